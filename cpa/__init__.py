@@ -1,0 +1,1 @@
+"""Theory of Mind and collaborative plan acquisition in MindCraft."""

@@ -1,0 +1,1 @@
+"""Controls, score tables, statistics, probes and correlation."""

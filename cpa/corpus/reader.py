@@ -1,0 +1,95 @@
+"""Reads a folder of MindCraft games. It never writes there, and opens only the files that it knows."""
+
+import os
+from pathlib import Path
+
+from cpa.corpus import limits
+from cpa.corpus.corpus import Corpus
+from cpa.corpus.game_folder import PLAN, SERVER_LOG, WEB_LOG, GameFolder, read_game
+from cpa.corpus.labels import LABELS_FILE, Labels
+from cpa.corpus.splits import SPLITS_FILE, UNASSIGNED, balanced_split, read_splits
+from cpa.corpus.text import line_of
+from cpa.errors import CpaError, FormatError
+from cpa.game.game import Game
+
+SIMULATED_MARK = "simulated.json"
+_CONFIG_FILES = (SPLITS_FILE, LABELS_FILE, SIMULATED_MARK)
+
+
+def find_games(path: Path) -> list[GameFolder]:
+    """Game folders at any depth, known by their files."""
+    found, seen = [], set()
+    for where, folders, files in os.walk(path, followlinks=True):
+        real = os.path.realpath(where)
+        if real in seen:  # A link back to a folder above.
+            folders.clear()
+            continue
+        seen.add(real)
+        if len(seen) > limits.FOLDERS:
+            raise FormatError(path, f"holds over {limits.FOLDERS} folders. Choose the corpus's own folder.")
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
+        folder = GameFolder(Path(where), sorted(files))
+        if folder.matching(SERVER_LOG) or (folder.matching(PLAN) and folder.matching(WEB_LOG)):
+            found.append(folder)
+    return found
+
+
+def config_files(path: Path, folders: list[GameFolder]) -> dict[str, Path]:
+    """The files of the nearest config/ above the games: inside `path`, or up to root/data/group/game above it."""
+    common = Path(os.path.commonpath([folder.path for folder in folders]))
+    for root in (common, *common.parents):
+        if found := {name: file for name in _CONFIG_FILES if (file := root / "config" / name).is_file()}:
+            return found
+        if not root.is_relative_to(path) and len(common.relative_to(root).parts) >= 3:
+            break
+    return {}
+
+
+def read_corpus(path: Path, source: str | None = None, name: str | None = None) -> Corpus:
+    """`path` is a corpus's root, its data folder or one game's folder."""
+    folders = find_games(path)
+    if not folders:
+        raise FormatError(
+            path,
+            "holds no MindCraft games. Choose a folder whose game folders each have an mcc_*.log and a "
+            "plan_*.json, or write an example with `cpa simulate OUT`.",
+        )
+    config = config_files(path, folders)
+    labels, split_path = Labels(config.get(LABELS_FILE)), config.get(SPLITS_FILE)
+    named = read_splits(split_path) if split_path else {}
+
+    games: dict[str, Game] = {}
+    skipped, warnings = [], []
+    for folder in folders:
+        game_id = folder.path.name
+        try:
+            if game_id in games:
+                raise FormatError(folder.path, "has the name of another game. Rename or remove one of them.")
+            if split_path and len(named.get(game_id, ())) > 1:
+                problem = f"puts {game_id} in two splits, {' and '.join(sorted(named[game_id]))}. Keep it in one."
+                raise FormatError(split_path, problem, line_of(split_path, game_id))
+            games[game_id], amiss = read_game(folder, labels)
+            warnings += amiss
+        except FormatError as error:
+            skipped.append(f"Skipped {game_id}: {error}")
+    if not games:
+        raise CpaError("\n".join([f"{path}: none of its games can be read.", *skipped[:5]]))
+
+    ordered = tuple(games[game_id] for game_id in sorted(games))
+    root = next(iter(config.values())).parent.parent if config else path
+    whole = root.is_relative_to(path) or path == root / "data"
+    if split_path:
+        splits = {game_id: min(named.get(game_id, {UNASSIGNED})) for game_id in games}
+        absent = named.keys() - {folder.path.name for folder in folders} if whole else set()
+        for ids, problem in (
+            (games.keys() - named.keys(), "leaves out {} game(s), first {}. Add them to train or test on them."),
+            (absent, "names {} game(s) that are not there, first {}. Add their folders or remove the entries."),
+        ):
+            if ids:
+                warnings.append(f"{split_path}: {problem.format(len(ids), min(ids))}")
+    else:
+        splits = balanced_split(ordered)
+    simulated = SIMULATED_MARK in config
+    name = name or (root if whole else path).name
+    name += " (simulated)" if simulated and "simulated" not in name else ""
+    return Corpus(name, source or str(path), ordered, splits, simulated, tuple(skipped), tuple(warnings))

@@ -1,0 +1,72 @@
+"""Turns what a user passes as --corpus into a corpus."""
+
+import os
+import re
+from functools import lru_cache
+from pathlib import Path
+
+from cpa.corpus.archive import archive_name, is_archive, unpack
+from cpa.corpus.corpus import Corpus
+from cpa.corpus.reader import config_files, find_games, read_corpus
+from cpa.corpus.simulator import SIMULATED, simulate
+from cpa.errors import CpaError, FormatError
+from cpa.workspace import digest, folder, home
+
+MINDCRAFT = "mindcraft"
+_OPTION = re.compile(r"(games|seed)=(\d{1,9})|(reveal)=(\d*\.?\d+)")
+
+
+def mindcraft_root() -> Path:
+    return home() / "corpora" / MINDCRAFT
+
+
+def is_simulated(source: str) -> bool:
+    return source.partition(":")[0] == SIMULATED
+
+
+def simulator_options(source: str) -> dict[str, float]:
+    """The options of a source such as simulated:games=20,reveal=0.5."""
+    options: dict[str, float] = {}
+    for option in filter(None, source.partition(":")[2].split(",")):
+        if not (match := _OPTION.fullmatch(option.strip())):
+            raise CpaError(f"{option!r} is not a simulator option. Write, say, simulated:games=40,seed=1,reveal=0.5.")
+        options[match[1] or match[3]] = float(match[2] or match[4])
+    return options
+
+
+def load_corpus(source: str | os.PathLike[str] = SIMULATED) -> Corpus:
+    """Opens "simulated", "mindcraft" (once downloaded), a folder or an archive. Unchanged files are read once."""
+    if isinstance(source, str) and is_simulated(source):
+        options = simulator_options(source)
+        return simulate(int(options.get("games", 162)), int(options.get("seed", 0)), options.get("reveal", 0.0))
+    if source == MINDCRAFT:
+        if not mindcraft_root().is_dir():
+            raise CpaError("The real MindCraft corpus is not in this workspace. Fetch it with `cpa download`.")
+        return _read(mindcraft_root(), MINDCRAFT, MINDCRAFT, _signature(mindcraft_root()))
+    path = Path(source).expanduser().resolve()
+    if not str(source).strip() or not path.exists():
+        raise CpaError(f"{source}: no such folder or archive. A corpus is one of those, {SIMULATED} or {MINDCRAFT}.")
+    if path.is_dir():
+        return _read(path, str(path), None, _signature(path))
+    if not is_archive(path):
+        raise FormatError(path, "is neither a folder nor a zip or tar archive. Choose the folder of the games.")
+    version = digest([str(path), path.stat().st_size, path.stat().st_mtime_ns])
+    unpacked = folder("cache", "archives", version) / archive_name(path)
+    unpack(path, unpacked)
+    if not find_games(unpacked):
+        raise FormatError(path, "holds no MindCraft games. Each game's folder needs an mcc_*.log and a plan_*.json.")
+    return _read(unpacked, str(path), None, version)
+
+
+def _signature(path: Path) -> str:
+    """Changes when a file of the corpus does."""
+    folders = find_games(path)
+    files = [game.path / name for game in folders for name in game.files]
+    files += config_files(path, folders).values() if folders else []
+    stats = ((file, file.stat()) for file in files if file.exists())
+    return digest([[str(file), stat.st_size, stat.st_mtime_ns] for file, stat in stats])
+
+
+@lru_cache(maxsize=4)
+def _read(path: Path, source: str, name: str | None, signature: str) -> Corpus:
+    return read_corpus(path, source, name)

@@ -1,0 +1,24 @@
+"""Faults that a user can mend. Anything else is a bug and keeps its traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+
+
+class CpaError(Exception):
+    """Its message gives the cause and the remedy."""
+
+
+class FormatError(CpaError):
+    """A file that cannot be read as what it should be."""
+
+    def __init__(self, path: Path, problem: str, line: int | None = None) -> None:
+        super().__init__(f"{path}:{line}: {problem}" if line else f"{path}: {problem}")
+
+
+def suggest(name: object, valid: Iterable[str]) -> str:
+    """The remedy for a misspelt name: the nearest valid one, and all of them if they are few."""
+    names = list(valid)
+    nearest = get_close_matches(str(name), names, n=1, cutoff=0.5)
+    hint = f"Did you mean {nearest[0]!r}? " if nearest else ""
+    return (hint + (f"Choose from: {', '.join(names)}." if 0 < len(names) <= 16 else "")).strip()

@@ -1,0 +1,1 @@
+"""Plans, games, views and tasks. Imports nothing else of ours."""

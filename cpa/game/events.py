@@ -1,0 +1,67 @@
+"""What happens during a game: messages, pop-up questions and what each player sees."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Form = Literal["self", "partner"]
+Pixels = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Move:
+    name: str
+    args: tuple[str | None, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "args", (*self.args, None, None, None)[:3])
+
+
+@dataclass(frozen=True)
+class Utterance:
+    second: int  # Negative before the game's start.
+    speaker: int
+    text: str
+    move: Move | None = None
+
+
+@dataclass(frozen=True)
+class Record:
+    """One player's answers to the three questions of one pop-up."""
+
+    second: int
+    forms: tuple[Form, ...]
+    answers: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class QuestionPair:
+    subjects: tuple[str, str]
+    records: tuple[Record, Record]  # Player 1's, then player 2's.
+
+    @property
+    def second(self) -> int:
+        return max(record.second for record in self.records)
+
+    def record(self, player: int) -> Record:
+        return self.records[player - 1]
+
+
+@dataclass(frozen=True)
+class Question:
+    """A pop-up as one player got it, without answers. It is timed at the partner's record."""
+
+    second: int
+    subjects: tuple[str, str]
+    forms: tuple[Form, ...]
+
+
+class Video(Protocol):
+    @property
+    def fingerprint(self) -> str:
+        """Changes when the pictures do."""
+
+    def frames(self, side: int) -> tuple[Pixels, NDArray[np.int64]]:
+        """The distinct RGB frames, (frame, side, side, 3), and which of them each second shows."""

@@ -1,0 +1,78 @@
+"""A crafting plan, whole or as one player is shown it."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+
+Edge = tuple[str, str]  # (ingredient, product)
+
+
+@dataclass(frozen=True)
+class Node:
+    material: str
+    tool: str | None = None
+    mine: str | None = None  # Set for a starting material.
+    recipe: tuple[str, str] | None = None  # (bottom, top); None if mined or hidden.
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Nodes are kept goal first, then by name: the order of a plan file would give hidden recipes away."""
+
+    nodes: tuple[Node, ...]
+
+    def __post_init__(self) -> None:
+        goal, *rest = self.nodes
+        object.__setattr__(self, "nodes", (goal, *sorted(rest, key=lambda node: node.material)))
+        if twice := [name for name, count in Counter(self.materials).items() if count > 1]:
+            raise ValueError(f"{twice[0]} is in the plan twice")
+        if strangers := {ingredient for ingredient, _ in self.edges} - set(self.materials):
+            raise ValueError(f"{min(strangers)} is an ingredient but not in the plan")
+        try:
+            TopologicalSorter(self.recipes).prepare()
+        except CycleError as error:
+            raise ValueError(f"the recipes form a cycle: {' -> '.join(error.args[1])}") from None
+
+    @property
+    def goal(self) -> str:
+        return self.nodes[0].material
+
+    @cached_property
+    def materials(self) -> tuple[str, ...]:
+        return tuple(node.material for node in self.nodes)
+
+    @cached_property
+    def recipes(self) -> dict[str, tuple[str, str]]:
+        return {node.material: node.recipe for node in self.nodes if node.recipe}
+
+    @cached_property
+    def tools(self) -> dict[str, str | None]:
+        return {node.material: node.tool for node in self.nodes}
+
+    @cached_property
+    def mined(self) -> tuple[str, ...]:
+        return tuple(node.material for node in self.nodes if node.mine)
+
+    @cached_property
+    def hidden(self) -> tuple[str, ...]:
+        """The products whose recipe is not shown."""
+        return tuple(node.material for node in self.nodes if not node.mine and not node.recipe)
+
+    @cached_property
+    def edges(self) -> frozenset[Edge]:
+        return frozenset((part, product) for product, parts in self.recipes.items() for part in parts)
+
+    @cached_property
+    def uses(self) -> Counter[str]:
+        """Each material's out-degree."""
+        return Counter(ingredient for ingredient, _ in self.edges)
+
+    @cached_property
+    def unused(self) -> tuple[str, ...]:
+        """Materials, the goal aside, that no known recipe takes."""
+        return tuple(material for material in self.materials[1:] if not self.uses[material])
+
+    def hiding(self, products: Collection[str]) -> "Plan":
+        return Plan(tuple(replace(n, recipe=None) if n.material in products else n for n in self.nodes))

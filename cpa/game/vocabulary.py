@@ -1,0 +1,65 @@
+"""The fixed names of MindCraft, in the order of their class numbers."""
+
+# Each material with the colour of its block.
+COLOURS = {
+    "BLACK_WOOL": (29, 29, 33),
+    "BLUE_WOOL": (53, 57, 157),
+    "BROWN_WOOL": (114, 71, 40),
+    "COBBLESTONE": (127, 127, 127),
+    "CYAN_WOOL": (21, 137, 145),
+    "DIAMOND_BLOCK": (98, 237, 228),
+    "EMERALD_BLOCK": (42, 203, 87),
+    "GOLD_BLOCK": (246, 208, 61),
+    "GRAY_WOOL": (62, 68, 71),
+    "GREEN_WOOL": (84, 109, 27),
+    "IRON_BLOCK": (210, 210, 210),
+    "LAPIS_BLOCK": (30, 67, 140),
+    "LIME_WOOL": (112, 185, 25),
+    "MAGENTA_WOOL": (189, 68, 179),
+    "OBSIDIAN": (38, 16, 61),
+    "ORANGE_WOOL": (240, 118, 19),
+    "REDSTONE_BLOCK": (190, 24, 5),
+    "RED_WOOL": (160, 39, 34),
+    "SOUL_SAND": (81, 62, 50),
+    "WHITE_WOOL": (240, 242, 242),
+    "YELLOW_WOOL": (248, 190, 30),
+}
+MATERIALS = tuple(COLOURS)
+MINES = tuple(f"{wood}_PLANKS" for wood in ("ACACIA", "BIRCH", "DARK_OAK", "JUNGLE", "OAK", "SPRUCE"))
+TOOLS = tuple(
+    f"{metal}_{kind}" for metal in ("DIAMOND", "GOLDEN", "IRON") for kind in ("AXE", "HOE", "PICKAXE", "SHOVEL")
+)
+ARGUMENTS = (*MATERIALS, *MINES, *TOOLS)
+
+_PLAIN_MOVES = (
+    *("ACKNOWLEDGEMENT", "AGREEMENT", "APOLOGY", "AnsAff", "AnsNeg", "AnsOth", "BACKCHANNEL"),
+    *("CLOSING", "GameSpec", "OPENING", "OPINION", "OrClause", "other"),
+)
+_TOPICS = ("Goal", "NextStep", "OwnAct", "Possession", "Recipe", "Requirement")
+MOVES = tuple(
+    sorted(
+        [
+            *_PLAIN_MOVES,
+            *(f"Directive-{act}" for act in ("Make", "Other", "PickUp", "PutDown", "PutOn")),
+            *(f"Inquiry-{topic}" for topic in (*_TOPICS, "Act")),
+            *(f"Statement-{topic}" for topic in (*_TOPICS, "Inability", "LackKnowledge", "Other", "StepDone")),
+        ]
+    )
+)
+STATES_RECIPE = "Statement-Recipe"
+# The speaker lacks the recipe. Annotators often wrote the true one into these moves' arguments all the same.
+LACKS_RECIPE = ("Inquiry-Recipe", "Statement-LackKnowledge")
+
+PLAYERS = (1, 2)
+NOT_SURE = "NOT_SURE"
+YES_NO = ("NO", "MAYBE", "YES")
+INTENTIONS = (NOT_SURE, *MATERIALS)
+
+
+def partner_of(player: int) -> int:
+    return 3 - player
+
+
+def spoken(name: str) -> str:
+    """GOLD_BLOCK as a person writes it."""
+    return name.lower().replace("_", " ")

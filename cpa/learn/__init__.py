@@ -1,0 +1,1 @@
+"""Tensors, encoders, models, training and inference: the only place that imports torch."""

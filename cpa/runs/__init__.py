@@ -1,0 +1,1 @@
+"""Specs, jobs, the store that keeps their results, and the queue."""

@@ -1,0 +1,76 @@
+"""The queue: one ticket file for each job that waits for a worker."""
+
+import json
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+
+from filelock import Timeout
+
+from cpa.runs.jobs import Job, with_feeders
+from cpa.runs.store import STOP, Entry, State
+from cpa.workspace import folder, home, write_json
+
+LOCAL = "local"
+QUICK = "quick"  # One worker kept free for what-ifs, so that they never wait behind training.
+RAY = "ray:"  # Followed by the cluster's address.
+
+
+@dataclass(frozen=True, order=True)
+class Ticket:
+    background: bool  # A study's runs let single requests go first.
+    issued: int
+    id: str
+    lane: str
+    device: str
+    workers: int  # How many may work at once.
+
+
+def submit(
+    jobs: Iterable[Job],
+    *,
+    device: str = "auto",
+    lane: str = LOCAL,
+    workers: int = 1,
+    background: bool = False,
+) -> list[Entry]:
+    """Queues the jobs, after the runs that they need. What is finished or running is left alone."""
+    ordered = {job.id: job for asked in jobs for job in with_feeders(asked)}
+    now = time.time_ns()
+    submitted = []
+    for place, job in enumerate(ordered.values()):
+        entry = Entry.create(job)
+        submitted.append(entry)
+        (entry.path / STOP).unlink(missing_ok=True)
+        if entry.status().state not in (State.FINISHED, State.RUNNING):
+            ticket = Ticket(background, now + place, job.id, lane, device, workers)
+            write_json(folder("queue") / job.id, asdict(ticket))
+    return submitted
+
+
+def tickets() -> list[Ticket]:
+    """In the order of service."""
+    found = []
+    for path in (home() / "queue").glob("[!.]*"):
+        with suppress(OSError, ValueError, TypeError):  # Taken meanwhile, or not ours.
+            found.append(Ticket(**json.loads(path.read_bytes())))
+    return sorted(found)
+
+
+def ready(lane: str) -> Iterator[Ticket]:
+    """The lane's tickets whose needs have ended. `execute` reports a need that ended badly."""
+    for ticket in tickets():
+        if ticket.lane == lane and not any(Entry(need).status().active for need in Entry(ticket.id).needs()):
+            yield ticket
+
+
+def stop(stopping: Iterable[Entry]) -> None:
+    """Takes queued jobs off the queue, and asks running ones to stop after their current batch."""
+    # Last first, so that no worker is handed a job whose need was just stopped.
+    for entry in reversed(list(stopping)):
+        if entry.status().active:
+            (entry.path / STOP).touch()
+            with suppress(Timeout), entry.lock().acquire(blocking=False):
+                if not entry.status().finished:
+                    entry.end(State.STOPPED, "You stopped it.")

@@ -1,0 +1,268 @@
+"""The run store: one folder a job. A job's state is derived from its files and its lock, never recorded."""
+
+import json
+import re
+import shutil
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import BaseFileLock, FileLock, Timeout
+
+from cpa.errors import CpaError, suggest
+from cpa.runs.jobs import Job, Training, job_from_json, job_to_json
+from cpa.workspace import file_digest, folder, home, replacing, write_json
+
+JOB, CURVE, LOG = "job.json", "curve.jsonl", "log.txt"
+WEIGHTS, PREDICTIONS, SCORES = "weights.safetensors", "predictions.parquet", "scores.parquet"
+DONE, STARTED, ENDED, STOP = "done.json", "started", "ended.json", "stop"
+_ID = re.compile(r"(?:(predict|probe|whatif)-)?[0-9a-f]{16}")
+_SHELVES = {None: "runs", "predict": "jobs", "probe": "jobs", "whatif": "cache/what-if"}
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    FINISHED = "finished"
+    STOPPED = "stopped"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State
+    reason: str = ""
+    summary: dict[str, Any] = field(default_factory=dict)  # Of a finished job: its scores and timings.
+
+    @property
+    def finished(self) -> bool:
+        return self.state is State.FINISHED
+
+    @property
+    def active(self) -> bool:
+        return self.state in (State.QUEUED, State.RUNNING)
+
+
+Stamp = tuple[int, int]  # A file's size and time of change.
+
+
+def _stamp(path: Path) -> Stamp | None:
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return stat.st_size, stat.st_mtime_ns
+
+
+# Each of these is read again only when the file's stamp changes.
+@lru_cache(maxsize=16_384)
+def _json(path: Path, stamp: Stamp | None) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+@lru_cache(maxsize=16_384)
+def _job(path: Path, stamp: Stamp | None) -> Job:
+    return job_from_json(_json(path, stamp))
+
+
+@lru_cache(maxsize=16_384)
+def _digest(path: Path, stamp: Stamp | None) -> str:
+    return file_digest(path)
+
+
+@lru_cache(maxsize=1024)
+def _table(path: Path, stamp: Stamp | None) -> pd.DataFrame:
+    return pd.read_parquet(path)
+
+
+def is_held(lock: BaseFileLock) -> bool:
+    try:
+        with lock.acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+class Entry:
+    """A job's place in the store, whether or not anything is there yet."""
+
+    def __init__(self, job_id: str, root: Path | None = None) -> None:
+        if not (match := _ID.fullmatch(job_id)):
+            raise CpaError(f"{job_id!r} is not a run's id. `cpa runs` lists them.")
+        root = root or home()
+        self.id = job_id
+        self.path = root / _SHELVES[match[1]] / job_id
+        self.ticket = root / "queue" / job_id
+
+    @staticmethod
+    def create(job: Job) -> "Entry":
+        """Records the job, unless it is finished. Writing it anew notes where its corpus is now."""
+        entry = Entry(job.id)
+        if not entry.status().finished:
+            write_json(folder(str(entry.path)) / JOB, job_to_json(job))
+        return entry
+
+    def lock(self) -> BaseFileLock:
+        # Outside the job's folder, since Windows cannot delete a folder with an open file.
+        return FileLock(folder("locks") / self.id)
+
+    def job(self) -> Job:
+        path = self.path / JOB
+        try:
+            return _job(path, _stamp(path))
+        except FileNotFoundError:
+            raise CpaError(f"{path} is missing. Ask for the run again.") from None
+        except CpaError as error:
+            raise CpaError(f"{path} cannot be opened: {error}.") from None
+        except (OSError, ValueError, KeyError, TypeError):
+            raise CpaError(f"{path} is damaged. Ask for the run again, or delete it.") from None
+
+    def training(self) -> Training:
+        if not isinstance(job := self.job(), Training):
+            raise CpaError(f"{self.id} is not a training run. `cpa runs` lists those.")
+        return job
+
+    def needs(self) -> list[str]:
+        """The runs that this job takes as input, by the ids that they had when it was asked for."""
+        path = self.path / JOB
+        try:
+            return list(_json(path, _stamp(path))["needs"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return []  # `job` reports the damage.
+
+    def status(self) -> Status:
+        # A worker marks its start before it takes the ticket, and its end before it lets go of the lock.
+        done = self._completion()
+        if done and done.finished:
+            return done
+        queued, started = self.ticket.exists(), (self.path / STARTED).exists()
+        if started and is_held(self.lock()):
+            return Status(State.RUNNING)
+        if queued:
+            return Status(State.QUEUED)
+        if done := self._completion():
+            return done
+        try:
+            ended = json.loads((self.path / ENDED).read_text(encoding="utf-8"))
+            return Status(State(ended["state"]), ended["reason"])
+        except (OSError, ValueError, KeyError, TypeError):
+            if started:
+                return Status(State.FAILED, "Its worker was killed, or ran out of memory or disk. Retry it.")
+            return Status(State.STOPPED, "It was stopped before it began.")
+
+    def _completion(self) -> Status | None:
+        """Finished if the completion mark is there and the files match it; failed if they do not."""
+        path = self.path / DONE
+        if (stamp := _stamp(path)) is None:
+            return None
+        try:
+            mark = _json(path, stamp)
+            self.job()
+            for name, (size, changed, sha256) in mark["files"].items():
+                path = self.path / name
+                if (now := _stamp(path)) != (size, changed) and _digest(path, now) != sha256:
+                    raise ValueError(name)
+            return Status(State.FINISHED, summary=mark["summary"])
+        except CpaError as error:
+            return Status(State.FAILED, str(error))
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            return Status(State.FAILED, f"{path} is damaged or missing. Retry the run to make it again.")
+
+    def require_finished(self) -> None:
+        if not (status := self.status()).finished:
+            why = status.reason or "Wait for it to finish."
+            raise CpaError(f"Run {self.id} is {status.state}. {why}" if self.path.exists() else f"Run {self.id} is gone. Train it again.")
+
+    def file(self, name: str) -> Path:
+        """A result file, checked against its checksum."""
+        self.require_finished()
+        path, mark = self.path / name, self.path / DONE
+        if _digest(path, _stamp(path)) != _json(mark, _stamp(mark))["files"][name][2]:
+            path.touch()  # Its stamp hid the damage; from now on `status` sees it too.
+            self.require_finished()
+        return path
+
+    def table(self, name: str = PREDICTIONS) -> pd.DataFrame:
+        path = self.file(name)
+        return _table(path, _stamp(path)).copy(deep=False)
+
+    def curve(self) -> list[dict[str, float]]:
+        rows = []
+        for line in self.text(CURVE).splitlines():
+            try:
+                rows.append(json.loads(line))
+            except ValueError:
+                break  # The line that is being written.
+        return rows
+
+    def text(self, name: str) -> str:
+        try:
+            return (self.path / name).read_text(encoding="utf-8", errors="replace")
+        except OSError:
+            return ""
+
+    def append(self, name: str, line: str) -> None:
+        with (self.path / name).open("a", encoding="utf-8") as file:
+            file.write(line + "\n")
+
+    def begin(self) -> None:
+        """Clears an earlier attempt. The caller holds the lock."""
+        (self.path / STARTED).touch()
+        self.ticket.unlink(missing_ok=True)
+        for path in sorted(self.path.iterdir(), key=lambda path: path.name != DONE):
+            if path.name not in (JOB, STARTED, STOP) and not path.name.endswith(JOB):
+                path.unlink(missing_ok=True)
+
+    def write_table(self, name: str, table: pd.DataFrame) -> None:
+        with replacing(self.path / name) as scratch:
+            table.to_parquet(scratch, index=False)
+
+    def finish(self, summary: dict[str, Any]) -> None:
+        results = [self.path / name for name in (WEIGHTS, PREDICTIONS, SCORES)]
+        files = {path.name: [*stamp, file_digest(path)] for path in results if (stamp := _stamp(path))}
+        write_json(self.path / DONE, {"files": files, "summary": summary})
+
+    def end(self, state: State, reason: str) -> None:
+        """Gives up on the job. Partial results go first, which leaves a full disk room for the reason."""
+        self.ticket.unlink(missing_ok=True)
+        for name in (DONE, WEIGHTS, PREDICTIONS, SCORES, STOP):
+            (self.path / name).unlink(missing_ok=True)
+        write_json(self.path / ENDED, {"state": state, "reason": reason})
+
+
+def entries(shelf: str = "runs") -> list[Entry]:
+    """The training runs, or with "jobs" the inferences and probes, oldest first."""
+    root = home()
+    paths = [path for path in (root / shelf).glob("*") if _ID.fullmatch(path.name)]
+    stamped = sorted((stamp[1], path.name) for path in paths if (stamp := _stamp(path / JOB) or _stamp(path)))
+    return [Entry(name, root) for _, name in stamped]
+
+
+def find_run(name: str) -> Entry:
+    """A run by its id, or by the first characters of it."""
+    runs = entries()
+    matches = [entry for entry in runs if len(name) >= 4 and entry.id.startswith(name)]
+    if len(matches) != 1:
+        hint = suggest(name, [entry.id for entry in matches or runs])
+        raise CpaError(" ".join(f"There is no single run {name!r} in {home()}. {hint} `cpa runs` lists them.".split()))
+    return matches[0]
+
+
+def dependents(job_id: str) -> list[Entry]:
+    """The runs, inferences and probes that need this run."""
+    return [entry for entry in (*entries(), *entries("jobs")) if job_id in entry.needs()]
+
+
+def delete(entry: Entry) -> None:
+    try:
+        with entry.lock().acquire(timeout=0.5):
+            entry.ticket.unlink(missing_ok=True)
+            (entry.path / DONE).unlink(missing_ok=True)
+            shutil.rmtree(entry.path, ignore_errors=True)
+    except Timeout:
+        raise CpaError(f"Run {entry.id} is running. Stop it first.") from None
+    for cached in (home() / "cache" / "features").glob(f"{entry.id}-*"):
+        cached.unlink(missing_ok=True)

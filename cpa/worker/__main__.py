@@ -1,0 +1,69 @@
+"""A detached worker: `python -m cpa.worker LANE SLOT`. It serves the queue, and outlives a run to stay warm."""
+
+import json
+import sys
+import time
+import traceback
+from dataclasses import asdict
+
+import psutil
+from filelock import Timeout
+
+from cpa.runs import queue
+from cpa.runs.devices import cores
+from cpa.runs.store import Entry
+from cpa.worker.execute import execute
+from cpa.worker.pool import slot_lock
+from cpa.workspace import home
+
+_IDLE_SECONDS = {queue.LOCAL: 20, queue.QUICK: 600}
+_POLL_SECONDS = {queue.LOCAL: 0.2, queue.QUICK: 0.04}
+
+
+def _serve_one(lane: str, slot: int) -> bool:
+    for ticket in queue.ready(lane):
+        try:
+            threads = max(1, cores() // ticket.workers)
+            if slot < ticket.workers and execute(Entry(ticket.id), ticket.device, slot=slot, threads=threads, queued=True):
+                return True
+        except Exception:  # The job's folder records it; the other jobs go on.
+            traceback.print_exc()
+    return False
+
+
+def serve(lane: str, slot: int) -> None:
+    if lane == queue.LOCAL:  # Training yields to the dashboard.
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 19)
+    import cpa.learn.work  # noqa: F401  Loads torch before the first job is claimed.
+
+    busy = time.monotonic()
+    while time.monotonic() - busy < _IDLE_SECONDS[lane] and (home() / "workers").exists():
+        if _serve_one(lane, slot):
+            busy = time.monotonic()
+            continue
+        if any(ticket.lane == lane and slot < ticket.workers for ticket in queue.tickets()):
+            busy = time.monotonic()  # They wait for a run that another worker has.
+        time.sleep(_POLL_SECONDS[lane])
+
+
+def main(lane: str, slot: str = "0") -> None:
+    if lane == "devices":
+        from cpa.learn.devices import list_devices
+
+        print(json.dumps([asdict(device) for device in list_devices()]))
+        return
+    try:
+        held = slot_lock(lane, int(slot)).acquire(timeout=1)
+    except Timeout:
+        return  # Another worker has the slot.
+    with held:
+        if lane.startswith(queue.RAY):
+            from cpa.worker.cluster import drive
+
+            drive(lane)
+        else:
+            serve(lane, int(slot))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,87 @@
+"""Does one stored job, wherever that is called from."""
+
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+
+from filelock import Timeout
+
+from cpa.errors import CpaError
+from cpa.runs.devices import cores
+from cpa.runs.jobs import Job, with_feeders
+from cpa.runs.store import LOG, STOP, Entry, State
+
+
+class Stopped(Exception):
+    pass
+
+
+def execute(entry: Entry, device: str = "auto", *, slot: int = 0, threads: int | None = None, queued: bool = False) -> bool:
+    """Leaves the job finished, stopped or failed. A bug is recorded and raised; a user's fault is only recorded.
+
+    If another process has the job this waits for it, or, for a `queued` job, returns False at once.
+    """
+    try:
+        with entry.lock().acquire(blocking=not queued):
+            if entry.status().finished:
+                entry.ticket.unlink(missing_ok=True)
+            elif not queued or entry.ticket.exists():
+                _attempt(entry, device, slot, threads or cores())
+            return True
+    except Timeout:
+        return False
+
+
+def _attempt(entry: Entry, device: str, slot: int, threads: int) -> None:
+    def check_stop() -> None:
+        if (entry.path / STOP).exists():
+            raise Stopped("You stopped it.")
+
+    def give_up(state: State, reason: str, detail: str = "") -> None:
+        with suppress(OSError):  # With no room even for this, the missing marks tell the story.
+            entry.end(state, reason)
+            entry.append(LOG, detail or reason)
+
+    try:
+        entry.begin()
+        for need in map(Entry, entry.needs()):
+            if (status := need.status()).state is State.STOPPED and need.path.exists():
+                raise Stopped(f"It needs run {need.id}, which was stopped.")
+            if not status.finished:
+                raise CpaError(f"It needs run {need.id}: {status.reason if need.path.exists() else 'train it again.'}")
+        # Imported late, so that a fault above is reported without the seconds that torch takes to load.
+        from cpa.learn.devices import choose_device
+        from cpa.learn.work import work
+
+        began, chosen = time.perf_counter(), choose_device(device, slot)
+        entry.append(LOG, f"{entry.job().title}, on {entry.job().corpus.name}, with {chosen}")
+        summary = work(entry, chosen, threads, check_stop)
+        entry.finish(summary | {"device": str(chosen), "seconds": time.perf_counter() - began})
+    except Stopped as stopped:
+        give_up(State.STOPPED, str(stopped))
+    except KeyboardInterrupt:
+        give_up(State.STOPPED, "You interrupted it.")
+        raise
+    except CpaError as error:
+        give_up(State.FAILED, str(error))
+    except OSError as error:
+        place = error.filename or entry.path
+        give_up(State.FAILED, f"{place}: {error.strerror or error}. Check free disk space and permissions, and retry.")
+    except Exception as error:
+        give_up(State.FAILED, f"A bug: {error!r}. The log has the traceback.", traceback.format_exc())
+        raise
+
+
+def run_now(job: Job, device: str = "auto", on_start: Callable[[Entry], None] = lambda entry: None) -> Entry:
+    """Does the job and the runs that it brings in, in this process. What is finished is returned as it is."""
+    if Entry(job.id).status().finished:
+        return Entry(job.id)
+    for step in with_feeders(job):
+        entry = Entry.create(step)
+        if not entry.status().finished:
+            (entry.path / STOP).unlink(missing_ok=True)
+            on_start(entry)
+            execute(entry, device)
+            entry.require_finished()
+    return entry

@@ -1,0 +1,126 @@
+"""Starts detached workers for the queue, so that a closed tab or a restarted server loses nothing."""
+
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from filelock import BaseFileLock, FileLock
+
+from cpa.errors import CpaError
+from cpa.runs import queue
+from cpa.runs.devices import Device, check_device_name, cores, cpu_device
+from cpa.runs.jobs import Job
+from cpa.runs.store import Entry, is_held
+from cpa.workspace import digest, folder, home
+
+_WORKER_BYTES = 1.5 * 2**30  # What one compact run may need.
+_RUNS_PER_GPU = 4
+_START_SECONDS = 3.0  # A new worker holds its slot within this time.
+_COMMAND = (sys.executable, "-m", "cpa.worker")
+_children: list[subprocess.Popen[bytes]] = []
+
+
+def _environment() -> dict[str, str]:
+    # The package's own place comes first, for a checkout that was never installed.
+    paths = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
+    return os.environ | {"CPA_HOME": str(home()), "PYTHONPATH": os.pathsep.join(paths), "OPENBLAS_NUM_THREADS": "1"}
+
+
+@cache
+def devices() -> list[Device]:
+    """The best first. Only torch can tell, so another process is asked, unless there can be no GPU."""
+    apple = sys.platform == "darwin" and platform.machine() == "arm64"
+    if apple or shutil.which("nvidia-smi") or shutil.which("rocm-smi") or Path("/dev/nvidiactl").exists():
+        asked = subprocess.run([*_COMMAND, "devices"], capture_output=True, env=_environment(), check=False)
+        if asked.returncode == 0:
+            return [Device(**device) for device in json.loads(asked.stdout.splitlines()[-1])]
+    return [cpu_device()]
+
+
+def check_device(name: str) -> str:
+    """Refuses a device that this machine lacks, before anything is queued."""
+    if (name := check_device_name(name)) in ("auto", "cpu"):
+        return name
+    present = [device.name for device in devices()]
+    if name not in present and f"{name}:0" not in present:
+        raise CpaError(
+            f"Device {name!r} is not available: this machine has no such GPU, only {', '.join(present)}. "
+            "Use --device auto or cpu; for a GPU, check its driver and that torch is a GPU build."
+        )
+    return name
+
+
+def default_workers(device: str = "auto", size: str = "compact") -> int:
+    """A worker a core, memory allowing; on GPUs, several small runs or one large run a card."""
+    most = max(1, min(cores(), int(cpu_device().memory / _WORKER_BYTES / (4 if size == "paper" else 1.5))))
+    cards = [card for card in devices() if card.name != "cpu" and (device in ("auto", "cuda") or card.name == device)]
+    return min(most, len(cards) * (1 if size == "paper" else _RUNS_PER_GPU) if cards else 8)
+
+
+def slot_lock(lane: str, slot: int) -> BaseFileLock:
+    """Held by a worker for as long as it lives."""
+    return FileLock(folder("workers") / f"{digest(lane)}-{slot}.lock")
+
+
+def ensure_worker(lane: str, slot: int = 0) -> None:
+    lock = slot_lock(lane, slot)
+    log = Path(lock.lock_file).with_suffix(".log")
+    if is_held(lock) or (log.exists() and 0 <= time.time() - log.stat().st_mtime < _START_SECONDS):
+        return
+    log.touch()
+    detached: dict[str, Any] = {"start_new_session": True}
+    if sys.platform == "win32":
+        detached = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
+    with log.open("ab") as output:
+        command = [*_COMMAND, lane, str(slot)]
+        streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+        _children.append(subprocess.Popen(command, env=_environment(), **streams, **detached))
+
+
+def ensure_workers() -> None:
+    """Starts the workers that the queue calls for and that are not alive. Cheap to call often."""
+    _children[:] = [child for child in _children if child.poll() is None]  # Polling buries the dead.
+    waiting = queue.tickets()
+    for lane in {ticket.lane for ticket in waiting}:
+        own = [ticket for ticket in waiting if ticket.lane == lane]
+        wanted = max(ticket.workers for ticket in own) if lane == queue.LOCAL else 1
+        busy = sum(is_held(slot_lock(lane, slot)) for slot in range(wanted))
+        for slot in range(min(wanted, busy + len(own))):
+            ensure_worker(lane, slot)
+
+
+def start(
+    jobs: Iterable[Job],
+    *,
+    device: str = "auto",
+    workers: int | None = None,
+    ray: str | None = None,
+    background: bool = False,
+) -> list[Entry]:
+    """Queues the jobs and sees that someone will do them."""
+    jobs = list(jobs)
+    device = check_device_name(device) if ray else check_device(device)
+    large = any(getattr(getattr(job, "spec", None), "size", None) == "paper" for job in jobs)
+    workers = workers or default_workers(device, "paper" if large else "compact")
+    lane = queue.RAY + ray if ray else queue.LOCAL
+    submitted = queue.submit(jobs, device=device, lane=lane, workers=workers, background=background)
+    ensure_workers()
+    return submitted
+
+
+def wait(waiting: Sequence[Entry], on_progress: Callable[[int], None] = lambda ended: None, *, poll: float = 0.5) -> None:
+    """Returns when none of the jobs is queued or running."""
+    active = list(waiting)
+    while active := [entry for entry in active if entry.status().active]:
+        on_progress(len(waiting) - len(active))
+        ensure_workers()
+        time.sleep(poll)
+    on_progress(len(waiting))

@@ -1,0 +1,66 @@
+"""Where runs, caches and downloads live, and how files get there whole or not at all."""
+
+import hashlib
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from cpa.errors import CpaError
+
+
+def checkout() -> Path | None:
+    """The source checkout that this package runs from, if it does."""
+    root = Path(__file__).resolve().parent.parent
+    return root if (root / "app.py").is_file() and (root / "pyproject.toml").is_file() else None
+
+
+def home() -> Path:
+    if chosen := os.environ.get("CPA_HOME"):
+        return Path(chosen).expanduser().absolute()
+    root = checkout()
+    return root / "data" if root else platformdirs.user_data_path("mindcraft-cpa", appauthor=False)
+
+
+def folder(*parts: str) -> Path:
+    """A folder of the workspace, made if need be."""
+    path = home().joinpath(*parts)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise CpaError(
+            f"{path}: cannot make this workspace folder ({error.strerror}). "
+            "Set CPA_HOME to a folder that you can write to."
+        ) from error
+    return path
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a scratch path that becomes `path` once it is written, so no reader sees half a file."""
+    scratch = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: Any) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(json.dumps(value, indent=1), encoding="utf-8")
+
+
+def digest(value: Any) -> str:
+    """A short, stable hash of a JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
