@@ -58,6 +58,13 @@ def load_corpus(source: str | os.PathLike[str] = SIMULATED) -> Corpus:
     return _read(unpacked, str(path), None, version)
 
 
+def dialled(corpus: Corpus, reveal: float) -> Corpus:
+    """The same simulated games, played with the simulator's dial at `reveal`."""
+    if not is_simulated(corpus.source):
+        raise CpaError(f"Only the simulator has the reveal dial, and {corpus.name} is a folder. Use --corpus simulated.")
+    return simulate(len(corpus.games), int(simulator_options(corpus.source).get("seed", 0)), reveal)
+
+
 def _signature(path: Path) -> str:
     """Changes when a file of the corpus does."""
     folders = find_games(path)

@@ -1,7 +1,7 @@
 """A crafting plan, whole or as one player is shown it."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -76,3 +76,13 @@ class Plan:
 
     def hiding(self, products: Collection[str]) -> "Plan":
         return Plan(tuple(replace(n, recipe=None) if n.material in products else n for n in self.nodes))
+
+
+def made_from(recipes: Mapping[str, tuple[str, ...]], material: str) -> set[str]:
+    """`material` and all that goes into it."""
+    found, waiting = set(), [material]
+    while waiting:
+        if (next_one := waiting.pop()) not in found:
+            found.add(next_one)
+            waiting += recipes.get(next_one, ())
+    return found

@@ -8,6 +8,7 @@ from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from cpa.learn.dropout import Dropout
 from cpa.game.plan import Edge, Plan
 from cpa.game.tasks import Task
 from cpa.game.vocabulary import MATERIALS, MINES, TOOLS
@@ -49,8 +50,8 @@ class BaselineModel(SequenceModel[Tensor]):
             self.head = self.tom_head(_PLAN_WIDTH, DROPOUT)
         else:
             self.head = nn.Sequential(
-                *(nn.Linear(width + SIDE**2, hidden), nn.Dropout(DROPOUT), nn.GELU(), nn.Dropout(DROPOUT)),
-                *(nn.Linear(hidden, SIDE**2), nn.GELU(), nn.Dropout(DROPOUT)),
+                *(nn.Linear(width + SIDE**2, hidden), Dropout(DROPOUT), nn.GELU(), Dropout(DROPOUT)),
+                *(nn.Linear(hidden, SIDE**2), nn.GELU(), Dropout(DROPOUT)),
             )
             for layer in self.head:
                 if isinstance(layer, nn.Linear):

@@ -8,6 +8,7 @@ from jaxtyping import Float, Int, UInt8
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
+from cpa.learn.dropout import Dropout
 from cpa.game.events import Video
 from cpa.runs.sizes import Size
 from cpa.workspace import folder, replacing
@@ -35,8 +36,8 @@ class FrameEncoder(nn.Module):
         super().__init__()
         layers: list[nn.Module] = []
         for before, after, kernel, stride in zip((3, *size.channels), size.channels, (3, 5, 5), (1, 2, 2), strict=False):
-            layers += [nn.Conv2d(before, after, kernel, stride, kernel // 2), nn.GroupNorm(1, after), nn.Dropout()]
-            layers += [nn.MaxPool2d(2), nn.GroupNorm(1, after), nn.Dropout(), nn.ReLU()]
+            layers += [nn.Conv2d(before, after, kernel, stride, kernel // 2), nn.GroupNorm(1, after), Dropout()]
+            layers += [nn.MaxPool2d(2), nn.GroupNorm(1, after), Dropout(), nn.ReLU()]
         # 96 pixels are 3 by now, and smaller frames 1.
         last = nn.Conv2d(size.channels[2], size.channels[3], 3, padding=0 if size.frame_side >= 96 else 1)
         self.layers = nn.Sequential(*layers, last, nn.ReLU(), nn.AdaptiveAvgPool2d(1), nn.Flatten())

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch_geometric.nn import GATv2Conv
 
+from cpa.learn.dropout import Dropout
 from cpa.game.game import View
 from cpa.game.plan import Edge, Plan
 from cpa.game.tasks import candidates, naive_candidates
@@ -48,7 +49,7 @@ class PlanEncoder(nn.Module):
         self.tools = nn.Linear(len(TOOLS), width)
         self.first = GATv2Conv(width, width, heads=4, edge_dim=width)
         self.second = GATv2Conv(4 * width, width, heads=1, edge_dim=width)
-        self.activate = nn.Sequential(nn.GELU(), nn.Dropout(DROPOUT))
+        self.activate = nn.Sequential(nn.GELU(), Dropout(DROPOUT))
 
     def forward(self, plans: Sequence[Plan]) -> tuple[Float[Tensor, "view node width"], Float[Tensor, "view width"]]:
         """Node embeddings, padded with zeros, and their mean."""

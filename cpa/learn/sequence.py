@@ -8,6 +8,7 @@ from jaxtyping import Float, Int
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from cpa.learn.dropout import Dropout
 from cpa.game.tasks import Task
 from cpa.learn.model import Inputs, Model, Output
 from cpa.learn.timeline import QUESTION_WIDTH, Timeline, questions
@@ -25,8 +26,8 @@ class SequenceModel(Model[Timeline, Output]):
         hidden = self.size.scaled(512)
         return nn.Sequential(
             nn.Linear(plan_width + QUESTION_WIDTH + self.size.width, hidden),
-            *(nn.Dropout(dropout), nn.GELU(), nn.Dropout(dropout)),
-            *(nn.Linear(hidden, len(self.task.classes)), nn.Dropout(dropout)),
+            *(Dropout(dropout), nn.GELU(), Dropout(dropout)),
+            *(nn.Linear(hidden, len(self.task.classes)), Dropout(dropout)),
         )
 
     def question_seconds(self, batch: Sequence[Timeline]) -> Int[Tensor, "view query"]:

@@ -8,6 +8,7 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor, nn
 
+from cpa.learn.dropout import Dropout
 from cpa.learn.timeline import Projection, Stream
 
 HEADS = 8
@@ -26,7 +27,7 @@ class CausalBlock(nn.Module):
     def __init__(self, plan_width: int, widths: Mapping[str, int], width: int, dropout: float) -> None:
         super().__init__()
         self.attention = nn.MultiheadAttention(width, HEADS, dropout, batch_first=True)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.norm = nn.LayerNorm(width)
         self.plan = nn.Linear(plan_width, width)
         self.inputs = Projection(widths, width)  # Last, so that ablations of one seed share the other weights.

@@ -241,6 +241,10 @@ def entries(shelf: str = "runs") -> list[Entry]:
     return [Entry(name, root) for _, name in stamped]
 
 
+def finished_entries() -> list[Entry]:
+    return [entry for entry in (*entries(), *entries("jobs")) if entry.status().finished]
+
+
 def find_run(name: str) -> Entry:
     """A run by its id, or by the first characters of it."""
     runs = entries()

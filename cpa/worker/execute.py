@@ -54,10 +54,11 @@ def _attempt(entry: Entry, device: str, slot: int, threads: int) -> None:
         from cpa.learn.devices import choose_device
         from cpa.learn.work import work
 
-        began, chosen = time.perf_counter(), choose_device(device, slot)
+        began, used, chosen = time.perf_counter(), time.process_time(), choose_device(device, slot)
         entry.append(LOG, f"{entry.job().title}, on {entry.job().corpus.name}, with {chosen}")
         summary = work(entry, chosen, threads, check_stop)
-        entry.finish(summary | {"device": str(chosen), "seconds": time.perf_counter() - began})
+        times = {"seconds": time.perf_counter() - began, "cpu_seconds": time.process_time() - used}
+        entry.finish(summary | times | {"device": str(chosen)})
     except Stopped as stopped:
         give_up(State.STOPPED, str(stopped))
     except KeyboardInterrupt:

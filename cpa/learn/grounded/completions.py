@@ -1,12 +1,11 @@
 """The answers that the game's rules allow. `grounded` spreads its probability over these alone."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 
-from cpa.game.plan import Plan
+from cpa.game.plan import Plan, made_from
 from cpa.game.tasks import MAX_USES
 
 Recipe = tuple[str, str, str]  # The product, then its ingredients by name.
@@ -20,16 +19,6 @@ class Completion:
 
 
 COMPLETION_WIDTH = 6
-
-
-def _needs(recipes: Mapping[str, tuple[str, ...]], material: str) -> set[str]:
-    """`material` and all that goes into it."""
-    found, waiting = set(), [material]
-    while waiting:
-        if (next_one := waiting.pop()) not in found:
-            found.add(next_one)
-            waiting += recipes.get(next_one, ())
-    return found
 
 
 @lru_cache(maxsize=8192)
@@ -49,7 +38,7 @@ def own_completions(plan: Plan, stated: frozenset[Recipe]) -> tuple[Completion, 
         for chosen in partial:
             recipes = plan.recipes | {made: (a, b) for made, a, b in chosen}
             uses = plan.uses + Counter(part for recipe in chosen for part in recipe[1:])
-            allowed = [m for m in plan.materials[1:] if product not in _needs(recipes, m) and uses[m] < MAX_USES]
+            allowed = [m for m in plan.materials[1:] if product not in made_from(recipes, m) and uses[m] < MAX_USES]
             grown += [(*chosen, (product, a, b)) for a, b in combinations(allowed, 2)] or [chosen]
         # With no cycle, a plan in which every material but the goal is used has the goal as its only end.
         room = max(2 * (len(plan.hidden) - done), min(map(unused, grown)))

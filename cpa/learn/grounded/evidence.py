@@ -12,7 +12,7 @@ from torch import Tensor
 from cpa.game.events import Utterance, Video
 from cpa.game.game import View
 from cpa.game.mentions import mentions
-from cpa.game.plan import Plan
+from cpa.game.plan import Plan, made_from
 from cpa.game.tasks import Task, subject
 from cpa.game.vocabulary import COLOURS, LACKS_RECIPE, STATES_RECIPE, YES_NO
 from cpa.learn.frames import load_frames
@@ -144,6 +144,21 @@ def plan_features(plan: Plan) -> Array:
             ]
         )
     return np.array(rows, np.float32)
+
+
+def relation_features(plan: Plan, ingredient: str, product: str) -> list[float]:
+    """Where the ingredient's other uses lie, seen from the product."""
+    users = {made for part, made in plan.edges if part == ingredient and made != product}
+    parents = {made for part, made in plan.edges if part == product}
+    above = {made for made in plan.recipes if product in made_from(plan.recipes, made)}
+    return [
+        bool(users & parents),
+        bool(users & (above - parents)),
+        bool(users - above),
+        any(user not in made_from(plan.recipes, plan.goal) for user in users),
+        any(all(part in plan.mined for part in plan.recipes[user]) for user in users),
+        plan.tools[ingredient] == plan.tools[product],
+    ]
 
 
 def asked_features(view: View, about_self: bool) -> Array:

@@ -18,17 +18,18 @@ from torch.nn import functional as F
 from cpa.game.game import View
 from cpa.game.tasks import Task, subject
 from cpa.game.vocabulary import INTENTIONS, MATERIALS
+from cpa.learn.dropout import Dropout
 from cpa.learn.grounded import evidence
 from cpa.learn.grounded.completions import COMPLETION_WIDTH
-from cpa.learn.grounded.tensors import RECIPE_WIDTH, Choices, Evidence, Options, Reading, stack, view_evidence, view_options
+from cpa.learn.grounded.tensors import EDGE_WIDTH, RECIPE_WIDTH, Choices, Evidence, Options, Reading, stack, view_evidence, view_options
 from cpa.learn.model import Inputs, Model, Schedule, Truth, answer_loss, answer_rows
 from cpa.learn.text import text_encoder
 from cpa.runs.spec import RunSpec
 from cpa.runs.tables import EdgeRow, Rows
 
-DROPOUT = 0.2
-DECAY = 0.1
-RATE = 5e-3
+DROPOUT = 0.4
+_GAIN = 12  # The few weights on whole recipes and completions must grow large before the layers overfit.
+_TEMPER = 0.4  # Weighted F1 rewards guessing rare answers more often than they are likeliest.
 _TEXT_WIDTH = 8
 _SHORTLIST = 128  # Decoding weighs this many of the likeliest completions against each other.
 _IMPOSSIBLE = -20.0  # The logit of an Intention outside the plan: finite, since people do give such answers.
@@ -46,7 +47,7 @@ def _pooled(values: Float[Tensor, "row width"], groups: Int[Tensor, " row"], cou
 
 
 def _layer(before: int, after: int) -> nn.Module:
-    return nn.Sequential(nn.Linear(before, after), nn.ReLU(), nn.Dropout(DROPOUT))
+    return nn.Sequential(nn.Linear(before, after), nn.ReLU(), Dropout(DROPOUT))
 
 
 class GroundedModel(Model[Encoded, Tensor]):
@@ -58,30 +59,34 @@ class GroundedModel(Model[Encoded, Tensor]):
         self.given = evidence.PLAN_WIDTH + evidence.ASKED_WIDTH + evidence.SIGHT_WIDTH * ("V" in spec.modalities)
         self.node = nn.Linear(self.given + mention, width)
         self.neighbours = nn.Linear(2 * width, width)
-        self.activate = nn.Sequential(nn.ReLU(), nn.Dropout(DROPOUT))
+        self.activate = nn.Sequential(nn.ReLU(), Dropout(DROPOUT))
         if self.task is Task.INTENTION:
             self.pointer = nn.Sequential(_layer(2 * width, width), nn.Linear(width, 1))
             self.not_sure = nn.Sequential(_layer(width, width), nn.Linear(width, 1))
         elif self.task.is_tom:
+            self.shares = nn.Buffer(torch.ones(len(self.task.classes)))  # Of the answers in training.
             self.answer = nn.Sequential(_layer(2 * width, width), nn.Linear(width, len(self.task.classes)))
         else:
-            self.edge = nn.Sequential(_layer(2 * width + 2 * mention, width), nn.Linear(width, 1))
+            self.edge = nn.Sequential(_layer(2 * width + 2 * mention + EDGE_WIDTH, width), nn.Linear(width, 1))
             self.recipe = nn.Linear(RECIPE_WIDTH, 1)
             self.completion = nn.Linear(COMPLETION_WIDTH, 1, bias=False)
+            for weights in (*self.recipe.parameters(), *self.completion.parameters()):
+                nn.init.zeros_(weights)
         self.text = None
         if spec.text_encoder:
             encoded = text_encoder(spec.text_encoder).width
-            self.text = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(encoded, _TEXT_WIDTH), nn.Sigmoid())
+            self.text = nn.Sequential(Dropout(DROPOUT), nn.Linear(encoded, _TEXT_WIDTH), nn.Sigmoid())
         # Zero at first, so that all ablations of one seed begin as the same model.
         self.tom_width = evidence.LABEL_WIDTH if spec.is_oracle else width
         self.tom = nn.Parameter(torch.zeros(len(spec.tom_tasks) * self.tom_width, width))
 
     @property
     def schedule(self) -> Schedule:
-        return Schedule(RATE, 16, patience=10, select_on="loss")
+        return Schedule(8e-3, 16, patience=10, select_on="loss")
 
     def optimiser(self) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(self.parameters(), self.schedule.rate, weight_decay=DECAY, fused=True)
+        decay = 0.5 if self.task.is_tom else 2.0  # A view has several questions, but one plan.
+        return torch.optim.AdamW(self.parameters(), self.schedule.rate, weight_decay=decay, fused=True)
 
     def _at_questions(self, view: View, task: Task) -> list[Evidence]:
         return [view_evidence(view.until(q.second), self.reading, q.forms[task.slot] == "self") for q in view.questions]
@@ -127,10 +132,10 @@ class GroundedModel(Model[Encoded, Tensor]):
         seen, choices = stack(moments, [item.options.choices for item in batch if item.options], device=self.device)
         nodes, mentions = self._read(seen)
         together = _pooled(mentions[choices.links].flatten(1), choices.linked, len(choices.edges)).log1p()
-        edges = self.edge(torch.cat([nodes[choices.edges].flatten(1), together], 1))
-        recipes = edges[choices.recipe_edges].sum(1) + self.recipe(choices.recipes)
+        edges = self.edge(torch.cat([nodes[choices.edges].flatten(1), together, choices.relations], 1))
+        recipes = edges[choices.recipe_edges].sum(1) + _GAIN * self.recipe(choices.recipes)
         members = _pooled(recipes[choices.member], choices.member_of, len(choices.completions))
-        return (members + self.completion(choices.completions))[:, 0].float()
+        return (members + _GAIN * self.completion(choices.completions))[:, 0].float()
 
     def _numbers(self, values: Sequence[int]) -> Tensor:
         return torch.tensor(values, dtype=torch.long, device=self.device)
@@ -167,6 +172,8 @@ class GroundedModel(Model[Encoded, Tensor]):
 
     def loss(self, batch: Sequence[Encoded], output: Tensor, truths: Sequence[Truth]) -> Tensor:
         if self.task.is_tom:
+            if self.training and self.task is not Task.INTENTION:
+                self.shares += output.new_tensor([sum(t.answers.count(c) for t in truths) for c in self.task.classes])
             return answer_loss(output, truths, self.task)
         losses = []
         for (options, logits), truth in zip(self._by_view(batch, output), truths, strict=True):
@@ -177,7 +184,8 @@ class GroundedModel(Model[Encoded, Tensor]):
 
     def decode(self, batch: Sequence[Encoded], output: Tensor) -> list[Rows]:
         if self.task.is_tom:
-            return answer_rows(output, [item.view for item in batch], self.task)
+            lean = 0 if self.task is Task.INTENTION else _TEMPER * self.shares.log()
+            return answer_rows(output - lean, [item.view for item in batch], self.task)
         return [_best_guess(options, logits.softmax(0).numpy()) for options, logits in self._by_view(batch, output.cpu())]
 
     def features(self, batch: Sequence[Encoded]) -> list[Tensor]:

@@ -18,7 +18,7 @@ from cpa.learn.grounded import evidence
 from cpa.learn.grounded.completions import COMPLETION_WIDTH, Recipe, own_completions, partner_completions
 from cpa.learn.text import text_encoder
 
-RECIPE_WIDTH = 8
+EDGE_WIDTH, RECIPE_WIDTH = 6, 8
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Evidence:
 @dataclass(frozen=True)
 class Choices:
     edges: Tensor  # edge, (ingredient's node, product's node)
+    relations: Tensor  # edge, feature
     links: Tensor  # link, (ingredient's mention, product's mention): one message names both ends of an edge
     linked: Tensor  # link: its edge
     recipes: Tensor  # recipe, feature
@@ -154,6 +155,7 @@ def view_options(view: View, reading: Reading, task: Task) -> Options:
     ]
     choices = Choices(
         _numbers([(index(a), index(b)) for a, b in edges], 2),
+        _floats([evidence.relation_features(plan, *edge) for edge in edges], EDGE_WIDTH),
         _numbers([link[:2] for link in links], 2),
         _numbers([link[2] for link in links]),
         _floats([recipe_features(recipe) for recipe in recipes], RECIPE_WIDTH),

@@ -1,0 +1,44 @@
+"""Does better ToM in a game go with a larger CPA gain in it? (The paper's Figure 4.)"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import pandas as pd
+
+from cpa.analysis.ablation import Family
+from cpa.analysis.results import Condition, Results
+from cpa.analysis.statistics import TOLERANCE, Correlation, correlate
+from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    tom_task: Task
+    cpa_task: Task
+    points: pd.DataFrame  # By game: tom_f1, gain, and ringed (a gain though the ToM F1 is zero).
+    fit: Correlation
+    seed: int  # The best on validation.
+    conditions: tuple[Condition, Condition, Condition]  # The ToM runs, then CPA without and with their features.
+
+
+def _panel(results: Results, family: Family, tom_task: Task, cpa_task: Task, over_seeds: bool) -> Panel | None:
+    specs = family.spec(tom_task), family.spec(cpa_task), family.spec(cpa_task, tom_task)
+    tom, without, helped = (results.get(family.setup, spec) for spec in specs)
+    if tom is None or without is None or helped is None:
+        return None
+    seeds = set(tom.by_seed.index) & set(without.by_seed.index) & set(helped.by_seed.index)
+    if not seeds:
+        return None
+    best = Condition(tuple(run for run in helped.runs if run.spec.seed in seeds)).best_seed
+    used = sorted(seeds) if over_seeds else [best]
+    gain = (helped.by_game - without.by_game).loc[used].mean()
+    points = pd.DataFrame({"tom_f1": tom.by_game.loc[used].mean(), "gain": gain}).dropna()
+    points["ringed"] = (points["tom_f1"] < TOLERANCE) & (points["gain"] > TOLERANCE)
+    fit = correlate(points["tom_f1"], points["gain"], ("the ToM F1", "the CPA gain"))
+    return Panel(tom_task, cpa_task, points, fit, best, (tom, without, helped))
+
+
+@lru_cache(maxsize=32)
+def panels(results: Results, family: Family, over_seeds: bool = False) -> list[Panel]:
+    found = (_panel(results, family, tom, cpa, over_seeds) for cpa in CPA_TASKS for tom in TOM_TASKS)
+    return [panel for panel in found if panel]

@@ -1,0 +1,40 @@
+"""The positive control: the gain from all three ToM inputs as the simulator's dial rises."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cpa.analysis.ablation import INPUT_NAMES, Family, ablation, families
+from cpa.analysis.results import Run, Setup, load_results
+from cpa.analysis.verdict import Comparison
+from cpa.corpus.corpus import Corpus
+from cpa.corpus.sources import dialled, is_simulated, simulator_options
+from cpa.game.tasks import CPA_TASKS, Task
+from cpa.runs.spec import TOM_SUBSETS
+from cpa.runs.store import Entry
+
+
+@dataclass(frozen=True, eq=False)
+class DialPoint:
+    reveal: float
+    family: Family
+    task: Task
+    comparison: Comparison
+    runs: tuple[Run, ...]
+
+
+def dial_points(corpus: Corpus, setup: Setup, finished: Sequence[Entry]) -> list[DialPoint]:
+    """Empty unless there are runs at two settings of the dial. Each setting is its own corpus, never pooled."""
+    if not is_simulated(corpus.source):
+        return []
+    sources = {entry.job().corpus.source for entry in finished}
+    levels = {simulator_options(source).get("reveal", 0.0) for source in sources if is_simulated(source)}
+    points = []
+    for level in sorted(levels) if len(levels) > 1 else ():
+        results = load_results(dialled(corpus, level), finished)
+        for family in (family for kind in INPUT_NAMES for family in families(results, setup, kind)):
+            for task in CPA_TASKS:
+                found = ablation(results, family, task)
+                if comparison := found.comparisons.get(TOM_SUBSETS[-1]):
+                    runs = tuple(run for run in found.runs if run.spec.tom in (TOM_SUBSETS[0], TOM_SUBSETS[-1]))
+                    points.append(DialPoint(level, family, task, comparison, runs))
+    return [p for p in points if any(o.family == p.family and o.reveal != p.reveal for o in points)]

@@ -1,0 +1,111 @@
+"""Tells "no effect" from "no power": one verdict for each condition against a reference."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import pandas as pd
+
+from cpa.analysis.statistics import TOLERANCE, PairedTest, Spread, holm, paired_t, pooled_seed_variance
+
+ALPHA = 0.05
+MARGIN = 2.0  # F1 points.
+
+
+class Verdict(StrEnum):
+    EQUIVALENT = "equivalent"
+    HELPS = "helps"
+    HURTS = "hurts"
+    INCONCLUSIVE = "inconclusive"
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    differences: pd.DataFrame  # A row a seed, a column a game.
+    spread: Spread | None
+    margin: float
+    p: float | None = None  # Of "no difference", after Holm's correction.
+    p_equivalence: float | None = None  # Of the two one-sided tests, likewise.
+    detectable: float | None = None
+
+    @property
+    def mean(self) -> float:
+        return float(self.differences.to_numpy().mean())
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """95%, before any correction."""
+        return self.spread and (self.mean - self.spread.margin(), self.mean + self.spread.margin())
+
+    @property
+    def identical(self) -> bool:
+        return bool(abs(self.differences.to_numpy()).max() < TOLERANCE)
+
+    @property
+    def by_seed(self) -> PairedTest:
+        return paired_t(self.differences.mean(axis=1))
+
+    @property
+    def by_game(self) -> PairedTest:
+        return paired_t(self.differences.mean(axis=0))
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.spread is None:
+            return Verdict.INCONCLUSIVE
+        if self.p is None or self.p_equivalence is None:  # No spread at all: the difference speaks for itself.
+            equivalent, different = abs(self.mean) < self.margin, True
+        else:
+            equivalent, different = self.p_equivalence < ALPHA, self.p < ALPHA
+        if equivalent:
+            return Verdict.EQUIVALENT
+        if different:
+            return Verdict.HELPS if self.mean > 0 else Verdict.HURTS
+        return Verdict.INCONCLUSIVE
+
+    @property
+    def sentence(self) -> str:
+        seeds, games = self.differences.shape
+        head = f"Equivalent within ±{self.margin:g}" if self.verdict is Verdict.EQUIVALENT else self.verdict.title()
+        change = "identical scores in every game" if self.identical else f"{self.mean:+.1f} points"
+        if self.interval is None:
+            lack = "one seed cannot show how much training varies" if seeds < 2 else "one game is too few"
+            return f"{head}: {change}, but {lack}."
+        if self.p is None:
+            return f"{head}: {change}{'' if self.identical else ' in every game'} and seed."
+        low, high = self.interval
+        return (
+            f"{head}: {change} (95% interval {low:+.1f} to {high:+.1f}, {p_text(self.p)}); "
+            f"{seeds} seeds on {games} games can detect {self.detectable:.1f}."
+        )
+
+
+def p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+
+
+def compare(conditions: Mapping[str, pd.DataFrame], reference: pd.DataFrame, margin: float = MARGIN) -> dict[str, Comparison]:
+    """One Holm family. Each table has a row a seed and a column a game; only shared seeds and games are paired."""
+    found = {}
+    for name, table in conditions.items():
+        own, base = table.align(reference, join="inner")
+        if own.empty:
+            continue
+        peers = [other.loc[own.index] for other in conditions.values() if own.index.isin(other.index).all()]
+        pooled = pooled_seed_variance([base, *peers]) if len(own) > 1 else None
+        found[name] = Comparison(own - base, Spread.of(own - base, pooled), margin)
+
+    # A comparison that cannot be tested still counts towards the family's size.
+    tested = {name: c.spread for name, c in found.items() if c.spread and not c.spread.is_nil and not c.identical}
+    different = holm([tested[name].p_value(c.mean) if name in tested else 1.0 for name, c in found.items()])
+    equivalent = holm(
+        [
+            tested[name].p_value(max(margin - abs(c.mean), 0)) / 2 if name in tested else float(not c.identical)
+            for name, c in found.items()
+        ]
+    )
+    for name, p, p_equivalence in zip(list(found), different, equivalent, strict=True):
+        if name in tested:
+            detectable = tested[name].detectable(ALPHA / len(found))
+            found[name] = replace(found[name], p=p, p_equivalence=p_equivalence, detectable=detectable)
+    return found

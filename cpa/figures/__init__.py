@@ -1,0 +1,1 @@
+"""Data in, plotly figure out; and the export of tables and figures."""

@@ -1,0 +1,155 @@
+"""Figures of ToM ablations and of the positive control."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from cpa.analysis.ablation import INPUT_NAMES, Ablation, measure_label, subset_label
+from cpa.analysis.sensitivity import DialPoint
+from cpa.analysis.statistics import Spread
+from cpa.analysis.verdict import MARGIN, Verdict
+from cpa.figures.style import BLUE, FAINT, GREEN, GREY, PINK, RED, Trace, axes, figure, heading, model_colour, panel, span
+from cpa.game.tasks import CPA_TASKS, TOM_TASKS
+from cpa.runs.spec import TOM_SUBSETS
+
+_VERDICTS = {
+    Verdict.HELPS: (GREEN, "triangle-up"),
+    Verdict.HURTS: (RED, "triangle-down"),
+    Verdict.EQUIVALENT: (BLUE, "square"),
+    Verdict.INCONCLUSIVE: (GREY, "circle"),
+}
+_CONTROL_DASHES = {"all-candidates": "dot", "plan-rule": "dash", "copy": "dashdot", "copy-else-plan": "longdash"}
+
+
+def _bars(margins: Sequence[float], colour: str) -> dict[str, Any]:
+    return {"type": "data", "array": list(margins), "color": colour, "thickness": 1.5, "width": 3}
+
+
+def _band(number: int, margin: float) -> list[dict[str, Any]]:
+    """The zero line, inside the band of differences too small to matter."""
+    where = {"xref": f"{axes(number)['xaxis']} domain", "yref": axes(number)["yaxis"], "x0": 0, "x1": 1, "layer": "below"}
+    return [
+        {"type": "rect", "y0": -margin, "y1": margin, "fillcolor": "rgba(138,143,152,0.13)", "line": {"width": 0}, **where},
+        {"type": "line", "y0": 0, "y1": 0, "line": {"color": GREY, "width": 1}, **where},
+    ]
+
+
+def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
+    colour, places = model_colour(found.family.model), [TOM_SUBSETS.index(subset) for subset in found.scores]
+    seeds = [(place, seed, f1) for place, t in zip(places, found.scores.values(), strict=True) for seed, f1 in t.mean(axis=1).items()]
+    means = [float(table.to_numpy().mean()) for table in found.scores.values()]
+    spreads = [Spread.of(table) for table in found.scores.values()]
+    lines = [
+        {"x": [-0.5, 7.5], "y": [f1, f1], "mode": "lines", "line": {"color": GREY, "width": 1.2, "dash": _CONTROL_DASHES[name]}, "name": name, "hovertext": f"{name}: {f1:.1f}"}
+        for name, f1 in controls.items()
+    ]
+    return [
+        *lines,
+        {
+            "x": [place + 0.27 for place, _, _ in seeds],
+            "y": [f1 for _, _, f1 in seeds],
+            "name": "one seed",
+            "marker": {"color": colour, "size": 5, "symbol": "circle-open"},
+            "hovertext": [f"seed {seed}: {f1:.1f}" for _, seed, f1 in seeds],
+        },
+        {
+            "x": places,
+            "y": means,
+            "name": "mean",
+            "marker": {"color": colour, "size": 8},
+            "error_y": _bars([spread.margin() if spread else 0 for spread in spreads], colour),
+            "hovertext": [f"{subset_label(s)}: {f1:.1f}<br>accepts {found.accepted[s]:.0f}% of candidates" for s, f1 in zip(found.scores, means, strict=True)],
+        },
+    ]
+
+
+def _differences(found: Ablation) -> list[Trace]:
+    traces = []
+    for verdict, (colour, symbol) in _VERDICTS.items():
+        if own := {subset: c for subset, c in found.comparisons.items() if c.verdict is verdict}:
+            traces.append(
+                {
+                    "x": [TOM_SUBSETS.index(subset) for subset in own],
+                    "y": [c.mean for c in own.values()],
+                    "name": verdict.value,
+                    "marker": {"color": colour, "size": 9, "symbol": symbol},
+                    "error_y": _bars([c.spread.margin() if c.spread else 0 for c in own.values()], colour),
+                    "hovertext": [f"{subset_label(s)}<br>{c.sentence.replace('; ', ';<br>')}" for s, c in own.items()],
+                }
+            )
+    return traces
+
+
+def _matrix(colour: str) -> Trace:
+    cells = [(place, task, task in subset) for place, subset in enumerate(TOM_SUBSETS) for task in TOM_TASKS]
+    return {
+        "x": [place for place, _, _ in cells],
+        "y": [-task.slot for _, task, _ in cells],
+        "marker": {"size": 10, "color": [colour if used else FAINT for _, _, used in cells]},
+        "hovertext": [subset_label(TOM_SUBSETS[place]) for place, _, _ in cells],
+    }
+
+
+def _one_legend(traces: Sequence[Trace]) -> list[Trace]:
+    """Each name once in the legend, where it switches all its traces."""
+    names = [trace.get("name") for trace in traces]
+    return [
+        {"mode": "markers", "hoverinfo": "text", "legendgroup": name, "showlegend": bool(name) and name not in names[:place]} | trace
+        for place, (trace, name) in enumerate(zip(traces, names, strict=True))
+    ]
+
+
+def ablation_figure(ablations: Sequence[Ablation], controls: Sequence[Mapping[str, float]], margin: float = MARGIN) -> go.Figure:
+    """A column a measure: scores on top, paired differences from no ToM below, and the subsets as a dot matrix."""
+    traces: list[Trace] = []
+    layout: dict[str, Any] = {"annotations": [], "shapes": []}
+    for column, (found, lines) in enumerate(zip(ablations, controls, strict=True)):
+        top, first = 3 * column + 1, column == 0
+        across = {"domain": span(column, len(ablations), 0.05), "range": [-0.5, 7.6], "visible": False, "fixedrange": True}
+        names = {"tickvals": [0, -1, -2], "ticktext": [task.label for task in TOM_TASKS], "showticklabels": first}
+        rows = (
+            (_scores(found, lines), {"domain": [0.5, 0.95], "title": {"text": "test F1" * first}}),
+            (_differences(found) or [{"x": [], "y": []}], {"domain": [0.15, 0.45], "zeroline": False, "title": {"text": "minus no ToM" * first}}),
+            ([_matrix(model_colour(found.family.model))], {"domain": [0, 0.12], "range": [-2.5, 0.5], "showgrid": False, "zeroline": False, **names}),
+        )
+        for number, (own, down) in enumerate(rows, top):
+            traces += [trace | axes(number) for trace in own]
+            layout |= panel(number, across, down)
+        layout["annotations"].append(heading(f"<b>{measure_label(found.measure)}</b>", top))
+        layout["shapes"] += _band(top + 1, margin)
+    return figure(_one_legend(traces), 560, **layout)
+
+
+def sensitivity_figure(points: Sequence[DialPoint]) -> go.Figure:
+    """A column a model and a row a task. A filled mark is the verdict "helps"."""
+    models = list(dict.fromkeys(point.family.label for point in points))
+    styles = dict(zip(INPUT_NAMES, ((BLUE, "solid"), (GREEN, "dash"), (PINK, "dot")), strict=True))
+    traces: list[Trace] = []
+    layout: dict[str, Any] = {"annotations": [], "shapes": []}
+    for number, (task, model) in enumerate(((task, model) for task in CPA_TASKS for model in models), 1):
+        row, column = divmod(number - 1, len(models))
+        for shift, (kind, (colour, dash)) in enumerate(styles.items(), -1):
+            own = [p for p in points if (p.task, p.family.label, p.family.tom_input) == (task, model, kind)]
+            symbols = ["circle" if p.comparison.verdict is Verdict.HELPS else "circle-open" for p in own]
+            traces.append(
+                {
+                    "x": [p.reveal + 0.015 * shift for p in own],
+                    "y": [p.comparison.mean for p in own],
+                    "name": INPUT_NAMES[kind],
+                    "mode": "lines+markers",
+                    "line": {"color": colour, "dash": dash, "width": 1.5},
+                    "marker": {"size": 9, "symbol": symbols},
+                    "error_y": _bars([p.comparison.spread.margin() if p.comparison.spread else 0 for p in own], colour),
+                    "hovertext": [f"reveal {p.reveal:g}<br>{p.comparison.sentence.replace('; ', ';<br>')}" for p in own],
+                    **axes(number),
+                }
+            )
+        layout |= panel(
+            number,
+            {"domain": span(column, len(models), 0.06), "zeroline": False, "title": {"text": "reveal (the simulator's dial)" * row}},
+            {"domain": [0.95 * edge for edge in span(1 - row, 2, 0.16)], "matches": "y" if number > 1 else None, "title": {"text": "gain in F1" * (not column)}},
+        )
+        layout["annotations"].append(heading(f"<b>{task.label}</b> · {model}", number))
+        layout["shapes"] += _band(number, MARGIN)
+    return figure(_one_legend(traces), 560, **layout)

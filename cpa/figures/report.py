@@ -1,0 +1,50 @@
+"""Writes every table and figure of a corpus into a folder."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from cpa.analysis.published import TITLES
+from cpa.analysis.results import Setup, load_results
+from cpa.analysis.tables import run_scores
+from cpa.corpus.corpus import Corpus
+from cpa.errors import CpaError
+from cpa.figures.exhibits import Exhibit, all_exhibits, published_exhibit
+from cpa.figures.export import csv_bytes, exported, formats_of, images
+from cpa.runs.store import finished_entries
+
+_EXPECTED = {"table1": "Table 1", "table2": "Table 2", "table3": "Table 3", "table4": "Table 4", "figure4": "Figure 4"}
+
+
+@dataclass(frozen=True)
+class Report:
+    written: list[Path]
+    left_out: list[str]
+
+
+def write_report(corpus: Corpus, out: Path) -> Report:
+    """A folder for each set-up, so that sizes are never mixed, and one for the published tables."""
+    finished = finished_entries()
+    results = load_results(corpus, finished)
+    placed: list[tuple[Path, Exhibit]] = [(out / "published", published_exhibit(number)) for number in TITLES]
+    left_out = []
+    for setup in results.setups or [Setup()]:
+        made = [e for e in all_exhibits(results, setup, finished) if not getattr(e.content, "empty", False)]
+        placed += [(out / re.sub(r"\W+", "-", setup.label), exhibit) for exhibit in made]
+        if lacking := [title for name, title in _EXPECTED.items() if not any(e.name.startswith(name) and e.runs for e in made)]:
+            why = "`cpa study starter` makes their runs" if corpus.has_questions else f"{corpus.name} has no pop-up questions"
+            left_out.append(f"{', '.join(lacking)} ({setup.label}): no finished runs; {why}.")
+
+    wanted = {folder / f"{exhibit.name}.{kind}": (exhibit, kind) for folder, exhibit in placed for kind in formats_of(exhibit)}
+    drawn = {path: item for path, item in wanted.items() if item[1] in ("svg", "pdf")}
+    files = {path: exported(*item) for path, item in wanted.items() if path not in drawn}
+    if results.runs:
+        files[out / "runs.csv"] = csv_bytes(run_scores(results))
+    try:
+        files |= zip(drawn, images(list(drawn.values())), strict=True)
+    except CpaError as error:
+        left_out.append(f"{len(drawn)} SVG and PDF files: {error}")
+    for path, content in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    return Report(sorted(files), left_out)

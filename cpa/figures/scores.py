@@ -1,0 +1,133 @@
+"""Figures of scores by predictor, of probes, and of the correlation between ToM and CPA."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from cpa.analysis.correlation import Panel
+from cpa.analysis.verdict import p_text
+from cpa.figures.style import BLUE, GREY, PINK, RED, Trace, axes, figure, heading, literal, model_colour, panel, span
+from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
+from cpa.game.vocabulary import spoken
+
+Bars = Mapping[str, Sequence[float]]  # By name: the F1 of each seed.
+
+
+def _colour(name: str) -> str:
+    if name.endswith("model") and not name.startswith("untrained"):
+        return BLUE
+    return model_colour(name.split()[0]) if " · " in name else PINK if name == "human" else GREY
+
+
+def bars_figure(panels: Mapping[str, Bars]) -> go.Figure:
+    """A panel a task: a bar for each mean, with every seed's point. Controls are grey."""
+    names = sorted(dict.fromkeys(name for bars in panels.values() for name in bars), key=lambda name: _colour(name) in (GREY, PINK))
+    traces: list[Trace] = []
+    layout: dict[str, Any] = {"annotations": []}
+    for number, (title, bars) in enumerate(panels.items(), 1):
+        means = {name: sum(scores) / len(scores) for name, scores in bars.items()}
+        seeds = [(names.index(name), f1) for name, scores in bars.items() if len(scores) > 1 for f1 in scores]
+        traces += [
+            {
+                "type": "bar",
+                "orientation": "h",
+                "x": list(means.values()),
+                "y": [names.index(name) for name in means],
+                "width": 0.7,
+                "marker": {"color": [_colour(name) for name in means], "opacity": 0.55},
+                "hovertext": [f"{literal(name)}: {f1:.1f}" for name, f1 in means.items()],
+                "hoverinfo": "text",
+                **axes(number),
+            },
+            {
+                "x": [f1 for _, f1 in seeds],
+                "y": [row for row, _ in seeds],
+                "mode": "markers",
+                "marker": {"size": 5, "color": [_colour(names[row]) for row, _ in seeds]},
+                "hoverinfo": "x",
+                **axes(number),
+            },
+            {
+                "x": [max(bars[name]) + 2 for name in means],
+                "y": [names.index(name) for name in means],
+                "mode": "text",
+                "text": [f"{f1:.1f}" for f1 in means.values()],
+                "textposition": "middle right",
+                "hoverinfo": "skip",
+                "cliponaxis": False,
+                **axes(number),
+            },
+        ]
+        rows = {"tickvals": list(range(len(names))), "ticktext": [literal(name) for name in names], "showticklabels": number == 1}
+        layout |= panel(
+            number,
+            {"domain": span(number - 1, len(panels), 0.04), "range": [0, 112], "tickvals": [0, 25, 50, 75, 100], "title": {"text": "test F1"}},
+            {"range": [len(names) - 0.5, -0.5], "showgrid": False, "zeroline": False, **rows},
+        )
+        layout["annotations"].append(heading(f"<b>{title}</b>", number))
+    return figure(traces, 100 + 27 * len(names), showlegend=False, **layout)
+
+
+def confusion_figure(answers: pd.DataFrame, task: Task) -> go.Figure:
+    """`answers` has the columns `answer` and `predicted`. Each row of the matrix is shaded by its own total."""
+    classes = [name for name in task.classes if name in {*answers["answer"], *answers["predicted"]}]
+    counts = pd.crosstab(answers["answer"], answers["predicted"]).reindex(index=classes, columns=classes, fill_value=0)
+    names = [spoken(name) for name in classes]
+    heatmap = {
+        "type": "heatmap",
+        "x": names,
+        "y": names,
+        "z": counts.div(counts.sum(axis=1).clip(lower=1), axis=0).to_numpy().tolist(),
+        "text": [[count or "" for count in row] for row in counts.to_numpy().tolist()],
+        "texttemplate": "%{text}",
+        "textfont": {"color": "#111111"},
+        "hovertemplate": "answered %{y}, probe said %{x}: %{text}<extra></extra>",
+        "colorscale": [[0, "#F1F6FA"], [1, "#3A9AD4"]],
+        "zmin": 0,
+        "zmax": 1,
+        "xgap": 1,
+        "ygap": 1,
+        "showscale": False,
+    }
+    layout = panel(1, {"title": {"text": "the probe's answer"}}, {"title": {"text": "the partner's answer"}, "autorange": "reversed"})
+    return figure([heatmap], 230 + 18 * len(names), **layout)
+
+
+def point_id(found: Panel, game: str) -> str:
+    return f"{found.cpa_task}/{found.tom_task}/{game}"
+
+
+def correlation_figure(panels: Sequence[Panel], chosen: str | None = None) -> go.Figure:
+    traces: list[Trace] = []
+    layout: dict[str, Any] = {"annotations": []}
+    for number, found in enumerate(panels, 1):
+        points, fit, row = found.points, found.fit, CPA_TASKS.index(found.cpa_task)
+        ids = [point_id(found, game) for game in points.index]
+        ringed, ends = points[points["ringed"]], [points["tom_f1"].min(), points["tom_f1"].max()]
+        own: list[Trace] = [
+            {"x": ringed["tom_f1"].tolist(), "y": ringed["gain"].tolist(), "mode": "markers", "hoverinfo": "skip", "marker": {"symbol": "circle-open", "size": 18, "color": RED}},
+            {
+                "x": points["tom_f1"].tolist(),
+                "y": points["gain"].tolist(),
+                "mode": "markers",
+                "marker": {"size": [14 if name == chosen else 8 for name in ids], "color": [PINK if name == chosen else BLUE for name in ids], "opacity": 0.75},
+                "customdata": [[name] for name in ids],
+                "hovertext": [f"{literal(game)}<br>ToM F1 {x:.0f}, gain {y:+.0f}" for game, x, y, _ in points.itertuples()],
+                "hoverinfo": "text",
+            },
+        ]
+        summary = "r is undefined"
+        if fit.p is not None and fit.slope is not None and fit.intercept is not None:
+            summary = f"r = {fit.r:.2f}, {p_text(fit.p)}"
+            line = {"color": RED, "dash": "dot", "width": 1.5}
+            own.insert(0, {"x": ends, "y": [fit.intercept + fit.slope * x for x in ends], "mode": "lines", "line": line, "hoverinfo": "skip"})
+        traces += [trace | axes(number) for trace in own]
+        layout |= panel(
+            number,
+            {"domain": span(found.tom_task.slot, len(TOM_TASKS), 0.07), "range": [-6, 106], "zeroline": False, "title": {"text": f"{found.tom_task.label} F1"}},
+            {"domain": span(1 - row, 2, 0.2), "title": {"text": f"{found.cpa_task.label} gain in F1" * (found.tom_task is Task.STATUS)}},
+        )
+        layout["annotations"].append(heading(summary, number, size=12))
+    return figure(traces, 560, showlegend=False, **layout)

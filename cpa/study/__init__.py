@@ -1,0 +1,1 @@
+"""Studies: grids of specs, their order and their cost."""

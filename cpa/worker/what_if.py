@@ -1,0 +1,51 @@
+"""Asks a predictor about changed copies of a view: earlier in the game, or with other messages."""
+
+from collections.abc import Sequence
+
+from cpa.analysis.controls import rule_rows
+from cpa.analysis.predictors import Predictor
+from cpa.game.edits import Edit
+from cpa.game.game import View
+from cpa.game.plan import Edge
+from cpa.runs import queue
+from cpa.runs.jobs import CorpusRef, WhatIf
+from cpa.runs.store import Entry
+from cpa.runs.tables import EdgeRow
+from cpa.worker import pool
+
+
+def warm_up() -> None:
+    """Starts the what-if worker, so that torch is loaded by the time that it is asked."""
+    pool.ensure_worker(queue.QUICK)
+
+
+def ask(predictor: Predictor, view: View, edits: Sequence[Edit]) -> list[list[EdgeRow]]:
+    """The predictor's rows under each edit. A model is asked through the warm worker; its answers are cached."""
+    if predictor.run is None:
+        return [rule_rows(predictor.id, predictor.task, edit.apply(view)) for edit in edits]
+    job = WhatIf(CorpusRef.to(predictor.corpus), predictor.run, view.game, view.player, tuple(edits))
+    entry = Entry(job.id)
+    if not entry.status().finished:
+        pool.wait(queue.submit([job], lane=queue.QUICK), poll=0.03)
+    answers: list[list[EdgeRow]] = [[] for _ in edits]
+    for edit, *row in entry.table()[["edit", *EdgeRow._fields]].itertuples(index=False):
+        answers[edit].append(EdgeRow(*row))
+    return answers
+
+
+def over_time(predictor: Predictor, view: View, second: int) -> dict[int, list[EdgeRow]]:
+    """The rows at the start, at the end, after each event (at most 60 of them), and at `second`."""
+    events = sorted({view.step(event.second) for event in view.utterances} | {view.step(q.second) for q in view.questions})
+    seconds = sorted({0, *events[:: len(events) // 60 + 1], view.duration - 1})
+    found = dict(zip(seconds, ask(predictor, view, [Edit(until=moment) for moment in seconds]), strict=True))
+    if second not in found:
+        found[second] = ask(predictor, view, [Edit(until=second)])[0]
+    return dict(sorted(found.items()))
+
+
+def reliance(predictor: Predictor, view: View, edge: Edge, second: int) -> dict[int, float]:
+    """How far the edge's probability at `second` falls without each message, by its place in the chat."""
+    places = [place for place, said in enumerate(view.utterances) if view.step(said.second) <= second]
+    answers = ask(predictor, view, [Edit(until=second), *(Edit(removed=(place,), until=second) for place in places)])
+    whole, *without = (next((row.probability for row in rows if row[:2] == edge), 0.0) for rows in answers)
+    return {place: whole - chance for place, chance in zip(places, without, strict=True)}
