@@ -1,0 +1,30 @@
+"""The dashboard's navigation. Start it with `streamlit run app.py`."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from cpa.ui.shell import serve
+
+PAGES = {
+    "overview": "home",
+    "games": "sports_esports",
+    "train": "play_circle",
+    "predictions": "account_tree",
+    "ablations": "science",
+    "probing": "biotech",
+    "correlation": "scatter_plot",
+}
+
+
+def main() -> None:
+    st.set_page_config(page_title="MindCraft CPA", page_icon=":material/account_tree:", layout="wide")
+    folder = Path(__file__).parent / "pages"
+    pages = [
+        st.Page(folder / f"{name}.py", title=name.title(), icon=f":material/{icon}:") for name, icon in PAGES.items()
+    ]
+    serve(st.navigation(pages).run)
+
+
+# As an App, so that a link opened first on a fresh server still passes through `main`.
+app = st.App(main)

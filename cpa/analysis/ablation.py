@@ -49,7 +49,11 @@ class Family:
 
     @property
     def label(self) -> str:
-        extras = {"candidates loss": self.loss == "candidates", "naive": self.sampling == "naive", "leaked": self.leaked_args}
+        extras = {
+            "candidates loss": self.loss == "candidates",
+            "naive": self.sampling == "naive",
+            "leaked": self.leaked_args,
+        }
         return ", ".join([self.model, self.modalities, *(word for word, shown in extras.items() if shown)])
 
 
@@ -125,5 +129,3 @@ def largest_differences(results: Results, family: Family, task: Task, first: str
         player = int((views[1] - views[0]).abs().idxmax())
         rows.append((game, gaps[game].mean(), seed, player, runs[0].entry.id, runs[1].entry.id))
     return pd.DataFrame(rows, columns=["game", "difference", "seed", "player", "left", "right"])
-
-

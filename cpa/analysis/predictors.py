@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ from cpa.game.tasks import Task
 from cpa.runs.jobs import Inference
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import SCORES, Entry
-from cpa.runs.tables import EdgeRow, rows_by_view
+from cpa.runs.tables import rows_by_view
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Predictor:
     def scores(self) -> pd.DataFrame:
         return Entry(self.id).table(SCORES) if self.run else control_scores(self.id, self.task, self.corpus)
 
-    def rows(self, game: str, player: int) -> list[EdgeRow]:
+    def rows(self, game: str, player: int) -> list[Any]:
+        """One view's `EdgeRow`s, or its `AnswerRow`s."""
         table = self.table()
         return rows_by_view(table[table["game"] == game]).get((game, player), [])
 
@@ -46,7 +48,9 @@ class Predictor:
 def _own(results: Results, task: Task) -> tuple[list[Predictor], list[Predictor]]:
     corpus = results.corpus
     # An oracle is not a model that anyone could use, so it never comes first.
-    runs = sorted((r for r in results.runs if r.spec.task is task), key=lambda r: (r.spec.is_oracle, -r.summary["validation_f1"]))
+    runs = sorted(
+        (r for r in results.runs if r.spec.task is task), key=lambda r: (r.spec.is_oracle, -r.summary["validation_f1"])
+    )
     learned = [Predictor(r.entry.id, r.spec.label, task, corpus, r.entry.id, r.spec) for r in runs]
     if task.is_tom:
         return learned, []

@@ -44,7 +44,12 @@ class Setup:
 
     @property
     def label(self) -> str:
-        words = [self.size, self.folds and f"{self.folds} folds", self.epochs and f"{self.epochs} epochs", self.text_encoder]
+        words = [
+            self.size,
+            self.folds and f"{self.folds} folds",
+            self.epochs and f"{self.epochs} epochs",
+            self.text_encoder,
+        ]
         return ", ".join(str(word) for word in words if word)
 
     @property
@@ -102,7 +107,9 @@ class Condition:
     @property
     def best_seed(self) -> int:
         """On validation."""
-        return max(self._tests, key=lambda seed: sum(r.summary["validation_f1"] for r in self.runs if r.spec.seed == seed))
+        return max(
+            self._tests, key=lambda seed: sum(r.summary["validation_f1"] for r in self.runs if r.spec.seed == seed)
+        )
 
     def run_for(self, game: str, seed: int) -> Run:
         """The run of this seed that tested on `game`."""

@@ -44,5 +44,6 @@ def against_controls(results: Results, setup: Setup, task: Task) -> dict[tuple[R
             if other.model != spec.model and other == setup.spec(task, model=other.model, modalities=spec.modalities):
                 rivals[other.model] = rival.by_game
         for name, reference in rivals.items():
-            found |= {(spec, name): comparison for comparison in compare({name: table}, reference).values()}
+            for comparison in compare({name: table}, reference).values():  # None if they share no seed.
+                found[spec, name] = comparison
     return found

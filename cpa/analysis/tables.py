@@ -44,7 +44,9 @@ def scoreboard_table(results: Results, setup: Setup, tasks: Sequence[Task]) -> p
             row = cells.setdefault(name, {})
             row[task.label] = f"{score:.1f}"
             if not task.is_tom:
-                row[f"{task.label} accepted"] = f"{control_tests(results.corpus, task, setup)[name]['accepted'].mean():.0f}%"
+                row[f"{task.label} accepted"] = (
+                    f"{control_tests(results.corpus, task, setup)[name]['accepted'].mean():.0f}%"
+                )
     order = [name for task in tasks for name in (task.label, f"{task.label} accepted")]
     return _grid(cells, "predictor", [name for name in order if any(name in row for row in cells.values())])
 
@@ -80,7 +82,11 @@ def _verdict(comparison: Comparison) -> dict[str, object]:
     return {
         "difference": round(comparison.mean, 1) + 0.0,
         "95% interval": "[{:+.1f}, {:+.1f}]".format(*interval) if interval else "needs two seeds and games",
-        "Holm p": "identical" if comparison.identical else "untestable" if comparison.p is None else p_text(comparison.p),
+        "Holm p": "identical"
+        if comparison.identical
+        else "untestable"
+        if comparison.p is None
+        else p_text(comparison.p),
         "detectable": "" if detectable is None else f"{detectable:.1f}",
         "verdict": comparison.verdict.value,
     }
@@ -106,7 +112,9 @@ def modality_tests_table(results: Results, setup: Setup, tasks: Sequence[Task]) 
             if spec.modalities != "M" and moves and len(by_seed := (condition.by_seed - moves.by_seed).dropna()):
                 by_game = (condition.by_game - moves.by_game).dropna().mean()
                 tests = {"paired by seed": _test(paired_t(by_seed)), "paired by game": _test(paired_t(by_game))}
-                rows.append({"task": task.label, "model": spec.variant, "difference from M": round(by_seed.mean(), 1)} | tests)
+                rows.append(
+                    {"task": task.label, "model": spec.variant, "difference from M": round(by_seed.mean(), 1)} | tests
+                )
     return pd.DataFrame(rows)
 
 
@@ -142,14 +150,17 @@ def correlation_table(panels: Sequence[Panel]) -> pd.DataFrame:
             rows.append(row | {"Pearson r": fit.note, "95% interval": "", "p": "", "Spearman": ""})
         else:
             interval, spearman = f"[{fit.low:.2f}, {fit.high:.2f}]", f"{fit.spearman:.2f}"
-            rows.append(row | {"Pearson r": f"{fit.r:.2f}", "95% interval": interval, "p": p_text(fit.p), "Spearman": spearman})
+            rows.append(
+                row | {"Pearson r": f"{fit.r:.2f}", "95% interval": interval, "p": p_text(fit.p), "Spearman": spearman}
+            )
     return pd.DataFrame(rows)
 
 
 def sensitivity_table(points: Sequence[DialPoint]) -> pd.DataFrame:
     ordered = sorted(points, key=lambda point: (point.task, point.family.label, point.family.tom_input, point.reveal))
     return pd.DataFrame(
-        {"task": p.task.label, "model": p.family.label, "ToM input": p.family.tom_input, "reveal": p.reveal} | _verdict(p.comparison)
+        {"task": p.task.label, "model": p.family.label, "ToM input": p.family.tom_input, "reveal": p.reveal}
+        | _verdict(p.comparison)
         for p in ordered
     )
 
@@ -158,7 +169,9 @@ def published_table(number: int) -> pd.DataFrame:
     cells: Cells = {}
     for task, model, condition, score, sd in published(number).itertuples(index=False):
         row = subset_label(condition) if condition in TOM_SUBSETS else condition
-        cells.setdefault(row, {})[f"{measure_label(task)}: {model}"] = f"{score:.1f}" + (f" ± {sd:.1f}" if sd == sd else "")
+        cells.setdefault(row, {})[f"{measure_label(task)}: {model}"] = f"{score:.1f}" + (
+            f" ± {sd:.1f}" if sd == sd else ""
+        )
     return _grid(cells, "condition")
 
 
@@ -166,6 +179,11 @@ def run_scores(results: Results) -> pd.DataFrame:
     """Numbers for further work: a row a finished run, with its spec and scores."""
     measures = ("test_f1", "validation_f1", "training_f1", "best_epoch", "parameters")
     return pd.DataFrame(
-        {"run": run.entry.id, "corpus": results.corpus.name, **run.spec.as_dict(), **{m: run.summary[m] for m in measures}}
+        {
+            "run": run.entry.id,
+            "corpus": results.corpus.name,
+            **run.spec.as_dict(),
+            **{m: run.summary[m] for m in measures},
+        }
         for run in results.runs
     )

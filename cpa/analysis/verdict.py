@@ -35,7 +35,7 @@ class Comparison:
     @property
     def interval(self) -> tuple[float, float] | None:
         """95%, before any correction."""
-        return self.spread and (self.mean - self.spread.margin(), self.mean + self.spread.margin())
+        return (self.mean - self.spread.margin(), self.mean + self.spread.margin()) if self.spread else None
 
     @property
     def identical(self) -> bool:
@@ -84,7 +84,9 @@ def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
 
 
-def compare(conditions: Mapping[str, pd.DataFrame], reference: pd.DataFrame, margin: float = MARGIN) -> dict[str, Comparison]:
+def compare(
+    conditions: Mapping[str, pd.DataFrame], reference: pd.DataFrame, margin: float = MARGIN
+) -> dict[str, Comparison]:
     """One Holm family. Each table has a row a seed and a column a game; only shared seeds and games are paired."""
     found = {}
     for name, table in conditions.items():

@@ -20,8 +20,12 @@ _SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz))$", re.IGNORECAS
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, RuntimeError)
 
 
+def has_archive_name(path: Path) -> bool:
+    return bool(_SUFFIX.search(path.name))
+
+
 def is_archive(path: Path) -> bool:
-    return bool(_SUFFIX.search(path.name)) or zipfile.is_zipfile(path)
+    return has_archive_name(path) or zipfile.is_zipfile(path)
 
 
 def archive_name(path: Path) -> str:

@@ -61,7 +61,9 @@ def load_corpus(source: str | os.PathLike[str] = SIMULATED) -> Corpus:
 def dialled(corpus: Corpus, reveal: float) -> Corpus:
     """The same simulated games, played with the simulator's dial at `reveal`."""
     if not is_simulated(corpus.source):
-        raise CpaError(f"Only the simulator has the reveal dial, and {corpus.name} is a folder. Use --corpus simulated.")
+        raise CpaError(
+            f"Only the simulator has the reveal dial, and {corpus.name} is a folder. Use --corpus simulated."
+        )
     return simulate(len(corpus.games), int(simulator_options(corpus.source).get("seed", 0)), reveal)
 
 

@@ -32,7 +32,8 @@ def resized(image: Image.Image, side: int) -> Pixels:
 def distinct_frames(frames: Iterable[Pixels]) -> tuple[Pixels, NDArray[np.int64]]:
     """Each different frame once, and which one each second shows."""
     seen: dict[bytes, int] = {}
-    kept, shown = [], []
+    kept: list[Pixels] = []
+    shown = []
     for frame in frames:
         index = seen.setdefault(hashlib.blake2b(frame.tobytes(), digest_size=16).digest(), len(kept))
         if index == len(kept):

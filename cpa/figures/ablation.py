@@ -9,7 +9,21 @@ from cpa.analysis.ablation import INPUT_NAMES, Ablation, measure_label, subset_l
 from cpa.analysis.sensitivity import DialPoint
 from cpa.analysis.statistics import Spread
 from cpa.analysis.verdict import MARGIN, Verdict
-from cpa.figures.style import BLUE, FAINT, GREEN, GREY, PINK, RED, Trace, axes, figure, heading, model_colour, panel, span
+from cpa.figures.style import (
+    BLUE,
+    FAINT,
+    GREEN,
+    GREY,
+    PINK,
+    RED,
+    Trace,
+    axes,
+    figure,
+    heading,
+    model_colour,
+    panel,
+    span,
+)
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS
 from cpa.runs.spec import TOM_SUBSETS
 
@@ -28,20 +42,44 @@ def _bars(margins: Sequence[float], colour: str) -> dict[str, Any]:
 
 def _band(number: int, margin: float) -> list[dict[str, Any]]:
     """The zero line, inside the band of differences too small to matter."""
-    where = {"xref": f"{axes(number)['xaxis']} domain", "yref": axes(number)["yaxis"], "x0": 0, "x1": 1, "layer": "below"}
+    where = {
+        "xref": f"{axes(number)['xaxis']} domain",
+        "yref": axes(number)["yaxis"],
+        "x0": 0,
+        "x1": 1,
+        "layer": "below",
+    }
     return [
-        {"type": "rect", "y0": -margin, "y1": margin, "fillcolor": "rgba(138,143,152,0.13)", "line": {"width": 0}, **where},
+        {
+            "type": "rect",
+            "y0": -margin,
+            "y1": margin,
+            "fillcolor": "rgba(138,143,152,0.13)",
+            "line": {"width": 0},
+            **where,
+        },
         {"type": "line", "y0": 0, "y1": 0, "line": {"color": GREY, "width": 1}, **where},
     ]
 
 
 def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
     colour, places = model_colour(found.family.model), [TOM_SUBSETS.index(subset) for subset in found.scores]
-    seeds = [(place, seed, f1) for place, t in zip(places, found.scores.values(), strict=True) for seed, f1 in t.mean(axis=1).items()]
+    seeds = [
+        (place, seed, f1)
+        for place, t in zip(places, found.scores.values(), strict=True)
+        for seed, f1 in t.mean(axis=1).items()
+    ]
     means = [float(table.to_numpy().mean()) for table in found.scores.values()]
     spreads = [Spread.of(table) for table in found.scores.values()]
     lines = [
-        {"x": [-0.5, 7.5], "y": [f1, f1], "mode": "lines", "line": {"color": GREY, "width": 1.2, "dash": _CONTROL_DASHES[name]}, "name": name, "hovertext": f"{name}: {f1:.1f}"}
+        {
+            "x": [-0.5, 7.5],
+            "y": [f1, f1],
+            "mode": "lines",
+            "line": {"color": GREY, "width": 1.2, "dash": _CONTROL_DASHES[name]},
+            "name": name,
+            "hovertext": f"{name}: {f1:.1f}",
+        }
         for name, f1 in controls.items()
     ]
     return [
@@ -59,7 +97,10 @@ def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
             "name": "mean",
             "marker": {"color": colour, "size": 8},
             "error_y": _bars([spread.margin() if spread else 0 for spread in spreads], colour),
-            "hovertext": [f"{subset_label(s)}: {f1:.1f}<br>accepts {found.accepted[s]:.0f}% of candidates" for s, f1 in zip(found.scores, means, strict=True)],
+            "hovertext": [
+                f"{subset_label(s)}: {f1:.1f}<br>accepts {found.accepted[s]:.0f}% of candidates"
+                for s, f1 in zip(found.scores, means, strict=True)
+            ],
         },
     ]
 
@@ -95,23 +136,42 @@ def _one_legend(traces: Sequence[Trace]) -> list[Trace]:
     """Each name once in the legend, where it switches all its traces."""
     names = [trace.get("name") for trace in traces]
     return [
-        {"mode": "markers", "hoverinfo": "text", "legendgroup": name, "showlegend": bool(name) and name not in names[:place]} | trace
+        {
+            "mode": "markers",
+            "hoverinfo": "text",
+            "legendgroup": name,
+            "showlegend": bool(name) and name not in names[:place],
+        }
+        | trace
         for place, (trace, name) in enumerate(zip(traces, names, strict=True))
     ]
 
 
-def ablation_figure(ablations: Sequence[Ablation], controls: Sequence[Mapping[str, float]], margin: float = MARGIN) -> go.Figure:
+def ablation_figure(
+    ablations: Sequence[Ablation], controls: Sequence[Mapping[str, float]], margin: float = MARGIN
+) -> go.Figure:
     """A column a measure: scores on top, paired differences from no ToM below, and the subsets as a dot matrix."""
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": [], "shapes": []}
     for column, (found, lines) in enumerate(zip(ablations, controls, strict=True)):
         top, first = 3 * column + 1, column == 0
-        across = {"domain": span(column, len(ablations), 0.05), "range": [-0.5, 7.6], "visible": False, "fixedrange": True}
+        across = {
+            "domain": span(column, len(ablations), 0.05),
+            "range": [-0.5, 7.6],
+            "visible": False,
+            "fixedrange": True,
+        }
         names = {"tickvals": [0, -1, -2], "ticktext": [task.label for task in TOM_TASKS], "showticklabels": first}
-        rows = (
+        rows: tuple[tuple[list[Trace], dict[str, Any]], ...] = (
             (_scores(found, lines), {"domain": [0.5, 0.95], "title": {"text": "test F1" * first}}),
-            (_differences(found) or [{"x": [], "y": []}], {"domain": [0.15, 0.45], "zeroline": False, "title": {"text": "minus no ToM" * first}}),
-            ([_matrix(model_colour(found.family.model))], {"domain": [0, 0.12], "range": [-2.5, 0.5], "showgrid": False, "zeroline": False, **names}),
+            (
+                _differences(found) or [{"x": [], "y": []}],
+                {"domain": [0.15, 0.45], "zeroline": False, "title": {"text": "minus no ToM" * first}},
+            ),
+            (
+                [_matrix(model_colour(found.family.model))],
+                {"domain": [0, 0.12], "range": [-2.5, 0.5], "showgrid": False, "zeroline": False, **names},
+            ),
         )
         for number, (own, down) in enumerate(rows, top):
             traces += [trace | axes(number) for trace in own]
@@ -141,14 +201,24 @@ def sensitivity_figure(points: Sequence[DialPoint]) -> go.Figure:
                     "line": {"color": colour, "dash": dash, "width": 1.5},
                     "marker": {"size": 9, "symbol": symbols},
                     "error_y": _bars([p.comparison.spread.margin() if p.comparison.spread else 0 for p in own], colour),
-                    "hovertext": [f"reveal {p.reveal:g}<br>{p.comparison.sentence.replace('; ', ';<br>')}" for p in own],
+                    "hovertext": [
+                        f"reveal {p.reveal:g}<br>{p.comparison.sentence.replace('; ', ';<br>')}" for p in own
+                    ],
                     **axes(number),
                 }
             )
         layout |= panel(
             number,
-            {"domain": span(column, len(models), 0.06), "zeroline": False, "title": {"text": "reveal (the simulator's dial)" * row}},
-            {"domain": [0.95 * edge for edge in span(1 - row, 2, 0.16)], "matches": "y" if number > 1 else None, "title": {"text": "gain in F1" * (not column)}},
+            {
+                "domain": span(column, len(models), 0.06),
+                "zeroline": False,
+                "title": {"text": "reveal (the simulator's dial)" * row},
+            },
+            {
+                "domain": [0.95 * edge for edge in span(1 - row, 2, 0.16)],
+                "matches": "y" if number > 1 else None,
+                "title": {"text": "gain in F1" * (not column)},
+            },
         )
         layout["annotations"].append(heading(f"<b>{task.label}</b> · {model}", number))
         layout["shapes"] += _band(number, MARGIN)

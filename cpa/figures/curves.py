@@ -4,7 +4,21 @@ from collections.abc import Mapping, Sequence
 
 import plotly.graph_objects as go
 
-from cpa.figures.style import BLUE, GREEN, GREY, ORANGE, PINK, PLAYER_COLOURS, Trace, axes, clock, figure, literal, panel, span
+from cpa.figures.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PINK,
+    PLAYER_COLOURS,
+    Trace,
+    axes,
+    clock,
+    figure,
+    literal,
+    panel,
+    span,
+)
 from cpa.game.game import Game
 from cpa.game.questions import wording
 from cpa.game.tasks import TOM_TASKS
@@ -25,8 +39,14 @@ def timeline_figure(game: Game) -> go.Figure:
             {
                 "x": [said.second for said in chat],
                 "y": [f"player {player}"] * len(chat),
-                "marker": {"color": PLAYER_COLOURS[player], "size": [15 if r else 9 for r in recipes], "symbol": ["star" if r else "circle" for r in recipes]},
-                "hovertext": [f"{clock(u.second)} {literal(u.text)}<br>{u.move.name if u.move else 'no move'}" for u in chat],
+                "marker": {
+                    "color": PLAYER_COLOURS[player],
+                    "size": [15 if r else 9 for r in recipes],
+                    "symbol": ["star" if r else "circle" for r in recipes],
+                },
+                "hovertext": [
+                    f"{clock(u.second)} {literal(u.text)}<br>{u.move.name if u.move else 'no move'}" for u in chat
+                ],
             }
         )
     rounds = [
@@ -38,7 +58,14 @@ def timeline_figure(game: Game) -> go.Figure:
         for pair in game.pairs
     ]
     marker = {"color": PINK, "size": 11, "symbol": "diamond"}
-    traces.append({"x": [pair.second for pair in game.pairs], "y": ["questions"] * len(rounds), "marker": marker, "hovertext": rounds})
+    traces.append(
+        {
+            "x": [pair.second for pair in game.pairs],
+            "y": ["questions"] * len(rounds),
+            "marker": marker,
+            "hovertext": rounds,
+        }
+    )
     return figure(
         [trace | {"mode": "markers", "hoverinfo": "text"} for trace in traces],
         170,
@@ -50,21 +77,54 @@ def timeline_figure(game: Game) -> go.Figure:
 
 def f1_over_time_figure(curves: Mapping[str, Mapping[int, float]], duration: int, now: int) -> go.Figure:
     traces: list[Trace] = [
-        {"x": list(curve), "y": list(curve.values()), "name": literal(name), "mode": "lines", "line": {"shape": "hv", "color": colour, "dash": dash}}
+        {
+            "x": list(curve),
+            "y": list(curve.values()),
+            "name": literal(name),
+            "mode": "lines",
+            "line": {"shape": "hv", "color": colour, "dash": dash},
+        }
         for (name, curve), colour, dash in zip(curves.items(), (BLUE, PINK), ("solid", "dash"), strict=False)
     ]
-    cursor = {"type": "line", "x0": now, "x1": now, "y0": 0, "y1": 1, "yref": "paper", "line": {"color": GREY, "width": 1}}
-    return figure(traces, 240, shapes=[cursor], showlegend=True, **panel(1, _time_axis(duration), {"range": [-4, 104], "title": {"text": "F1"}}))
+    cursor = {
+        "type": "line",
+        "x0": now,
+        "x1": now,
+        "y0": 0,
+        "y1": 1,
+        "yref": "paper",
+        "line": {"color": GREY, "width": 1},
+    }
+    return figure(
+        traces,
+        240,
+        shapes=[cursor],
+        showlegend=True,
+        **panel(1, _time_axis(duration), {"range": [-4, 104], "title": {"text": "F1"}}),
+    )
 
 
 def learning_figure(curve: Sequence[Mapping[str, float]]) -> go.Figure:
-    lines = (("loss", "training loss", BLUE, 1), ("validation_loss", "validation loss", ORANGE, 1), ("validation_f1", "validation F1", GREEN, 2))
+    lines = (
+        ("loss", "training loss", BLUE, 1),
+        ("validation_loss", "validation loss", ORANGE, 1),
+        ("validation_f1", "validation F1", GREEN, 2),
+    )
     epochs = [row["epoch"] for row in curve]
     traces = [
-        {"x": epochs, "y": [row[key] for row in curve], "name": name, "mode": "lines+markers", "line": {"color": colour}, **axes(number)}
+        {
+            "x": epochs,
+            "y": [row[key] for row in curve],
+            "name": name,
+            "mode": "lines+markers",
+            "line": {"color": colour},
+            **axes(number),
+        }
         for key, name, colour, number in lines
     ]
-    layout = {}
+    layout: dict[str, object] = {}
     for number, title in ((1, "loss"), (2, "F1")):
-        layout |= panel(number, {"domain": span(number - 1, 2, 0.1), "title": {"text": "epoch"}}, {"title": {"text": title}})
+        layout |= panel(
+            number, {"domain": span(number - 1, 2, 0.1), "title": {"text": "epoch"}}, {"title": {"text": title}}
+        )
     return figure(traces, 280, **layout)

@@ -46,13 +46,17 @@ class Exhibit:
         return f"Corpus {self.corpus}; size {self.setup.label}; {runs}. {self.note}".strip()
 
 
-def _exhibit(results: Results, setup: Setup, runs: Iterable[Run], name: str, title: str, content: pd.DataFrame | go.Figure) -> Exhibit:
+def _exhibit(
+    results: Results, setup: Setup, runs: Iterable[Run], name: str, title: str, content: pd.DataFrame | go.Figure
+) -> Exhibit:
     slug = "-".join("".join(c if c.isalnum() else " " for c in name.replace("+", "").lower()).split())
     return Exhibit(slug, title, content, results.corpus.name, results.corpus.note, setup, tuple(runs))
 
 
 def _plain_runs(results: Results, setup: Setup, tasks: Sequence[Task]) -> list[Run]:
-    return [run for task in tasks for condition in plain_conditions(results, setup, task).values() for run in condition.runs]
+    return [
+        run for task in tasks for condition in plain_conditions(results, setup, task).values() for run in condition.runs
+    ]
 
 
 @lru_cache(maxsize=16)
@@ -67,12 +71,27 @@ def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, Exhi
     runs = _plain_runs(results, setup, tasks)
     name, title = ("table1", "ToM tasks by modality") if tom else ("cpa", "CPA without ToM input")
     if tom:
-        tests = "table1-tests", "Paired t-tests against moves alone", tables.modality_tests_table(results, setup, tasks)
+        tests = (
+            "table1-tests",
+            "Paired t-tests against moves alone",
+            tables.modality_tests_table(results, setup, tasks),
+        )
     else:
-        tests = "cpa-differences", "Paired differences from the controls and other models", tables.against_controls_table(results, setup)
+        tests = (
+            "cpa-differences",
+            "Paired differences from the controls and other models",
+            tables.against_controls_table(results, setup),
+        )
     return (
         _exhibit(results, setup, runs, f"{name}-figure", title, bars_figure(bars)),
-        _exhibit(results, setup, runs, name, f"{title}: test F1, mean ± SD over seeds", tables.scoreboard_table(results, setup, tasks)),
+        _exhibit(
+            results,
+            setup,
+            runs,
+            name,
+            f"{title}: test F1, mean ± SD over seeds",
+            tables.scoreboard_table(results, setup, tasks),
+        ),
         _exhibit(results, setup, runs, *tests),
     )
 
@@ -85,20 +104,50 @@ def ablation_plot(results: Results, family: Family, margin: float = MARGIN) -> E
     controls = [control_f1(results.corpus, family.setup, a.measure) for a in found]
     title = f"{family.label} with {INPUT_NAMES[family.tom_input]}"
     runs = [run for a in found for run in a.runs]
-    return _exhibit(results, family.setup, runs, f"ablation {family.tom_input} {family.label}", title, ablation_figure(found, controls, margin))
+    return _exhibit(
+        results,
+        family.setup,
+        runs,
+        f"ablation {family.tom_input} {family.label}",
+        title,
+        ablation_figure(found, controls, margin),
+    )
 
 
 @lru_cache(maxsize=64)
-def ablation_tables(results: Results, shown: tuple[Family, ...], margin: float = MARGIN) -> tuple[Exhibit, Exhibit, Exhibit]:
+def ablation_tables(
+    results: Results, shown: tuple[Family, ...], margin: float = MARGIN
+) -> tuple[Exhibit, Exhibit, Exhibit]:
     """The scores, the paired t-tests and the verdicts of families that share a set-up and kind of ToM input."""
     setup, kind = shown[0].setup, shown[0].tom_input
     found = [ablation(results, family, measure, margin) for family in shown for measure in MEASURES]
     runs, inputs = [run for a in found for run in a.runs], INPUT_NAMES[kind]
     name = {"features": "table2", "labels": "table4"}.get(kind, kind)
     return (
-        _exhibit(results, setup, runs, name, f"CPA with {inputs}: test F1, mean ± SD over seeds", tables.subsets_table(results.corpus, found)),
-        _exhibit(results, setup, runs, f"{name}-tests", f"Uncorrected paired t-tests of {inputs} against no ToM", tables.comparisons_table(found, verdicts=False)),
-        _exhibit(results, setup, runs, f"{name}-verdicts", f"Verdicts on {inputs}, with a margin of ±{margin:g}", tables.comparisons_table(found, verdicts=True)),
+        _exhibit(
+            results,
+            setup,
+            runs,
+            name,
+            f"CPA with {inputs}: test F1, mean ± SD over seeds",
+            tables.subsets_table(results.corpus, found),
+        ),
+        _exhibit(
+            results,
+            setup,
+            runs,
+            f"{name}-tests",
+            f"Uncorrected paired t-tests of {inputs} against no ToM",
+            tables.comparisons_table(found, verdicts=False),
+        ),
+        _exhibit(
+            results,
+            setup,
+            runs,
+            f"{name}-verdicts",
+            f"Verdicts on {inputs}, with a margin of ±{margin:g}",
+            tables.comparisons_table(found, verdicts=True),
+        ),
     )
 
 
@@ -119,22 +168,41 @@ def probe_families(results: Results, setup: Setup) -> dict[Family, tuple[Run, ..
 def probing(results: Results, family: Family, probes: tuple[Run, ...]) -> tuple[Exhibit, Exhibit]:
     scores = tables.probe_scores(probes)
     bars = {
-        task.label: {name: own["f1"].tolist() for name, own in scores[scores["task"] == task].groupby("input", sort=False)}
+        task.label: {
+            name: own["f1"].tolist() for name, own in scores[scores["task"] == task].groupby("input", sort=False)
+        }
         for task in TOM_TASKS
     }
     probed = {need for probe in probes for need in probe.entry.needs()}
     runs, title = [run for run in results.runs if run.entry.id in probed], f"Probes on {family.label}"
     return (
         _exhibit(results, family.setup, runs, f"table3-figure {family.label}", title, bars_figure(bars)),
-        _exhibit(results, family.setup, runs, f"table3 {family.label}", f"{title}: test F1, mean ± SD over seeds", tables.probing_table(scores)),
+        _exhibit(
+            results,
+            family.setup,
+            runs,
+            f"table3 {family.label}",
+            f"{title}: test F1, mean ± SD over seeds",
+            tables.probing_table(scores),
+        ),
     )
 
 
 @lru_cache(maxsize=16)
-def correlation(results: Results, family: Family, over_seeds: bool = False, chosen: str | None = None) -> tuple[Exhibit, Exhibit]:
+def correlation(
+    results: Results, family: Family, over_seeds: bool = False, chosen: str | None = None
+) -> tuple[Exhibit, Exhibit]:
     found = panels(results, family, over_seeds)
-    runs = [run for p in found for condition in p.conditions for run in condition.runs if over_seeds or run.spec.seed == p.seed]
-    title = f"ToM F1 and CPA gain by test game, {family.label}, " + ("mean over seeds" if over_seeds else "at the best seed on validation")
+    runs = [
+        run
+        for p in found
+        for condition in p.conditions
+        for run in condition.runs
+        if over_seeds or run.spec.seed == p.seed
+    ]
+    title = f"ToM F1 and CPA gain by test game, {family.label}, " + (
+        "mean over seeds" if over_seeds else "at the best seed on validation"
+    )
     return (
         _exhibit(results, family.setup, runs, f"figure4 {family.label}", title, correlation_figure(found, chosen)),
         _exhibit(results, family.setup, runs, f"figure4-table {family.label}", title, tables.correlation_table(found)),
@@ -142,7 +210,10 @@ def correlation(results: Results, family: Family, over_seeds: bool = False, chos
 
 
 def sensitivity(results: Results, setup: Setup, points: Sequence[DialPoint]) -> tuple[Exhibit, Exhibit]:
-    runs, title = [run for point in points for run in point.runs], "Gain from all three ToM inputs as the simulator's dial rises"
+    runs, title = (
+        [run for point in points for run in point.runs],
+        "Gain from all three ToM inputs as the simulator's dial rises",
+    )
     return (
         _exhibit(results, setup, runs, "sensitivity-figure", title, sensitivity_figure(points)),
         _exhibit(results, setup, runs, "sensitivity", title, tables.sensitivity_table(points)),
@@ -152,7 +223,14 @@ def sensitivity(results: Results, setup: Setup, points: Sequence[DialPoint]) -> 
 @lru_cache
 def published_exhibit(number: int) -> Exhibit:
     title = f"Published Table {number}: {published.TITLES[number]}"
-    return Exhibit(f"published-table{number}", title, tables.published_table(number), "real MindCraft logs (published)", published.SOURCE, None)
+    return Exhibit(
+        f"published-table{number}",
+        title,
+        tables.published_table(number),
+        "real MindCraft logs (published)",
+        published.SOURCE,
+        None,
+    )
 
 
 def all_exhibits(results: Results, setup: Setup, finished: Sequence[Entry]) -> Iterator[Exhibit]:

@@ -39,7 +39,11 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
 def _csv(exhibit: Exhibit) -> bytes:
     origin = {"corpus": exhibit.corpus, "note": exhibit.note}
     if exhibit.setup:
-        origin |= {"size": exhibit.setup.label, "seeds": " ".join(map(str, exhibit.seeds)), "runs": " ".join(exhibit.run_ids)}
+        origin |= {
+            "size": exhibit.setup.label,
+            "seeds": " ".join(map(str, exhibit.seeds)),
+            "runs": " ".join(exhibit.run_ids),
+        }
     return csv_bytes(exhibit.content.assign(**origin))
 
 
@@ -47,7 +51,9 @@ def _escaped(value: object) -> str:
     def one(character: str) -> str:
         # pdfLaTeX knows the accented Latin letters, and stops at any other; those are written as code points.
         known = character.isascii() or (0xC0 <= ord(character) <= 0xFF and character not in "ÐÞðþ")
-        return _LATEX.get(character, character if known and character.isprintable() else f"{{[}}U+{ord(character):04X}{{]}}")
+        return _LATEX.get(
+            character, character if known and character.isprintable() else f"{{[}}U+{ord(character):04X}{{]}}"
+        )
 
     return re.sub("-(?=-)", "-{}", "".join(map(one, str(value))))
 
@@ -64,7 +70,10 @@ def _latex(exhibit: Exhibit) -> bytes:
             rf"\caption{{{_escaped(exhibit.title)}{' (continued)' if first else ''}. {_escaped(exhibit.source)}}}",
             rf"\begin{{tabular}}{{l{'r' * (len(table.columns) - 1)}}}",
             *(r"\toprule", heads + r" \\", r"\midrule"),
-            *(" & ".join(map(_escaped, row)) + r" \\" for row in table.iloc[first : first + 42].itertuples(index=False)),
+            *(
+                " & ".join(map(_escaped, row)) + r" \\"
+                for row in table.iloc[first : first + 42].itertuples(index=False)
+            ),
             *(r"\bottomrule", r"\end{tabular}", r"\end{table}", ""),
         ]
     return "\n".join(lines).encode()
@@ -82,7 +91,9 @@ def standalone(exhibit: Exhibit) -> go.Figure:
         margin={"t": 100, "b": footer},
     )
     where = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "xanchor": "right", "yanchor": "top", "yshift": -55}
-    figure.add_annotation(text="<br>".join(map(literal, lines)), showarrow=False, align="right", font={"size": 9}, **where)
+    figure.add_annotation(
+        text="<br>".join(map(literal, lines)), showarrow=False, align="right", font={"size": 9}, **where
+    )
     return figure
 
 
@@ -111,12 +122,17 @@ def images(wanted: Sequence[tuple[Exhibit, str]]) -> list[bytes]:
         # MathJax off: it would be fetched from the network.
         async with kaleido.Kaleido(path=chrome, mathjax=False) as browser:
             figures = [(standalone(exhibit), kind) for exhibit, kind in wanted]
-            return [await browser.calc_fig(f, opts={"format": kind, "width": _WIDTH, "height": f.layout.height}) for f, kind in figures]
+            return [
+                await browser.calc_fig(f, opts={"format": kind, "width": _WIDTH, "height": f.layout.height})
+                for f, kind in figures
+            ]
 
     try:
         return asyncio.run(draw())
     except (RuntimeError, OSError) as error:
-        raise CpaError(f"{chrome} could not draw the figures ({error}). Set BROWSER_PATH to a working Chrome.") from error
+        raise CpaError(
+            f"{chrome} could not draw the figures ({error}). Set BROWSER_PATH to a working Chrome."
+        ) from error
 
 
 def formats_of(exhibit: Exhibit) -> tuple[str, ...]:

@@ -55,7 +55,10 @@ def _curve(start: Point, end: Point, nodes: Sequence[Point], two_way: bool) -> l
 
     def bent(bend: float) -> list[Point]:
         across = bend * (y1 - y0) / length, bend * (x0 - x1) / length
-        return [(x0 + t * (x1 - x0) + 4 * t * (1 - t) * across[0], y0 + t * (y1 - y0) + 4 * t * (1 - t) * across[1]) for t in steps]
+        return [
+            (x0 + t * (x1 - x0) + 4 * t * (1 - t) * across[0], y0 + t * (y1 - y0) + 4 * t * (1 - t) * across[1])
+            for t in steps
+        ]
 
     def clearance(path: list[Point]) -> float:
         return min([0.36, *(math.dist(point, node) for point in path for node in nodes if node not in (start, end))])
@@ -115,7 +118,10 @@ def plan_figure(
 ) -> go.Figure:
     """`plan` is the full plan; `kinds` gives the edges to draw, each with a key of STYLES."""
     places = positions(plan)
-    paths = {(a, b): _curve(places[a], places[b], list(places.values()), (b, a) in kinds and (a, b) not in plan.edges) for a, b in kinds}
+    paths = {
+        (a, b): _curve(places[a], places[b], list(places.values()), (b, a) in kinds and (a, b) not in plan.edges)
+        for a, b in kinds
+    }
     traces: list[Trace] = []
     if chosen in paths and chosen:
         xs, ys = zip(*paths[chosen], strict=True)
@@ -126,10 +132,36 @@ def plan_figure(
             xs, ys = zip(*paths[edge], strict=True)
             line = {"color": colour, "dash": dash, "width": width, "shape": "spline"}
             shared = {"legendgroup": kind, "hoverinfo": "skip"}
-            traces.append({"x": xs, "y": ys, "mode": "lines", "line": line, "name": kind, "meta": edge_id(edge), "showlegend": not number, **shared})
-            head = {"symbol": "arrow", "angleref": "previous", "standoff": 0.62 * _NODE_PIXELS, "size": [0, 8 + 1.5 * width], "color": colour}
+            traces.append(
+                {
+                    "x": xs,
+                    "y": ys,
+                    "mode": "lines",
+                    "line": line,
+                    "name": kind,
+                    "meta": edge_id(edge),
+                    "showlegend": not number,
+                    **shared,
+                }
+            )
+            head = {
+                "symbol": "arrow",
+                "angleref": "previous",
+                "standoff": 0.62 * _NODE_PIXELS,
+                "size": [0, 8 + 1.5 * width],
+                "color": colour,
+            }
             head |= {"opacity": 1, "line": {"width": 0}}
-            traces.append({"x": [xs[-4], xs[-1]], "y": [ys[-4], ys[-1]], "mode": "markers", "marker": head, "showlegend": False, **shared})
+            traces.append(
+                {
+                    "x": [xs[-4], xs[-1]],
+                    "y": [ys[-4], ys[-1]],
+                    "mode": "markers",
+                    "marker": head,
+                    "showlegend": False,
+                    **shared,
+                }
+            )
     # A line cannot be clicked or hovered, so each edge has an invisible marker in its middle.
     edges = sorted(kinds)
     notes = {edge: f"<br>probability {chance:.2f}" for edge, chance in (chances or {}).items()}
@@ -175,9 +207,13 @@ def task_figure(game: Game, player: int) -> go.Figure:
     return plan_figure(game.plan, kinds, unknown=game.view(player).plan.hidden)
 
 
-def prediction_figure(game: Game, player: int, task: Task, rows: Sequence[EdgeRow], chosen: Edge | None = None) -> go.Figure:
+def prediction_figure(
+    game: Game, player: int, task: Task, rows: Sequence[EdgeRow], chosen: Edge | None = None
+) -> go.Figure:
     shown, target = game.view(player).plan, target_edges(game, player, task)
-    kinds = dict.fromkeys(game.plan.edges, "hidden") | dict.fromkeys(shown.edges, "known") | dict.fromkeys(target, "missed")
+    kinds = (
+        dict.fromkeys(game.plan.edges, "hidden") | dict.fromkeys(shown.edges, "known") | dict.fromkeys(target, "missed")
+    )
     for row in (row for row in rows if row.predicted):
         kinds[row.ingredient, row.product] = "found" if (row.ingredient, row.product) in target else "wrongly added"
     chances = {(row.ingredient, row.product): row.probability for row in rows}

@@ -31,11 +31,19 @@ def write_report(corpus: Corpus, out: Path) -> Report:
     for setup in results.setups or [Setup()]:
         made = [e for e in all_exhibits(results, setup, finished) if not getattr(e.content, "empty", False)]
         placed += [(out / re.sub(r"\W+", "-", setup.label), exhibit) for exhibit in made]
-        if lacking := [title for name, title in _EXPECTED.items() if not any(e.name.startswith(name) and e.runs for e in made)]:
-            why = "`cpa study starter` makes their runs" if corpus.has_questions else f"{corpus.name} has no pop-up questions"
+        if lacking := [
+            title for name, title in _EXPECTED.items() if not any(e.name.startswith(name) and e.runs for e in made)
+        ]:
+            why = (
+                "`cpa study starter` makes their runs"
+                if corpus.has_questions
+                else f"{corpus.name} has no pop-up questions"
+            )
             left_out.append(f"{', '.join(lacking)} ({setup.label}): no finished runs; {why}.")
 
-    wanted = {folder / f"{exhibit.name}.{kind}": (exhibit, kind) for folder, exhibit in placed for kind in formats_of(exhibit)}
+    wanted = {
+        folder / f"{exhibit.name}.{kind}": (exhibit, kind) for folder, exhibit in placed for kind in formats_of(exhibit)
+    }
     drawn = {path: item for path, item in wanted.items() if item[1] in ("svg", "pdf")}
     files = {path: exported(*item) for path, item in wanted.items() if path not in drawn}
     if results.runs:

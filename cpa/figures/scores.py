@@ -23,7 +23,9 @@ def _colour(name: str) -> str:
 
 def bars_figure(panels: Mapping[str, Bars]) -> go.Figure:
     """A panel a task: a bar for each mean, with every seed's point. Controls are grey."""
-    names = sorted(dict.fromkeys(name for bars in panels.values() for name in bars), key=lambda name: _colour(name) in (GREY, PINK))
+    names = sorted(
+        dict.fromkeys(name for bars in panels.values() for name in bars), key=lambda name: _colour(name) in (GREY, PINK)
+    )
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": []}
     for number, (title, bars) in enumerate(panels.items(), 1):
@@ -60,10 +62,19 @@ def bars_figure(panels: Mapping[str, Bars]) -> go.Figure:
                 **axes(number),
             },
         ]
-        rows = {"tickvals": list(range(len(names))), "ticktext": [literal(name) for name in names], "showticklabels": number == 1}
+        rows = {
+            "tickvals": list(range(len(names))),
+            "ticktext": [literal(name) for name in names],
+            "showticklabels": number == 1,
+        }
         layout |= panel(
             number,
-            {"domain": span(number - 1, len(panels), 0.04), "range": [0, 112], "tickvals": [0, 25, 50, 75, 100], "title": {"text": "test F1"}},
+            {
+                "domain": span(number - 1, len(panels), 0.04),
+                "range": [0, 112],
+                "tickvals": [0, 25, 50, 75, 100],
+                "title": {"text": "test F1"},
+            },
             {"range": [len(names) - 0.5, -0.5], "showgrid": False, "zeroline": False, **rows},
         )
         layout["annotations"].append(heading(f"<b>{title}</b>", number))
@@ -91,7 +102,11 @@ def confusion_figure(answers: pd.DataFrame, task: Task) -> go.Figure:
         "ygap": 1,
         "showscale": False,
     }
-    layout = panel(1, {"title": {"text": "the probe's answer"}}, {"title": {"text": "the partner's answer"}, "autorange": "reversed"})
+    layout = panel(
+        1,
+        {"title": {"text": "the probe's answer"}},
+        {"title": {"text": "the partner's answer"}, "autorange": "reversed"},
+    )
     return figure([heatmap], 230 + 18 * len(names), **layout)
 
 
@@ -107,14 +122,26 @@ def correlation_figure(panels: Sequence[Panel], chosen: str | None = None) -> go
         ids = [point_id(found, game) for game in points.index]
         ringed, ends = points[points["ringed"]], [points["tom_f1"].min(), points["tom_f1"].max()]
         own: list[Trace] = [
-            {"x": ringed["tom_f1"].tolist(), "y": ringed["gain"].tolist(), "mode": "markers", "hoverinfo": "skip", "marker": {"symbol": "circle-open", "size": 18, "color": RED}},
+            {
+                "x": ringed["tom_f1"].tolist(),
+                "y": ringed["gain"].tolist(),
+                "mode": "markers",
+                "hoverinfo": "skip",
+                "marker": {"symbol": "circle-open", "size": 18, "color": RED},
+            },
             {
                 "x": points["tom_f1"].tolist(),
                 "y": points["gain"].tolist(),
                 "mode": "markers",
-                "marker": {"size": [14 if name == chosen else 8 for name in ids], "color": [PINK if name == chosen else BLUE for name in ids], "opacity": 0.75},
+                "marker": {
+                    "size": [14 if name == chosen else 8 for name in ids],
+                    "color": [PINK if name == chosen else BLUE for name in ids],
+                    "opacity": 0.75,
+                },
                 "customdata": [[name] for name in ids],
-                "hovertext": [f"{literal(game)}<br>ToM F1 {x:.0f}, gain {y:+.0f}" for game, x, y, _ in points.itertuples()],
+                "hovertext": [
+                    f"{literal(game)}<br>ToM F1 {x:.0f}, gain {y:+.0f}" for game, x, y, _ in points.itertuples()
+                ],
                 "hoverinfo": "text",
             },
         ]
@@ -122,12 +149,29 @@ def correlation_figure(panels: Sequence[Panel], chosen: str | None = None) -> go
         if fit.p is not None and fit.slope is not None and fit.intercept is not None:
             summary = f"r = {fit.r:.2f}, {p_text(fit.p)}"
             line = {"color": RED, "dash": "dot", "width": 1.5}
-            own.insert(0, {"x": ends, "y": [fit.intercept + fit.slope * x for x in ends], "mode": "lines", "line": line, "hoverinfo": "skip"})
+            own.insert(
+                0,
+                {
+                    "x": ends,
+                    "y": [fit.intercept + fit.slope * x for x in ends],
+                    "mode": "lines",
+                    "line": line,
+                    "hoverinfo": "skip",
+                },
+            )
         traces += [trace | axes(number) for trace in own]
         layout |= panel(
             number,
-            {"domain": span(found.tom_task.slot, len(TOM_TASKS), 0.07), "range": [-6, 106], "zeroline": False, "title": {"text": f"{found.tom_task.label} F1"}},
-            {"domain": span(1 - row, 2, 0.2), "title": {"text": f"{found.cpa_task.label} gain in F1" * (found.tom_task is Task.STATUS)}},
+            {
+                "domain": span(found.tom_task.slot, len(TOM_TASKS), 0.07),
+                "range": [-6, 106],
+                "zeroline": False,
+                "title": {"text": f"{found.tom_task.label} F1"},
+            },
+            {
+                "domain": span(1 - row, 2, 0.2),
+                "title": {"text": f"{found.cpa_task.label} gain in F1" * (found.tom_task is Task.STATUS)},
+            },
         )
         layout["annotations"].append(heading(summary, number, size=12))
     return figure(traces, 560, showlegend=False, **layout)

@@ -5,7 +5,15 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-BLUE, SKY, GREEN, ORANGE, RED, PINK, GREY = "#0072B2", "#56B4E9", "#009E73", "#E69F00", "#D55E00", "#CC79A7", "#8A8F98"
+BLUE, SKY, GREEN, ORANGE, RED, PINK, GREY = (
+    "#0072B2",
+    "#56B4E9",
+    "#009E73",
+    "#E69F00",
+    "#D55E00",
+    "#CC79A7",
+    "#8A8F98",
+)
 FAINT = "rgba(138,143,152,0.25)"
 PLAYER_COLOURS = {1: SKY, 2: ORANGE}
 _MODEL_COLOURS = {"grounded": GREEN, "graph": BLUE, "baseline": ORANGE}
@@ -35,7 +43,9 @@ def figure(traces: list[Trace], height: int, **layout: Any) -> go.Figure:
         "legend": {"orientation": "h", "x": 0, "y": 1.0, "yanchor": "bottom"},
         "hovermode": "closest",
     }
-    return go.Figure({"data": [{"type": "scatter", **trace} for trace in traces], "layout": base | layout}, _validate=False)
+    return go.Figure(
+        {"data": [{"type": "scatter", **trace} for trace in traces], "layout": base | layout}, _validate=False
+    )
 
 
 def span(place: int, count: int, gap: float) -> list[float]:
@@ -62,4 +72,14 @@ def panel(number: int, x: dict[str, Any], y: dict[str, Any]) -> dict[str, Any]:
 def heading(text: str, number: int, size: int = 14) -> dict[str, Any]:
     """An annotation above a panel."""
     refs = {f"{name[0]}ref": f"{axis} domain" for name, axis in axes(number).items()}
-    return {"text": text, "x": 0, "y": 1, "xanchor": "left", "yanchor": "bottom", "align": "left", "showarrow": False, "font": {"size": size}, **refs}
+    return {
+        "text": text,
+        "x": 0,
+        "y": 1,
+        "xanchor": "left",
+        "yanchor": "bottom",
+        "align": "left",
+        "showarrow": False,
+        "font": {"size": size},
+        **refs,
+    }

@@ -1,5 +1,6 @@
 """What happens during a game: messages, pop-up questions and what each player sees."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -58,7 +59,7 @@ class Question:
     forms: tuple[Form, ...]
 
 
-class Video(Protocol):
+class Video(Hashable, Protocol):
     @property
     def fingerprint(self) -> str:
         """Changes when the pictures do."""

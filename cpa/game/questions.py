@@ -5,10 +5,7 @@ from cpa.game.tasks import Task
 
 ROUND_SECONDS = 75
 WORDINGS: dict[Task, dict[Form, str]] = {
-    Task.STATUS: {
-        "self": "Have you created {} until now",
-        "partner": "Has the other player made {} until now",
-    },
+    Task.STATUS: {"self": "Have you created {} until now", "partner": "Has the other player made {} until now"},
     Task.KNOWLEDGE: {
         "self": "Do you know how to make {}",
         "partner": "Do you think the other player knows how to make {}",

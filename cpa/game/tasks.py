@@ -63,10 +63,7 @@ def candidates(view: View, task: Task) -> list[Edge]:
         return sorted(plan.edges)
     # Recipes are hidden whole, so the crafted materials with in-degree <= 1 are the hidden ones.
     return sorted(
-        (start, end)
-        for end in plan.hidden
-        for start in plan.materials
-        if start != end and plan.uses[start] < MAX_USES
+        (start, end) for end in plan.hidden for start in plan.materials if start != end and plan.uses[start] < MAX_USES
     )
 
 

@@ -8,10 +8,10 @@ from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from cpa.learn.dropout import Dropout
 from cpa.game.plan import Edge, Plan
 from cpa.game.tasks import Task
 from cpa.game.vocabulary import MATERIALS, MINES, TOOLS
+from cpa.learn.dropout import Dropout
 from cpa.learn.model import Inputs, Schedule, Truth, answer_loss, answer_rows
 from cpa.learn.sequence import SequenceModel
 from cpa.learn.timeline import Projection, Timeline, TimelineReader, one_hot
@@ -28,7 +28,11 @@ _EVERY = 10  # CPA is also trained to predict every this many seconds.
 def _node_rows(plan: Plan) -> Float[Tensor, "node feature"]:
     return torch.tensor(
         [
-            [bit for material in (node.material, *(node.recipe or (None, None))) for bit in one_hot(material, MATERIALS)]
+            [
+                bit
+                for material in (node.material, *(node.recipe or (None, None)))
+                for bit in one_hot(material, MATERIALS)
+            ]
             + one_hot(node.mine, MINES)
             + one_hot(node.tool, TOOLS)
             for node in plan.nodes

@@ -8,8 +8,8 @@ from jaxtyping import Float, Int, UInt8
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from cpa.learn.dropout import Dropout
 from cpa.game.events import Video
+from cpa.learn.dropout import Dropout
 from cpa.runs.sizes import Size
 from cpa.workspace import folder, replacing
 
@@ -35,7 +35,9 @@ class FrameEncoder(nn.Module):
     def __init__(self, size: Size) -> None:
         super().__init__()
         layers: list[nn.Module] = []
-        for before, after, kernel, stride in zip((3, *size.channels), size.channels, (3, 5, 5), (1, 2, 2), strict=False):
+        for before, after, kernel, stride in zip(
+            (3, *size.channels), size.channels, (3, 5, 5), (1, 2, 2), strict=False
+        ):
             layers += [nn.Conv2d(before, after, kernel, stride, kernel // 2), nn.GroupNorm(1, after), Dropout()]
             layers += [nn.MaxPool2d(2), nn.GroupNorm(1, after), Dropout(), nn.ReLU()]
         # 96 pixels are 3 by now, and smaller frames 1.

@@ -14,11 +14,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch_geometric.nn import GATv2Conv
 
-from cpa.learn.dropout import Dropout
 from cpa.game.game import View
 from cpa.game.plan import Edge, Plan
 from cpa.game.tasks import candidates, naive_candidates
 from cpa.game.vocabulary import MATERIALS, TOOLS
+from cpa.learn.dropout import Dropout
 from cpa.learn.model import Inputs, Schedule, Truth, answer_loss, answer_rows
 from cpa.learn.sequence import SequenceModel
 from cpa.learn.timeline import Timeline, TimelineReader, one_hot
@@ -102,7 +102,9 @@ class GraphModel(SequenceModel[Tensor]):
         last = torch.tensor([[timeline.view.duration - 1] for timeline in batch], device=self.device)
         context, count = self._states(batch, plans, last), nodes.shape[1]
         # The linear layer over z_i ⊕ z_j ⊕ c, block by block, for all pairs at once.
-        start, end, whole = self.head.get_parameter("weight")[0].split([nodes.shape[2], nodes.shape[2], self.size.width])
+        start, end, whole = self.head.get_parameter("weight")[0].split(
+            [nodes.shape[2], nodes.shape[2], self.size.width]
+        )
         logits = (nodes @ start)[:, :, None] + (nodes @ end)[:, None] + (context @ whole)[..., None]
         return logits.expand(-1, count, count) + self.head.get_parameter("bias")
 

@@ -69,17 +69,27 @@ def _cached_features(run: str, corpus: Corpus, views: Sequence[View], device: to
 
 
 def gather_inputs(
-    spec: RunSpec, needs: Sequence[str], corpus: Corpus, views: Sequence[View], device: torch.device, *, cache: bool = False
+    spec: RunSpec,
+    needs: Sequence[str],
+    corpus: Corpus,
+    views: Sequence[View],
+    device: torch.device,
+    *,
+    cache: bool = False,
 ) -> list[Inputs]:
     """Puts the run's ToM input beside each view. `cache` is for all the views of `corpus`, unchanged."""
     if spec.is_oracle:
         answers = {
-            task: true_labels(corpus, task) if spec.tom_input == "labels" else shuffled_labels(corpus, task, spec.seed, spec.fold)
+            task: true_labels(corpus, task)
+            if spec.tom_input == "labels"
+            else shuffled_labels(corpus, task, spec.seed, spec.fold)
             for task in spec.tom_tasks
         }
         # A view that was cut short has met only its first questions.
         return [
-            Inputs(view, labels={task: own[view.game, view.player][: len(view.questions)] for task, own in answers.items()})
+            Inputs(
+                view, labels={task: own[view.game, view.player][: len(view.questions)] for task, own in answers.items()}
+            )
             for view in views
         ]
     features = {
@@ -89,7 +99,9 @@ def gather_inputs(
     return [Inputs(view, {task: own[place] for task, own in features.items()}) for place, view in enumerate(views)]
 
 
-def predict_stored(run: str, corpus: Corpus, views: Sequence[View], edits: Sequence[Edit], device: torch.device) -> list[Rows]:
+def predict_stored(
+    run: str, corpus: Corpus, views: Sequence[View], edits: Sequence[Edit], device: torch.device
+) -> list[Rows]:
     """A stored run's rows for each view, changed by its edit."""
     entry = Entry(run)
     changed = [edit.apply(view) for view, edit in zip(views, edits, strict=True)]
@@ -99,6 +111,8 @@ def predict_stored(run: str, corpus: Corpus, views: Sequence[View], edits: Seque
             {task: value for task, value in item.features.items() if task not in edit.off},
             {task: value for task, value in item.labels.items() if task not in edit.off},
         )
-        for item, edit in zip(gather_inputs(entry.training().spec, entry.needs(), corpus, changed, device), edits, strict=True)
+        for item, edit in zip(
+            gather_inputs(entry.training().spec, entry.needs(), corpus, changed, device), edits, strict=True
+        )
     ]
     return predict(load_model(run, device), inputs)

@@ -28,7 +28,7 @@ def shuffled_labels(corpus: Corpus, task: Task, seed: int, fold: str | None) -> 
         for game in corpus.games
         for player in PLAYERS
     }
-    pools = defaultdict(list)
+    pools: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for key, own in kinds.items():
         for kind, answer in zip(own, truth[key], strict=True):
             pools[kind].append((key[0], answer))

@@ -8,8 +8,8 @@ from jaxtyping import Float, Int
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from cpa.learn.dropout import Dropout
 from cpa.game.tasks import Task
+from cpa.learn.dropout import Dropout
 from cpa.learn.model import Inputs, Model, Output
 from cpa.learn.timeline import QUESTION_WIDTH, Timeline, questions
 

@@ -57,7 +57,9 @@ class TextEncoder:
         tokenizer, model = self._load()
         if model.config.model_type == "bert" and "sentence-transformers" not in self.name:
             # As Bara et al. (2023): characters outside a-z set apart, token types all 1, the pooled output.
-            tokens = tokenizer(re.sub("([^a-z])", r" \1 ", text.lower()), return_tensors="pt", truncation=True, max_length=128)
+            tokens = tokenizer(
+                re.sub("([^a-z])", r" \1 ", text.lower()), return_tensors="pt", truncation=True, max_length=128
+            )
             tokens["token_type_ids"] = torch.ones_like(tokens["input_ids"])
             return model(**tokens).pooler_output[0].float()
         tokens = tokenizer(text, return_tensors="pt", truncation=True, max_length=128)

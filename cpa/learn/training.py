@@ -81,7 +81,9 @@ class Stepper:
         return total
 
 
-def in_batches(model: Model, items: Sequence[T], lengths: Sequence[int], work: Callable[[list[T]], Sequence[Any]]) -> list[Any]:
+def in_batches(
+    model: Model, items: Sequence[T], lengths: Sequence[int], work: Callable[[list[T]], Sequence[Any]]
+) -> list[Any]:
     """`work`'s result for each item, in their order, computed without gradients in batches of about one length."""
     model.eval()
     order, size = sorted(range(len(items)), key=lengths.__getitem__), EVALUATION_BATCH

@@ -43,14 +43,20 @@ class CausalBlock(nn.Module):
         steps = self.plan(plan)[:, None] + self.inputs(dense, length) + self._positions(length)
         query, key, value = (
             part.unflatten(-1, (HEADS, -1)).transpose(1, 2)
-            for part in nn.functional.linear(steps, self.attention.in_proj_weight, self.attention.in_proj_bias).chunk(3, -1)
+            for part in nn.functional.linear(steps, self.attention.in_proj_weight, self.attention.in_proj_bias).chunk(
+                3, -1
+            )
         )
         dropout = self.dropout.p if self.training else 0.0
         mixed = nn.functional.scaled_dot_product_attention(query, key, value, dropout_p=dropout, is_causal=True)
         return self._output(steps, mixed.transpose(1, 2))
 
     def at(
-        self, plan: Float[Tensor, "view plan"], streams: Mapping[str, Stream], length: int, seconds: Int[Tensor, "view query"]
+        self,
+        plan: Float[Tensor, "view plan"],
+        streams: Mapping[str, Stream],
+        length: int,
+        seconds: Int[Tensor, "view query"],
     ) -> Float[Tensor, "view query width"]:
         """`everywhere` at a few seconds, exactly, without projecting the others.
 
@@ -70,7 +76,7 @@ class CausalBlock(nn.Module):
         # The plan and the key's bias add the same to every second's score, which the softmax removes.
         scores = probe @ positions.T
         for name, stream in streams.items():
-            matches = probe @ self.inputs.blocks[name].weight @ stream.values.mT
+            matches = probe @ self.inputs.blocks[name].get_parameter("weight") @ stream.values.mT
             if stream.seconds is None:
                 scores = scores + matches
             else:

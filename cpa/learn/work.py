@@ -67,13 +67,19 @@ def examples(model: Model, corpus: Corpus, inputs: Sequence[Inputs]) -> list[Exa
     return found
 
 
-def _train(entry: Entry, spec: RunSpec, corpus: Corpus, device: torch.device, check_stop: Callable[[], None]) -> Summary:
+def _train(
+    entry: Entry, spec: RunSpec, corpus: Corpus, device: torch.device, check_stop: Callable[[], None]
+) -> Summary:
     views, splits = views_of(corpus.games), corpus.splits_for(spec.fold)
     inputs = gather_inputs(spec, entry.needs(), corpus, views, device, cache=True)
     model = seeded_model(spec, device)
     prepared = examples(model, corpus, inputs)
     training, validation = (
-        [e for e, view in zip(prepared, views, strict=True) if splits[view.game] == split and (view.questions or not spec.task.is_tom)]
+        [
+            e
+            for e, view in zip(prepared, views, strict=True)
+            if splits[view.game] == split and (view.questions or not spec.task.is_tom)
+        ]
         for split in (TRAINING, VALIDATION)
     )
     parameters = sum(parameter.numel() for parameter in model.parameters())
@@ -111,7 +117,9 @@ def _question_states(model: Model, views: Sequence[View], task: Task) -> np.ndar
     return torch.cat(in_batches(model, views, [view.duration for view in views], states)).numpy()
 
 
-def _probe(entry: Entry, spec: RunSpec, corpus: Corpus, device: torch.device, check_stop: Callable[[], None]) -> Summary:
+def _probe(
+    entry: Entry, spec: RunSpec, corpus: Corpus, device: torch.device, check_stop: Callable[[], None]
+) -> Summary:
     runs, views = dict(zip(Task, entry.needs(), strict=True)), views_of(corpus.games)
     tables = []
     for task in TOM_TASKS:

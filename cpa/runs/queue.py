@@ -28,12 +28,7 @@ class Ticket:
 
 
 def submit(
-    jobs: Iterable[Job],
-    *,
-    device: str = "auto",
-    lane: str = LOCAL,
-    workers: int = 1,
-    background: bool = False,
+    jobs: Iterable[Job], *, device: str = "auto", lane: str = LOCAL, workers: int = 1, background: bool = False
 ) -> list[Entry]:
     """Queues the jobs, after the runs that they need. What is finished or running is left alone."""
     ordered = {job.id: job for asked in jobs for job in with_feeders(asked)}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from itertools import combinations
 from typing import Any
 
@@ -102,7 +102,7 @@ class RunSpec:
         return f"{self.variant} · seed {self.seed}" + (f" · fold {self.fold}" if self.fold else "")
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"task": self.task.value}
+        return vars(self) | {"task": self.task.value}
 
 
 DEFAULTS = {field.name: field.default for field in fields(RunSpec)}

@@ -36,6 +36,7 @@ class Status:
     state: State
     reason: str = ""
     summary: dict[str, Any] = field(default_factory=dict)  # Of a finished job: its scores and timings.
+    job: Job | None = None  # Of a finished job.
 
     @property
     def finished(self) -> bool:
@@ -160,12 +161,11 @@ class Entry:
             return None
         try:
             mark = _json(path, stamp)
-            self.job()
             for name, (size, changed, sha256) in mark["files"].items():
                 path = self.path / name
                 if (now := _stamp(path)) != (size, changed) and _digest(path, now) != sha256:
                     raise ValueError(name)
-            return Status(State.FINISHED, summary=mark["summary"])
+            return Status(State.FINISHED, summary=mark["summary"], job=self.job())
         except CpaError as error:
             return Status(State.FAILED, str(error))
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
@@ -174,7 +174,11 @@ class Entry:
     def require_finished(self) -> None:
         if not (status := self.status()).finished:
             why = status.reason or "Wait for it to finish."
-            raise CpaError(f"Run {self.id} is {status.state}. {why}" if self.path.exists() else f"Run {self.id} is gone. Train it again.")
+            raise CpaError(
+                f"Run {self.id} is {status.state}. {why}"
+                if self.path.exists()
+                else f"Run {self.id} is gone. Train it again."
+            )
 
     def file(self, name: str) -> Path:
         """A result file, checked against its checksum."""
@@ -208,13 +212,14 @@ class Entry:
         with (self.path / name).open("a", encoding="utf-8") as file:
             file.write(line + "\n")
 
-    def begin(self) -> None:
-        """Clears an earlier attempt. The caller holds the lock."""
+    def begin(self, *, keep_ticket: bool = False) -> None:
+        """Clears an earlier attempt. The caller holds the lock. With its ticket kept, a killed job is queued again."""
         (self.path / STARTED).touch()
-        self.ticket.unlink(missing_ok=True)
         for path in sorted(self.path.iterdir(), key=lambda path: path.name != DONE):
-            if path.name not in (JOB, STARTED, STOP) and not path.name.endswith(JOB):
+            if path.name not in (STARTED, STOP) and not path.name.endswith(JOB):
                 path.unlink(missing_ok=True)
+        if not keep_ticket:
+            self.ticket.unlink(missing_ok=True)
 
     def write_table(self, name: str, table: pd.DataFrame) -> None:
         with replacing(self.path / name) as scratch:
@@ -224,13 +229,16 @@ class Entry:
         results = [self.path / name for name in (WEIGHTS, PREDICTIONS, SCORES)]
         files = {path.name: [*stamp, file_digest(path)] for path in results if (stamp := _stamp(path))}
         write_json(self.path / DONE, {"files": files, "summary": summary})
+        self.ticket.unlink(missing_ok=True)
 
     def end(self, state: State, reason: str) -> None:
         """Gives up on the job. Partial results go first, which leaves a full disk room for the reason."""
-        self.ticket.unlink(missing_ok=True)
-        for name in (DONE, WEIGHTS, PREDICTIONS, SCORES, STOP):
-            (self.path / name).unlink(missing_ok=True)
-        write_json(self.path / ENDED, {"state": state, "reason": reason})
+        try:
+            for name in (DONE, WEIGHTS, PREDICTIONS, SCORES, STOP):
+                (self.path / name).unlink(missing_ok=True)
+            write_json(self.path / ENDED, {"state": state, "reason": reason})
+        finally:
+            self.ticket.unlink(missing_ok=True)
 
 
 def entries(shelf: str = "runs") -> list[Entry]:
@@ -241,8 +249,13 @@ def entries(shelf: str = "runs") -> list[Entry]:
     return [Entry(name, root) for _, name in stamped]
 
 
+def statuses() -> list[tuple[Entry, Status]]:
+    """The runs, then the inferences and probes."""
+    return [(entry, entry.status()) for entry in (*entries(), *entries("jobs"))]
+
+
 def finished_entries() -> list[Entry]:
-    return [entry for entry in (*entries(), *entries("jobs")) if entry.status().finished]
+    return [entry for entry, status in statuses() if status.finished]
 
 
 def find_run(name: str) -> Entry:

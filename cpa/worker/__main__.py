@@ -24,7 +24,9 @@ def _serve_one(lane: str, slot: int) -> bool:
     for ticket in queue.ready(lane):
         try:
             threads = max(1, cores() // ticket.workers)
-            if slot < ticket.workers and execute(Entry(ticket.id), ticket.device, slot=slot, threads=threads, queued=True):
+            if slot < ticket.workers and execute(
+                Entry(ticket.id), ticket.device, slot=slot, threads=threads, queued=True
+            ):
                 return True
         except Exception:  # The job's folder records it; the other jobs go on.
             traceback.print_exc()

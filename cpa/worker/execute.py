@@ -17,7 +17,15 @@ class Stopped(Exception):
     pass
 
 
-def execute(entry: Entry, device: str = "auto", *, slot: int = 0, threads: int | None = None, queued: bool = False) -> bool:
+def execute(
+    entry: Entry,
+    device: str = "auto",
+    *,
+    slot: int = 0,
+    threads: int | None = None,
+    queued: bool = False,
+    keep_ticket: bool = False,
+) -> bool:
     """Leaves the job finished, stopped or failed. A bug is recorded and raised; a user's fault is only recorded.
 
     If another process has the job this waits for it, or, for a `queued` job, returns False at once.
@@ -27,13 +35,13 @@ def execute(entry: Entry, device: str = "auto", *, slot: int = 0, threads: int |
             if entry.status().finished:
                 entry.ticket.unlink(missing_ok=True)
             elif not queued or entry.ticket.exists():
-                _attempt(entry, device, slot, threads or cores())
+                _attempt(entry, device, slot, threads or cores(), keep_ticket)
             return True
     except Timeout:
         return False
 
 
-def _attempt(entry: Entry, device: str, slot: int, threads: int) -> None:
+def _attempt(entry: Entry, device: str, slot: int, threads: int, keep_ticket: bool) -> None:
     def check_stop() -> None:
         if (entry.path / STOP).exists():
             raise Stopped("You stopped it.")
@@ -44,7 +52,7 @@ def _attempt(entry: Entry, device: str, slot: int, threads: int) -> None:
             entry.append(LOG, detail or reason)
 
     try:
-        entry.begin()
+        entry.begin(keep_ticket=keep_ticket)
         for need in map(Entry, entry.needs()):
             if (status := need.status()).state is State.STOPPED and need.path.exists():
                 raise Stopped(f"It needs run {need.id}, which was stopped.")

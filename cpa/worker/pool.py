@@ -1,9 +1,12 @@
 """Starts detached workers for the queue, so that a closed tab or a restarted server loses nothing."""
 
+import importlib.util
 import json
 import os
 import platform
+import re
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -24,7 +27,6 @@ from cpa.workspace import digest, folder, home
 _WORKER_BYTES = 1.5 * 2**30  # What one compact run may need.
 _RUNS_PER_GPU = 4
 _START_SECONDS = 3.0  # A new worker holds its slot within this time.
-_COMMAND = (sys.executable, "-m", "cpa.worker")
 _children: list[subprocess.Popen[bytes]] = []
 
 
@@ -39,7 +41,9 @@ def devices() -> list[Device]:
     """The best first. Only torch can tell, so another process is asked, unless there can be no GPU."""
     apple = sys.platform == "darwin" and platform.machine() == "arm64"
     if apple or shutil.which("nvidia-smi") or shutil.which("rocm-smi") or Path("/dev/nvidiactl").exists():
-        asked = subprocess.run([*_COMMAND, "devices"], capture_output=True, env=_environment(), check=False)
+        asked = subprocess.run(
+            [sys.executable, "-m", "cpa.worker", "devices"], capture_output=True, env=_environment(), check=False
+        )
         if asked.returncode == 0:
             return [Device(**device) for device in json.loads(asked.stdout.splitlines()[-1])]
     return [cpu_device()]
@@ -56,6 +60,20 @@ def check_device(name: str) -> str:
             "Use --device auto or cpu; for a GPU, check its driver and that torch is a GPU build."
         )
     return name
+
+
+def check_cluster(address: str) -> None:
+    """Refuses a Ray cluster that cannot be reached, in seconds: Ray itself would try for minutes."""
+    if importlib.util.find_spec("ray") is None:
+        raise CpaError('A cluster needs Ray. Install the extra: pip install ".[ray]" in the project\'s folder.')
+    if not (match := re.fullmatch(r"(?:ray://)?\[?([^/\s]+?)\]?:(\d{1,5})", address)) or int(match[2]) > 65_535:
+        raise CpaError(f"{address!r} is not a Ray address. Give host:port, as `ray start --head` prints it.")
+    try:
+        socket.create_connection((match[1], int(match[2])), timeout=3).close()
+    except (OSError, UnicodeError) as error:
+        raise CpaError(
+            f"No Ray cluster can be reached at {address} ({error}). Start one with `ray start --head`, or correct the address."
+        ) from None
 
 
 def default_workers(device: str = "auto", size: str = "compact") -> int:
@@ -76,13 +94,17 @@ def ensure_worker(lane: str, slot: int = 0) -> None:
     if is_held(lock) or (log.exists() and 0 <= time.time() - log.stat().st_mtime < _START_SECONDS):
         return
     log.touch()
+    detach(["-m", "cpa.worker", lane, str(slot)], log)
+
+
+def detach(arguments: Sequence[str], log: Path) -> None:
+    """Runs Python in this workspace, in a process that outlives this one."""
     detached: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":
         detached = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
     with log.open("ab") as output:
-        command = [*_COMMAND, lane, str(slot)]
-        streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-        _children.append(subprocess.Popen(command, env=_environment(), **streams, **detached))
+        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+        _children.append(subprocess.Popen([sys.executable, *arguments], env=_environment(), **streams, **detached))
 
 
 def ensure_workers() -> None:
@@ -108,6 +130,8 @@ def start(
     """Queues the jobs and sees that someone will do them."""
     jobs = list(jobs)
     device = check_device_name(device) if ray else check_device(device)
+    if ray:
+        check_cluster(ray)
     large = any(getattr(getattr(job, "spec", None), "size", None) == "paper" for job in jobs)
     workers = workers or default_workers(device, "paper" if large else "compact")
     lane = queue.RAY + ray if ray else queue.LOCAL
@@ -116,7 +140,9 @@ def start(
     return submitted
 
 
-def wait(waiting: Sequence[Entry], on_progress: Callable[[int], None] = lambda ended: None, *, poll: float = 0.5) -> None:
+def wait(
+    waiting: Sequence[Entry], on_progress: Callable[[int], None] = lambda ended: None, *, poll: float = 0.5
+) -> None:
     """Returns when none of the jobs is queued or running."""
     active = list(waiting)
     while active := [entry for entry in active if entry.status().active]:

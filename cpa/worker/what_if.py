@@ -35,7 +35,9 @@ def ask(predictor: Predictor, view: View, edits: Sequence[Edit]) -> list[list[Ed
 
 def over_time(predictor: Predictor, view: View, second: int) -> dict[int, list[EdgeRow]]:
     """The rows at the start, at the end, after each event (at most 60 of them), and at `second`."""
-    events = sorted({view.step(event.second) for event in view.utterances} | {view.step(q.second) for q in view.questions})
+    events = sorted(
+        {view.step(event.second) for event in view.utterances} | {view.step(q.second) for q in view.questions}
+    )
     seconds = sorted({0, *events[:: len(events) // 60 + 1], view.duration - 1})
     found = dict(zip(seconds, ask(predictor, view, [Edit(until=moment) for moment in seconds]), strict=True))
     if second not in found:

@@ -63,7 +63,14 @@ def partner_completions(plan: Plan) -> tuple[Completion, ...]:
     for count in range(len(known) + 1):
         # Games hide recipes from both players or from neither.
         lopsided = (count == 0) != (not plan.hidden)
-        features = (4.0 * lopsided, count == 1, count == 2, max(count - 2, 0), count == len(plan.hidden), count == len(known))
+        features = (
+            4.0 * lopsided,
+            count == 1,
+            count == 2,
+            max(count - 2, 0),
+            count == len(plan.hidden),
+            count == len(known),
+        )
         found += [Completion(chosen, features) for chosen in combinations(known, count)]
         if len(found) > BEAM:
             break

@@ -21,7 +21,17 @@ from cpa.game.vocabulary import INTENTIONS, MATERIALS
 from cpa.learn.dropout import Dropout
 from cpa.learn.grounded import evidence
 from cpa.learn.grounded.completions import COMPLETION_WIDTH
-from cpa.learn.grounded.tensors import EDGE_WIDTH, RECIPE_WIDTH, Choices, Evidence, Options, Reading, stack, view_evidence, view_options
+from cpa.learn.grounded.tensors import (
+    EDGE_WIDTH,
+    RECIPE_WIDTH,
+    Choices,
+    Evidence,
+    Options,
+    Reading,
+    stack,
+    view_evidence,
+    view_options,
+)
 from cpa.learn.model import Inputs, Model, Schedule, Truth, answer_loss, answer_rows
 from cpa.learn.text import text_encoder
 from cpa.runs.spec import RunSpec
@@ -42,7 +52,9 @@ class Encoded:
     options: Options | None
 
 
-def _pooled(values: Float[Tensor, "row width"], groups: Int[Tensor, " row"], count: int) -> Float[Tensor, "group width"]:
+def _pooled(
+    values: Float[Tensor, "row width"], groups: Int[Tensor, " row"], count: int
+) -> Float[Tensor, "group width"]:
     return values.new_zeros(count, *values.shape[1:]).index_add(0, groups, values)
 
 
@@ -163,7 +175,9 @@ class GroundedModel(Model[Encoded, Tensor]):
         if self.task is not Task.INTENTION:
             return self.answer(torch.cat([self._subjects(views, self.task, nodes, firsts), whole], 1))
         pointed = self.pointer(torch.cat([nodes, whole[question]], 1))[:, 0]
-        logits = pointed.new_full((len(whole), len(INTENTIONS) - 1), _IMPOSSIBLE).index_put((question, material), pointed)
+        logits = pointed.new_full((len(whole), len(INTENTIONS) - 1), _IMPOSSIBLE).index_put(
+            (question, material), pointed
+        )
         return torch.cat([self.not_sure(whole), logits], 1)
 
     def _by_view(self, batch: Sequence[Encoded], output: Tensor) -> list[tuple[Options, Tensor]]:
@@ -173,7 +187,9 @@ class GroundedModel(Model[Encoded, Tensor]):
     def loss(self, batch: Sequence[Encoded], output: Tensor, truths: Sequence[Truth]) -> Tensor:
         if self.task.is_tom:
             if self.training and self.task is not Task.INTENTION:
-                self.shares += output.new_tensor([sum(t.answers.count(c) for t in truths) for c in self.task.classes])
+                self.shares[:] += output.new_tensor(
+                    [sum(t.answers.count(c) for t in truths) for c in self.task.classes]
+                )
             return answer_loss(output, truths, self.task)
         losses = []
         for (options, logits), truth in zip(self._by_view(batch, output), truths, strict=True):
@@ -186,7 +202,9 @@ class GroundedModel(Model[Encoded, Tensor]):
         if self.task.is_tom:
             lean = 0 if self.task is Task.INTENTION else _TEMPER * self.shares.log()
             return answer_rows(output - lean, [item.view for item in batch], self.task)
-        return [_best_guess(options, logits.softmax(0).numpy()) for options, logits in self._by_view(batch, output.cpu())]
+        return [
+            _best_guess(options, logits.softmax(0).numpy()) for options, logits in self._by_view(batch, output.cpu())
+        ]
 
     def features(self, batch: Sequence[Encoded]) -> list[Tensor]:
         """Each material's state at the view's end, as if the partner were to answer about themselves."""

@@ -57,7 +57,13 @@ class Choices:
 # The table whose rows each table of row numbers refers to.
 _REFERS_TO = {
     **dict.fromkeys(("known", "mentioned", "edges"), "nodes"),
-    **{"links": "mentions", "linked": "edges", "recipe_edges": "edges", "member": "recipes", "member_of": "completions"},
+    **{
+        "links": "mentions",
+        "linked": "edges",
+        "recipe_edges": "edges",
+        "member": "recipes",
+        "member_of": "completions",
+    },
 }
 
 

@@ -1,0 +1,3 @@
+from cpa.cli import main
+
+main()

@@ -1,0 +1,19 @@
+"""Jobs as plain data, for the command line and the pages."""
+
+from typing import Any
+
+from cpa.errors import CpaError
+from cpa.runs.jobs import Training
+from cpa.runs.store import Entry, Status
+
+
+def job_row(entry: Entry, status: Status | None = None) -> dict[str, Any]:
+    """`title` and `corpus` are always there; a training run adds its spec, and a finished job its summary."""
+    status = status or entry.status()
+    row = {"run": entry.id, "state": status.state.value, "reason": status.reason}
+    try:
+        job = entry.job()
+    except CpaError as error:
+        return row | {"title": "unreadable", "corpus": "", "reason": str(error)}
+    spec = job.spec.as_dict() if isinstance(job, Training) else {}
+    return row | {"title": job.title, "corpus": job.corpus.name, **spec, **status.summary}

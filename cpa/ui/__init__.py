@@ -1,0 +1,1 @@
+"""Widgets that pages share: the only place in cpa that imports streamlit."""

@@ -1,0 +1,53 @@
+"""Verdicts in plain sentences."""
+
+from collections import Counter
+
+import pandas as pd
+
+from cpa.analysis.ablation import INPUT_NAMES, Ablation, measure_label, subset_label
+from cpa.analysis.verdict import Verdict
+from cpa.runs.spec import TOM_SUBSETS
+from cpa.ui import show
+from cpa.ui.text import notice
+
+_RANKING = (
+    "graph's scorer is linear, so chat and ToM input shift all edges of a view by the same amount and can never "
+    "reorder them."
+)
+
+
+def tie_note(ablations: list[Ablation]) -> None:
+    """Says when all subsets tie, and why."""
+    if not (tied := [found for found in ablations if found.all_tied]):
+        return
+    family, tasks = tied[0].family, ", ".join(measure_label(found.measure) for found in tied)
+    text = f"Every ToM subset ties with no ToM on {tasks}, in every game and seed. That is a result, not a fault."
+    if family.model == "graph":
+        text += f" {_RANKING}"
+    if all(share > 99 for found in tied for share in found.accepted.values()):
+        text += " Here it accepts every candidate edge, so its score is that of the all-candidates control."
+    notice(text)
+
+
+def sentences(found: Ablation) -> None:
+    rows = [(subset_label(subset), comparison.sentence) for subset, comparison in found.comparisons.items()]
+    show.table(pd.DataFrame(rows, columns=[f"{measure_label(found.measure)} with", "against no ToM"]), wrap=True)
+
+
+def headlines(ablations: list[Ablation]) -> None:
+    """A row an ablation: the sentence for its fullest subset, and the count of verdicts over all its subsets."""
+    rows = []
+    for found in (found for found in ablations if found.comparisons):
+        subset = max(found.comparisons, key=TOM_SUBSETS.index)
+        counts = Counter(comparison.verdict for comparison in found.comparisons.values())
+        rows.append(
+            {
+                "model": found.family.label,
+                "task": measure_label(found.measure),
+                "ToM input": f"{'all three' if subset == TOM_SUBSETS[-1] else subset_label(subset)}: {INPUT_NAMES[found.family.tom_input]}",
+                "against no ToM": found.comparisons[subset].sentence,
+                "all subsets": ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]),
+            }
+        )
+    if rows:
+        show.table(pd.DataFrame(rows), wrap=True)

@@ -1,0 +1,82 @@
+"""Parts of a page about one game."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+from numpy.typing import NDArray
+from PIL import Image
+
+from cpa.analysis.predictors import Predictor
+from cpa.corpus.corpus import Corpus
+from cpa.errors import CpaError
+from cpa.figures.style import clock
+from cpa.game.events import Pixels, Video
+from cpa.game.game import Game
+from cpa.game.questions import wording
+from cpa.game.tasks import Task
+from cpa.game.vocabulary import PLAYERS, partner_of, spoken
+from cpa.ui import address, show
+from cpa.ui.text import notice, small
+
+_SPLIT_ORDER = {"test": 0, "validation": 1, "training": 2}
+
+
+def choose_game(corpus: Corpus, splits: Mapping[str, str], scores: Mapping[str, float] | None = None) -> Game:
+    """Test games come first; with `scores`, the worst of them."""
+    ids = sorted(splits, key=lambda game: (_SPLIT_ORDER.get(splits[game], 3), (scores or {}).get(game, 101), game))
+    labels = {
+        game: f"{game} · {splits[game]}" + (f" · F1 {scores[game]:.0f}" if scores and game in scores else "")
+        for game in ids
+    }
+    default = next((game for game in ids if any(corpus.game(game).hidden)), None)
+    return corpus.game(address.choose("Game", "game", labels, default=default))
+
+
+def choose_player() -> int:
+    return int(
+        address.choose("Seen by", "player", {str(player): f"Player {player}" for player in PLAYERS}, buttons=True)
+    )
+
+
+def questions(game: Game, task: Task, model: Predictor | None) -> None:
+    """Each question as each player got it, with both answers, and the model's guess at the partner's."""
+    rows = []
+    for player in PLAYERS:
+        guesses = model.rows(game.id, player) if model else []
+        for place, pair in enumerate(game.pairs_met_by(player)):
+            own, other = pair.record(player), pair.record(partner_of(player))
+            answer = other.answers[task.slot]
+            row = {"order": (pair.second, player), "time": clock(own.second), "player": player}
+            row |= {"question": wording(task, own.forms[task.slot], pair.subjects) + "?"}
+            row |= {"their answer": spoken(own.answers[task.slot]), "partner's answer": spoken(answer)}
+            if model:
+                guess = guesses[place] if guesses else None
+                row["model's guess at it"] = (
+                    f"{'✓' if guess.predicted == answer else '✗'} {spoken(guess.predicted)}" if guess else ""
+                )
+            rows.append(row)
+    show.table(pd.DataFrame(rows).sort_values("order").drop(columns="order"), height=380, wrap=True)
+
+
+@lru_cache(maxsize=3)
+def _frames(video: Video) -> tuple[Pixels, NDArray[np.int64]]:
+    return video.frames(96)
+
+
+def video(game: Game) -> None:
+    if not game.videos:
+        small("This game has no video.")
+        return
+    second = address.number(st.slider, "Second", "frame", 0, max(game.duration - 1, 1), game.duration // 2)
+    names = {"player1": "Player 1", "player2": "Player 2", "third": "From outside"}
+    with st.container(horizontal=True), st.spinner("Decoding the video"):
+        for view, recording in game.videos.items():
+            try:
+                frames, shown = _frames(recording)
+                picture = Image.fromarray(frames[shown[min(second, game.duration - 1)]])
+                st.image(picture.resize((192, 192), Image.Resampling.NEAREST), f"{names[view]} at {clock(second)}")
+            except CpaError as error:
+                notice(str(error), "error")

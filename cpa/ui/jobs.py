@@ -1,0 +1,149 @@
+"""The queue and the runs, live, with what can be done to each."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from cpa.errors import CpaError
+from cpa.figures.curves import learning_figure
+from cpa.game.tasks import CPA_TASKS
+from cpa.runs import queue, store
+from cpa.runs.jobs import Inference, Probing, Training
+from cpa.runs.listing import job_row
+from cpa.runs.store import LOG, Entry, State, Status
+from cpa.ui import address, show
+from cpa.ui.session import current, link, refresh_when_done
+from cpa.ui.text import notice, small
+from cpa.worker import pool
+
+_ORDER = [State.RUNNING, State.FAILED, State.STOPPED, State.FINISHED, State.QUEUED]
+_COLUMNS = {
+    "state": "state",
+    "title": "job",
+    "corpus": "corpus",
+    "validation_f1": "validation F1",
+    "test_f1": "test F1",
+    "run": "id",
+    "reason": "reason",
+}
+
+
+def _retry(entries: Sequence[Entry]) -> None:
+    jobs = []
+    for entry in entries:
+        try:
+            jobs.append(entry.job())
+        except CpaError as error:
+            notice(str(error), "error")
+    pool.start(jobs, background=len(jobs) > 1)
+    if len(jobs) == len(entries):
+        st.rerun()
+
+
+@st.dialog("Delete this run?")
+def _confirm_delete(entry: Entry) -> None:
+    notice(f"{job_row(entry)['title']} ({entry.id}) will be removed, with its weights and predictions.", "warning")
+    if needing := store.dependents(entry.id):
+        st.write(
+            f"These {len(needing)} depend on it. Their results stay, but they cannot predict again until it is retrained:"
+        )
+        show.table(pd.DataFrame([job_row(other) for other in needing])[["title", "run"]], height=240, wrap=True)
+    if st.button("Delete for good", type="primary"):
+        try:
+            store.delete(entry)
+        except CpaError as error:
+            notice(str(error), "error")
+            return
+        address.write("run", None)
+        st.rerun()
+
+
+def _result_link(entry: Entry, status: Status) -> None:
+    job = status.job
+    if isinstance(job, Probing):
+        link("probing", "See the probes", corpus=job.corpus.source)
+    elif isinstance(job, Training | Inference):
+        trained = job if isinstance(job, Training) else Entry(job.run).status().job
+        where: dict[str, Any] = {"corpus": job.corpus.source}
+        where |= {"game": job.game} if isinstance(job, Inference) and job.game else {}
+        if isinstance(trained, Training) and trained.spec.task in CPA_TASKS:
+            link("predictions", "See its predictions", task=trained.spec.task, left=entry.id, **where)
+        elif isinstance(trained, Training):
+            link("games", "See its answers", question=trained.spec.task, answers=entry.id, **where)
+
+
+def _progress(entry: Entry) -> None:
+    if curve := entry.curve():
+        show.chart(learning_figure(curve), "curve", toolbar=True)
+    with st.expander("Log"):
+        st.code(entry.text(LOG)[-20_000:] or "Nothing yet.", language=None, height=220)
+
+
+def _details(entry: Entry, status: Status) -> None:
+    if status.reason:
+        notice(status.reason, "error" if status.state is State.FAILED else "info")
+    elif status.finished:
+        scores = [
+            f"{split} F1 {f1:.1f}"
+            for split in ("validation", "test")
+            if (f1 := status.summary.get(f"{split}_f1")) is not None
+        ]
+        notice(
+            ", ".join([f"Finished in {status.summary['seconds']:.0f} s on {status.summary['device']}", *scores]) + ".",
+            "success",
+        )
+    else:
+        notice(f"{status.state.title()}.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _result_link(entry, status)
+        if status.active and st.button("Stop", icon=":material/stop_circle:"):
+            queue.stop([entry])
+            st.rerun()
+        if status.state in (State.STOPPED, State.FAILED) and st.button("Retry", icon=":material/replay:"):
+            _retry([entry])
+        if not status.active and st.button("Delete", icon=":material/delete:"):
+            _confirm_delete(entry)
+        live = status.active and not st.toggle("Pause the curve", help="New data resets the chart's zoom.")
+    st.fragment(_progress, run_every=1.5 if live else None)(entry)
+    if status.active:
+        refresh_when_done({entry.id})
+
+
+def _listing(jobs: Sequence[tuple[Entry, Status]]) -> None:
+    counts = Counter(status.state for _, status in jobs)
+    small(", ".join(f"{counts[state]} {state}" for state in _ORDER if counts[state]))
+    rows = [
+        job_row(entry, status) for entry, status in sorted(reversed(jobs), key=lambda job: _ORDER.index(job[1].state))
+    ]
+    frame = pd.DataFrame(rows).reindex(columns=list(_COLUMNS)).rename(columns=_COLUMNS)
+    scores = st.column_config.NumberColumn(format="%.1f")
+    st.dataframe(
+        frame,
+        hide_index=True,
+        height=min(38 + 35 * len(rows), 320),
+        placeholder="",
+        column_config={"validation F1": scores, "test F1": scores},
+    )
+
+
+def queue_and_runs() -> None:
+    session = current()
+    if not session.jobs and not address.is_from_link("run"):
+        small("Nothing has run yet.")
+        return
+    by_id = {entry.id: (entry, status) for entry, status in reversed(session.jobs)}
+    labels = {run: "{title} · {corpus} · {run}".format(**job_row(*job)) for run, job in by_id.items()}
+    running = next((run for run, (_, status) in by_id.items() if status.state is State.RUNNING), None)
+    _details(*by_id[address.choose("Run", "run", labels, default=running)])
+
+    st.subheader("Queue and runs")
+    if session.active:
+        st.fragment(lambda: _listing(store.statuses()), run_every=4)()
+    else:
+        _listing(session.jobs)
+    unfinished = [entry for entry, status in session.jobs if status.state in (State.STOPPED, State.FAILED)]
+    if unfinished and st.button(f"Retry all {len(unfinished)} stopped or failed", icon=":material/replay:"):
+        _retry(unfinished)

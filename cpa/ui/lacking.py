@@ -1,0 +1,62 @@
+"""For a page that lacks runs: says which, with a button that starts them."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import streamlit as st
+
+from cpa.analysis.results import Setup
+from cpa.runs.spec import RunSpec
+from cpa.study.cost import estimate
+from cpa.study.study import Study, StudyPlan, plan_study
+from cpa.ui import address
+from cpa.ui.session import current, refresh_when_done
+from cpa.ui.text import notice
+from cpa.worker import pool
+
+
+def offer_runs(what: str, specs: Sequence[RunSpec], key: str) -> None:
+    if specs:
+        offer_study(what, Study(key, "", tuple(specs)))
+
+
+@st.cache_resource(max_entries=32, show_spinner=False)
+def _plan(_study: Study, study: int, corpus: str, source: str) -> StudyPlan:
+    return plan_study(_study, current().corpus)
+
+
+def planned(study: Study) -> StudyPlan:
+    return _plan(study, hash(study), current().corpus.digest, current().corpus.source)
+
+
+def explain_impossible(plan: StudyPlan) -> None:
+    for reason, count in Counter(reason for _, reason in plan.impossible).items():
+        notice(f"{count} run(s) cannot be made: {reason}.")
+
+
+def offer_study(what: str, study: Study) -> None:
+    session, plan = current(), planned(study)
+    finished = {entry.id for entry in session.finished}
+    left = [job for job in plan.jobs if job.id not in finished]
+    explain_impossible(plan)
+    if not left:
+        return
+    if coming := {job.id for job in left} & session.active:
+        refresh_when_done(coming)
+    if len(coming) == len(left):
+        notice(f"{what}: {len(left)} still to finish. This page fills in as they do.")
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        notice(f"{what}: not all finished. Left: {estimate(left, session.corpus, pool.default_workers('cpu'))}.")
+        if st.button("Start them", key=f"start-{study.name}", type="primary"):
+            pool.start(left, background=len(left) > 12)
+            st.rerun()
+
+
+def choose_setup() -> Setup:
+    """Asks only if the corpus has runs of several set-ups, which are never pooled."""
+    setups = current().results.setups or [Setup()]
+    if len(setups) == 1 and not address.is_from_link("setup"):
+        return setups[0]
+    hint = "Runs of different sizes, folds, epoch limits or text encoders are never pooled."
+    return address.pick("Set-up", "setup", {setup: setup.label for setup in setups}, help=hint, width=230)

@@ -1,0 +1,68 @@
+"""One predictor's edges on a plan, with its scores."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import pandas as pd
+
+from cpa.analysis.predictors import Predictor
+from cpa.analysis.scoring import EDGE_MEASURES, score, score_view, with_threshold
+from cpa.corpus.splits import TEST
+from cpa.figures.plan import prediction_figure
+from cpa.game.game import Game
+from cpa.game.plan import Edge
+from cpa.runs.tables import EdgeRow
+from cpa.ui import address, show
+
+THRESHOLD = 0.5
+
+
+@lru_cache(maxsize=64)
+def _test_scores(predictor: Predictor, threshold: float) -> pd.DataFrame:
+    scores = predictor.scores()
+    scores = scores[scores["split"] == TEST]
+    if threshold == THRESHOLD or not predictor.has_threshold:
+        return scores
+    games = [predictor.corpus.game(game) for game in scores["game"].unique()]
+    return score(with_threshold(predictor.table(), threshold), predictor.task, games, predictor.corpus.splits)
+
+
+@dataclass(frozen=True)
+class Panel:
+    predictor: Predictor
+    game: Game
+    player: int
+    threshold: float = THRESHOLD
+
+    def stored(self) -> list[EdgeRow]:
+        return self.predictor.rows(self.game.id, self.player)
+
+    def decided(self, rows: Sequence[EdgeRow]) -> list[EdgeRow]:
+        if not self.predictor.has_threshold:
+            return list(rows)
+        return [row._replace(predicted=row.probability >= self.threshold) for row in rows]
+
+    def measures(self, rows: Sequence[EdgeRow]) -> tuple[float, ...]:
+        return score_view(self.decided(rows), self.game, self.player, self.predictor.task)
+
+    def draw(
+        self, rows: Sequence[EdgeRow], key: str, chosen: Edge | None = None, *, side: str = "", overall: bool = True
+    ) -> None:
+        """With a `side`, a click on an edge asks what it rests on."""
+        figure = prediction_figure(self.game, self.player, self.predictor.task, self.decided(rows), chosen)
+        offered = {f"{row.ingredient}-{row.product}" for row in rows}
+
+        def explain(edge: str) -> None:
+            address.write("edge", f"{side}-{edge}" if edge in offered else None)
+
+        show.chart(figure, key, explain if side else None)
+        lines = {"this view": self.measures(rows)}
+        if overall and not (test := _test_scores(self.predictor, self.threshold)).empty:
+            lines[f"{len(test) // 2} test game(s)"] = tuple(test[EDGE_MEASURES].mean())
+        cells = [
+            [name, *(f"{value:.1f}" for value in values[:3]), "–" if math.isnan(values[3]) else f"{values[3]:.0f}%"]
+            for name, values in lines.items()
+        ]
+        show.table(pd.DataFrame(cells, columns=["", "F1", "precision", "recall", "accepted"]))

@@ -1,0 +1,54 @@
+"""What one rerun knows: the corpus in use and the state of the workspace."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import streamlit as st
+
+from cpa.analysis.results import Results, load_results
+from cpa.corpus.corpus import Corpus
+from cpa.runs.store import Entry, Status, statuses
+from cpa.workspace import checkout
+
+
+@dataclass(frozen=True)
+class Session:
+    corpus: Corpus
+
+    @cached_property
+    def jobs(self) -> list[tuple[Entry, Status]]:
+        return statuses()
+
+    @cached_property
+    def finished(self) -> list[Entry]:
+        return [entry for entry, status in self.jobs if status.finished]
+
+    @cached_property
+    def active(self) -> set[str]:
+        return {entry.id for entry, status in self.jobs if status.active}
+
+    @cached_property
+    def sources(self) -> list[str]:
+        """Of the corpora that finished runs were made on."""
+        return list(dict.fromkeys(status.job.corpus.source for _, status in self.jobs if status.job))
+
+    @cached_property
+    def results(self) -> Results:
+        return load_results(self.corpus, self.finished)
+
+
+def current() -> Session:
+    session: Session = st.session_state["session"]
+    return session
+
+
+def refresh_when_done(job_ids: set[str]) -> None:
+    """Has the page drawn again when one of these jobs ends."""
+    st.session_state["awaited"] |= job_ids
+
+
+def link(page: str, label: str, icon: str = ":material/arrow_forward:", **params: object) -> None:
+    root = checkout() or Path(__file__).parents[1] / "dashboard"
+    query = {"corpus": current().corpus.source} | {key: str(value) for key, value in params.items()}
+    st.page_link(root / "pages" / f"{page}.py", label=label, icon=icon, query_params=query)

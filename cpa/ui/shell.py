@@ -1,0 +1,119 @@
+"""The frame around every page: the sidebar's corpus and progress, the first launch, and faults."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import streamlit as st
+
+from cpa.corpus.corpus import Corpus
+from cpa.corpus.simulator import SIMULATED
+from cpa.corpus.sources import MINDCRAFT, load_corpus, mindcraft_root
+from cpa.errors import CpaError
+from cpa.runs import queue
+from cpa.runs.store import Entry, State
+from cpa.study.study import load_study, plan_study
+from cpa.ui import address
+from cpa.ui.session import Session, current
+from cpa.ui.text import STYLE, notice, small
+from cpa.worker import pool
+from cpa.workspace import folder
+
+_RECHECK_SECONDS = 3  # How long a folder is taken to be unchanged. Checking costs as much as a click.
+
+
+def serve(page: Callable[[], None]) -> None:
+    st.html(STYLE)
+    st.session_state["awaited"] = set()
+    try:
+        with st.sidebar:
+            source = _corpus_picker()
+        st.session_state["session"] = Session(_opened(source))
+        _first_launch()
+        with st.sidebar:
+            _corpus_summary(current().corpus)
+            progress = st.container()
+        with progress:
+            _draw_progress()
+        page()
+    except CpaError as error:
+        notice(str(error), "error")
+    except OSError as error:
+        notice(f"{error}. Check the free disk space and the workspace's permissions.", "error")
+
+
+def _opened(source: str) -> Corpus:
+    known: dict[str, tuple[float, Corpus]] = st.session_state.setdefault("corpora", {})
+    if source not in known or time.monotonic() - known[source][0] > _RECHECK_SECONDS:
+        known[source] = time.monotonic(), load_corpus(source)
+    return known[source][1]
+
+
+def _corpus_picker() -> str:
+    def open_typed() -> None:
+        # "Copy as path" on Windows adds the quotes.
+        if typed := st.session_state["folder"].strip().strip("\"'"):
+            address.write("corpus", typed)
+            st.session_state["folder"] = ""
+
+    used = st.session_state["session"].sources if "session" in st.session_state else []
+    downloaded = [MINDCRAFT] if mindcraft_root().is_dir() else []
+    sources = [SIMULATED, *downloaded, address.read("corpus") or SIMULATED, *st.session_state.get("corpora", {}), *used]
+    source = address.choose("Corpus", "corpus", {source: Path(source).name or source for source in sources})
+    st.text_input("Open a folder or archive", key="folder", on_change=open_typed, placeholder="path, then Enter")
+    return source
+
+
+def _corpus_summary(corpus: Corpus) -> None:
+    small(f"{len(corpus.games)} games. {corpus.note}")
+    for problems, title in ((corpus.skipped, "skipped game(s)"), (corpus.warnings, "warning(s)")):
+        if problems:
+            with st.expander(
+                f"{len(problems)} {title}", icon=":material/warning:", expanded=problems is corpus.skipped
+            ):
+                for problem in problems[:50]:
+                    small(problem)
+
+
+def _first_launch() -> None:
+    """Starts the starter study once in a workspace's life, if it is empty."""
+    mark = folder() / "launched"
+    if os.environ.get("CPA_AUTOSTART") == "0" or mark.exists():
+        return
+    mark.touch()
+    if not current().jobs:
+        corpus = current().corpus
+        pool.start(plan_study(load_study("starter"), corpus).jobs, background=True)
+        st.session_state["session"] = Session(corpus)
+
+
+def _draw_progress() -> None:
+    # Jobs stay in the count until all have ended, so that the bar fills.
+    active = current().active
+    batch: set[str] = st.session_state.setdefault("batch", set())
+    st.session_state["batch"] = batch | active if active else set()
+    if active:
+        st.session_state["active"] = [(entry, status.state) for entry, status in current().jobs if status.active]
+        _progress()
+
+
+@st.fragment(run_every=2)
+def _progress() -> None:
+    # A ticket is enough to know that a queued job still waits, and far cheaper than its whole state.
+    watched = [
+        (entry, state if state is State.QUEUED and entry.ticket.exists() else entry.status().state)
+        for entry, state in st.session_state["active"]
+    ]
+    st.session_state["active"] = active = [(e, state) for e, state in watched if state in (State.QUEUED, State.RUNNING)]
+    entries: list[Entry] = [entry for entry, _ in active]
+    if not entries or st.session_state["awaited"] - {entry.id for entry in entries}:
+        st.rerun()
+    if time.monotonic() - st.session_state.get("ensured", 0) > 1.5:
+        st.session_state["ensured"] = time.monotonic()
+        pool.ensure_workers()
+    total = len(st.session_state["batch"])
+    st.progress(1 - len(entries) / total, text=f"Working: {total - len(entries)} of {total} done")
+    if st.button("Stop all", icon=":material/stop_circle:", help="Finished runs are kept, and Train resumes the rest."):
+        queue.stop(entries)
+        st.rerun()

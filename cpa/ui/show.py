@@ -1,0 +1,108 @@
+"""Figures, tables and chat on a page."""
+
+import html
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from cpa.figures.exhibits import Exhibit
+from cpa.figures.export import exported, find_chrome, formats_of
+from cpa.figures.style import PLAYER_COLOURS, clock
+from cpa.game.events import Utterance
+from cpa.game.vocabulary import spoken
+from cpa.ui.text import small, strong
+
+_FORMAT_NAMES = {"csv": "CSV", "tex": "LaTeX", "html": "HTML", "svg": "SVG", "pdf": "PDF"}
+
+
+def chart(figure: go.Figure, key: str, on_click: Callable[[str], None] | None = None, *, toolbar: bool = False) -> None:
+    """`on_click` gets the clicked point's custom data. A changed figure forgets its selection, so it must save it."""
+
+    def clicked() -> None:
+        points = [point for point in st.session_state[key].selection.points if point.get("customdata")]
+        if points and on_click:
+            on_click(points[0]["customdata"][0])
+
+    config = {"displayModeBar": "hover" if toolbar else False, "displaylogo": False}
+    st.plotly_chart(
+        figure, key=key, config=config, on_select=clicked if on_click else "ignore", selection_mode="points"
+    )
+
+
+def table(frame: pd.DataFrame, *, height: int | None = None, wrap: bool = False) -> None:
+    """Plain HTML: it draws faster than a data grid, and its text can be selected and searched."""
+
+    def row(tag: str, cells: Sequence[object]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{html.escape(str(cell))}</{tag}>' for cell in cells)}</tr>"
+
+    body = row("th", list(frame.columns)) + "".join(row("td", cells) for cells in frame.to_numpy().tolist())
+    limit = f' style="max-height:{height}px"' if height else ""
+    st.html(f'<div class="cpa-table{"" if wrap else " tight"}"{limit}><table>{body}</table></div>')
+
+
+@st.cache_resource(ttl=60, show_spinner=False)
+def _has_chrome() -> bool:
+    return find_chrome() is not None
+
+
+def exhibit(shown: Exhibit, on_click: Callable[[str], None] | None = None, *, titled: bool = True) -> None:
+    """With its source, and buttons that export it."""
+    if getattr(shown.content, "empty", False):
+        return
+    if titled:
+        strong(shown.title)
+    if isinstance(shown.content, pd.DataFrame):
+        table(shown.content, height=460)
+    else:
+        chart(shown.content, f"chart-{shown.name}", on_click, toolbar=True)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        small(shown.source)
+        for kind in formats_of(shown):
+            blocked = kind in ("svg", "pdf") and not _has_chrome()
+            st.download_button(
+                _FORMAT_NAMES[kind],
+                partial(exported, shown, kind),
+                f"{shown.name}.{kind}",
+                key=f"download-{shown.name}-{kind}",
+                on_click="ignore",
+                type="tertiary",
+                icon=":material/download:",
+                disabled=blocked,
+                help="Needs Chrome or Chromium on the server's machine." if blocked else None,
+            )
+
+
+def move_text(said: Utterance) -> str:
+    if said.move is None:
+        return "no move label"
+    arguments = ", ".join(spoken(argument) for argument in said.move.args if argument)
+    return f"{said.move.name}: {arguments}" if arguments else said.move.name
+
+
+def chat(
+    utterances: Sequence[Utterance],
+    *,
+    height: int = 420,
+    until: int | None = None,
+    marks: Mapping[int, str] | None = None,
+    removed: Collection[int] = (),
+) -> None:
+    """`marks` and `removed` go by a message's place. Messages after `until` are dimmed."""
+    lines = []
+    for place, said in sorted(enumerate(utterances), key=lambda item: item[1].second):
+        mark = (marks or {}).get(place)
+        states = {
+            "later": place in removed or (until is not None and said.second > until),
+            "removed": place in removed,
+            "marked": mark,
+        }
+        about = html.escape(f"{clock(said.second)} · player {said.speaker} · {move_text(said)}")
+        lines.append(
+            f'<div class="cpa-said {" ".join(name for name, holds in states.items() if holds)}" '
+            f'style="border-color:{PLAYER_COLOURS[said.speaker]}"><span>{html.escape(said.text)}</span>'
+            f"<small>{about}{f'<br><b>{html.escape(mark)}</b>' if mark else ''}</small></div>"
+        )
+    st.html(f'<div class="cpa-chat" style="max-height:{height}px">{"".join(lines) or "Nobody wrote anything."}</div>')

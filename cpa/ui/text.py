@@ -1,0 +1,45 @@
+"""Shows users' text as text. Most of Streamlit's elements would read it as Markdown."""
+
+import html
+
+import streamlit as st
+
+_TINTS = {"info": "86,180,233", "warning": "230,159,0", "error": "213,94,0", "success": "0,158,115"}
+
+
+def notice(text: str, kind: str = "info") -> None:
+    style = f"background:rgba({_TINTS[kind]},0.14);border-left:3px solid rgb({_TINTS[kind]})"
+    st.html(
+        f'<div class="cpa-notice" role="{"alert" if kind == "error" else "status"}" style="{style}">{html.escape(text)}</div>'
+    )
+
+
+def small(text: str) -> None:
+    st.html(f'<div class="cpa-small">{html.escape(text)}</div>')
+
+
+def strong(text: str) -> None:
+    st.html(f'<div class="cpa-strong">{html.escape(text)}</div>')
+
+
+STYLE = """<style>
+[data-testid="stMainBlockContainer"] { padding: 3.2rem 2.5rem 4rem; max-width: 1500px; }
+[data-testid="stMainBlockContainer"] h1 { font-size: 1.9rem; padding: 0.3rem 0 0; }
+[data-testid="stMainBlockContainer"] h3 { font-size: 1.25rem; padding: 0.6rem 0 0.3rem; }
+[data-testid="stSidebar"][aria-expanded="true"] { width: 240px !important; min-width: 240px; }
+.cpa-notice { padding: 0.6rem 0.9rem; border-radius: 0.3rem; white-space: pre-wrap; overflow-wrap: anywhere; }
+.cpa-small { font-size: 0.85rem; opacity: 0.72; overflow-wrap: anywhere; }
+.cpa-strong { font-weight: 600; overflow-wrap: anywhere; }
+.cpa-table { overflow: auto; font-size: 0.87rem; }
+.cpa-table table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
+.cpa-table th, .cpa-table td { padding: 0.28rem 0.55rem; text-align: left; border-bottom: 1px solid #8a8f9833; }
+.cpa-table th { font-weight: 600; vertical-align: bottom; border-bottom-color: #8a8f9899; }
+.cpa-table.tight td { white-space: nowrap; }
+.cpa-chat { overflow-y: auto; font-size: 0.87rem; padding-right: 0.3rem; }
+.cpa-said { border-left: 3px solid; padding: 0.1rem 0.5rem; margin-bottom: 0.3rem; overflow-wrap: anywhere; }
+.cpa-said span { white-space: pre-wrap; }
+.cpa-said small { display: block; opacity: 0.7; font-size: 0.75rem; }
+.cpa-said.later { opacity: 0.35; }
+.cpa-said.removed span { text-decoration: line-through; }
+.cpa-said.marked { background: rgba(86,180,233,0.2); }
+</style>"""

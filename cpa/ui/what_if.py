@@ -1,0 +1,117 @@
+"""The controls of a what-if. The edit lives in the page's address; stored games never change."""
+
+from dataclasses import replace
+
+import streamlit as st
+from pydantic import TypeAdapter, ValidationError
+
+from cpa.analysis.predictors import Predictor
+from cpa.figures.style import clock
+from cpa.game.edits import Edit
+from cpa.game.events import Move, Utterance
+from cpa.game.game import Game
+from cpa.game.vocabulary import ARGUMENTS, MOVES, PLAYERS, STATES_RECIPE, spoken
+from cpa.ui import address, show
+from cpa.ui.text import small
+
+_STORED = TypeAdapter(tuple[str, Edit])  # With the id of the game that it was made for.
+_INPUT_NAMES = {"D": "text", "V": "video", "M": "moves"}
+_NEW = -1
+
+
+def _is_sound(edit: Edit, game: Game) -> bool:
+    moves = [said.move for said in edit.added if said.move]
+    return (
+        edit.until is None
+        and all(0 <= place < len(game.utterances) for place in edit.removed)
+        and all(said.speaker in PLAYERS for said in edit.added)
+        and all(move.name in MOVES and set(move.args) <= {None, *ARGUMENTS} for move in moves)
+    )
+
+
+def read_edit(game: Game) -> Edit:
+    try:
+        made_for, edit = _STORED.validate_json(address.read("edit") or "")
+        if made_for == game.id and _is_sound(edit, game):
+            _save(game, edit)
+            return edit
+    except ValidationError:
+        pass
+    if address.is_from_link("edit"):
+        address.refuse("edit", "It is not an edit of this game.")
+    address.write("edit", None)
+    return Edit()
+
+
+def _save(game: Game, edit: Edit) -> None:
+    address.write(
+        "edit", None if edit == Edit() else _STORED.dump_json((game.id, edit), exclude_defaults=True).decode()
+    )
+
+
+def edited_chat(game: Game, edit: Edit) -> None:
+    added = {len(game.utterances) + place: "added" for place in range(len(edit.added))}
+    show.chat([*game.utterances, *edit.added], marks=added, removed=edit.removed, height=520)
+
+
+def editor(game: Game, edit: Edit, predictor: Predictor) -> None:
+    spec, chat = predictor.spec, [*game.utterances, *edit.added]
+    modalities = spec.modalities.split("+") if spec else ["M"]
+    inputs = {name: _INPUT_NAMES[name] for name in modalities}
+    inputs |= {task.value: f"{task.label} {spec.tom_input}" for task in spec.tom_tasks} if spec else {}
+
+    def without(place: int) -> Edit:
+        if place >= len(game.utterances):
+            extra = place - len(game.utterances)
+            return replace(edit, added=edit.added[:extra] + edit.added[extra + 1 :])
+        return edit if place == _NEW else replace(edit, removed=tuple(sorted({*edit.removed, place})))
+
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            labels = {_NEW: "Add a new message"}
+            labels |= {
+                n: f"{n + 1}. {clock(u.second)} player {u.speaker}: {u.text}"
+                for n, u in enumerate(chat)
+                if n not in edit.removed
+            }
+            # A new key for each edit, so that the form starts afresh.
+            place = st.selectbox(
+                "Message", list(labels), format_func=labels.__getitem__, key=f"message-{game.id}-{hash(edit)}"
+            )
+            st.button("Remove", disabled=place == _NEW, on_click=_save, args=(game, without(place)))
+            st.session_state["off"] = [name for name in edit.off if name in inputs]
+            st.pills(
+                "Switch off",
+                list(inputs),
+                selection_mode="multi",
+                format_func=inputs.__getitem__,
+                key="off",
+                on_change=lambda: _save(game, replace(edit, off=tuple(st.session_state["off"]))),
+            )
+            st.button("Undo all", disabled=edit == Edit(), on_click=_save, args=(game, Edit()))
+        blank = Utterance(game.duration - 1, 2, "", Move(STATES_RECIPE))
+        if said := _message_form(game, blank if place == _NEW else chat[place], "Add" if place == _NEW else "Change"):
+            _save(game, replace(without(place), added=(*without(place).added, said)))
+            st.rerun()
+        if "D" not in modalities:
+            small("This predictor reads the move and its arguments, not the text. In a recipe the product comes first.")
+
+
+def _message_form(game: Game, said: Utterance, action: str) -> Utterance | None:
+    old = said.move or Move("")
+    names = list(dict.fromkeys([*game.plan.materials, *filter(None, old.args)]))
+    with st.form(f"form-{game.id}-{hash(said)}", border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            text = st.text_input("Text", said.text, max_chars=256)
+            speaker = st.selectbox("Speaker", PLAYERS, PLAYERS.index(said.speaker), width=90)
+            second = st.number_input("Second", value=said.second, step=1, width=100)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.selectbox("Move", MOVES, MOVES.index(old.name) if said.move else None, placeholder="none")
+            args = [
+                st.selectbox(
+                    f"Argument {n}", names, names.index(arg) if arg else None, format_func=spoken, placeholder="none"
+                )
+                for n, arg in enumerate(old.args, 1)
+            ]
+            submitted = st.form_submit_button(action, type="primary")
+    return Utterance(second, speaker, text, Move(name, tuple(args)) if name else None) if submitted else None

@@ -1,0 +1,31 @@
+"""Do ToM features help?"""
+
+import streamlit as st
+
+from cpa.ui import ablations, address
+from cpa.ui.lacking import choose_setup
+
+TABS = {
+    "features": "Learned features",
+    "labels": "Ground-truth labels",
+    "modalities": "ToM tasks and modalities",
+    "controls": "Against the controls",
+    "sensitivity": "Sensitivity",
+}
+
+st.title("Ablations")
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    tab = address.choose("Comparison", "tab", TABS, buttons=True, label_visibility="collapsed")
+    setup = choose_setup()
+
+if tab == "modalities":
+    ablations.modalities_tab(setup)
+elif tab == "controls":
+    ablations.controls_tab(setup)
+elif tab == "sensitivity":
+    ablations.sensitivity_tab(setup)
+else:
+    shuffled = tab == "labels" and address.switch(
+        "Shuffle the labels between games", "shuffled", help="A negative control."
+    )
+    ablations.subsets_tab(setup, "shuffled-labels" if shuffled else tab)

@@ -1,0 +1,85 @@
+"""Does better ToM bring better CPA?"""
+
+from functools import partial
+
+import streamlit as st
+
+from cpa.analysis.correlation import panels
+from cpa.analysis.predictors import Predictor
+from cpa.analysis.results import Run
+from cpa.figures import exhibits
+from cpa.figures.scores import point_id
+from cpa.game.tasks import CPA_TASKS, TOM_TASKS
+from cpa.runs.spec import NO_TOM
+from cpa.ui import address, games, show
+from cpa.ui.ablations import choose_family
+from cpa.ui.lacking import choose_setup, offer_runs
+from cpa.ui.predictions import Panel
+from cpa.ui.session import current, link
+from cpa.ui.text import notice, small, strong
+
+results = current().results
+st.title("Correlation")
+with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    setup = choose_setup()
+    family = choose_family(setup, "features", naive=False)
+    over_seeds = address.switch("Mean over seeds", "mean", help="In place of the seed that is best on validation.")
+needed = [family.spec(task, tom) for task in CPA_TASKS for tom in (NO_TOM, *TOM_TASKS)]
+offer_runs(
+    f"{family.label} with each ToM feature", [run for spec in needed for run in setup.runs_of(spec)], "correlation"
+)
+
+found = panels(results, family, over_seeds)
+if not found:
+    st.stop()
+points = {point_id(panel, game): (panel, game) for panel in found for game in panel.points.index}
+if all(panel.fit.r is None for panel in found):
+    advice = (
+        " Runs with the candidates loss vary more." if family.model == "graph" and family.loss == "full-plan" else ""
+    )
+    notice(f"Every correlation is {found[0].fit.note}.{advice}")
+
+figure, table = exhibits.correlation(results, family, over_seeds, address.read("point"))
+show.exhibit(figure, partial(address.write, "point"))
+small(
+    "A point is a test game: its ToM F1, and what that ToM feature adds to its CPA F1. A ring marks a gain although the ToM F1 is zero."
+)
+labels = {
+    name: f"{panel.cpa_task.label} with {panel.tom_task.label} · {game}" for name, (panel, game) in points.items()
+}
+point = address.choose("Open a game", "point", {"none": "Click a point, or choose", **labels}, settle=False)
+
+if point in points:
+    panel, game_id = points[point]
+    game = results.corpus.game(game_id)
+    tom, without, helped = (condition.run_for(game_id, panel.seed) for condition in panel.conditions)
+
+    def predictor(run: Run) -> Predictor:
+        return Predictor(run.entry.id, run.spec.label, run.spec.task, results.corpus, run.entry.id, run.spec)
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        player = games.choose_player()
+        sides = {"left": without.entry.id, "right": helped.entry.id}
+        link(
+            "predictions",
+            "Open both on Predictions",
+            game=game_id,
+            player=player,
+            task=panel.cpa_task,
+            mode="end",
+            **sides,
+        )
+    *plans, talk = st.columns([3, 3, 2], gap="medium")
+    for column, run, title in zip(
+        plans, (without, helped), ("without ToM", f"with {panel.tom_task.label} features"), strict=True
+    ):
+        with column:
+            strong(f"{panel.cpa_task.label} {title}, seed {panel.seed}")
+            drawn = Panel(predictor(run), game, player)
+            drawn.draw(drawn.stored(), run.entry.id, overall=False)
+    with talk:
+        strong("Chat")
+        show.chat(game.utterances)
+    games.questions(game, panel.tom_task, predictor(tom))
+
+show.exhibit(table, titled=False)

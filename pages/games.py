@@ -1,0 +1,83 @@
+"""What happened in this game?"""
+
+import pandas as pd
+import streamlit as st
+
+from cpa.analysis.predictors import predictors
+from cpa.corpus.summary import game_rows
+from cpa.figures.curves import timeline_figure
+from cpa.figures.plan import view_figure
+from cpa.game.tasks import TOM_TASKS, Task, candidates
+from cpa.game.vocabulary import PLAYERS, spoken
+from cpa.runs.spec import RunSpec
+from cpa.ui import address, games, show
+from cpa.ui.lacking import offer_runs
+from cpa.ui.session import current, link
+from cpa.ui.text import small, strong
+
+session = current()
+corpus = session.corpus
+st.title("Games")
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    game = games.choose_game(corpus, corpus.splits)
+    overlay = address.switch(
+        "Candidate edges", "candidates", help="The edges that OMK chooses among, as in the paper's Figure 3."
+    )
+    browsing = address.switch("Search all games", "browse")
+    link("predictions", "Predictions", game=game.id)
+
+if browsing:
+    query = st.text_input("Search", placeholder="a game's name, a material, or words of the chat").lower()
+    rows = [
+        row
+        for row, own in zip(game_rows(corpus), corpus.games, strict=True)
+        if any(
+            query in text.lower()
+            for text in (own.id, row["split"], *map(spoken, own.plan.materials), *(u.text for u in own.utterances))
+        )
+    ]
+
+    def open_row() -> None:
+        for place in st.session_state["list"].selection.rows:
+            address.write("game", rows[place]["id"])
+
+    small(f"{len(rows)} of {len(corpus.games)} games. Tick one to open it.")
+    frame = pd.DataFrame(rows).rename(columns=lambda name: name.replace("_", " "))
+    st.dataframe(frame, hide_index=True, height=240, key="list", on_select=open_row, selection_mode="single-row")
+
+for column, player in zip(st.columns(3), (None, *PLAYERS), strict=True):
+    with column:
+        if player:
+            strong(f"Player {player} lacks {', '.join(map(spoken, game.view(player).plan.hidden)) or 'nothing'}")
+        else:
+            strong("Full plan")
+        offered = candidates(game.view(player), Task.OMK) if player and overlay else []
+        show.chart(view_figure(game, player, offered), f"plan-{player}")
+
+st.subheader("Timeline")
+show.chart(timeline_figure(game), "timeline")
+small("A dot is a message, a star a stated recipe, and a diamond a pop-up. Hover to read them.")
+
+talk, asked = st.columns([2, 5], gap="medium")
+with talk:
+    st.subheader("Chat")
+    show.chat(game.utterances, height=470)
+with asked:
+    st.subheader("Questions")
+    if game.pairs:
+        with st.container(horizontal=True):
+            task = Task(
+                address.choose("Question", "question", {task.value: task.label for task in TOM_TASKS}, buttons=True)
+            )
+            models = {model.id: model for model in predictors(session.results, task, session.finished)}
+            labels = {name: model.label for name, model in models.items()}
+            chosen = address.choose("Model", "answers", labels) if models or address.is_from_link("answers") else ""
+        games.questions(game, task, models.get(chosen))
+        if not models:
+            offer_runs(f"A {task.label} model, to show its answers", [RunSpec(task, "grounded")], "answers")
+    else:
+        small("This game has no pop-up questions.")
+
+st.subheader("Video")
+games.video(game)

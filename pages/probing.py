@@ -1,0 +1,42 @@
+"""What do the features hold?"""
+
+import pandas as pd
+import streamlit as st
+
+from cpa.analysis.probing import PROBE_INPUTS
+from cpa.figures import exhibits
+from cpa.figures.scores import confusion_figure
+from cpa.game.tasks import TOM_TASKS, Task
+from cpa.ui import address, show
+from cpa.ui.ablations import choose_family, published
+from cpa.ui.lacking import choose_setup, offer_runs
+from cpa.ui.session import current
+from cpa.ui.text import small
+
+results = current().results
+st.title("Probing")
+st.write(
+    "A logistic regression reads the partner's answer off a model's hidden state at the question's second. "
+    "If the ToM model's state does no better than a CPA model's, or an untrained one's, it holds nothing special about minds."
+)
+with st.container(horizontal=True, gap="medium"):
+    setup = choose_setup()
+    family = choose_family(setup, "features", naive=False, losses=False)
+offer_runs(f"Probes on {family.label}", [run for task in Task for run in setup.runs_of(family.spec(task))], "probes")
+
+if probes := exhibits.probe_families(results, setup).get(family):
+    for exhibit in exhibits.probing(results, family, probes):
+        show.exhibit(exhibit)
+    st.subheader("Confusion matrix")
+    with st.container(horizontal=True):
+        task = Task(
+            address.choose("Question", "question", {task.value: task.label for task in TOM_TASKS}, buttons=True)
+        )
+        source = address.pick("Probe input", "input", {name: name for name in PROBE_INPUTS}, width=260)
+    answers = pd.concat(probe.entry.table() for probe in probes)
+    with st.container(width=720):
+        show.chart(
+            confusion_figure(answers[(answers["task"] == task) & (answers["input"] == source)], task), "confusion"
+        )
+    small(f"Test questions of {results.corpus.name}, summed over seeds. Each row is shaded by its own total.")
+published(3)
