@@ -18,7 +18,9 @@ PAGES = {
 
 
 def main() -> None:
-    st.set_page_config(page_title="MindCraft CPA", page_icon=":material/account_tree:", layout="wide")
+    st.set_page_config(
+        page_title="MindCraft CPA", page_icon=":material/account_tree:", layout="wide", initial_sidebar_state=240
+    )
     folder = Path(__file__).parent / "pages"
     pages = [
         st.Page(folder / f"{name}.py", title=name.title(), icon=f":material/{icon}:") for name, icon in PAGES.items()

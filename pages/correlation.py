@@ -42,7 +42,8 @@ if all(panel.fit.r is None for panel in found):
 figure, table = exhibits.correlation(results, family, over_seeds, address.read("point"))
 show.exhibit(figure, partial(address.write, "point"))
 small(
-    "A point is a test game: its ToM F1, and what that ToM feature adds to its CPA F1. A ring marks a gain although the ToM F1 is zero."
+    "A point is a test game: its ToM F1, and what that ToM feature adds to its CPA F1. "
+    "A ring marks a gain although the ToM F1 is zero."
 )
 labels = {
     name: f"{panel.cpa_task.label} with {panel.tom_task.label} · {game}" for name, (panel, game) in points.items()

@@ -31,7 +31,8 @@ with words:
     strong(f"Corpus: {corpus.name}")
     parts = {"move labels": corpus.has_moves, "pop-up questions": corpus.has_questions, "video": corpus.has_video}
     small(
-        f"{len(corpus.games)} games ({', '.join(f'{len(corpus.part(split))} {split}' for split in SPLITS)}), with chat, "
+        f"{len(corpus.games)} games "
+        f"({', '.join(f'{len(corpus.part(split))} {split}' for split in SPLITS)}), with chat, "
         + ", ".join(name if present else f"no {name}" for name, present in parts.items())
         + f". {corpus.note}"
     )

@@ -66,8 +66,7 @@ with top:
     splits = corpus.splits_for(lead.spec.fold if lead.spec and lead.id == lead.run else None)
     game = games.choose_game(corpus, splits, f1_by_game(lead.scores()).to_dict() if worst_first else None)
     player = games.choose_player()
-    if address.switch("Worst games first", "worst", help="By the F1 of the predictor on the left.") != worst_first:
-        st.rerun()
+    address.switch("Worst games first", "worst", help="By the F1 of the predictor on the left.")
 view, last = game.view(player), game.duration - 1
 with sliders:
     second = (
@@ -157,5 +156,6 @@ elif panels:
         show.chart(f1_over_time_figure(curves, game.duration, second), "curve")
 
 small(
-    f"Corpus {corpus.name}. Edges run from ingredient to product and carry the ingredient's tool. Accepted: the share of candidate edges that the predictor takes. {corpus.note}"
+    f"Corpus {corpus.name}. Edges run from ingredient to product and carry the ingredient's tool. "
+    f"Accepted: the share of candidate edges that the predictor takes. {corpus.note}"
 )

@@ -17,7 +17,8 @@ results = current().results
 st.title("Probing")
 st.write(
     "A logistic regression reads the partner's answer off a model's hidden state at the question's second. "
-    "If the ToM model's state does no better than a CPA model's, or an untrained one's, it holds nothing special about minds."
+    "If the ToM model's state does no better than a CPA model's, or an untrained one's, "
+    "it holds nothing special about minds."
 )
 with st.container(horizontal=True, gap="medium"):
     setup = choose_setup()

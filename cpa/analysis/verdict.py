@@ -25,7 +25,7 @@ class Comparison:
     spread: Spread | None
     margin: float
     p: float | None = None  # Of "no difference", after Holm's correction.
-    p_equivalence: float | None = None  # Of the two one-sided tests, likewise.
+    p_equivalence: float | None = None  # Of the two one-sided tests, for this comparison alone.
     detectable: float | None = None
 
     @property
@@ -100,14 +100,9 @@ def compare(
     # A comparison that cannot be tested still counts towards the family's size.
     tested = {name: c.spread for name, c in found.items() if c.spread and not c.spread.is_nil and not c.identical}
     different = holm([tested[name].p_value(c.mean) if name in tested else 1.0 for name, c in found.items()])
-    equivalent = holm(
-        [
-            tested[name].p_value(max(margin - abs(c.mean), 0)) / 2 if name in tested else float(not c.identical)
-            for name, c in found.items()
-        ]
-    )
-    for name, p, p_equivalence in zip(list(found), different, equivalent, strict=True):
-        if name in tested:
-            detectable = tested[name].detectable(ALPHA / len(found))
+    for name, p in zip(list(found), different, strict=True):
+        if spread := tested.get(name):
+            p_equivalence = spread.p_value(max(margin - abs(found[name].mean), 0)) / 2
+            detectable = spread.detectable(ALPHA / len(found))
             found[name] = replace(found[name], p=p, p_equivalence=p_equivalence, detectable=detectable)
     return found

@@ -1,1 +1,88 @@
-"""The benchmark."""
+"""The benchmark: every speed and memory target in one run, as ratios where it can."""
+
+import os
+import platform
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from cpa.bench import pages, scale, workers
+from cpa.corpus.simulator import simulate
+from cpa.errors import CpaError
+from cpa.worker import pool
+
+AT_LEAST, AT_MOST = ">=", "<="
+TARGETS = {
+    "training_speedup": (AT_LEAST, 30),
+    "max_error": (AT_MOST, 1e-4),
+    "overhead_epochs": (AT_MOST, 2),
+    "two_worker_speedup": (AT_LEAST, 1.7),
+    "repeat_percent": (AT_MOST, 2),
+    "click_ratio": (AT_MOST, 4),
+    "busy_click_ratio": (AT_MOST, 8),
+    "tenfold_reading": (AT_MOST, 12),
+    "tenfold_epoch": (AT_MOST, 12),
+    "tenfold_ablations": (AT_MOST, 12),
+    "tenfold_memory": (AT_MOST, 10),
+    "tenfold_video_growth_mb": (AT_MOST, 0),
+    "server_mb": (AT_MOST, 500),
+    "compact_worker_mb": (AT_MOST, 1500),
+    "paper_video_mb": (AT_MOST, 6000),
+}
+
+
+def hardware() -> str:
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    devices = "; ".join(f"{d.name}: {d.description}, {d.memory / 2**30:.0f} GB" for d in pool.devices())
+    processor = named[1] if named else platform.processor() or platform.machine()
+    return f"{processor}; {devices}; {platform.system()}, Python {platform.python_version()}"
+
+
+def _steps(modalities: str, device: str) -> dict[str, float]:
+    from cpa.learn.timing import time_steps
+
+    timed = time_steps(simulate(), modalities, device)
+    figures = {"training_speedup": timed["fast"] / timed["plain"], "max_error": timed["max_error"]}
+    figures |= {"views_per_second": timed["fast"], "plain_views_per_second": timed["plain"]}
+    return {"video_" * ("V" in modalities) + name: value for name, value in figures.items()}
+
+
+def benchmark(*, quick: bool, device: str, on_step: Callable[[str], None]) -> dict[str, Any]:
+    """`device` is for the training step. All else runs on the CPU, where its targets were set."""
+    parts: dict[str, Callable[[Path], dict[str, float]]] = {"training step": lambda _: _steps("D+M", device)}
+    if not quick:
+        parts["training step with video"] = lambda _: _steps("D+V+M", device)
+        parts |= {"workers": workers.measure, "pages": pages.measure, "ten times the games": scale.measure}
+        parts["peak memory"] = scale.measure_memory
+    figures: dict[str, Any] = {"hardware": hardware(), "corpus": "simulated", "left_out": []}
+    before = os.environ.get("CPA_HOME")
+    with tempfile.TemporaryDirectory(prefix="cpa-bench-", ignore_cleanup_errors=True) as scratch:
+        try:
+            for number, (name, measure) in enumerate(parts.items()):
+                on_step(f"Measuring: {name}")
+                os.environ["CPA_HOME"] = str(workspace := Path(scratch) / str(number))
+                try:
+                    figures |= measure(workspace)
+                except CpaError as error:
+                    figures["left_out"].append(f"{name}: {error}")
+                    on_step(f"Left out {name}: {error}")
+        finally:
+            os.environ.pop("CPA_HOME")
+            os.environ |= {} if before is None else {"CPA_HOME": before}
+    return figures
+
+
+def verdict_rows(figures: dict[str, Any]) -> list[dict[str, str]]:
+    rows = []
+    for name, value in figures.items():
+        if isinstance(value, float | int):
+            row = {"figure": name, "value": f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"}
+            if name in TARGETS:
+                side, bound = TARGETS[name]
+                met = value >= bound if side == AT_LEAST else value <= bound
+                row |= {"target": f"{side} {bound:g}", "met": "yes" if met else "NO"}
+            rows.append(row)
+    return rows

@@ -78,7 +78,8 @@ def study(
     emit(as_json, rows, aligned(rows, ["run", "state", "corpus", "title", "test_f1", "reason"]))
     if unfinished := [status.reason for entry in submitted if not (status := entry.status()).finished]:
         raise CpaError(
-            f"{len(unfinished)} of {len(submitted)} did not finish; the same command retries them. The first: {unfinished[0]}"
+            f"{len(unfinished)} of {len(submitted)} did not finish; the same command retries them. "
+            f"The first: {unfinished[0]}"
         )
 
 

@@ -52,10 +52,9 @@ def audit_lines(report: dict[str, Any]) -> list[str]:
     lines = lines or ["162 games, split 96/33/33, as published."]
     for name, counts in report["recipes"].items():
         lines.append(
-            "In {games} {name} games, {stated} recipes were stated: {match_plan} match the plan, and the speaker had been "
-            "shown {known_to_speaker} of those ({one_sided_known} of the {one_sided} that only one player was shown).".format(
-                name=name, **counts
-            )
+            "In {games} {name} games, {stated} recipes were stated: {match_plan} match the plan, "
+            "and the speaker had been shown {known_to_speaker} of those "
+            "({one_sided_known} of the {one_sided} that only one player was shown).".format(name=name, **counts)
         )
         if 2 * counts["one_sided_known"] < counts["one_sided"]:
             lines.append(

@@ -33,7 +33,6 @@ _VERDICTS = {
     Verdict.EQUIVALENT: (BLUE, "square"),
     Verdict.INCONCLUSIVE: (GREY, "circle"),
 }
-_CONTROL_DASHES = {"all-candidates": "dot", "plan-rule": "dash", "copy": "dashdot", "copy-else-plan": "longdash"}
 
 
 def _bars(margins: Sequence[float], colour: str) -> dict[str, Any]:
@@ -75,12 +74,16 @@ def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
         {
             "x": [-0.5, 7.5],
             "y": [f1, f1],
-            "mode": "lines",
-            "line": {"color": GREY, "width": 1.2, "dash": _CONTROL_DASHES[name]},
-            "name": name,
+            "mode": "lines+text",
+            "line": {"color": GREY, "width": 1, "dash": "dot"},
+            # Named at alternate ends, so that two close lines do not share a label's place.
+            "text": [name, ""][:: -1 if place % 2 else 1],
+            "textposition": ["bottom right", "bottom left"],
+            "textfont": {"size": 10},
+            "cliponaxis": False,
             "hovertext": f"{name}: {f1:.1f}",
         }
-        for name, f1 in controls.items()
+        for place, (name, f1) in enumerate(sorted(controls.items(), key=lambda control: control[1]))
     ]
     return [
         *lines,

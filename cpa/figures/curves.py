@@ -51,7 +51,8 @@ def timeline_figure(game: Game) -> go.Figure:
         )
     rounds = [
         "<br>".join(
-            f"{player}: {wording(task, pair.record(player).forms[task.slot], pair.subjects)}? {spoken(pair.record(player).answers[task.slot])}"
+            f"{player}: {wording(task, pair.record(player).forms[task.slot], pair.subjects)}? "
+            f"{spoken(pair.record(player).answers[task.slot])}"
             for task in TOM_TASKS
             for player in PLAYERS
         )

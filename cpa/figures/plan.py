@@ -8,7 +8,7 @@ from statistics import fmean
 import networkx as nx
 import plotly.graph_objects as go
 
-from cpa.figures.style import GREEN, GREY, ORANGE, PINK, RED, SKY, Trace, figure
+from cpa.figures.style import GREEN, GREY, ORANGE, PINK, SKY, Trace, figure
 from cpa.game.game import Game
 from cpa.game.plan import Edge, Plan
 from cpa.game.tasks import Task, target_edges
@@ -21,12 +21,13 @@ STYLES = {
     "known": (GREY, "solid", 1.3),
     "hidden": (GREY, "dot", 1.3),
     "candidate": (SKY, "dash", 1.3),
-    "wrongly added": (RED, "dash", 1.8),
+    "wrongly added": (PINK, "dash", 2),
     "missed": (ORANGE, "dot", 3),
     "found": (GREEN, "solid", 3.5),
     "I lack (OMK)": (SKY, "dash", 3),
     "partner lacks (PMK)": (PINK, "solid", 3.5),
 }
+_GUESSES = ("candidate", "wrongly added")  # Drawn without a tool, so that the true edges stay legible.
 _NODE_PIXELS = 46
 
 
@@ -170,8 +171,9 @@ def plan_figure(
             "x": [paths[edge][5][0] for edge in edges],
             "y": [paths[edge][5][1] for edge in edges],
             "mode": "markers+text",
-            "marker": {"size": 22, "opacity": 0},
-            "text": [_short(plan.tools[edge[0]]) if edge in plan.edges else "" for edge in edges],
+            "marker": {"size": 10, "opacity": 0},
+            "text": [_short(plan.tools[edge[0]]) if kinds[edge] not in _GUESSES else "" for edge in edges],
+            "textposition": ["middle left" if paths[e][5][0] < places[e[1]][0] else "middle right" for e in edges],
             "textfont": {"size": 9, "shadow": "auto"},
             "customdata": [[edge_id(edge)] for edge in edges],
             "hovertext": [f"{edge_label(edge)}<br>{kinds[edge]}{notes.get(edge, '')}" for edge in edges],
@@ -184,7 +186,7 @@ def plan_figure(
     hidden_axis = {"visible": False, "fixedrange": True}
     return figure(
         traces,
-        round(max(300, 130 - 88 * min(down))),
+        round(max(300, 125 - 82 * min(down))),
         xaxis=hidden_axis | {"range": [min(across) - 0.65, max(across) + 0.65]},
         yaxis=hidden_axis | {"range": [min(down) - 0.45, 0.35]},
         margin={"l": 0, "r": 0, "t": 0, "b": 48, "autoexpand": False},

@@ -117,6 +117,7 @@ def point_id(found: Panel, game: str) -> str:
 def correlation_figure(panels: Sequence[Panel], chosen: str | None = None) -> go.Figure:
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": []}
+    reach = 1.15 * max([1.0, *(abs(gain) for found in panels for gain in found.points["gain"])])
     for number, found in enumerate(panels, 1):
         points, fit, row = found.points, found.fit, CPA_TASKS.index(found.cpa_task)
         ids = [point_id(found, game) for game in points.index]
@@ -170,6 +171,7 @@ def correlation_figure(panels: Sequence[Panel], chosen: str | None = None) -> go
             },
             {
                 "domain": span(1 - row, 2, 0.2),
+                "range": [-reach, reach],
                 "title": {"text": f"{found.cpa_task.label} gain in F1" * (found.tom_task is Task.STATUS)},
             },
         )

@@ -3,7 +3,7 @@
 import re
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from functools import lru_cache
 from typing import Any
@@ -34,6 +34,10 @@ class TextEncoder:
         """An empty text gives zeros."""
         vectors = [self._vector(text) if text else torch.zeros(self.width) for text in texts]
         return torch.stack(vectors) if vectors else torch.zeros(0, self.width)
+
+    def preload(self, vectors: Mapping[str, Tensor]) -> None:
+        """Stand-in vectors, for timing a model without fetching its encoder."""
+        self._vectors |= vectors
 
     def _vector(self, text: str) -> Tensor:
         if text not in self._vectors:

@@ -96,6 +96,8 @@ def _study(name: str, data: dict[str, Any], overrides: dict[str, Any]) -> Study:
 def _expand(grid: dict[str, Any], room: int) -> Iterator[RunSpec]:
     axes = {key: _listed(value) for key, value in grid.items()}
     if "tom" in axes:
+        for value in (value for value in axes["tom"] if str(value).lower().startswith("all") and value != ALL_SUBSETS):
+            raise CpaError(f"{value!r} is not a valid tom. Did you mean {ALL_SUBSETS!r}?")
         axes["tom"] = [s for value in axes["tom"] for s in (TOM_SUBSETS if value == ALL_SUBSETS else [value])]
     for key in (key for key, values in axes.items() if not values):
         raise CpaError(f"{key} is an empty list. Give it a value, or remove it.")

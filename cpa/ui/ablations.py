@@ -83,7 +83,8 @@ def subsets_tab(setup: Setup, tom_input: str) -> None:
     if plot := exhibits.ablation_plot(results, family, margin):
         show.exhibit(plot, titled=False)
         small(
-            "Bars are 95% intervals over both seeds and games; the lower ones are paired. The grey band is the margin, and grey lines are controls."
+            "Bars are 95% intervals over both seeds and games; the lower ones are paired. "
+            "The grey band is the margin, and grey lines are controls."
         )
 
     parts = {
@@ -119,7 +120,8 @@ def subsets_tab(setup: Setup, tom_input: str) -> None:
             ]
         )
         small(
-            'p is Holm-corrected over the subsets. "Can detect" is the smallest effect that this design would find 80% of the time.'
+            "p is Holm-corrected over the subsets. "
+            '"Can detect" is the smallest effect that this design would find 80% of the time.'
         )
         with st.expander("As a table"):
             show.exhibit(exhibits.ablation_tables(results, (family,), margin)[2])
@@ -149,7 +151,8 @@ def sensitivity_tab(setup: Setup) -> None:
     session = current()
     st.write(
         "A null result means little unless the method could have found an effect. As the simulator's **reveal** dial "
-        "rises, recipes are shown and not said, and the pop-ups ask about them, so the answers hold what the chat does not."
+        "rises, recipes are shown and not said, and the pop-ups ask about them, "
+        "so the answers hold what the chat does not."
     )
     if not is_simulated(session.corpus.source):
         notice("Only the simulator has this dial. Choose the simulated corpus in the sidebar.")

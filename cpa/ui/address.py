@@ -68,7 +68,7 @@ def choose(
     settle: bool = True,
     **widget_options: Any,
 ) -> str:
-    """One of `options`, which map ids to labels. Unless `settle`, a default stays out of the address, free to change."""
+    """One of `options` (ids to labels). Unless `settle`, a default stays out of the address, free to change."""
     value = read(key)
     if value not in options and is_from_link(key):
         refuse(key, suggest(value, options))

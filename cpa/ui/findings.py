@@ -39,12 +39,13 @@ def headlines(ablations: list[Ablation]) -> None:
     rows = []
     for found in (found for found in ablations if found.comparisons):
         subset = max(found.comparisons, key=TOM_SUBSETS.index)
+        name = "all three" if subset == TOM_SUBSETS[-1] else subset_label(subset)
         counts = Counter(comparison.verdict for comparison in found.comparisons.values())
         rows.append(
             {
                 "model": found.family.label,
                 "task": measure_label(found.measure),
-                "ToM input": f"{'all three' if subset == TOM_SUBSETS[-1] else subset_label(subset)}: {INPUT_NAMES[found.family.tom_input]}",
+                "ToM input": f"{name}: {INPUT_NAMES[found.family.tom_input]}",
                 "against no ToM": found.comparisons[subset].sentence,
                 "all subsets": ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]),
             }

@@ -31,8 +31,13 @@ def choose_game(corpus: Corpus, splits: Mapping[str, str], scores: Mapping[str, 
         game: f"{game} · {splits[game]}" + (f" · F1 {scores[game]:.0f}" if scores and game in scores else "")
         for game in ids
     }
-    default = next((game for game in ids if any(corpus.game(game).hidden)), None)
-    return corpus.game(address.choose("Game", "game", labels, default=default))
+    # The default has something to find, and fits a laptop's screen.
+    default = next((g for g in ids if all(corpus.game(g).hidden) and len(corpus.game(g).plan.nodes) <= 7), None)
+    return corpus.game(
+        address.choose(
+            "Game", "game", labels, default=default if default and splits[default] == splits[ids[0]] else None
+        )
+    )
 
 
 def choose_player() -> int:

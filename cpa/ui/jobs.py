@@ -48,7 +48,8 @@ def _confirm_delete(entry: Entry) -> None:
     notice(f"{job_row(entry)['title']} ({entry.id}) will be removed, with its weights and predictions.", "warning")
     if needing := store.dependents(entry.id):
         st.write(
-            f"These {len(needing)} depend on it. Their results stay, but they cannot predict again until it is retrained:"
+            f"These {len(needing)} depend on it. "
+            "Their results stay, but they cannot predict again until it is retrained:"
         )
         show.table(pd.DataFrame([job_row(other) for other in needing])[["title", "run"]], height=240, wrap=True)
     if st.button("Delete for good", type="primary"):
@@ -115,9 +116,7 @@ def _details(entry: Entry, status: Status) -> None:
 def _listing(jobs: Sequence[tuple[Entry, Status]]) -> None:
     counts = Counter(status.state for _, status in jobs)
     small(", ".join(f"{counts[state]} {state}" for state in _ORDER if counts[state]))
-    rows = [
-        job_row(entry, status) for entry, status in sorted(reversed(jobs), key=lambda job: _ORDER.index(job[1].state))
-    ]
+    rows = [job_row(entry, status) for entry, status in sorted(jobs[::-1], key=lambda job: _ORDER.index(job[1].state))]
     frame = pd.DataFrame(rows).reindex(columns=list(_COLUMNS)).rename(columns=_COLUMNS)
     scores = st.column_config.NumberColumn(format="%.1f")
     st.dataframe(
@@ -136,8 +135,12 @@ def queue_and_runs() -> None:
         return
     by_id = {entry.id: (entry, status) for entry, status in reversed(session.jobs)}
     labels = {run: "{title} · {corpus} · {run}".format(**job_row(*job)) for run, job in by_id.items()}
-    running = next((run for run, (_, status) in by_id.items() if status.state is State.RUNNING), None)
-    _details(*by_id[address.choose("Run", "run", labels, default=running)])
+    # A running job if there is one, else the latest training run.
+    ranks = {
+        run: (status.state is not State.RUNNING, not isinstance(status.job, Training))
+        for run, (_, status) in by_id.items()
+    }
+    _details(*by_id[address.choose("Run", "run", labels, default=min(ranks, key=ranks.__getitem__, default=None))])
 
     st.subheader("Queue and runs")
     if session.active:

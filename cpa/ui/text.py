@@ -10,7 +10,8 @@ _TINTS = {"info": "86,180,233", "warning": "230,159,0", "error": "213,94,0", "su
 def notice(text: str, kind: str = "info") -> None:
     style = f"background:rgba({_TINTS[kind]},0.14);border-left:3px solid rgb({_TINTS[kind]})"
     st.html(
-        f'<div class="cpa-notice" role="{"alert" if kind == "error" else "status"}" style="{style}">{html.escape(text)}</div>'
+        f'<div class="cpa-notice" role="{"alert" if kind == "error" else "status"}" style="{style}">'
+        f"{html.escape(text)}</div>"
     )
 
 
@@ -23,10 +24,9 @@ def strong(text: str) -> None:
 
 
 STYLE = """<style>
-[data-testid="stMainBlockContainer"] { padding: 3.2rem 2.5rem 4rem; max-width: 1500px; }
-[data-testid="stMainBlockContainer"] h1 { font-size: 1.9rem; padding: 0.3rem 0 0; }
+[data-testid="stMainBlockContainer"] { padding: 2.6rem 2.5rem 4rem; max-width: 1500px; }
+[data-testid="stMainBlockContainer"] h1 { font-size: 1.9rem; padding: 0.2rem 0 0.9rem; }
 [data-testid="stMainBlockContainer"] h3 { font-size: 1.25rem; padding: 0.6rem 0 0.3rem; }
-[data-testid="stSidebar"][aria-expanded="true"] { width: 240px !important; min-width: 240px; }
 .cpa-notice { padding: 0.6rem 0.9rem; border-radius: 0.3rem; white-space: pre-wrap; overflow-wrap: anywhere; }
 .cpa-small { font-size: 0.85rem; opacity: 0.72; overflow-wrap: anywhere; }
 .cpa-strong { font-weight: 600; overflow-wrap: anywhere; }

@@ -72,7 +72,8 @@ def check_cluster(address: str) -> None:
         socket.create_connection((match[1], int(match[2])), timeout=3).close()
     except (OSError, UnicodeError) as error:
         raise CpaError(
-            f"No Ray cluster can be reached at {address} ({error}). Start one with `ray start --head`, or correct the address."
+            f"No Ray cluster can be reached at {address} ({error}). "
+            "Start one with `ray start --head`, or correct the address."
         ) from None
 
 

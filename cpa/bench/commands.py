@@ -1,0 +1,53 @@
+"""Runs `cpa` as a user would, and measures it from outside."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from cpa.errors import CpaError
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    peak_mb: float
+    output: Any
+
+
+def megabytes(process: psutil.Process) -> float:
+    with suppress(psutil.Error):
+        return float(process.memory_info().rss / 1e6)
+    return 0.0
+
+
+def run_cpa(workspace: Path, *arguments: object) -> Measured:
+    command = [sys.executable, "-m", "cpa", *map(str, arguments), "--json"]
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        began, peak = time.perf_counter(), 0.0
+        process = psutil.Popen(command, env=os.environ | {"CPA_HOME": str(workspace)}, stdout=output, stderr=errors)
+        while process.poll() is None:
+            peak = max(peak, megabytes(process))
+            time.sleep(0.02)
+        seconds = time.perf_counter() - began
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode:
+            raise CpaError(f"`cpa {arguments[0]}` failed: {errors.read().decode(errors='replace')[-400:]}")
+        return Measured(seconds, peak, json.load(output))
+
+
+def study_file(folder: Path, **fields: object) -> Path:
+    """A study of one grid."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / "bench.toml"
+    path.write_text("".join(f"{name} = {json.dumps(value)}\n" for name, value in fields.items()))
+    return path

@@ -1,0 +1,37 @@
+"""Checks against data that is not distributed with the project. They skip where it is absent."""
+
+import json
+
+import pytest
+
+from cpa.analysis.controls import control_scores
+from cpa.analysis.scoring import f1
+from cpa.corpus.sources import load_corpus
+from cpa.game.tasks import Task
+
+
+def test_the_example_games_read_to_their_expected_values(reference, cpa):
+    examples = reference / "examples"
+    for name, expected in json.loads((examples / "expected.json").read_text(encoding="utf-8"))["games"].items():
+        shown = cpa("show", name, "--corpus", examples, "--json").json
+        for view, video in expected.pop("video").items():
+            assert shown["video"][view] == (video and {key: value for key, value in video.items() if key != "rgb"})
+            if video:
+                frames, seconds = load_corpus(examples).game(name).videos[view].frames(96)
+                assert frames[seconds[0], 48, 48].tolist() == video["rgb"]
+                if view == "third":  # Cropped rightly, it has none of the grey around it.
+                    assert (frames[seconds[0]] == video["rgb"]).all()
+        keys = expected.keys() - {"path", "shows", "differs_from_official_reader"}
+        assert {key: shown[key] for key in keys} == {key: expected[key] for key in keys}
+
+
+@pytest.mark.parametrize(
+    ("task", "figures"),
+    [
+        (Task.OMK, {"all-candidates": 51.7, "plan-rule": 68.0, "copy": 62.3, "copy-else-plan": 87.2}),
+        (Task.PMK, {"all-candidates": 56.9, "plan-rule": 78.1, "copy": 58.8}),
+    ],
+)
+def test_the_controls_give_the_known_figures_on_human_moves(reference, task, figures):
+    corpus = load_corpus(reference / "human-moves")
+    assert {name: round(f1(control_scores(name, task, corpus)), 1) for name in figures} == figures

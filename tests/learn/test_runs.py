@@ -1,0 +1,83 @@
+"""Whole runs, in this process."""
+
+import pytest
+import torch
+
+from cpa.corpus.simulator import simulate
+from cpa.errors import CpaError
+from cpa.learn import inference
+from cpa.learn.text import TextEncoder
+from cpa.runs.jobs import Inference, Training
+from cpa.runs.spec import MODELS
+from cpa.runs.store import SCORES, Entry, entries
+from cpa.study.study import load_study, plan_study
+from cpa.worker.execute import run_now
+from tests.support import job_of, train, with_other_secrets
+
+FEW = simulate(5, 11)
+
+
+def test_every_kind_of_run_in_the_paper_study_finishes_an_epoch(encoder):
+    plan = plan_study(load_study("paper", seed=1, epochs=1, text_encoder=encoder), FEW)
+    assert len(plan.runs) == 92 and not plan.impossible
+    for job in plan.jobs:
+        summary = run_now(job, "cpu").status().summary
+        assert not isinstance(job, Training) or 0 <= summary["test_f1"] <= 100
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_each_model_finishes_an_epoch_at_paper_size_with_all_modalities(model, encoder):
+    run = train(simulate(3, 11), model=model, size="paper", modalities="D+V+M", text_encoder=encoder, epochs=1)
+    assert len(run.curve()) == 1 and run.training().spec.text_encoder == encoder
+
+
+def test_a_cpa_run_brings_in_its_tom_runs_and_computes_their_features_once(monkeypatch):
+    run = train(FEW, tom="status,intention", fold="2/5")
+    feeders = [Entry(need).training().spec for need in run.needs()]
+    assert [(spec.task, spec.fold) for spec in feeders] == [("status", "2/5"), ("intention", "2/5")]
+    monkeypatch.setattr(inference, "tom_features", None)
+    train(FEW, task="pmk", tom="status", fold="2/5")
+    assert len(entries()) == 4
+
+
+def test_the_kept_epoch_is_the_best_on_validation():
+    run = train(task="status", epochs=8)
+    best = max(row["validation_f1"] for row in run.curve())
+    assert run.status().summary["validation_f1"] == pytest.approx(best)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_test_games_secrets_have_no_effect_on_training(model):
+    from dataclasses import replace
+
+    from cpa.learn.work import _train
+
+    def weights(corpus):
+        entry = Entry.create(job := job_of(corpus, model=model, task="pmk", tom="knowledge", tom_input="labels"))
+        _train(entry, job.spec, corpus, torch.device("cpu"), lambda: None)
+        return (entry.path / "weights.safetensors").read_bytes()
+
+    changed = replace(FEW, games=tuple(with_other_secrets(g, 1) if g in FEW.part("test") else g for g in FEW.games))
+    assert changed.digest != FEW.digest and weights(changed) == weights(FEW)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_inference_repeats_the_stored_predictions_and_keeps_the_runs_fold(model):
+    run = train(FEW, model=model, tom="knowledge", fold="3/5")
+    inferred = run_now(Inference(run.training().corpus, run.id), "cpu")
+    assert set(inferred.table(SCORES)["game"]) == {game.id for game in FEW.part("test", "3/5")}
+    stored = run.table().merge(inferred.table(), on=["game", "player", "ingredient", "product"])
+    assert len(stored) == len(inferred.table())
+    assert stored["probability_x"].tolist() == pytest.approx(stored["probability_y"].tolist(), abs=1e-3)
+
+
+def test_each_message_is_encoded_once_and_kept_on_disk(encoder, monkeypatch):
+    first = TextEncoder(encoder)(["red on blue", "hi", "red on blue"])
+    assert torch.equal(first[0], first[2]) and not torch.equal(first[0], first[1])
+    monkeypatch.setattr(TextEncoder, "_load", None)
+    assert torch.equal(TextEncoder(encoder)(["hi"])[0], first[1])
+
+
+def test_an_encoder_that_cannot_be_had_fails_its_run_with_advice(tmp_path):
+    with pytest.raises(CpaError, match=r"could not be downloaded or loaded.*--text-encoder"):
+        train(FEW, modalities="D", text_encoder=str(tmp_path / "no" / "such" / "model"))

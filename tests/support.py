@@ -1,0 +1,91 @@
+"""Data and helpers that several test files share."""
+
+import json
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cpa.corpus.sources import load_corpus
+from cpa.game.events import Move, Utterance
+from cpa.game.game import Game
+from cpa.game.plan import Node, Plan
+from cpa.runs.jobs import Probing, training
+from cpa.runs.spec import make_spec
+from cpa.worker.execute import run_now
+
+ROOT = Path(__file__).parents[1]
+SMALL = "simulated:games=20,seed=2"
+GOAL, GOLD, BLUE, IRON, RED, SAND = "OBSIDIAN", "GOLD_BLOCK", "BLUE_WOOL", "IRON_BLOCK", "RED_WOOL", "SOUL_SAND"
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+
+def say(second, speaker, name, *args, text="..."):
+    return Utterance(second, speaker, text, Move(name, args))
+
+
+def tiny_game(*chat):
+    """obsidian = gold + blue; gold = red + iron, hidden from 1; blue = iron + sand, hidden from 2."""
+    crafted = {GOAL: (GOLD, BLUE), GOLD: (RED, IRON), BLUE: (IRON, SAND)}
+    nodes = [Node(name, "IRON_AXE", recipe=parts) for name, parts in crafted.items()]
+    nodes += [Node(name, "IRON_HOE", mine="OAK_PLANKS") for name in (IRON, RED, SAND)]
+    return Game("tiny", 0, 100, Plan(tuple(nodes)), (frozenset({GOLD}), frozenset({BLUE})), chat, ())
+
+
+def with_other_secrets(game, player):
+    """The same view of a game whose hidden recipes and answers are all different."""
+    mined = game.plan.mined
+
+    def other(node):
+        if node.material not in game.hidden[player - 1]:
+            return node
+        pairs = [(a, b) for a in mined for b in mined if {a, b} != set(node.recipe)]
+        return replace(node, recipe=pairs[-2])
+
+    def flipped(record):
+        status, knowledge, intention = record.answers
+        turn = {"YES": "NO", "NO": "MAYBE", "MAYBE": "YES"}
+        return replace(record, answers=(turn[status], turn[knowledge], "NOT_SURE" if intention != "NOT_SURE" else GOAL))
+
+    pairs = tuple(replace(pair, records=tuple(map(flipped, pair.records))) for pair in game.pairs)
+    return replace(game, plan=Plan(tuple(map(other, game.plan.nodes))), pairs=pairs)
+
+
+def job_of(corpus=SMALL, **fields):
+    corpus = load_corpus(corpus) if isinstance(corpus, str | Path) else corpus
+    return training(make_spec({"task": "omk", "epochs": 2} | fields), corpus)
+
+
+def train(corpus=SMALL, **fields):
+    return run_now(job_of(corpus, **fields), "cpu")
+
+
+def fill_workspace():
+    for seed in (1, 42):
+        for task in ("omk", "pmk"):
+            for tom in ("none", "status", "knowledge", "intention"):
+                train(task=task, tom=tom, seed=seed, model="grounded")
+            train(task=task, seed=seed, model="grounded", tom="status", tom_input="labels")
+            for tom in ("none", "status"):
+                train(task=task, tom=tom, seed=seed, loss="candidates")
+        job = job_of(seed=seed, model="grounded")
+        run_now(Probing(job.corpus, job.spec), "cpu")
+
+
+def eventually(check, seconds=120):
+    """Waits for another process. The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
