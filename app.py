@@ -18,9 +18,8 @@ PAGES = {
 
 
 def main() -> None:
-    st.set_page_config(
-        page_title="MindCraft CPA", page_icon=":material/account_tree:", layout="wide", initial_sidebar_state=240
-    )
+    # An emoji, since the browser would fetch a Material icon from the network.
+    st.set_page_config(page_title="MindCraft CPA", page_icon="🧩", layout="wide", initial_sidebar_state=240)
     folder = Path(__file__).parent / "pages"
     pages = [
         st.Page(folder / f"{name}.py", title=name.title(), icon=f":material/{icon}:") for name, icon in PAGES.items()

@@ -1,6 +1,8 @@
 """Data and helpers that several test files share."""
 
 import json
+import subprocess
+import sys
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +17,7 @@ from cpa.worker.execute import run_now
 
 ROOT = Path(__file__).parents[1]
 SMALL = "simulated:games=20,seed=2"
+AWKWARD = r"=1+1 <b>bold</b> *star* :smile: $x_1$ 50% & # {~^\} [a](b) café 日本"
 GOAL, GOLD, BLUE, IRON, RED, SAND = "OBSIDIAN", "GOLD_BLOCK", "BLUE_WOOL", "IRON_BLOCK", "RED_WOOL", "SOUL_SAND"
 
 
@@ -89,3 +92,9 @@ def eventually(check, seconds=120):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return result
+
+
+def command(*arguments, **options):
+    """Starts `cpa` in a process of its own."""
+    line = [sys.executable, "-m", "cpa", *map(str, arguments)]
+    return subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)

@@ -24,6 +24,11 @@ def mean_sd(by_seed: pd.Series) -> str:
     return f"{by_seed.mean():.1f} ± {by_seed.std():.1f}" if len(by_seed) > 1 else f"{by_seed.mean():.1f} (1 seed)"
 
 
+def percent(share: float) -> str:
+    """A share of accepted candidates, which is undefined where there are none."""
+    return "no candidates" if pd.isna(share) else f"{share:.0f}%"
+
+
 def _grid(cells: Cells, first_column: str, columns: Sequence[str] = ()) -> pd.DataFrame:
     names = list(columns or dict.fromkeys(name for row in cells.values() for name in row))
     rows = [[label, *(row.get(name, "") for name in names)] for label, row in cells.items()]
@@ -38,14 +43,14 @@ def scoreboard_table(results: Results, setup: Setup, tasks: Sequence[Task]) -> p
             row = cells.setdefault(spec.variant, {})
             row[task.label] = mean_sd(condition.by_seed)
             if not task.is_tom:
-                row[f"{task.label} accepted"] = f"{condition.accepted:.0f}%"
+                row[f"{task.label} accepted"] = percent(condition.accepted)
     for task in tasks:
         for name, score in reference_f1(results.corpus, setup, task).items():
             row = cells.setdefault(name, {})
             row[task.label] = f"{score:.1f}"
             if not task.is_tom:
-                row[f"{task.label} accepted"] = (
-                    f"{control_tests(results.corpus, task, setup)[name]['accepted'].mean():.0f}%"
+                row[f"{task.label} accepted"] = percent(
+                    control_tests(results.corpus, task, setup)[name]["accepted"].mean()
                 )
     order = [name for task in tasks for name in (task.label, f"{task.label} accepted")]
     return _grid(cells, "predictor", [name for name in order if any(name in row for row in cells.values())])
@@ -59,7 +64,7 @@ def subsets_table(corpus: Corpus, ablations: Sequence[Ablation]) -> pd.DataFrame
         columns.append(column := f"{measure_label(found.measure)}: {found.family.label}")
         for subset, scores in found.scores.items():
             cells[subset_label(subset)][column] = mean_sd(scores.mean(axis=1))
-        cells.setdefault("candidates accepted", {})[column] = f"{pd.Series(found.accepted).mean():.0f}%"
+        cells.setdefault("candidates accepted", {})[column] = percent(pd.Series(found.accepted).mean())
         for name, score in control_f1(corpus, found.family.setup, found.measure).items():
             cells.setdefault(f"{name} (control)", {})[column] = f"{score:.1f}"
     return _grid(cells, "ToM input", columns)

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from cpa.analysis.ablation import INPUT_NAMES, Ablation, measure_label, subset_label
 from cpa.analysis.sensitivity import DialPoint
 from cpa.analysis.statistics import Spread
+from cpa.analysis.tables import percent
 from cpa.analysis.verdict import MARGIN, Verdict
 from cpa.figures.style import (
     BLUE,
@@ -101,7 +102,7 @@ def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
             "marker": {"color": colour, "size": 8},
             "error_y": _bars([spread.margin() if spread else 0 for spread in spreads], colour),
             "hovertext": [
-                f"{subset_label(s)}: {f1:.1f}<br>accepts {found.accepted[s]:.0f}% of candidates"
+                f"{subset_label(s)}: {f1:.1f}<br>accepted: {percent(found.accepted[s])}"
                 for s, f1 in zip(found.scores, means, strict=True)
             ],
         },

@@ -10,9 +10,9 @@ from cpa.runs.store import Entry
 
 # Measured on one CPU core with the default simulated corpus, as (CPA, ToM): seconds an epoch at compact size,
 # and the epochs until early stopping. A model that is not listed counts as `graph`.
-_EPOCH_SECONDS = {"graph": (0.22, 0.55), "baseline": (1.4, 1.1), "grounded": (0.12, 0.15)}
-_EPOCHS = {"graph": (18, 22), "baseline": (18, 24), "grounded": (25, 25)}
-_VIDEO_SECONDS = {"compact": 0.6, "paper": 45.0}
+_EPOCH_SECONDS = {"graph": (0.25, 0.62), "baseline": (1.4, 1.1), "grounded": (0.08, 0.1)}
+_EPOCHS = {"graph": (18, 25), "baseline": (20, 20), "grounded": (25, 25)}
+_VIDEO_SECONDS = {"compact": 0.9, "paper": 45.0}
 _PAPER_SLOWER = {"graph": 12, "baseline": 150, "grounded": 1.5}
 _MEGABYTES = {"compact": 1.0, "paper": 60.0}
 _FEATURE_MEGABYTES = {"compact": 38.0, "paper": 305.0}

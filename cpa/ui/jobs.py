@@ -116,7 +116,9 @@ def _details(entry: Entry, status: Status) -> None:
 def _listing(jobs: Sequence[tuple[Entry, Status]]) -> None:
     counts = Counter(status.state for _, status in jobs)
     small(", ".join(f"{counts[state]} {state}" for state in _ORDER if counts[state]))
-    rows = [job_row(entry, status) for entry, status in sorted(jobs[::-1], key=lambda job: _ORDER.index(job[1].state))]
+    newest_first = jobs[::-1]
+    ordered = sorted(newest_first, key=lambda job: _ORDER.index(job[1].state))
+    rows = [job_row(entry, status) for entry, status in ordered]
     frame = pd.DataFrame(rows).reindex(columns=list(_COLUMNS)).rename(columns=_COLUMNS)
     scores = st.column_config.NumberColumn(format="%.1f")
     st.dataframe(

@@ -1,6 +1,5 @@
 """One predictor's edges on a plan, with its scores."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,6 +8,7 @@ import pandas as pd
 
 from cpa.analysis.predictors import Predictor
 from cpa.analysis.scoring import EDGE_MEASURES, score, score_view, with_threshold
+from cpa.analysis.tables import percent
 from cpa.corpus.splits import TEST
 from cpa.figures.plan import prediction_figure
 from cpa.game.game import Game
@@ -62,7 +62,6 @@ class Panel:
         if overall and not (test := _test_scores(self.predictor, self.threshold)).empty:
             lines[f"{len(test) // 2} test game(s)"] = tuple(test[EDGE_MEASURES].mean())
         cells = [
-            [name, *(f"{value:.1f}" for value in values[:3]), "–" if math.isnan(values[3]) else f"{values[3]:.0f}%"]
-            for name, values in lines.items()
+            [name, *(f"{value:.1f}" for value in values[:3]), percent(values[3])] for name, values in lines.items()
         ]
         show.table(pd.DataFrame(cells, columns=["", "F1", "precision", "recall", "accepted"]))

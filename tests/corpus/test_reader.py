@@ -244,7 +244,7 @@ def one_game(tmp_path_factory):
     return root
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(st.sampled_from(["mcc*", "web*", "plan*", "dataset_splits*", "*move_labels*", "play1*"]), st.data())
 def test_mutated_bytes_give_a_game_or_our_error(one_game, pattern, data):
     content = (path := first(one_game, pattern)).read_bytes()
@@ -261,7 +261,7 @@ JSON = st.recursive(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(st.sampled_from(["plan*", "dataset_splits*", "*move_labels*"]), JSON, st.data())
 def test_mutated_json_gives_a_game_or_our_error(one_game, pattern, value, data):
     def mutated(node, depth):

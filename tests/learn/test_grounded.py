@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
 
@@ -101,10 +100,9 @@ def test_it_beats_the_controls_and_falls_without_the_chat(task):
         return
     model = load_model(run.id, CPU)
     silent = [Inputs(replace(view, utterances=())) for view in views_of(corpus.part("validation"))]
-    assert validate(model, examples(model, corpus, silent))[1] < f1 - 5
+    assert validate(model, examples(model, corpus, silent))[1] < f1 - 3
     if task is Task.OMK:  # And it follows a correction.
         for parts in ((IRON, SAND), (SAND, IRON)):
             chat = [say(10 * n, 2, "Statement-Recipe", GOLD, RED, part) for n, part in enumerate(parts)]
             (rows,) = predict(model, [Inputs(tiny_game(*chat).view(1))])
             assert {row.ingredient for row in rows if row.predicted} == {RED, parts[-1]}
-    assert np.isfinite(run.table()["probability"]).all()

@@ -1,5 +1,7 @@
 """Whole runs, in this process."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 
@@ -7,6 +9,7 @@ from cpa.corpus.simulator import simulate
 from cpa.errors import CpaError
 from cpa.learn import inference
 from cpa.learn.text import TextEncoder
+from cpa.learn.work import _train
 from cpa.runs.jobs import Inference, Training
 from cpa.runs.spec import MODELS
 from cpa.runs.store import SCORES, Entry, entries
@@ -48,10 +51,6 @@ def test_the_kept_epoch_is_the_best_on_validation():
 
 @pytest.mark.parametrize("model", MODELS)
 def test_the_test_games_secrets_have_no_effect_on_training(model):
-    from dataclasses import replace
-
-    from cpa.learn.work import _train
-
     def weights(corpus):
         entry = Entry.create(job := job_of(corpus, model=model, task="pmk", tom="knowledge", tom_input="labels"))
         _train(entry, job.spec, corpus, torch.device("cpu"), lambda: None)

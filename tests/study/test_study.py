@@ -1,8 +1,10 @@
+import re
 from dataclasses import replace
 
 import pytest
 
 from cpa.corpus.simulator import simulate
+from cpa.corpus.sources import load_corpus
 from cpa.errors import CpaError
 from cpa.runs.spec import TOM_SUBSETS
 from cpa.study.cost import estimate
@@ -61,8 +63,6 @@ def test_runs_that_a_corpus_cannot_make_are_named(small):
 
 
 def test_the_dial_needs_the_simulator(folder):
-    from cpa.corpus.sources import load_corpus
-
     assert len({run.corpus.digest for run in plan_study(load_study("sensitivity"), simulate(10)).runs}) == 5
     with pytest.raises(CpaError, match="Only the simulator"):
         plan_study(load_study("sensitivity"), load_corpus(folder))
@@ -83,8 +83,6 @@ def test_the_dial_needs_the_simulator(folder):
     ],
 )
 def test_a_bad_study_is_refused_before_anything_runs(study, cpa, home, text, message):
-    import re
-
     outcome = cpa("study", study(text))
     assert outcome.code == 2 and re.search(rf"mine\.toml: .*{message}", outcome.err), outcome.err
     assert not home.exists()

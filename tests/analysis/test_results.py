@@ -1,0 +1,118 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cpa.analysis.ablation import Family, ablation, largest_differences
+from cpa.analysis.controls import rule_rows
+from cpa.analysis.corpus_statistics import human_score
+from cpa.analysis.correlation import panels
+from cpa.analysis.probing import PROBE_INPUTS, fit_probe
+from cpa.analysis.published import published
+from cpa.analysis.results import Setup, load_results
+from cpa.analysis.scoring import score_view
+from cpa.analysis.sensitivity import dial_points
+from cpa.analysis.verdict import Verdict
+from cpa.corpus.simulator import simulate
+from cpa.game.events import QuestionPair, Record
+from cpa.game.tasks import Task
+from cpa.runs.store import finished_entries
+from tests.support import BLUE, GOLD, IRON, RED, SAND, say, tiny_game, train
+
+SHORT = Setup(epochs=2)
+
+
+def accepted(name, task, view):
+    return {row[:2] for row in rule_rows(name, task, view) if row.predicted}
+
+
+def test_the_rules_by_hand():
+    silent = tiny_game().view(1)
+    assert accepted("plan-rule", Task.OMK, silent) == accepted("copy-else-plan", Task.OMK, silent) == {(RED, GOLD)}
+    assert accepted("plan-rule", Task.PMK, silent) == {(IRON, BLUE), (SAND, BLUE)}
+    assert accepted("copy", Task.OMK, silent) == accepted("copy", Task.PMK, silent) == set()
+    stated = [(2, RED, IRON), (2, SAND, IRON), (2, "LIME_WOOL", IRON), (1, RED, SAND)]
+    chat = [say(n, who, "Statement-Recipe", GOLD, *parts) for n, (who, *parts) in enumerate(stated)]
+    view = tiny_game(*chat, say(9, 2, "Inquiry-Recipe", BLUE)).view(1)
+    assert accepted("copy-else-plan", Task.OMK, view) == {(SAND, GOLD), (IRON, GOLD)}
+    assert accepted("copy", Task.PMK, view) == {(IRON, BLUE), (SAND, BLUE)}
+
+
+def test_a_views_scores_by_hand():
+    game = tiny_game()
+    rows = rule_rows("plan-rule", Task.OMK, game.view(1))
+    assert score_view(rows, game, 1, Task.OMK) == pytest.approx((200 / 3, 100, 50, 20))
+
+
+def test_the_human_score_is_the_players_agreement():
+    def pair(one, two):
+        return QuestionPair((GOLD, GOLD), tuple(Record(0, ("self",) * 3, (answer,) * 3) for answer in (one, two)))
+
+    game = replace(tiny_game(), pairs=(pair("YES", "YES"), pair("YES", "NO")))
+    assert human_score([game], Task.STATUS) == pytest.approx(50)  # YES: F1 2/3 on three answers of four; NO: 0.
+    assert human_score([tiny_game()], Task.STATUS) is None
+
+
+def test_corpora_and_set_ups_are_never_pooled(small):
+    train(seed=1), train(seed=42), train(seed=5, epochs=1), train(seed=6, fold="1/3")
+    train(simulate(20, 3), seed=7), train(seed=8, size="paper", model="grounded"), train(seed=9, model="grounded")
+    results = load_results(small)
+    assert list(ablation(results, Family(SHORT, "graph"), "omk").scores["none"].index) == [1, 42]
+    assert list(ablation(results, Family(SHORT, "grounded"), "omk").scores["none"].index) == [9]
+    assert set(results.setups) == {SHORT, Setup(epochs=1), Setup("paper", epochs=2)}
+
+
+def test_a_seed_counts_once_all_its_folds_are_there_and_then_covers_every_game(small):
+    family = Family(Setup(folds=3, epochs=2), "grounded")
+    for fold in ("1/3", "2/3", "3/3"):
+        assert not ablation(load_results(small), family, "omk").scores
+        train(model="grounded", fold=fold)
+    assert ablation(load_results(small), family, "omk").scores["none"].shape == (1, len(small.games))
+
+
+def test_overall_and_correlation_follow_from_the_runs(filled, small):
+    results, family = load_results(small), Family(SHORT, "grounded")
+    omk, pmk, overall = (ablation(results, family, measure).scores for measure in ("omk", "pmk", "overall"))
+    assert np.allclose(overall["status"], (omk["status"] + pmk["status"]) / 2)
+    found = panels(results, family)
+    assert len(found) == 6
+    helped = results.get(SHORT, family.spec("omk", "status")).runs
+    assert found[0].seed == max(helped, key=lambda run: run.summary["validation_f1"]).spec.seed
+    assert np.allclose(found[0].points["gain"], (omk["status"] - omk["none"]).loc[found[0].seed])
+    assert largest_differences(results, family, Task.OMK, "none", "none").empty
+    assert set(results.probes[0].entry.table()["input"]) == set(PROBE_INPUTS)
+
+
+def test_a_probe_reads_what_is_there_and_not_what_is_not():
+    rng = np.random.default_rng(0)
+    answers, splits = rng.choice(["NO", "YES"], 600), np.repeat(["training", "validation", "test"], 200)
+    noise = rng.normal(size=(600, 10))
+    telling = np.column_stack([noise, (answers == "YES") * 1e-3])
+    assert (fit_probe(telling, answers, splits) == answers[400:]).mean() > 0.95
+    assert (fit_probe(noise, answers, splits) == answers[400:]).mean() < 0.6
+
+
+def test_the_published_figures_are_whole():
+    assert [len(published(table)) for table in range(1, 7)] == [36, 56, 12, 32, 36, 48]
+    assert published(2).query("task == 'omk' and model == 'graph' and condition == 'none'")["f1"].item() == 57.6
+
+
+def test_the_positive_control_helps_with_true_labels_and_not_with_shuffled_ones():
+    for reveal in (0.0, 1.0):
+        for seed in (1, 42, 123):
+            for tom, kind in (
+                ("none", "labels"),
+                *(("status,knowledge,intention", k) for k in ("labels", "shuffled-labels")),
+            ):
+                train(
+                    simulate(162, 0, reveal),
+                    task="pmk",
+                    model="grounded",
+                    seed=seed,
+                    tom=tom,
+                    tom_input=kind,
+                    epochs=None,
+                )
+    points = dial_points(simulate(), Setup(), finished_entries())
+    top = {point.family.tom_input: point.comparison.verdict for point in points if point.reveal == 1}
+    assert top["labels"] is Verdict.HELPS is not top["shuffled-labels"]

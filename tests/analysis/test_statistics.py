@@ -1,0 +1,123 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from cpa.analysis.statistics import Spread, correlate, holm, paired_t, pooled_seed_variance
+from cpa.analysis.verdict import Verdict, compare
+
+
+@given(st.integers(0, 10**6), st.integers(4, 40))
+def test_the_tests_agree_with_scipy(seed, size):
+    a, b = np.random.default_rng(seed).normal(50, 10, (2, size))
+    ours, theirs = paired_t(a - b), stats.ttest_rel(a, b)
+    assert (ours.t, ours.p) == pytest.approx((theirs.statistic, theirs.pvalue))
+    fit = correlate(a, b)
+    assert (fit.r, fit.p, fit.spearman) == pytest.approx((*stats.pearsonr(a, b), stats.spearmanr(a, b)[0]), abs=1e-6)
+    assert (fit.slope, fit.intercept) == pytest.approx(np.polyfit(a, b, 1), abs=1e-5)
+    assert fit.low < fit.r < fit.high
+
+
+def test_cases_worked_by_hand():
+    # Mean 2 and SD 1 over 3 pairs give t = 2√3; with 2 degrees of freedom p = 1 - t / √(t² + 2).
+    found = paired_t([1, 2, 3])
+    assert (found.t, found.p) == pytest.approx((12**0.5, 1 - (12 / 14) ** 0.5))
+    assert holm([0.01, 0.04, 0.03, 0.5]) == pytest.approx([0.04, 0.09, 0.09, 0.5])
+    # Seeds' means 2 and 4, games' means 1, 3 and 5, and no noise.
+    spread = Spread.of(pd.DataFrame([[0, 2, 4], [2, 4, 6]]))
+    assert (spread.seeds, spread.games, spread.noise) == pytest.approx((2 / 2, 4 / 3, 0))
+    assert spread.margin() == pytest.approx((12.706**2 * 1 + 4.303**2 * 4 / 3) ** 0.5, abs=1e-2)
+    assert spread.p_value(spread.margin(0.03)) == pytest.approx(0.03)
+    # With two conditions, the pooled variance is that of their differences, 0, 1 and 2.
+    assert pooled_seed_variance([pd.DataFrame([5, 5, 7]), pd.DataFrame([5, 6, 9])]) == pytest.approx((1, 2))
+
+
+@pytest.mark.parametrize(
+    ("differences", "note"),
+    [([0, 1e-13, 0], "identical"), ([0.1, 0.1, 0.3 - 0.2], "constant difference"), ([4], "needs two pairs")],
+)
+def test_an_undefined_t_test_says_why(differences, note):
+    found = paired_t(differences)
+    assert (found.p, found.note) == (None, note)
+
+
+def test_an_undefined_correlation_says_why():
+    assert correlate([1, 2, 3, 4], [0, 0, 0, 1e-13]).note == "undefined: y is the same in every game"
+    assert correlate([1, 2], [3, 4]).r is None
+
+
+def tables(rng, seed_sd, game_sd, noise_sd, subsets=7, games=33):
+    """A reference and its subsets, with no true difference. All share how hard each game is."""
+    hardness = rng.normal(60, 20, games)
+    drawn = [
+        pd.DataFrame(
+            hardness
+            + rng.normal(0, seed_sd, (3, 1))
+            + rng.normal(0, game_sd, games)
+            + rng.normal(0, noise_sd, (3, games))
+        )
+        for _ in range(subsets + 1)
+    ]
+    return dict(enumerate(drawn[1:])), drawn[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "seeds", "sentence"),
+    [
+        (0, 3, "Equivalent within ±2: identical scores in every game and seed."),
+        (5, 3, "Helps: +5.0 points in every game and seed."),
+        (-5, 1, "Inconclusive: -5.0 points, but one seed cannot show how much training varies."),
+    ],
+)
+def test_degenerate_comparisons_are_explained(change, seeds, sentence):
+    _, base = tables(np.random.default_rng(0), 1, 1, 1)
+    assert compare({"x": base.iloc[:seeds] + change}, base)["x"].sentence == sentence
+
+
+def test_each_verdict_is_reached_and_a_half_finished_study_pairs_what_it_has():
+    rng = np.random.default_rng(0)
+    quiet, base = tables(rng, 0.1, 0.5, 0.5, subsets=3)
+    conditions = {
+        "same": quiet[0],
+        "up": quiet[1] + 8,
+        "down": quiet[2].iloc[:2] - 8,
+        "elsewhere": base.set_axis([7, 8, 9]),
+    }
+    found = compare(conditions | {"noisy": base + rng.normal(0, 1, 33) * 30}, base)
+    verdicts = {name: comparison.verdict for name, comparison in found.items()}
+    assert verdicts == {
+        "same": Verdict.EQUIVALENT,
+        "up": Verdict.HELPS,
+        "down": Verdict.HURTS,
+        "noisy": Verdict.INCONCLUSIVE,
+    }
+    assert "2 seeds on 33 games can detect" in found["down"].sentence
+
+
+# The standard deviations of seeds, games and noise: each dominant in turn, and a mixture.
+SOURCES = [(3, 1, 2), (0, 10, 2), (0, 0, 12), (1.5, 5, 8)]
+TINY_MARGIN = 1e-6  # So that "equivalent" cannot hide a false "helps".
+
+
+@pytest.mark.parametrize("subsets", [1, 7])
+@pytest.mark.parametrize("sds", SOURCES)
+def test_with_no_effect_few_families_find_one_and_intervals_cover_zero(sds, subsets):
+    rng, trials = np.random.default_rng(1), 200
+    families = [compare(*tables(rng, *sds, subsets), TINY_MARGIN).values() for _ in range(trials)]
+    alarms = np.mean([any(c.verdict in (Verdict.HELPS, Verdict.HURTS) for c in family) for family in families])
+    slack = 2 * (0.05 * 0.95 / trials) ** 0.5
+    assert alarms <= 0.05 + slack
+    assert np.mean([c.interval[0] <= 0 <= c.interval[1] for family in families for c in family]) >= 0.95 - slack
+
+
+@pytest.mark.parametrize("sds", SOURCES)
+def test_an_effect_that_is_called_detectable_is_found_about_four_times_in_five(sds):
+    rng = np.random.default_rng(2)
+    effect = np.mean([c.detectable for _ in range(40) for c in compare(*tables(rng, *sds)).values()])
+    found = []
+    for _ in range(200):
+        conditions, base = tables(rng, *sds)
+        found.append(compare(conditions | {0: conditions[0] + effect}, base, TINY_MARGIN)[0].verdict is Verdict.HELPS)
+    assert 0.72 <= np.mean(found) <= 0.9

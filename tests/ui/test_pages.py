@@ -1,0 +1,149 @@
+"""Every page's logic, without a browser."""
+
+import html
+from dataclasses import replace
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from cpa.corpus.simulator import simulate
+from cpa.corpus.writer import write_corpus
+from cpa.runs import queue
+from cpa.runs.store import entries
+from cpa.worker import pool
+from tests.support import AWKWARD, ROOT, SMALL, job_of, train
+
+VIEWS = [
+    "overview",
+    "games?candidates=1&browse=1&question=intention",
+    *(f"train?start={kind}" for kind in ("run", "study", "inference")),
+    *(f"predictions?{query}" for query in ("worst=1", "task=pmk", "task=omk&left=copy&right=plan-rule&mode=time")),
+    "predictions?mode=what-if",
+    *(f"ablations?tab={tab}" for tab in ("modalities", "controls", "sensitivity", "labels", "labels&shuffled=1")),
+    *(
+        f"ablations?model=graph&loss=candidates&part={part}"
+        for part in ("verdicts", "table", "tests", "games", "published")
+    ),
+    "ablations?model=baseline",
+    "probing?question=intention",
+    "correlation",
+    "correlation?model=graph&loss=candidates&mean=1",
+]
+
+
+@pytest.fixture(autouse=True)
+def no_workers(monkeypatch):
+    monkeypatch.setattr(pool, "ensure_worker", lambda *args: None)
+
+
+def visit(view, corpus=SMALL):
+    name, _, query = view.partition("?")
+    page = str(ROOT / "pages" / f"{name}.py")
+    script = f"import runpy, streamlit as st\nfrom cpa.ui.shell import serve\nserve(lambda: runpy.run_path({page!r}))"
+    app = AppTest.from_string(script, default_timeout=60)
+    app.query_params.update({"corpus": str(corpus), **dict(pair.split("=") for pair in query.split("&") if pair)})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("streamlit.page_link", lambda *args, **options: None)  # It needs the navigation.
+        run = app.run()
+    assert not run.exception, run.exception
+    return run
+
+
+def press(app, label):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("streamlit.page_link", lambda *args, **options: None)
+        next(button for button in app.button if button.label == label).click().run()
+    assert not app.exception, app.exception
+    return app
+
+
+def markup(app):
+    return " ".join(element.proto.body for element in app.get("html"))
+
+
+def assert_sound(app):
+    assert 'role="alert"' not in markup(app), markup(app)
+    assert "nan" not in markup(app).lower().replace(">", " ").replace("<", " ").replace("%", " ").split()
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_a_page_on_an_empty_workspace(view):
+    assert_sound(visit(view))
+    assert not entries()
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_a_page_on_a_filled_workspace(filled, view):
+    assert_sound(visit(view))
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_a_page_on_one_silent_game_without_questions_or_video(tmp_path, view):
+    corpus = simulate(1)
+    bare = replace(corpus.games[0], pairs=(), utterances=(), hidden=(frozenset(), frozenset()))
+    write_corpus(replace(corpus, games=(bare,)), tmp_path / "bare", video=False)
+    assert_sound(visit(view, tmp_path / "bare"))
+
+
+def test_the_first_launch_queues_the_starter_study_once(monkeypatch):
+    monkeypatch.delenv("CPA_AUTOSTART")
+    app = visit("predictions")
+    assert queue.tickets()[0].id == job_of(model="grounded", epochs=None).id
+    assert "copy-else-plan (control)" in [box.value for box in app.selectbox]
+    press(app, "Stop all")
+    visit("predictions")
+    assert not queue.tickets()
+
+
+def test_predictions_opens_on_the_best_validation_score_but_never_on_an_oracle(filled):
+    runs = [(entry.training().spec, entry.status().summary) for entry in entries()]
+    honest = [(summary["validation_f1"], spec) for spec, summary in runs if spec.task == "omk" and not spec.is_oracle]
+    best = [spec.label for f1, spec in honest if f1 == max(f1 for f1, _ in honest)]
+    assert visit("predictions").selectbox(key="widget-left").value in best
+
+
+def test_a_page_that_lacks_runs_starts_them():
+    press(visit("correlation"), "Start them")
+    assert len(queue.tickets()) == 3 * (8 + 3 + 1)
+
+
+def test_a_tie_is_called_a_result():
+    for seed in (1, 2):
+        for tom in ("none", "status"):
+            train(task="pmk", seed=seed, tom=tom, tom_input="labels", epochs=6)
+    shown = markup(visit("ablations?tab=labels"))
+    assert "That is a result" in shown and "can never reorder" in shown and "identical scores" in shown
+
+
+def test_deleting_asks_first_and_names_what_depends_on_the_run():
+    needing = train(tom="status")
+    app = press(visit(f"train?run={needing.needs()[0]}"), "Delete")
+    assert needing.id in markup(app) and len(entries()) == 2
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        "games?game=sim999",
+        "games?frame=abc",
+        "predictions?player=3",
+        "predictions?left=0123456789abcdef",
+        "train?run=x",
+        "predictions?mode=what-if&edit=[1]",
+        "ablations?setup=paper",
+        "ablations?margin=nan",
+        "probing?model=bert",
+    ],
+)
+def test_a_bad_value_in_the_address_says_so(view):
+    app = visit(view)
+    assert "which is not available here" in markup(app)
+    assert view.startswith("games?frame") or not app.get("plotly_chart")
+    assert_sound(press(app, "Use the default"))
+
+
+def test_a_wrong_folder_and_a_broken_game_are_explained(folder, tmp_path):
+    (empty := tmp_path / AWKWARD.replace("/", "")).mkdir()
+    assert html.escape(f"{empty}: holds no MindCraft games") in markup(visit("games", empty))
+    (plan := min(folder.rglob("plan*"))).write_text("{")
+    assert f"{plan}:1: is not valid JSON" in markup(visit("games", folder))
