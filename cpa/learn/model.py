@@ -11,6 +11,7 @@ from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from cpa.errors import CpaError
 from cpa.game.game import View
 from cpa.game.plan import Edge
 from cpa.game.tasks import Task, subject
@@ -81,13 +82,13 @@ class Model(nn.Module, ABC, Generic[Encoded, Output]):
     @abstractmethod
     def decode(self, batch: Sequence[Encoded], output: Output) -> list[Rows]: ...
 
-    @abstractmethod
     def features(self, batch: Sequence[Encoded]) -> list[Float[Tensor, "place width"]]:
         """For each view, what a CPA model of this family takes as ToM features."""
+        raise CpaError(f"The {self.spec.model} model gives no ToM features. Use --tom-input labels.")
 
-    @abstractmethod
     def probe_states(self, inputs: Sequence[Inputs], task: Task) -> Float[Tensor, "question width"]:
         """The hidden state at each question of these views, for a probe on `task`."""
+        raise CpaError(f"The {self.spec.model} model has no state to probe. Probe another model.")
 
 
 def build_model(spec: RunSpec) -> Model:

@@ -1,0 +1,72 @@
+"""The manual's commands and examples work as written."""
+
+import re
+import shlex
+import sys
+import types
+
+import pytest
+
+from cpa.runs import spec
+from cpa.study.study import load_study, plan_study, shipped_studies
+from tests.support import ROOT, train
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def commands(page):
+    lines = [shlex.split(line, comments=True) for block in blocks(page, "sh") for line in block.splitlines()]
+    return [words[1:] for words in lines if words[:1] == ["cpa"]]
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("BROWSER_PATH", "no-chrome")
+    (tmp_path / "mine.toml").write_text(blocks("docs/reference.md", "toml")[0])
+
+
+def test_the_reference_runs_from_top_to_bottom(cpa):
+    for words in commands("docs/reference.md"):
+        outcome = cpa(*words)
+        assert outcome.code == 0 and outcome.out, (words, outcome.err)
+    for example in blocks("docs/reference.md", "python"):
+        exec(example, {})
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/results.md", "docs/performance.md"])
+def test_the_long_commands_are_accepted(cpa, page, tmp_path):
+    """Studies are planned but not run; the rest have their flags parsed."""
+    for example in blocks(page, "toml"):
+        (tmp_path / "human.toml").write_text(example)
+    assert commands(page)
+    for words in commands(page):
+        words = ["simulated:games=10" if word == "human-moves" else word for word in words]
+        outcome = cpa(*words, "--dry-run" if words[0] == "study" else "--help")
+        assert outcome.code == 0, (words, outcome.err)
+
+
+def test_the_example_model_trains(monkeypatch):
+    module = types.ModuleType("counter")
+    exec(blocks("docs/architecture.md", "python")[0], vars(module))
+    monkeypatch.setitem(sys.modules, "counter", module)
+    monkeypatch.setitem(spec.MODELS, "counter", "counter:Counter")
+    monkeypatch.setitem(spec.CHOICES, "model", tuple(spec.MODELS))
+    curve = train(model="counter", epochs=20).curve()
+    assert curve[-1]["loss"] < curve[0]["loss"]
+
+
+@pytest.mark.parametrize("name", shipped_studies())
+def test_the_reference_counts_each_studys_runs(name, small):
+    runs = len(plan_study(load_study(name), small).runs)
+    assert f"| `{name}` | {runs} |" in (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
