@@ -75,7 +75,11 @@ with asked:
             chosen = address.choose("Model", "answers", labels) if models or address.is_from_link("answers") else ""
         games.questions(game, task, models.get(chosen))
         if not models:
-            offer_runs(f"A {task.label} model, to show its answers", [RunSpec(task, "grounded")], "answers")
+            offer_runs(
+                f"A {task.label} model, to show its answers",
+                [RunSpec(task, "grounded", modalities=session.modality)],
+                "answers",
+            )
     else:
         small("This game has no pop-up questions.")
 

@@ -7,7 +7,6 @@ from cpa.corpus.splits import SPLITS
 from cpa.figures import exhibits
 from cpa.figures.plan import task_figure
 from cpa.game.tasks import CPA_TASKS
-from cpa.study.study import load_study
 from cpa.ui import findings, show
 from cpa.ui.download import download_button
 from cpa.ui.lacking import choose_setup, offer_study
@@ -47,7 +46,7 @@ with picture:
 st.subheader("Findings so far")
 setup = choose_setup()
 if not results.runs or current().active:
-    offer_study("The starter study", load_study("starter"))
+    offer_study("The starter study", current().study("starter"))
 show.exhibit(exhibits.scoreboard(results, setup, False)[0])
 
 ablations = [

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cpa.analysis.predictors import Predictor, predictors
+from cpa.analysis.predictors import Predictor, predictors, seen_games
 from cpa.analysis.results import f1_by_game
 from cpa.figures.curves import f1_over_time_figure
 from cpa.figures.plan import edge_id, edge_label
@@ -25,9 +25,7 @@ st.title("Predictions")
 available = {task: predictors(session.results, task, session.finished) for task in CPA_TASKS}
 untrained = [task for task in CPA_TASKS if not available[task][0].run]
 first_models = [
-    RunSpec(task, model, modalities="M" if corpus.has_moves else "D")
-    for model in ("grounded", "graph")
-    for task in untrained
+    RunSpec(task, model, modalities=session.modality) for model in ("grounded", "graph") for task in untrained
 ]
 offer_runs("The first models (controls stand in meanwhile)", first_models, "first")
 
@@ -78,10 +76,8 @@ with sliders:
 panels = {side: Panel(predictor, game, player, threshold) for side, predictor in chosen.items()}
 
 for side, panel in list(panels.items()):
-    scores = panel.predictor.scores()
-    role = scores.loc[scores["game"] == game.id, "split"].tolist()
     with columns[side]:
-        if not role and panel.predictor.run:
+        if panel.predictor.run and not (panel.predictor.scores()["game"] == game.id).any():
             job = Inference(CorpusRef.to(corpus), panel.predictor.run, game.id)
             notice("This inference did not cover this game.")
             if job.id in {entry.id for entry in session.finished}:
@@ -92,8 +88,8 @@ for side, panel in list(panels.items()):
                 pool.start([job])
                 st.rerun()
             del panels[side]
-        elif panel.predictor.id == panel.predictor.run and role[0] == "training":
-            small("This model was trained on this game.")
+        elif panel.predictor.run and (split := seen_games(panel.predictor.run).get(game.id)):
+            small(f"This game was in the model's {split} split.")
 
 if mode == "what-if" and panels:
     panel, edit = panels["left"], what_if.read_edit(game)

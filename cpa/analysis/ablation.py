@@ -95,7 +95,7 @@ def ablation(results: Results, family: Family, measure: str, margin: float = MAR
             scores[subset], accepted[subset] = table, (found[0].accepted + found[-1].accepted) / 2
             runs += [run for condition in found for run in condition.runs]
     with_tom = {subset: table for subset, table in scores.items() if subset != NO_TOM}
-    comparisons = compare(with_tom, scores[NO_TOM], margin) if NO_TOM in scores else {}
+    comparisons = compare(with_tom, scores[NO_TOM], margin, len(TOM_SUBSETS) - 1) if NO_TOM in scores else {}
     return Ablation(family, measure, scores, accepted, comparisons, tuple(runs))
 
 

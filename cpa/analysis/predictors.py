@@ -11,9 +11,10 @@ from cpa.analysis.controls import control_predictions, control_scores, controls_
 from cpa.analysis.results import Results
 from cpa.analysis.scoring import split_f1
 from cpa.corpus.corpus import Corpus
+from cpa.corpus.splits import TRAINING, VALIDATION
 from cpa.game.tasks import Task
 from cpa.runs.jobs import Inference
-from cpa.runs.spec import RunSpec
+from cpa.runs.spec import NO_TOM, RunSpec
 from cpa.runs.store import SCORES, Entry
 from cpa.runs.tables import rows_by_view
 
@@ -47,9 +48,10 @@ class Predictor:
 @lru_cache(maxsize=32)
 def _own(results: Results, task: Task) -> tuple[list[Predictor], list[Predictor]]:
     corpus = results.corpus
-    # An oracle is not a model that anyone could use, so it never comes first.
+    # Nobody could use an oracle or leaked labels, and a fold validates on other games, so those never come first.
     runs = sorted(
-        (r for r in results.runs if r.spec.task is task), key=lambda r: (r.spec.is_oracle, -r.summary["validation_f1"])
+        (r for r in results.runs if r.spec.task is task),
+        key=lambda r: (r.spec.is_oracle or r.spec.leaked_args, bool(r.spec.fold), -r.summary["validation_f1"]),
     )
     learned = [Predictor(r.entry.id, r.spec.label, task, corpus, r.entry.id, r.spec) for r in runs]
     if task.is_tom:
@@ -71,3 +73,28 @@ def predictors(results: Results, task: Task, finished: Sequence[Entry]) -> list[
                 label = f"{trained.spec.label} · trained on {trained.corpus.name} · on {job.game or 'the test split'}"
                 inferred.append(Predictor(entry.id, label, task, results.corpus, job.run, trained.spec))
     return [*learned, *inferred, *controls]
+
+
+def seen_games(run: str) -> dict[str, str]:
+    """The games that a run was trained or validated on, by name, each with its split."""
+    scores = Entry(run).table(SCORES)
+    seen = scores[scores["split"].isin((TRAINING, VALIDATION))]
+    return dict(zip(seen["game"].tolist(), seen["split"].tolist(), strict=True))
+
+
+def inference_warnings(job: Inference, corpus: Corpus) -> list[str]:
+    """What makes this inference's scores misleading."""
+    trained = Entry(job.run).training()
+    spec, run = trained.spec, f"run {job.run}"
+    absent = {
+        "move labels": "M" in spec.modalities and not corpus.has_moves,
+        "video": "V" in spec.modalities and not corpus.has_video,
+        "pop-up questions": (spec.task.is_tom or spec.tom != NO_TOM) and not corpus.has_questions,
+    }
+    found = [f"{corpus.name} has no {name}, which {run} was trained with." for name, gone in absent.items() if gone]
+    if trained.corpus.source == corpus.source and trained.corpus.digest != corpus.digest:
+        found.append(f"{corpus.name} has changed since {run} was trained.")
+    games = {game.id for game in job.games(corpus, trained)}
+    if seen := games & seen_games(job.run).keys():
+        found.append(f"By their names, {run} was trained or validated on {len(seen)} of these {len(games)} game(s).")
+    return found

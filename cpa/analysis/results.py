@@ -172,7 +172,7 @@ def _condition(runs: tuple[Run, ...]) -> Condition:
 
 
 @lru_cache(maxsize=16_384)
-def _run(root: Path, run_id: str, spec: RunSpec) -> Run:
+def _run(root: Path, run_id: str, spec: RunSpec, completed: int) -> Run:
     entry = Entry(run_id, root)
     return Run(entry, spec, entry.status().summary)
 
@@ -190,7 +190,7 @@ def load_results(corpus: Corpus, finished: Sequence[Entry] | None = None) -> Res
     for entry in finished_entries() if finished is None else finished:
         job = entry.job()
         if job.corpus.digest == corpus.digest and hasattr(job, "spec"):
-            (probes if isinstance(job, Probing) else runs).append(_run(root, entry.id, job.spec))
+            (probes if isinstance(job, Probing) else runs).append(_run(root, entry.id, job.spec, entry.completed()))
     return _results(corpus, tuple(runs), tuple(probes))
 
 

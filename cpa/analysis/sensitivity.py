@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from cpa.analysis.ablation import INPUT_NAMES, Family, ablation, families
 from cpa.analysis.results import Run, Setup, load_results
-from cpa.analysis.verdict import Comparison
+from cpa.analysis.verdict import Comparison, compare
 from cpa.corpus.corpus import Corpus
 from cpa.corpus.sources import dialled, is_simulated, simulator_options
 from cpa.game.tasks import CPA_TASKS, Task
-from cpa.runs.spec import TOM_SUBSETS
+from cpa.runs.spec import NO_TOM, TOM_SUBSETS
 from cpa.runs.store import Entry
 
 
@@ -34,7 +34,9 @@ def dial_points(corpus: Corpus, setup: Setup, finished: Sequence[Entry]) -> list
         for family in (family for kind in INPUT_NAMES for family in families(results, setup, kind)):
             for task in CPA_TASKS:
                 found = ablation(results, family, task)
-                if comparison := found.comparisons.get(TOM_SUBSETS[-1]):
-                    runs = tuple(run for run in found.runs if run.spec.tom in (TOM_SUBSETS[0], TOM_SUBSETS[-1]))
+                if TOM_SUBSETS[-1] in found.comparisons:
+                    # The one planned comparison, tested alone, whatever other subsets this setting has runs for.
+                    (comparison,) = compare({"": found.scores[TOM_SUBSETS[-1]]}, found.scores[NO_TOM]).values()
+                    runs = tuple(run for run in found.runs if run.spec.tom in (NO_TOM, TOM_SUBSETS[-1]))
                     points.append(DialPoint(level, family, task, comparison, runs))
     return [p for p in points if any(o.family == p.family and o.reveal != p.reveal for o in points)]

@@ -52,13 +52,13 @@ class Spread:
     """
 
     seeds: float  # The variance of the mean, judged from the seeds' means.
-    seeds_df: int
+    seeds_df: float
     games: float  # And judged from the games' means.
     games_df: int
     noise: float  # The part that both count.
 
     @staticmethod
-    def of(table: pd.DataFrame, pooled: tuple[float, int] | None = None) -> "Spread | None":
+    def of(table: pd.DataFrame, pooled: tuple[float, float] | None = None) -> "Spread | None":
         """`table` has a row a seed and a column a game. `pooled` is a variance between seeds, with its
         degrees of freedom, that several conditions share. None with fewer than two of either."""
         values = table.to_numpy(float)
@@ -105,15 +105,19 @@ class Spread:
         return float(np.quantile(margins - rng.normal(0, math.sqrt(true_variance), draws), power))
 
 
-def pooled_seed_variance(tables: Sequence[pd.DataFrame]) -> tuple[float, int]:
+def pooled_seed_variance(tables: Sequence[pd.DataFrame]) -> tuple[float, float]:
     """The variance between seeds of a difference of two conditions, from all of them, and its degrees of freedom.
 
-    Three seeds of one comparison give 2 degrees of freedom; the eight subsets together give 14.
+    Three seeds of one comparison give 2 degrees of freedom, and eight subsets up to 14. Only conditions that
+    vary count towards that (Satterthwaite's rule): seven ties say nothing about the one that moves.
     """
     means = np.array([table.to_numpy(float).mean(1) for table in tables])
-    residuals = means - means.mean(0) - means.mean(1, keepdims=True) + means.mean()
-    df = (means.shape[0] - 1) * (means.shape[1] - 1)
-    return float(2 * (residuals**2).sum() / df), df
+    conditions, seeds = means.shape
+    centred = means - means.mean(1, keepdims=True)
+    variance = 2 * ((centred - centred.mean(0)) ** 2).sum() / ((conditions - 1) * (seeds - 1))
+    own = (centred - np.median(centred, axis=0)).var(1)
+    varying = own.sum() ** 2 / (own**2).sum() if own.max() > TOLERANCE**2 else conditions
+    return float(variance), float((seeds - 1) * min(conditions - 1, varying))
 
 
 @dataclass(frozen=True)

@@ -85,9 +85,12 @@ def p_text(p: float) -> str:
 
 
 def compare(
-    conditions: Mapping[str, pd.DataFrame], reference: pd.DataFrame, margin: float = MARGIN
+    conditions: Mapping[str, pd.DataFrame], reference: pd.DataFrame, margin: float = MARGIN, planned: int = 0
 ) -> dict[str, Comparison]:
-    """One Holm family. Each table has a row a seed and a column a game; only shared seeds and games are paired."""
+    """One Holm family. Each table has a row a seed and a column a game; only shared seeds and games are paired.
+
+    The family has `planned` comparisons even while some have no runs, so that an early verdict is no easier.
+    """
     found = {}
     for name, table in conditions.items():
         own, base = table.align(reference, join="inner")
@@ -99,10 +102,11 @@ def compare(
 
     # A comparison that cannot be tested still counts towards the family's size.
     tested = {name: c.spread for name, c in found.items() if c.spread and not c.spread.is_nil and not c.identical}
-    different = holm([tested[name].p_value(c.mean) if name in tested else 1.0 for name, c in found.items()])
-    for name, p in zip(list(found), different, strict=True):
+    raw = [tested[name].p_value(c.mean) if name in tested else 1.0 for name, c in found.items()]
+    different = holm(raw + [1.0] * (planned - len(found)))
+    for name, p in zip(list(found), different, strict=False):
         if spread := tested.get(name):
             p_equivalence = spread.p_value(max(margin - abs(found[name].mean), 0)) / 2
-            detectable = spread.detectable(ALPHA / len(found))
+            detectable = spread.detectable(ALPHA / len(different))
             found[name] = replace(found[name], p=p, p_equivalence=p_equivalence, detectable=detectable)
     return found

@@ -24,7 +24,7 @@ from cpa.cli.output import (
     warn,
 )
 from cpa.game.vocabulary import PLAYERS
-from cpa.runs.spec import MODELS, make_spec
+from cpa.runs.spec import MODELS, NO_TOM, make_spec
 from cpa.workspace import checkout, home
 
 
@@ -70,6 +70,8 @@ def train(
         make_spec({**fields, "seed": seed, "epochs": epochs, "leaked_args": leaked_args}),
         check_device(device),
     )
+    if spec.tom == NO_TOM and tom_input != spec.tom_input:
+        warn("--tom-input has no effect without --tom.")
     opened = open_corpus(corpus)
     job, started = training(spec, opened), list[Entry]()
 

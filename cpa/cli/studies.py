@@ -27,6 +27,7 @@ def study(
     name: Annotated[str, typer.Argument(help="starter, paper, sensitivity, or a TOML file.")],
     corpus: CorpusOption = "simulated",
     size: SizeOption = None,
+    modalities: Annotated[str | None, typer.Option(help="For every run; D suits a corpus without moves.")] = None,
     epochs: EpochsOption = None,
     text_encoder: EncoderOption = None,
     folds: Annotated[int | None, typer.Option(help="Cross-validate, so that every game is tested once.")] = None,
@@ -47,10 +48,11 @@ def study(
     from cpa.study.study import load_study, plan_study
     from cpa.worker import pool
 
-    loaded = load_study(name, size=size, epochs=epochs, text_encoder=text_encoder, folds=folds)
+    loaded = load_study(name, size=size, modalities=modalities, epochs=epochs, text_encoder=text_encoder, folds=folds)
     opened = open_corpus(corpus)
     plan = plan_study(loaded, opened)
-    warn(f"{loaded.name} on {opened.name}: {estimate(plan.jobs, opened, workers or pool.default_workers('cpu'))}.")
+    cost = estimate(plan.jobs, opened, workers or pool.default_workers(plan.jobs, "cpu"))
+    warn(f"{loaded.name} on {opened.name}: {cost}.")
     for reason, count in Counter(reason for _, reason in plan.impossible).items():
         warn(f"{count} more cannot be made: {reason}.")
     submitted = [] if dry_run else pool.start(plan.jobs, device=device, workers=workers, ray=ray, background=True)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,9 @@ _RETRY_SECONDS = 60  # For this long after a failed download, other runs fail at
 class TextEncoder:
     def __init__(self, name: str) -> None:
         self.name = name
+        # A folder may be given other weights under the same name.
+        files = sorted(Path(name).glob("*.safetensors")) if Path(name).is_absolute() else []
+        self._key = digest([name, [[file.stat().st_size, file.stat().st_mtime_ns] for file in files]])
         self._vectors: dict[str, Tensor] = {}
         self._loaded: tuple[Any, Any] | None = None
         self._failure: tuple[float, CpaError] | None = None
@@ -35,13 +39,17 @@ class TextEncoder:
         vectors = [self._vector(text) if text else torch.zeros(self.width) for text in texts]
         return torch.stack(vectors) if vectors else torch.zeros(0, self.width)
 
+    @property
+    def _is_sentence_model(self) -> bool:
+        return self.name.startswith("sentence-transformers/") or (Path(self.name) / "modules.json").is_file()
+
     def preload(self, vectors: Mapping[str, Tensor]) -> None:
         """Stand-in vectors, for timing a model without fetching its encoder."""
         self._vectors |= vectors
 
     def _vector(self, text: str) -> Tensor:
         if text not in self._vectors:
-            path = folder("cache", "text") / f"{digest(self.name)}.sqlite"
+            path = folder("cache", "text") / f"{self._key}.sqlite"
             try:
                 with closing(sqlite3.connect(path, timeout=60)) as db, db:
                     db.execute("PRAGMA synchronous = OFF")
@@ -59,7 +67,7 @@ class TextEncoder:
     def _encode(self, text: str) -> Tensor:
         # One at a time and on the CPU, so that a vector depends on its message and nothing else.
         tokenizer, model = self._load()
-        if model.config.model_type == "bert" and "sentence-transformers" not in self.name:
+        if model.config.model_type == "bert" and not self._is_sentence_model:
             # As Bara et al. (2023): characters outside a-z set apart, token types all 1, the pooled output.
             tokens = tokenizer(
                 re.sub("([^a-z])", r" \1 ", text.lower()), return_tensors="pt", truncation=True, max_length=128

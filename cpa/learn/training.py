@@ -14,6 +14,7 @@ from cpa.errors import CpaError
 from cpa.game.tasks import edge_f1, weighted_f1
 from cpa.learn.devices import half_precision
 from cpa.learn.model import Model, Truth
+from cpa.runs.stopping import check_stop
 
 EVALUATION_BATCH = 16
 T = TypeVar("T")
@@ -89,6 +90,7 @@ def in_batches(
     order, size = sorted(range(len(items)), key=lengths.__getitem__), EVALUATION_BATCH
     results: dict[int, Any] = {}
     while len(results) < len(order):
+        check_stop()
         places = order[len(results) : len(results) + size]
         try:
             with torch.no_grad():
@@ -126,7 +128,6 @@ def fit(
     model: Model,
     training: Sequence[Example],
     validation: Sequence[Example],
-    on_batch: Callable[[], None] = lambda: None,
     on_epoch: Callable[[dict[str, float]], None] = lambda row: None,
 ) -> int:
     """Trains with early stopping, leaves the model at its best epoch on validation, and returns that epoch."""
@@ -136,7 +137,7 @@ def fit(
         began, total = time.perf_counter(), 0.0
         model.train()
         for batch in batches(training, schedule.batch, rng):
-            on_batch()
+            check_stop()
             total += _finite(step(batch)) * len(batch)
         loss, f1 = validate(model, validation)
         merit = (round(f1, 6), -loss) if schedule.select_on == "f1" else (-loss, f1)

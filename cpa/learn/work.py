@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,23 +23,24 @@ from cpa.learn.model import Inputs, Model, Truth, build_model
 from cpa.learn.training import Example, fit, in_batches
 from cpa.runs.jobs import Inference, Probing, Training, WhatIf
 from cpa.runs.spec import RunSpec
+from cpa.runs.stopping import check_stop
 from cpa.runs.store import CURVE, LOG, PREDICTIONS, SCORES, WEIGHTS, Entry
 from cpa.runs.tables import predictions_table
 
 Summary = dict[str, Any]
 
 
-def work(entry: Entry, device: torch.device, threads: int, check_stop: Callable[[], None]) -> Summary:
+def work(entry: Entry, device: torch.device, threads: int) -> Summary:
     job = entry.job()
-    # Small models gain nothing from threads, and with one their results are the same in every worker.
     spec = job.spec if isinstance(job, Training | Probing) else Entry(job.run).training().spec
+    # Small models gain nothing from threads, and with one their results are the same in every worker.
     torch.set_num_threads(threads if spec.size == "paper" else 1)
     corpus = job.corpus.load()
     match job:
         case Training():
-            return _train(entry, spec, corpus, device, check_stop)
+            return _train(entry, spec, corpus, device)
         case Probing():
-            return _probe(entry, spec, corpus, device, check_stop)
+            return _probe(entry, spec, corpus, device)
         case Inference():
             return _infer(entry, job, spec, corpus, device)
         case WhatIf():
@@ -60,6 +61,7 @@ def seeded_model(spec: RunSpec, device: torch.device) -> Model:
 def examples(model: Model, corpus: Corpus, inputs: Sequence[Inputs]) -> list[Example]:
     found, task = [], model.task
     for item in inputs:
+        check_stop()  # Encoding a view's chat for the first time can be slow.
         game, player = corpus.game(item.view.game), item.view.player
         missing = frozenset() if task.is_tom else target_edges(game, player, task)
         answers = target_answers(game, player, task) if task.is_tom else []
@@ -67,9 +69,7 @@ def examples(model: Model, corpus: Corpus, inputs: Sequence[Inputs]) -> list[Exa
     return found
 
 
-def _train(
-    entry: Entry, spec: RunSpec, corpus: Corpus, device: torch.device, check_stop: Callable[[], None]
-) -> Summary:
+def _train(entry: Entry, spec: RunSpec, corpus: Corpus, device: torch.device) -> Summary:
     views, splits = views_of(corpus.games), corpus.splits_for(spec.fold)
     inputs = gather_inputs(spec, entry.needs(), corpus, views, device, cache=True)
     model = seeded_model(spec, device)
@@ -90,7 +90,7 @@ def _train(
         entry.append(LOG, "epoch {epoch}: loss {loss:.4f}, validation F1 {validation_f1:.1f}".format(**row))
 
     began = time.perf_counter()
-    best_epoch = fit(model, training, validation, check_stop, on_epoch)
+    best_epoch = fit(model, training, validation, on_epoch)
     fitting = time.perf_counter() - began
     table = predictions_table(spec.task, views, predict_encoded(model, [e.encoded for e in prepared], views))
     scores = score(table, spec.task, corpus.games, splits)
@@ -117,13 +117,10 @@ def _question_states(model: Model, views: Sequence[View], task: Task) -> np.ndar
     return torch.cat(in_batches(model, views, [view.duration for view in views], states)).numpy()
 
 
-def _probe(
-    entry: Entry, spec: RunSpec, corpus: Corpus, device: torch.device, check_stop: Callable[[], None]
-) -> Summary:
+def _probe(entry: Entry, spec: RunSpec, corpus: Corpus, device: torch.device) -> Summary:
     runs, views = dict(zip(Task, entry.needs(), strict=True)), views_of(corpus.games)
     tables = []
     for task in TOM_TASKS:
-        check_stop()
         models = {"ToM model": load_model(runs[task], device)}
         models |= {f"{other.label} model": load_model(runs[other], device) for other in CPA_TASKS}
         models["untrained model"] = seeded_model(spec.for_task(task), device)

@@ -87,22 +87,6 @@ class Inference:
     def games(self, corpus: Corpus, trained: Training) -> list[Game]:
         return corpus.test_games(self.game, self.fold(trained))
 
-    def warnings(self, corpus: Corpus, trained: Training) -> list[str]:
-        spec = trained.spec
-        absent = {
-            "move labels": "M" in spec.modalities and not corpus.has_moves,
-            "video": "V" in spec.modalities and not corpus.has_video,
-            "pop-up questions": (spec.task.is_tom or spec.tom != NO_TOM) and not corpus.has_questions,
-        }
-        found = [
-            f"{corpus.name} has no {name}, which run {self.run} was trained with."
-            for name, gone in absent.items()
-            if gone
-        ]
-        if trained.corpus.source == corpus.source and trained.corpus.digest != corpus.digest:
-            found.append(f"{corpus.name} has changed since run {self.run} was trained, so its test games may have too.")
-        return found
-
     @property
     def title(self) -> str:
         return f"Inference · run {self.run} · {self.game or 'test split'}"

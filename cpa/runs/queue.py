@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from filelock import Timeout
 
 from cpa.runs.jobs import Job, with_feeders
-from cpa.runs.store import STOP, Entry, State
+from cpa.runs.store import ASKED, STOP, Entry, State
 from cpa.workspace import folder, home, write_json
 
 LOCAL = "local"
@@ -30,7 +30,7 @@ class Ticket:
 def submit(
     jobs: Iterable[Job], *, device: str = "auto", lane: str = LOCAL, workers: int = 1, background: bool = False
 ) -> list[Entry]:
-    """Queues the jobs, after the runs that they need. What is finished or running is left alone."""
+    """Queues the jobs, after the runs that they need. A finished job is left alone, and no job runs twice."""
     ordered = {job.id: job for asked in jobs for job in with_feeders(asked)}
     now = time.time_ns()
     submitted = []
@@ -38,10 +38,18 @@ def submit(
         entry = Entry.create(job)
         submitted.append(entry)
         (entry.path / STOP).unlink(missing_ok=True)
-        if entry.status().state not in (State.FINISHED, State.RUNNING):
+        if not entry.status().finished:
             ticket = Ticket(background, now + place, job.id, lane, device, workers)
+            write_json(entry.path / ASKED, asdict(ticket))
             write_json(folder("queue") / job.id, asdict(ticket))
     return submitted
+
+
+def last_ticket(entry: Entry) -> Ticket | None:
+    """Where and how the job was last asked to run, if that was through the queue."""
+    with suppress(ValueError, TypeError):
+        return Ticket(**json.loads(entry.text(ASKED)))
+    return None
 
 
 def tickets() -> list[Ticket]:
@@ -58,6 +66,13 @@ def ready(lane: str) -> Iterator[Ticket]:
     for ticket in tickets():
         if ticket.lane == lane and not any(Entry(need).status().active for need in Entry(ticket.id).needs()):
             yield ticket
+
+
+def fail_lane(lane: str, reason: str) -> None:
+    """For when nothing can serve the lane, so that its jobs do not wait for ever."""
+    for ticket in tickets():
+        if ticket.lane == lane and (entry := Entry(ticket.id)).status().state is State.QUEUED:
+            entry.end(State.FAILED, reason)
 
 
 def stop(stopping: Iterable[Entry]) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 from cpa.errors import CpaError, suggest
@@ -131,6 +132,8 @@ def make_spec(values: Mapping[str, Any], *, drop_inapplicable: bool = False) -> 
         raise CpaError(f"{flag(name)!r} is not a field of a run. {suggest(flag(name), map(flag, DEFAULTS))}")
     if "task" not in named:
         raise CpaError(f"A run needs a task. {suggest('', CHOICES['task'])}")
+    if (encoder := str(named.get("text_encoder", ""))) and Path(encoder).expanduser().is_dir():
+        named["text_encoder"] = str(Path(encoder).expanduser().resolve())  # Workers have other working folders.
     if drop_inapplicable:
         unused = inapplicable(DEFAULTS | {name: _clean(name, value) for name, value in named.items()})
         named = {name: value for name, value in named.items() if name not in unused}

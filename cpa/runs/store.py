@@ -16,7 +16,7 @@ from cpa.errors import CpaError, suggest
 from cpa.runs.jobs import Job, Training, job_from_json, job_to_json
 from cpa.workspace import file_digest, folder, home, replacing, write_json
 
-JOB, CURVE, LOG = "job.json", "curve.jsonl", "log.txt"
+JOB, ASKED, CURVE, LOG = "job.json", "asked.json", "curve.jsonl", "log.txt"
 WEIGHTS, PREDICTIONS, SCORES = "weights.safetensors", "predictions.parquet", "scores.parquet"
 DONE, STARTED, ENDED, STOP = "done.json", "started", "ended.json", "stop"
 _ID = re.compile(r"(?:(predict|probe|whatif)-)?[0-9a-f]{16}")
@@ -171,6 +171,10 @@ class Entry:
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             return Status(State.FAILED, f"{path} is damaged or missing. Retry the run to make it again.")
 
+    def completed(self) -> int:
+        """When the job finished: it tells a run from the same run deleted and made again."""
+        return (_stamp(self.path / DONE) or (0, 0))[1]
+
     def require_finished(self) -> None:
         if not (status := self.status()).finished:
             why = status.reason or "Wait for it to finish."
@@ -216,7 +220,7 @@ class Entry:
         """Clears an earlier attempt. The caller holds the lock. With its ticket kept, a killed job is queued again."""
         (self.path / STARTED).touch()
         for path in sorted(self.path.iterdir(), key=lambda path: path.name != DONE):
-            if path.name not in (STARTED, STOP) and not path.name.endswith(JOB):
+            if path.name not in (STARTED, STOP) and not path.name.endswith((JOB, ASKED)):
                 path.unlink(missing_ok=True)
         if not keep_ticket:
             self.ticket.unlink(missing_ok=True)
@@ -237,6 +241,7 @@ class Entry:
             for name in (DONE, WEIGHTS, PREDICTIONS, SCORES, STOP):
                 (self.path / name).unlink(missing_ok=True)
             write_json(self.path / ENDED, {"state": state, "reason": reason})
+            (self.path / STARTED).unlink(missing_ok=True)
         finally:
             self.ticket.unlink(missing_ok=True)
 

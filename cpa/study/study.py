@@ -90,7 +90,18 @@ def _study(name: str, data: dict[str, Any], overrides: dict[str, Any]) -> Study:
             specs += _expand(shared | _keys(grid) | overrides, MAX_RUNS // max(len(reveal), 1) - len(specs))
         except CpaError as error:
             raise CpaError(f"grid {number}: {error}" if "grid" in data else str(error)) from None
+    _refuse_idle_keys([shared, *map(_keys, grids)], specs)
     return Study(name, str(data.get("description", "")), tuple(dict.fromkeys(specs)), tuple(map(float, reveal)))
+
+
+def _refuse_idle_keys(tables: list[dict[str, Any]], specs: list[RunSpec]) -> None:
+    """A field is dropped from the runs that it does not apply to. If that is all of them, it is a mistake."""
+    for name in ("tom", "tom_input", "sampling", "loss", "leaked_args"):
+        usual = DEFAULTS[name]
+        given = [value for table in tables for value in _listed(table.get(flag(name), []))]
+        unusual = any(not isinstance(value, dict) and str(value).lower() != str(usual).lower() for value in given)
+        if unusual and all(getattr(spec, name) == usual for spec in specs):
+            raise CpaError(f"{flag(name)} applies to none of its runs. Remove it, or check task, model and tom.")
 
 
 def _expand(grid: dict[str, Any], room: int) -> Iterator[RunSpec]:

@@ -35,7 +35,9 @@ def choose_family(setup: Setup, tom_input: str, *, naive: bool = True, losses: b
     )
     model = address.choose("Model", "model", {name: name for name in MODELS}, default=default, buttons=True)
     own = [family for family in have if family.model == model]
-    inputs = list(dict.fromkeys((family.modalities, family.leaked_args) for family in own)) or [("M", False)]
+    inputs = list(dict.fromkeys((family.modalities, family.leaked_args) for family in own)) or [
+        (current().modality, False)
+    ]
     labels = {(modalities, leaked): modalities + ", leaked" * leaked for modalities, leaked in inputs}
     modalities, leaked = address.pick("Modalities", "modalities", labels, buttons=True)
     loss, sampling = CHOICES["loss"][0], CHOICES["sampling"][0]

@@ -21,7 +21,9 @@ def tie_note(ablations: list[Ablation]) -> None:
     if not (tied := [found for found in ablations if found.all_tied]):
         return
     family, tasks = tied[0].family, ", ".join(measure_label(found.measure) for found in tied)
-    text = f"Every ToM subset ties with no ToM on {tasks}, in every game and seed. That is a result, not a fault."
+    done = min(len(found.comparisons) for found in tied)
+    subsets = "Every ToM subset" if done == len(TOM_SUBSETS) - 1 else f"Each subset that has run ({done} of 7)"
+    text = f"{subsets} ties with no ToM on {tasks}, in every game and finished seed. That is a result, not a fault."
     if family.model == "graph":
         text += f" {_RANKING}"
     if all(share > 99 for found in tied for share in found.accepted.values()):

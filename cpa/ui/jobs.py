@@ -32,14 +32,11 @@ _COLUMNS = {
 
 
 def _retry(entries: Sequence[Entry]) -> None:
-    jobs = []
-    for entry in entries:
-        try:
-            jobs.append(entry.job())
-        except CpaError as error:
-            notice(str(error), "error")
-    pool.start(jobs, background=len(jobs) > 1)
-    if len(jobs) == len(entries):
+    try:
+        pool.retry(entries)
+    except CpaError as error:
+        notice(str(error), "error")
+    else:
         st.rerun()
 
 

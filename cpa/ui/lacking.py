@@ -47,7 +47,7 @@ def offer_study(what: str, study: Study) -> None:
         notice(f"{what}: {len(left)} still to finish. This page fills in as they do.")
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        cost = estimate(left, session.corpus, pool.default_workers("cpu"))
+        cost = estimate(left, session.corpus, pool.default_workers(left, "cpu"))
         notice(f"{what}: still to do are {cost}. The first is {left[0].title}.")
         if st.button("Start them", key=f"start-{study.name}", type="primary"):
             pool.start(left, background=len(left) > 12)

@@ -3,18 +3,28 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
 from cpa.analysis.results import Results, load_results
 from cpa.corpus.corpus import Corpus
 from cpa.runs.store import Entry, Status, statuses
+from cpa.study.study import Study, load_study
 from cpa.workspace import checkout
 
 
 @dataclass(frozen=True)
 class Session:
     corpus: Corpus
+
+    @property
+    def modality(self) -> str:
+        """What pages offer to train on: the moves, or the text where nobody has labelled any."""
+        return "M" if self.corpus.has_moves else "D"
+
+    def study(self, name: str, **overrides: Any) -> Study:
+        return load_study(name, modalities=self.modality if name == "starter" else None, **overrides)
 
     @cached_property
     def jobs(self) -> list[tuple[Entry, Status]]:

@@ -13,7 +13,7 @@ from cpa.corpus.sources import MINDCRAFT, load_corpus, mindcraft_root
 from cpa.errors import CpaError
 from cpa.runs import queue
 from cpa.runs.store import Entry, State
-from cpa.study.study import load_study, plan_study
+from cpa.study.study import plan_study
 from cpa.ui import address
 from cpa.ui.session import Session, current
 from cpa.ui.text import STYLE, notice, small
@@ -84,7 +84,7 @@ def _first_launch() -> None:
     mark.touch()
     if not current().jobs:
         corpus = current().corpus
-        pool.start(plan_study(load_study("starter"), corpus).jobs, background=True)
+        pool.start(plan_study(current().study("starter"), corpus).jobs, background=True)
         st.session_state["session"] = Session(corpus)
 
 

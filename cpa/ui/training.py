@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from cpa.analysis.predictors import inference_warnings
 from cpa.corpus.sources import load_corpus
 from cpa.errors import CpaError
 from cpa.game.tasks import TOM_TASKS, Task
@@ -12,7 +13,7 @@ from cpa.runs.jobs import CorpusRef, Inference, Job, Training, training, with_fe
 from cpa.runs.sizes import SIZES
 from cpa.runs.spec import CHOICES, MAX_FOLDS, MODALITIES, make_spec
 from cpa.study.cost import estimate
-from cpa.study.study import load_study, shipped_studies
+from cpa.study.study import shipped_studies
 from cpa.ui import address
 from cpa.ui.lacking import explain_impossible, planned
 from cpa.ui.session import current
@@ -63,9 +64,12 @@ def run_form() -> None:
         }
         fields["seed"] = st.number_input("Seed", 0, 2**32 - 1, 1)
     with st.container(horizontal=True, gap="medium"):
-        usual = "M" if corpus.has_moves else "D"
         fields["modalities"] = st.pills(
-            "Modalities", MODALITIES, selection_mode="multi", default=usual, format_func=_MODALITY_NAMES.__getitem__
+            "Modalities",
+            MODALITIES,
+            selection_mode="multi",
+            default=current().modality,
+            format_func=_MODALITY_NAMES.__getitem__,
         )
         if not task.is_tom:
             fields["tom"] = st.pills(
@@ -111,13 +115,13 @@ def study_form() -> None:
         ).strip()
     if not path:
         return
-    study = load_study(path, size=size, folds=folds, **overrides)
+    study = current().study(path, size=size, folds=folds, **overrides)
     plan = planned(study)
     explain_impossible(plan)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         device = _device()
         workers = st.number_input(
-            "Workers", 1, 256, pool.default_workers(device, size or "compact"), width=130, disabled=bool(ray)
+            "Workers", 1, 256, pool.default_workers(plan.jobs, device), width=130, disabled=bool(ray)
         )
         cost = estimate(plan.jobs, corpus, workers)
         _start(
@@ -146,8 +150,7 @@ def inference_form() -> None:
         )
         game = st.selectbox("On games", [game.id for game in corpus.games], None, placeholder="the test split")
     job = Inference(CorpusRef.to(corpus), run, game)
-    job.games(corpus, trained[run])  # Refuses a corpus with no test games.
-    for warning in job.warnings(corpus, trained[run]):
+    for warning in inference_warnings(job, corpus):
         notice(warning, "warning")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _start("Start inference", [job], device=_device())

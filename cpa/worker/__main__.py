@@ -59,12 +59,17 @@ def main(lane: str, slot: str = "0") -> None:
     except Timeout:
         return  # Another worker has the slot.
     with held:
-        if lane.startswith(queue.RAY):
-            from cpa.worker.cluster import drive
+        try:
+            if lane.startswith(queue.RAY):
+                from cpa.worker.cluster import drive
 
-            drive(lane)
-        else:
-            serve(lane, int(slot))
+                drive(lane)
+            else:
+                serve(lane, int(slot))
+        except Exception as error:
+            logs = home() / "workers"
+            queue.fail_lane(lane, f"The worker could not run ({error!r}). Check the installation; {logs} has its log.")
+            raise
 
 
 if __name__ == "__main__":

@@ -28,18 +28,12 @@ def _task(workspace: str, job_id: str, device: str) -> None:
     execute(Entry(job_id), device.partition(":")[0], threads=1, queued=True, keep_ticket=True)
 
 
-def _fail_all(lane: str, reason: str) -> None:
-    for ticket in queue.tickets():
-        if ticket.lane == lane:
-            Entry(ticket.id).end(State.FAILED, reason)
-
-
 def _connect(lane: str) -> None:
     address = lane.removeprefix(queue.RAY)
     unreachable = f"No Ray cluster answers at {address}. Start one with `ray start --head`, or correct the address."
 
     def give_up() -> None:
-        _fail_all(lane, unreachable)
+        queue.fail_lane(lane, unreachable)
         os._exit(1)  # `ray.init` cannot be interrupted.
 
     watchdog = threading.Timer(_CONNECT_SECONDS, give_up)
@@ -109,9 +103,9 @@ def drive(lane: str) -> None:
         check_nodes(mark)
         _serve(lane)
     except CpaError as error:
-        _fail_all(lane, str(error))
+        queue.fail_lane(lane, str(error))
     except (RayError, OSError) as error:
-        _fail_all(
+        queue.fail_lane(
             lane, f"The Ray cluster stopped answering ({type(error).__name__}). Check it with `ray status`, and retry."
         )
     finally:

@@ -10,11 +10,8 @@ from filelock import Timeout
 from cpa.errors import CpaError
 from cpa.runs.devices import cores
 from cpa.runs.jobs import Job, with_feeders
+from cpa.runs.stopping import Stopped, stoppable
 from cpa.runs.store import LOG, STOP, Entry, State
-
-
-class Stopped(Exception):
-    pass
 
 
 def execute(
@@ -42,10 +39,6 @@ def execute(
 
 
 def _attempt(entry: Entry, device: str, slot: int, threads: int, keep_ticket: bool) -> None:
-    def check_stop() -> None:
-        if (entry.path / STOP).exists():
-            raise Stopped("You stopped it.")
-
     def give_up(state: State, reason: str, detail: str = "") -> None:
         with suppress(OSError):  # With no room even for this, the missing marks tell the story.
             entry.end(state, reason)
@@ -64,7 +57,8 @@ def _attempt(entry: Entry, device: str, slot: int, threads: int, keep_ticket: bo
 
         began, used, chosen = time.perf_counter(), time.process_time(), choose_device(device, slot)
         entry.append(LOG, f"{entry.job().title}, on {entry.job().corpus.name}, with {chosen}")
-        summary = work(entry, chosen, threads, check_stop)
+        with stoppable(entry.path / STOP):
+            summary = work(entry, chosen, threads)
         times = {"seconds": time.perf_counter() - began, "cpu_seconds": time.process_time() - used}
         entry.finish(summary | times | {"device": str(chosen)})
     except Stopped as stopped:

@@ -20,7 +20,7 @@ from filelock import BaseFileLock, FileLock
 from cpa.errors import CpaError
 from cpa.runs import queue
 from cpa.runs.devices import Device, check_device_name, cores, cpu_device
-from cpa.runs.jobs import Job
+from cpa.runs.jobs import Job, Training
 from cpa.runs.store import Entry, is_held
 from cpa.workspace import digest, folder, home
 
@@ -77,11 +77,12 @@ def check_cluster(address: str) -> None:
         ) from None
 
 
-def default_workers(device: str = "auto", size: str = "compact") -> int:
+def default_workers(jobs: Iterable[Job], device: str = "auto") -> int:
     """A worker a core, memory allowing; on GPUs, several small runs or one large run a card."""
-    most = max(1, min(cores(), int(cpu_device().memory / _WORKER_BYTES / (4 if size == "paper" else 1.5))))
+    large = any(isinstance(job, Training) and job.spec.size == "paper" for job in jobs)
+    most = max(1, min(cores(), int(cpu_device().memory / _WORKER_BYTES / (4 if large else 1.5))))
     cards = [card for card in devices() if card.name != "cpu" and (device in ("auto", "cuda") or card.name == device)]
-    return min(most, len(cards) * (1 if size == "paper" else _RUNS_PER_GPU) if cards else 8)
+    return min(most, len(cards) * (1 if large else _RUNS_PER_GPU) if cards else 8)
 
 
 def slot_lock(lane: str, slot: int) -> BaseFileLock:
@@ -133,12 +134,24 @@ def start(
     device = check_device_name(device) if ray else check_device(device)
     if ray:
         check_cluster(ray)
-    large = any(getattr(getattr(job, "spec", None), "size", None) == "paper" for job in jobs)
-    workers = workers or default_workers(device, "paper" if large else "compact")
+    workers = workers or default_workers(jobs, device)
     lane = queue.RAY + ray if ray else queue.LOCAL
     submitted = queue.submit(jobs, device=device, lane=lane, workers=workers, background=background)
     ensure_workers()
     return submitted
+
+
+def retry(entries: Sequence[Entry]) -> None:
+    """Queues the jobs again, each on the device or cluster that it was last asked to run on."""
+    groups: dict[tuple[str, str | None, int | None], list[Job]] = {}
+    for entry in entries:
+        ticket = queue.last_ticket(entry)
+        ray = ticket.lane.removeprefix(queue.RAY) if ticket and ticket.lane.startswith(queue.RAY) else None
+        groups.setdefault((ticket.device, ray, ticket.workers) if ticket else ("auto", None, None), []).append(
+            entry.job()
+        )
+    for (device, ray, workers), jobs in groups.items():
+        start(jobs, device=device, ray=ray, workers=workers, background=len(entries) > 1)
 
 
 def wait(

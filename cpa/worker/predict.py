@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from cpa.analysis.controls import CONTROLS, control_predictions
+from cpa.analysis.predictors import inference_warnings
 from cpa.corpus.corpus import Corpus
 from cpa.errors import CpaError, suggest
 from cpa.game.game import Game
@@ -44,4 +45,4 @@ def predict_now(
         raise CpaError(f"Run {entry.id} was trained for {trained.spec.task}, not {asked}. Leave out --task.")
     job = Inference(CorpusRef.to(corpus), entry.id, game)
     games = job.games(corpus, trained)
-    return Predicted(trained.spec.task, games, run_now(job, device).table(), job.warnings(corpus, trained))
+    return Predicted(trained.spec.task, games, run_now(job, device).table(), inference_warnings(job, corpus))

@@ -121,3 +121,23 @@ def test_an_effect_that_is_called_detectable_is_found_about_four_times_in_five(s
         conditions, base = tables(rng, *sds)
         found.append(compare(conditions | {0: conditions[0] + effect}, base, TINY_MARGIN)[0].verdict is Verdict.HELPS)
     assert 0.72 <= np.mean(found) <= 0.9
+
+
+@pytest.mark.parametrize("unsteady", [["reference"], [0], [0, 1]])
+def test_tied_subsets_do_not_lend_certainty_to_an_unsteady_one(unsteady):
+    rng, trials, alarms, covered = np.random.default_rng(3), 400, [], []
+    for _ in range(trials):
+        scores = dict.fromkeys(["reference", *range(7)], pd.DataFrame([rng.normal(60, 20, 33)] * 3))
+        scores |= {name: scores[name] + rng.normal(0, 6, (3, 1)) + rng.normal(0, 3, (3, 33)) for name in unsteady}
+        reference = scores.pop("reference")
+        family = compare(scores, reference, TINY_MARGIN)
+        alarms.append(any(c.verdict in (Verdict.HELPS, Verdict.HURTS) for c in family.values()))
+        covered.append(family[0].interval[0] <= 0 <= family[0].interval[1])
+    slack = 2 * (0.05 * 0.95 / trials) ** 0.5
+    assert np.mean(alarms) <= 0.05 + slack and np.mean(covered) >= 0.95 - slack
+
+
+def test_subsets_that_have_not_run_yet_still_count_in_the_correction():
+    conditions, base = tables(np.random.default_rng(0), 0, 2, 2, subsets=1)
+    alone, early = (compare({"x": conditions[0] + 6}, base, planned=planned)["x"] for planned in (1, 7))
+    assert early.p == pytest.approx(7 * alone.p)

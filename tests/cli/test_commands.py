@@ -133,3 +133,9 @@ def test_runs_stored_in_format_1_open_whole(cpa, home, run):
     stored = entry.table()
     stored = stored[stored["game"].isin(again["game"])]
     assert again["probability"].tolist() == pytest.approx(stored["probability"].tolist(), abs=1e-3)
+
+
+def test_predicting_on_games_that_a_run_has_seen_warns(cpa):
+    run = cpa(*TRAIN).json["run"]
+    assert "trained or validated on" not in cpa("predict", run, "--corpus", SMALL).err
+    assert "trained or validated on" in cpa("predict", run, "--corpus", "simulated:games=30,seed=2").err

@@ -116,7 +116,8 @@ def test_workers_are_dealt_over_all_cards(monkeypatch):
     monkeypatch.setattr(pool, "devices", lambda: cards)
     monkeypatch.setattr(pool, "cores", lambda: 32)
     monkeypatch.setattr(pool, "cpu_device", lambda: Device("cpu", "", 2**38))
-    assert [pool.default_workers(*asked) for asked in (("auto",), ("cuda:0",), ("auto", "paper"))] == [8, 4, 2]
+    asked = ("auto", "compact"), ("cuda:0", "compact"), ("auto", "paper")
+    assert [pool.default_workers([job_of(size=size)], device) for device, size in asked] == [8, 4, 2]
 
 
 @pytest.mark.gpu

@@ -53,7 +53,7 @@ def test_the_kept_epoch_is_the_best_on_validation():
 def test_the_test_games_secrets_have_no_effect_on_training(model):
     def weights(corpus):
         entry = Entry.create(job := job_of(corpus, model=model, task="pmk", tom="knowledge", tom_input="labels"))
-        _train(entry, job.spec, corpus, torch.device("cpu"), lambda: None)
+        _train(entry, job.spec, corpus, torch.device("cpu"))
         return (entry.path / "weights.safetensors").read_bytes()
 
     changed = replace(FEW, games=tuple(with_other_secrets(g, 1) if g in FEW.part("test") else g for g in FEW.games))

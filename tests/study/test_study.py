@@ -77,6 +77,7 @@ def test_the_dial_needs_the_simulator(folder):
         ('task = "omk"\ntom = "all-subset"', "Did you mean 'all-subsets'"),
         ('[[grids]]\ntask = "omk"', "Did you mean 'grid'"),
         ("task = omk", "not valid TOML.*line 1"),
+        ('task = "omk"\nmodel = "grounded"\nloss = "candidates"', "loss applies to none of its runs"),
         ("task = []", "empty list"),
         ('task = "omk"\nfolds = 2', "from 3 to"),
         (f'task = "omk"\nseed = {list(range(200))}\nepochs = {list(range(1, 200))}', "limit of 20000 runs"),

@@ -147,3 +147,11 @@ def test_a_wrong_folder_and_a_broken_game_are_explained(folder, tmp_path):
     assert html.escape(f"{empty}: holds no MindCraft games") in markup(visit("games", empty))
     (plan := min(folder.rglob("plan*"))).write_text("{")
     assert f"{plan}:1: is not valid JSON" in markup(visit("games", folder))
+
+
+def test_a_corpus_without_move_labels_is_offered_runs_on_its_text(folder):
+    (folder / "config" / "dialogue_move_labels.json").unlink()
+    for view in ("overview", "ablations"):
+        press(visit(view, folder), "Start them")
+        assert {entry.training().spec.modalities for entry in entries()} == {"D"}
+        queue.stop(entries())
