@@ -31,12 +31,12 @@ offer_runs("The first models (controls stand in meanwhile)", first_models, "firs
 
 top = st.container(horizontal=True, vertical_alignment="bottom")
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-    shown = address.choose(
-        "Show", "task", {"both": "OMK and PMK", "omk": "Two on OMK", "pmk": "Two on PMK"}, buttons=True
-    )
     mode = address.choose(
         "When", "mode", {"end": "At the end", "time": "Over time", "what-if": "What if"}, buttons=True
     )
+    # A what-if needs both panels for one predictor: before and after.
+    tasks = {"both": "OMK and PMK", "omk": "Two on OMK", "pmk": "Two on PMK"}
+    shown = address.choose("Show", "task", {"omk": "OMK", "pmk": "PMK"} if mode == "what-if" else tasks, buttons=True)
     sliders = st.container(horizontal=True, gap="medium")
 columns = dict(zip(("left", "right", "chat"), st.columns([3, 3, 2], gap="medium"), strict=True))
 

@@ -118,7 +118,8 @@ def modality_tests_table(results: Results, setup: Setup, tasks: Sequence[Task]) 
                 by_game = (condition.by_game - moves.by_game).dropna().mean()
                 tests = {"paired by seed": _test(paired_t(by_seed)), "paired by game": _test(paired_t(by_game))}
                 rows.append(
-                    {"task": task.label, "model": spec.variant, "difference from M": round(by_seed.mean(), 1)} | tests
+                    {"task": task.label, "model": spec.variant, "difference from M": round(by_seed.mean(), 1) + 0.0}
+                    | tests
                 )
     return pd.DataFrame(rows)
 

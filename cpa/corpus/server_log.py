@@ -11,7 +11,7 @@ from cpa.errors import FormatError
 from cpa.game.game import Game
 
 _TIMED = re.compile(r"\s*\[(\d\d?:\d\d:\d\d)\]\s*(.*)")
-_CHAT = re.compile(r"\[\]<([^<>]*)>(?: (.*)|$)")
+_CHAT = re.compile(r"\[\]<([^<>]*)>(?:\s(.*)|$)")
 _JOINED = re.compile(r"PLAYER (\S+) HAS JOINED")
 _HALF_A_PREFIX = re.compile(r"\[[\d:]{0,8}(\] ?(\[[^\]]*)?)?")
 _ACCOUNTS = {"sledmcc1": 1, "sledmcc2": 2}
@@ -44,8 +44,9 @@ def read_server_log(path: Path, opened: int | None) -> ServerLog:
             time, rest = parse_clock(timed[1], path, number), timed[2]
             opened = time if opened is None else opened
             time = past_midnight(time, opened)
+        raw, rest = rest, rest.replace("\N{NO-BREAK SPACE}", " ")
         is_chat = rest.startswith("[Async Chat Thread")
-        said = _CHAT.search(rest) if is_chat else None
+        said = _CHAT.search(raw) if is_chat else None
         if number == len(lines) and stopped is None and (_HALF_A_PREFIX.fullmatch(line) or (is_chat and not said)):
             raise FormatError(path, "is cut off in this line. Restore the file, or remove the line.", number)
         if is_chat:

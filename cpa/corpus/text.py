@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import unicodedata
 from collections.abc import Collection
 from itertools import accumulate
 from pathlib import Path
@@ -24,7 +25,7 @@ def read_lines(path: Path, limit: int = limits.TEXT_BYTES) -> list[str]:
     except OSError as error:
         raise FormatError(path, f"cannot be read ({error.strerror}). Check its permissions.") from error
     # Not str.splitlines, which also splits at characters that chat may hold.
-    return re.split(r"\r*\n|\r", _COLOUR_CODE.sub("", _decode(data, path)))
+    return re.split(r"\r*\n|\r", _COLOUR_CODE.sub("", unicodedata.normalize("NFC", _decode(data, path))))
 
 
 def _decode(data: bytes, path: Path) -> str:
@@ -55,7 +56,8 @@ def read_json(path: Path, limit: int = limits.TEXT_BYTES) -> Any:
     if max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0) > limits.JSON_DEPTH:
         raise FormatError(path, f"nests deeper than {limits.JSON_DEPTH} levels. Check that it is the right file.")
     try:
-        return json.loads(text)
+        # Some tools write 3 as 3.0.
+        return json.loads(text, parse_float=lambda number: int(x) if (x := float(number)).is_integer() else x)
     except ValueError as error:
         cause = getattr(error, "msg", "a number is too long")
         problem = f"is not valid JSON ({cause}); it may be cut off. Mend it or restore it from a copy."

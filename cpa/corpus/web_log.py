@@ -26,7 +26,7 @@ class Submission:
 
 
 def read_web_log(path: Path, opened: int) -> list[Submission]:
-    lines = (line.strip() for line in read_lines(path))
+    lines = (" ".join(line.split()) for line in read_lines(path))
     return [_submission(line, opened, path, n) for n, line in enumerate(lines, 1) if line.startswith("#")]
 
 
@@ -36,7 +36,7 @@ def _submission(line: str, opened: int, path: Path, number: int) -> Submission:
     if not match or [name.strip().upper() for name, _, _ in fields] != _FIELDS:
         problem = "is not a whole record (a time, a player, three questions and three answers); it may be cut off."
         raise FormatError(path, f"{problem} Restore the file, or remove the line.", number)
-    values = [" ".join(value.split()) for _, _, value in fields]
+    values = [value.strip() for _, _, value in fields]
     asked = [_question(values[task.slot], task, path, number) for task in TOM_TASKS]
     answers = [known_name(values[3 + t.slot], t.classes, f"{t.label} answer", path, number) for t in TOM_TASKS]
     first, second = (known_name(name, MATERIALS, "material", path, number) for _, name in asked[:2])

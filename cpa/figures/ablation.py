@@ -77,14 +77,13 @@ def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
             "y": [f1, f1],
             "mode": "lines+text",
             "line": {"color": GREY, "width": 1, "dash": "dot"},
-            # Named at alternate ends, so that two close lines do not share a label's place.
-            "text": [name, ""][:: -1 if place % 2 else 1],
-            "textposition": ["bottom right", "bottom left"],
+            "text": ["", name],
+            "textposition": "middle right",
             "textfont": {"size": 10},
             "cliponaxis": False,
             "hovertext": f"{name}: {f1:.1f}",
         }
-        for place, (name, f1) in enumerate(sorted(controls.items(), key=lambda control: control[1]))
+        for name, f1 in controls.items()
     ]
     return [
         *lines,
@@ -160,14 +159,14 @@ def ablation_figure(
     for column, (found, lines) in enumerate(zip(ablations, controls, strict=True)):
         top, first = 3 * column + 1, column == 0
         across = {
-            "domain": span(column, len(ablations), 0.05),
-            "range": [-0.5, 7.6],
+            "domain": span(column, len(ablations), 0.04),
+            "range": [-0.5, 10],
             "visible": False,
             "fixedrange": True,
         }
         names = {"tickvals": [0, -1, -2], "ticktext": [task.label for task in TOM_TASKS], "showticklabels": first}
         rows: tuple[tuple[list[Trace], dict[str, Any]], ...] = (
-            (_scores(found, lines), {"domain": [0.5, 0.95], "title": {"text": "test F1" * first}}),
+            (_scores(found, lines), {"domain": [0.5, 0.95], "showgrid": False, "title": {"text": "test F1" * first}}),
             (
                 _differences(found) or [{"x": [], "y": []}],
                 {"domain": [0.15, 0.45], "zeroline": False, "title": {"text": "minus no ToM" * first}},

@@ -114,15 +114,22 @@ def ablation_plot(results: Results, family: Family, margin: float = MARGIN) -> E
     )
 
 
+def table_groups(shown: Sequence[Family]) -> list[tuple[Family, ...]]:
+    """The families that share a table: those with the same modalities and loss."""
+    keys = dict.fromkeys((family.modalities, family.loss) for family in shown)
+    return [tuple(family for family in shown if (family.modalities, family.loss) == key) for key in keys]
+
+
 @lru_cache(maxsize=64)
 def ablation_tables(
     results: Results, shown: tuple[Family, ...], margin: float = MARGIN
 ) -> tuple[Exhibit, Exhibit, Exhibit]:
-    """The scores, the paired t-tests and the verdicts of families that share a set-up and kind of ToM input."""
+    """The scores, the paired t-tests and the verdicts of one of the `table_groups`."""
     setup, kind = shown[0].setup, shown[0].tom_input
     found = [ablation(results, family, measure, margin) for family in shown for measure in MEASURES]
     runs, inputs = [run for a in found for run in a.runs], INPUT_NAMES[kind]
     name = {"features": "table2", "labels": "table4"}.get(kind, kind)
+    name += f" {shown[0].modalities}" + " candidates" * (shown[0].loss == "candidates")
     return (
         _exhibit(
             results,
@@ -240,7 +247,8 @@ def all_exhibits(results: Results, setup: Setup, finished: Sequence[Entry]) -> I
         yield from scoreboard(results, setup, True)
     for kind in INPUT_NAMES:
         if shown := tuple(families(results, setup, kind)):
-            yield from ablation_tables(results, shown)
+            for group in table_groups(shown):
+                yield from ablation_tables(results, group)
             yield from filter(None, (ablation_plot(results, family) for family in shown))
     for family, probes in probe_families(results, setup).items():
         yield from probing(results, family, probes)

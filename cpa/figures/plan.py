@@ -174,7 +174,7 @@ def plan_figure(
             "marker": {"size": 10, "opacity": 0},
             "text": [_short(plan.tools[edge[0]]) if kinds[edge] not in _GUESSES else "" for edge in edges],
             "textposition": ["middle left" if paths[e][5][0] < places[e[1]][0] else "middle right" for e in edges],
-            "textfont": {"size": 9, "shadow": "auto"},
+            "textfont": {"size": 9},
             "customdata": [[edge_id(edge)] for edge in edges],
             "hovertext": [f"{edge_label(edge)}<br>{kinds[edge]}{notes.get(edge, '')}" for edge in edges],
             "hoverinfo": "text",

@@ -1,4 +1,4 @@
-"""What all figures share. Colours are Okabe and Ito's, and read on light and dark backgrounds alike."""
+"""What all figures share. Colours are Okabe and Ito's, with the blue lightened for dark backgrounds."""
 
 import html
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 BLUE, SKY, GREEN, ORANGE, RED, PINK, GREY = (
-    "#0072B2",
+    "#1782C5",
     "#56B4E9",
     "#009E73",
     "#E69F00",

@@ -86,7 +86,7 @@ def subsets_tab(setup: Setup, tom_input: str) -> None:
         show.exhibit(plot, titled=False)
         small(
             "Bars are 95% intervals over both seeds and games; the lower ones are paired. "
-            "The grey band is the margin, and grey lines are controls."
+            "The grey band is the margin, and dotted lines are controls."
         )
 
     parts = {
@@ -97,13 +97,13 @@ def subsets_tab(setup: Setup, tom_input: str) -> None:
         "published": "Published",
     }
     part = address.choose("Details", "part", parts, buttons=True, label_visibility="collapsed")
-    everyone = tuple(families(results, setup, tom_input))
+    groups = [group for group in exhibits.table_groups(families(results, setup, tom_input)) if family in group]
     if part == "published":
         published(*((2, 6) if tom_input == "features" else (4,)))
     elif part == "games":
         _differing_games(family)
-    elif part == "table" and everyone:
-        show.exhibit(exhibits.ablation_tables(results, everyone, margin)[0])
+    elif part == "table" and groups:
+        show.exhibit(exhibits.ablation_tables(results, groups[0], margin)[0])
     elif not any(a.comparisons for a in found):
         small("Nothing to compare yet: that takes the runs without ToM and with one subset, at a shared seed.")
     elif part == "tests":

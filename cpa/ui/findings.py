@@ -17,18 +17,19 @@ _RANKING = (
 
 
 def tie_note(ablations: list[Ablation]) -> None:
-    """Says when all subsets tie, and why."""
-    if not (tied := [found for found in ablations if found.all_tied]):
-        return
-    family, tasks = tied[0].family, ", ".join(measure_label(found.measure) for found in tied)
-    done = min(len(found.comparisons) for found in tied)
-    subsets = "Every ToM subset" if done == len(TOM_SUBSETS) - 1 else f"Each subset that has run ({done} of 7)"
-    text = f"{subsets} ties with no ToM on {tasks}, in every game and finished seed. That is a result, not a fault."
-    if family.model == "graph":
-        text += f" {_RANKING}"
-    if all(share > 99 for found in tied for share in found.accepted.values()):
-        text += " Here it accepts every candidate edge, so its score is that of the all-candidates control."
-    notice(text)
+    """Says when the subsets tie or nearly do, and why."""
+    tied, sentences = [found for found in ablations if found.all_tied], []
+    if tied:
+        done = min(len(found.comparisons) for found in tied)
+        subsets = "Every ToM subset" if done == len(TOM_SUBSETS) - 1 else f"Each subset that has run ({done} of 7)"
+        tasks = ", ".join(measure_label(found.measure) for found in tied)
+        sentences.append(f"{subsets} ties with no ToM on {tasks}, in every game and finished seed.")
+    shares = [share for found in ablations for share in found.accepted.values()]
+    if accepts_all := bool(shares) and min(shares) >= 90:
+        sentences.append(f"This model accepts {min(shares):.0f}% or more of the candidates, whatever its ToM input.")
+    if tied or accepts_all:
+        sentences += ["That is a result, not a fault.", *[_RANKING] * (ablations[0].family.model == "graph")]
+        notice(" ".join(sentences))
 
 
 def sentences(found: Ablation) -> None:

@@ -52,6 +52,8 @@ SPELLINGS = {
     "no last line end": lambda text: text.rstrip("\n").encode(),
     "colour codes": lambda text: "".join(f"\x1b[0;32m{line}\x1b[m\n" for line in text.splitlines()).encode(),
     "lower-case materials": lambda text: re.sub(r"[A-Z]+_(WOOL|BLOCK)", lambda m: m[0].lower(), text).encode(),
+    "no-break spaces": lambda text: re.sub(r"(Async|PLAYER|2024|sledmcc\d>) ", "\\1\u00a0", text).encode(),
+    "whole numbers with a point": lambda text: re.sub(r"(?m)^( +-?\d+)(,?)$", r"\1.0\2", text).encode(),
     "backslashes": lambda text: text.replace("data/new_logs/", r"data\\new_logs\\").encode(),
 }
 

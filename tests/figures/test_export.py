@@ -43,7 +43,13 @@ def test_a_report_without_chrome_writes_the_rest_and_says_so(filled, cpa, tmp_pa
     outcome = cpa("report", tmp_path / "out", "--corpus", SMALL)
     assert outcome.code == 0 and "SVG and PDF need Chrome" in outcome.err
     names = {path.name for path in (tmp_path / "out").rglob("*.*")}
-    assert {"table1.csv", "table2.tex", "table4-tests.csv", "table3-grounded-m.tex", "figure4-grounded-m.html"} <= names
+    assert {
+        "table1.csv",
+        "table2-m.tex",
+        "table4-m-tests.csv",
+        "table3-grounded-m.tex",
+        "figure4-grounded-m.html",
+    } <= names
     for path in (tmp_path / "out").rglob("*.csv"):
         table = pd.read_csv(path, dtype=str, keep_default_na=False)
         assert not table.apply(lambda column: column.str.contains(r"\bnan\b", case=False)).any().any(), path
