@@ -20,6 +20,11 @@ def checkout() -> Path | None:
     return root if (root / "app.py").is_file() and (root / "pyproject.toml").is_file() else None
 
 
+def dashboard_folder() -> Path:
+    """Where app.py and pages/ are: in the checkout, or as a wheel carries them."""
+    return checkout() or Path(__file__).parent / "dashboard"
+
+
 def home() -> Path:
     if chosen := os.environ.get("CPA_HOME"):
         return Path(chosen).expanduser().absolute()

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import pandas as pd
 
-from cpa.analysis.results import Results, Run, Setup, control_tests
+from cpa.analysis.results import Condition, Results, Run, Setup, control_tests
 from cpa.analysis.verdict import MARGIN, Comparison, compare
 from cpa.corpus.corpus import Corpus
 from cpa.game.tasks import CPA_TASKS, Task
@@ -81,15 +81,23 @@ class Ablation:
         return bool(self.comparisons) and all(comparison.identical for comparison in self.comparisons.values())
 
 
-@lru_cache(maxsize=512)
 def ablation(results: Results, family: Family, measure: str, margin: float = MARGIN) -> Ablation:
-    scores, accepted, runs = {}, {}, []
+    finished = []
     # Naive sampling is OMK's alone, so such a family has no PMK or overall score of its own.
     for subset in TOM_SUBSETS if family.sampling == "candidate" or measure == "omk" else ():
         wanted = [results.get(family.setup, family.spec(task, subset)) for task in tasks_of(measure)]
-        found = [condition for condition in wanted if condition]
-        if len(found) < len(wanted):
-            continue
+        if all(wanted):
+            finished.append((subset, tuple(filter(None, wanted))))
+    return _ablation(family, measure, margin, tuple(finished))
+
+
+# By conditions, so that a run that finishes outdates its own ablation only.
+@lru_cache(maxsize=512)
+def _ablation(
+    family: Family, measure: str, margin: float, finished: tuple[tuple[str, tuple[Condition, ...]], ...]
+) -> Ablation:
+    scores, accepted, runs = {}, {}, []
+    for subset, found in finished:
         table = ((found[0].by_game + found[-1].by_game) / 2).dropna()
         if not table.empty:
             scores[subset], accepted[subset] = table, (found[0].accepted + found[-1].accepted) / 2

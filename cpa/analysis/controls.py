@@ -68,7 +68,7 @@ RULES: dict[Task, dict[str, Callable[[View], set[Edge]]]] = {
         "copy": _pmk_copy,
     },
 }
-MAJORITY, QUESTION_ONLY = TOM_CONTROLS = ("majority", "question-only")
+TOM_CONTROLS = ("majority", "question-only")
 CONTROLS = (*RULES[Task.OMK], *TOM_CONTROLS)
 
 
@@ -93,7 +93,7 @@ def _answer_rows(name: str, task: Task, training: Sequence[Game], views: Sequenc
     asked = [question for view in views for question in view.questions]
     commonest, count = Counter(answers).most_common(1)[0]
     guesses = [(commonest, count / len(answers))] * len(asked)
-    if name == QUESTION_ONLY and asked and count < len(answers):
+    if name == "question-only" and asked and count < len(answers):
         from sklearn.linear_model import LogisticRegression  # A second to import, and rarely needed.
 
         seen = [question_features(question, task) for view in views_of(training) for question in view.questions]

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import pandas as pd
@@ -23,6 +22,11 @@ from cpa.workspace import home
 SEEDS = (1, 42, 123)
 
 
+@lru_cache(maxsize=4096)
+def _spec(**fields: Any) -> RunSpec:
+    return make_spec(fields, drop_inapplicable=True)
+
+
 @dataclass(frozen=True)
 class Setup:
     """What runs must share to stand in one table."""
@@ -33,6 +37,7 @@ class Setup:
     text_encoder: str | None = None
 
     @staticmethod
+    @lru_cache(maxsize=16_384)
     def of(spec: RunSpec) -> "Setup":
         size = SIZES[spec.size]
         return Setup(
@@ -57,8 +62,7 @@ class Setup:
         return [f"{fold}/{self.folds}" for fold in range(1, self.folds + 1)] if self.folds else [None]
 
     def spec(self, task: str, **fields: Any) -> RunSpec:
-        shared = {"task": task, "size": self.size, "epochs": self.epochs, "text_encoder": self.text_encoder}
-        return make_spec(shared | fields, drop_inapplicable=True)
+        return _spec(task=task, size=self.size, epochs=self.epochs, text_encoder=self.text_encoder, **fields)
 
     def runs_of(self, spec: RunSpec, seeds: Iterable[int] = SEEDS) -> list[RunSpec]:
         return [replace(spec, seed=seed, fold=fold) for seed in seeds for fold in self.fold_names]
@@ -99,10 +103,6 @@ class Condition:
     @cached_property
     def accepted(self) -> float:
         return float(pd.concat(test["accepted"] for test in self._tests.values()).mean())
-
-    @property
-    def validation_f1(self) -> float:
-        return fmean(run.summary["validation_f1"] for run in self.runs)
 
     @property
     def best_seed(self) -> int:

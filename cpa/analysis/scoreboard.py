@@ -4,9 +4,8 @@ from functools import lru_cache
 
 import pandas as pd
 
-from cpa.analysis.corpus_statistics import human_score
 from cpa.analysis.results import Condition, Results, Setup, control_tests, f1_by_game
-from cpa.analysis.scoring import f1
+from cpa.analysis.scoring import f1, human_score
 from cpa.analysis.verdict import Comparison, compare
 from cpa.corpus.corpus import Corpus
 from cpa.game.tasks import Task

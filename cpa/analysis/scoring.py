@@ -15,7 +15,8 @@ EDGE_MEASURES = ["f1", "precision", "recall", "accepted"]
 def score_view(rows: Sequence[EdgeRow], game: Game, player: int, task: Task) -> tuple[float, ...]:
     """The EDGE_MEASURES of one view, from 0 to 100. `accepted` is NaN where there are no candidates."""
     predicted = {(row.ingredient, row.product) for row in rows if row.predicted}
-    target, hits = target_edges(game, player, task), len(predicted & target_edges(game, player, task))
+    target = target_edges(game, player, task)
+    hits = len(predicted & target)
     f1 = edge_f1(predicted, target)
     precision, recall = (100 * hits / len(edges) if edges else f1 for edges in (predicted, target))
     # As a count, since naive sampling judges other pairs, though as many.
@@ -54,3 +55,10 @@ def split_f1(scores: pd.DataFrame) -> dict[str, float | None]:
 
 def with_threshold(table: pd.DataFrame, threshold: float) -> pd.DataFrame:
     return table.assign(predicted=table["probability"] >= threshold)
+
+
+def human_score(games: Sequence[Game], task: Task) -> float | None:
+    """How well each player's answer agrees with the partner's; None without questions."""
+    both = [[record.answers[task.slot] for record in pair.records] for game in games for pair in game.pairs]
+    ones, twos = [one for one, _ in both], [two for _, two in both]
+    return weighted_f1(ones + twos, twos + ones) if both else None

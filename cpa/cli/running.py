@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -25,13 +24,12 @@ from cpa.cli.output import (
 )
 from cpa.game.vocabulary import PLAYERS
 from cpa.runs.spec import MODELS, NO_TOM, make_spec
-from cpa.workspace import checkout, home
+from cpa.workspace import dashboard_folder, home
 
 
 def dashboard(context: typer.Context) -> None:
     """Serve the dashboard on this machine. Other flags go to Streamlit, as in --server.port 8600."""
-    root = checkout() or Path(__file__).parents[1] / "dashboard"
-    command = [sys.executable, "-m", "streamlit", "run", str(root / "app.py"), *context.args]
+    command = [sys.executable, "-m", "streamlit", "run", str(dashboard_folder() / "app.py"), *context.args]
     if sys.platform == "win32":  # Its exec would hand the terminal back while the server runs.
         raise typer.Exit(subprocess.call(command))
     os.execv(sys.executable, command)

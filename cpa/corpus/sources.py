@@ -78,4 +78,5 @@ def _signature(path: Path) -> str:
 
 @lru_cache(maxsize=4)
 def _read(path: Path, source: str, name: str | None, signature: str) -> Corpus:
+    """`signature` is there to be part of the cache's key."""
     return read_corpus(path, source, name)

@@ -58,7 +58,7 @@ def _band(number: int, margin: float) -> list[dict[str, Any]]:
             "line": {"width": 0},
             **where,
         },
-        {"type": "line", "y0": 0, "y1": 0, "line": {"color": GREY, "width": 1}, **where},
+        {"type": "line", "y0": 0, "y1": 0, "line": {"color": GREY, "width": 1}, **where, "layer": "between"},
     ]
 
 

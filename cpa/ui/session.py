@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -11,7 +10,7 @@ from cpa.analysis.results import Results, load_results
 from cpa.corpus.corpus import Corpus
 from cpa.runs.store import Entry, Status, statuses
 from cpa.study.study import Study, load_study
-from cpa.workspace import checkout
+from cpa.workspace import dashboard_folder
 
 
 @dataclass(frozen=True)
@@ -59,6 +58,5 @@ def refresh_when_done(job_ids: set[str]) -> None:
 
 
 def link(page: str, label: str, icon: str = ":material/arrow_forward:", **params: object) -> None:
-    root = checkout() or Path(__file__).parents[1] / "dashboard"
     query = {"corpus": current().corpus.source} | {key: str(value) for key, value in params.items()}
-    st.page_link(root / "pages" / f"{page}.py", label=label, icon=icon, query_params=query)
+    st.page_link(dashboard_folder() / "pages" / f"{page}.py", label=label, icon=icon, query_params=query)

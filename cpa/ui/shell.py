@@ -33,8 +33,6 @@ def serve(page: Callable[[], None]) -> None:
         _first_launch()
         with st.sidebar:
             _corpus_summary(current().corpus)
-            progress = st.container()
-        with progress:
             _draw_progress()
         page()
     except CpaError as error:

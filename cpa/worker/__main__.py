@@ -1,10 +1,13 @@
 """A detached worker: `python -m cpa.worker LANE SLOT`. It serves the queue, and outlives a run to stay warm."""
 
 import json
+import os
 import sys
 import time
 import traceback
+from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 
 import psutil
 from filelock import Timeout
@@ -33,9 +36,17 @@ def _serve_one(lane: str, slot: int) -> bool:
     return False
 
 
+def _yield_to_the_dashboard() -> None:
+    psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 19)
+    # Linux shares the CPU between sessions first, and a detached worker has one to itself.
+    if sys.platform == "linux" and os.getsid(0) == os.getpid():
+        with suppress(OSError):
+            Path("/proc/self/autogroup").write_text("19")
+
+
 def serve(lane: str, slot: int) -> None:
-    if lane == queue.LOCAL:  # Training yields to the dashboard.
-        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 19)
+    if lane == queue.LOCAL:
+        _yield_to_the_dashboard()
     import cpa.learn.work  # noqa: F401  Loads torch before the first job is claimed.
 
     busy = time.monotonic()

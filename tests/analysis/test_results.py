@@ -5,12 +5,11 @@ import pytest
 
 from cpa.analysis.ablation import Family, ablation, largest_differences
 from cpa.analysis.controls import rule_rows
-from cpa.analysis.corpus_statistics import human_score
 from cpa.analysis.correlation import panels
 from cpa.analysis.probing import PROBE_INPUTS, fit_probe
 from cpa.analysis.published import published
 from cpa.analysis.results import Setup, load_results
-from cpa.analysis.scoring import score_view
+from cpa.analysis.scoring import human_score, score_view
 from cpa.analysis.sensitivity import dial_points
 from cpa.analysis.verdict import Verdict
 from cpa.corpus.simulator import simulate

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cpa.analysis.corpus_statistics import behaviour
 from cpa.corpus.reader import read_corpus
 from cpa.corpus.simulator import simulate
 from cpa.corpus.sources import load_corpus
@@ -14,6 +13,7 @@ from cpa.corpus.splits import SPLITS
 from cpa.corpus.writer import write_corpus
 from cpa.errors import CpaError
 from cpa.game.plan import made_from
+from tests.corpus.behaviour import behaviour
 
 # The human figure, and how far 162 simulated games may lie from it.
 HUMAN = {

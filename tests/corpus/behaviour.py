@@ -6,16 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from cpa.analysis.scoring import human_score
 from cpa.game.game import Game
-from cpa.game.tasks import TOM_TASKS, Task, weighted_f1
+from cpa.game.tasks import TOM_TASKS
 from cpa.game.vocabulary import STATES_RECIPE
-
-
-def human_score(games: Sequence[Game], task: Task) -> float | None:
-    """How well each player's answer agrees with the partner's; None without questions."""
-    both = [[record.answers[task.slot] for record in pair.records] for game in games for pair in game.pairs]
-    ones, twos = [one for one, _ in both], [two for _, two in both]
-    return weighted_f1(ones + twos, twos + ones) if both else None
 
 
 def behaviour(games: Sequence[Game]) -> dict[str, float]:
