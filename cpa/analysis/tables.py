@@ -168,7 +168,7 @@ def sensitivity_table(points: Sequence[DialPoint]) -> pd.DataFrame:
         {"task": p.task.label, "model": p.family.label, "ToM input": p.family.tom_input, "reveal": p.reveal}
         | _verdict(p.comparison)
         for p in ordered
-    )
+    ).rename(columns={"Holm p": "p"})  # Each is a family of one.
 
 
 def published_table(number: int) -> pd.DataFrame:

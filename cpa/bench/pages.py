@@ -17,7 +17,7 @@ from cpa.study.study import load_study, plan_study
 from cpa.worker import pool
 
 _CLICKS = 9
-_ONE_WIDGET = "import streamlit as st\nst.button('Click')\n"
+_ONE_WIDGET = "import time, streamlit as st\nst.button('Click')\nst.text(time.time())\n"
 # By page: the controls to click in turn. Overview has none, so it is opened again from the sidebar.
 _CONTROLS = {
     "overview": ("Overview",),
@@ -28,19 +28,21 @@ _CONTROLS = {
     "probing": ("graph", "grounded"),
     "correlation": ("graph", "grounded"),
 }
-# From the click until the script has ended and the browser has drawn a frame.
-_TIMED_CLICK = """element => new Promise(resolve => {
+# From the click until the script has ended and the browser has drawn a frame. The one-widget script ends
+# before the browser shows it as running, so that page prints the time instead.
+_TIMED_CLICK = """element => new Promise((resolve, reject) => {
     const app = document.querySelector('[data-test-script-state]'), began = performance.now();
+    const text = () => document.querySelector('[data-testid=stText]')?.textContent, before = text();
     let ran = false;
     const watcher = new MutationObserver(() => {
         if (app.dataset.testScriptState !== 'notRunning') ran = true;
-        else if (ran) {
+        else if (ran || text() !== before) {
             watcher.disconnect();
             requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - began)));
         }
     });
-    watcher.observe(app, {attributeFilter: ['data-test-script-state']});
-    setTimeout(() => resolve(performance.now() - began), 20000);
+    watcher.observe(app, {attributeFilter: ['data-test-script-state'], characterData: true, subtree: true});
+    setTimeout(() => reject(new Error('The click had no effect.')), 30000);
     element.click();
 })"""
 

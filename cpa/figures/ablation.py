@@ -21,6 +21,7 @@ from cpa.figures.style import (
     axes,
     figure,
     heading,
+    margins,
     model_colour,
     panel,
     span,
@@ -58,7 +59,7 @@ def _band(number: int, margin: float) -> list[dict[str, Any]]:
             "line": {"width": 0},
             **where,
         },
-        {"type": "line", "y0": 0, "y1": 0, "line": {"color": GREY, "width": 1}, **where, "layer": "between"},
+        {"type": "line", "y0": 0, "y1": 0, "line": {"color": GREY, "width": 1}, **where, "layer": "above"},
     ]
 
 
@@ -181,7 +182,7 @@ def ablation_figure(
             layout |= panel(number, across, down)
         layout["annotations"].append(heading(f"<b>{measure_label(found.measure)}</b>", top))
         layout["shapes"] += _band(top + 1, margin)
-    return figure(_one_legend(traces), 560, **layout)
+    return figure(_one_legend(traces), 560, margin=margins(left=70, bottom=5), **layout)
 
 
 def sensitivity_figure(points: Sequence[DialPoint]) -> go.Figure:

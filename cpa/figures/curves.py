@@ -16,6 +16,7 @@ from cpa.figures.style import (
     clock,
     figure,
     literal,
+    margins,
     panel,
     span,
 )
@@ -71,7 +72,7 @@ def timeline_figure(game: Game) -> go.Figure:
         [trace | {"mode": "markers", "hoverinfo": "text"} for trace in traces],
         170,
         showlegend=False,
-        margin={"l": 10, "r": 10, "t": 5, "b": 10},
+        margin=margins(left=70, top=5),
         **panel(1, _time_axis(game.duration), {"autorange": "reversed", "fixedrange": True}),
     )
 

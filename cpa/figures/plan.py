@@ -109,6 +109,22 @@ def _nodes(plan: Plan, places: Mapping[str, Point], unknown: Sequence[str]) -> T
     }
 
 
+def _edges(kind: str, paths: Mapping[Edge, list[Point]]) -> list[Trace]:
+    """All edges of one kind as one broken line, and their arrowheads. `meta` lists them."""
+    colour, dash, width = STYLES[kind]
+    xs, ys = zip(*(point for path in paths.values() for point in (*path, (None, None))), strict=True)
+    line = {"color": colour, "dash": dash, "width": width, "shape": "spline"}
+    # An arrowhead points away from the unseen marker before it.
+    tip_xs, tip_ys = zip(*(point for path in paths.values() for point in (path[-4], path[-1])), strict=True)
+    heads = {"symbol": "arrow", "angleref": "previous", "standoff": 0.62 * _NODE_PIXELS, "color": colour, "opacity": 1}
+    heads |= {"size": [0, 8 + 1.5 * width] * len(paths), "line": {"width": 0}}
+    shared = {"legendgroup": kind, "hoverinfo": "skip"}
+    return [
+        {"x": xs, "y": ys, "mode": "lines", "line": line, "name": kind, "meta": list(map(edge_id, paths)), **shared},
+        {"x": tip_xs, "y": tip_ys, "mode": "markers", "marker": heads, "showlegend": False, **shared},
+    ]
+
+
 def plan_figure(
     plan: Plan,
     kinds: Mapping[Edge, str],
@@ -128,41 +144,9 @@ def plan_figure(
         xs, ys = zip(*paths[chosen], strict=True)
         glow = {"color": "rgba(86,180,233,0.4)", "width": 13, "shape": "spline"}
         traces.append({"x": xs, "y": ys, "mode": "lines", "line": glow, "hoverinfo": "skip", "showlegend": False})
-    for kind, (colour, dash, width) in STYLES.items():
-        for number, edge in enumerate(sorted(edge for edge in kinds if kinds[edge] == kind)):
-            xs, ys = zip(*paths[edge], strict=True)
-            line = {"color": colour, "dash": dash, "width": width, "shape": "spline"}
-            shared = {"legendgroup": kind, "hoverinfo": "skip"}
-            traces.append(
-                {
-                    "x": xs,
-                    "y": ys,
-                    "mode": "lines",
-                    "line": line,
-                    "name": kind,
-                    "meta": edge_id(edge),
-                    "showlegend": not number,
-                    **shared,
-                }
-            )
-            head = {
-                "symbol": "arrow",
-                "angleref": "previous",
-                "standoff": 0.62 * _NODE_PIXELS,
-                "size": [0, 8 + 1.5 * width],
-                "color": colour,
-            }
-            head |= {"opacity": 1, "line": {"width": 0}}
-            traces.append(
-                {
-                    "x": [xs[-4], xs[-1]],
-                    "y": [ys[-4], ys[-1]],
-                    "mode": "markers",
-                    "marker": head,
-                    "showlegend": False,
-                    **shared,
-                }
-            )
+    for kind in STYLES:
+        if own := {edge: paths[edge] for edge in sorted(kinds) if kinds[edge] == kind}:
+            traces += _edges(kind, own)
     # A line cannot be clicked or hovered, so each edge has an invisible marker in its middle.
     edges = sorted(kinds)
     notes = {edge: f"<br>probability {chance:.2f}" for edge, chance in (chances or {}).items()}
@@ -190,6 +174,7 @@ def plan_figure(
         xaxis=hidden_axis | {"range": [min(across) - 0.65, max(across) + 0.65]},
         yaxis=hidden_axis | {"range": [min(down) - 0.45, 0.35]},
         margin={"l": 0, "r": 0, "t": 0, "b": 48, "autoexpand": False},
+        showlegend=True,
         legend={"orientation": "h", "x": 0.5, "xanchor": "center", "y": 0, "yanchor": "top", "font": {"size": 11}},
     )
 

@@ -1,5 +1,6 @@
 """Figures of scores by predictor, of probes, and of the correlation between ToM and CPA."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,21 @@ import plotly.graph_objects as go
 
 from cpa.analysis.correlation import Panel
 from cpa.analysis.verdict import p_text
-from cpa.figures.style import BLUE, GREY, PINK, RED, Trace, axes, figure, heading, literal, model_colour, panel, span
+from cpa.figures.style import (
+    BLUE,
+    GREY,
+    PINK,
+    RED,
+    Trace,
+    axes,
+    figure,
+    heading,
+    literal,
+    margins,
+    model_colour,
+    panel,
+    span,
+)
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
 from cpa.game.vocabulary import spoken
 
@@ -78,20 +93,27 @@ def bars_figure(panels: Mapping[str, Bars]) -> go.Figure:
             {"range": [len(names) - 0.5, -0.5], "showgrid": False, "zeroline": False, **rows},
         )
         layout["annotations"].append(heading(f"<b>{title}</b>", number))
-    return figure(traces, 100 + 27 * len(names), showlegend=False, **layout)
+    return figure(
+        traces,
+        100 + 27 * len(names),
+        showlegend=False,
+        margin=margins(left=20 + 6 * max(map(len, names), default=0)),
+        **layout,
+    )
 
 
 def confusion_figure(answers: pd.DataFrame, task: Task) -> go.Figure:
     """`answers` has the columns `answer` and `predicted`. Each row of the matrix is shaded by its own total."""
-    classes = [name for name in task.classes if name in {*answers["answer"], *answers["predicted"]}]
-    counts = pd.crosstab(answers["answer"], answers["predicted"]).reindex(index=classes, columns=classes, fill_value=0)
+    pairs = Counter(zip(answers["answer"].tolist(), answers["predicted"].tolist(), strict=True))
+    classes = [name for name in task.classes if any(name in pair for pair in pairs)]
+    counts = [[pairs[answer, guess] for guess in classes] for answer in classes]
     names = [spoken(name) for name in classes]
     heatmap = {
         "type": "heatmap",
         "x": names,
         "y": names,
-        "z": counts.div(counts.sum(axis=1).clip(lower=1), axis=0).to_numpy().tolist(),
-        "text": [[count or "" for count in row] for row in counts.to_numpy().tolist()],
+        "z": [[count / max(sum(row), 1) for count in row] for row in counts],
+        "text": [[count or "" for count in row] for row in counts],
         "texttemplate": "%{text}",
         "textfont": {"color": "#111111"},
         "hovertemplate": "answered %{y}, probe said %{x}: %{text}<extra></extra>",
@@ -107,7 +129,12 @@ def confusion_figure(answers: pd.DataFrame, task: Task) -> go.Figure:
         {"title": {"text": "the probe's answer"}},
         {"title": {"text": "the partner's answer"}, "autorange": "reversed"},
     )
-    return figure([heatmap], 230 + 18 * len(names), **layout)
+    return figure(
+        [heatmap],
+        230 + 18 * len(names),
+        margin=margins(left=130, bottom=120 if len(names) > 5 else 50, top=5),
+        **layout,
+    )
 
 
 def point_id(found: Panel, game: str) -> str:

@@ -35,11 +35,16 @@ def clock(second: int) -> str:
 Trace = dict[str, Any]
 
 
+def margins(left: int = 60, bottom: int = 50, top: int = 30) -> dict[str, Any]:
+    """Fixed, since plotly draws a figure several times over to fit automatic ones."""
+    return {"l": left, "r": 15, "t": top, "b": bottom, "autoexpand": False}
+
+
 def figure(traces: list[Trace], height: int, **layout: Any) -> go.Figure:
     """Traces are plain dicts and go unchecked: plotly's checks cost more than the rest of a click."""
     base = {
         "height": height,
-        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+        "margin": margins(),
         "legend": {"orientation": "h", "x": 0, "y": 1.0, "yanchor": "bottom"},
         "hovermode": "closest",
     }
@@ -64,8 +69,8 @@ def panel(number: int, x: dict[str, Any], y: dict[str, Any]) -> dict[str, Any]:
     """The layout of a panel's two axes."""
     suffix = "" if number == 1 else number
     return {
-        f"xaxis{suffix}": {"anchor": f"y{suffix}", "automargin": True, **x},
-        f"yaxis{suffix}": {"anchor": f"x{suffix}", "automargin": True, **y},
+        f"xaxis{suffix}": {"anchor": f"y{suffix}", "automargin": False, **x},
+        f"yaxis{suffix}": {"anchor": f"x{suffix}", "automargin": False, **y},
     }
 
 

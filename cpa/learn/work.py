@@ -1,5 +1,6 @@
 """Does each kind of job, and leaves its results in the job's folder."""
 
+import gc
 import json
 import time
 from collections.abc import Sequence
@@ -90,7 +91,11 @@ def _train(entry: Entry, spec: RunSpec, corpus: Corpus, device: torch.device) ->
         entry.append(LOG, "epoch {epoch}: loss {loss:.4f}, validation F1 {validation_f1:.1f}".format(**row))
 
     began = time.perf_counter()
-    best_epoch = fit(model, training, validation, on_epoch)
+    gc.freeze()  # Or each full collection walks the whole prepared corpus, and large corpora slow down.
+    try:
+        best_epoch = fit(model, training, validation, on_epoch)
+    finally:
+        gc.unfreeze()
     fitting = time.perf_counter() - began
     table = predictions_table(spec.task, views, predict_encoded(model, [e.encoded for e in prepared], views))
     scores = score(table, spec.task, corpus.games, splits)

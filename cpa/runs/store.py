@@ -1,20 +1,23 @@
 """The run store: one folder a job. A job's state is derived from its files and its lock, never recorded."""
 
 import json
+import os
 import re
 import shutil
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 from filelock import BaseFileLock, FileLock, Timeout
 
 from cpa.errors import CpaError, suggest
 from cpa.runs.jobs import Job, Training, job_from_json, job_to_json
 from cpa.workspace import file_digest, folder, home, replacing, write_json
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 JOB, ASKED, CURVE, LOG = "job.json", "asked.json", "curve.jsonl", "log.txt"
 WEIGHTS, PREDICTIONS, SCORES = "weights.safetensors", "predictions.parquet", "scores.parquet"
@@ -75,7 +78,9 @@ def _digest(path: Path, stamp: Stamp | None) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _table(path: Path, stamp: Stamp | None) -> pd.DataFrame:
+def _table(path: Path, stamp: Stamp | None) -> "pd.DataFrame":
+    import pandas as pd  # A third of a second, which listing runs or resuming a study need not pay.
+
     return pd.read_parquet(path)
 
 
@@ -97,6 +102,8 @@ class Entry:
         self.id = job_id
         self.path = root / _SHELVES[match[1]] / job_id
         self.ticket = root / "queue" / job_id
+        # Joined once: a page looks at every run's files on every click, and joining costs more than looking.
+        self._files = {name: self.path / name for name in (JOB, DONE, STARTED, WEIGHTS, PREDICTIONS, SCORES)}
 
     @staticmethod
     def create(job: Job) -> "Entry":
@@ -111,7 +118,7 @@ class Entry:
         return FileLock(folder("locks") / self.id)
 
     def job(self) -> Job:
-        path = self.path / JOB
+        path = self._files[JOB]
         try:
             return _job(path, _stamp(path))
         except FileNotFoundError:
@@ -128,7 +135,7 @@ class Entry:
 
     def needs(self) -> list[str]:
         """The runs that this job takes as input, by the ids that they had when it was asked for."""
-        path = self.path / JOB
+        path = self._files[JOB]
         try:
             return list(_json(path, _stamp(path))["needs"])
         except (OSError, ValueError, KeyError, TypeError):
@@ -139,7 +146,7 @@ class Entry:
         done = self._completion()
         if done and done.finished:
             return done
-        queued, started = self.ticket.exists(), (self.path / STARTED).exists()
+        queued, started = self.ticket.exists(), self._files[STARTED].exists()
         if started and is_held(self.lock()):
             return Status(State.RUNNING)
         if queued:
@@ -156,13 +163,13 @@ class Entry:
 
     def _completion(self) -> Status | None:
         """Finished if the completion mark is there and the files match it; failed if they do not."""
-        path = self.path / DONE
+        path = self._files[DONE]
         if (stamp := _stamp(path)) is None:
             return None
         try:
             mark = _json(path, stamp)
             for name, (size, changed, sha256) in mark["files"].items():
-                path = self.path / name
+                path = self._files[name]
                 if (now := _stamp(path)) != (size, changed) and _digest(path, now) != sha256:
                     raise ValueError(name)
             return Status(State.FINISHED, summary=mark["summary"], job=self.job())
@@ -171,9 +178,13 @@ class Entry:
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             return Status(State.FAILED, f"{path} is damaged or missing. Retry the run to make it again.")
 
+    def asked(self) -> int:
+        """When the job was last asked for."""
+        return (_stamp(self._files[JOB]) or (0, 0))[1]
+
     def completed(self) -> int:
         """When the job finished: it tells a run from the same run deleted and made again."""
-        return (_stamp(self.path / DONE) or (0, 0))[1]
+        return (_stamp(self._files[DONE]) or (0, 0))[1]
 
     def require_finished(self) -> None:
         if not (status := self.status()).finished:
@@ -193,7 +204,7 @@ class Entry:
             self.require_finished()
         return path
 
-    def table(self, name: str = PREDICTIONS) -> pd.DataFrame:
+    def table(self, name: str = PREDICTIONS) -> "pd.DataFrame":
         path = self.file(name)
         return _table(path, _stamp(path)).copy(deep=False)
 
@@ -225,7 +236,7 @@ class Entry:
         if not keep_ticket:
             self.ticket.unlink(missing_ok=True)
 
-    def write_table(self, name: str, table: pd.DataFrame) -> None:
+    def write_table(self, name: str, table: "pd.DataFrame") -> None:
         with replacing(self.path / name) as scratch:
             table.to_parquet(scratch, index=False)
 
@@ -249,9 +260,12 @@ class Entry:
 def entries(shelf: str = "runs") -> list[Entry]:
     """The training runs, or with "jobs" the inferences and probes, oldest first."""
     root = home()
-    paths = [path for path in (root / shelf).glob("*") if _ID.fullmatch(path.name)]
-    stamped = sorted((stamp[1], path.name) for path in paths if (stamp := _stamp(path / JOB) or _stamp(path)))
-    return [Entry(name, root) for _, name in stamped]
+    names = os.listdir(root / shelf) if (root / shelf).is_dir() else []  # noqa: PTH208
+    found = [_entry(name, root) for name in sorted(names) if _ID.fullmatch(name)]
+    return sorted(found, key=Entry.asked)
+
+
+_entry = lru_cache(maxsize=16_384)(Entry)
 
 
 def statuses() -> list[tuple[Entry, Status]]:

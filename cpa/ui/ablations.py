@@ -125,7 +125,7 @@ def subsets_tab(setup: Setup, tom_input: str) -> None:
             "p is Holm-corrected over the subsets. "
             '"Can detect" is the smallest effect that this design would find 80% of the time.'
         )
-        with st.expander("As a table"):
+        if address.switch("As a table, to export", "export"):
             show.exhibit(exhibits.ablation_tables(results, (family,), margin)[2])
 
 
@@ -164,5 +164,5 @@ def sensitivity_tab(setup: Setup) -> None:
     if points := dial_points(session.corpus, setup, session.finished):
         figure, table = exhibits.sensitivity(session.results, setup, points)
         show.exhibit(figure)
-        small('A filled mark is the verdict "helps". Bars are paired 95% intervals.')
+        small('A filled mark is the verdict "helps". Bars are paired 95% intervals. Each point is tested alone.')
         show.exhibit(table, titled=False)

@@ -34,7 +34,7 @@ def test_edges_differ_by_line_style_and_the_goal_is_on_top():
     assert len({STYLES[kind][1:] for kind in ("known", "found", "missed", "wrongly added")}) == 4
     assert max(positions(game.plan).items(), key=lambda item: item[1][1])[0] == GOAL
     figure = prediction_figure(game, 1, Task.OMK, rule_rows("plan-rule", Task.OMK, game.view(1)))
-    drawn = {trace.meta: trace.name for trace in figure.data if trace.meta and trace.name != "known"}
+    drawn = {edge: trace.name for trace in figure.data if trace.name != "known" for edge in trace.meta or ()}
     assert drawn == {"RED_WOOL-GOLD_BLOCK": "found", "IRON_BLOCK-GOLD_BLOCK": "missed"}
 
 

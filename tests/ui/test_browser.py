@@ -21,7 +21,7 @@ from tests.support import AWKWARD, SMALL, eventually
 pytestmark = [pytest.mark.browser, pytest.mark.skipif(not find_chrome(), reason="no Chrome or Chromium")]
 PATIENCE = 120_000
 DRAWN = """side => [...document.querySelector(`.st-key-${side} .js-plotly-plot`).data]
-    .filter(trace => ['found', 'wrongly added'].includes(trace.name)).map(trace => trace.meta).sort()"""
+    .filter(trace => ['found', 'wrongly added'].includes(trace.name)).flatMap(trace => trace.meta).sort()"""
 
 
 @pytest.fixture(scope="module")
