@@ -10,7 +10,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from cpa.bench.server import DASHBOARD, serving
+from cpa.bench.server import DASHBOARD, free_port, serving
 from cpa.corpus.simulator import simulate
 from cpa.corpus.writer import write_corpus
 from cpa.figures.export import find_chrome
@@ -209,6 +209,15 @@ def test_users_text_stays_text(page, server, tmp_path):
         expect(page.locator(".st-key-timeline .hovertext")).to_contain_text(AWKWARD)
         page.get_by_role("link", name="Overview").click()
         expect(page.get_by_text(f"Corpus: {folder.name}")).to_be_visible()
+
+
+def test_the_download_button_shows_why_a_download_failed(page, server, monkeypatch):
+    for name in ("HF_ENDPOINT", "CPA_CONFIG_URL"):
+        monkeypatch.setenv(name, f"http://127.0.0.1:{free_port()}")
+    with server() as address:
+        page.goto(address(""))
+        press(page, "Download the real corpus")
+        expect(page.get_by_role("alert")).to_contain_text("sled-umich/MindCraft could not be listed")
 
 
 def test_the_server_listens_on_loopback_and_refuses_other_host_names(tmp_path):
