@@ -38,6 +38,9 @@ def choose_family(setup: Setup, tom_input: str, *, naive: bool = True, losses: b
     inputs = list(dict.fromkeys((family.modalities, family.leaked_args) for family in own)) or [
         (current().modality, False)
     ]
+    # The one with the most runs comes first.
+    specs = [spec for spec in current().results.specs(setup) if spec.model == model]
+    inputs.sort(key=lambda key: -sum((spec.modalities, spec.leaked_args) == key for spec in specs))
     labels = {(modalities, leaked): modalities + ", leaked" * leaked for modalities, leaked in inputs}
     modalities, leaked = address.pick("Modalities", "modalities", labels, buttons=True)
     loss, sampling = CHOICES["loss"][0], CHOICES["sampling"][0]
