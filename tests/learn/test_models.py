@@ -26,7 +26,9 @@ from cpa.runs.spec import MODELS, make_spec
 from tests.support import BLUE, GOAL, GOLD, IRON, RED, ROOT, SAND, tiny_game, with_other_secrets
 
 CPU = torch.device("cpu")
-FEW = replace(simulate(30, 11), games=tuple(g for g in simulate(30, 11).games if 160 < g.duration < 330)[:5])
+# Short games in which both players lack a recipe: one that hides nothing is a free 100 for every predictor.
+SHORT = [game for game in simulate(30, 11).games if 160 < game.duration < 330 and all(game.hidden)]
+FEW = replace(simulate(30, 11), games=tuple(SHORT[:5]))
 VIEWS = views_of(FEW.games)
 
 
