@@ -7,12 +7,12 @@ from cpa.analysis.results import f1_by_game
 from cpa.figures.curves import f1_over_time_figure
 from cpa.figures.plan import edge_id, edge_label
 from cpa.game.edits import Edit
-from cpa.game.tasks import CPA_TASKS, Task
+from cpa.game.tasks import CPA_TASKS, THRESHOLD, Task
 from cpa.runs.jobs import CorpusRef, Inference
 from cpa.runs.spec import RunSpec
 from cpa.ui import address, games, show, what_if
 from cpa.ui.lacking import offer_runs
-from cpa.ui.predictions import THRESHOLD, Panel
+from cpa.ui.predictions import Panel
 from cpa.ui.session import current, refresh_when_done
 from cpa.ui.text import notice, small, strong
 from cpa.worker import pool

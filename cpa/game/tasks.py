@@ -11,6 +11,7 @@ from cpa.game.game import Game, View
 from cpa.game.plan import Edge
 from cpa.game.vocabulary import INTENTIONS, YES_NO, partner_of
 
+THRESHOLD = 0.5  # The paper's model accepts an edge from this probability up.
 MAX_USES = 4  # Candidate sampling: no material serves more recipes than this.
 
 

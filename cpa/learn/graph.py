@@ -16,7 +16,7 @@ from torch_geometric.nn import GATv2Conv
 
 from cpa.game.game import View
 from cpa.game.plan import Edge, Plan
-from cpa.game.tasks import candidates, naive_candidates
+from cpa.game.tasks import THRESHOLD, candidates, naive_candidates
 from cpa.game.vocabulary import MATERIALS, TOOLS
 from cpa.learn.dropout import Dropout
 from cpa.learn.model import Inputs, Schedule, Truth, answer_loss, answer_rows
@@ -27,7 +27,6 @@ from cpa.runs.spec import RunSpec
 from cpa.runs.tables import EdgeRow, Rows
 
 DROPOUT = 0.1  # The paper gives no rate.
-THRESHOLD = 0.5
 
 
 @lru_cache(maxsize=8192)

@@ -106,10 +106,11 @@ def _train(entry: Entry, spec: RunSpec, corpus: Corpus, device: torch.device) ->
 
 
 def _infer(entry: Entry, job: Inference, spec: RunSpec, corpus: Corpus, device: torch.device) -> Summary:
-    games = job.games(corpus, Entry(job.run).training())
+    trained = Entry(job.run).training()
+    games = job.games(corpus, trained)
     views = views_of(games)
     table = predictions_table(spec.task, views, predict_stored(job.run, corpus, views, [Edit()] * len(views), device))
-    scores = score(table, spec.task, games, corpus.splits_for(job.fold(Entry(job.run).training())))
+    scores = score(table, spec.task, games, corpus.splits_for(job.fold(trained)))
     entry.write_table(PREDICTIONS, table)
     entry.write_table(SCORES, scores)
     return split_f1(scores)

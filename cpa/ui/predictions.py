@@ -10,13 +10,12 @@ from cpa.analysis.predictors import Predictor
 from cpa.analysis.scoring import EDGE_MEASURES, score, score_view, with_threshold
 from cpa.analysis.tables import percent
 from cpa.corpus.splits import TEST
-from cpa.figures.plan import prediction_figure
+from cpa.figures.plan import edge_id, prediction_figure
 from cpa.game.game import Game
 from cpa.game.plan import Edge
+from cpa.game.tasks import THRESHOLD
 from cpa.runs.tables import EdgeRow
 from cpa.ui import address, show
-
-THRESHOLD = 0.5
 
 
 @lru_cache(maxsize=64)
@@ -52,7 +51,7 @@ class Panel:
     ) -> None:
         """With a `side`, a click on an edge asks what it rests on."""
         figure = prediction_figure(self.game, self.player, self.predictor.task, self.decided(rows), chosen)
-        offered = {f"{row.ingredient}-{row.product}" for row in rows}
+        offered = {edge_id(row[:2]) for row in rows}
 
         def explain(edge: str) -> None:
             address.write("edge", f"{side}-{edge}" if edge in offered else None)
