@@ -22,3 +22,8 @@ def suggest(name: object, valid: Iterable[str]) -> str:
     nearest = get_close_matches(str(name), names, n=1, cutoff=0.5)
     hint = f"Did you mean {nearest[0]!r}? " if nearest else ""
     return (hint + (f"Choose from: {', '.join(names)}." if 0 < len(names) <= 16 else "")).strip()
+
+
+def counted(number: int, noun: str) -> str:
+    """The number and its noun, in the plural unless there is one."""
+    return f"{number} {noun}{'s' * (number != 1)}"

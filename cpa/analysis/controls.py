@@ -9,7 +9,7 @@ import pandas as pd
 
 from cpa.analysis.scoring import score
 from cpa.corpus.corpus import Corpus
-from cpa.corpus.splits import TRAINING
+from cpa.corpus.splits import TEST, TRAINING
 from cpa.errors import CpaError, suggest
 from cpa.game.events import Question
 from cpa.game.game import Game, View, views_of
@@ -104,17 +104,28 @@ def _answer_rows(name: str, task: Task, training: Sequence[Game], views: Sequenc
     return [[AnswerRow(q.second, subject(q, task), *next(rest)) for q in view.questions] for view in views]
 
 
-@lru_cache(maxsize=256)
-def control_predictions(name: str, task: Task, corpus: Corpus, fold: str | None = None) -> pd.DataFrame:
-    """On every game. The ToM controls are fitted to the training games."""
+def _predictions(name: str, task: Task, corpus: Corpus, games: Sequence[Game], fold: str | None) -> pd.DataFrame:
+    """The ToM controls are fitted to the training games."""
     if name not in controls_of(task):
         raise CpaError(f"{name!r} is not a control for {task}. {suggest(name, controls_of(task))}")
-    views = views_of(corpus.games)
+    views = views_of(games)
     if task.is_tom:
         return predictions_table(task, views, _answer_rows(name, task, corpus.part(TRAINING, fold), views))
     return predictions_table(task, views, [rule_rows(name, task, view) for view in views])
 
 
 @lru_cache(maxsize=256)
-def control_scores(name: str, task: Task, corpus: Corpus, fold: str | None = None) -> pd.DataFrame:
-    return score(control_predictions(name, task, corpus, fold), task, corpus.games, corpus.splits_for(fold))
+def control_predictions(name: str, task: Task, corpus: Corpus) -> pd.DataFrame:
+    """On every game."""
+    return _predictions(name, task, corpus, corpus.games, None)
+
+
+@lru_cache(maxsize=256)
+def control_scores(name: str, task: Task, corpus: Corpus) -> pd.DataFrame:
+    return score(control_predictions(name, task, corpus), task, corpus.games, corpus.splits)
+
+
+def control_test_scores(name: str, task: Task, corpus: Corpus, fold: str | None) -> pd.DataFrame:
+    """On the test games alone, which is all that result tables need."""
+    games = corpus.part(TEST, fold)
+    return score(_predictions(name, task, corpus, games, fold), task, games, corpus.splits_for(fold))

@@ -8,10 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from cpa.analysis.controls import control_scores, controls_of
+from cpa.analysis.controls import control_test_scores, controls_of
 from cpa.analysis.scoring import f1
 from cpa.corpus.corpus import Corpus
 from cpa.corpus.splits import TEST, TRAINING
+from cpa.errors import counted
 from cpa.game.tasks import Task
 from cpa.runs.jobs import Probing
 from cpa.runs.sizes import SIZES
@@ -49,13 +50,8 @@ class Setup:
 
     @property
     def label(self) -> str:
-        words = [
-            self.size,
-            self.folds and f"{self.folds} folds",
-            self.epochs and f"{self.epochs} epochs",
-            self.text_encoder,
-        ]
-        return ", ".join(str(word) for word in words if word)
+        numbers = [counted(number, noun) for number, noun in ((self.folds, "fold"), (self.epochs, "epoch")) if number]
+        return ", ".join(filter(None, [self.size, *numbers, self.text_encoder]))
 
     @property
     def fold_names(self) -> list[str | None]:
@@ -202,6 +198,7 @@ def control_tests(corpus: Corpus, task: Task, setup: Setup) -> dict[str, pd.Data
         return {}
     tests = {}
     for name in controls_of(task):
-        scores = pd.concat(control_scores(name, task, corpus, fold) for fold in folds)
-        tests[name] = scores[scores["split"] == TEST]
-    return {name: scores for name, scores in tests.items() if not scores.empty}
+        scored = (control_test_scores(name, task, corpus, fold) for fold in folds)
+        if tested := [scores for scores in scored if not scores.empty]:
+            tests[name] = pd.concat(tested)
+    return tests
