@@ -96,5 +96,6 @@ def inference_warnings(job: Inference, corpus: Corpus) -> list[str]:
         found.append(f"{corpus.name} has changed since {run} was trained.")
     games = {game.id for game in job.games(corpus, trained)}
     if seen := games & seen_games(job.run).keys():
-        found.append(f"By their names, {run} was trained or validated on {len(seen)} of these {len(games)} game(s).")
+        share = f"{len(seen)} of the {len(games)} games" if len(games) > 1 else "this game"
+        found.append(f"Going by name, {run} was trained or validated on {share}.")
     return found

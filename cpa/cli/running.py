@@ -22,6 +22,7 @@ from cpa.cli.output import (
     open_corpus,
     warn,
 )
+from cpa.errors import counted
 from cpa.game.vocabulary import PLAYERS
 from cpa.runs.spec import MODELS, NO_TOM, make_spec
 from cpa.workspace import dashboard_folder, home
@@ -64,10 +65,8 @@ def train(
 
     fields = {"task": task, "model": model, "size": size, "modalities": modalities, "tom": tom, "tom_input": tom_input}
     fields |= {"sampling": sampling, "loss": loss, "text_encoder": text_encoder, "fold": fold}
-    spec, device = (
-        make_spec({**fields, "seed": seed, "epochs": epochs, "leaked_args": leaked_args}),
-        check_device(device),
-    )
+    spec = make_spec({**fields, "seed": seed, "epochs": epochs, "leaked_args": leaked_args})
+    device = check_device(device)
     if spec.tom == NO_TOM and tom_input != spec.tom_input:
         warn("--tom-input has no effect without --tom.")
     opened = open_corpus(corpus)
@@ -113,7 +112,7 @@ def predict(
     shown = shown.assign(probability=shown["probability"].map("{:.2f}".format)).fillna("")
     scored = f1(score(found.table, found.task, found.games, opened.splits))
     verdict = "nothing to score" if scored is None else f"F1 {scored:.1f}"
-    summary = f"{found.task.label} on {len(found.games)} game(s) of {opened.name}: {verdict}. {opened.note}"
+    summary = f"{found.task.label} on {counted(len(found.games), 'game')} of {opened.name}: {verdict}. {opened.note}"
     emit(as_json, views, [*aligned(shown.to_dict("records"), list(shown)), "", summary])
 
 

@@ -12,7 +12,7 @@ from cpa.corpus.plan_file import read_plan
 from cpa.corpus.server_log import read_server_log
 from cpa.corpus.video import VideoFile
 from cpa.corpus.web_log import pair_up, read_web_log
-from cpa.errors import FormatError
+from cpa.errors import FormatError, counted
 from cpa.game.events import Utterance
 from cpa.game.game import Game
 from cpa.game.questions import ROUND_SECONDS
@@ -82,9 +82,8 @@ def read_game(folder: GameFolder, labels: Labels) -> tuple[Game, list[str]]:
 
     warnings = [] if web_path else [f"{folder.path}: has no file like {WEB_LOG}, so the game has no questions."]
     if lost := moves.keys() - {stamp(line.time, line.account) for line in log.chat}:
-        warnings.append(
-            f"{log_path}: lacks {len(lost)} labelled message(s), first {min(lost)}. If it is cut off, restore it."
-        )
+        lacking = counted(len(lost), "labelled message")
+        warnings.append(f"{log_path}: lacks {lacking}, first {min(lost)}. If it is cut off, restore it.")
     for video in videos.values():
         try:
             video.check()

@@ -9,7 +9,7 @@ from cpa.corpus.game_folder import PLAN, SERVER_LOG, WEB_LOG, GameFolder, read_g
 from cpa.corpus.labels import LABELS_FILE, Labels
 from cpa.corpus.splits import SPLITS_FILE, UNASSIGNED, balanced_split, read_splits
 from cpa.corpus.text import line_of
-from cpa.errors import CpaError, FormatError
+from cpa.errors import CpaError, FormatError, counted
 from cpa.game.game import Game
 
 SIMULATED_MARK = "simulated.json"
@@ -82,11 +82,11 @@ def read_corpus(path: Path, source: str | None = None, name: str | None = None) 
         splits = {game_id: min(named.get(game_id, {UNASSIGNED})) for game_id in games}
         absent = named.keys() - {folder.path.name for folder in folders} if whole else set()
         for ids, problem in (
-            (games.keys() - named.keys(), "leaves out {} game(s), first {}. Add them to train or test on them."),
-            (absent, "names {} game(s) that are not there, first {}. Add their folders or remove the entries."),
+            (games.keys() - named.keys(), "leaves out {}, first {}. Add them to train or test on them."),
+            (absent, "names {} with no folder, first {}. Add the folders or remove the entries."),
         ):
             if ids:
-                warnings.append(f"{split_path}: {problem.format(len(ids), min(ids))}")
+                warnings.append(f"{split_path}: {problem.format(counted(len(ids), 'game'), min(ids))}")
     else:
         splits = balanced_split(ordered)
     simulated = SIMULATED_MARK in config

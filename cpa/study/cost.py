@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from cpa.corpus.corpus import Corpus
+from cpa.errors import counted
 from cpa.runs.jobs import Job, Training
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import Entry
@@ -28,7 +29,7 @@ class Cost:
     megabytes: float
 
     def __str__(self) -> str:
-        runs = f"{self.runs} run{'s' * (self.runs != 1)}" + (f", {self.finished} finished" if self.finished else "")
+        runs = counted(self.runs, "run") + (f", {self.finished} finished" if self.finished else "")
         if not self.seconds:
             return f"{runs}; nothing is left to do"
         disk = f"{self.megabytes / 1000:.1f} GB" if self.megabytes >= 1000 else f"{max(self.megabytes, 1):.0f} MB"

@@ -70,8 +70,8 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _study(name: str, data: dict[str, Any], overrides: dict[str, Any]) -> Study:
-    for key in data.keys() - set(_TOP_KEYS):
-        raise CpaError(f"{key!r} is not a key of a study. {suggest(key, _TOP_KEYS) or 'Remove it.'}")
+    if unknown := [key for key in data if key not in _TOP_KEYS]:
+        raise CpaError(f"{unknown[0]!r} is not a key of a study. {suggest(unknown[0], _TOP_KEYS) or 'Remove it.'}")
     folds = overrides.pop("folds", data.get("folds"))
     if folds is not None:
         if not isinstance(folds, int) or not 3 <= folds <= MAX_FOLDS:
@@ -107,11 +107,11 @@ def _refuse_idle_keys(tables: list[dict[str, Any]], specs: list[RunSpec]) -> Non
 def _expand(grid: dict[str, Any], room: int) -> Iterator[RunSpec]:
     axes = {key: _listed(value) for key, value in grid.items()}
     if "tom" in axes:
-        for value in (value for value in axes["tom"] if str(value).lower().startswith("all") and value != ALL_SUBSETS):
-            raise CpaError(f"{value!r} is not a valid tom. Did you mean {ALL_SUBSETS!r}?")
+        if near := [value for value in axes["tom"] if str(value).lower().startswith("all") and value != ALL_SUBSETS]:
+            raise CpaError(f"{near[0]!r} is not a valid tom. Did you mean {ALL_SUBSETS!r}?")
         axes["tom"] = [s for value in axes["tom"] for s in (TOM_SUBSETS if value == ALL_SUBSETS else [value])]
-    for key in (key for key, values in axes.items() if not values):
-        raise CpaError(f"{key} is an empty list. Give it a value, or remove it.")
+    if empty := [key for key, values in axes.items() if not values]:
+        raise CpaError(f"{empty[0]} is an empty list. Give it a value, or remove it.")
     if prod(map(len, axes.values())) > room:
         raise CpaError(f"the study has more than the limit of {MAX_RUNS} runs. Split it into several.")
     # Seeds vary slowest, so that a study's first runs cover the most conditions.
@@ -126,8 +126,8 @@ def _for_size(key: str, value: Any, size: str) -> Any:
     """A value may depend on the size: { compact = "D+M", paper = "D+V+M" }."""
     if not isinstance(value, dict):
         return value
-    for name in value.keys() - SIZES.keys():
-        raise CpaError(f"{name!r} in {key} is not a size. {suggest(name, SIZES)}")
+    if unknown := [name for name in value if name not in SIZES]:
+        raise CpaError(f"{unknown[0]!r} in {key} is not a size. {suggest(unknown[0], SIZES)}")
     return value.get(size)
 
 

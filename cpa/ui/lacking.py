@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from cpa.analysis.results import Setup
+from cpa.errors import counted
 from cpa.runs.spec import RunSpec
 from cpa.study.cost import estimate
 from cpa.study.study import Study, StudyPlan, plan_study
@@ -31,7 +32,7 @@ def planned(study: Study) -> StudyPlan:
 
 def explain_impossible(plan: StudyPlan) -> None:
     for reason, count in Counter(reason for _, reason in plan.impossible).items():
-        notice(f"{count} run(s) cannot be made: {reason}.")
+        notice(f"{counted(count, 'run')} cannot be made: {reason}.")
 
 
 def offer_study(what: str, study: Study) -> None:
@@ -48,7 +49,7 @@ def offer_study(what: str, study: Study) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         cost = estimate(left, session.corpus, pool.default_workers(left, "cpu"))
-        notice(f"{what}: still to do are {cost}. The first is {left[0].title}.")
+        notice(f"{what}. To do: {cost}. First: {left[0].title}.")
         if st.button("Start them", key=f"start-{study.name}", type="primary"):
             pool.start(left, background=len(left) > 12)
             st.rerun()

@@ -10,6 +10,7 @@ from cpa.analysis.predictors import Predictor
 from cpa.analysis.scoring import EDGE_MEASURES, score, score_view, with_threshold
 from cpa.analysis.tables import percent
 from cpa.corpus.splits import TEST
+from cpa.errors import counted
 from cpa.figures.plan import edge_id, prediction_figure
 from cpa.game.game import Game
 from cpa.game.plan import Edge
@@ -59,7 +60,7 @@ class Panel:
         show.chart(figure, key, explain if side else None)
         lines = {"this view": self.measures(rows)}
         if overall and not (test := _test_scores(self.predictor, self.threshold)).empty:
-            lines[f"{len(test) // 2} test game(s)"] = tuple(test[EDGE_MEASURES].mean())
+            lines[counted(len(test) // 2, "test game")] = tuple(test[EDGE_MEASURES].mean())
         cells = [
             [name, *(f"{value:.1f}" for value in values[:3]), percent(values[3])] for name, values in lines.items()
         ]

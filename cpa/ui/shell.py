@@ -10,7 +10,7 @@ import streamlit as st
 from cpa.corpus.corpus import Corpus
 from cpa.corpus.simulator import SIMULATED
 from cpa.corpus.sources import MINDCRAFT, load_corpus, mindcraft_root
-from cpa.errors import CpaError
+from cpa.errors import CpaError, counted
 from cpa.runs import queue
 from cpa.runs.store import Entry, State
 from cpa.study.study import plan_study
@@ -64,12 +64,11 @@ def _corpus_picker() -> str:
 
 
 def _corpus_summary(corpus: Corpus) -> None:
-    small(f"{len(corpus.games)} games. {corpus.note}")
-    for problems, title in ((corpus.skipped, "skipped game(s)"), (corpus.warnings, "warning(s)")):
+    small(f"{counted(len(corpus.games), 'game')}. {corpus.note}")
+    for problems, noun in ((corpus.skipped, "skipped game"), (corpus.warnings, "warning")):
         if problems:
-            with st.expander(
-                f"{len(problems)} {title}", icon=":material/warning:", expanded=problems is corpus.skipped
-            ):
+            title = counted(len(problems), noun)
+            with st.expander(title, icon=":material/warning:", expanded=problems is corpus.skipped):
                 for problem in problems[:50]:
                     small(problem)
 

@@ -52,7 +52,7 @@ def test_tom_runs_and_controls_predict_answers(cpa, task):
         answer = cpa("predict", name, "--corpus", SMALL, "--task", task, "--json").json[0]["answers"][0]
         assert list(answer) == ["second", "subject", "predicted", "probability"]
         assert (answer["subject"] is None) == (task == "intention")
-        assert f"{task.title()} on 4 game(s)" in cpa("predict", name, "--corpus", SMALL, "--task", task).out
+        assert f"{task.title()} on 4 games" in cpa("predict", name, "--corpus", SMALL, "--task", task).out
 
 
 def test_a_tom_run_on_games_without_questions_warns_and_answers_nothing(cpa, folder):
