@@ -1,5 +1,7 @@
 """The `cpa` command. Each command imports what it needs when it runs, so that quick ones start quickly."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -24,6 +26,7 @@ for command in (
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # Or leaving waits for a collection of all that was loaded.
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # A Windows pipe cannot show all that players type.
             stream.reconfigure(errors="backslashreplace")

@@ -12,7 +12,6 @@ from cpa.corpus import simulator
 from cpa.corpus.audit import audit, audit_lines
 from cpa.corpus.sources import MINDCRAFT
 from cpa.corpus.summary import game_details, game_rows
-from cpa.corpus.writer import write_corpus
 
 
 def games(corpus: CorpusOption = "simulated", as_json: JsonOption = False) -> None:
@@ -50,6 +49,8 @@ def simulate(
     as_json: JsonOption = False,
 ) -> None:
     """Write simulated games as MindCraft folders."""
+    from cpa.corpus.writer import write_corpus
+
     write_corpus(simulator.simulate(games, seed, reveal), out)
     emit(as_json, {"corpus": str(out), "games": games}, [f"Wrote {games} simulated games to {out}."])
 

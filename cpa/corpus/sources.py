@@ -8,7 +8,7 @@ from pathlib import Path
 from cpa.corpus.archive import archive_name, is_archive, unpack
 from cpa.corpus.corpus import Corpus
 from cpa.corpus.reader import config_files, find_games, read_corpus
-from cpa.corpus.simulator import SIMULATED, simulate
+from cpa.corpus.simulator import GAMES, SIMULATED, simulate
 from cpa.errors import CpaError, FormatError
 from cpa.workspace import digest, folder, home
 
@@ -38,7 +38,7 @@ def load_corpus(source: str | os.PathLike[str] = SIMULATED) -> Corpus:
     """Opens "simulated", "mindcraft" (once downloaded), a folder or an archive. Unchanged files are read once."""
     if isinstance(source, str) and is_simulated(source):
         options = simulator_options(source)
-        return simulate(int(options.get("games", 162)), int(options.get("seed", 0)), options.get("reveal", 0.0))
+        return simulate(int(options.get("games", GAMES)), int(options.get("seed", 0)), options.get("reveal", 0.0))
     if source == MINDCRAFT:
         if not mindcraft_root().is_dir():
             raise CpaError("The real MindCraft corpus is not in this workspace. Fetch it with `cpa download`.")

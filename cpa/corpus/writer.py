@@ -6,12 +6,12 @@ from pathlib import Path
 
 from cpa.corpus.corpus import Corpus
 from cpa.corpus.labels import LABELS_FILE, label_entries
+from cpa.corpus.pixels import write_gif
 from cpa.corpus.plan_file import plan_json
 from cpa.corpus.reader import SIMULATED_MARK
 from cpa.corpus.server_log import server_log_text
-from cpa.corpus.simulator.camera import SIDE
+from cpa.corpus.simulator.drawing import SIDE
 from cpa.corpus.splits import SPLITS, SPLITS_FILE
-from cpa.corpus.video import write_gif
 from cpa.corpus.web_log import web_log_text
 from cpa.errors import CpaError
 from cpa.game.game import Game

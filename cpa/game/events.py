@@ -2,13 +2,16 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:  # Commands that decode no video start sooner without NumPy.
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Pixels = NDArray[np.uint8]
+    Frames = tuple[Pixels, NDArray[np.int64]]
 
 Form = Literal["self", "partner"]
-Pixels = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)
@@ -64,5 +67,5 @@ class Video(Hashable, Protocol):
     def fingerprint(self) -> str:
         """Changes when the pictures do."""
 
-    def frames(self, side: int) -> tuple[Pixels, NDArray[np.int64]]:
+    def frames(self, side: int) -> "Frames":
         """The distinct RGB frames, (frame, side, side, 3), and which of them each second shows."""

@@ -2,24 +2,26 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 import streamlit as st
-from numpy.typing import NDArray
 from PIL import Image
 
 from cpa.analysis.predictors import Predictor
 from cpa.corpus.corpus import Corpus
 from cpa.errors import CpaError
 from cpa.figures.style import clock
-from cpa.game.events import Pixels, Video
+from cpa.game.events import Video
 from cpa.game.game import Game
 from cpa.game.questions import wording
 from cpa.game.tasks import Task
 from cpa.game.vocabulary import PLAYERS, partner_of, spoken
 from cpa.ui import address, show
 from cpa.ui.text import notice, small
+
+if TYPE_CHECKING:
+    from cpa.game.events import Frames
 
 _SPLIT_ORDER = {"test": 0, "validation": 1, "training": 2}
 
@@ -67,7 +69,7 @@ def questions(game: Game, task: Task, model: Predictor | None) -> None:
 
 
 @lru_cache(maxsize=3)
-def _frames(video: Video) -> tuple[Pixels, NDArray[np.int64]]:
+def _frames(video: Video) -> "Frames":
     return video.frames(96)
 
 

@@ -36,10 +36,10 @@ class Match:
 
     def play(self, name: str, start: int) -> Game:
         self._greet()
-        now, end = 0, _LONGEST
+        now, end, turns = 0, _LONGEST, (self.agents, self.agents[::-1])
         while now < end:
-            for agent, partner in (self.agents, self.agents[::-1]):
-                if self.plan.goal not in self.built and now >= agent.busy_until:
+            for agent, partner in turns:
+                if now >= agent.busy_until and self.plan.goal not in self.built:
                     self._finish(now, agent, partner)
                     self._begin(now, agent, partner)
                     if self.plan.goal in self.built:

@@ -1,0 +1,106 @@
+"""Decodes and writes recordings: GIFs, and the .npz files of frames that stand in for missing ones."""
+
+from __future__ import annotations
+
+import hashlib
+import struct
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice, repeat
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import GifImagePlugin, Image
+
+if TYPE_CHECKING:
+    from cpa.game.events import Frames, Pixels, Video
+
+_WRITTEN_RATE = 6  # Raw frames a second, the slowest that real recordings have.
+
+
+def resized(image: Image.Image, side: int) -> Pixels:
+    return np.asarray(image.convert("RGB").resize((side, side), Image.Resampling.BILINEAR))
+
+
+def _distinct(frames: Iterable[Pixels]) -> Frames:
+    """Each different frame once, and which one each second shows."""
+    seen: dict[bytes, int] = {}
+    kept: list[Pixels] = []
+    shown = []
+    for frame in frames:
+        index = seen.setdefault(hashlib.blake2b(frame.tobytes(), digest_size=16).digest(), len(kept))
+        if index == len(kept):
+            kept.append(frame)
+        shown.append(index)
+    return np.stack(kept), np.array(shown, dtype=np.int64)
+
+
+def _stored(path: Path) -> Pixels:
+    with np.load(path, allow_pickle=False) as archive:
+        data = archive["data"]
+    if data.dtype != np.uint8 or data.ndim != 4 or data.shape[-1] != 3:
+        raise ValueError("its 'data' is not an array of BGR frames")
+    return data[..., ::-1]
+
+
+@contextmanager
+def _gif(path: Path) -> Iterator[GifImagePlugin.GifImageFile]:
+    try:
+        with GifImagePlugin.GifImageFile(path) as gif:
+            yield gif
+    except Image.DecompressionBombError as error:
+        raise ValueError(error) from None
+
+
+def extent(path: Path) -> tuple[int, int]:
+    """The number of raw frames, and their longer side."""
+    if path.suffix.lower() != ".gif":
+        count, *sides, _ = _stored(path).shape
+        return count, max(sides)
+    with _gif(path) as gif:
+        return gif.n_frames, max(gif.size)
+
+
+def _cropped(image: Image.Image, path: Path) -> Image.Image:
+    width, height = image.size
+    top = 95 if path.parent.parent.name == "main_logs" else height - 285
+    fits = width > 499 and 0 <= top <= height - 285
+    return image.crop((250, top, width - 249, top + 285)) if fits else image
+
+
+def _images(path: Path, picked: range, crop: bool) -> Iterator[Image.Image]:
+    if path.suffix.lower() != ".gif":
+        yield from map(Image.fromarray, _stored(path)[:: picked.step])
+        return
+    with _gif(path) as gif:
+        for index in picked:
+            gif.seek(index)
+            yield _cropped(gif, path) if crop else gif
+
+
+def decode(path: Path, picked: range, seconds: int, side: int, *, crop: bool) -> Frames:
+    """The `picked` raw frames, one a second. Seconds after the recording's end are black."""
+    black = repeat(np.zeros((side, side, 3), np.uint8))
+    recorded = (resized(image, side) for image in _images(path, picked, crop))
+    return _distinct(islice(chain(recorded, black), seconds))
+
+
+def write_gif(video: Video, path: Path, side: int) -> None:
+    """Pillow's own writer would merge equal frames and lose the timing."""
+    frames, shown = video.frames(side)
+    images = [Image.fromarray(frame).quantize(dither=Image.Dither.NONE) for frame in frames]
+
+    def block(image: Image.Image) -> bytes:
+        return b"".join(GifImagePlugin.getdata(image, duration=170, disposal=1, include_color_table=True))
+
+    wholes = [block(image) for image in images]
+    # Redrawing one pixel is the cheapest way to say "the same again".
+    corners = (Image.fromarray(frame[:1, :1]).quantize(2) for frame in frames)
+    repeats = [block(corner) for corner in corners]
+    with path.open("wb") as file:
+        file.write(b"GIF89a" + struct.pack("<HHBBB", side, side, 0, 0, 0))
+        for second, index in enumerate(shown):
+            changed = second == 0 or index != shown[second - 1]
+            file.write((wholes if changed else repeats)[index] + repeats[index] * (_WRITTEN_RATE - 1))
+        file.write(b";")
