@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from jaxtyping import Float
 from torch import Tensor
 
 from cpa.errors import CpaError
+from cpa.runs.encoders import location
 from cpa.workspace import digest, folder
 
 _RETRY_SECONDS = 60  # For this long after a failed download, other runs fail at once.
@@ -23,9 +24,6 @@ _RETRY_SECONDS = 60  # For this long after a failed download, other runs fail at
 class TextEncoder:
     def __init__(self, name: str) -> None:
         self.name = name
-        # A folder may be given other weights under the same name.
-        files = sorted(Path(name).glob("*.safetensors")) if Path(name).is_absolute() else []
-        self._key = digest([name, [[file.stat().st_size, file.stat().st_mtime_ns] for file in files]])
         self._vectors: dict[str, Tensor] = {}
         self._loaded: tuple[Any, Any] | None = None
         self._failure: tuple[float, CpaError] | None = None
@@ -39,9 +37,9 @@ class TextEncoder:
         vectors = [self._vector(text) if text else torch.zeros(self.width) for text in texts]
         return torch.stack(vectors) if vectors else torch.zeros(0, self.width)
 
-    @property
+    @cached_property
     def _is_sentence_model(self) -> bool:
-        return self.name.startswith("sentence-transformers/") or (Path(self.name) / "modules.json").is_file()
+        return self.name.startswith("sentence-transformers/") or Path(location(self.name), "modules.json").is_file()
 
     def preload(self, vectors: Mapping[str, Tensor]) -> None:
         """Stand-in vectors, for timing a model without fetching its encoder."""
@@ -49,7 +47,7 @@ class TextEncoder:
 
     def _vector(self, text: str) -> Tensor:
         if text not in self._vectors:
-            path = folder("cache", "text") / f"{self._key}.sqlite"
+            path = folder("cache", "text") / f"{digest(self.name)}.sqlite"
             try:
                 with closing(sqlite3.connect(path, timeout=60)) as db, db:
                     db.execute("PRAGMA synchronous = OFF")
@@ -81,6 +79,7 @@ class TextEncoder:
         if self._failure and time.monotonic() - self._failure[0] < _RETRY_SECONDS:
             raise self._failure[1]
         if self._loaded is None:
+            source = location(self.name)
             import transformers  # Seconds to import, and not needed once the cache is full.
 
             transformers.logging.set_verbosity_error()
@@ -89,12 +88,12 @@ class TextEncoder:
                 # Loading draws random numbers, and must not change the run that happens to trigger it.
                 with torch.random.fork_rng(devices=[]):
                     torch.manual_seed(0)
-                    model = transformers.AutoModel.from_pretrained(self.name, use_safetensors=True)
-                self._loaded = transformers.AutoTokenizer.from_pretrained(self.name), model.eval()
+                    model = transformers.AutoModel.from_pretrained(source, use_safetensors=True)
+                self._loaded = transformers.AutoTokenizer.from_pretrained(source), model.eval()
             except Exception as error:  # The hub and its HTTP client raise many unrelated types.
                 cause = (str(error).strip() or repr(error)).splitlines()[0][:160]
                 failure = CpaError(
-                    f"The text encoder {self.name!r} could not be downloaded or loaded ({cause}). "
+                    f"The text encoder {source!r} could not be downloaded or loaded ({cause}). "
                     "Retry with a network, name another model or folder with --text-encoder, or leave out modality D."
                 )
                 self._failure = time.monotonic(), failure

@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from itertools import combinations
-from pathlib import Path
 from typing import Any
 
-from cpa.errors import CpaError, suggest
+from cpa.errors import CpaError, counted, suggest
 from cpa.game.tasks import TOM_TASKS, Task
+from cpa.runs.encoders import pinned
 from cpa.runs.sizes import SIZES
 
 # To add a model, name its class here. It is a string, so that pages can list models without loading torch.
@@ -93,7 +93,7 @@ class RunSpec:
             "naive sampling": self.sampling == "naive",
             "candidates loss": self.loss == "candidates",
             "leaked arguments": self.leaked_args,
-            f"{self.epochs} epochs": self.epochs != size.epochs,
+            counted(self.epochs or 0, "epoch"): self.epochs != size.epochs,
             str(self.text_encoder): self.text_encoder not in (None, size.text_encoder),
         }
         return " · ".join(word for word, shown in words.items() if shown)
@@ -128,12 +128,12 @@ def inapplicable(values: Mapping[str, Any]) -> dict[str, str]:
 def make_spec(values: Mapping[str, Any], *, drop_inapplicable: bool = False) -> RunSpec:
     """A spec from names that a user typed. A grid may cross fields that apply to only some of its runs."""
     named = {str(name).lower().replace("-", "_"): value for name, value in values.items() if value is not None}
-    for name in named.keys() - DEFAULTS.keys():
-        raise CpaError(f"{flag(name)!r} is not a field of a run. {suggest(flag(name), map(flag, DEFAULTS))}")
+    if unknown := [flag(name) for name in named if name not in DEFAULTS]:
+        raise CpaError(f"{unknown[0]!r} is not a field of a run. {suggest(unknown[0], map(flag, DEFAULTS))}")
     if "task" not in named:
         raise CpaError(f"A run needs a task. {suggest('', CHOICES['task'])}")
-    if (encoder := str(named.get("text_encoder", ""))) and Path(encoder).expanduser().is_dir():
-        named["text_encoder"] = str(Path(encoder).expanduser().resolve())  # Workers have other working folders.
+    if "text_encoder" in named:
+        named["text_encoder"] = pinned(str(named["text_encoder"]).strip())
     if drop_inapplicable:
         unused = inapplicable(DEFAULTS | {name: _clean(name, value) for name, value in named.items()})
         named = {name: value for name, value in named.items() if name not in unused}

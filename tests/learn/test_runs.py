@@ -1,9 +1,11 @@
 """Whole runs, in this process."""
 
+import shutil
 from dataclasses import replace
 
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from cpa.corpus.simulator import simulate
 from cpa.errors import CpaError
@@ -31,7 +33,7 @@ def test_every_kind_of_run_in_the_paper_study_finishes_an_epoch(encoder):
 @pytest.mark.parametrize("model", MODELS)
 def test_each_model_finishes_an_epoch_at_paper_size_with_all_modalities(model, encoder):
     run = train(simulate(3, 11), model=model, size="paper", modalities="D+V+M", text_encoder=encoder, epochs=1)
-    assert len(run.curve()) == 1 and run.training().spec.text_encoder == encoder
+    assert len(run.curve()) == 1 and run.training().spec.text_encoder.startswith(encoder)
 
 
 def test_a_cpa_run_brings_in_its_tom_runs_and_computes_their_features_once(monkeypatch):
@@ -75,6 +77,20 @@ def test_each_message_is_encoded_once_and_kept_on_disk(encoder, monkeypatch):
     assert torch.equal(first[0], first[2]) and not torch.equal(first[0], first[1])
     monkeypatch.setattr(TextEncoder, "_load", None)
     assert torch.equal(TextEncoder(encoder)(["hi"])[0], first[1])
+
+
+def test_other_weights_in_an_encoders_folder_make_another_run(encoder, tmp_path):
+    folder = shutil.copytree(encoder, tmp_path / "encoder")
+    fields = {"modalities": "D", "text_encoder": str(folder), "epochs": 1}
+    asked, weights = job_of(FEW, **fields), folder / "model.safetensors"
+    original = weights.read_bytes()
+    inference.save_tensors({name: -tensor for name, tensor in load_file(weights).items()}, weights)
+    with pytest.raises(CpaError, match="has changed since the run was asked for"):
+        run_now(asked, "cpu")
+    changed = train(FEW, **fields)
+    weights.write_bytes(original)
+    restored = train(FEW, **fields)
+    assert restored.id == asked.id != changed.id and not restored.table().equals(changed.table())
 
 
 def test_an_encoder_that_cannot_be_had_fails_its_run_with_advice(tmp_path):

@@ -1,0 +1,37 @@
+"""Names of text encoders. A folder can be given other weights, so its name carries a hash: `folder@hash`."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+
+from cpa.errors import CpaError
+from cpa.workspace import digest, file_digest
+
+_PINNED = re.compile(r"(.+)@[0-9a-f]{8}")
+_CONTENT = (".safetensors", ".json", ".txt", ".model")  # The weights, the configuration and the tokenizer.
+
+
+@lru_cache(maxsize=256)
+def _digest(file: Path, size: int, changed: int) -> str:
+    return file_digest(file)
+
+
+def pinned(name: str) -> str:
+    """A folder's absolute path, since workers have other working folders, and its hash. Other names stay."""
+    if not name or not (path := Path(name).expanduser()).is_dir():
+        return name
+    files = [file for file in sorted(path.glob("[!.]*")) if file.suffix in _CONTENT and file.is_file()]
+    content = {file.name: _digest(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files}
+    return f"{path.resolve()}@{digest(content)[:8]}"
+
+
+def location(name: str) -> str:
+    """What to load: the name without its hash, provided that the folder still holds what it did."""
+    if not (match := _PINNED.fullmatch(name)):
+        return name
+    if pinned(match[1]) != name:
+        raise CpaError(
+            f"{match[1]}: this text encoder is gone or has changed since the run was asked for. "
+            "Restore it and retry, or start a new run on it as it is now."
+        )
+    return match[1]
