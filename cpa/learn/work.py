@@ -25,7 +25,7 @@ from cpa.learn.training import Example, fit, in_batches
 from cpa.runs.jobs import Inference, Probing, Training, WhatIf
 from cpa.runs.spec import RunSpec
 from cpa.runs.stopping import check_stop
-from cpa.runs.store import CURVE, LOG, PREDICTIONS, SCORES, WEIGHTS, Entry
+from cpa.runs.store import CURVE, LOG, PREDICTIONS, SCORES, WEIGHTS, Entry, spec_of
 from cpa.runs.tables import predictions_table
 
 Summary = dict[str, Any]
@@ -33,7 +33,7 @@ Summary = dict[str, Any]
 
 def work(entry: Entry, device: torch.device, threads: int) -> Summary:
     job = entry.job()
-    spec = job.spec if isinstance(job, Training | Probing) else Entry(job.run).training().spec
+    spec = spec_of(job)
     # Small models gain nothing from threads, and with one their results are the same in every worker.
     torch.set_num_threads(threads if spec.size == "paper" else 1)
     corpus = job.corpus.load()
@@ -75,14 +75,8 @@ def _train(entry: Entry, spec: RunSpec, corpus: Corpus, device: torch.device) ->
     inputs = gather_inputs(spec, entry.needs(), corpus, views, device, cache=True)
     model = seeded_model(spec, device)
     prepared = examples(model, corpus, inputs)
-    training, validation = (
-        [
-            e
-            for e, view in zip(prepared, views, strict=True)
-            if splits[view.game] == split and (view.questions or not spec.task.is_tom)
-        ]
-        for split in (TRAINING, VALIDATION)
-    )
+    scored = [(e, view) for e, view in zip(prepared, views, strict=True) if view.questions or not spec.task.is_tom]
+    training, validation = ([e for e, view in scored if splits[view.game] == split] for split in (TRAINING, VALIDATION))
     parameters = sum(parameter.numel() for parameter in model.parameters())
     entry.append(LOG, f"{parameters:,} parameters; {len(training)} training and {len(validation)} validation views")
 

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 from filelock import BaseFileLock, FileLock, Timeout
 
 from cpa.errors import CpaError, suggest
-from cpa.runs.jobs import Job, Training, job_from_json, job_to_json
+from cpa.runs.jobs import Job, Probing, Training, job_from_json, job_to_json
+from cpa.runs.spec import RunSpec
 from cpa.workspace import file_digest, folder, home, replacing, write_json
 
 if TYPE_CHECKING:
@@ -255,6 +256,11 @@ class Entry:
             (self.path / STARTED).unlink(missing_ok=True)
         finally:
             self.ticket.unlink(missing_ok=True)
+
+
+def spec_of(job: Job) -> RunSpec:
+    """The spec of the model that a job trains or uses."""
+    return job.spec if isinstance(job, Training | Probing) else Entry(job.run).training().spec
 
 
 def entries(shelf: str = "runs") -> list[Entry]:

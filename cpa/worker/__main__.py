@@ -21,6 +21,7 @@ from cpa.workspace import home
 
 _IDLE_SECONDS = {queue.LOCAL: 20, queue.QUICK: 600}
 _POLL_SECONDS = {queue.LOCAL: 0.2, queue.QUICK: 0.04}
+_LOADING_TRIES = 2
 
 
 def _serve_one(lane: str, slot: int) -> bool:
@@ -44,11 +45,23 @@ def _yield_to_the_dashboard() -> None:
             Path("/proc/self/autogroup").write_text("19")
 
 
+def _load_torch(lane: str, slot: int) -> None:
+    """A broken build can kill the process outright. Tries are counted on disk, or they would go on for ever."""
+    tries = Path(slot_lock(lane, slot).lock_file).with_suffix(".loading")
+    try:
+        with tries.open("ab") as tally:
+            if tally.tell() >= _LOADING_TRIES:
+                raise ImportError(f"loading torch killed it {_LOADING_TRIES} times in a row")
+            tally.write(b"|")
+        import cpa.learn.work  # noqa: F401
+    finally:
+        tries.unlink(missing_ok=True)
+
+
 def serve(lane: str, slot: int) -> None:
     if lane == queue.LOCAL:
         _yield_to_the_dashboard()
-    import cpa.learn.work  # noqa: F401  Loads torch before the first job is claimed.
-
+    _load_torch(lane, slot)  # Before the first job is claimed.
     busy = time.monotonic()
     while time.monotonic() - busy < _IDLE_SECONDS[lane] and (home() / "workers").exists():
         if _serve_one(lane, slot):

@@ -15,11 +15,11 @@ from cpa.errors import CpaError
 from cpa.runs import queue
 from cpa.runs.store import Entry, State
 from cpa.worker.execute import execute
+from cpa.worker.pool import runs_per_gpu
 from cpa.workspace import folder, home
 
 _CONNECT_SECONDS = 30
 _RETRIES = 2
-_GPU_SHARE = {"compact": 0.25, "paper": 1.0}
 
 
 def _task(workspace: str, job_id: str, device: str) -> None:
@@ -69,8 +69,8 @@ def check_nodes(mark: Path) -> None:
 def resources(ticket: queue.Ticket, cluster_has_gpu: bool) -> dict[str, float]:
     if ticket.device.startswith("cuda") and not cluster_has_gpu:
         raise CpaError("The Ray cluster has no GPU. Use --device auto or cpu.")
-    size = getattr(getattr(Entry(ticket.id).job(), "spec", None), "size", "compact")
-    return {"num_cpus": 1, "num_gpus": _GPU_SHARE[size] if cluster_has_gpu and ticket.device != "cpu" else 0}
+    on_gpu = cluster_has_gpu and ticket.device != "cpu"
+    return {"num_cpus": 1, "num_gpus": 1 / runs_per_gpu([Entry(ticket.id).job()]) if on_gpu else 0}
 
 
 def _serve(lane: str) -> None:
@@ -89,10 +89,8 @@ def _serve(lane: str) -> None:
                 ray.get(result)
             except RayError as error:
                 if entry.ticket.exists():  # Otherwise the job has recorded its own end.
-                    entry.end(
-                        State.FAILED,
-                        f"Ray could not run it in {_RETRIES + 1} tries ({type(error).__name__}). Retry it.",
-                    )
+                    reason = f"Ray could not run it in {_RETRIES + 1} tries ({type(error).__name__}). Retry it."
+                    entry.end(State.FAILED, reason)
 
 
 def drive(lane: str) -> None:

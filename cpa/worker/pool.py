@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,12 +21,13 @@ from filelock import BaseFileLock, FileLock
 from cpa.errors import CpaError
 from cpa.runs import queue
 from cpa.runs.devices import Device, check_device_name, cores, cpu_device
-from cpa.runs.jobs import Job, Training
-from cpa.runs.store import Entry, is_held
+from cpa.runs.jobs import Job
+from cpa.runs.store import Entry, is_held, spec_of
 from cpa.workspace import digest, folder, home
 
-_WORKER_BYTES = 1.5 * 2**30  # What one compact run may need.
-_RUNS_PER_GPU = 4
+_WORKER_BYTES = {"compact": 2.25 * 2**30, "paper": 6 * 2**30}  # What to keep free for one run.
+_RUNS_PER_GPU = {"compact": 4, "paper": 1}
+_MOST_CPU_WORKERS = 8
 _START_SECONDS = 3.0  # A new worker holds its slot within this time.
 _children: list[subprocess.Popen[bytes]] = []
 
@@ -77,12 +79,22 @@ def check_cluster(address: str) -> None:
         ) from None
 
 
-def default_workers(jobs: Iterable[Job], device: str = "auto") -> int:
+def _largest_size(jobs: Iterable[Job]) -> str:
+    with suppress(CpaError):  # A job whose run is gone loads no model; `execute` says what it lacks.
+        if any(spec_of(job).size == "paper" for job in jobs):
+            return "paper"
+    return "compact"
+
+
+def runs_per_gpu(jobs: Iterable[Job]) -> int:
+    return _RUNS_PER_GPU[_largest_size(jobs)]
+
+
+def default_workers(jobs: Sequence[Job], device: str = "auto") -> int:
     """A worker a core, memory allowing; on GPUs, several small runs or one large run a card."""
-    large = any(isinstance(job, Training) and job.spec.size == "paper" for job in jobs)
-    most = max(1, min(cores(), int(cpu_device().memory / _WORKER_BYTES / (4 if large else 1.5))))
+    most = max(1, min(cores(), int(cpu_device().memory / _WORKER_BYTES[_largest_size(jobs)])))
     cards = [card for card in devices() if card.name != "cpu" and (device in ("auto", "cuda") or card.name == device)]
-    return min(most, len(cards) * (1 if large else _RUNS_PER_GPU) if cards else 8)
+    return min(most, len(cards) * runs_per_gpu(jobs) if cards else _MOST_CPU_WORKERS)
 
 
 def slot_lock(lane: str, slot: int) -> BaseFileLock:
@@ -147,9 +159,8 @@ def retry(entries: Sequence[Entry]) -> None:
     for entry in entries:
         ticket = queue.last_ticket(entry)
         ray = ticket.lane.removeprefix(queue.RAY) if ticket and ticket.lane.startswith(queue.RAY) else None
-        groups.setdefault((ticket.device, ray, ticket.workers) if ticket else ("auto", None, None), []).append(
-            entry.job()
-        )
+        where = (ticket.device, ray, ticket.workers) if ticket else ("auto", None, None)
+        groups.setdefault(where, []).append(entry.job())
     for (device, ray, workers), jobs in groups.items():
         start(jobs, device=device, ray=ray, workers=workers, background=len(entries) > 1)
 

@@ -179,12 +179,18 @@ def test_a_study_goes_on_past_a_failed_run_and_resumes(cpa, tmp_path, encoder):
     assert [row["seconds"] for row in json.loads(cpa(*arguments).out)[2:]] == [row["seconds"] for row in rows[2:]]
 
 
-def test_a_worker_that_cannot_load_torch_fails_its_jobs_and_a_retry_keeps_the_device(tmp_path, monkeypatch):
-    (tmp_path / "torch.py").write_text("raise ImportError('a broken installation')")
+@pytest.mark.parametrize(
+    ("torch", "reason"),
+    [("raise ImportError('a broken build')", "a broken build"), ("import os; os._exit(139)", "torch killed it")],
+)
+def test_a_worker_that_cannot_load_torch_fails_its_jobs_and_a_retry_keeps_the_device(
+    tmp_path, monkeypatch, torch, reason
+):
+    (tmp_path / "torch.py").write_text(torch)
     with monkeypatch.context() as patch:
         patch.setenv("PYTHONPATH", str(tmp_path))
         pool.wait(started := pool.start([job_of()], device="cpu", workers=1), poll=0.1)
-    assert_failed(started[0], "a broken installation")
+    assert_failed(started[0], reason)
     pool.retry(started)
     assert (queue.last_ticket(started[0]).device, queue.last_ticket(started[0]).workers) == ("cpu", 1)
     pool.wait(started, poll=0.1)
