@@ -34,10 +34,8 @@ if not found:
     st.stop()
 points = {point_id(panel, game): (panel, game) for panel in found for game in panel.points.index}
 if all(panel.fit.r is None for panel in found):
-    advice = (
-        " Runs with the candidates loss vary more." if family.model == "graph" and family.loss == "full-plan" else ""
-    )
-    notice(f"Every correlation is {found[0].fit.note}.{advice}")
+    tied = family.model == "graph" and family.loss == "full-plan"
+    notice(f"Every correlation is {found[0].fit.note}." + " Runs with the candidates loss vary more." * tied)
 
 figure, table = exhibits.correlation(results, family, over_seeds, address.read("point"))
 show.exhibit(figure, partial(address.write, "point"))
@@ -61,19 +59,11 @@ if point in points:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         player = games.choose_player()
         sides = {"left": without.entry.id, "right": helped.entry.id}
-        link(
-            "predictions",
-            "Open both on Predictions",
-            game=game_id,
-            player=player,
-            task=panel.cpa_task,
-            mode="end",
-            **sides,
-        )
+        view = {"game": game_id, "player": player, "task": panel.cpa_task, "mode": "end"}
+        link("predictions", "Open both on Predictions", **view, **sides)
     *plans, talk = st.columns([3, 3, 2], gap="medium")
-    for column, run, title in zip(
-        plans, (without, helped), ("without ToM", f"with {panel.tom_task.label} features"), strict=True
-    ):
+    titles = "without ToM", f"with {panel.tom_task.label} features"
+    for column, run, title in zip(plans, (without, helped), titles, strict=True):
         with column:
             strong(f"{panel.cpa_task.label} {title}, seed {panel.seed}")
             drawn = Panel(predictor(run), game, player)

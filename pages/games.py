@@ -67,19 +67,14 @@ with asked:
     st.subheader("Questions")
     if game.pairs:
         with st.container(horizontal=True):
-            task = Task(
-                address.choose("Question", "question", {task.value: task.label for task in TOM_TASKS}, buttons=True)
-            )
+            task = address.task("Question", "question", TOM_TASKS, buttons=True)
             models = {model.id: model for model in predictors(session.results, task, session.finished)}
             labels = {name: model.label for name, model in models.items()}
             chosen = address.choose("Model", "answers", labels) if models or address.is_from_link("answers") else ""
         games.questions(game, task, models.get(chosen))
         if not models:
-            offer_runs(
-                f"A {task.label} model, to show its answers",
-                [RunSpec(task, "grounded", modalities=session.modality)],
-                "answers",
-            )
+            spec = RunSpec(task, "grounded", modalities=session.modality)
+            offer_runs(f"A {task.label} model, to show its answers", [spec], "answers")
     else:
         small("This game has no pop-up questions.")
 

@@ -30,14 +30,12 @@ if probes := exhibits.probe_families(results, setup).get(family):
         show.exhibit(exhibit)
     st.subheader("Confusion matrix")
     with st.container(horizontal=True):
-        task = Task(
-            address.choose("Question", "question", {task.value: task.label for task in TOM_TASKS}, buttons=True)
-        )
-        source = address.pick("Probe input", "input", {name: name for name in PROBE_INPUTS}, width=260)
+        task = address.task("Question", "question", TOM_TASKS, buttons=True)
+        inputs = {name.lower().replace(" ", "-"): name for name in PROBE_INPUTS}
+        source = inputs[address.choose("Probe input", "input", inputs, width=260)]
     answers = pd.concat(probe.entry.table() for probe in probes)
+    answers = answers[(answers["task"] == task) & (answers["input"] == source)]
     with st.container(width=720):
-        show.chart(
-            confusion_figure(answers[(answers["task"] == task) & (answers["input"] == source)], task), "confusion"
-        )
+        show.chart(confusion_figure(answers, task), "confusion")
     small(f"Test questions of {results.corpus.name}, summed over seeds. Each row is shaded by its own total.")
 published(3)

@@ -40,6 +40,11 @@ class Predictor:
         return rows_by_view(table[table["game"] == game]).get((game, player), [])
 
     @property
+    def fold(self) -> str | None:
+        """The fold that says which games of the corpus are its test games, if any does."""
+        return self.spec.fold if self.spec and self.id == self.run else None
+
+    @property
     def has_threshold(self) -> bool:
         """The others decode whole recipes, so a threshold on single edges would misstate them."""
         return self.spec is not None and self.spec.model == "graph"
@@ -73,6 +78,16 @@ def predictors(results: Results, task: Task, finished: Sequence[Entry]) -> list[
                 label = f"{trained.spec.label} · trained on {trained.corpus.name} · on {job.game or 'the test split'}"
                 inferred.append(Predictor(entry.id, label, task, results.corpus, job.run, trained.spec))
     return [*learned, *inferred, *controls]
+
+
+def rival(offered: Sequence[Predictor], shown: Predictor) -> Predictor:
+    """What to put beside `shown`: the first that tests on the same games, and for the same task is of another kind."""
+
+    def kind(predictor: Predictor) -> str:
+        return predictor.spec.model if predictor.spec else predictor.id
+
+    others = [other for other in offered if other.task is not shown.task or kind(other) != kind(shown)]
+    return next((other for other in others if other.fold == shown.fold), others[0])
 
 
 def seen_games(run: str) -> dict[str, str]:

@@ -49,6 +49,12 @@ class Setup:
         )
 
     @property
+    def id(self) -> str:
+        """What a page's address calls it."""
+        parts = {"folds": self.folds, "epochs": self.epochs, "encoder": self.text_encoder}
+        return "_".join([self.size, *(f"{name}-{value}" for name, value in parts.items() if value)])
+
+    @property
     def label(self) -> str:
         numbers = [counted(number, noun) for number, noun in ((self.folds, "fold"), (self.epochs, "epoch")) if number]
         return ", ".join(filter(None, [self.size, *numbers, self.text_encoder]))

@@ -12,7 +12,7 @@ from cpa.analysis.scoreboard import against_controls, plain_conditions, referenc
 from cpa.analysis.scoring import f1
 from cpa.analysis.sensitivity import DialPoint
 from cpa.analysis.statistics import PairedTest, paired_t
-from cpa.analysis.verdict import Comparison, p_text
+from cpa.analysis.verdict import Comparison, p_text, signed
 from cpa.corpus.corpus import Corpus
 from cpa.game.tasks import CPA_TASKS, Task
 from cpa.runs.spec import TOM_SUBSETS
@@ -49,9 +49,8 @@ def scoreboard_table(results: Results, setup: Setup, tasks: Sequence[Task]) -> p
             row = cells.setdefault(name, {})
             row[task.label] = f"{score:.1f}"
             if not task.is_tom:
-                row[f"{task.label} accepted"] = percent(
-                    control_tests(results.corpus, task, setup)[name]["accepted"].mean()
-                )
+                scores = control_tests(results.corpus, task, setup)[name]
+                row[f"{task.label} accepted"] = percent(scores["accepted"].mean())
     order = [name for task in tasks for name in (task.label, f"{task.label} accepted")]
     return _grid(cells, "predictor", [name for name in order if any(name in row for row in cells.values())])
 
@@ -70,13 +69,17 @@ def subsets_table(corpus: Corpus, ablations: Sequence[Ablation]) -> pd.DataFrame
     return _grid(cells, "ToM input", columns)
 
 
+def _rounded(points: float) -> float:
+    return round(points, 1) + 0.0  # The sum turns -0.0 into 0.0.
+
+
 def _test(test: PairedTest) -> str:
     return test.note if test.p is None else f"t({test.pairs - 1}) = {test.t:.2f}, {p_text(test.p)}"
 
 
 def _tests(comparison: Comparison) -> dict[str, object]:
     return {
-        "difference": round(comparison.mean, 1) + 0.0,
+        "difference": _rounded(comparison.mean),
         "paired by seed": _test(comparison.by_seed),
         "paired by game": _test(comparison.by_game),
     }
@@ -84,14 +87,11 @@ def _tests(comparison: Comparison) -> dict[str, object]:
 
 def _verdict(comparison: Comparison) -> dict[str, object]:
     interval, detectable = comparison.interval, comparison.detectable
+    untested = "identical" if comparison.identical else "untestable"
     return {
-        "difference": round(comparison.mean, 1) + 0.0,
-        "95% interval": "[{:+.1f}, {:+.1f}]".format(*interval) if interval else "needs two seeds and games",
-        "Holm p": "identical"
-        if comparison.identical
-        else "untestable"
-        if comparison.p is None
-        else p_text(comparison.p),
+        "difference": _rounded(comparison.mean),
+        "95% interval": f"[{', '.join(map(signed, interval))}]" if interval else "needs two seeds and games",
+        "Holm p": untested if comparison.p is None else p_text(comparison.p),
         "detectable": "" if detectable is None else f"{detectable:.1f}",
         "verdict": comparison.verdict.value,
     }
@@ -117,10 +117,8 @@ def modality_tests_table(results: Results, setup: Setup, tasks: Sequence[Task]) 
             if spec.modalities != "M" and moves and len(by_seed := (condition.by_seed - moves.by_seed).dropna()):
                 by_game = (condition.by_game - moves.by_game).dropna().mean()
                 tests = {"paired by seed": _test(paired_t(by_seed)), "paired by game": _test(paired_t(by_game))}
-                rows.append(
-                    {"task": task.label, "model": spec.variant, "difference from M": round(by_seed.mean(), 1) + 0.0}
-                    | tests
-                )
+                row = {"task": task.label, "model": spec.variant, "difference from M": _rounded(by_seed.mean())}
+                rows.append(row | tests)
     return pd.DataFrame(rows)
 
 
@@ -175,9 +173,8 @@ def published_table(number: int) -> pd.DataFrame:
     cells: Cells = {}
     for task, model, condition, score, sd in published(number).itertuples(index=False):
         row = subset_label(condition) if condition in TOM_SUBSETS else condition
-        cells.setdefault(row, {})[f"{measure_label(task)}: {model}"] = f"{score:.1f}" + (
-            f" ± {sd:.1f}" if sd == sd else ""
-        )
+        text = f"{score:.1f}" if pd.isna(sd) else f"{score:.1f} ± {sd:.1f}"
+        cells.setdefault(row, {})[f"{measure_label(task)}: {model}"] = text
     return _grid(cells, "condition")
 
 

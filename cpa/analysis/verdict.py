@@ -67,7 +67,7 @@ class Comparison:
     def sentence(self) -> str:
         seeds, games = self.differences.shape
         head = f"Equivalent within ±{self.margin:g}" if self.verdict is Verdict.EQUIVALENT else self.verdict.title()
-        change = "identical scores in every game" if self.identical else f"{self.mean:+.1f} points"
+        change = "identical scores in every game" if self.identical else f"{signed(self.mean)} points"
         if self.interval is None:
             lack = "one seed cannot show how much training varies" if seeds < 2 else "one game is too few"
             return f"{head}: {change}, but {lack}."
@@ -75,9 +75,14 @@ class Comparison:
             return f"{head}: {change}{'' if self.identical else ' in every game'} and seed."
         low, high = self.interval
         return (
-            f"{head}: {change} (95% interval {low:+.1f} to {high:+.1f}, {p_text(self.p)}); "
+            f"{head}: {change} (95% interval {signed(low)} to {signed(high)}, {p_text(self.p)}); "
             f"{seeds} seeds on {games} games can detect {self.detectable:.1f}."
         )
+
+
+def signed(points: float) -> str:
+    """With its sign, unless it rounds to zero."""
+    return f"{points:+.1f}" if round(points, 1) else "0.0"
 
 
 def p_text(p: float) -> str:

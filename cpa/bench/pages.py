@@ -51,9 +51,8 @@ def _click_ms(page: Any, address: str, controls: tuple[str, ...], after: Callabl
     page.goto(address)
     times = []
     for click in range(_CLICKS):
-        control = (
-            page.locator("button, a").filter(has=page.get_by_text(controls[click % len(controls)], exact=True)).first
-        )
+        words = page.get_by_text(controls[click % len(controls)], exact=True)
+        control = page.locator("button, a").filter(has=words).first
         control.wait_for(timeout=60_000)
         page.wait_for_timeout(400)
         page.wait_for_selector('[data-test-script-state="notRunning"]', timeout=60_000)
@@ -83,12 +82,10 @@ def measure(scratch: Path) -> dict[str, float]:
                 figures["server_mb"] = max(figures["server_mb"], megabytes(server))
 
             def click_all(prefix: str) -> None:
-                times = {
-                    f"{prefix}click_ms_{name}": _click_ms(
-                        page, f"{address}/{name.removeprefix('overview')}", controls, note_memory
-                    )
-                    for name, controls in _CONTROLS.items()
-                }
+                times = {}
+                for name, controls in _CONTROLS.items():
+                    opened = f"{address}/{name.removeprefix('overview')}"
+                    times[f"{prefix}click_ms_{name}"] = _click_ms(page, opened, controls, note_memory)
                 figures.update(times | {f"{prefix}click_ratio": max(times.values()) / figures["one_widget_ms"]})
 
             click_all("")

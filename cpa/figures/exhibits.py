@@ -1,6 +1,6 @@
 """Every result table and figure, with its title and where its numbers come from. Pages and reports share them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -19,12 +19,15 @@ from cpa.figures.scores import bars_figure, correlation_figure
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
 from cpa.runs.store import Entry
 
+Content = pd.DataFrame | go.Figure
+_OVER_SEEDS = "test F1, mean ± SD over seeds"
+
 
 @dataclass(frozen=True, eq=False)
 class Exhibit:
     name: str  # Of its files.
     title: str
-    content: pd.DataFrame | go.Figure
+    content: Content
     corpus: str
     note: str
     setup: Setup | None  # None for published figures.
@@ -46,11 +49,15 @@ class Exhibit:
         return f"Corpus {self.corpus}; size {self.setup.label}; {runs}. {self.note}".strip()
 
 
-def _exhibit(
-    results: Results, setup: Setup, runs: Iterable[Run], name: str, title: str, content: pd.DataFrame | go.Figure
-) -> Exhibit:
-    slug = "-".join("".join(c if c.isalnum() else " " for c in name.replace("+", "").lower()).split())
-    return Exhibit(slug, title, content, results.corpus.name, results.corpus.note, setup, tuple(runs))
+def _maker(results: Results, setup: Setup, runs: Iterable[Run]) -> Callable[[str, str, Content], Exhibit]:
+    """Makes exhibits that share these runs as their source, each from a name, a title and its content."""
+    source = results.corpus.name, results.corpus.note, setup, tuple(runs)
+
+    def make(name: str, title: str, content: Content) -> Exhibit:
+        slug = "-".join("".join(c if c.isalnum() else " " for c in name.replace("+", "").lower()).split())
+        return Exhibit(slug, title, content, *source)
+
+    return make
 
 
 def _plain_runs(results: Results, setup: Setup, tasks: Sequence[Task]) -> list[Run]:
@@ -68,32 +75,15 @@ def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, Exhi
         | {name: [f1] for name, f1 in reference_f1(results.corpus, setup, task).items()}
         for task in tasks
     }
-    runs = _plain_runs(results, setup, tasks)
-    name, title = ("table1", "ToM tasks by modality") if tom else ("cpa", "CPA without ToM input")
+    make = _maker(results, setup, _plain_runs(results, setup, tasks))
     if tom:
-        tests = (
-            "table1-tests",
-            "Paired t-tests against moves alone",
-            tables.modality_tests_table(results, setup, tasks),
-        )
+        name, title, compared = "table1", "ToM tasks by modality", tables.modality_tests_table(results, setup, tasks)
+        tests = make("table1-tests", "Paired t-tests against moves alone", compared)
     else:
-        tests = (
-            "cpa-differences",
-            "Paired differences from the controls and other models",
-            tables.against_controls_table(results, setup),
-        )
-    return (
-        _exhibit(results, setup, runs, f"{name}-figure", title, bars_figure(bars)),
-        _exhibit(
-            results,
-            setup,
-            runs,
-            name,
-            f"{title}: test F1, mean ± SD over seeds",
-            tables.scoreboard_table(results, setup, tasks),
-        ),
-        _exhibit(results, setup, runs, *tests),
-    )
+        name, title, compared = "cpa", "CPA without ToM input", tables.against_controls_table(results, setup)
+        tests = make("cpa-differences", "Paired differences from the controls and other models", compared)
+    table = make(name, f"{title}: {_OVER_SEEDS}", tables.scoreboard_table(results, setup, tasks))
+    return make(f"{name}-figure", title, bars_figure(bars)), table, tests
 
 
 @lru_cache(maxsize=64)
@@ -103,15 +93,8 @@ def ablation_plot(results: Results, family: Family, margin: float = MARGIN) -> E
         return None
     controls = [control_f1(results.corpus, family.setup, a.measure) for a in found]
     title = f"{family.label} with {INPUT_NAMES[family.tom_input]}"
-    runs = [run for a in found for run in a.runs]
-    return _exhibit(
-        results,
-        family.setup,
-        runs,
-        f"ablation {family.tom_input} {family.label}",
-        title,
-        ablation_figure(found, controls, margin),
-    )
+    make = _maker(results, family.setup, (run for a in found for run in a.runs))
+    return make(f"ablation {family.tom_input} {family.label}", title, ablation_figure(found, controls, margin))
 
 
 def table_groups(shown: Sequence[Family]) -> list[tuple[Family, ...]]:
@@ -127,34 +110,14 @@ def ablation_tables(
     """The scores, the paired t-tests and the verdicts of one of the `table_groups`."""
     setup, kind = shown[0].setup, shown[0].tom_input
     found = [ablation(results, family, measure, margin) for family in shown for measure in MEASURES]
-    runs, inputs = [run for a in found for run in a.runs], INPUT_NAMES[kind]
+    make, inputs = _maker(results, setup, (run for a in found for run in a.runs)), INPUT_NAMES[kind]
     name = {"features": "table2", "labels": "table4"}.get(kind, kind)
     name += f" {shown[0].modalities}" + " candidates" * (shown[0].loss == "candidates")
+    tests, verdicts = (tables.comparisons_table(found, verdicts=wanted) for wanted in (False, True))
     return (
-        _exhibit(
-            results,
-            setup,
-            runs,
-            name,
-            f"CPA with {inputs}: test F1, mean ± SD over seeds",
-            tables.subsets_table(results.corpus, found),
-        ),
-        _exhibit(
-            results,
-            setup,
-            runs,
-            f"{name}-tests",
-            f"Uncorrected paired t-tests of {inputs} against no ToM",
-            tables.comparisons_table(found, verdicts=False),
-        ),
-        _exhibit(
-            results,
-            setup,
-            runs,
-            f"{name}-verdicts",
-            f"Verdicts on {inputs}, with a margin of ±{margin:g}",
-            tables.comparisons_table(found, verdicts=True),
-        ),
+        make(name, f"CPA with {inputs}: {_OVER_SEEDS}", tables.subsets_table(results.corpus, found)),
+        make(f"{name}-tests", f"Uncorrected paired t-tests of {inputs} against no ToM", tests),
+        make(f"{name}-verdicts", f"Verdicts on {inputs}, with a margin of ±{margin:g}", verdicts),
     )
 
 
@@ -181,17 +144,11 @@ def probing(results: Results, family: Family, probes: tuple[Run, ...]) -> tuple[
         for task in TOM_TASKS
     }
     probed = {need for probe in probes for need in probe.entry.needs()}
-    runs, title = [run for run in results.runs if run.entry.id in probed], f"Probes on {family.label}"
+    make = _maker(results, family.setup, (run for run in results.runs if run.entry.id in probed))
+    title = f"Probes on {family.label}"
     return (
-        _exhibit(results, family.setup, runs, f"table3-figure {family.label}", title, bars_figure(bars)),
-        _exhibit(
-            results,
-            family.setup,
-            runs,
-            f"table3 {family.label}",
-            f"{title}: test F1, mean ± SD over seeds",
-            tables.probing_table(scores),
-        ),
+        make(f"table3-figure {family.label}", title, bars_figure(bars)),
+        make(f"table3 {family.label}", f"{title}: {_OVER_SEEDS}", tables.probing_table(scores)),
     )
 
 
@@ -207,37 +164,27 @@ def correlation(
         for run in condition.runs
         if over_seeds or run.spec.seed == p.seed
     ]
-    title = f"ToM F1 and CPA gain by test game, {family.label}, " + (
-        "mean over seeds" if over_seeds else "at the best seed on validation"
-    )
+    seeds = "mean over seeds" if over_seeds else "at the best seed on validation"
+    make, title = _maker(results, family.setup, runs), f"ToM F1 and CPA gain by test game, {family.label}, {seeds}"
     return (
-        _exhibit(results, family.setup, runs, f"figure4 {family.label}", title, correlation_figure(found, chosen)),
-        _exhibit(results, family.setup, runs, f"figure4-table {family.label}", title, tables.correlation_table(found)),
+        make(f"figure4 {family.label}", title, correlation_figure(found, chosen)),
+        make(f"figure4-table {family.label}", title, tables.correlation_table(found)),
     )
 
 
 def sensitivity(results: Results, setup: Setup, points: Sequence[DialPoint]) -> tuple[Exhibit, Exhibit]:
-    runs, title = (
-        [run for point in points for run in point.runs],
-        "Gain from all three ToM inputs as the simulator's dial rises",
-    )
+    make = _maker(results, setup, (run for point in points for run in point.runs))
+    title = "Gain from all three ToM inputs as the simulator's dial rises"
     return (
-        _exhibit(results, setup, runs, "sensitivity-figure", title, sensitivity_figure(points)),
-        _exhibit(results, setup, runs, "sensitivity", title, tables.sensitivity_table(points)),
+        make("sensitivity-figure", title, sensitivity_figure(points)),
+        make("sensitivity", title, tables.sensitivity_table(points)),
     )
 
 
 @lru_cache
 def published_exhibit(number: int) -> Exhibit:
-    title = f"Published Table {number}: {published.TITLES[number]}"
-    return Exhibit(
-        f"published-table{number}",
-        title,
-        tables.published_table(number),
-        "real MindCraft logs (published)",
-        published.SOURCE,
-        None,
-    )
+    title, table = f"Published Table {number}: {published.TITLES[number]}", tables.published_table(number)
+    return Exhibit(f"published-table{number}", title, table, "real MindCraft logs (published)", published.SOURCE, None)
 
 
 def all_exhibits(results: Results, setup: Setup, finished: Sequence[Entry]) -> Iterator[Exhibit]:

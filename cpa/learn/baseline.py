@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 
 import torch
 from jaxtyping import Float
@@ -26,18 +27,11 @@ _EVERY = 10  # CPA is also trained to predict every this many seconds.
 
 @lru_cache(maxsize=8192)
 def _node_rows(plan: Plan) -> Float[Tensor, "node feature"]:
-    return torch.tensor(
-        [
-            [
-                bit
-                for material in (node.material, *(node.recipe or (None, None)))
-                for bit in one_hot(material, MATERIALS)
-            ]
-            + one_hot(node.mine, MINES)
-            + one_hot(node.tool, TOOLS)
-            for node in plan.nodes
-        ]
-    )
+    rows = []
+    for node in plan.nodes:
+        materials = [one_hot(material, MATERIALS) for material in (node.material, *(node.recipe or (None, None)))]
+        rows.append(list(chain(*materials, one_hot(node.mine, MINES), one_hot(node.tool, TOOLS))))
+    return torch.tensor(rows)
 
 
 @lru_cache(maxsize=16_384)

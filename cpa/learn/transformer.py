@@ -41,12 +41,8 @@ class CausalBlock(nn.Module):
         """The plain computation: every second projected, and full causal attention."""
         dense = {name: Stream(stream.spread(length)) for name, stream in streams.items()}
         steps = self.plan(plan)[:, None] + self.inputs(dense, length) + self._positions(length)
-        query, key, value = (
-            part.unflatten(-1, (HEADS, -1)).transpose(1, 2)
-            for part in nn.functional.linear(steps, self.attention.in_proj_weight, self.attention.in_proj_bias).chunk(
-                3, -1
-            )
-        )
+        projected = nn.functional.linear(steps, self.attention.in_proj_weight, self.attention.in_proj_bias)
+        query, key, value = (part.unflatten(-1, (HEADS, -1)).transpose(1, 2) for part in projected.chunk(3, -1))
         dropout = self.dropout.p if self.training else 0.0
         mixed = nn.functional.scaled_dot_product_attention(query, key, value, dropout_p=dropout, is_causal=True)
         return self._output(steps, mixed.transpose(1, 2))

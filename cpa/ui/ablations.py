@@ -1,10 +1,13 @@
 """The tabs of the Ablations page."""
 
+from collections import Counter
+
 import streamlit as st
 
 from cpa.analysis.ablation import (
     INPUT_NAMES,
     MEASURES,
+    Ablation,
     Family,
     ablation,
     families,
@@ -18,7 +21,7 @@ from cpa.analysis.sensitivity import dial_points
 from cpa.analysis.verdict import MARGIN
 from cpa.corpus.sources import is_simulated
 from cpa.figures import exhibits
-from cpa.game.tasks import TOM_TASKS, Task
+from cpa.game.tasks import CPA_TASKS, TOM_TASKS
 from cpa.runs.spec import CHOICES, MODELS, TOM_SUBSETS
 from cpa.study.study import load_study
 from cpa.ui import address, findings, show
@@ -26,31 +29,40 @@ from cpa.ui.lacking import offer_runs, offer_study
 from cpa.ui.session import current, link
 from cpa.ui.text import notice, small
 
+_PARTS = {
+    "verdicts": "Verdicts",
+    "table": "Table",
+    "tests": "t-tests",
+    "games": "Games that differ",
+    "published": "Published",
+}
+
+
+def _choose_inputs(setup: Setup, model: str, have: list[Family]) -> tuple[str, bool]:
+    """The modalities, and whether arguments leak. Those with the most runs come first."""
+    runs = Counter(
+        (spec.modalities, spec.leaked_args) for spec in current().results.specs(setup) if spec.model == model
+    )
+    inputs = [(family.modalities, family.leaked_args) for family in have if family.model == model]
+    inputs = sorted(inputs, key=runs.__getitem__, reverse=True) or [(current().modality, False)]
+    by_id = {letters.replace("+", "") + "-leaked" * leaked: (letters, leaked) for letters, leaked in inputs}
+    labels = {name: letters + ", leaked" * leaked for name, (letters, leaked) in by_id.items()}
+    return by_id[address.choose("Modalities", "modalities", labels, buttons=True)]
+
 
 def choose_family(setup: Setup, tom_input: str, *, naive: bool = True, losses: bool = True) -> Family:
     """Any model can be chosen, so that one without runs can be started. Other fields offer what has runs."""
     have = families(current().results, setup, tom_input)
-    default = next(
-        (model for model in ("grounded", *MODELS) if any(family.model == model for family in have)), "grounded"
-    )
-    model = address.choose("Model", "model", {name: name for name in MODELS}, default=default, buttons=True)
-    own = [family for family in have if family.model == model]
-    inputs = list(dict.fromkeys((family.modalities, family.leaked_args) for family in own)) or [
-        (current().modality, False)
-    ]
-    # The one with the most runs comes first.
-    specs = [spec for spec in current().results.specs(setup) if spec.model == model]
-    inputs.sort(key=lambda key: -sum((spec.modalities, spec.leaked_args) == key for spec in specs))
-    labels = {(modalities, leaked): modalities + ", leaked" * leaked for modalities, leaked in inputs}
-    modalities, leaked = address.pick("Modalities", "modalities", labels, buttons=True)
+    trained = [family.model for family in have]
+    default = trained[0] if trained and "grounded" not in trained else "grounded"
+    model = address.choose("Model", "model", list(MODELS), default=default, buttons=True)
+    modalities, leaked = _choose_inputs(setup, model, have)
     loss, sampling = CHOICES["loss"][0], CHOICES["sampling"][0]
     if model == "graph" and losses:
         hint = "full-plan is our reading of the paper's loss. With candidates, the other reading, scores vary more."
-        loss = address.choose("Loss", "loss", {name: name for name in CHOICES["loss"]}, buttons=True, help=hint)
+        loss = address.choose("Loss", "loss", CHOICES["loss"], buttons=True, help=hint)
     if model == "graph" and naive:
-        sampling = address.choose(
-            "OMK sampling", "sampling", {name: name for name in CHOICES["sampling"]}, buttons=True
-        )
+        sampling = address.choose("OMK sampling", "sampling", CHOICES["sampling"], buttons=True)
     return Family(setup, model, modalities, tom_input, loss, sampling, leaked)
 
 
@@ -62,7 +74,7 @@ def published(*numbers: int) -> None:
 def _differing_games(family: Family) -> None:
     subsets = {subset: subset_label(subset) for subset in TOM_SUBSETS}
     with st.container(horizontal=True):
-        task = Task(address.choose("Task", "on", {"omk": "OMK", "pmk": "PMK"}, buttons=True))
+        task = address.task("Task", "on", CPA_TASKS, buttons=True)
         first = address.choose("Between", "first", subsets)
         second = address.choose("and", "second", subsets, default=TOM_SUBSETS[-1])
     games = largest_differences(current().results, family, task, first, second)
@@ -72,6 +84,18 @@ def _differing_games(family: Family) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             link("predictions", "Open both", game=game, player=player, task=task, left=left, right=right, mode="end")
             small(f"{game}: {difference:+.1f} points on average, most at seed {seed}")
+
+
+def _verdicts(found: list[Ablation], margin: float) -> None:
+    measures = {a.measure: a for a in found}
+    labels = {measure: measure_label(measure) for measure in measures}
+    findings.sentences(measures[address.choose("Score", "score", labels, buttons=True, label_visibility="collapsed")])
+    small(
+        "p is Holm-corrected over the subsets. "
+        '"Can detect" is the smallest effect that this design would find 80% of the time.'
+    )
+    if address.switch("As a table, to export", "export"):
+        show.exhibit(exhibits.ablation_tables(current().results, (found[0].family,), margin)[2])
 
 
 def subsets_tab(setup: Setup, tom_input: str) -> None:
@@ -92,14 +116,7 @@ def subsets_tab(setup: Setup, tom_input: str) -> None:
             "The grey band is the margin, and dotted lines are controls."
         )
 
-    parts = {
-        "verdicts": "Verdicts",
-        "table": "Table",
-        "tests": "t-tests",
-        "games": "Games that differ",
-        "published": "Published",
-    }
-    part = address.choose("Details", "part", parts, buttons=True, label_visibility="collapsed")
+    part = address.choose("Details", "part", _PARTS, buttons=True, label_visibility="collapsed")
     groups = [group for group in exhibits.table_groups(families(results, setup, tom_input)) if family in group]
     if part == "published":
         published(*((2, 6) if tom_input == "features" else (4,)))
@@ -112,24 +129,7 @@ def subsets_tab(setup: Setup, tom_input: str) -> None:
     elif part == "tests":
         show.exhibit(exhibits.ablation_tables(results, (family,), margin)[1])
     else:
-        measures = {a.measure: a for a in found}
-        findings.sentences(
-            measures[
-                address.choose(
-                    "Score",
-                    "score",
-                    {m: measure_label(m) for m in measures},
-                    buttons=True,
-                    label_visibility="collapsed",
-                )
-            ]
-        )
-        small(
-            "p is Holm-corrected over the subsets. "
-            '"Can detect" is the smallest effect that this design would find 80% of the time.'
-        )
-        if address.switch("As a table, to export", "export"):
-            show.exhibit(exhibits.ablation_tables(results, (family,), margin)[2])
+        _verdicts(found, margin)
 
 
 def modalities_tab(setup: Setup) -> None:

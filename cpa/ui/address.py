@@ -3,15 +3,14 @@
 Streamlit's own binding writes labels into the address, and silently drops a value that it does not know.
 """
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import streamlit as st
 
 from cpa.errors import suggest
+from cpa.game.tasks import Task
 from cpa.ui.text import notice
-
-T = TypeVar("T")
 
 
 def _memory() -> dict[str, str]:
@@ -61,14 +60,18 @@ def _bound(
 def choose(
     label: str,
     key: str,
-    options: Mapping[str, str],
+    options: Mapping[str, str] | Sequence[str],
     *,
     default: str | None = None,
     buttons: bool = False,
     settle: bool = True,
     **widget_options: Any,
 ) -> str:
-    """One of `options` (ids to labels). Unless `settle`, a default stays out of the address, free to change."""
+    """One of `options` (ids, or ids to labels). Unless `settle`, a default stays out of the address, free to change.
+
+    Users keep addresses, so a label may be reworded but an id never.
+    """
+    options = options if isinstance(options, Mapping) else {name: name for name in options}
     value = read(key)
     if value not in options and is_from_link(key):
         refuse(key, suggest(value, options))
@@ -89,10 +92,8 @@ def _distinct(options: Mapping[str, str]) -> dict[str, str]:
     return {name: f"{text} ({name})" if repeated and texts.count(text) > 1 else text for name, text in options.items()}
 
 
-def pick(label: str, key: str, options: Mapping[T, str], **choose_options: Any) -> T:
-    """`choose` among objects, each known in the address by its label."""
-    by_id = {text.replace(", ", "_").replace(" ", "-").replace("+", ""): thing for thing, text in options.items()}
-    return by_id[choose(label, key, {name: options[thing] for name, thing in by_id.items()}, **choose_options)]
+def task(label: str, key: str, tasks: Iterable[Task], **choose_options: Any) -> Task:
+    return Task(choose(label, key, {task.value: task.label for task in tasks}, **choose_options))
 
 
 def number(

@@ -34,18 +34,14 @@ def choose_game(corpus: Corpus, splits: Mapping[str, str], scores: Mapping[str, 
         for game in ids
     }
     # The default has something to find, and fits a laptop's screen.
-    default = next((g for g in ids if all(corpus.game(g).hidden) and len(corpus.game(g).plan.nodes) <= 7), None)
-    return corpus.game(
-        address.choose(
-            "Game", "game", labels, default=default if default and splits[default] == splits[ids[0]] else None
-        )
-    )
+    first_split = (corpus.game(game) for game in ids if splits[game] == splits[ids[0]])
+    default = next((game.id for game in first_split if all(game.hidden) and len(game.plan.nodes) <= 7), None)
+    return corpus.game(address.choose("Game", "game", labels, default=default))
 
 
 def choose_player() -> int:
-    return int(
-        address.choose("Seen by", "player", {str(player): f"Player {player}" for player in PLAYERS}, buttons=True)
-    )
+    labels = {str(player): f"Player {player}" for player in PLAYERS}
+    return int(address.choose("Seen by", "player", labels, buttons=True))
 
 
 def questions(game: Game, task: Task, model: Predictor | None) -> None:
@@ -60,10 +56,8 @@ def questions(game: Game, task: Task, model: Predictor | None) -> None:
             row |= {"question": wording(task, own.forms[task.slot], pair.subjects) + "?"}
             row |= {"their answer": spoken(own.answers[task.slot]), "partner's answer": spoken(answer)}
             if model:
-                guess = guesses[place] if guesses else None
-                row["model's guess at it"] = (
-                    f"{'✓' if guess.predicted == answer else '✗'} {spoken(guess.predicted)}" if guess else ""
-                )
+                guess = guesses[place].predicted if guesses else None
+                row["model's guess at it"] = f"{'✓' if guess == answer else '✗'} {spoken(guess)}" if guess else ""
             rows.append(row)
     show.table(pd.DataFrame(rows).sort_values("order").drop(columns="order"), height=380, wrap=True)
 

@@ -44,10 +44,7 @@ def _retry(entries: Sequence[Entry]) -> None:
 def _confirm_delete(entry: Entry) -> None:
     notice(f"{job_row(entry)['title']} ({entry.id}) will be removed, with its weights and predictions.", "warning")
     if needing := store.dependents(entry.id):
-        st.write(
-            f"These {len(needing)} depend on it. "
-            "Their results stay, but they cannot predict again until it is retrained:"
-        )
+        st.write("What depends on it keeps its results, but cannot predict again until this run is retrained:")
         show.table(pd.DataFrame([job_row(other) for other in needing])[["title", "run"]], height=240, wrap=True)
     if st.button("Delete for good", type="primary"):
         try:
@@ -80,19 +77,17 @@ def _progress(entry: Entry) -> None:
         st.code(entry.text(LOG)[-20_000:] or "Nothing yet.", language=None, height=220)
 
 
+def _outcome(summary: dict[str, Any]) -> str:
+    scores = {split: summary.get(f"{split}_f1") for split in ("validation", "test")}
+    parts = [f"{split} F1 {f1:.1f}" for split, f1 in scores.items() if f1 is not None]
+    return ", ".join([f"Finished in {summary['seconds']:.0f} s on {summary['device']}", *parts]) + "."
+
+
 def _details(entry: Entry, status: Status) -> None:
     if status.reason:
         notice(status.reason, "error" if status.state is State.FAILED else "info")
     elif status.finished:
-        scores = [
-            f"{split} F1 {f1:.1f}"
-            for split in ("validation", "test")
-            if (f1 := status.summary.get(f"{split}_f1")) is not None
-        ]
-        notice(
-            ", ".join([f"Finished in {status.summary['seconds']:.0f} s on {status.summary['device']}", *scores]) + ".",
-            "success",
-        )
+        notice(_outcome(status.summary), "success")
     else:
         notice(f"{status.state.title()}.")
     with st.container(horizontal=True, vertical_alignment="center"):

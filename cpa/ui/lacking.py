@@ -57,8 +57,9 @@ def offer_study(what: str, study: Study) -> None:
 
 def choose_setup() -> Setup:
     """Asks only if the corpus has runs of several set-ups, which are never pooled."""
-    setups = current().results.setups or [Setup()]
+    setups = {setup.id: setup for setup in current().results.setups or [Setup()]}
     if len(setups) == 1 and not address.is_from_link("setup"):
-        return setups[0]
+        return next(iter(setups.values()))
     hint = "Runs of different sizes, folds, epoch limits or text encoders are never pooled."
-    return address.pick("Set-up", "setup", {setup: setup.label for setup in setups}, help=hint, width=230)
+    labels = {name: setup.label for name, setup in setups.items()}
+    return setups[address.choose("Set-up", "setup", labels, help=hint, width=230)]

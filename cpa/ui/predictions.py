@@ -6,17 +6,18 @@ from functools import lru_cache
 
 import pandas as pd
 
-from cpa.analysis.predictors import Predictor
+from cpa.analysis.predictors import Predictor, seen_games
 from cpa.analysis.scoring import EDGE_MEASURES, score, score_view, with_threshold
 from cpa.analysis.tables import percent
 from cpa.corpus.splits import TEST
 from cpa.errors import counted
 from cpa.figures.plan import edge_id, prediction_figure
-from cpa.game.game import Game
+from cpa.game.game import Game, View
 from cpa.game.plan import Edge
 from cpa.game.tasks import THRESHOLD
 from cpa.runs.tables import EdgeRow
 from cpa.ui import address, show
+from cpa.ui.text import notice
 
 
 @lru_cache(maxsize=64)
@@ -35,6 +36,10 @@ class Panel:
     game: Game
     player: int
     threshold: float = THRESHOLD
+
+    @property
+    def view(self) -> View:
+        return self.game.view(self.player)
 
     def stored(self) -> list[EdgeRow]:
         return self.predictor.rows(self.game.id, self.player)
@@ -65,3 +70,5 @@ class Panel:
             [name, *(f"{value:.1f}" for value in values[:3]), percent(values[3])] for name, values in lines.items()
         ]
         show.table(pd.DataFrame(cells, columns=["", "F1", "precision", "recall", "accepted"]))
+        if self.predictor.run and (split := seen_games(self.predictor.run).get(self.game.id)):
+            notice(f"This game was in the model's {split} split.", "warning")

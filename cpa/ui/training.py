@@ -38,31 +38,21 @@ def _start(label: str, jobs: Sequence[Job], *, ready: bool = True, **options: An
 
 
 def _field(label: str, name: str, **options: Any) -> str:
-    return address.choose(label, f"new-{name}", {choice: choice for choice in CHOICES[name]}, settle=False, **options)
+    return address.choose(label, f"new-{name}", CHOICES[name], settle=False, **options)
 
 
 def _shared_fields() -> dict[str, Any]:
-    return {
-        "epochs": st.number_input("Most epochs", 1, 100_000, None, placeholder="the size's"),
-        "text_encoder": st.text_input(
-            "Text encoder", placeholder="the size's", help="A Hugging Face model or a folder."
-        )
-        or None,
-    }
+    epochs = st.number_input("Most epochs", 1, 100_000, None, placeholder="the size's")
+    encoder = st.text_input("Text encoder", placeholder="the size's", help="A Hugging Face model or a folder.")
+    return {"epochs": epochs, "text_encoder": encoder or None}
 
 
 def run_form() -> None:
     corpus = current().corpus
     with st.container(horizontal=True):
-        task = Task(
-            address.choose("Task", "new-task", {task.value: task.label for task in Task}, default="omk", settle=False)
-        )
-        fields: dict[str, Any] = {
-            "task": task,
-            "model": _field("Model", "model", help=_MODEL_HELP),
-            "size": _field("Size", "size"),
-        }
-        fields["seed"] = st.number_input("Seed", 0, 2**32 - 1, 1)
+        task = address.task("Task", "new-task", Task, default=Task.OMK, settle=False)
+        fields: dict[str, Any] = {"task": task, "model": _field("Model", "model", help=_MODEL_HELP)}
+        fields |= {"size": _field("Size", "size"), "seed": st.number_input("Seed", 0, 2**32 - 1, 1)}
     with st.container(horizontal=True, gap="medium"):
         fields["modalities"] = st.pills(
             "Modalities",
@@ -79,14 +69,11 @@ def run_form() -> None:
     with st.expander("More options"), st.container(horizontal=True, vertical_alignment="bottom"):
         fields |= _shared_fields() | {"fold": st.text_input("Fold", placeholder="k/n") or None}
         if fields["model"] == "graph" and not task.is_tom:
-            fields |= {
-                "loss": _field("Loss", "loss"),
-                "sampling": _field("Sampling", "sampling", disabled=task is Task.PMK),
-            }
+            fields["loss"] = _field("Loss", "loss")
+            fields["sampling"] = _field("Sampling", "sampling", disabled=task is Task.PMK)
         if fields["model"] == "grounded":
-            fields["leaked_args"] = st.checkbox(
-                "Leaked arguments", help="Keep recipes that annotators wrote into questions' labels."
-            )
+            hint = "Keep recipes that annotators wrote into questions' labels."
+            fields["leaked_args"] = st.checkbox("Leaked arguments", help=hint)
     jobs = with_feeders(training(make_spec(fields, drop_inapplicable=True), corpus))
     cost = estimate(jobs, corpus)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -100,19 +87,11 @@ def study_form() -> None:
         name = address.choose("Study", "study", {name: name for name in shipped_studies()} | {"file": "a TOML file"})
         path = st.text_input("File", placeholder="path, then Enter") if name == "file" else name
         size = st.selectbox("Size", list(SIZES), None, placeholder="the study's")
-        folds = st.number_input(
-            "Folds",
-            3,
-            MAX_FOLDS,
-            None,
-            placeholder="the study's",
-            help="Cross-validate, so that every game is tested once.",
-        )
+        hint = "Cross-validate, so that every game is tested once."
+        folds = st.number_input("Folds", 3, MAX_FOLDS, None, placeholder="the study's", help=hint)
     with st.expander("More options"), st.container(horizontal=True):
         overrides = _shared_fields()
-        ray = st.text_input(
-            "Ray cluster", placeholder="host:port", help="Leave it empty to run on this machine."
-        ).strip()
+        ray = st.text_input("Ray cluster", placeholder="host:port", help="Empty runs it on this machine.").strip()
     if not path:
         return
     study = current().study(path, size=size, folds=folds, **overrides)
@@ -120,19 +99,11 @@ def study_form() -> None:
     explain_impossible(plan)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         device = _device()
-        workers = st.number_input(
-            "Workers", 1, 256, pool.default_workers(plan.jobs, device), width=130, disabled=bool(ray)
-        )
+        usual = pool.default_workers(plan.jobs, device)
+        workers = st.number_input("Workers", 1, 256, usual, width=130, disabled=bool(ray))
         cost = estimate(plan.jobs, corpus, workers)
-        _start(
-            "Start the study",
-            plan.jobs,
-            ready=cost.seconds > 0,
-            device=device,
-            workers=workers,
-            ray=ray or None,
-            background=True,
-        )
+        where = {"device": device, "workers": workers, "ray": ray or None}
+        _start("Start the study", plan.jobs, ready=cost.seconds > 0, background=True, **where)
     small(f"{study.description} On {corpus.name}: {cost}.")
 
 
@@ -145,9 +116,8 @@ def inference_form() -> None:
     labels = {run: f"{job.title} · trained on {job.corpus.name}" for run, job in trained.items()}
     run = address.choose("Finished run", "source", labels)
     with st.container(horizontal=True):
-        corpus = load_corpus(
-            st.text_input("On corpus", session.corpus.source, help="simulated, mindcraft, a folder or an archive.")
-        )
+        source = st.text_input("On corpus", session.corpus.source, help="simulated, mindcraft, a folder or an archive.")
+        corpus = load_corpus(source)
         game = st.selectbox("On games", [game.id for game in corpus.games], None, placeholder="the test split")
     job = Inference(CorpusRef.to(corpus), run, game)
     for warning in inference_warnings(job, corpus):

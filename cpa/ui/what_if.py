@@ -1,9 +1,11 @@
-"""The controls of a what-if. The edit lives in the page's address; stored games never change."""
+"""A what-if and its controls. The edit lives in the page's address; stored games never change."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import streamlit as st
 from pydantic import TypeAdapter, ValidationError
+from streamlit.delta_generator import DeltaGenerator
 
 from cpa.analysis.predictors import Predictor
 from cpa.figures.style import clock
@@ -12,7 +14,9 @@ from cpa.game.events import Move, Utterance
 from cpa.game.game import Game
 from cpa.game.vocabulary import ARGUMENTS, MOVES, PLAYERS, STATES_RECIPE, spoken
 from cpa.ui import address, show
+from cpa.ui.predictions import Panel
 from cpa.ui.text import small
+from cpa.worker.what_if import ask
 
 _STORED = TypeAdapter(tuple[str, Edit])  # With the id of the game that it was made for.
 _INPUT_NAMES = {"D": "text", "V": "video", "M": "moves"}
@@ -29,7 +33,7 @@ def _is_sound(edit: Edit, game: Game) -> bool:
     )
 
 
-def read_edit(game: Game) -> Edit:
+def _read_edit(game: Game) -> Edit:
     try:
         made_for, edit = _STORED.validate_json(address.read("edit") or "")
         if made_for == game.id and _is_sound(edit, game):
@@ -49,12 +53,22 @@ def _save(game: Game, edit: Edit) -> None:
     )
 
 
-def edited_chat(game: Game, edit: Edit) -> None:
-    added = {len(game.utterances) + place: "added" for place in range(len(edit.added))}
-    show.chat([*game.utterances, *edit.added], marks=added, removed=edit.removed, height=520)
+def before_and_after(panel: Panel, columns: Mapping[str, DeltaGenerator]) -> None:
+    game, edit = panel.game, _read_edit(panel.game)
+    with columns["left"]:
+        panel.draw(panel.stored(), "before", overall=False)
+    with columns["right"]:
+        st.selectbox("After your changes", [panel.predictor.label], disabled=True)
+        with st.spinner("Predicting"):
+            after = panel.stored() if edit == Edit() else ask(panel.predictor, panel.view, [edit])[0]
+        panel.draw(after, "after", overall=False)
+    with columns["chat"]:
+        added = {len(game.utterances) + place: "added" for place in range(len(edit.added))}
+        show.chat([*game.utterances, *edit.added], marks=added, removed=edit.removed, height=520)
+    _editor(game, edit, panel.predictor)
 
 
-def editor(game: Game, edit: Edit, predictor: Predictor) -> None:
+def _editor(game: Game, edit: Edit, predictor: Predictor) -> None:
     spec, chat = predictor.spec, [*game.utterances, *edit.added]
     modalities = spec.modalities.split("+") if spec else ["M"]
     inputs = {name: _INPUT_NAMES[name] for name in modalities}

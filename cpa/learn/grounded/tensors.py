@@ -57,13 +57,10 @@ class Choices:
 # The table whose rows each table of row numbers refers to.
 _REFERS_TO = {
     **dict.fromkeys(("known", "mentioned", "edges"), "nodes"),
-    **{
-        "links": "mentions",
-        "linked": "edges",
-        "recipe_edges": "edges",
-        "member": "recipes",
-        "member_of": "completions",
-    },
+    **dict.fromkeys(("linked", "recipe_edges"), "edges"),
+    "links": "mentions",
+    "member": "recipes",
+    "member_of": "completions",
 }
 
 

@@ -1,0 +1,86 @@
+"""Two predictors beside the chat: at the end of a game or at any second, and what an edge rests on."""
+
+from collections.abc import Mapping, Sequence
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from cpa.figures.curves import f1_over_time_figure
+from cpa.figures.plan import edge_id, edge_label
+from cpa.runs.jobs import CorpusRef, Inference
+from cpa.runs.tables import EdgeRow
+from cpa.ui import address, show
+from cpa.ui.predictions import Panel
+from cpa.ui.session import current, refresh_when_done
+from cpa.ui.text import notice, small, strong
+from cpa.worker import pool
+from cpa.worker.what_if import over_time, reliance
+
+_NOTABLE = 0.02  # The least change in an edge's probability that marks a message.
+
+
+def is_covered(panel: Panel, side: str, column: DeltaGenerator) -> bool:
+    """Whether the predictor has predicted on the game. If not, its column offers to."""
+    predictor, session = panel.predictor, current()
+    if not predictor.run or (predictor.scores()["game"] == panel.game.id).any():
+        return True
+    job = Inference(CorpusRef.to(session.corpus), predictor.run, panel.game.id)
+    with column:
+        notice("This inference did not cover this game.")
+        if job.id in {entry.id for entry in session.finished}:
+            st.button("Show the one that did", key=f"show-{side}", on_click=address.write, args=(side, job.id))
+        elif job.id in session.active:
+            refresh_when_done({job.id})
+        elif st.button("Predict on it", key=f"predict-{side}"):
+            pool.start([job])
+            st.rerun()
+    return False
+
+
+def _choose_edge(rows: Mapping[str, Sequence[EdgeRow]]) -> dict[str, EdgeRow]:
+    """The edge that the user asks about, by its side; or nothing."""
+    edges = {
+        f"{side}-{edge_id(row[:2])}": (side, row)
+        for side, own in rows.items()
+        for row in sorted(own, key=lambda row: -row.probability)
+    }
+    labels = {name: f"{side}: {edge_label(row[:2])} ({row.probability:.2f})" for name, (side, row) in edges.items()}
+    asked = address.choose("Why this edge?", "edge", {"none": "Click an edge, or choose", **labels}, settle=False)
+    return dict([edges[asked]]) if asked in edges else {}
+
+
+def _marks(panel: Panel, row: EdgeRow, second: int) -> dict[int, str]:
+    """Notes for the messages that the edge rests on, by their place."""
+    with st.spinner("Removing each message in turn"):
+        drops = reliance(panel.predictor, panel.view, row[:2], second)
+    marks = {n: f"without it: {row.probability - drop:.2f}" for n, drop in drops.items() if abs(drop) >= _NOTABLE}
+    which = f"{len(marks)} marked: removing one" if marks else "No single message"
+    small(f"{which} moves this edge's probability by {_NOTABLE} or more.")
+    return marks
+
+
+def draw(panels: Mapping[str, Panel], columns: Mapping[str, DeltaGenerator], second: int | None) -> None:
+    """`panels` and `columns` go by side. Without a `second`, the stored predictions are shown."""
+    game = next(iter(panels.values())).game
+    last = game.duration - 1
+    now = last if second is None else second
+    with columns["chat"]:
+        with st.spinner("Predicting"):
+            history = {side: over_time(p.predictor, p.view, now) for side, p in panels.items() if second is not None}
+        rows = {side: history[side][now] if history else panel.stored() for side, panel in panels.items()}
+        asked = _choose_edge(rows)
+    for side, panel in panels.items():
+        with columns[side]:
+            panel.draw(rows[side], side, asked[side][:2] if side in asked else None, side=side, overall=not history)
+    with columns["chat"]:
+        marks = next((_marks(panels[side], row, now) for side, row in asked.items()), None)
+        show.chat(game.utterances, until=now if now < last else None, marks=marks)
+    if history:
+        strong("F1 from what had been said by then")
+        curves = {
+            f"{panel.predictor.task.label}: {panel.predictor.label}": {
+                at: panel.measures(own)[0] for at, own in history[side].items()
+            }
+            for side, panel in panels.items()
+        }
+        show.chart(f1_over_time_figure(curves, game.duration, now), "curve")
