@@ -75,8 +75,8 @@ def _differing_games(family: Family) -> None:
     subsets = {subset: subset_label(subset) for subset in TOM_SUBSETS}
     with st.container(horizontal=True):
         task = address.task("Task", "on", CPA_TASKS, buttons=True)
-        first = address.choose("Between", "first", subsets)
-        second = address.choose("and", "second", subsets, default=TOM_SUBSETS[-1])
+        first = address.choose("Between", "between", subsets)
+        second = address.choose("and", "and", subsets, default=TOM_SUBSETS[-1])
     games = largest_differences(current().results, family, task, first, second)
     if games.empty:
         small("They score the same in every game, or one of them has no runs yet.")

@@ -38,7 +38,7 @@ def _start(label: str, jobs: Sequence[Job], *, ready: bool = True, **options: An
 
 
 def _field(label: str, name: str, **options: Any) -> str:
-    return address.choose(label, f"new-{name}", CHOICES[name], settle=False, **options)
+    return address.choose(label, f"new-{name.replace('_', '-')}", CHOICES[name], settle=False, **options)
 
 
 def _shared_fields() -> dict[str, Any]:

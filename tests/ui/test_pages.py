@@ -142,6 +142,36 @@ def test_a_bad_value_in_the_address_says_so(view):
     assert_sound(press(app, "Use the default"))
 
 
+# Users keep such addresses: add to them, but never change or remove one.
+BOOKMARKS = [
+    "games?game={game}&candidates=1&browse=1&question=knowledge&answers={knowledge}&frame=3",
+    "train?start=run&new-task=omk&new-model=graph&new-size=paper&new-tom-input=labels&new-loss=candidates"
+    "&new-sampling=naive&run={omk}",
+    "train?start=study&study=paper",
+    "train?start=inference&source={omk}",
+    "predictions?game={game}&player=2&task=omk&mode=time&second=5&left=copy&right=plan-rule&worst=1&edge=none",
+    "predictions?game={game}&task=both&mode=end&left={omk}&threshold=0.4",
+    'predictions?game={game}&mode=what-if&left=copy&edit=["{game}",{{"removed":[0],"off":["D"],"added":'
+    '[{{"second":1,"speaker":2,"text":"hi","move":{{"name":"Statement-Recipe","args":[null]}}}}]}}]',
+    "ablations?tab=features&setup=compact_epochs-2&model=graph&modalities=M&loss=candidates&sampling=candidate"
+    "&margin=2.5&part=verdicts&score=overall&export=1",
+    "ablations?part=games&on=pmk&between=status&and=knowledge,intention",
+    "ablations?tab=labels&shuffled=1",
+    "probing?model=grounded&question=intention&input=untrained-model",
+    "correlation?mean=1&point=pmk/status/{game}&player=2",
+]
+
+
+@pytest.mark.parametrize("bookmark", BOOKMARKS)
+def test_a_bookmark_opens_and_each_of_its_parameters_is_read(filled, small, bookmark):
+    runs = {"omk": job_of(loss="candidates").id, "knowledge": job_of(task="knowledge", model="grounded").id}
+    view = bookmark.format(game=next(game for game, split in small.splits.items() if split == "test"), **runs)
+    assert_sound(visit(view))
+    for pair in view.partition("?")[2].split("&"):
+        key = pair.partition("=")[0]
+        assert f"asks for {key} " in markup(visit(f"{view}&{key}=nonsense"))
+
+
 def test_a_wrong_folder_and_a_broken_game_are_explained(folder, tmp_path):
     (empty := tmp_path / AWKWARD.replace("/", "")).mkdir()
     assert html.escape(f"{empty}: holds no MindCraft games") in markup(visit("games", empty))
