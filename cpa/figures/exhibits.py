@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import TypeAlias
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -19,7 +20,7 @@ from cpa.figures.scores import bars_figure, correlation_figure
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
 from cpa.runs.store import Entry
 
-Content = pd.DataFrame | go.Figure
+Content: TypeAlias = pd.DataFrame | go.Figure
 _OVER_SEEDS = "test F1, mean ± SD over seeds"
 
 
