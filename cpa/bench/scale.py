@@ -1,6 +1,9 @@
 """Time and memory with ten times the games, and the peak memory of workers."""
 
 import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 from cpa.analysis.ablation import Family
@@ -8,30 +11,47 @@ from cpa.analysis.results import Setup, load_results
 from cpa.bench.commands import run_cpa, study_file
 from cpa.corpus.reader import read_corpus
 from cpa.corpus.simulator import GAMES, simulate
+from cpa.corpus.sources import load_corpus
 from cpa.corpus.writer import write_corpus
 from cpa.figures.exhibits import ablation_plot
+from cpa.figures.style import figure
 from cpa.runs.store import Entry
 
 _ONE_EPOCH = ("--epochs", 1, "--device", "cpu")
+_TRIES = 3  # The fastest counts: other work on the machine can only add time.
+
+
+def _reading(folder: str) -> float:
+    began = time.perf_counter()
+    read_corpus(Path(folder))
+    return time.perf_counter() - began
+
+
+def _ablations(source: str) -> float:
+    corpus = load_corpus(source)
+    figure([{}], 100)  # plotly loads on first use, which would flatter the ratio.
+    began = time.perf_counter()
+    ablation_plot(load_results(corpus), Family(Setup(epochs=1), "graph", tom_input="labels"))
+    return time.perf_counter() - began
+
+
+def _cold(timing: Callable[[str], float], source: str) -> float:
+    """Each try in a new process, where nothing is cached."""
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as processes:
+        return min(processes.submit(timing, source).result() for _ in range(_TRIES))
 
 
 def _at(scratch: Path, games: int) -> dict[str, float]:
-    corpus = simulate(games)
-    write_corpus(corpus, scratch / f"{games} games", video=False)
-    began = time.perf_counter()
-    read_corpus(scratch / f"{games} games")
-    reading = time.perf_counter() - began
-
-    train = ("train", "--corpus", corpus.source, "--task", "omk", *_ONE_EPOCH)
+    corpus, folder = simulate(games), scratch / f"{games} games"
+    write_corpus(corpus, folder, video=False)
+    train = ("train", "--corpus", corpus.source, "--task", "omk", "--epochs", _TRIES, "--device", "cpu")
     plain, video = run_cpa(scratch, *train), run_cpa(scratch, *train, "--modalities", "V+M")
     study = study_file(scratch, task=["omk", "pmk"], seed=[1, 2], tom=["none", "status"], tom_input="labels")
     run_cpa(scratch, "study", study, "--corpus", corpus.source, *_ONE_EPOCH)
-    began = time.perf_counter()
-    ablation_plot(load_results(corpus), Family(Setup(epochs=1), "graph", tom_input="labels"))
     return {
-        "ablations": time.perf_counter() - began,
-        "reading": reading,
-        "epoch": Entry(plain.output["run"]).curve()[0]["seconds"],
+        "ablations": _cold(_ablations, corpus.source),
+        "reading": _cold(_reading, str(folder)),
+        "epoch": min(row["seconds"] for row in Entry(plain.output["run"]).curve()),
         "memory": plain.peak_mb,
         "video": video.peak_mb - plain.peak_mb,
     }

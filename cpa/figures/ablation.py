@@ -29,6 +29,7 @@ from cpa.figures.style import (
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS
 from cpa.runs.spec import TOM_SUBSETS
 
+_ACROSS = [-0.5, 10]  # The eight subsets, and room for the names of the controls.
 _VERDICTS = {
     Verdict.HELPS: (GREEN, "triangle-up"),
     Verdict.HURTS: (RED, "triangle-down"),
@@ -126,13 +127,20 @@ def _differences(found: Ablation) -> list[Trace]:
     return traces
 
 
-def _matrix(colour: str) -> Trace:
-    cells = [(place, task, task in subset) for place, subset in enumerate(TOM_SUBSETS) for task in TOM_TASKS]
+def _matrix(colour: str, columns: Sequence[Sequence[float]]) -> Trace:
+    """The subsets under every column. One panel holds them all, since each panel costs the browser time."""
+    low, high = _ACROSS
+    cells = [
+        (left + (right - left) * (place - low) / (high - low), task, subset)
+        for left, right in columns
+        for place, subset in enumerate(TOM_SUBSETS)
+        for task in TOM_TASKS
+    ]
     return {
-        "x": [place for place, _, _ in cells],
+        "x": [x for x, _, _ in cells],
         "y": [-task.slot for _, task, _ in cells],
-        "marker": {"size": 10, "color": [colour if used else FAINT for _, _, used in cells]},
-        "hovertext": [subset_label(TOM_SUBSETS[place]) for place, _, _ in cells],
+        "marker": {"size": 10, "color": [colour if task in subset else FAINT for _, task, subset in cells]},
+        "hovertext": [subset_label(subset) for _, _, subset in cells],
     }
 
 
@@ -157,31 +165,27 @@ def ablation_figure(
     """A column a measure: scores on top, paired differences from no ToM below, and the subsets as a dot matrix."""
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": [], "shapes": []}
+    columns = [span(column, len(ablations), 0.04) for column in range(len(ablations))]
+    hidden = {"visible": False, "fixedrange": True}
     for column, (found, lines) in enumerate(zip(ablations, controls, strict=True)):
-        top, first = 3 * column + 1, column == 0
-        across = {
-            "domain": span(column, len(ablations), 0.04),
-            "range": [-0.5, 10],
-            "visible": False,
-            "fixedrange": True,
-        }
-        names = {"tickvals": [0, -1, -2], "ticktext": [task.label for task in TOM_TASKS], "showticklabels": first}
+        top, first = 2 * column + 1, column == 0
         rows: tuple[tuple[list[Trace], dict[str, Any]], ...] = (
             (_scores(found, lines), {"domain": [0.5, 0.95], "showgrid": False, "title": {"text": "test F1" * first}}),
             (
                 _differences(found) or [{"x": [], "y": []}],
                 {"domain": [0.15, 0.45], "zeroline": False, "title": {"text": "minus no ToM" * first}},
             ),
-            (
-                [_matrix(model_colour(found.family.model))],
-                {"domain": [0, 0.12], "range": [-2.5, 0.5], "showgrid": False, "zeroline": False, **names},
-            ),
         )
         for number, (own, down) in enumerate(rows, top):
             traces += [trace | axes(number) for trace in own]
-            layout |= panel(number, across, down)
+            layout |= panel(number, hidden | {"domain": columns[column], "range": _ACROSS}, down)
         layout["annotations"].append(heading(f"<b>{measure_label(found.measure)}</b>", top))
         layout["shapes"] += _band(top + 1, margin)
+    last = 2 * len(ablations) + 1
+    traces.append(_matrix(model_colour(ablations[0].family.model), columns) | axes(last))
+    names = {"tickvals": [0, -1, -2], "ticktext": [task.label for task in TOM_TASKS], "fixedrange": True}
+    down = {"domain": [0, 0.12], "range": [-2.5, 0.5], "showgrid": False, "zeroline": False, **names}
+    layout |= panel(last, hidden | {"range": [0, 1]}, down)
     return figure(_one_legend(traces), 560, margin=margins(left=70, bottom=5), **layout)
 
 
