@@ -2,6 +2,7 @@
 
 import importlib.util
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
@@ -17,6 +18,7 @@ from cpa.study.study import load_study, plan_study
 from cpa.worker import pool
 
 _CLICKS = 9
+_ROUNDS = 3  # A machine's speed drifts, so both sides of a ratio are timed in turns.
 _ONE_WIDGET = "import time, streamlit as st\nst.button('Click')\nst.text(time.time())\n"
 # By page: the controls to click in turn. Overview has none, so it is opened again from the sidebar.
 _CONTROLS = {
@@ -47,7 +49,7 @@ _TIMED_CLICK = """element => new Promise((resolve, reject) => {
 })"""
 
 
-def _click_ms(page: Any, address: str, controls: tuple[str, ...], after: Callable[[], None] = lambda: None) -> float:
+def _clicks_ms(page: Any, address: str, controls: tuple[str, ...], after: Callable[[], None]) -> list[float]:
     page.goto(address)
     times = []
     for click in range(_CLICKS):
@@ -58,7 +60,7 @@ def _click_ms(page: Any, address: str, controls: tuple[str, ...], after: Callabl
         page.wait_for_selector('[data-test-script-state="notRunning"]', timeout=60_000)
         times.append(control.evaluate(_TIMED_CLICK))
         after()
-    return float(median(times))
+    return times
 
 
 def measure(scratch: Path) -> dict[str, float]:
@@ -72,26 +74,32 @@ def measure(scratch: Path) -> dict[str, float]:
     figures = {"stored_runs": float(len(stored.output)), "server_mb": 0.0}
     (scratch / "one_widget.py").write_text(_ONE_WIDGET)
     private = ("--server.address", "127.0.0.1", "--server.headless", "true", "--browser.gatherUsageStats", "false")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chrome) as browser:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chrome) as browser,
+        serving([sys.executable, "-m", "streamlit", "run", "one_widget.py", *private], scratch) as (one_widget, _),
+        serving(DASHBOARD, scratch) as (address, server),
+    ):
         page = browser.new_page(viewport={"width": 1366, "height": 768})
-        with serving([sys.executable, "-m", "streamlit", "run", "one_widget.py", *private], scratch) as (address, _):
-            figures["one_widget_ms"] = _click_ms(page, address, ("Click",))
-        with serving(DASHBOARD, scratch) as (address, server):
+        pages = {name: (f"{address}/{name.removeprefix('overview')}", own) for name, own in _CONTROLS.items()}
 
-            def note_memory() -> None:
-                figures["server_mb"] = max(figures["server_mb"], megabytes(server))
+        def note_memory() -> None:
+            figures["server_mb"] = max(figures["server_mb"], megabytes(server))
 
-            def click_all(prefix: str) -> None:
-                times = {}
-                for name, controls in _CONTROLS.items():
-                    opened = f"{address}/{name.removeprefix('overview')}"
-                    times[f"{prefix}click_ms_{name}"] = _click_ms(page, opened, controls, note_memory)
-                figures.update(times | {f"{prefix}click_ratio": max(times.values()) / figures["one_widget_ms"]})
+        def medians(timed: dict[str, tuple[str, tuple[str, ...]]], rounds: int) -> dict[str, float]:
+            times: dict[str, list[float]] = defaultdict(list)
+            for name in list(timed) * rounds:
+                times[name] += _clicks_ms(page, *timed[name], note_memory)
+            return {name: float(median(own)) for name, own in times.items()}
 
-            click_all("")
-            training = pool.start(plan_study(load_study("starter"), simulate()).jobs, device="cpu", background=True)
-            try:
-                click_all("busy_")
-            finally:
-                queue.stop(training)
+        idle = medians({"one widget": (one_widget, ("Click",))} | pages, _ROUNDS)
+        figures["one_widget_ms"] = idle.pop("one widget")
+        training = pool.start(plan_study(load_study("starter"), simulate()).jobs, device="cpu", background=True)
+        try:
+            busy = medians(pages, 1)
+        finally:
+            queue.stop(training)
+    for prefix, times in (("", idle), ("busy_", busy)):
+        figures |= {f"{prefix}click_ms_{name}": ms for name, ms in times.items()}
+        figures[f"{prefix}click_ratio"] = max(times.values()) / figures["one_widget_ms"]
     return figures
