@@ -73,22 +73,18 @@ def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
     ]
     means = [float(table.to_numpy().mean()) for table in found.scores.values()]
     spreads = [Spread.of(table) for table in found.scores.values()]
-    lines = [
+    return [
         {
-            "x": [-0.5, 7.5],
-            "y": [f1, f1],
+            "x": [-0.5, 7.5, None] * len(controls),
+            "y": [y for f1 in controls.values() for y in (f1, f1, None)],
             "mode": "lines+text",
             "line": {"color": GREY, "width": 1, "dash": "dot"},
-            "text": ["", name],
+            "text": [text for name in controls for text in ("", name, "")],
             "textposition": "middle right",
             "textfont": {"size": 10},
             "cliponaxis": False,
-            "hovertext": f"{name}: {f1:.1f}",
-        }
-        for name, f1 in controls.items()
-    ]
-    return [
-        *lines,
+            "hovertext": [f"{name}: {f1:.1f}" for name, f1 in controls.items() for _ in range(3)],
+        },
         {
             "x": [place + 0.27 for place, _, _ in seeds],
             "y": [f1 for _, _, f1 in seeds],

@@ -6,6 +6,7 @@ from functools import lru_cache
 from statistics import fmean
 
 import networkx as nx
+import numpy as np
 import plotly.graph_objects as go
 
 from cpa.figures.style import GREEN, GREY, ORANGE, PINK, SKY, Trace, figure
@@ -28,7 +29,10 @@ STYLES = {
     "partner lacks (PMK)": (PINK, "solid", 3.5),
 }
 _GUESSES = ("candidate", "wrongly added")  # Drawn without a tool, so that the true edges stay legible.
+_BENDS = (0, *(side * tenths / 10 for tenths in range(1, 7) for side in (1, -1)))
 _NODE_PIXELS = 46
+# Half the width and height of a node and of a tool's name, in steps between nodes, at a laptop's width.
+_NODE, _TOOL = np.array([0.21, 0.28]), np.array([0.18, 0.07])
 
 
 @lru_cache(maxsize=256)
@@ -46,7 +50,8 @@ def positions(plan: Plan) -> dict[str, Point]:
     return placed
 
 
-def _curve(start: Point, end: Point, nodes: Sequence[Point], two_way: bool) -> list[Point]:
+@lru_cache(maxsize=4096)
+def _curve(start: Point, end: Point, nodes: tuple[Point, ...], two_way: bool) -> list[Point]:
     """Straight if it can be, else with the least bend that clears the other nodes."""
     steps = [step / 12 for step in range(13)]
     (x0, y0), (x1, y1) = start, end
@@ -64,7 +69,31 @@ def _curve(start: Point, end: Point, nodes: Sequence[Point], two_way: bool) -> l
     def clearance(path: list[Point]) -> float:
         return min([0.36, *(math.dist(point, node) for point in path for node in nodes if node not in (start, end))])
 
-    return max(map(bent, (0.12, 0.3, 0.5) if two_way else (0, 0.2, -0.2, 0.4, -0.4, 0.6, -0.6)), key=clearance)
+    return max(map(bent, (0.12, 0.3, 0.5) if two_way else _BENDS), key=clearance)
+
+
+def _tool_spots(
+    paths: Mapping[Edge, list[Point]], named: Sequence[Edge], nodes: Sequence[Point]
+) -> dict[Edge, tuple[Point, str]]:
+    """Where on its edge each tool's name goes, and on which side: clear of nodes and names, then of lines."""
+    spots = {edge: (path[6], "middle right") for edge, path in paths.items()}
+    if not named:
+        return spots
+    corners = np.array(list(paths.values()))
+    lines = np.linspace(corners[:, :-1], corners[:, 1:], 3, endpoint=False).reshape(-1, 2)
+    boxes, reaches = list(np.array(nodes)), [_NODE + _TOOL] * len(nodes)
+    for edge in named:
+        outside = -1 if paths[edge][6][0] < paths[edge][-1][0] else 1
+        options = [(step, side) for step in (6, 5, 7, 4, 8) for side in (outside, -outside)]
+        centres = np.array([np.add(paths[edge][step], (side * (_TOOL[0] + 0.05), 0)) for step, side in options])
+        crossed = (abs(centres[:, None] - lines) < _TOOL).all(2).sum(1)
+        covered = (abs(centres[:, None] - boxes) < reaches).all(2).sum(1)
+        best = int((crossed + len(lines) * covered).argmin())
+        step, side = options[best]
+        spots[edge] = paths[edge][step], "middle right" if side > 0 else "middle left"
+        boxes.append(centres[best])
+        reaches.append(2 * _TOOL)
+    return spots
 
 
 def edge_id(edge: Edge) -> str:
@@ -136,7 +165,7 @@ def plan_figure(
     """`plan` is the full plan; `kinds` gives the edges to draw, each with a key of STYLES."""
     places = positions(plan)
     paths = {
-        (a, b): _curve(places[a], places[b], list(places.values()), (b, a) in kinds and (a, b) not in plan.edges)
+        (a, b): _curve(places[a], places[b], tuple(places.values()), (b, a) in kinds and (a, b) not in plan.edges)
         for a, b in kinds
     }
     traces: list[Trace] = []
@@ -149,15 +178,17 @@ def plan_figure(
             traces += _edges(kind, own)
     # A line cannot be clicked or hovered, so each edge has an invisible marker in its middle.
     edges = sorted(kinds)
+    named = [edge for edge in edges if kinds[edge] not in _GUESSES]
+    spots = _tool_spots(paths, named, list(places.values()))
     notes = {edge: f"<br>probability {chance:.2f}" for edge, chance in (chances or {}).items()}
     traces.append(
         {
-            "x": [paths[edge][5][0] for edge in edges],
-            "y": [paths[edge][5][1] for edge in edges],
+            "x": [spots[edge][0][0] for edge in edges],
+            "y": [spots[edge][0][1] for edge in edges],
             "mode": "markers+text",
             "marker": {"size": 10, "opacity": 0},
-            "text": [_short(plan.tools[edge[0]]) if kinds[edge] not in _GUESSES else "" for edge in edges],
-            "textposition": ["middle left" if paths[e][5][0] < places[e[1]][0] else "middle right" for e in edges],
+            "text": [_short(plan.tools[edge[0]]) if edge in named else "" for edge in edges],
+            "textposition": [spots[edge][1] for edge in edges],
             "textfont": {"size": 9},
             "customdata": [[edge_id(edge)] for edge in edges],
             "hovertext": [f"{edge_label(edge)}<br>{kinds[edge]}{notes.get(edge, '')}" for edge in edges],
