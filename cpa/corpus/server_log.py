@@ -51,7 +51,7 @@ def read_server_log(path: Path, opened: int | None) -> ServerLog:
             raise FormatError(path, "is cut off in this line. Restore the file, or remove the line.", number)
         if is_chat:
             if said and time is not None and said[1] in _ACCOUNTS:
-                chat.append(ChatLine(time, _ACCOUNTS[said[1]], said[2] or ""))
+                chat.append(ChatLine(time, _ACCOUNTS[said[1]], (said[2] or "").rstrip()))
         elif arrival := _JOINED.search(rest):
             joined = arrival[1]
         elif "THEY ARE PLAYER ONE" in rest:

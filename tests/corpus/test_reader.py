@@ -49,6 +49,7 @@ SPELLINGS = {
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-16 without a mark": lambda text: text.encode("utf-16-be"),
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n\n")).encode(),
+    "spaces at line ends": lambda text: text.replace("\n", " \n").encode(),
     "no last line end": lambda text: text.rstrip("\n").encode(),
     "colour codes": lambda text: "".join(f"\x1b[0;32m{line}\x1b[m\n" for line in text.splitlines()).encode(),
     "lower-case materials": lambda text: re.sub(r"[A-Z]+_(WOOL|BLOCK)", lambda m: m[0].lower(), text).encode(),
