@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,9 @@ from typing import Any
 import platformdirs
 
 from cpa.errors import CpaError
+
+# Without -P, a statistics.py in the user's folder would be imported in place of the library.
+PYTHON = (sys.executable, "-P")
 
 
 def checkout() -> Path | None:

@@ -1,7 +1,5 @@
 """Does better ToM bring better CPA?"""
 
-from functools import partial
-
 import streamlit as st
 
 from cpa.analysis.correlation import panels
@@ -11,7 +9,7 @@ from cpa.figures import exhibits
 from cpa.figures.scores import point_id
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS
 from cpa.runs.spec import NO_TOM
-from cpa.ui import address, games, show
+from cpa.ui import address, browser, games, show
 from cpa.ui.ablations import choose_family
 from cpa.ui.lacking import choose_setup, offer_runs
 from cpa.ui.predictions import Panel
@@ -37,8 +35,14 @@ if all(panel.fit.r is None for panel in found):
     tied = family.model == "graph" and family.loss == "full-plan"
     notice(f"Every correlation is {found[0].fit.note}." + " Runs with the candidates loss vary more." * tied)
 
+
+def open_point(point: str) -> None:
+    address.write("point", point)
+    st.session_state["point clicked"] = True
+
+
 figure, table = exhibits.correlation(results, family, over_seeds, address.read("point"))
-show.exhibit(figure, partial(address.write, "point"))
+show.exhibit(figure, open_point)
 small(
     "A point is a test game: its ToM F1, and what that ToM feature adds to its CPA F1. "
     "A ring marks a gain although the ToM F1 is zero."
@@ -72,5 +76,7 @@ if point in points:
         strong("Chat")
         show.chat(game.utterances)
     games.questions(game, panel.tom_task, predictor(tom))
+    if st.session_state.pop("point clicked", False):
+        browser.scroll_to("widget-point")
 
 show.exhibit(table, titled=False)

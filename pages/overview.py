@@ -48,6 +48,11 @@ setup = choose_setup()
 if not results.runs or current().active:
     offer_study("The starter study", current().study("starter"))
 show.exhibit(exhibits.scoreboard(results, setup, False)[0])
+small(
+    "graph is the paper's model, baseline that of Bara et al. (2023), and grounded ours. They read dialogue moves (M), "
+    "text (D) or video (V). Grey bars are rules without training: accept every candidate edge, guess from the plan's "
+    "shape, or copy the recipes stated in the chat. A model no better than all-candidates has learned nothing."
+)
 
 ablations = [
     ablation(results, family, task)

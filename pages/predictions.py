@@ -31,8 +31,10 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     mode = address.choose("When", "mode", MODES, buttons=True)
     # A what-if needs both panels for one predictor: before and after.
     tasks = {"both": "OMK and PMK", "omk": "Two on OMK", "pmk": "Two on PMK"}
-    shown = address.choose("Show", "task", {"omk": "OMK", "pmk": "PMK"} if mode == "what-if" else tasks, buttons=True)
+    tasks = {"omk": "OMK", "pmk": "PMK"} if mode == "what-if" else tasks
+    shown = address.choose("Show", "task", tasks, buttons=True, settle=mode != "what-if")
     sliders = st.container(horizontal=True, gap="medium")
+above = st.container()
 columns = dict(zip(("left", "right", "chat"), st.columns([3, 3, 2], gap="medium"), strict=True))
 
 
@@ -69,7 +71,7 @@ panels = {side: Panel(predictor, game, player, threshold) for side, predictor in
 panels = {side: panel for side, panel in panels.items() if side_by_side.is_covered(panel, side, columns[side])}
 
 if mode == "what-if" and panels:
-    what_if.before_and_after(panels["left"], columns)
+    what_if.before_and_after(panels["left"], above, columns)
 elif panels:
     side_by_side.draw(panels, columns, second)
 

@@ -23,7 +23,8 @@ st.write(
 with st.container(horizontal=True, gap="medium"):
     setup = choose_setup()
     family = choose_family(setup, "features", naive=False, losses=False)
-offer_runs(f"Probes on {family.label}", [run for task in Task for run in setup.runs_of(family.spec(task))], "probes")
+probed = [run for task in Task for run in setup.runs_of(family.spec(task))]
+offer_runs(f"Probes on {family.label}", probed, "probes", probes=True)
 
 if probes := exhibits.probe_families(results, setup).get(family):
     for exhibit in exhibits.probing(results, family, probes):

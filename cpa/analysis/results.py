@@ -135,7 +135,7 @@ class Results:
         """By spec (at seed 1, without a fold) and number of folds."""
         groups: dict[tuple[RunSpec, int | None], dict[int, dict[str | None, Run]]] = {}
         for run in self.runs:
-            key = _neutral(run.spec), Setup.of(run.spec).folds
+            key = neutral(run.spec), Setup.of(run.spec).folds
             groups.setdefault(key, {}).setdefault(run.spec.seed, {})[run.spec.fold] = run
         whole = {
             key: tuple(run for folds in seeds.values() if len(folds) == (key[1] or 1) for run in folds.values())
@@ -164,7 +164,8 @@ def _fits(spec: RunSpec, setup: Setup) -> bool:
 
 # While a study runs, these keep what was computed from the runs that had already finished.
 @lru_cache(maxsize=16_384)
-def _neutral(spec: RunSpec) -> RunSpec:
+def neutral(spec: RunSpec) -> RunSpec:
+    """The spec that stands for its condition."""
     return replace(spec, seed=1, fold=None)
 
 

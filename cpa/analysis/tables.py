@@ -74,7 +74,7 @@ def _rounded(points: float) -> float:
 
 
 def _test(test: PairedTest) -> str:
-    return test.note if test.p is None else f"t({test.pairs - 1}) = {test.t:.2f}, {p_text(test.p)}"
+    return test.note if test.p is None else f"t({test.pairs - 1}) = {test.t:z.2f}, {p_text(test.p)}"
 
 
 def _tests(comparison: Comparison) -> dict[str, object]:
@@ -153,9 +153,9 @@ def correlation_table(panels: Sequence[Panel]) -> pd.DataFrame:
         if fit.p is None:
             rows.append(row | {"Pearson r": fit.note, "95% interval": "", "p": "", "Spearman": ""})
         else:
-            interval, spearman = f"[{fit.low:.2f}, {fit.high:.2f}]", f"{fit.spearman:.2f}"
+            interval, spearman = f"[{fit.low:z.2f}, {fit.high:z.2f}]", f"{fit.spearman:z.2f}"
             rows.append(
-                row | {"Pearson r": f"{fit.r:.2f}", "95% interval": interval, "p": p_text(fit.p), "Spearman": spearman}
+                row | {"Pearson r": f"{fit.r:z.2f}", "95% interval": interval, "p": p_text(fit.p), "Spearman": spearman}
             )
     return pd.DataFrame(rows)
 

@@ -25,12 +25,12 @@ from cpa.cli.output import (
 from cpa.errors import counted
 from cpa.game.vocabulary import PLAYERS
 from cpa.runs.spec import MODELS, NO_TOM, make_spec
-from cpa.workspace import dashboard_folder, home
+from cpa.workspace import PYTHON, dashboard_folder, home
 
 
 def dashboard(context: typer.Context) -> None:
     """Serve the dashboard on this machine. Other flags go to Streamlit, as in --server.port 8600."""
-    command = [sys.executable, "-m", "streamlit", "run", str(dashboard_folder() / "app.py"), *context.args]
+    command = [*PYTHON, "-m", "streamlit", "run", str(dashboard_folder() / "app.py"), *context.args]
     if sys.platform == "win32":  # Its exec would hand the terminal back while the server runs.
         raise typer.Exit(subprocess.call(command))
     os.execv(sys.executable, command)

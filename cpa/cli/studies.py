@@ -52,9 +52,11 @@ def study(
     opened = open_corpus(corpus)
     plan = plan_study(loaded, opened)
     cost = estimate(plan.jobs, opened, workers or pool.default_workers(plan.jobs, "cpu"))
-    warn(f"{loaded.name} on {opened.name}: {cost}.")
+    forecast = f"{loaded.name} on {opened.name}: {cost}."
     for reason, count in Counter(reason for _, reason in plan.impossible).items():
-        warn(f"{count} more cannot be made: {reason}.")
+        forecast += f"\n{count} more cannot be made: {reason}."
+    if not dry_run:
+        warn(forecast)
     submitted = [] if dry_run else pool.start(plan.jobs, device=device, workers=workers, ray=ray, background=True)
     try:
         with progress_bar(MofNCompleteColumn()) as bar:
@@ -78,6 +80,8 @@ def study(
     rows = [job_row(Entry(run.id)) if Entry(run.id).path.exists() else unstored(run, "planned") for run in plan.runs]
     rows += [unstored(run, "skipped", reason) for run, reason in plan.impossible]
     emit(as_json, rows, aligned(rows, ["run", "state", "corpus", "title", "test_f1", "reason"]))
+    if dry_run:
+        warn(forecast)  # Last, or the list would scroll it away.
     if unfinished := [status.reason for entry in submitted if not (status := entry.status()).finished]:
         raise CpaError(
             f"{len(unfinished)} of {len(submitted)} did not finish; the same command retries them. "

@@ -77,13 +77,19 @@ def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
         {
             "x": [-0.5, 7.5, None] * len(controls),
             "y": [y for f1 in controls.values() for y in (f1, f1, None)],
-            "mode": "lines+text",
+            "mode": "lines",
             "line": {"color": GREY, "width": 1, "dash": "dot"},
-            "text": [text for name in controls for text in ("", name, "")],
+            "hoverinfo": "skip",
+        },
+        {  # Apart from the lines: on a second draw, plotly drops some texts of a trace that has gaps.
+            "x": [7.6] * len(controls),
+            "y": list(controls.values()),
+            "mode": "text",
+            "text": list(controls),
             "textposition": "middle right",
             "textfont": {"size": 10},
             "cliponaxis": False,
-            "hovertext": [f"{name}: {f1:.1f}" for name, f1 in controls.items() for _ in range(3)],
+            "hovertext": [f"{name}: {f1:.1f}" for name, f1 in controls.items()],
         },
         {
             "x": [place + 0.27 for place, _, _ in seeds],
@@ -110,13 +116,14 @@ def _differences(found: Ablation) -> list[Trace]:
     traces = []
     for verdict, (colour, symbol) in _VERDICTS.items():
         if own := {subset: c for subset, c in found.comparisons.items() if c.verdict is verdict}:
+            reaches = [c.spread.margin() if c.spread and not c.identical else 0 for c in own.values()]
             traces.append(
                 {
                     "x": [TOM_SUBSETS.index(subset) for subset in own],
                     "y": [c.mean for c in own.values()],
                     "name": verdict.value,
                     "marker": {"color": colour, "size": 9, "symbol": symbol},
-                    "error_y": _bars([c.spread.margin() if c.spread else 0 for c in own.values()], colour),
+                    "error_y": _bars(reaches, colour),
                     "hovertext": [f"{subset_label(s)}<br>{c.sentence.replace('; ', ';<br>')}" for s, c in own.items()],
                 }
             )
@@ -174,7 +181,8 @@ def ablation_figure(
         )
         for number, (own, down) in enumerate(rows, top):
             traces += [trace | axes(number) for trace in own]
-            layout |= panel(number, hidden | {"domain": columns[column], "range": _ACROSS}, down)
+            scale = {} if first else {"matches": axes(number - top + 1)["yaxis"]}
+            layout |= panel(number, hidden | {"domain": columns[column], "range": _ACROSS}, down | scale)
         layout["annotations"].append(heading(f"<b>{measure_label(found.measure)}</b>", top))
         layout["shapes"] += _band(top + 1, margin)
     last = 2 * len(ablations) + 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 import pandas as pd
@@ -11,10 +11,11 @@ import plotly.graph_objects as go
 from cpa.analysis import published, tables
 from cpa.analysis.ablation import INPUT_NAMES, MEASURES, Family, ablation, control_f1, families
 from cpa.analysis.correlation import panels
-from cpa.analysis.results import Results, Run, Setup
+from cpa.analysis.results import Results, Run, Setup, neutral
 from cpa.analysis.scoreboard import plain_conditions, reference_f1
 from cpa.analysis.sensitivity import DialPoint, dial_points
 from cpa.analysis.verdict import MARGIN
+from cpa.errors import counted
 from cpa.figures.ablation import ablation_figure, sensitivity_figure
 from cpa.figures.scores import bars_figure, correlation_figure
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
@@ -42,11 +43,17 @@ class Exhibit:
     def run_ids(self) -> list[str]:
         return sorted({run.entry.id for run in self.runs})
 
+    @cached_property
+    def _has_uneven_seeds(self) -> bool:
+        have = {(neutral(run.spec), run.spec.seed) for run in self.runs}
+        return len(have) < len({spec for spec, _ in have}) * len(self.seeds)
+
     @property
     def source(self) -> str:
         if self.setup is None:
             return self.note
-        runs = f"seeds {', '.join(map(str, self.seeds))}; {len(self.run_ids)} runs" if self.runs else "controls only"
+        seeds = ", ".join(map(str, self.seeds)) + " (not each in every condition)" * self._has_uneven_seeds
+        runs = f"seeds {seeds}; {counted(len(self.run_ids), 'run')}" if self.runs else "controls only"
         return f"Corpus {self.corpus}; size {self.setup.label}; {runs}. {self.note}".strip()
 
 

@@ -31,8 +31,9 @@ STYLES = {
 _GUESSES = ("candidate", "wrongly added")  # Drawn without a tool, so that the true edges stay legible.
 _BENDS = (0, *(side * tenths / 10 for tenths in range(1, 7) for side in (1, -1)))
 _NODE_PIXELS = 46
-# Half the width and height of a node and of a tool's name, in steps between nodes, at a laptop's width.
-_NODE, _TOOL = np.array([0.21, 0.28]), np.array([0.18, 0.07])
+_ROW_PIXELS, _PLAN_PIXELS = 82, 370  # Between layers, and a plan's width on a laptop.
+_SIDE = 0.65  # Beside the outermost nodes, in steps between nodes.
+_LETTER_PIXELS = 4.6, 11  # Of a tool's name.
 
 
 @lru_cache(maxsize=256)
@@ -73,26 +74,27 @@ def _curve(start: Point, end: Point, nodes: tuple[Point, ...], two_way: bool) ->
 
 
 def _tool_spots(
-    paths: Mapping[Edge, list[Point]], named: Sequence[Edge], nodes: Sequence[Point]
+    paths: Mapping[Edge, list[Point]], names: Mapping[Edge, str], nodes: Sequence[Point]
 ) -> dict[Edge, tuple[Point, str]]:
     """Where on its edge each tool's name goes, and on which side: clear of nodes and names, then of lines."""
     spots = {edge: (path[6], "middle right") for edge, path in paths.items()}
-    if not named:
+    if not names:
         return spots
-    corners = np.array(list(paths.values()))
+    pixels = np.array([_PLAN_PIXELS / (np.ptp([x for x, _ in nodes]) + 2 * _SIDE), _ROW_PIXELS])
+    corners = np.array(list(paths.values())) * pixels
     lines = np.linspace(corners[:, :-1], corners[:, 1:], 3, endpoint=False).reshape(-1, 2)
-    boxes, reaches = list(np.array(nodes)), [_NODE + _TOOL] * len(nodes)
-    for edge in named:
-        outside = -1 if paths[edge][6][0] < paths[edge][-1][0] else 1
+    boxes, halves = list(np.array(nodes) * pixels), [np.full(2, _NODE_PIXELS / 2)] * len(nodes)
+    for edge, name in names.items():
+        half, outside = np.multiply(_LETTER_PIXELS, (len(name), 1)) / 2, -1 if paths[edge][6] < paths[edge][-1] else 1
         options = [(step, side) for step in (6, 5, 7, 4, 8) for side in (outside, -outside)]
-        centres = np.array([np.add(paths[edge][step], (side * (_TOOL[0] + 0.05), 0)) for step, side in options])
-        crossed = (abs(centres[:, None] - lines) < _TOOL).all(2).sum(1)
-        covered = (abs(centres[:, None] - boxes) < reaches).all(2).sum(1)
-        best = int((crossed + len(lines) * covered).argmin())
+        centres = np.array([pixels * paths[edge][step] + (side * (half[0] + 7), 0) for step, side in options])
+        crossed = (abs(centres[:, None] - lines) < half).all(2).sum(1)
+        covered = (half + halves - abs(centres[:, None] - boxes)).clip(0).prod(2).sum(1)
+        best = int((10 * crossed + covered).argmin())
         step, side = options[best]
         spots[edge] = paths[edge][step], "middle right" if side > 0 else "middle left"
         boxes.append(centres[best])
-        reaches.append(2 * _TOOL)
+        halves.append(half)
     return spots
 
 
@@ -178,8 +180,8 @@ def plan_figure(
             traces += _edges(kind, own)
     # A line cannot be clicked or hovered, so each edge has an invisible marker in its middle.
     edges = sorted(kinds)
-    named = [edge for edge in edges if kinds[edge] not in _GUESSES]
-    spots = _tool_spots(paths, named, list(places.values()))
+    names = {edge: _short(plan.tools[edge[0]]) for edge in edges if kinds[edge] not in _GUESSES}
+    spots = _tool_spots(paths, names, list(places.values()))
     notes = {edge: f"<br>probability {chance:.2f}" for edge, chance in (chances or {}).items()}
     traces.append(
         {
@@ -187,7 +189,7 @@ def plan_figure(
             "y": [spots[edge][0][1] for edge in edges],
             "mode": "markers+text",
             "marker": {"size": 10, "opacity": 0},
-            "text": [_short(plan.tools[edge[0]]) if edge in named else "" for edge in edges],
+            "text": [names.get(edge, "") for edge in edges],
             "textposition": [spots[edge][1] for edge in edges],
             "textfont": {"size": 9},
             "customdata": [[edge_id(edge)] for edge in edges],
@@ -201,8 +203,8 @@ def plan_figure(
     hidden_axis = {"visible": False, "fixedrange": True}
     return figure(
         traces,
-        round(max(300, 125 - 82 * min(down))),
-        xaxis=hidden_axis | {"range": [min(across) - 0.65, max(across) + 0.65]},
+        round(max(300, 125 - _ROW_PIXELS * min(down))),
+        xaxis=hidden_axis | {"range": [min(across) - _SIDE, max(across) + _SIDE]},
         yaxis=hidden_axis | {"range": [min(down) - 0.45, 0.35]},
         margin={"l": 0, "r": 0, "t": 0, "b": 48, "autoexpand": False},
         showlegend=True,

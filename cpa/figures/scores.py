@@ -115,9 +115,9 @@ def confusion_figure(answers: pd.DataFrame, task: Task) -> go.Figure:
         "z": [[count / max(sum(row), 1) for count in row] for row in counts],
         "text": [[count or "" for count in row] for row in counts],
         "texttemplate": "%{text}",
-        "textfont": {"color": "#111111"},
+        "textfont": {"color": "currentColor"},
         "hovertemplate": "answered %{y}, probe said %{x}: %{text}<extra></extra>",
-        "colorscale": [[0, "#F1F6FA"], [1, "#3A9AD4"]],
+        "colorscale": [[0, "rgba(58,154,212,0.06)"], [1, "rgba(58,154,212,0.75)"]],
         "zmin": 0,
         "zmax": 1,
         "xgap": 1,
@@ -175,7 +175,7 @@ def correlation_figure(panels: Sequence[Panel], chosen: str | None = None) -> go
         ]
         summary = "r is undefined"
         if fit.p is not None and fit.slope is not None and fit.intercept is not None:
-            summary = f"r = {fit.r:.2f}, {p_text(fit.p)}"
+            summary = f"r = {fit.r:z.2f}, {p_text(fit.p)}"
             line = {"color": RED, "dash": "dot", "width": 1.5}
             own.insert(
                 0,
@@ -203,4 +203,4 @@ def correlation_figure(panels: Sequence[Panel], chosen: str | None = None) -> go
             },
         )
         layout["annotations"].append(heading(summary, number, size=12))
-    return figure(traces, 560, showlegend=False, **layout)
+    return figure(traces, 560, showlegend=False, margin=margins(top=50), **layout)

@@ -61,6 +61,13 @@ def tickets() -> list[Ticket]:
     return sorted(found)
 
 
+def last_change() -> int:
+    """When a ticket last came or went."""
+    with suppress(OSError):
+        return (home() / "queue").stat().st_mtime_ns
+    return 0
+
+
 def ready(lane: str) -> Iterator[Ticket]:
     """The lane's tickets whose needs have ended. `execute` reports a need that ended badly."""
     for ticket in tickets():

@@ -27,9 +27,12 @@ class Cost:
     finished: int
     seconds: float  # For what is not finished.
     megabytes: float
+    probes: int  # That are not finished.
 
     def __str__(self) -> str:
         runs = counted(self.runs, "run") + (f", {self.finished} finished" if self.finished else "")
+        if self.probes:
+            runs = f"{runs}, and " * bool(self.runs) + counted(self.probes, "probe")
         if not self.seconds:
             return f"{runs}; nothing is left to do"
         disk = f"{self.megabytes / 1000:.1f} GB" if self.megabytes >= 1000 else f"{max(self.megabytes, 1):.0f} MB"
@@ -62,4 +65,4 @@ def estimate(jobs: Iterable[Job], corpus: Corpus, workers: int = 1) -> Cost:
     megabytes = 0.15 * len(runs) + sum(_MEGABYTES[run.spec.size] for run in large)
     megabytes += scale * sum(_FEATURE_MEGABYTES[size] for size in features.values())
     total = sum(isinstance(job, Training) for job in jobs)
-    return Cost(total, total - len(runs), seconds / max(1, min(workers, len(left))), megabytes)
+    return Cost(total, total - len(runs), seconds / max(1, min(workers, len(left))), megabytes, len(left) - len(runs))

@@ -91,7 +91,7 @@ def _verdicts(found: list[Ablation], margin: float) -> None:
     labels = {measure: measure_label(measure) for measure in measures}
     findings.sentences(measures[address.choose("Score", "score", labels, buttons=True, label_visibility="collapsed")])
     small(
-        "p is Holm-corrected over the subsets. "
+        "p is Holm-corrected over the subsets. Equivalent: the 90% interval lies within the margin. "
         '"Can detect" is the smallest effect that this design would find 80% of the time.'
     )
     if address.switch("As a table, to export", "export"):
@@ -144,6 +144,8 @@ def modalities_tab(setup: Setup) -> None:
     if results.corpus.has_questions:
         for exhibit in exhibits.scoreboard(results, setup, True):
             show.exhibit(exhibit)
+        players = "simulated agents'" if results.corpus.simulated else "players'"
+        small(f"human: the {players} own answers, scored against their partners'.")
     published(1, 5)
 
 

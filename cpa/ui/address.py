@@ -3,6 +3,7 @@
 Streamlit's own binding writes labels into the address, and silently drops a value that it does not know.
 """
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ import streamlit as st
 from cpa.errors import suggest
 from cpa.game.tasks import Task
 from cpa.ui.text import notice
+
+_MISSING_RUN = "That run was deleted, has not finished, or belongs to another task, corpus or workspace."
 
 
 def _memory() -> dict[str, str]:
@@ -74,7 +77,8 @@ def choose(
     options = options if isinstance(options, Mapping) else {name: name for name in options}
     value = read(key)
     if value not in options and is_from_link(key):
-        refuse(key, suggest(value, options))
+        is_run = re.fullmatch("[0-9a-f]{16}", value or "")  # One id is no likelier for looking like another.
+        refuse(key, _MISSING_RUN if is_run else suggest(value, options))
     chosen = value if value is not None and value in options else default if default in options else None
     chosen = chosen or next(iter(options))
     write(key, chosen if settle or value in options else None)

@@ -46,7 +46,7 @@ def headlines(ablations: list[Ablation]) -> None:
         counts = Counter(comparison.verdict for comparison in found.comparisons.values())
         rows.append(
             {
-                "model": found.family.label,
+                "model": found.family.label.replace(" ", "\N{NO-BREAK SPACE}"),
                 "task": measure_label(found.measure),
                 "ToM input": f"{name}: {INPUT_NAMES[found.family.tom_input]}",
                 "against no ToM": found.comparisons[subset].sentence,

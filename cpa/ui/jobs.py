@@ -46,13 +46,17 @@ def _confirm_delete(entry: Entry) -> None:
     if needing := store.dependents(entry.id):
         st.write("What depends on it keeps its results, but cannot predict again until this run is retrained:")
         show.table(pd.DataFrame([job_row(other) for other in needing])[["title", "run"]], height=240, wrap=True)
-    if st.button("Delete for good", type="primary"):
+    buttons = st.container(horizontal=True)
+    if buttons.button("Keep it"):
+        st.rerun()
+    if buttons.button("Delete for good", icon=":material/delete:"):
         try:
             store.delete(entry)
         except CpaError as error:
             notice(str(error), "error")
             return
         address.write("run", None)
+        st.session_state["deleted"] = entry.id
         st.rerun()
 
 
@@ -124,6 +128,8 @@ def _listing(jobs: Sequence[tuple[Entry, Status]]) -> None:
 
 def queue_and_runs() -> None:
     session = current()
+    if deleted := st.session_state.pop("deleted", None):
+        st.toast(f"Deleted {deleted}.")
     if not session.jobs and not address.is_from_link("run"):
         small("Nothing has run yet.")
         return

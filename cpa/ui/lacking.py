@@ -16,9 +16,9 @@ from cpa.ui.text import notice
 from cpa.worker import pool
 
 
-def offer_runs(what: str, specs: Sequence[RunSpec], key: str) -> None:
+def offer_runs(what: str, specs: Sequence[RunSpec], key: str, *, probes: bool = False) -> None:
     if specs:
-        offer_study(what, Study(key, "", tuple(specs)))
+        offer_study(what, Study(key, "", tuple(specs)), probes=probes)
 
 
 @st.cache_resource(max_entries=32, show_spinner=False)
@@ -35,10 +35,10 @@ def explain_impossible(plan: StudyPlan) -> None:
         notice(f"{counted(count, 'run')} cannot be made: {reason}.")
 
 
-def offer_study(what: str, study: Study) -> None:
+def offer_study(what: str, study: Study, *, probes: bool = True) -> None:
     session, plan = current(), planned(study)
     finished = {entry.id for entry in session.finished}
-    left = [job for job in plan.jobs if job.id not in finished]
+    left = [job for job in (plan.jobs if probes else plan.runs) if job.id not in finished]
     explain_impossible(plan)
     if not left:
         return

@@ -19,6 +19,8 @@ from cpa.runs.tables import EdgeRow
 from cpa.ui import address, show
 from cpa.ui.text import notice
 
+NOTABLE = 0.02  # The least change in an edge's probability that is worth showing.
+
 
 @lru_cache(maxsize=64)
 def _test_scores(predictor: Predictor, threshold: float) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from cpa.errors import CpaError, counted
 from cpa.runs import queue
 from cpa.runs.store import Entry, State
 from cpa.study.study import plan_study
-from cpa.ui import address
+from cpa.ui import address, browser
 from cpa.ui.session import Session, current
 from cpa.ui.text import STYLE, notice, small
 from cpa.worker import pool
@@ -25,6 +25,7 @@ _RECHECK_SECONDS = 3  # How long a folder is taken to be unchanged. Checking cos
 
 def serve(page: Callable[[], None]) -> None:
     st.html(STYLE)
+    browser.one_history_entry_a_page()
     st.session_state["awaited"] = set()
     try:
         with st.sidebar:
@@ -86,13 +87,16 @@ def _first_launch() -> None:
 
 
 def _draw_progress() -> None:
-    # Jobs stay in the count until all have ended, so that the bar fills.
-    active = current().active
-    batch: set[str] = st.session_state.setdefault("batch", set())
-    st.session_state["batch"] = batch | active if active else set()
-    if active:
-        st.session_state["active"] = [(entry, status.state) for entry, status in current().jobs if status.active]
-        _progress()
+    session = current()
+    if not session.active:
+        st.session_state.pop("queued since", None)
+        return
+    # The count begins with the oldest ticket, so that a new tab shows the same bar.
+    if "queued since" not in st.session_state:
+        st.session_state["queued since"] = min((ticket.issued for ticket in queue.tickets()), default=time.time_ns())
+    st.session_state["done"] = sum(entry.completed() > st.session_state["queued since"] for entry in session.finished)
+    st.session_state["active"] = [(entry, status.state) for entry, status in session.jobs if status.active]
+    _progress()
 
 
 @st.fragment(run_every=2)
@@ -103,14 +107,15 @@ def _progress() -> None:
         for entry, state in st.session_state["active"]
     ]
     st.session_state["active"] = active = [(e, state) for e, state in watched if state in (State.QUEUED, State.RUNNING)]
+    st.session_state["done"] += sum(state is State.FINISHED for _, state in watched)
     entries: list[Entry] = [entry for entry, _ in active]
     if not entries or st.session_state["awaited"] - {entry.id for entry in entries}:
         st.rerun()
     if time.monotonic() - st.session_state.get("ensured", 0) > 1.5:
         st.session_state["ensured"] = time.monotonic()
         pool.ensure_workers()
-    total = len(st.session_state["batch"])
-    st.progress(1 - len(entries) / total, text=f"Working: {total - len(entries)} of {total} done")
+    done = st.session_state["done"]
+    st.progress(done / (done + len(entries)), text=f"Working: {done} of {done + len(entries)} done")
     if st.button("Stop all", icon=":material/stop_circle:", help="Finished runs are kept, and Train resumes the rest."):
         queue.stop(entries)
         st.rerun()

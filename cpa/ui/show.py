@@ -55,7 +55,7 @@ def exhibit(shown: Exhibit, on_click: Callable[[str], None] | None = None, *, ti
     if titled:
         strong(shown.title)
     if isinstance(shown.content, pd.DataFrame):
-        table(shown.content, height=620)
+        table(shown.content, height=620 if len(shown.content) > 30 else None)
     else:
         chart(shown.content, f"chart-{shown.name}", on_click, toolbar=True)
     with st.container(horizontal=True, vertical_alignment="center"):

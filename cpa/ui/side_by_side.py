@@ -10,13 +10,11 @@ from cpa.figures.plan import edge_id, edge_label
 from cpa.runs.jobs import CorpusRef, Inference
 from cpa.runs.tables import EdgeRow
 from cpa.ui import address, show
-from cpa.ui.predictions import Panel
+from cpa.ui.predictions import NOTABLE, Panel
 from cpa.ui.session import current, refresh_when_done
 from cpa.ui.text import notice, small, strong
 from cpa.worker import pool
 from cpa.worker.what_if import over_time, reliance
-
-_NOTABLE = 0.02  # The least change in an edge's probability that marks a message.
 
 
 def is_covered(panel: Panel, side: str, column: DeltaGenerator) -> bool:
@@ -53,9 +51,9 @@ def _marks(panel: Panel, row: EdgeRow, second: int) -> dict[int, str]:
     """Notes for the messages that the edge rests on, by their place."""
     with st.spinner("Removing each message in turn"):
         drops = reliance(panel.predictor, panel.view, row[:2], second)
-    marks = {n: f"without it: {row.probability - drop:.2f}" for n, drop in drops.items() if abs(drop) >= _NOTABLE}
+    marks = {n: f"without it: {row.probability - drop:.2f}" for n, drop in drops.items() if abs(drop) >= NOTABLE}
     which = f"{len(marks)} marked: removing one" if marks else "No single message"
-    small(f"{which} moves this edge's probability by {_NOTABLE} or more.")
+    small(f"{edge_label(row[:2])} has probability {row.probability:.2f}. {which} moves it by {NOTABLE} or more.")
     return marks
 
 

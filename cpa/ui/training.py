@@ -10,7 +10,7 @@ from cpa.corpus.sources import load_corpus
 from cpa.errors import CpaError
 from cpa.game.tasks import TOM_TASKS, Task
 from cpa.runs.jobs import CorpusRef, Inference, Job, Training, training, with_feeders
-from cpa.runs.sizes import SIZES
+from cpa.runs.sizes import SIZES, Size
 from cpa.runs.spec import CHOICES, MAX_FOLDS, MODALITIES, make_spec
 from cpa.study.cost import estimate
 from cpa.study.study import shipped_studies
@@ -41,9 +41,13 @@ def _field(label: str, name: str, **options: Any) -> str:
     return address.choose(label, f"new-{name.replace('_', '-')}", CHOICES[name], settle=False, **options)
 
 
-def _shared_fields() -> dict[str, Any]:
-    epochs = st.number_input("Most epochs", 1, 100_000, None, placeholder="the size's")
-    encoder = st.text_input("Text encoder", placeholder="the size's", help="A Hugging Face model or a folder.")
+def _shared_fields(size: Size | None) -> dict[str, Any]:
+    """Left empty, they are the size's, or without a size the study's."""
+    usual = (str(size.epochs), size.text_encoder) if size else ("the study's", "the study's")
+    epochs = st.number_input("Most epochs", 1, 100_000, None, placeholder=usual[0], key="epochs")
+    encoder = st.text_input(
+        "Text encoder", placeholder=usual[1], key="encoder", help="A Hugging Face model or a folder."
+    )
     return {"epochs": epochs, "text_encoder": encoder or None}
 
 
@@ -67,7 +71,8 @@ def run_form() -> None:
             )
             fields["tom_input"] = _field("Given as", "tom_input", disabled=not fields["tom"], width=200)
     with st.expander("More options"), st.container(horizontal=True, vertical_alignment="bottom"):
-        fields |= _shared_fields() | {"fold": st.text_input("Fold", placeholder="k/n") or None}
+        fields |= _shared_fields(SIZES[fields["size"]])
+        fields |= {"fold": st.text_input("Fold", placeholder="k/n") or None}
         if fields["model"] == "graph" and not task.is_tom:
             fields["loss"] = _field("Loss", "loss")
             fields["sampling"] = _field("Sampling", "sampling", disabled=task is Task.PMK)
@@ -78,7 +83,8 @@ def run_form() -> None:
     cost = estimate(jobs, corpus)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _start("Start training", jobs, device=_device(), ready=cost.seconds > 0)
-    small(f"On {corpus.name}: {cost}.")
+    done = "This run has finished already. Change a field, such as the seed, to start another."
+    small(f"On {corpus.name}: {cost}." if cost.seconds else done)
 
 
 def study_form() -> None:
@@ -90,7 +96,7 @@ def study_form() -> None:
         hint = "Cross-validate, so that every game is tested once."
         folds = st.number_input("Folds", 3, MAX_FOLDS, None, placeholder="the study's", help=hint)
     with st.expander("More options"), st.container(horizontal=True):
-        overrides = _shared_fields()
+        overrides = _shared_fields(None)
         ray = st.text_input("Ray cluster", placeholder="host:port", help="Empty runs it on this machine.").strip()
     if not path:
         return

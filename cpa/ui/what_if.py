@@ -1,21 +1,24 @@
 """A what-if and its controls. The edit lives in the page's address; stored games never change."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import pandas as pd
 import streamlit as st
 from pydantic import TypeAdapter, ValidationError
 from streamlit.delta_generator import DeltaGenerator
 
 from cpa.analysis.predictors import Predictor
+from cpa.figures.plan import edge_label
 from cpa.figures.style import clock
 from cpa.game.edits import Edit
 from cpa.game.events import Move, Utterance
 from cpa.game.game import Game
 from cpa.game.vocabulary import ARGUMENTS, MOVES, PLAYERS, STATES_RECIPE, spoken
+from cpa.runs.tables import EdgeRow
 from cpa.ui import address, show
-from cpa.ui.predictions import Panel
-from cpa.ui.text import small
+from cpa.ui.predictions import NOTABLE, Panel
+from cpa.ui.text import notice, small
 from cpa.worker.what_if import ask
 
 _STORED = TypeAdapter(tuple[str, Edit])  # With the id of the game that it was made for.
@@ -53,8 +56,10 @@ def _save(game: Game, edit: Edit) -> None:
     )
 
 
-def before_and_after(panel: Panel, columns: Mapping[str, DeltaGenerator]) -> None:
+def before_and_after(panel: Panel, above: DeltaGenerator, columns: Mapping[str, DeltaGenerator]) -> None:
     game, edit = panel.game, _read_edit(panel.game)
+    with above:
+        _editor(game, edit, panel.predictor)
     with columns["left"]:
         panel.draw(panel.stored(), "before", overall=False)
     with columns["right"]:
@@ -62,10 +67,26 @@ def before_and_after(panel: Panel, columns: Mapping[str, DeltaGenerator]) -> Non
         with st.spinner("Predicting"):
             after = panel.stored() if edit == Edit() else ask(panel.predictor, panel.view, [edit])[0]
         panel.draw(after, "after", overall=False)
+        if edit != Edit():
+            _changes(panel.stored(), after)
     with columns["chat"]:
         added = {len(game.utterances) + place: "added" for place in range(len(edit.added))}
         show.chat([*game.utterances, *edit.added], marks=added, removed=edit.removed, height=520)
-    _editor(game, edit, panel.predictor)
+
+
+def _changes(before: Sequence[EdgeRow], after: Sequence[EdgeRow]) -> None:
+    """A probability can move far while the plan stays as it was."""
+    was = {row[:2]: row.probability for row in before}
+    moved = sorted(after, key=lambda row: -abs(row.probability - was[row[:2]]))
+    cells = [
+        (edge_label(row[:2]), f"{was[row[:2]]:.2f}", f"{row.probability:.2f}")
+        for row in moved
+        if abs(row.probability - was[row[:2]]) >= NOTABLE
+    ]
+    if cells:
+        show.table(pd.DataFrame(cells, columns=["probability of", "before", "after"]), height=260, wrap=True)
+    else:
+        small(f"No edge's probability moves by {NOTABLE} or more.")
 
 
 def _editor(game: Game, edit: Edit, predictor: Predictor) -> None:
@@ -80,38 +101,37 @@ def _editor(game: Game, edit: Edit, predictor: Predictor) -> None:
             return replace(edit, added=edit.added[:extra] + edit.added[extra + 1 :])
         return edit if place == _NEW else replace(edit, removed=tuple(sorted({*edit.removed, place})))
 
-    with st.container(border=True):
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            labels = {_NEW: "Add a new message"}
-            labels |= {
-                n: f"{n + 1}. {clock(u.second)} player {u.speaker}: {u.text}"
-                for n, u in enumerate(chat)
-                if n not in edit.removed
-            }
-            # A new key for each edit, so that the form starts afresh.
-            place = st.selectbox(
-                "Message", list(labels), format_func=labels.__getitem__, key=f"message-{game.id}-{hash(edit)}"
-            )
-            st.button("Remove", disabled=place == _NEW, on_click=_save, args=(game, without(place)))
-            st.session_state["off"] = [name for name in edit.off if name in inputs]
-            st.pills(
-                "Switch off",
-                list(inputs),
-                selection_mode="multi",
-                format_func=inputs.__getitem__,
-                key="off",
-                on_change=lambda: _save(game, replace(edit, off=tuple(st.session_state["off"]))),
-            )
-            st.button("Undo all", disabled=edit == Edit(), on_click=_save, args=(game, Edit()))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        labels = {_NEW: "A new message, or choose one to change or remove"}
+        labels |= {
+            n: f"{n + 1}. {clock(u.second)} player {u.speaker}: {u.text}"
+            for n, u in enumerate(chat)
+            if n not in edit.removed
+        }
+        # New keys for each edit, so that the form starts afresh and closed.
+        key = f"{game.id}-{hash(edit)}"
+        place = st.selectbox("Message", list(labels), format_func=labels.__getitem__, key=f"message-{key}")
         blank = Utterance(game.duration - 1, 2, "", Move(STATES_RECIPE))
-        if said := _message_form(game, blank if place == _NEW else chat[place], "Add" if place == _NEW else "Change"):
-            _save(game, replace(without(place), added=(*without(place).added, said)))
-            st.rerun()
-        if "D" not in modalities:
-            small("This predictor reads the move and its arguments, not the text. In a recipe the product comes first.")
+        with st.popover("Write" if place == _NEW else "Change", key=f"write-{key}"), st.container(width=660):
+            if said := _message_form(game, blank if place == _NEW else chat[place]):
+                _save(game, replace(without(place), added=(*without(place).added, said)))
+                st.rerun()
+            if "D" not in modalities:
+                small("This predictor reads the move and its arguments, not the text. A recipe's product comes first.")
+        st.button("Remove", disabled=place == _NEW, on_click=_save, args=(game, without(place)))
+        st.button("Undo all", disabled=edit == Edit(), on_click=_save, args=(game, Edit()))
+        st.session_state["off"] = [name for name in edit.off if name in inputs]
+        st.pills(
+            "Switch off",
+            list(inputs),
+            selection_mode="multi",
+            format_func=inputs.__getitem__,
+            key="off",
+            on_change=lambda: _save(game, replace(edit, off=tuple(st.session_state["off"]))),
+        )
 
 
-def _message_form(game: Game, said: Utterance, action: str) -> Utterance | None:
+def _message_form(game: Game, said: Utterance) -> Utterance | None:
     old = said.move or Move("")
     names = list(dict.fromkeys([*game.plan.materials, *filter(None, old.args)]))
     with st.form(f"form-{game.id}-{hash(said)}", border=False):
@@ -127,5 +147,8 @@ def _message_form(game: Game, said: Utterance, action: str) -> Utterance | None:
                 )
                 for n, arg in enumerate(old.args, 1)
             ]
-            submitted = st.form_submit_button(action, type="primary")
+            submitted = st.form_submit_button("Apply", type="primary")
+    if submitted and not text.strip() and not any(args) and name in (None, STATES_RECIPE):
+        notice("This message says nothing. Give it a text, another move or arguments.", "warning")
+        return None
     return Utterance(second, speaker, text, Move(name, tuple(args)) if name else None) if submitted else None

@@ -20,8 +20,9 @@ from cpa.worker.pool import slot_lock
 from cpa.workspace import home
 
 _IDLE_SECONDS = {queue.LOCAL: 20, queue.QUICK: 600}
-_POLL_SECONDS = {queue.LOCAL: 0.2, queue.QUICK: 0.04}
+_POLL_SECONDS, _REST_SECONDS = 0.02, 0.25
 _LOADING_TRIES = 2
+_NICENESS = 5  # The dashboard goes first, yet a study still moves beside other busy programs.
 
 
 def _serve_one(lane: str, slot: int) -> bool:
@@ -38,11 +39,12 @@ def _serve_one(lane: str, slot: int) -> bool:
 
 
 def _yield_to_the_dashboard() -> None:
-    psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 19)
+    process = psutil.Process()
+    process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else max(_NICENESS, process.nice()))
     # Linux shares the CPU between sessions first, and a detached worker has one to itself.
     if sys.platform == "linux" and os.getsid(0) == os.getpid():
         with suppress(OSError):
-            Path("/proc/self/autogroup").write_text("19")
+            Path("/proc/self/autogroup").write_text(str(_NICENESS))
 
 
 def _load_torch(lane: str, slot: int) -> None:
@@ -58,18 +60,26 @@ def _load_torch(lane: str, slot: int) -> None:
         tries.unlink(missing_ok=True)
 
 
+def _rest(seen: int) -> None:
+    """Until the queue changes, since reading a study's tickets is costly. Not for long: a need may end meanwhile."""
+    until = time.monotonic() + _REST_SECONDS
+    while time.monotonic() < until and queue.last_change() == seen:
+        time.sleep(_POLL_SECONDS)
+
+
 def serve(lane: str, slot: int) -> None:
     if lane == queue.LOCAL:
         _yield_to_the_dashboard()
     _load_torch(lane, slot)  # Before the first job is claimed.
     busy = time.monotonic()
     while time.monotonic() - busy < _IDLE_SECONDS[lane] and (home() / "workers").exists():
+        seen = queue.last_change()
         if _serve_one(lane, slot):
             busy = time.monotonic()
             continue
         if any(ticket.lane == lane and slot < ticket.workers for ticket in queue.tickets()):
             busy = time.monotonic()  # They wait for a run that another worker has.
-        time.sleep(_POLL_SECONDS[lane])
+        _rest(seen)
 
 
 def main(lane: str, slot: str = "0") -> None:

@@ -23,7 +23,7 @@ from cpa.runs import queue
 from cpa.runs.devices import Device, check_device_name, cores, cpu_device
 from cpa.runs.jobs import Job
 from cpa.runs.store import Entry, is_held, spec_of
-from cpa.workspace import digest, folder, home
+from cpa.workspace import PYTHON, digest, folder, home
 
 _WORKER_BYTES = {"compact": 2.25 * 2**30, "paper": 6 * 2**30}  # What to keep free for one run.
 _RUNS_PER_GPU = {"compact": 4, "paper": 1}
@@ -44,7 +44,7 @@ def devices() -> list[Device]:
     apple = sys.platform == "darwin" and platform.machine() == "arm64"
     if apple or shutil.which("nvidia-smi") or shutil.which("rocm-smi") or Path("/dev/nvidiactl").exists():
         asked = subprocess.run(
-            [sys.executable, "-m", "cpa.worker", "devices"], capture_output=True, env=_environment(), check=False
+            [*PYTHON, "-m", "cpa.worker", "devices"], capture_output=True, env=_environment(), check=False
         )
         if asked.returncode == 0:
             return [Device(**device) for device in json.loads(asked.stdout.splitlines()[-1])]
@@ -118,7 +118,7 @@ def detach(arguments: Sequence[str], log: Path) -> None:
         detached = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
     with log.open("ab") as output:
         streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-        _children.append(subprocess.Popen([sys.executable, *arguments], env=_environment(), **streams, **detached))
+        _children.append(subprocess.Popen([*PYTHON, *arguments], env=_environment(), **streams, **detached))
 
 
 def ensure_workers() -> None:

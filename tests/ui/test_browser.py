@@ -139,6 +139,8 @@ def test_the_analysis_pages_filled(page, server, filled):
     with server() as address:
         page.goto(address("ablations"))
         expect(page.locator(".js-plotly-plot").get_by_text("minus no ToM")).to_be_visible()
+        settled(page)
+        expect(page.locator(".js-plotly-plot").get_by_text("plan-rule")).to_have_count(3)
         press(page, "Table")
         with page.expect_download() as download:
             page.get_by_role("button", name="CSV").first.click()
@@ -149,13 +151,17 @@ def test_the_analysis_pages_filled(page, server, filled):
         expect(page.get_by_text("Open a game")).to_be_visible()
         settled(page)
         click_marker(page, page.locator(".js-plotly-plot .scatterlayer .point").last)
-        expect(page.locator(".cpa-chat")).to_be_visible()
+        expect(page.locator(".cpa-chat")).to_be_in_viewport()
         expect(page.get_by_text("model's guess at it")).to_be_visible()
         game = asked_for(page)["point"].split("/")[2]
         press(page, "Open both on Predictions")
         expect(page.locator("h1")).to_have_text("Predictions")
         query = asked_for(page)
         assert query["game"] == game and Entry(query["left"]).training().spec.tom == "none"
+        for title in ("Correlation", "Probing", "Ablations"):
+            page.go_back()
+            expect(page.locator("h1")).to_have_text(title)
+            settled(page)
 
 
 def test_time_why_and_what_if(page, server, small):
@@ -192,6 +198,15 @@ def test_time_why_and_what_if(page, server, small):
         expect(page.locator(".cpa-said.removed span")).to_have_text([said.text])
         page.reload()
         assert (drawn(page, "before"), drawn(page, "after")) == (told, [])
+        expect(page.locator("table", has_text="probability of").locator("td:last-child")).to_have_text(["0.00"] * 2)
+        press(page, "Write")
+        page.get_by_role("button", name="Apply").click()
+        expect(page.get_by_text("This message says nothing")).to_be_visible()
+        page.get_by_label("Text", exact=True).fill("hello")
+        page.get_by_role("button", name="Apply").click()
+        expect(page.locator(".cpa-said.marked span")).to_have_text(["hello"])
+        press(page, "At the end")
+        assert asked_for(page)["task"] == "both"
 
 
 def test_users_text_stays_text(page, server, tmp_path):

@@ -195,3 +195,11 @@ def test_a_worker_that_cannot_load_torch_fails_its_jobs_and_a_retry_keeps_the_de
     assert (queue.last_ticket(started[0]).device, queue.last_ticket(started[0]).workers) == ("cpu", 1)
     pool.wait(started, poll=0.1)
     assert started[0].status().finished
+
+
+def test_a_script_in_the_users_folder_does_not_replace_a_library(tmp_path, monkeypatch, workers):
+    (tmp_path / "statistics.py").write_text("raise SystemExit('the user script ran')")
+    monkeypatch.chdir(tmp_path)
+    (entry,) = pool.start([job_of()], device="cpu")
+    eventually(lambda: not entry.status().active)
+    assert entry.status().finished

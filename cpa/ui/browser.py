@@ -1,0 +1,26 @@
+"""The two things that Streamlit cannot ask of the browser."""
+
+import time
+
+import streamlit as st
+
+_ONE_ENTRY = """<script>
+if (!Object.hasOwn(history, "pushState")) {
+    history.pushState = (state, title, url) => {
+        const stays = new URL(url, location).pathname === location.pathname;
+        History.prototype[stays ? "replaceState" : "pushState"].call(history, state, title, url);
+    };
+}
+</script>"""
+
+
+def one_history_entry_a_page() -> None:
+    """Streamlit adds an entry for every value written to the address, so Back would take a dozen presses."""
+    st.html(_ONE_ENTRY, unsafe_allow_javascript=True)
+
+
+def scroll_to(key: str) -> None:
+    """Brings the widget with this key to the top of the window."""
+    # The time makes it a new element, since the browser runs an unchanged one only once.
+    script = f'document.querySelector(".st-key-{key}").scrollIntoView({{behavior: "smooth"}})'
+    st.html(f"<script>{script} // {time.time()}</script>", unsafe_allow_javascript=True)
