@@ -51,7 +51,7 @@ show.exhibit(exhibits.scoreboard(results, setup, False)[0])
 small(
     "graph is the paper's model, baseline that of Bara et al. (2023), and grounded ours. They read dialogue moves (M), "
     "text (D) or video (V). Grey bars are rules without training: accept every candidate edge, guess from the plan's "
-    "shape, or copy the recipes stated in the chat. A model no better than all-candidates has learned nothing."
+    "shape, or copy the recipes stated in the chat. A useful model must beat them."
 )
 
 ablations = [

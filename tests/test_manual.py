@@ -42,7 +42,7 @@ def test_the_reference_runs_from_top_to_bottom(cpa):
 def test_the_long_commands_are_accepted(cpa, page, tmp_path):
     """Studies are planned but not run; the rest have their flags parsed."""
     for example in blocks(page, "toml"):
-        (tmp_path / "human.toml").write_text(example)
+        (tmp_path / "folds.toml").write_text(example)
     assert commands(page)
     for words in commands(page):
         words = ["simulated:games=10" if word == "human-moves" else word for word in words]

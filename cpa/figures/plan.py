@@ -182,7 +182,9 @@ def plan_figure(
     edges = sorted(kinds)
     names = {edge: _short(plan.tools[edge[0]]) for edge in edges if kinds[edge] not in _GUESSES}
     spots = _tool_spots(paths, names, list(places.values()))
-    notes = {edge: f"<br>probability {chance:.2f}" for edge, chance in (chances or {}).items()}
+    notes = {edge: f"<br>tool: {spoken(plan.tools[edge[0]] or 'unknown')}" for edge in edges}
+    for edge in (chances := chances or {}).keys() & notes.keys():
+        notes[edge] += f"<br>probability {chances[edge]:.2f}"
     traces.append(
         {
             "x": [spots[edge][0][0] for edge in edges],
@@ -193,7 +195,7 @@ def plan_figure(
             "textposition": [spots[edge][1] for edge in edges],
             "textfont": {"size": 9},
             "customdata": [[edge_id(edge)] for edge in edges],
-            "hovertext": [f"{edge_label(edge)}<br>{kinds[edge]}{notes.get(edge, '')}" for edge in edges],
+            "hovertext": [f"{edge_label(edge)}<br>{kinds[edge]}{notes[edge]}" for edge in edges],
             "hoverinfo": "text",
             "showlegend": False,
         }

@@ -115,7 +115,6 @@ def confusion_figure(answers: pd.DataFrame, task: Task) -> go.Figure:
         "z": [[count / max(sum(row), 1) for count in row] for row in counts],
         "text": [[count or "" for count in row] for row in counts],
         "texttemplate": "%{text}",
-        "textfont": {"color": "currentColor"},
         "hovertemplate": "answered %{y}, probe said %{x}: %{text}<extra></extra>",
         "colorscale": [[0, "rgba(58,154,212,0.06)"], [1, "rgba(58,154,212,0.75)"]],
         "zmin": 0,
@@ -126,8 +125,8 @@ def confusion_figure(answers: pd.DataFrame, task: Task) -> go.Figure:
     }
     layout = panel(
         1,
-        {"title": {"text": "the probe's answer"}},
-        {"title": {"text": "the partner's answer"}, "autorange": "reversed"},
+        {"title": {"text": "the probe's answer"}, "showgrid": False, "tickangle": -45 * (len(names) > 5)},
+        {"title": {"text": "the partner's answer"}, "autorange": "reversed", "showgrid": False},
     )
     return figure(
         [heatmap],

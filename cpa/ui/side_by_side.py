@@ -52,7 +52,7 @@ def _marks(panel: Panel, row: EdgeRow, second: int) -> dict[int, str]:
     with st.spinner("Removing each message in turn"):
         drops = reliance(panel.predictor, panel.view, row[:2], second)
     marks = {n: f"without it: {row.probability - drop:.2f}" for n, drop in drops.items() if abs(drop) >= NOTABLE}
-    which = f"{len(marks)} marked: removing one" if marks else "No single message"
+    which = "Removing a marked message" if marks else "No single message"
     small(f"{edge_label(row[:2])} has probability {row.probability:.2f}. {which} moves it by {NOTABLE} or more.")
     return marks
 

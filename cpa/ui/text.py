@@ -31,6 +31,7 @@ STYLE = """<style>
 [data-testid="stMainBlockContainer"] h1 { font-size: 1.9rem; padding: 0.2rem 0 0.9rem; }
 [data-testid="stMainBlockContainer"] h3 { font-size: 1.25rem; padding: 0.6rem 0 0.3rem; }
 [data-testid="stElementContainer"]:has(script) { display: none; }
+.heatmap-label text { fill: currentColor !important; }
 .cpa-notice { padding: 0.6rem 0.9rem; border-radius: 0.3rem; white-space: pre-wrap; overflow-wrap: anywhere; }
 .cpa-small { font-size: 0.85rem; opacity: 0.72; overflow-wrap: anywhere; }
 .cpa-strong { font-weight: 600; overflow-wrap: anywhere; }

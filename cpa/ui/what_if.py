@@ -135,12 +135,12 @@ def _message_form(game: Game, said: Utterance) -> Utterance | None:
     old = said.move or Move("")
     names = list(dict.fromkeys([*game.plan.materials, *filter(None, old.args)]))
     with st.form(f"form-{game.id}-{hash(said)}", border=False):
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            text = st.text_input("Text", said.text, max_chars=256)
+        text = st.text_input("Text", said.text, max_chars=256)
+        with st.container(horizontal=True):
+            name = st.selectbox("Move", MOVES, MOVES.index(old.name) if said.move else None, placeholder="none")
             speaker = st.selectbox("Speaker", PLAYERS, PLAYERS.index(said.speaker), width=90)
             second = st.number_input("Second", value=said.second, step=1, width=100)
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            name = st.selectbox("Move", MOVES, MOVES.index(old.name) if said.move else None, placeholder="none")
             args = [
                 st.selectbox(
                     f"Argument {n}", names, names.index(arg) if arg else None, format_func=spoken, placeholder="none"

@@ -104,7 +104,31 @@ def test_predictions_opens_on_the_best_validation_score_but_never_on_an_oracle(f
 
 def test_a_page_that_lacks_runs_starts_them():
     press(visit("correlation"), "Start them")
-    assert len(queue.tickets()) == 3 * (8 + 3 + 1)
+    assert len(queue.tickets()) == 3 * (8 + 3)
+
+
+def test_probes_are_counted_where_they_are_what_is_lacking():
+    assert "15 runs, and 3 probes" in markup(visit("probing"))
+
+
+def test_a_new_tab_shows_the_progress_made_before_it_opened():
+    train(seed=9)
+    first, *_ = queue.submit([job_of(seed=seed) for seed in (1, 2, 3)])
+    train(seed=1)
+    assert first.status().finished
+    assert visit("games").get("progress")[0].proto.text == "Working: 1 of 3 done"
+
+
+def test_a_table_says_when_its_rows_have_different_seeds(filled):
+    assert "not each in every condition" not in markup(visit("ablations?model=grounded"))
+    train(model="grounded", seed=7)
+    assert "seeds 1, 7, 42 (not each in every condition)" in markup(visit("ablations?model=grounded"))
+
+
+def test_a_link_to_a_deleted_run_suggests_no_other(filled):
+    run = job_of(model="grounded").id
+    shown = markup(visit(f"predictions?left={run[:-4]}{'1111' if run.endswith('0000') else '0000'}"))
+    assert "That run was deleted" in shown and "Did you mean" not in shown
 
 
 def test_a_tie_is_called_a_result():
