@@ -97,7 +97,7 @@ def test_a_study_file_may_come_from_windows(study):
 def test_a_dry_run_gives_the_cost_and_starts_nothing(cpa, home):
     outcome = cpa("study", "starter", "--corpus", SMALL, "--dry-run", "--json")
     assert {row["state"] for row in outcome.json} == {"planned"}
-    assert f"{len(outcome.json)} runs; about" in outcome.err and "of disk" in outcome.err
+    assert f"{len(outcome.json)} runs, and 6 probes; about" in outcome.err and "of disk" in outcome.err
     assert not home.exists()
 
 

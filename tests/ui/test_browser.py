@@ -183,6 +183,7 @@ def test_time_why_and_what_if(page, server, small):
             page.goto(address("predictions", mode="time", second=second, **view))
             assert drawn(page, "left") == edges
         page.goto(address("predictions", **view))
+        assert drawn(page, "left") == told
         settled(page)
         order = page.evaluate("document.querySelector('.st-key-left .js-plotly-plot').data.at(-2).customdata.flat()")
         click_marker(
