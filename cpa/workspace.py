@@ -7,6 +7,7 @@ import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from cpa.errors import CpaError
 
 # Without -P, a statistics.py in the user's folder would be imported in place of the library.
 PYTHON = (sys.executable, "-P")
+Stamp = tuple[int, int]  # A file's size and time of change.
 
 
 def checkout() -> Path | None:
@@ -73,3 +75,17 @@ def digest(value: Any) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def file_stamp(path: Path) -> Stamp | None:
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return stat.st_size, stat.st_mtime_ns
+
+
+@lru_cache(maxsize=16_384)
+def cached_digest(path: Path, stamp: Stamp | None) -> str:
+    """Reads the file again only when its stamp changes."""
+    return file_digest(path)

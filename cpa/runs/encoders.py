@@ -1,19 +1,13 @@
 """Names of text encoders. A folder can be given other weights, so its name carries a hash: `folder@hash`."""
 
 import re
-from functools import lru_cache
 from pathlib import Path
 
 from cpa.errors import CpaError
-from cpa.workspace import digest, file_digest
+from cpa.workspace import cached_digest, digest, file_stamp
 
 _PINNED = re.compile(r"(.+)@[0-9a-f]{8}")
 _CONTENT = (".safetensors", ".json", ".txt", ".model")  # The weights, the configuration and the tokenizer.
-
-
-@lru_cache(maxsize=256)
-def _digest(file: Path, size: int, changed: int) -> str:
-    return file_digest(file)
 
 
 def pinned(name: str) -> str:
@@ -21,7 +15,7 @@ def pinned(name: str) -> str:
     if not name or not (path := Path(name).expanduser()).is_dir():
         return name
     files = [file for file in sorted(path.glob("[!.]*")) if file.suffix in _CONTENT and file.is_file()]
-    content = {file.name: _digest(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files}
+    content = {file.name: cached_digest(file.resolve(), file_stamp(file)) for file in files}
     return f"{path.resolve()}@{digest(content)[:8]}"
 
 

@@ -15,7 +15,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from cpa.errors import CpaError, suggest
 from cpa.runs.jobs import Job, Probing, Training, job_from_json, job_to_json
 from cpa.runs.spec import RunSpec
-from cpa.workspace import file_digest, folder, home, replacing, write_json
+from cpa.workspace import Stamp, cached_digest, file_digest, file_stamp, folder, home, replacing, write_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,17 +51,6 @@ class Status:
         return self.state in (State.QUEUED, State.RUNNING)
 
 
-Stamp = tuple[int, int]  # A file's size and time of change.
-
-
-def _stamp(path: Path) -> Stamp | None:
-    try:
-        stat = path.stat()
-    except OSError:
-        return None
-    return stat.st_size, stat.st_mtime_ns
-
-
 # Each of these is read again only when the file's stamp changes.
 @lru_cache(maxsize=16_384)
 def _json(path: Path, stamp: Stamp | None) -> Any:
@@ -71,11 +60,6 @@ def _json(path: Path, stamp: Stamp | None) -> Any:
 @lru_cache(maxsize=16_384)
 def _job(path: Path, stamp: Stamp | None) -> Job:
     return job_from_json(_json(path, stamp))
-
-
-@lru_cache(maxsize=16_384)
-def _digest(path: Path, stamp: Stamp | None) -> str:
-    return file_digest(path)
 
 
 @lru_cache(maxsize=1024)
@@ -121,7 +105,7 @@ class Entry:
     def job(self) -> Job:
         path = self._files[JOB]
         try:
-            return _job(path, _stamp(path))
+            return _job(path, file_stamp(path))
         except FileNotFoundError:
             raise CpaError(f"{path} is missing. Ask for the run again.") from None
         except CpaError as error:
@@ -138,7 +122,7 @@ class Entry:
         """The runs that this job takes as input, by the ids that they had when it was asked for."""
         path = self._files[JOB]
         try:
-            return list(_json(path, _stamp(path))["needs"])
+            return list(_json(path, file_stamp(path))["needs"])
         except (OSError, ValueError, KeyError, TypeError):
             return []  # `job` reports the damage.
 
@@ -165,13 +149,13 @@ class Entry:
     def _completion(self) -> Status | None:
         """Finished if the completion mark is there and the files match it; failed if they do not."""
         path = self._files[DONE]
-        if (stamp := _stamp(path)) is None:
+        if (stamp := file_stamp(path)) is None:
             return None
         try:
             mark = _json(path, stamp)
             for name, (size, changed, sha256) in mark["files"].items():
                 path = self._files[name]
-                if (now := _stamp(path)) != (size, changed) and _digest(path, now) != sha256:
+                if (now := file_stamp(path)) != (size, changed) and cached_digest(path, now) != sha256:
                     raise ValueError(name)
             return Status(State.FINISHED, summary=mark["summary"], job=self.job())
         except CpaError as error:
@@ -181,11 +165,11 @@ class Entry:
 
     def asked(self) -> int:
         """When the job was last asked for."""
-        return (_stamp(self._files[JOB]) or (0, 0))[1]
+        return (file_stamp(self._files[JOB]) or (0, 0))[1]
 
     def completed(self) -> int:
         """When the job finished: it tells a run from the same run deleted and made again."""
-        return (_stamp(self._files[DONE]) or (0, 0))[1]
+        return (file_stamp(self._files[DONE]) or (0, 0))[1]
 
     def require_finished(self) -> None:
         if not (status := self.status()).finished:
@@ -200,14 +184,14 @@ class Entry:
         """A result file, checked against its checksum."""
         self.require_finished()
         path, mark = self.path / name, self.path / DONE
-        if _digest(path, _stamp(path)) != _json(mark, _stamp(mark))["files"][name][2]:
+        if cached_digest(path, file_stamp(path)) != _json(mark, file_stamp(mark))["files"][name][2]:
             path.touch()  # Its stamp hid the damage; from now on `status` sees it too.
             self.require_finished()
         return path
 
     def table(self, name: str = PREDICTIONS) -> "pd.DataFrame":
         path = self.file(name)
-        return _table(path, _stamp(path)).copy(deep=False)
+        return _table(path, file_stamp(path)).copy(deep=False)
 
     def curve(self) -> list[dict[str, float]]:
         rows = []
@@ -243,7 +227,7 @@ class Entry:
 
     def finish(self, summary: dict[str, Any]) -> None:
         results = [self.path / name for name in (WEIGHTS, PREDICTIONS, SCORES)]
-        files = {path.name: [*stamp, file_digest(path)] for path in results if (stamp := _stamp(path))}
+        files = {path.name: [*stamp, file_digest(path)] for path in results if (stamp := file_stamp(path))}
         write_json(self.path / DONE, {"files": files, "summary": summary})
         self.ticket.unlink(missing_ok=True)
 
