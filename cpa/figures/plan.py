@@ -85,7 +85,8 @@ def _tool_spots(
     lines = np.linspace(corners[:, :-1], corners[:, 1:], 3, endpoint=False).reshape(-1, 2)
     boxes, halves = list(np.array(nodes) * pixels), [np.full(2, _NODE_PIXELS / 2)] * len(nodes)
     for edge, name in names.items():
-        half, outside = np.multiply(_LETTER_PIXELS, (len(name), 1)) / 2, -1 if paths[edge][6] < paths[edge][-1] else 1
+        half = np.multiply(_LETTER_PIXELS, (len(name), 1)) / 2
+        outside = -1 if paths[edge][6] < paths[edge][-1] else 1
         options = [(step, side) for step in (6, 5, 7, 4, 8) for side in (outside, -outside)]
         centres = np.array([pixels * paths[edge][step] + (side * (half[0] + 7), 0) for step, side in options])
         crossed = (abs(centres[:, None] - lines) < half).all(2).sum(1)
@@ -182,9 +183,11 @@ def plan_figure(
     edges = sorted(kinds)
     names = {edge: _short(plan.tools[edge[0]]) for edge in edges if kinds[edge] not in _GUESSES}
     spots = _tool_spots(paths, names, list(places.values()))
-    notes = {edge: f"<br>tool: {spoken(plan.tools[edge[0]] or 'unknown')}" for edge in edges}
-    for edge in (chances := chances or {}).keys() & notes.keys():
-        notes[edge] += f"<br>probability {chances[edge]:.2f}"
+
+    def hover(edge: Edge) -> str:
+        text = f"{edge_label(edge)}<br>{kinds[edge]}<br>tool: {spoken(plan.tools[edge[0]] or 'unknown')}"
+        return f"{text}<br>probability {chances[edge]:.2f}" if chances and edge in chances else text
+
     traces.append(
         {
             "x": [spots[edge][0][0] for edge in edges],
@@ -195,7 +198,7 @@ def plan_figure(
             "textposition": [spots[edge][1] for edge in edges],
             "textfont": {"size": 9},
             "customdata": [[edge_id(edge)] for edge in edges],
-            "hovertext": [f"{edge_label(edge)}<br>{kinds[edge]}{notes[edge]}" for edge in edges],
+            "hovertext": [hover(edge) for edge in edges],
             "hoverinfo": "text",
             "showlegend": False,
         }

@@ -58,17 +58,18 @@ def _save(game: Game, edit: Edit) -> None:
 
 def before_and_after(panel: Panel, above: DeltaGenerator, columns: Mapping[str, DeltaGenerator]) -> None:
     game, edit = panel.game, _read_edit(panel.game)
+    before = panel.stored()
     with above:
         _editor(game, edit, panel.predictor)
     with columns["left"]:
-        panel.draw(panel.stored(), "before", overall=False)
+        panel.draw(before, "before", overall=False)
     with columns["right"]:
         st.selectbox("After your changes", [panel.predictor.label], disabled=True)
         with st.spinner("Predicting"):
-            after = panel.stored() if edit == Edit() else ask(panel.predictor, panel.view, [edit])[0]
+            after = before if edit == Edit() else ask(panel.predictor, panel.view, [edit])[0]
         panel.draw(after, "after", overall=False)
         if edit != Edit():
-            _changes(panel.stored(), after)
+            _changes(before, after)
     with columns["chat"]:
         added = {len(game.utterances) + place: "added" for place in range(len(edit.added))}
         show.chat([*game.utterances, *edit.added], marks=added, removed=edit.removed, height=520)
@@ -77,12 +78,10 @@ def before_and_after(panel: Panel, above: DeltaGenerator, columns: Mapping[str, 
 def _changes(before: Sequence[EdgeRow], after: Sequence[EdgeRow]) -> None:
     """A probability can move far while the plan stays as it was."""
     was = {row[:2]: row.probability for row in before}
-    moved = sorted(after, key=lambda row: -abs(row.probability - was[row[:2]]))
-    cells = [
-        (edge_label(row[:2]), f"{was[row[:2]]:.2f}", f"{row.probability:.2f}")
-        for row in moved
-        if abs(row.probability - was[row[:2]]) >= NOTABLE
-    ]
+    now = {row[:2]: row.probability for row in after}
+    shifts = {edge: abs(now[edge] - was[edge]) for edge in now}
+    moved = sorted((edge for edge in now if shifts[edge] >= NOTABLE), key=shifts.__getitem__, reverse=True)
+    cells = [(edge_label(edge), f"{was[edge]:.2f}", f"{now[edge]:.2f}") for edge in moved]
     if cells:
         show.table(pd.DataFrame(cells, columns=["probability of", "before", "after"]), height=260, wrap=True)
     else:
