@@ -17,7 +17,7 @@ from cpa.figures.export import standalone
 from cpa.game.tasks import Task
 from cpa.runs.jobs import training
 from cpa.runs.spec import make_spec
-from cpa.runs.store import finished_entries
+from cpa.runs.store import finished_jobs
 from cpa.worker.execute import run_now
 from cpa.worker.pool import check_device
 from cpa.worker.predict import predict_now
@@ -63,7 +63,7 @@ def _exhibits(
     corpus: Corpus, size: str, folds: int | None, epochs: int | None, text_encoder: str | None
 ) -> list[Exhibit]:
     fields = {"size": size, "epochs": epochs, "text_encoder": text_encoder, "fold": folds and f"1/{folds}"}
-    setup, finished = Setup.of(make_spec({"task": Task.OMK, "modalities": "D", **fields})), finished_entries()
+    setup, finished = Setup.of(make_spec({"task": Task.OMK, "modalities": "D", **fields})), finished_jobs()
     return list(all_exhibits(load_results(corpus, finished), setup, finished))
 
 

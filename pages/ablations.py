@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cpa.ui import ablations, address
-from cpa.ui.lacking import choose_setup
+from cpa.ui.missing_runs import choose_setup
 
 TABS = {
     "features": "Learned features",

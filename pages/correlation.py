@@ -11,8 +11,8 @@ from cpa.game.tasks import CPA_TASKS, TOM_TASKS
 from cpa.runs.spec import NO_TOM
 from cpa.ui import address, browser, games, show
 from cpa.ui.ablations import choose_family
-from cpa.ui.lacking import choose_setup, offer_runs
-from cpa.ui.predictions import Panel
+from cpa.ui.missing_runs import choose_setup, offer_runs
+from cpa.ui.predictions import PlanPanel
 from cpa.ui.session import current, link
 from cpa.ui.text import notice, small, strong
 
@@ -50,7 +50,7 @@ small(
 labels = {
     name: f"{panel.cpa_task.label} with {panel.tom_task.label} · {game}" for name, (panel, game) in points.items()
 }
-point = address.choose("Open a game", "point", {"none": "Click a point, or choose", **labels}, settle=False)
+point = address.choose("Open a game", "point", {"none": "Click a point, or choose", **labels}, pin_default=False)
 
 if point in points:
     panel, game_id = points[point]
@@ -70,7 +70,7 @@ if point in points:
     for column, run, title in zip(plans, (without, helped), titles, strict=True):
         with column:
             strong(f"{panel.cpa_task.label} {title}, seed {panel.seed}")
-            drawn = Panel(predictor(run), game, player)
+            drawn = PlanPanel(predictor(run), game, player)
             drawn.draw(drawn.stored(), run.entry.id, overall=False)
     with talk:
         strong("Chat")

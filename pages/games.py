@@ -11,7 +11,7 @@ from cpa.game.tasks import TOM_TASKS, Task, candidates
 from cpa.game.vocabulary import PLAYERS, spoken
 from cpa.runs.spec import RunSpec
 from cpa.ui import address, games, show
-from cpa.ui.lacking import offer_runs
+from cpa.ui.missing_runs import offer_runs
 from cpa.ui.session import current, link
 from cpa.ui.text import small, strong
 

@@ -9,7 +9,7 @@ from cpa.figures.plan import task_figure
 from cpa.game.tasks import CPA_TASKS
 from cpa.ui import findings, show
 from cpa.ui.download import download_button
-from cpa.ui.lacking import choose_setup, offer_study
+from cpa.ui.missing_runs import choose_setup, offer_study
 from cpa.ui.session import current, link
 from cpa.ui.text import small, strong
 

@@ -7,8 +7,8 @@ from cpa.analysis.results import f1_by_game
 from cpa.game.tasks import CPA_TASKS, THRESHOLD, Task
 from cpa.runs.spec import RunSpec
 from cpa.ui import address, games, side_by_side, what_if
-from cpa.ui.lacking import offer_runs
-from cpa.ui.predictions import Panel
+from cpa.ui.missing_runs import offer_runs
+from cpa.ui.predictions import PlanPanel
 from cpa.ui.session import current
 from cpa.ui.text import small
 from cpa.worker.what_if import warm_up
@@ -32,7 +32,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     # A what-if needs both panels for one predictor: before and after.
     tasks = {"both": "OMK and PMK", "omk": "Two on OMK", "pmk": "Two on PMK"}
     tasks = {"omk": "OMK", "pmk": "PMK"} if mode == "what-if" else tasks
-    shown = address.choose("Show", "task", tasks, buttons=True, settle=mode != "what-if")
+    shown = address.choose("Show", "task", tasks, buttons=True, pin_default=mode != "what-if")
     sliders = st.container(horizontal=True, gap="medium")
 above = st.container()
 columns = dict(zip(("left", "right", "chat"), st.columns([3, 3, 2], gap="medium"), strict=True))
@@ -44,7 +44,7 @@ def choose_predictor(side: str, task: Task, beside: Predictor | None = None) -> 
     title = f"**{task.label}**: what {'I lack' if task is Task.OMK else 'my partner lacks'}"
     default = rival(available[task], beside).id if beside else None
     with columns[side]:
-        return options[address.choose(title, side, labels, default=default, settle=task not in untrained)]
+        return options[address.choose(title, side, labels, default=default, pin_default=task not in untrained)]
 
 
 left_task, right_task = CPA_TASKS if shown == "both" else (Task(shown), Task(shown))
@@ -67,7 +67,7 @@ with sliders:
         second = address.number(st.slider, "Second of the game", "second", 0, max(last, 1), last)
     if any(predictor.has_threshold for predictor in chosen.values()):
         threshold = address.number(st.slider, "Threshold for graph", "threshold", 0.0, 1.0, THRESHOLD, step=0.01)
-panels = {side: Panel(predictor, game, player, threshold) for side, predictor in chosen.items()}
+panels = {side: PlanPanel(predictor, game, player, threshold) for side, predictor in chosen.items()}
 panels = {side: panel for side, panel in panels.items() if side_by_side.is_covered(panel, side, columns[side])}
 
 if mode == "what-if" and panels:

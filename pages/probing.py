@@ -9,7 +9,7 @@ from cpa.figures.scores import confusion_figure
 from cpa.game.tasks import TOM_TASKS, Task
 from cpa.ui import address, show
 from cpa.ui.ablations import choose_family, published
-from cpa.ui.lacking import choose_setup, offer_runs
+from cpa.ui.missing_runs import choose_setup, offer_runs
 from cpa.ui.session import current
 from cpa.ui.text import small
 

@@ -6,8 +6,8 @@ import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 
+from cpa.corpus.mindcraft.writer import write_corpus
 from cpa.corpus.simulator import simulate
-from cpa.corpus.writer import write_corpus
 from tests.support import ROOT, SMALL
 
 settings.register_profile(

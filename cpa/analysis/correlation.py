@@ -12,7 +12,7 @@ from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class CorrelationPanel:
     tom_task: Task
     cpa_task: Task
     points: pd.DataFrame  # By game: tom_f1, gain, and ringed (a gain though the ToM F1 is zero).
@@ -21,7 +21,9 @@ class Panel:
     conditions: tuple[Condition, Condition, Condition]  # The ToM runs, then CPA without and with their features.
 
 
-def _panel(results: Results, family: Family, tom_task: Task, cpa_task: Task, over_seeds: bool) -> Panel | None:
+def _panel(
+    results: Results, family: Family, tom_task: Task, cpa_task: Task, over_seeds: bool
+) -> CorrelationPanel | None:
     specs = family.spec(tom_task), family.spec(cpa_task), family.spec(cpa_task, tom_task)
     tom, without, helped = (results.get(family.setup, spec) for spec in specs)
     if tom is None or without is None or helped is None:
@@ -35,10 +37,10 @@ def _panel(results: Results, family: Family, tom_task: Task, cpa_task: Task, ove
     points = pd.DataFrame({"tom_f1": tom.by_game.loc[used].mean(), "gain": gain}).dropna()
     points["ringed"] = (points["tom_f1"] < TOLERANCE) & (points["gain"] > TOLERANCE)
     fit = correlate(points["tom_f1"], points["gain"], ("the ToM F1", "the CPA gain"))
-    return Panel(tom_task, cpa_task, points, fit, best, (tom, without, helped))
+    return CorrelationPanel(tom_task, cpa_task, points, fit, best, (tom, without, helped))
 
 
 @lru_cache(maxsize=32)
-def panels(results: Results, family: Family, over_seeds: bool = False) -> list[Panel]:
+def panels(results: Results, family: Family, over_seeds: bool = False) -> list[CorrelationPanel]:
     found = (_panel(results, family, tom, cpa, over_seeds) for cpa in CPA_TASKS for tom in TOM_TASKS)
     return [panel for panel in found if panel]

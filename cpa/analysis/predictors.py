@@ -15,7 +15,7 @@ from cpa.corpus.splits import TRAINING, VALIDATION
 from cpa.game.tasks import Task
 from cpa.runs.jobs import Inference
 from cpa.runs.spec import NO_TOM, RunSpec
-from cpa.runs.store import SCORES, Entry
+from cpa.runs.store import SCORES, StoredJob
 from cpa.runs.tables import rows_by_view
 
 
@@ -29,10 +29,10 @@ class Predictor:
     spec: RunSpec | None = None
 
     def table(self) -> pd.DataFrame:
-        return Entry(self.id).table() if self.run else control_predictions(self.id, self.task, self.corpus)
+        return StoredJob(self.id).table() if self.run else control_predictions(self.id, self.task, self.corpus)
 
     def scores(self) -> pd.DataFrame:
-        return Entry(self.id).table(SCORES) if self.run else control_scores(self.id, self.task, self.corpus)
+        return StoredJob(self.id).table(SCORES) if self.run else control_scores(self.id, self.task, self.corpus)
 
     def rows(self, game: str, player: int) -> list[Any]:
         """One view's `EdgeRow`s, or its `AnswerRow`s."""
@@ -65,7 +65,7 @@ def _own(results: Results, task: Task) -> tuple[list[Predictor], list[Predictor]
     return learned, sorted(controls, key=lambda control: -(split_f1(control.scores())["validation_f1"] or 0))
 
 
-def predictors(results: Results, task: Task, finished: Sequence[Entry]) -> list[Predictor]:
+def predictors(results: Results, task: Task, finished: Sequence[StoredJob]) -> list[Predictor]:
     """The corpus's runs, best on validation first; then inferences on it; then the CPA controls."""
     learned, controls = _own(results, task)
     runs = {entry.id: entry for entry in finished}
@@ -92,14 +92,14 @@ def rival(offered: Sequence[Predictor], shown: Predictor) -> Predictor:
 
 def seen_games(run: str) -> dict[str, str]:
     """The games that a run was trained or validated on, by name, each with its split."""
-    scores = Entry(run).table(SCORES)
+    scores = StoredJob(run).table(SCORES)
     seen = scores[scores["split"].isin((TRAINING, VALIDATION))]
     return dict(zip(seen["game"].tolist(), seen["split"].tolist(), strict=True))
 
 
 def inference_warnings(job: Inference, corpus: Corpus) -> list[str]:
     """What makes this inference's scores misleading."""
-    trained = Entry(job.run).training()
+    trained = StoredJob(job.run).training()
     spec, run = trained.spec, f"run {job.run}"
     absent = {
         "move labels": "M" in spec.modalities and not corpus.has_moves,

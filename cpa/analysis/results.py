@@ -17,7 +17,7 @@ from cpa.game.tasks import Task
 from cpa.runs.jobs import Probing
 from cpa.runs.sizes import SIZES
 from cpa.runs.spec import RunSpec, make_spec
-from cpa.runs.store import SCORES, Entry, finished_entries
+from cpa.runs.store import SCORES, StoredJob, finished_jobs
 from cpa.workspace import home
 
 SEEDS = (1, 42, 123)
@@ -72,7 +72,7 @@ class Setup:
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    entry: Entry
+    entry: StoredJob
     spec: RunSpec
     summary: dict[str, Any]
 
@@ -176,7 +176,7 @@ def _condition(runs: tuple[Run, ...]) -> Condition:
 
 @lru_cache(maxsize=16_384)
 def _run(root: Path, run_id: str, spec: RunSpec, completed: int) -> Run:
-    entry = Entry(run_id, root)
+    entry = StoredJob(run_id, root)
     return Run(entry, spec, entry.status().summary)
 
 
@@ -185,12 +185,12 @@ def _results(corpus: Corpus, runs: tuple[Run, ...], probes: tuple[Run, ...]) -> 
     return Results(corpus, runs, probes)
 
 
-def load_results(corpus: Corpus, finished: Sequence[Entry] | None = None) -> Results:
+def load_results(corpus: Corpus, finished: Sequence[StoredJob] | None = None) -> Results:
     """The same object for as long as the same runs are finished. `finished` saves looking them up."""
     runs: list[Run] = []
     probes: list[Run] = []
     root = home()
-    for entry in finished_entries() if finished is None else finished:
+    for entry in finished_jobs() if finished is None else finished:
         job = entry.job()
         if job.corpus.digest == corpus.digest and hasattr(job, "spec"):
             (probes if isinstance(job, Probing) else runs).append(_run(root, entry.id, job.spec, entry.completed()))

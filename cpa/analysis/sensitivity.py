@@ -7,10 +7,10 @@ from cpa.analysis.ablation import INPUT_NAMES, Family, ablation, families
 from cpa.analysis.results import Run, Setup, load_results
 from cpa.analysis.verdict import Comparison, compare
 from cpa.corpus.corpus import Corpus
-from cpa.corpus.sources import dialled, is_simulated, simulator_options
+from cpa.corpus.sources import is_simulated, simulator_options, with_reveal
 from cpa.game.tasks import CPA_TASKS, Task
 from cpa.runs.spec import NO_TOM, TOM_SUBSETS
-from cpa.runs.store import Entry
+from cpa.runs.store import StoredJob
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class DialPoint:
     runs: tuple[Run, ...]
 
 
-def dial_points(corpus: Corpus, setup: Setup, finished: Sequence[Entry]) -> list[DialPoint]:
+def dial_points(corpus: Corpus, setup: Setup, finished: Sequence[StoredJob]) -> list[DialPoint]:
     """Empty unless there are runs at two settings of the dial. Each setting is its own corpus, never pooled."""
     if not is_simulated(corpus.source):
         return []
@@ -30,7 +30,7 @@ def dial_points(corpus: Corpus, setup: Setup, finished: Sequence[Entry]) -> list
     levels = {simulator_options(source).get("reveal", 0.0) for source in sources if is_simulated(source)}
     points = []
     for level in sorted(levels) if len(levels) > 1 else ():
-        results = load_results(dialled(corpus, level), finished)
+        results = load_results(with_reveal(corpus, level), finished)
         for family in (family for kind in INPUT_NAMES for family in families(results, setup, kind)):
             for task in CPA_TASKS:
                 found = ablation(results, family, task)

@@ -44,7 +44,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 @dataclass(frozen=True)
-class Spread:
+class VarianceComponents:
     """How much a mean over seeds and games could vary with other seeds and other games.
 
     The interval adds both variances, each with its own t quantile (Banerjee's interval), which keeps its
@@ -58,7 +58,7 @@ class Spread:
     noise: float  # The part that both count.
 
     @staticmethod
-    def of(table: pd.DataFrame, pooled: tuple[float, float] | None = None) -> "Spread | None":
+    def of(table: pd.DataFrame, pooled: tuple[float, float] | None = None) -> "VarianceComponents | None":
         """`table` has a row a seed and a column a game. `pooled` is a variance between seeds, with its
         degrees of freedom, that several conditions share. None with fewer than two of either."""
         values = table.to_numpy(float)
@@ -68,7 +68,7 @@ class Spread:
         by_seed, by_game = values.mean(1), values.mean(0)
         residuals = values - by_seed[:, None] - by_game + values.mean()
         shared, df = pooled or (0.0, seeds - 1)
-        return Spread(
+        return VarianceComponents(
             max(by_seed.var(ddof=1), shared) / seeds,  # An unsteady condition keeps its own, larger variance.
             df,
             by_game.var(ddof=1) / games,

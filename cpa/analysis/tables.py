@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from cpa.analysis.ablation import MEASURES, Ablation, Family, control_f1, measure_label, subset_label
-from cpa.analysis.correlation import Panel
+from cpa.analysis.correlation import CorrelationPanel
 from cpa.analysis.published import published
 from cpa.analysis.results import Results, Run, Setup, control_tests
 from cpa.analysis.scoreboard import against_controls, plain_conditions, reference_f1
@@ -145,7 +145,7 @@ def probing_table(scores: pd.DataFrame) -> pd.DataFrame:
     return _grid(cells, "probe input")
 
 
-def correlation_table(panels: Sequence[Panel]) -> pd.DataFrame:
+def correlation_table(panels: Sequence[CorrelationPanel]) -> pd.DataFrame:
     rows = []
     for panel in panels:
         fit = panel.fit

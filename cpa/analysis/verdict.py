@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import pandas as pd
 
-from cpa.analysis.statistics import TOLERANCE, PairedTest, Spread, holm, paired_t, pooled_seed_variance
+from cpa.analysis.statistics import TOLERANCE, PairedTest, VarianceComponents, holm, paired_t, pooled_seed_variance
 
 ALPHA = 0.05
 MARGIN = 2.0  # F1 points.
@@ -22,7 +22,7 @@ class Verdict(StrEnum):
 @dataclass(frozen=True, eq=False)
 class Comparison:
     differences: pd.DataFrame  # A row a seed, a column a game.
-    spread: Spread | None
+    spread: VarianceComponents | None
     margin: float
     p: float | None = None  # Of "no difference", after Holm's correction.
     p_equivalence: float | None = None  # Of the two one-sided tests, for this comparison alone.
@@ -103,7 +103,7 @@ def compare(
             continue
         peers = [other.loc[own.index] for other in conditions.values() if own.index.isin(other.index).all()]
         pooled = pooled_seed_variance([base, *peers]) if len(own) > 1 else None
-        found[name] = Comparison(own - base, Spread.of(own - base, pooled), margin)
+        found[name] = Comparison(own - base, VarianceComponents.of(own - base, pooled), margin)
 
     # A comparison that cannot be tested still counts towards the family's size.
     tested = {name: c.spread for name, c in found.items() if c.spread and not c.spread.is_nil and not c.identical}

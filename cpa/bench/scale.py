@@ -9,13 +9,13 @@ from pathlib import Path
 from cpa.analysis.ablation import Family
 from cpa.analysis.results import Setup, load_results
 from cpa.bench.commands import run_cpa, study_file
-from cpa.corpus.reader import read_corpus
+from cpa.corpus.mindcraft.reader import read_corpus
+from cpa.corpus.mindcraft.writer import write_corpus
 from cpa.corpus.simulator import GAMES, simulate
 from cpa.corpus.sources import load_corpus
-from cpa.corpus.writer import write_corpus
 from cpa.figures.exhibits import ablation_plot
 from cpa.figures.style import figure
-from cpa.runs.store import Entry
+from cpa.runs.store import StoredJob
 
 _ONE_EPOCH = ("--epochs", 1, "--device", "cpu")
 _TRIES = 3  # The fastest counts: other work on the machine can only add time.
@@ -51,7 +51,7 @@ def _at(scratch: Path, games: int) -> dict[str, float]:
     return {
         "ablations": _cold(_ablations, corpus.source),
         "reading": _cold(_reading, str(folder)),
-        "epoch": min(row["seconds"] for row in Entry(plain.output["run"]).curve()),
+        "epoch": min(row["seconds"] for row in StoredJob(plain.output["run"]).curve()),
         "memory": plain.peak_mb,
         "video": video.peak_mb - plain.peak_mb,
     }

@@ -5,14 +5,14 @@ from pathlib import Path
 from statistics import median
 
 from cpa.bench.commands import run_cpa, study_file
-from cpa.runs.store import DONE, Entry
+from cpa.runs.store import DONE, StoredJob
 
 
 def measure(scratch: Path) -> dict[str, float]:
     study = study_file(scratch, task=["omk", "pmk"], seed=list(range(1, 15)))
     one, two = (run_cpa(scratch / str(n), "study", study, "--workers", n, "--device", "cpu") for n in (1, 2))
     again = run_cpa(scratch / "2", "study", study, "--device", "cpu")
-    entries = [Entry(row["run"], scratch / "1") for row in one.output]
+    entries = [StoredJob(row["run"], scratch / "1") for row in one.output]
     # All that passes between two completions and is not an epoch: claiming, setting up, predicting and saving.
     overhead = median(
         (entry.path / DONE).stat().st_mtime

@@ -59,7 +59,7 @@ def train(
     """Train one run in the foreground, after any ToM runs that it needs. A finished run is returned as it is."""
     from cpa.runs.jobs import training
     from cpa.runs.listing import job_row
-    from cpa.runs.store import LOG, Entry
+    from cpa.runs.store import LOG, StoredJob
     from cpa.worker.execute import run_now
     from cpa.worker.pool import check_device
 
@@ -70,9 +70,9 @@ def train(
     if spec.tom == NO_TOM and tom_input != spec.tom_input:
         warn("--tom-input has no effect without --tom.")
     opened = open_corpus(corpus)
-    job, started = training(spec, opened), list[Entry]()
+    job, started = training(spec, opened), list[StoredJob]()
 
-    def on_start(entry: Entry) -> None:
+    def on_start(entry: StoredJob) -> None:
         started.append(entry)
         warn(f"Training {entry.job().title} ({entry.id})")
 
@@ -119,8 +119,8 @@ def predict(
 def runs(as_json: JsonOption = False) -> None:
     """List the workspace's runs and their states."""
     from cpa.runs.listing import job_row
-    from cpa.runs.store import entries
+    from cpa.runs.store import stored_jobs
 
-    rows = [job_row(entry) for entry in entries()]
+    rows = [job_row(entry) for entry in stored_jobs()]
     table = aligned(rows, ["run", "state", "corpus", "title", "validation_f1", "test_f1", "reason"])
     emit(as_json, rows, table if rows else [f"There are no runs in {home()}. Try `cpa train --task omk`."])

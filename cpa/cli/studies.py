@@ -43,7 +43,7 @@ def study(
     from cpa.runs import queue
     from cpa.runs.jobs import Training
     from cpa.runs.listing import job_row
-    from cpa.runs.store import Entry
+    from cpa.runs.store import StoredJob
     from cpa.study.cost import estimate
     from cpa.study.study import load_study, plan_study
     from cpa.worker import pool
@@ -77,7 +77,9 @@ def study(
             **run.spec.as_dict(),
         }
 
-    rows = [job_row(Entry(run.id)) if Entry(run.id).path.exists() else unstored(run, "planned") for run in plan.runs]
+    rows = [
+        job_row(StoredJob(run.id)) if StoredJob(run.id).path.exists() else unstored(run, "planned") for run in plan.runs
+    ]
     rows += [unstored(run, "skipped", reason) for run, reason in plan.impossible]
     emit(as_json, rows, aligned(rows, ["run", "state", "corpus", "title", "test_f1", "reason"]))
     if dry_run:

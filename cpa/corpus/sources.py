@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cpa.corpus.archive import archive_name, is_archive, unpack
 from cpa.corpus.corpus import Corpus
-from cpa.corpus.reader import config_files, find_games, read_corpus
+from cpa.corpus.mindcraft.reader import config_files, find_games, read_corpus
 from cpa.corpus.simulator import GAMES, SIMULATED, simulate
 from cpa.errors import CpaError, FormatError
 from cpa.workspace import digest, folder, home
@@ -58,7 +58,7 @@ def load_corpus(source: str | os.PathLike[str] = SIMULATED) -> Corpus:
     return _read(unpacked, str(path), None, version)
 
 
-def dialled(corpus: Corpus, reveal: float) -> Corpus:
+def with_reveal(corpus: Corpus, reveal: float) -> Corpus:
     """The same simulated games, played with the simulator's dial at `reveal`."""
     if not is_simulated(corpus.source):
         raise CpaError(

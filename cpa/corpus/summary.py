@@ -3,7 +3,7 @@
 from typing import Any
 
 from cpa.corpus.corpus import Corpus
-from cpa.corpus.video import VideoFile
+from cpa.corpus.mindcraft.video import VideoFile
 from cpa.game.events import Video
 from cpa.game.game import Game
 from cpa.game.vocabulary import PLAYERS

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from cpa.analysis.ablation import INPUT_NAMES, Ablation, measure_label, subset_label
 from cpa.analysis.sensitivity import DialPoint
-from cpa.analysis.statistics import Spread
+from cpa.analysis.statistics import VarianceComponents
 from cpa.analysis.tables import percent
 from cpa.analysis.verdict import MARGIN, Verdict
 from cpa.figures.style import (
@@ -72,7 +72,7 @@ def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
         for seed, f1 in t.mean(axis=1).items()
     ]
     means = [float(table.to_numpy().mean()) for table in found.scores.values()]
-    spreads = [Spread.of(table) for table in found.scores.values()]
+    spreads = [VarianceComponents.of(table) for table in found.scores.values()]
     return [
         {
             "x": [-0.5, 7.5, None] * len(controls),

@@ -19,7 +19,7 @@ from cpa.errors import counted
 from cpa.figures.ablation import ablation_figure, sensitivity_figure
 from cpa.figures.scores import bars_figure, correlation_figure
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
-from cpa.runs.store import Entry
+from cpa.runs.store import StoredJob
 
 Content: TypeAlias = pd.DataFrame | go.Figure
 _OVER_SEEDS = "test F1, mean ± SD over seeds"
@@ -195,7 +195,7 @@ def published_exhibit(number: int) -> Exhibit:
     return Exhibit(f"published-table{number}", title, table, "real MindCraft logs (published)", published.SOURCE, None)
 
 
-def all_exhibits(results: Results, setup: Setup, finished: Sequence[Entry]) -> Iterator[Exhibit]:
+def all_exhibits(results: Results, setup: Setup, finished: Sequence[StoredJob]) -> Iterator[Exhibit]:
     """All that the set-up's finished runs allow. Some tables may be empty."""
     yield from scoreboard(results, setup, False)
     if results.corpus.has_questions:

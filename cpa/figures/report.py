@@ -11,7 +11,7 @@ from cpa.corpus.corpus import Corpus
 from cpa.errors import CpaError
 from cpa.figures.exhibits import Exhibit, all_exhibits, published_exhibit
 from cpa.figures.export import csv_bytes, exported, formats_of, images
-from cpa.runs.store import finished_entries
+from cpa.runs.store import finished_jobs
 
 _EXPECTED = {"table1": "Table 1", "table2": "Table 2", "table3": "Table 3", "table4": "Table 4", "figure4": "Figure 4"}
 
@@ -24,7 +24,7 @@ class Report:
 
 def write_report(corpus: Corpus, out: Path) -> Report:
     """A folder for each set-up, so that sizes are never mixed, and one for the published tables."""
-    finished = finished_entries()
+    finished = finished_jobs()
     results = load_results(corpus, finished)
     placed: list[tuple[Path, Exhibit]] = [(out / "published", published_exhibit(number)) for number in TITLES]
     left_out = []

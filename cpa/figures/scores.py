@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from cpa.analysis.correlation import Panel
+from cpa.analysis.correlation import CorrelationPanel
 from cpa.analysis.verdict import p_text
 from cpa.figures.style import (
     BLUE,
@@ -136,11 +136,11 @@ def confusion_figure(answers: pd.DataFrame, task: Task) -> go.Figure:
     )
 
 
-def point_id(found: Panel, game: str) -> str:
+def point_id(found: CorrelationPanel, game: str) -> str:
     return f"{found.cpa_task}/{found.tom_task}/{game}"
 
 
-def correlation_figure(panels: Sequence[Panel], chosen: str | None = None) -> go.Figure:
+def correlation_figure(panels: Sequence[CorrelationPanel], chosen: str | None = None) -> go.Figure:
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": []}
     reach = 1.15 * max([1.0, *(abs(gain) for found in panels for gain in found.points["gain"])])

@@ -16,7 +16,7 @@ from cpa.learn.model import Inputs, Model, build_model
 from cpa.learn.oracle import shuffled_labels, true_labels
 from cpa.learn.training import in_batches
 from cpa.runs.spec import RunSpec
-from cpa.runs.store import WEIGHTS, Entry
+from cpa.runs.store import WEIGHTS, StoredJob
 from cpa.runs.tables import Rows
 from cpa.workspace import folder, replacing
 
@@ -27,7 +27,7 @@ def save_tensors(tensors: dict[str, Tensor], path: Path) -> None:
 
 
 def load_model(run: str, device: torch.device) -> Model:
-    entry = Entry(run)
+    entry = StoredJob(run)
     path = entry.file(WEIGHTS)
     return _load(entry.training().spec, path, path.stat().st_mtime_ns, device)
 
@@ -103,7 +103,7 @@ def predict_stored(
     run: str, corpus: Corpus, views: Sequence[View], edits: Sequence[Edit], device: torch.device
 ) -> list[Rows]:
     """A stored run's rows for each view, changed by its edit."""
-    entry = Entry(run)
+    entry = StoredJob(run)
     changed = [edit.apply(view) for view, edit in zip(views, edits, strict=True)]
     inputs = [
         Inputs(

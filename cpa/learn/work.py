@@ -25,13 +25,13 @@ from cpa.learn.training import Example, fit, in_batches
 from cpa.runs.jobs import Inference, Probing, Training, WhatIf
 from cpa.runs.spec import RunSpec
 from cpa.runs.stopping import check_stop
-from cpa.runs.store import CURVE, LOG, PREDICTIONS, SCORES, WEIGHTS, Entry, spec_of
+from cpa.runs.store import CURVE, LOG, PREDICTIONS, SCORES, WEIGHTS, StoredJob, spec_of
 from cpa.runs.tables import predictions_table
 
 Summary = dict[str, Any]
 
 
-def work(entry: Entry, device: torch.device, threads: int) -> Summary:
+def work(entry: StoredJob, device: torch.device, threads: int) -> Summary:
     job = entry.job()
     spec = spec_of(job)
     # Small models gain nothing from threads, and with one their results are the same in every worker.
@@ -70,7 +70,7 @@ def examples(model: Model, corpus: Corpus, inputs: Sequence[Inputs]) -> list[Exa
     return found
 
 
-def _train(entry: Entry, spec: RunSpec, corpus: Corpus, device: torch.device) -> Summary:
+def _train(entry: StoredJob, spec: RunSpec, corpus: Corpus, device: torch.device) -> Summary:
     views, splits = views_of(corpus.games), corpus.splits_for(spec.fold)
     inputs = gather_inputs(spec, entry.needs(), corpus, views, device, cache=True)
     model = seeded_model(spec, device)
@@ -99,8 +99,8 @@ def _train(entry: Entry, spec: RunSpec, corpus: Corpus, device: torch.device) ->
     return split_f1(scores) | {"best_epoch": best_epoch, "parameters": parameters, "fit_seconds": fitting}
 
 
-def _infer(entry: Entry, job: Inference, spec: RunSpec, corpus: Corpus, device: torch.device) -> Summary:
-    trained = Entry(job.run).training()
+def _infer(entry: StoredJob, job: Inference, spec: RunSpec, corpus: Corpus, device: torch.device) -> Summary:
+    trained = StoredJob(job.run).training()
     games = job.games(corpus, trained)
     views = views_of(games)
     table = predictions_table(spec.task, views, predict_stored(job.run, corpus, views, [Edit()] * len(views), device))
@@ -117,7 +117,7 @@ def _question_states(model: Model, views: Sequence[View], task: Task) -> np.ndar
     return torch.cat(in_batches(model, views, [view.duration for view in views], states)).numpy()
 
 
-def _probe(entry: Entry, spec: RunSpec, corpus: Corpus, device: torch.device) -> Summary:
+def _probe(entry: StoredJob, spec: RunSpec, corpus: Corpus, device: torch.device) -> Summary:
     runs, views = dict(zip(Task, entry.needs(), strict=True)), views_of(corpus.games)
     tables = []
     for task in TOM_TASKS:

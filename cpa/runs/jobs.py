@@ -165,7 +165,7 @@ def with_feeders(job: Job) -> list[Job]:
     return [*job.feeders, job] if isinstance(job, Training | Probing) else [job]
 
 
-def obstacle(spec: RunSpec, corpus: Corpus) -> str | None:
+def why_untrainable(spec: RunSpec, corpus: Corpus) -> str | None:
     """Why this corpus cannot train this spec, if it cannot."""
     if (spec.task.is_tom or spec.tom != NO_TOM) and not corpus.has_questions:
         return f"{corpus.name} has no pop-up questions, which ToM tasks, features and labels need"
@@ -183,6 +183,6 @@ def obstacle(spec: RunSpec, corpus: Corpus) -> str | None:
 
 
 def training(spec: RunSpec, corpus: Corpus) -> Training:
-    if reason := obstacle(spec, corpus):
+    if reason := why_untrainable(spec, corpus):
         raise CpaError(f"Cannot train {spec.task.label} · {spec.variant}: {reason}. Change the run or the corpus.")
     return Training(CorpusRef.to(corpus), spec)

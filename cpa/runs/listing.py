@@ -4,10 +4,10 @@ from typing import Any
 
 from cpa.errors import CpaError
 from cpa.runs.jobs import Training
-from cpa.runs.store import Entry, Status
+from cpa.runs.store import Status, StoredJob
 
 
-def job_row(entry: Entry, status: Status | None = None) -> dict[str, Any]:
+def job_row(entry: StoredJob, status: Status | None = None) -> dict[str, Any]:
     """`title` and `corpus` are always there; a training run adds its spec, and a finished job its summary."""
     status = status or entry.status()
     row = {"run": entry.id, "state": status.state.value, "reason": status.reason}

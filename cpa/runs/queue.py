@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from filelock import Timeout
 
 from cpa.runs.jobs import Job, with_feeders
-from cpa.runs.store import ASKED, STOP, Entry, State
+from cpa.runs.store import ASKED, STOP, State, StoredJob
 from cpa.workspace import folder, home, write_json
 
 LOCAL = "local"
@@ -29,13 +29,13 @@ class Ticket:
 
 def submit(
     jobs: Iterable[Job], *, device: str = "auto", lane: str = LOCAL, workers: int = 1, background: bool = False
-) -> list[Entry]:
+) -> list[StoredJob]:
     """Queues the jobs, after the runs that they need. A finished job is left alone, and no job runs twice."""
     ordered = {job.id: job for asked in jobs for job in with_feeders(asked)}
     now = time.time_ns()
     submitted = []
     for place, job in enumerate(ordered.values()):
-        entry = Entry.create(job)
+        entry = StoredJob.create(job)
         submitted.append(entry)
         (entry.path / STOP).unlink(missing_ok=True)
         if not entry.status().finished:
@@ -45,7 +45,7 @@ def submit(
     return submitted
 
 
-def last_ticket(entry: Entry) -> Ticket | None:
+def last_ticket(entry: StoredJob) -> Ticket | None:
     """Where and how the job was last asked to run, if that was through the queue."""
     with suppress(ValueError, TypeError):
         return Ticket(**json.loads(entry.text(ASKED)))
@@ -71,18 +71,18 @@ def last_change() -> int:
 def ready(lane: str) -> Iterator[Ticket]:
     """The lane's tickets whose needs have ended. `execute` reports a need that ended badly."""
     for ticket in tickets():
-        if ticket.lane == lane and not any(Entry(need).status().active for need in Entry(ticket.id).needs()):
+        if ticket.lane == lane and not any(StoredJob(need).status().active for need in StoredJob(ticket.id).needs()):
             yield ticket
 
 
 def fail_lane(lane: str, reason: str) -> None:
     """For when nothing can serve the lane, so that its jobs do not wait for ever."""
     for ticket in tickets():
-        if ticket.lane == lane and (entry := Entry(ticket.id)).status().state is State.QUEUED:
+        if ticket.lane == lane and (entry := StoredJob(ticket.id)).status().state is State.QUEUED:
             entry.end(State.FAILED, reason)
 
 
-def stop(stopping: Iterable[Entry]) -> None:
+def stop(stopping: Iterable[StoredJob]) -> None:
     """Takes queued jobs off the queue, and asks running ones to stop after their current batch."""
     # Last first, so that no worker is handed a job whose need was just stopped.
     for entry in reversed(list(stopping)):

@@ -24,7 +24,7 @@ JOB, ASKED, CURVE, LOG = "job.json", "asked.json", "curve.jsonl", "log.txt"
 WEIGHTS, PREDICTIONS, SCORES = "weights.safetensors", "predictions.parquet", "scores.parquet"
 DONE, STARTED, ENDED, STOP = "done.json", "started", "ended.json", "stop"
 _ID = re.compile(r"(?:(predict|probe|whatif)-)?[0-9a-f]{16}")
-_SHELVES = {None: "runs", "predict": "jobs", "probe": "jobs", "whatif": "cache/what-if"}
+_FOLDERS = {None: "runs", "predict": "jobs", "probe": "jobs", "whatif": "cache/what-if"}
 
 
 class State(StrEnum):
@@ -77,7 +77,7 @@ def is_held(lock: BaseFileLock) -> bool:
         return True
 
 
-class Entry:
+class StoredJob:
     """A job's place in the store, whether or not anything is there yet."""
 
     def __init__(self, job_id: str, root: Path | None = None) -> None:
@@ -85,15 +85,15 @@ class Entry:
             raise CpaError(f"{job_id!r} is not a run's id. `cpa runs` lists them.")
         root = root or home()
         self.id = job_id
-        self.path = root / _SHELVES[match[1]] / job_id
+        self.path = root / _FOLDERS[match[1]] / job_id
         self.ticket = root / "queue" / job_id
         # Joined once: a page looks at every run's files on every click, and joining costs more than looking.
         self._files = {name: self.path / name for name in (JOB, DONE, STARTED, WEIGHTS, PREDICTIONS, SCORES)}
 
     @staticmethod
-    def create(job: Job) -> "Entry":
+    def create(job: Job) -> "StoredJob":
         """Records the job, unless it is finished. Writing it anew notes where its corpus is now."""
-        entry = Entry(job.id)
+        entry = StoredJob(job.id)
         if not entry.status().finished:
             write_json(folder(str(entry.path)) / JOB, job_to_json(job))
         return entry
@@ -244,32 +244,32 @@ class Entry:
 
 def spec_of(job: Job) -> RunSpec:
     """The spec of the model that a job trains or uses."""
-    return job.spec if isinstance(job, Training | Probing) else Entry(job.run).training().spec
+    return job.spec if isinstance(job, Training | Probing) else StoredJob(job.run).training().spec
 
 
-def entries(shelf: str = "runs") -> list[Entry]:
+def stored_jobs(kind_folder: str = "runs") -> list[StoredJob]:
     """The training runs, or with "jobs" the inferences and probes, oldest first."""
     root = home()
-    names = os.listdir(root / shelf) if (root / shelf).is_dir() else []  # noqa: PTH208
-    found = [_entry(name, root) for name in sorted(names) if _ID.fullmatch(name)]
-    return sorted(found, key=Entry.asked)
+    names = os.listdir(root / kind_folder) if (root / kind_folder).is_dir() else []  # noqa: PTH208
+    found = [_stored_job(name, root) for name in sorted(names) if _ID.fullmatch(name)]
+    return sorted(found, key=StoredJob.asked)
 
 
-_entry = lru_cache(maxsize=16_384)(Entry)
+_stored_job = lru_cache(maxsize=16_384)(StoredJob)
 
 
-def statuses() -> list[tuple[Entry, Status]]:
+def statuses() -> list[tuple[StoredJob, Status]]:
     """The runs, then the inferences and probes."""
-    return [(entry, entry.status()) for entry in (*entries(), *entries("jobs"))]
+    return [(entry, entry.status()) for entry in (*stored_jobs(), *stored_jobs("jobs"))]
 
 
-def finished_entries() -> list[Entry]:
+def finished_jobs() -> list[StoredJob]:
     return [entry for entry, status in statuses() if status.finished]
 
 
-def find_run(name: str) -> Entry:
+def find_run(name: str) -> StoredJob:
     """A run by its id, or by the first characters of it."""
-    runs = entries()
+    runs = stored_jobs()
     matches = [entry for entry in runs if len(name) >= 4 and entry.id.startswith(name)]
     if len(matches) != 1:
         hint = suggest(name, [entry.id for entry in matches or runs])
@@ -277,12 +277,12 @@ def find_run(name: str) -> Entry:
     return matches[0]
 
 
-def dependents(job_id: str) -> list[Entry]:
+def dependents(job_id: str) -> list[StoredJob]:
     """The runs, inferences and probes that need this run."""
-    return [entry for entry in (*entries(), *entries("jobs")) if job_id in entry.needs()]
+    return [entry for entry in (*stored_jobs(), *stored_jobs("jobs")) if job_id in entry.needs()]
 
 
-def delete(entry: Entry) -> None:
+def delete(entry: StoredJob) -> None:
     try:
         with entry.lock().acquire(timeout=0.5):
             entry.ticket.unlink(missing_ok=True)

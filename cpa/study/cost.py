@@ -7,7 +7,7 @@ from cpa.corpus.corpus import Corpus
 from cpa.errors import counted
 from cpa.runs.jobs import Job, Training
 from cpa.runs.spec import RunSpec
-from cpa.runs.store import Entry
+from cpa.runs.store import StoredJob
 
 # Measured on one CPU core with the default simulated corpus, as (CPA, ToM): seconds an epoch at compact size,
 # and the epochs until early stopping. A model that is not listed counts as `graph`.
@@ -55,7 +55,7 @@ def _seconds(spec: RunSpec) -> float:
 
 def estimate(jobs: Iterable[Job], corpus: Corpus, workers: int = 1) -> Cost:
     jobs = list(jobs)
-    left = [job for job in jobs if not Entry(job.id).status().finished]
+    left = [job for job in jobs if not StoredJob(job.id).status().finished]
     runs = [job for job in left if isinstance(job, Training)]
     scale = sum(game.duration for game in corpus.games) / _REFERENCE_LENGTH
     seconds = scale * (sum(_seconds(run.spec) for run in runs) + _PROBE_SECONDS * (len(left) - len(runs)))

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from cpa.corpus.corpus import Corpus
-from cpa.corpus.sources import dialled
+from cpa.corpus.sources import with_reveal
 from cpa.corpus.text import read_lines
 from cpa.errors import CpaError, FormatError, suggest
-from cpa.runs.jobs import CorpusRef, Job, Probing, Training, obstacle, with_feeders
+from cpa.runs.jobs import CorpusRef, Job, Probing, Training, why_untrainable, with_feeders
 from cpa.runs.sizes import SIZES
 from cpa.runs.spec import DEFAULTS, MAX_FOLDS, TOM_SUBSETS, RunSpec, flag, make_spec
 
@@ -135,10 +135,10 @@ def plan_study(study: Study, corpus: Corpus) -> StudyPlan:
     """Adds the ToM runs that the grids need, and probes wherever all five plain runs are there."""
     jobs: dict[str, Job] = {}
     impossible = []
-    for target in [dialled(corpus, level) for level in study.reveal] or [corpus]:
+    for target in [with_reveal(corpus, level) for level in study.reveal] or [corpus]:
         for spec in study.specs:
             run = Training(CorpusRef.to(target), spec)
-            if reason := obstacle(spec, target):
+            if reason := why_untrainable(spec, target):
                 impossible.append((run, reason))
                 continue
             jobs |= {job.id: job for job in with_feeders(run)}

@@ -25,7 +25,7 @@ from cpa.game.tasks import CPA_TASKS, TOM_TASKS
 from cpa.runs.spec import CHOICES, MODELS, TOM_SUBSETS
 from cpa.study.study import load_study
 from cpa.ui import address, findings, show
-from cpa.ui.lacking import offer_runs, offer_study
+from cpa.ui.missing_runs import offer_runs, offer_study
 from cpa.ui.session import current, link
 from cpa.ui.text import notice, small
 

@@ -67,10 +67,10 @@ def choose(
     *,
     default: str | None = None,
     buttons: bool = False,
-    settle: bool = True,
+    pin_default: bool = True,
     **widget_options: Any,
 ) -> str:
-    """One of `options` (ids, or ids to labels). Unless `settle`, a default stays out of the address, free to change.
+    """One of `options` (ids, or ids to labels). Unless `pin_default`, a default stays out of the address, free to change.
 
     Users keep addresses, so a label may be reworded but an id never.
     """
@@ -81,7 +81,7 @@ def choose(
         refuse(key, _MISSING_RUN if is_run else suggest(value, options))
     chosen = value if value is not None and value in options else default if default in options else None
     chosen = chosen or next(iter(options))
-    write(key, chosen if settle or value in options else None)
+    write(key, chosen if pin_default or value in options else None)
     # Labels are the widget's options, since Streamlit tells options apart by label and ours can change.
     labels = _distinct(options)
     ids = {text: name for name, text in labels.items()}

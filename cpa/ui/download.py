@@ -4,7 +4,7 @@ import time
 
 import streamlit as st
 
-from cpa.corpus.download import download_lock
+from cpa.corpus.download.fetch import download_lock
 from cpa.corpus.sources import MINDCRAFT, mindcraft_root
 from cpa.runs.store import is_held
 from cpa.ui import address

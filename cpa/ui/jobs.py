@@ -13,7 +13,7 @@ from cpa.game.tasks import CPA_TASKS
 from cpa.runs import queue, store
 from cpa.runs.jobs import Inference, Probing, Training
 from cpa.runs.listing import job_row
-from cpa.runs.store import LOG, Entry, State, Status
+from cpa.runs.store import LOG, State, Status, StoredJob
 from cpa.ui import address, show
 from cpa.ui.session import current, link, refresh_when_done
 from cpa.ui.text import notice, small
@@ -31,7 +31,7 @@ _COLUMNS = {
 }
 
 
-def _retry(entries: Sequence[Entry]) -> None:
+def _retry(entries: Sequence[StoredJob]) -> None:
     try:
         pool.retry(entries)
     except CpaError as error:
@@ -41,7 +41,7 @@ def _retry(entries: Sequence[Entry]) -> None:
 
 
 @st.dialog("Delete this run?")
-def _confirm_delete(entry: Entry) -> None:
+def _confirm_delete(entry: StoredJob) -> None:
     notice(f"{job_row(entry)['title']} ({entry.id}) will be removed, with its weights and predictions.", "warning")
     if needing := store.dependents(entry.id):
         st.write("What depends on it keeps its results, but cannot predict again until this run is retrained:")
@@ -60,12 +60,12 @@ def _confirm_delete(entry: Entry) -> None:
         st.rerun()
 
 
-def _result_link(entry: Entry, status: Status) -> None:
+def _result_link(entry: StoredJob, status: Status) -> None:
     job = status.job
     if isinstance(job, Probing):
         link("probing", "See the probes", corpus=job.corpus.source)
     elif isinstance(job, Training | Inference):
-        trained = job if isinstance(job, Training) else Entry(job.run).status().job
+        trained = job if isinstance(job, Training) else StoredJob(job.run).status().job
         where: dict[str, Any] = {"corpus": job.corpus.source}
         where |= {"game": job.game} if isinstance(job, Inference) and job.game else {}
         if isinstance(trained, Training) and trained.spec.task in CPA_TASKS:
@@ -74,7 +74,7 @@ def _result_link(entry: Entry, status: Status) -> None:
             link("games", "See its answers", question=trained.spec.task, answers=entry.id, **where)
 
 
-def _progress(entry: Entry) -> None:
+def _progress(entry: StoredJob) -> None:
     if curve := entry.curve():
         show.chart(learning_figure(curve), "curve", toolbar=True)
     with st.expander("Log"):
@@ -87,7 +87,7 @@ def _outcome(summary: dict[str, Any]) -> str:
     return ", ".join([f"Finished in {summary['seconds']:.0f} s on {summary['device']}", *parts]) + "."
 
 
-def _details(entry: Entry, status: Status) -> None:
+def _details(entry: StoredJob, status: Status) -> None:
     if status.reason:
         notice(status.reason, "error" if status.state is State.FAILED else "info")
     elif status.finished:
@@ -109,7 +109,7 @@ def _details(entry: Entry, status: Status) -> None:
         refresh_when_done({entry.id})
 
 
-def _listing(jobs: Sequence[tuple[Entry, Status]]) -> None:
+def _listing(jobs: Sequence[tuple[StoredJob, Status]]) -> None:
     counts = Counter(status.state for _, status in jobs)
     small(", ".join(f"{counts[state]} {state}" for state in _ORDER if counts[state]))
     newest_first = jobs[::-1]

@@ -33,7 +33,7 @@ def _test_scores(predictor: Predictor, threshold: float) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class Panel:
+class PlanPanel:
     predictor: Predictor
     game: Game
     player: int

@@ -8,7 +8,7 @@ import streamlit as st
 
 from cpa.analysis.results import Results, load_results
 from cpa.corpus.corpus import Corpus
-from cpa.runs.store import Entry, Status, statuses
+from cpa.runs.store import Status, StoredJob, statuses
 from cpa.study.study import Study, load_study
 from cpa.workspace import dashboard_folder
 
@@ -26,11 +26,11 @@ class Session:
         return load_study(name, modalities=self.modality if name == "starter" else None, **overrides)
 
     @cached_property
-    def jobs(self) -> list[tuple[Entry, Status]]:
+    def jobs(self) -> list[tuple[StoredJob, Status]]:
         return statuses()
 
     @cached_property
-    def finished(self) -> list[Entry]:
+    def finished(self) -> list[StoredJob]:
         return [entry for entry, status in self.jobs if status.finished]
 
     @cached_property

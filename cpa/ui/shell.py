@@ -12,7 +12,7 @@ from cpa.corpus.simulator import SIMULATED
 from cpa.corpus.sources import MINDCRAFT, load_corpus, mindcraft_root
 from cpa.errors import CpaError, counted
 from cpa.runs import queue
-from cpa.runs.store import Entry, State
+from cpa.runs.store import State, StoredJob
 from cpa.study.study import plan_study
 from cpa.ui import address, browser
 from cpa.ui.session import Session, current
@@ -108,7 +108,7 @@ def _progress() -> None:
     ]
     st.session_state["active"] = active = [(e, state) for e, state in watched if state in (State.QUEUED, State.RUNNING)]
     st.session_state["done"] += sum(state is State.FINISHED for _, state in watched)
-    entries: list[Entry] = [entry for entry, _ in active]
+    entries: list[StoredJob] = [entry for entry, _ in active]
     if not entries or st.session_state["awaited"] - {entry.id for entry in entries}:
         st.rerun()
     if time.monotonic() - st.session_state.get("ensured", 0) > 1.5:

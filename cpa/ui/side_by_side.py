@@ -10,14 +10,14 @@ from cpa.figures.plan import edge_id, edge_label
 from cpa.runs.jobs import CorpusRef, Inference
 from cpa.runs.tables import EdgeRow
 from cpa.ui import address, show
-from cpa.ui.predictions import NOTABLE, Panel
+from cpa.ui.predictions import NOTABLE, PlanPanel
 from cpa.ui.session import current, refresh_when_done
 from cpa.ui.text import notice, small, strong
 from cpa.worker import pool
 from cpa.worker.what_if import over_time, reliance
 
 
-def is_covered(panel: Panel, side: str, column: DeltaGenerator) -> bool:
+def is_covered(panel: PlanPanel, side: str, column: DeltaGenerator) -> bool:
     """Whether the predictor has predicted on the game. If not, its column offers to."""
     predictor, session = panel.predictor, current()
     if not predictor.run or (predictor.scores()["game"] == panel.game.id).any():
@@ -43,11 +43,11 @@ def _choose_edge(rows: Mapping[str, Sequence[EdgeRow]]) -> dict[str, EdgeRow]:
         for row in sorted(own, key=lambda row: -row.probability)
     }
     labels = {name: f"{side}: {edge_label(row[:2])} ({row.probability:.2f})" for name, (side, row) in edges.items()}
-    asked = address.choose("Why this edge?", "edge", {"none": "Click an edge, or choose", **labels}, settle=False)
+    asked = address.choose("Why this edge?", "edge", {"none": "Click an edge, or choose", **labels}, pin_default=False)
     return dict([edges[asked]]) if asked in edges else {}
 
 
-def _marks(panel: Panel, row: EdgeRow, second: int) -> dict[int, str]:
+def _marks(panel: PlanPanel, row: EdgeRow, second: int) -> dict[int, str]:
     """Notes for the messages that the edge rests on, by their place."""
     with st.spinner("Removing each message in turn"):
         drops = reliance(panel.predictor, panel.view, row[:2], second)
@@ -57,7 +57,7 @@ def _marks(panel: Panel, row: EdgeRow, second: int) -> dict[int, str]:
     return marks
 
 
-def draw(panels: Mapping[str, Panel], columns: Mapping[str, DeltaGenerator], second: int | None) -> None:
+def draw(panels: Mapping[str, PlanPanel], columns: Mapping[str, DeltaGenerator], second: int | None) -> None:
     """`panels` and `columns` go by side. Without a `second`, the stored predictions are shown."""
     game = next(iter(panels.values())).game
     last = game.duration - 1

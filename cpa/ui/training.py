@@ -15,7 +15,7 @@ from cpa.runs.spec import CHOICES, MAX_FOLDS, MODALITIES, make_spec
 from cpa.study.cost import estimate
 from cpa.study.study import shipped_studies
 from cpa.ui import address
-from cpa.ui.lacking import explain_impossible, planned
+from cpa.ui.missing_runs import explain_impossible, planned
 from cpa.ui.session import current
 from cpa.ui.text import notice, small
 from cpa.worker import pool
@@ -38,7 +38,7 @@ def _start(label: str, jobs: Sequence[Job], *, ready: bool = True, **options: An
 
 
 def _field(label: str, name: str, **options: Any) -> str:
-    return address.choose(label, f"new-{name.replace('_', '-')}", CHOICES[name], settle=False, **options)
+    return address.choose(label, f"new-{name.replace('_', '-')}", CHOICES[name], pin_default=False, **options)
 
 
 def _shared_fields(size: Size | None) -> dict[str, Any]:
@@ -54,7 +54,7 @@ def _shared_fields(size: Size | None) -> dict[str, Any]:
 def run_form() -> None:
     corpus = current().corpus
     with st.container(horizontal=True):
-        task = address.task("Task", "new-task", Task, default=Task.OMK, settle=False)
+        task = address.task("Task", "new-task", Task, default=Task.OMK, pin_default=False)
         fields: dict[str, Any] = {"task": task, "model": _field("Model", "model", help=_MODEL_HELP)}
         fields |= {"size": _field("Size", "size"), "seed": st.number_input("Seed", 0, 2**32 - 1, 1)}
     with st.container(horizontal=True, gap="medium"):

@@ -17,7 +17,7 @@ from cpa.game.game import Game
 from cpa.game.vocabulary import ARGUMENTS, MOVES, PLAYERS, STATES_RECIPE, spoken
 from cpa.runs.tables import EdgeRow
 from cpa.ui import address, show
-from cpa.ui.predictions import NOTABLE, Panel
+from cpa.ui.predictions import NOTABLE, PlanPanel
 from cpa.ui.text import notice, small
 from cpa.worker.what_if import ask
 
@@ -56,7 +56,7 @@ def _save(game: Game, edit: Edit) -> None:
     )
 
 
-def before_and_after(panel: Panel, above: DeltaGenerator, columns: Mapping[str, DeltaGenerator]) -> None:
+def before_and_after(panel: PlanPanel, above: DeltaGenerator, columns: Mapping[str, DeltaGenerator]) -> None:
     game, edit = panel.game, _read_edit(panel.game)
     before = panel.stored()
     with above:

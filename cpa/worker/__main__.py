@@ -14,7 +14,7 @@ from filelock import Timeout
 
 from cpa.runs import queue
 from cpa.runs.devices import cores
-from cpa.runs.store import Entry
+from cpa.runs.store import StoredJob
 from cpa.worker.execute import execute
 from cpa.worker.pool import slot_lock
 from cpa.workspace import home
@@ -30,7 +30,7 @@ def _serve_one(lane: str, slot: int) -> bool:
         try:
             threads = max(1, cores() // ticket.workers)
             if slot < ticket.workers and execute(
-                Entry(ticket.id), ticket.device, slot=slot, threads=threads, queued=True
+                StoredJob(ticket.id), ticket.device, slot=slot, threads=threads, queued=True
             ):
                 return True
         except Exception:  # The job's folder records it; the other jobs go on.

@@ -13,7 +13,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from cpa.errors import CpaError
 from cpa.runs import queue
-from cpa.runs.store import Entry, State
+from cpa.runs.store import State, StoredJob
 from cpa.worker.execute import execute
 from cpa.worker.pool import runs_per_gpu
 from cpa.workspace import folder, home
@@ -25,7 +25,7 @@ _RETRIES = 2
 def _task(workspace: str, job_id: str, device: str) -> None:
     os.environ["CPA_HOME"] = workspace
     # Ray shows a task its own card only. The ticket is kept so that a job awaiting its retry counts as queued.
-    execute(Entry(job_id), device.partition(":")[0], threads=1, queued=True, keep_ticket=True)
+    execute(StoredJob(job_id), device.partition(":")[0], threads=1, queued=True, keep_ticket=True)
 
 
 def _connect(lane: str) -> None:
@@ -70,7 +70,7 @@ def resources(ticket: queue.Ticket, cluster_has_gpu: bool) -> dict[str, float]:
     if ticket.device.startswith("cuda") and not cluster_has_gpu:
         raise CpaError("The Ray cluster has no GPU. Use --device auto or cpu.")
     on_gpu = cluster_has_gpu and ticket.device != "cpu"
-    return {"num_cpus": 1, "num_gpus": 1 / runs_per_gpu([Entry(ticket.id).job()]) if on_gpu else 0}
+    return {"num_cpus": 1, "num_gpus": 1 / runs_per_gpu([StoredJob(ticket.id).job()]) if on_gpu else 0}
 
 
 def _serve(lane: str) -> None:
@@ -84,7 +84,7 @@ def _serve(lane: str) -> None:
                 flying[options.remote(str(home()), ticket.id, ticket.device)] = ticket.id
         time.sleep(0.2)
         for result in ray.wait(list(flying), num_returns=len(flying), timeout=0)[0] if flying else ():
-            entry = Entry(flying.pop(result))
+            entry = StoredJob(flying.pop(result))
             try:
                 ray.get(result)
             except RayError as error:

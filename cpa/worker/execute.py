@@ -11,11 +11,11 @@ from cpa.errors import CpaError
 from cpa.runs.devices import cores
 from cpa.runs.jobs import Job, with_feeders
 from cpa.runs.stopping import Stopped, stoppable
-from cpa.runs.store import LOG, STOP, Entry, State
+from cpa.runs.store import LOG, STOP, State, StoredJob
 
 
 def execute(
-    entry: Entry,
+    entry: StoredJob,
     device: str = "auto",
     *,
     slot: int = 0,
@@ -38,7 +38,7 @@ def execute(
         return False
 
 
-def _attempt(entry: Entry, device: str, slot: int, threads: int, keep_ticket: bool) -> None:
+def _attempt(entry: StoredJob, device: str, slot: int, threads: int, keep_ticket: bool) -> None:
     def give_up(state: State, reason: str, detail: str = "") -> None:
         with suppress(OSError):  # With no room even for this, the missing marks tell the story.
             entry.end(state, reason)
@@ -46,7 +46,7 @@ def _attempt(entry: Entry, device: str, slot: int, threads: int, keep_ticket: bo
 
     try:
         entry.begin(keep_ticket=keep_ticket)
-        for need in map(Entry, entry.needs()):
+        for need in map(StoredJob, entry.needs()):
             if (status := need.status()).state is State.STOPPED and need.path.exists():
                 raise Stopped(f"It needs run {need.id}, which was stopped.")
             if not status.finished:
@@ -76,12 +76,12 @@ def _attempt(entry: Entry, device: str, slot: int, threads: int, keep_ticket: bo
         raise
 
 
-def run_now(job: Job, device: str = "auto", on_start: Callable[[Entry], None] = lambda entry: None) -> Entry:
+def run_now(job: Job, device: str = "auto", on_start: Callable[[StoredJob], None] = lambda entry: None) -> StoredJob:
     """Does the job and the runs that it brings in, in this process. What is finished is returned as it is."""
-    if Entry(job.id).status().finished:
-        return Entry(job.id)
+    if StoredJob(job.id).status().finished:
+        return StoredJob(job.id)
     for step in with_feeders(job):
-        entry = Entry.create(step)
+        entry = StoredJob.create(step)
         if not entry.status().finished:
             (entry.path / STOP).unlink(missing_ok=True)
             on_start(entry)

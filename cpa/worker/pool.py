@@ -22,7 +22,7 @@ from cpa.errors import CpaError
 from cpa.runs import queue
 from cpa.runs.devices import Device, check_device_name, cores, cpu_device
 from cpa.runs.jobs import Job
-from cpa.runs.store import Entry, is_held, spec_of
+from cpa.runs.store import StoredJob, is_held, spec_of
 from cpa.workspace import PYTHON, digest, folder, home
 
 _WORKER_BYTES = {"compact": 2.25 * 2**30, "paper": 6 * 2**30}  # What to keep free for one run.
@@ -140,7 +140,7 @@ def start(
     workers: int | None = None,
     ray: str | None = None,
     background: bool = False,
-) -> list[Entry]:
+) -> list[StoredJob]:
     """Queues the jobs and sees that someone will do them."""
     jobs = list(jobs)
     device = check_device_name(device) if ray else check_device(device)
@@ -153,7 +153,7 @@ def start(
     return submitted
 
 
-def retry(entries: Sequence[Entry]) -> None:
+def retry(entries: Sequence[StoredJob]) -> None:
     """Queues the jobs again, each on the device or cluster that it was last asked to run on."""
     groups: dict[tuple[str, str | None, int | None], list[Job]] = {}
     for entry in entries:
@@ -166,7 +166,7 @@ def retry(entries: Sequence[Entry]) -> None:
 
 
 def wait(
-    waiting: Sequence[Entry], on_progress: Callable[[int], None] = lambda ended: None, *, poll: float = 0.5
+    waiting: Sequence[StoredJob], on_progress: Callable[[int], None] = lambda ended: None, *, poll: float = 0.5
 ) -> None:
     """Returns when none of the jobs is queued or running."""
     active = list(waiting)

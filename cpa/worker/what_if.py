@@ -9,7 +9,7 @@ from cpa.game.game import View
 from cpa.game.plan import Edge
 from cpa.runs import queue
 from cpa.runs.jobs import CorpusRef, WhatIf
-from cpa.runs.store import Entry
+from cpa.runs.store import StoredJob
 from cpa.runs.tables import EdgeRow
 from cpa.worker import pool
 
@@ -24,7 +24,7 @@ def ask(predictor: Predictor, view: View, edits: Sequence[Edit]) -> list[list[Ed
     if predictor.run is None:
         return [rule_rows(predictor.id, predictor.task, edit.apply(view)) for edit in edits]
     job = WhatIf(CorpusRef.to(predictor.corpus), predictor.run, view.game, view.player, tuple(edits))
-    entry = Entry(job.id)
+    entry = StoredJob(job.id)
     if not entry.status().finished:
         pool.wait(queue.submit([job], lane=queue.QUICK), poll=0.03)
     answers: list[list[EdgeRow]] = [[] for _ in edits]

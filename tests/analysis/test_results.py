@@ -15,7 +15,7 @@ from cpa.analysis.verdict import Verdict
 from cpa.corpus.simulator import simulate
 from cpa.game.events import QuestionPair, Record
 from cpa.game.tasks import Task
-from cpa.runs.store import finished_entries
+from cpa.runs.store import finished_jobs
 from tests.support import BLUE, GOLD, IRON, RED, SAND, say, tiny_game, train
 
 SHORT = Setup(epochs=2)
@@ -112,6 +112,6 @@ def test_the_positive_control_helps_with_true_labels_and_not_with_shuffled_ones(
                     tom_input=kind,
                     epochs=None,
                 )
-    points = dial_points(simulate(), Setup(), finished_entries())
+    points = dial_points(simulate(), Setup(), finished_jobs())
     top = {point.family.tom_input: point.comparison.verdict for point in points if point.reveal == 1}
     assert top["labels"] is Verdict.HELPS is not top["shuffled-labels"]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from cpa.analysis.statistics import Spread, correlate, holm, paired_t, pooled_seed_variance
+from cpa.analysis.statistics import VarianceComponents, correlate, holm, paired_t, pooled_seed_variance
 from cpa.analysis.verdict import Verdict, compare
 
 
@@ -26,7 +26,7 @@ def test_cases_worked_by_hand():
     assert (found.t, found.p) == pytest.approx((12**0.5, 1 - (12 / 14) ** 0.5))
     assert holm([0.01, 0.04, 0.03, 0.5]) == pytest.approx([0.04, 0.09, 0.09, 0.5])
     # Seeds' means 2 and 4, games' means 1, 3 and 5, and no noise.
-    spread = Spread.of(pd.DataFrame([[0, 2, 4], [2, 4, 6]]))
+    spread = VarianceComponents.of(pd.DataFrame([[0, 2, 4], [2, 4, 6]]))
     assert (spread.seeds, spread.games, spread.noise) == pytest.approx((2 / 2, 4 / 3, 0))
     assert spread.margin() == pytest.approx((12.706**2 * 1 + 4.303**2 * 4 / 3) ** 0.5, abs=1e-2)
     assert spread.p_value(spread.margin(0.03)) == pytest.approx(0.03)

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import cpa as api
-from cpa.runs.store import Entry
+from cpa.runs.store import StoredJob
 from cpa.worker import pool
 from tests.support import ROOT, SMALL, command
 
@@ -27,7 +27,7 @@ def test_the_same_command_gives_the_same_predictions_in_another_workspace(cpa, t
     here = cpa(*TRAIN).json
     there = json.loads(command(*TRAIN, env=os.environ | {"CPA_HOME": str(tmp_path / "there")}).communicate()[0])
     assert here["run"] == there["run"] and here["test_f1"] == there["test_f1"]
-    assert Entry(here["run"]).table().equals(Entry(here["run"], tmp_path / "there").table())
+    assert StoredJob(here["run"]).table().equals(StoredJob(here["run"], tmp_path / "there").table())
     assert cpa(*TRAIN).json == here  # Asked again, it is returned and not retrained.
     assert [(row["run"], row["state"]) for row in cpa("runs", "--json").json] == [(here["run"], "finished")]
 
@@ -127,7 +127,7 @@ def test_runs_stored_in_format_1_open_whole(cpa, home, run):
     """These files must never be regenerated: they stand for what users have kept."""
     shutil.copytree(ROOT / "tests" / "stored" / "format-1", home)
     (row,) = [row for row in cpa("runs", "--json").json if row["run"] == run]
-    entry = Entry(run)
+    entry = StoredJob(run)
     assert row["state"] == "finished" and entry.curve() and entry.job().id == run
     again = api.predict(run, row["corpus"])
     stored = entry.table()

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from cpa.corpus.audit import audit, audit_lines
-from cpa.corpus.download import download
+from cpa.corpus.download.audit import audit, audit_lines
+from cpa.corpus.download.fetch import download
+from cpa.corpus.mindcraft.writer import write_corpus
 from cpa.corpus.simulator import simulate
 from cpa.corpus.sources import load_corpus
-from cpa.corpus.writer import write_corpus
 from cpa.errors import CpaError
 
 

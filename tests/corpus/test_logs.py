@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cpa.corpus.plan_file import plan_json
-from cpa.corpus.reader import read_corpus
+from cpa.corpus.mindcraft.plan_file import plan_json
+from cpa.corpus.mindcraft.reader import read_corpus
 from cpa.errors import CpaError
 from tests.support import tiny_game
 

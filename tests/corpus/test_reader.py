@@ -14,11 +14,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cpa.corpus import limits
-from cpa.corpus.reader import read_corpus
+from cpa.corpus.mindcraft.reader import read_corpus
+from cpa.corpus.mindcraft.writer import write_corpus
 from cpa.corpus.simulator import simulate
 from cpa.corpus.sources import load_corpus
 from cpa.corpus.splits import SPLITS, balanced_split
-from cpa.corpus.writer import write_corpus
 from cpa.errors import CpaError
 
 OPENED = []

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cpa.corpus.reader import read_corpus
+from cpa.corpus.mindcraft.reader import read_corpus
+from cpa.corpus.mindcraft.writer import write_corpus
 from cpa.corpus.simulator import simulate
 from cpa.corpus.sources import load_corpus
 from cpa.corpus.splits import SPLITS
-from cpa.corpus.writer import write_corpus
 from cpa.errors import CpaError
 from cpa.game.plan import made_from
 from tests.corpus.behaviour import behaviour

@@ -15,7 +15,7 @@ from cpa.learn.work import examples, seeded_model
 from cpa.runs.devices import Device, cpu_device
 from cpa.runs.jobs import Inference
 from cpa.runs.spec import MODELS, make_spec
-from cpa.runs.store import Entry
+from cpa.runs.store import StoredJob
 from cpa.worker import pool
 from cpa.worker.execute import run_now
 from tests.support import job_of
@@ -121,7 +121,7 @@ def test_workers_are_dealt_over_all_cards(monkeypatch):
     asked = ("auto", "compact"), ("cuda:0", "compact"), ("auto", "paper")
     assert [pool.default_workers([job_of(size=size)], device) for device, size in asked] == [8, 4, 2]
     large = job_of(size="paper")
-    assert pool.default_workers([Inference(large.corpus, Entry.create(large).id)]) == 2
+    assert pool.default_workers([Inference(large.corpus, StoredJob.create(large).id)]) == 2
 
 
 @pytest.mark.gpu

@@ -14,7 +14,7 @@ from cpa.learn.text import TextEncoder
 from cpa.learn.work import _train
 from cpa.runs.jobs import Inference, Training
 from cpa.runs.spec import MODELS
-from cpa.runs.store import SCORES, Entry, entries
+from cpa.runs.store import SCORES, StoredJob, stored_jobs
 from cpa.study.study import load_study, plan_study
 from cpa.worker.execute import run_now
 from tests.support import job_of, train, with_other_secrets
@@ -38,11 +38,11 @@ def test_each_model_finishes_an_epoch_at_paper_size_with_all_modalities(model, e
 
 def test_a_cpa_run_brings_in_its_tom_runs_and_computes_their_features_once(monkeypatch):
     run = train(FEW, tom="status,intention", fold="2/5")
-    feeders = [Entry(need).training().spec for need in run.needs()]
+    feeders = [StoredJob(need).training().spec for need in run.needs()]
     assert [(spec.task, spec.fold) for spec in feeders] == [("status", "2/5"), ("intention", "2/5")]
     monkeypatch.setattr(inference, "tom_features", None)
     train(FEW, task="pmk", tom="status", fold="2/5")
-    assert len(entries()) == 4
+    assert len(stored_jobs()) == 4
 
 
 def test_the_kept_epoch_is_the_best_on_validation():
@@ -54,7 +54,7 @@ def test_the_kept_epoch_is_the_best_on_validation():
 @pytest.mark.parametrize("model", MODELS)
 def test_the_test_games_secrets_have_no_effect_on_training(model):
     def weights(corpus):
-        entry = Entry.create(job := job_of(corpus, model=model, task="pmk", tom="knowledge", tom_input="labels"))
+        entry = StoredJob.create(job := job_of(corpus, model=model, task="pmk", tom="knowledge", tom_input="labels"))
         _train(entry, job.spec, corpus, torch.device("cpu"))
         return (entry.path / "weights.safetensors").read_bytes()
 

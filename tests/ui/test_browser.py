@@ -11,10 +11,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from cpa.bench.server import DASHBOARD, free_port, serving
+from cpa.corpus.mindcraft.writer import write_corpus
 from cpa.corpus.simulator import simulate
-from cpa.corpus.writer import write_corpus
 from cpa.figures.export import find_chrome
-from cpa.runs.store import Entry, State, entries, statuses
+from cpa.runs.store import State, StoredJob, statuses, stored_jobs
 from cpa.worker.execute import run_now
 from tests.support import AWKWARD, SMALL, eventually
 
@@ -91,7 +91,7 @@ def test_train_infer_see_the_stored_edges_and_reopen_the_address(page, server, f
         page.keyboard.press("Enter")
         settled(page)
         press(page, "Start inference")
-        (inference,) = eventually(lambda: [entry for entry in entries("jobs") if entry.status().finished])
+        (inference,) = eventually(lambda: [entry for entry in stored_jobs("jobs") if entry.status().finished])
         expect(page.get_by_role("link", name="See its predictions")).to_have_attribute("href", re.compile(inference.id))
         press(page, "See its predictions")
         edges, query = drawn(page, "left"), asked_for(page)
@@ -119,7 +119,7 @@ def test_a_study_survives_a_restart_of_the_server(page, server, tmp_path, worker
     with server() as address:
         page.goto(address("train"))
         expect(page.get_by_text("4 finished", exact=True)).to_be_visible()
-    last = entries()[-1]
+    last = stored_jobs()[-1]
     assert {status.state for _, status in statuses()} == {State.FINISHED}
     table, job = last.table(), last.job()
     monkeypatch.setenv("CPA_HOME", str(tmp_path / "elsewhere"))
@@ -157,7 +157,7 @@ def test_the_analysis_pages_filled(page, server, filled):
         press(page, "Open both on Predictions")
         expect(page.locator("h1")).to_have_text("Predictions")
         query = asked_for(page)
-        assert query["game"] == game and Entry(query["left"]).training().spec.tom == "none"
+        assert query["game"] == game and StoredJob(query["left"]).training().spec.tom == "none"
         for title in ("Correlation", "Probing", "Ablations"):
             page.go_back()
             expect(page.locator("h1")).to_have_text(title)

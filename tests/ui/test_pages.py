@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from cpa.corpus.mindcraft.writer import write_corpus
 from cpa.corpus.simulator import simulate
-from cpa.corpus.writer import write_corpus
 from cpa.runs import queue
-from cpa.runs.store import entries
+from cpa.runs.store import stored_jobs
 from cpa.worker import pool
 from tests.support import AWKWARD, ROOT, SMALL, job_of, train
 
@@ -69,7 +69,7 @@ def assert_sound(app):
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_page_on_an_empty_workspace(view):
     assert_sound(visit(view))
-    assert not entries()
+    assert not stored_jobs()
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -96,7 +96,7 @@ def test_the_first_launch_queues_the_starter_study_once(monkeypatch):
 
 
 def test_predictions_opens_on_the_best_validation_score_but_never_on_an_oracle(filled):
-    runs = [(entry.training().spec, entry.status().summary) for entry in entries()]
+    runs = [(entry.training().spec, entry.status().summary) for entry in stored_jobs()]
     honest = [(summary["validation_f1"], spec) for spec, summary in runs if spec.task == "omk" and not spec.is_oracle]
     best = [spec.label for f1, spec in honest if f1 == max(f1 for f1, _ in honest)]
     assert visit("predictions").selectbox(key="widget-left").value in best
@@ -142,7 +142,7 @@ def test_a_tie_is_called_a_result():
 def test_deleting_asks_first_and_names_what_depends_on_the_run():
     needing = train(tom="status")
     app = press(visit(f"train?run={needing.needs()[0]}"), "Delete")
-    assert needing.id in markup(app) and len(entries()) == 2
+    assert needing.id in markup(app) and len(stored_jobs()) == 2
 
 
 @pytest.mark.parametrize(
@@ -207,5 +207,5 @@ def test_a_corpus_without_move_labels_is_offered_runs_on_its_text(folder):
     (folder / "config" / "dialogue_move_labels.json").unlink()
     for view in ("overview", "ablations"):
         press(visit(view, folder), "Start them")
-        assert {entry.training().spec.modalities for entry in entries()} == {"D"}
-        queue.stop(entries())
+        assert {entry.training().spec.modalities for entry in stored_jobs()} == {"D"}
+        queue.stop(stored_jobs())

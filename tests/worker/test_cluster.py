@@ -13,7 +13,7 @@ import pytest
 
 from cpa.bench.server import free_port
 from cpa.runs import queue
-from cpa.runs.store import Entry
+from cpa.runs.store import StoredJob
 from cpa.worker import pool
 from cpa.worker.execute import run_now
 from tests.support import SMALL, eventually, job_of
@@ -51,7 +51,7 @@ def cluster():
 def test_results_on_ray_equal_the_local_ones(cluster, cpa, tmp_path, monkeypatch):
     (study := tmp_path / "study.toml").write_text('task = ["omk", "pmk"]\ntom = "status"\nepochs = 2')
     rows = cpa("study", study, "--corpus", SMALL, "--ray", cluster[0], "--json").json
-    remote = {Entry(row["run"]).job(): Entry(row["run"]).table() for row in rows}
+    remote = {StoredJob(row["run"]).job(): StoredJob(row["run"]).table() for row in rows}
     monkeypatch.setenv("CPA_HOME", str(tmp_path / "local"))
     assert len(remote) == 3 and all(run_now(job, "cpu").table().equals(table) for job, table in remote.items())
 

@@ -12,7 +12,7 @@ import pytest
 from cpa.errors import CpaError
 from cpa.learn.graph import GraphModel
 from cpa.runs import queue, store
-from cpa.runs.store import DONE, JOB, LOG, PREDICTIONS, SCORES, WEIGHTS, Entry, State
+from cpa.runs.store import DONE, JOB, LOG, PREDICTIONS, SCORES, WEIGHTS, State, StoredJob
 from cpa.worker import pool
 from cpa.worker.execute import execute, run_now
 from tests.support import SMALL, command, eventually, job_of, train
@@ -57,11 +57,11 @@ def test_a_worker_killed_mid_epoch(bystander, workers, undisturbed):
 
 
 def test_a_worker_killed_mid_write(bystander, undisturbed):
-    entry = Entry.create(job := job_of())
+    entry = StoredJob.create(job := job_of())
     dies = (
-        "import os, sys, pandas; from cpa.worker.execute import execute; from cpa.runs.store import Entry\n"
+        "import os, sys, pandas; from cpa.worker.execute import execute; from cpa.runs.store import StoredJob\n"
         "pandas.DataFrame.to_parquet = lambda self, path, **_: (path.write_bytes(b'PAR1'), os._exit(9))\n"
-        "execute(Entry(sys.argv[1]), 'cpu')"
+        "execute(StoredJob(sys.argv[1]), 'cpu')"
     )
     assert subprocess.run([sys.executable, "-c", dies, entry.id], check=False).returncode == 9
     assert_failed(entry, "killed")
@@ -95,7 +95,7 @@ def test_a_full_disk(bystander, undisturbed, monkeypatch, name):
         patch.setattr(Path, "replace", full)
         with pytest.raises(CpaError, match=f"{name}: No space left on device"):
             train()
-    assert_failed(entry := Entry(job_of().id), "free disk space")
+    assert_failed(entry := StoredJob(job_of().id), "free disk space")
     assert not (entry.path / WEIGHTS).exists()
     assert train().table().equals(undisturbed(job_of()))
 
@@ -134,12 +134,12 @@ def test_a_bug_keeps_its_traceback_in_the_log(monkeypatch):
     monkeypatch.setattr(GraphModel, "loss", lambda *args: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         train()
-    assert_failed(entry := Entry(job_of().id), "A bug")
+    assert_failed(entry := StoredJob(job_of().id), "A bug")
     assert "Traceback" in entry.text(LOG)
 
 
 def test_a_corpus_edited_after_training(bystander, folder, cpa, undisturbed):
-    trained, waiting = train(folder), Entry.create(job := job_of(folder, seed=2))
+    trained, waiting = train(folder), StoredJob.create(job := job_of(folder, seed=2))
     log = min(folder.rglob("mcc*"))
     original = log.read_text()
     log.write_text(original.replace("> ", "> edited ", 1))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image, ImageDraw
 
-from cpa.corpus.pixels import resized
+from cpa.corpus.mindcraft.pixels import resized
 from cpa.game.vocabulary import COLOURS
 
 if TYPE_CHECKING:

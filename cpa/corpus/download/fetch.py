@@ -11,7 +11,7 @@ import requests
 from filelock import BaseFileLock, FileLock, Timeout
 
 from cpa.corpus.archive import archive_name, has_archive_name, unpack
-from cpa.corpus.labels import LABELS_FILE
+from cpa.corpus.mindcraft.labels import LABELS_FILE
 from cpa.corpus.sources import mindcraft_root
 from cpa.corpus.splits import SPLITS_FILE
 from cpa.errors import CpaError

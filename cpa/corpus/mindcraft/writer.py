@@ -5,14 +5,14 @@ from datetime import datetime
 from pathlib import Path
 
 from cpa.corpus.corpus import Corpus
-from cpa.corpus.labels import LABELS_FILE, label_entries
-from cpa.corpus.pixels import write_gif
-from cpa.corpus.plan_file import plan_json
-from cpa.corpus.reader import SIMULATED_MARK
-from cpa.corpus.server_log import server_log_text
+from cpa.corpus.mindcraft.labels import LABELS_FILE, label_entries
+from cpa.corpus.mindcraft.pixels import write_gif
+from cpa.corpus.mindcraft.plan_file import plan_json
+from cpa.corpus.mindcraft.reader import SIMULATED_MARK
+from cpa.corpus.mindcraft.server_log import server_log_text
+from cpa.corpus.mindcraft.web_log import web_log_text
 from cpa.corpus.simulator.drawing import SIDE
 from cpa.corpus.splits import SPLITS, SPLITS_FILE
-from cpa.corpus.web_log import web_log_text
 from cpa.errors import CpaError
 from cpa.game.game import Game
 from cpa.game.vocabulary import MATERIALS, MINES, MOVES, PLAYERS, TOOLS

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cpa.corpus import limits
-from cpa.corpus.clock import format_clock, parse_clock, past_midnight
+from cpa.corpus.mindcraft.clock import format_clock, parse_clock, past_midnight
 from cpa.corpus.text import read_lines
 from cpa.errors import FormatError
 from cpa.game.game import Game

@@ -62,7 +62,7 @@ class VideoFile:
 
     @cached_property
     def raw_frames(self) -> int:
-        from cpa.corpus.pixels import extent
+        from cpa.corpus.mindcraft.pixels import extent
 
         self.check()
         with self._reading():
@@ -79,7 +79,7 @@ class VideoFile:
         return next((step for below, step in ((10, 6), (20, 12), (45, 30)) if rate < below), 60)
 
     def frames(self, side: int) -> "Frames":
-        from cpa.corpus.pixels import decode
+        from cpa.corpus.mindcraft.pixels import decode
 
         picked = range(0, self.raw_frames, self.step)
         with self._reading():

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from cpa.corpus import limits
 from cpa.corpus.corpus import Corpus
-from cpa.corpus.game_folder import PLAN, SERVER_LOG, WEB_LOG, GameFolder, read_game
-from cpa.corpus.labels import LABELS_FILE, Labels
+from cpa.corpus.mindcraft.game_folder import PLAN, SERVER_LOG, WEB_LOG, GameFolder, read_game
+from cpa.corpus.mindcraft.labels import LABELS_FILE, Labels
 from cpa.corpus.splits import SPLITS_FILE, UNASSIGNED, balanced_split, read_splits
 from cpa.corpus.text import line_of
 from cpa.errors import CpaError, FormatError, counted

@@ -7,11 +7,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from cpa.corpus import limits
-from cpa.corpus.labels import Labels, stamp
-from cpa.corpus.plan_file import read_plan
-from cpa.corpus.server_log import read_server_log
-from cpa.corpus.video import VideoFile
-from cpa.corpus.web_log import pair_up, read_web_log
+from cpa.corpus.mindcraft.labels import Labels, stamp
+from cpa.corpus.mindcraft.plan_file import read_plan
+from cpa.corpus.mindcraft.server_log import read_server_log
+from cpa.corpus.mindcraft.video import VideoFile
+from cpa.corpus.mindcraft.web_log import pair_up, read_web_log
 from cpa.errors import FormatError, counted
 from cpa.game.events import Utterance
 from cpa.game.game import Game

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from cpa.corpus.clock import parse_clock, past_midnight
+from cpa.corpus.mindcraft.clock import parse_clock, past_midnight
 from cpa.corpus.text import known_name, read_lines
 from cpa.errors import FormatError
 from cpa.game.events import Form, QuestionPair, Record

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from cpa.corpus import limits
-from cpa.corpus.clock import format_clock
+from cpa.corpus.mindcraft.clock import format_clock
 from cpa.corpus.text import known_name, line_of, read_json
 from cpa.errors import FormatError, suggest
 from cpa.game.events import Move

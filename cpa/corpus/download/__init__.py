@@ -1,0 +1,1 @@
+"""Fetching the real MindCraft corpus, and checking it against what was published."""
