@@ -30,7 +30,8 @@ def show(
     found = opened.game(game)
     details = game_details(opened, found)
     lines = [
-        f"{found.id} ({opened.name}, {details['split']}): {found.duration} s, {len(found.pairs)} question pairs",
+        f"{found.id} ({opened.name}, {details['split']}): {found.duration} s, {len(found.pairs)} question pairs"
+        + f", {len(found.unpaired)} unpaired answers" * bool(found.unpaired),
         "",
     ]
     for product, (bottom, top) in found.plan.recipes.items():
@@ -38,7 +39,8 @@ def show(
             f"  (hidden from player {n})" for n, hidden in enumerate(found.hidden, 1) if product in hidden
         )
         lines.append(f"{product} = {bottom} + {top}{lacking}")
-    emit(as_json, details, [*lines, "", *aligned(details["utterances"], ["second", "speaker", "move", "text"])])
+    chat = [said | {"materials": " ".join(said["materials"])} for said in details["utterances"]]
+    emit(as_json, details, [*lines, "", *aligned(chat, ["second", "speaker", "move", "text", "materials"])])
 
 
 def simulate(

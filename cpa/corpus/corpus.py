@@ -1,7 +1,7 @@
 """A set of games with their split."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,10 +11,12 @@ from cpa.game.game import Game
 from cpa.workspace import digest
 
 SIMULATED_NOTE = "Simulated games: scores say nothing about the real logs."
-_HUMAN_MOVES_NOTE = (
-    "human-moves is no benchmark: its moves are people's, but its plans were derived from the dialogue and "
-    "its text is templated, so listening pays more here than it may on the real logs."
-)
+_NOTES = {
+    "human-moves": "human-moves is no benchmark: its moves are people's, but its plans were derived from the dialogue "
+    "and its text is templated, so listening pays more here than it may on the real logs.",
+    "human-chat": "People's chat, reconstructed plans. Who lacks what is its weakest part: read PMK with care, and "
+    "draw no conclusion on whether these answers help it.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +38,18 @@ class Corpus:
         return digest([[self.splits[game.id], digest(_content(game))] for game in self.games])
 
     @cached_property
+    def answers_digest(self) -> str | None:
+        """A hash of the unpaired records, where those are the questions. Stored runs fix what `digest` covers."""
+        asked = [[game.id, asdict(own)] for game in self.games if game.asks_unpaired for own in game.unpaired]
+        return digest(asked) if asked else None
+
+    @cached_property
     def _by_id(self) -> dict[str, Game]:
         return {game.id: game for game in self.games}
 
     @cached_property
     def has_questions(self) -> bool:
-        return any(game.pairs for game in self.games)
+        return any(game.has_questions for game in self.games)
 
     @cached_property
     def has_video(self) -> bool:
@@ -56,7 +64,7 @@ class Corpus:
         """What a reader must know beside any figure from this corpus."""
         if self.simulated:
             return SIMULATED_NOTE
-        return _HUMAN_MOVES_NOTE if self.name == "human-moves" else ""
+        return _NOTES.get(self.name, "")
 
     def game(self, game_id: str) -> Game:
         if game_id in self._by_id:
@@ -68,7 +76,13 @@ class Corpus:
 
     def splits_for(self, fold: str | None) -> Mapping[str, str]:
         """The corpus's own split, or that of the fold "k/n"."""
-        return fold_split(self.games, *map(int, fold.split("/"))) if fold else self.splits
+        if fold not in self._splits_by_fold and fold:
+            self._splits_by_fold[fold] = fold_split(self.games, *map(int, fold.split("/")))
+        return self._splits_by_fold[fold]
+
+    @cached_property
+    def _splits_by_fold(self) -> dict[str | None, Mapping[str, str]]:
+        return {None: self.splits}
 
     def part(self, split: str = TEST, fold: str | None = None) -> list[Game]:
         splits = self.splits_for(fold)

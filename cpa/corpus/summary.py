@@ -19,7 +19,7 @@ def game_rows(corpus: Corpus) -> list[dict[str, Any]]:
             "materials": len(game.plan.nodes),
             "hidden_recipes": sum(map(len, game.hidden)),
             "messages": len(game.utterances),
-            "questions": len(game.pairs),
+            "questions": len(game.unpaired if game.asks_unpaired else game.pairs),
         }
         for game in corpus.games
     ]
@@ -43,10 +43,11 @@ def game_details(corpus: Corpus, game: Game) -> dict[str, Any]:
                 "speaker": said.speaker,
                 "account": game.account(said.speaker),
                 "text": said.text,
+                "materials": said.materials,
                 "move": said.move and said.move.name,
                 "move_args": said.move and said.move.args,
             }
-            for said in game.utterances
+            for said in game.messages
         ],
         "question_pairs": [
             {
@@ -56,7 +57,8 @@ def game_details(corpus: Corpus, game: Game) -> dict[str, Any]:
             }
             for pair in game.pairs
         ],
-        "unpaired_records": game.unpaired_records,
+        "unpaired": [{"player": own.player, "subjects": own.subjects, **vars(own.record)} for own in game.unpaired],
+        "unpaired_records": len(game.unpaired),
         "video": {view: _video(game.videos.get(view)) for view in ("player1", "player2", "third")},
     }
 

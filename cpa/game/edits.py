@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from cpa.game.events import Utterance
+from cpa.game.events import Utterance, as_messages
 from cpa.game.game import View
 
 
@@ -15,10 +15,7 @@ class Edit:
 
     def apply(self, view: View) -> View:
         kept = [said for place, said in enumerate(view.utterances) if place not in self.removed]
-        chat = sorted([*kept, *self.added], key=lambda said: said.second) if self.added else kept
-        if "M" in self.off:
-            chat = [replace(said, move=None) for said in chat]
-        if "D" in self.off:
-            chat = [replace(said, text="") for said in chat]
-        view = replace(view, utterances=tuple(chat), video=None if "V" in self.off else view.video)
+        added = as_messages(self.added, view.plan.materials)
+        chat = sorted([*kept, *added], key=lambda said: said.second) if added else kept
+        view = replace(view, utterances=tuple(chat)).without(self.off)
         return view if self.until is None else view.until(self.until)

@@ -1,8 +1,11 @@
 """What happens during a game: messages, pop-up questions and what each player sees."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Protocol
+
+from cpa.game.mentions import Mention, mentions
 
 if TYPE_CHECKING:  # Commands that decode no video start sooner without NumPy.
     import numpy as np
@@ -32,12 +35,41 @@ class Utterance:
 
 
 @dataclass(frozen=True)
+class Message(Utterance):
+    """An utterance in a game, where its words can be matched against the plan."""
+
+    plan_materials: tuple[str, ...] = ()
+
+    @cached_property
+    def mentions(self) -> tuple[Mention, ...]:
+        return mentions(self.text, self.plan_materials)
+
+    @cached_property
+    def materials(self) -> tuple[str, ...]:
+        """The plan's materials that the text names, each once, in order."""
+        return tuple(dict.fromkeys(mention.material for mention in self.mentions))
+
+
+def as_messages(chat: Iterable[Utterance], materials: tuple[str, ...]) -> tuple[Message, ...]:
+    return tuple(Message(said.second, said.speaker, said.text, said.move, materials) for said in chat)
+
+
+@dataclass(frozen=True)
 class Record:
     """One player's answers to the three questions of one pop-up."""
 
     second: int
     forms: tuple[Form, ...]
     answers: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A record with its author and the materials that it was about."""
+
+    player: int
+    subjects: tuple[str, str]
+    record: Record
 
 
 @dataclass(frozen=True)

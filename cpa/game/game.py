@@ -1,12 +1,14 @@
 """A whole game, and the part of it that one player has."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from cpa.game.events import Question, QuestionPair, Utterance, Video
+from cpa.game.events import Form, Message, Question, QuestionPair, Submission, Utterance, Video, as_messages
 from cpa.game.plan import Edge, Plan
 from cpa.game.vocabulary import PLAYERS, partner_of
+
+_OPPOSITE: dict[Form, Form] = {"self": "partner", "partner": "self"}
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,7 @@ class View:
     player: int
     duration: int
     plan: Plan
-    utterances: tuple[Utterance, ...]
+    utterances: tuple[Message, ...]
     questions: tuple[Question, ...]
     video: Video | None
 
@@ -34,6 +36,14 @@ class View:
             questions=tuple(q for q in self.questions if self.step(q.second) <= self.step(second)),
         )
 
+    def without(self, modalities: Collection[str]) -> "View":
+        """The view with no text (D), video (V) or move labels (M)."""
+        chat = tuple(
+            replace(said, text="" if "D" in modalities else said.text, move=None if "M" in modalities else said.move)
+            for said in self.utterances
+        )
+        return replace(self, utterances=chat, video=None if "V" in modalities else self.video)
+
 
 @dataclass(frozen=True)
 class Game:
@@ -45,8 +55,9 @@ class Game:
     utterances: tuple[Utterance, ...]
     pairs: tuple[QuestionPair, ...]
     swapped: bool = False  # Account 2 is player 1.
-    unpaired_records: int = 0
+    unpaired: tuple[Submission, ...] = ()  # Records without the partner's.
     videos: Mapping[str, Video] = field(default_factory=dict, compare=False)  # player1, player2, third
+    asks_unpaired: bool = False  # Set in a corpus with no pairs: an unpaired record is then the partner's question.
 
     def account(self, player: int) -> int:
         return partner_of(player) if self.swapped else player
@@ -54,8 +65,27 @@ class Game:
     def missing_edges(self, player: int) -> frozenset[Edge]:
         return frozenset(edge for edge in self.plan.edges if edge[1] in self.hidden[player - 1])
 
-    def pairs_met_by(self, player: int) -> list[QuestionPair]:
-        return sorted(self.pairs, key=lambda pair: pair.record(partner_of(player)).second)
+    @cached_property
+    def messages(self) -> tuple[Message, ...]:
+        return as_messages(self.utterances, self.plan.materials)
+
+    @property
+    def has_questions(self) -> bool:
+        return bool(self.pairs or (self.asks_unpaired and self.unpaired))
+
+    @cached_property
+    def submissions(self) -> list[Submission]:
+        """Every record, paired or not, in order of time."""
+        return sorted([*self._paired, *self.unpaired], key=lambda own: own.record.second)
+
+    @cached_property
+    def _paired(self) -> list[Submission]:
+        return [Submission(player, pair.subjects, pair.record(player)) for pair in self.pairs for player in PLAYERS]
+
+    def partners_answers(self, player: int) -> list[Submission]:
+        """The records that are the questions and labels of this player's view."""
+        usable = self.unpaired if self.asks_unpaired else self._paired
+        return sorted((own for own in usable if own.player != player), key=lambda own: own.record.second)
 
     def view(self, player: int) -> View:
         return self._views[player]
@@ -66,12 +96,12 @@ class Game:
 
     def _view(self, player: int) -> View:
         questions = tuple(
-            Question(pair.record(partner_of(player)).second, pair.subjects, pair.record(player).forms)
-            for pair in self.pairs_met_by(player)
+            Question(own.record.second, own.subjects, tuple(_OPPOSITE[form] for form in own.record.forms))
+            for own in self.partners_answers(player)
         )
         plan = self.plan.hiding(self.hidden[player - 1])
         video = self.videos.get(f"player{player}")
-        return View(self.id, player, self.duration, plan, self.utterances, questions, video)
+        return View(self.id, player, self.duration, plan, self.messages, questions, video)
 
 
 def views_of(games: Iterable[Game]) -> list[View]:

@@ -50,7 +50,7 @@ def subject(question: Question, task: Task) -> str | None:
 
 def target_answers(game: Game, player: int, task: Task) -> list[str]:
     """The partner's answer to each question of the player's view."""
-    return [pair.record(partner_of(player)).answers[task.slot] for pair in game.pairs_met_by(player)]
+    return [own.record.answers[task.slot] for own in game.partners_answers(player)]
 
 
 def target_edges(game: Game, player: int, task: Task) -> frozenset[Edge]:

@@ -177,7 +177,7 @@ def why_untrainable(spec: RunSpec, corpus: Corpus) -> str | None:
         games = corpus.part(split, spec.fold)
         if not games:
             return f"{corpus.name} has no {split} games; training needs some in each of the three splits"
-        if (spec.task.is_tom or spec.feeders) and not any(game.pairs for game in games):
+        if (spec.task.is_tom or spec.feeders) and not any(game.has_questions for game in games):
             return f"{corpus.name} has no pop-up questions in its {split} games"
     return None
 

@@ -70,7 +70,7 @@ def choose(
     pin_default: bool = True,
     **widget_options: Any,
 ) -> str:
-    """One of `options` (ids, or ids to labels). Unless `pin_default`, a default stays out of the address, free to change.
+    """One of `options` (ids, or ids to labels). Without `pin_default`, a default stays out of the address.
 
     Users keep addresses, so a label may be reworded but an id never.
     """

@@ -9,6 +9,7 @@ from PIL import Image
 from cpa.corpus.mindcraft.plan_file import plan_json
 from cpa.corpus.mindcraft.reader import read_corpus
 from cpa.errors import CpaError
+from cpa.game.tasks import Task, target_answers
 from tests.support import tiny_game
 
 SELF = "Have you created {0} until now;QUESTION:Do you know how to make {0};QUESTION:What are you making right now"
@@ -79,7 +80,14 @@ def test_records_pair_across_players_and_opposite_forms_only(game):
     read = game([*BOTH, STOP], [*web, record("10:03:00", 1, SELF), record("10:03:01", 2, SELF)])
     assert read.start == 10 * 3600 + 25  # 75 s before the first record.
     assert [(pair.second, pair.record(1).answers[0]) for pair in read.pairs] == [(80, "MAYBE")]
-    assert (read.unpaired_records, read.duration) == (3, 157)
+    assert (len(read.unpaired), read.duration) == (3, 157)
+    assert [len(read.view(player).questions) for player in (1, 2)] == [1, 1]  # With a pair, only pairs are asked.
+
+
+def test_without_pairs_a_record_is_a_question_and_a_label_for_the_other_player(game):
+    read = game([*BOTH, STOP], [record("10:01:40", 1, SELF, "NO"), record("10:01:55", 1, PARTNER, "MAYBE")])
+    assert read.view(1).questions == () and target_answers(read, 2, Task.STATUS) == ["NO", "MAYBE"]
+    assert [(q.second, q.forms[0]) for q in read.view(2).questions] == [(75, "partner"), (90, "self")]
 
 
 def test_a_plan_without_tool_names_is_read(game):

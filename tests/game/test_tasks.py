@@ -7,7 +7,6 @@ from sklearn.metrics import f1_score
 
 from cpa.corpus.simulator import simulate
 from cpa.game.edits import Edit
-from cpa.game.mentions import masked, mentions
 from cpa.game.plan import Node, Plan
 from cpa.game.tasks import Task, candidates, edge_f1, naive_candidates, target_answers, target_edges, weighted_f1
 from cpa.game.vocabulary import ARGUMENTS, MATERIALS, MOVES, YES_NO
@@ -81,23 +80,6 @@ def test_an_edit_changes_a_copy():
     chat = say(5, 1, "OPENING"), say(20, 2, "CLOSING"), say(60, 2, "OPINION")
     view, extra = tiny_game(*chat).view(1), say(10, 2, "APOLOGY")
     edited = Edit(removed=(0,), added=(extra,), until=30).apply(view)
-    assert (edited.utterances, edited.duration) == ((extra, chat[1]), 31)
-    assert view.utterances == chat
+    assert ([said.move for said in edited.utterances], edited.duration) == ([extra.move, chat[1].move], 31)
+    assert [said.move for said in view.utterances] == [said.move for said in chat]
     assert [said.move for said in Edit(off=("M",)).apply(view).utterances] == [None] * 3
-
-
-@pytest.mark.parametrize(
-    ("text", "named"),
-    [
-        ("put Gold Block on grey to get soul sand", [GOLD, "GRAY_WOOL", SAND]),
-        ("red stone + red wool = obsidain", ["REDSTONE_BLOCK", RED, GOAL]),
-        ("i have an iron axe, a golden hoe and IRON_BLOCK", [IRON]),
-        ("ready? i'm tired", []),
-    ],
-)
-def test_mentions_find_materials_but_not_tools(text, named):
-    assert [material for material, _, _ in mentions(text)] == named
-
-
-def test_masking_leaves_only_a_materials_role():
-    assert masked("red wool on blue gives gold", GOLD) == "something on something gives this"

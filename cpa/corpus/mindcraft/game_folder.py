@@ -75,9 +75,8 @@ def read_game(folder: GameFolder, labels: Labels) -> tuple[Game, list[str]]:
         )
         for line in log.chat
     )
-    pairs = pair_up(submissions, start)
+    pairs, unpaired = pair_up(submissions, start)
     videos = _videos(folder, duration, log.swapped)
-    unpaired = len(submissions) - 2 * len(pairs)
     game = Game(folder.path.name, start, duration, plan, hidden, utterances, pairs, log.swapped, unpaired, videos)
 
     warnings = [] if web_path else [f"{folder.path}: has no file like {WEB_LOG}, so the game has no questions."]

@@ -1,6 +1,7 @@
 """Reads a folder of MindCraft games. It never writes there, and opens only the files that it knows."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from cpa.corpus import limits
@@ -75,7 +76,8 @@ def read_corpus(path: Path, source: str | None = None, name: str | None = None) 
     if not games:
         raise CpaError("\n".join([f"{path}: none of its games can be read.", *skipped[:5]]))
 
-    ordered = tuple(games[game_id] for game_id in sorted(games))
+    no_pairs = not any(game.pairs for game in games.values())
+    ordered = tuple(replace(games[game_id], asks_unpaired=no_pairs) for game_id in sorted(games))
     root = next(iter(config.values())).parent.parent if config else path
     whole = root.is_relative_to(path) or path == root / "data"
     if split_path:

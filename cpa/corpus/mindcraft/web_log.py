@@ -1,31 +1,25 @@
 """Reads and writes web_<game>.log: the players' answers to the pop-up questions."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from cpa.corpus.mindcraft.clock import parse_clock, past_midnight
 from cpa.corpus.text import known_name, read_lines
 from cpa.errors import FormatError
-from cpa.game.events import Form, QuestionPair, Record
+from cpa.game.events import Form, QuestionPair, Record, Submission
 from cpa.game.game import Game
 from cpa.game.questions import WORDINGS, wording
 from cpa.game.tasks import TOM_TASKS, Task
-from cpa.game.vocabulary import MATERIALS, PLAYERS
+from cpa.game.vocabulary import MATERIALS
 
 _RECORD = re.compile(r"#\s*\[[^\]]*? (\d\d?:\d\d:\d\d)[^\]]*\][^#]*#\s*player([12])\s*,(.*)", re.IGNORECASE)
 _FIELDS = ["QUESTION"] * 3 + ["ANSWER"] * 3
 
 
-@dataclass(frozen=True)
-class Submission:
-    player: int
-    subjects: tuple[str, str]
-    record: Record  # Its second counts from midnight until the game's start is known.
-
-
 def read_web_log(path: Path, opened: int) -> list[Submission]:
+    """Seconds count from midnight, since the game's start is not known yet."""
     lines = (" ".join(line.split()) for line in read_lines(path))
     return [_submission(line, opened, path, n) for n, line in enumerate(lines, 1) if line.startswith("#")]
 
@@ -53,31 +47,33 @@ def _question(text: str, task: Task, path: Path, number: int) -> tuple[Form, str
     raise FormatError(path, f"{text[:80]!r} is not question {task.slot + 1}. Write it as {expected}.", number)
 
 
-def pair_up(submissions: list[Submission], start: int) -> tuple[QuestionPair, ...]:
-    """Two records pair if they share their subjects and come from both players in opposite forms."""
+def pair_up(submissions: list[Submission], start: int) -> tuple[tuple[QuestionPair, ...], tuple[Submission, ...]]:
+    """The pairs, and the records left over, timed from `start`.
+
+    Two records pair if they share their subjects and come from both players in opposite forms.
+    """
     waiting: dict[tuple[str, str], Submission] = {}
-    pairs = []
-    for new in submissions:
+    pairs, unpaired = [], []
+    for new in (replace(s, record=replace(s.record, second=s.record.second - start)) for s in submissions):
         old = waiting.pop(new.subjects, None)
         if old and old.player != new.player and all(map(str.__ne__, old.record.forms, new.record.forms)):
             one, two = (s.record for s in sorted((old, new), key=lambda s: s.player))
-            records = replace(one, second=one.second - start), replace(two, second=two.second - start)
-            pairs.append(QuestionPair(new.subjects, records))
+            pairs.append(QuestionPair(new.subjects, (one, two)))
         else:
+            unpaired += [old] if old else []
             waiting[new.subjects] = new
-    return tuple(sorted(pairs, key=lambda pair: pair.second))
+    left = sorted([*unpaired, *waiting.values()], key=lambda own: own.record.second)
+    return tuple(sorted(pairs, key=lambda pair: pair.second)), tuple(left)
 
 
 def web_log_text(game: Game, midnight: datetime) -> str:
     lines = []
-    for pair in game.pairs:
-        for player in sorted(PLAYERS, key=lambda player: pair.record(player).second):
-            record = pair.record(player)
-            when = midnight + timedelta(seconds=game.start + record.second)
-            fields = [f"QUESTION:{wording(t, record.forms[t.slot], pair.subjects)}" for t in TOM_TASKS]
-            fields += [f"ANSWER:{answer}" for answer in record.answers]
-            lines.append(
-                f"# [{when:%a %b %d %Y %H:%M:%S} GMT+0000 (Coordinated Universal Time)] "
-                f"Number of records inserted: 1 # player{player},{';'.join(fields)}\n"
-            )
+    for own in game.submissions:
+        when = midnight + timedelta(seconds=game.start + own.record.second)
+        fields = [f"QUESTION:{wording(t, own.record.forms[t.slot], own.subjects)}" for t in TOM_TASKS]
+        fields += [f"ANSWER:{answer}" for answer in own.record.answers]
+        lines.append(
+            f"# [{when:%a %b %d %Y %H:%M:%S} GMT+0000 (Coordinated Universal Time)] "
+            f"Number of records inserted: 1 # player{own.player},{';'.join(fields)}\n"
+        )
     return "".join(lines)

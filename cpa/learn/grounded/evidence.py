@@ -11,11 +11,11 @@ from torch import Tensor
 
 from cpa.game.events import Utterance, Video
 from cpa.game.game import View
-from cpa.game.mentions import mentions
 from cpa.game.plan import Plan, made_from
 from cpa.game.tasks import Task, subject
 from cpa.game.vocabulary import COLOURS, LACKS_RECIPE, STATES_RECIPE, YES_NO
 from cpa.learn.frames import load_frames
+from cpa.learn.grounded.word_list import mentions
 
 Array = NDArray[np.float32]
 

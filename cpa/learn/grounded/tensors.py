@@ -11,11 +11,11 @@ import torch
 from torch import Tensor
 
 from cpa.game.game import View
-from cpa.game.mentions import masked
 from cpa.game.plan import Edge
 from cpa.game.tasks import Task, candidates
 from cpa.learn.grounded import evidence
 from cpa.learn.grounded.completions import COMPLETION_WIDTH, Recipe, own_completions, partner_completions
+from cpa.learn.grounded.word_list import masked
 from cpa.learn.text import text_encoder
 
 EDGE_WIDTH, RECIPE_WIDTH = 6, 8
