@@ -24,7 +24,8 @@ def main() -> None:
     pages = [
         st.Page(folder / f"{name}.py", title=name.title(), icon=f":material/{icon}:") for name, icon in PAGES.items()
     ]
-    serve(st.navigation(pages).run)
+    page = st.navigation(pages)
+    serve(page.run, page.title)
 
 
 # As an App, so that a link opened first on a fresh server still passes through `main`.

@@ -1,19 +1,61 @@
 """Theory of Mind and collaborative plan acquisition in MindCraft.
 
-The names in `__all__` are the public API; docs/reference.md describes them. All submodules are internal.
+The names in `__all__` are the public API; docs/reference.md and docs/models.md describe them. All submodules are
+internal.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cpa.api import CpaError, load_corpus, predict, result_figures, result_tables, scores, train
+    from cpa.api import (
+        check_predictor,
+        import_predictions,
+        predict,
+        result_figures,
+        result_tables,
+        score_table,
+        scores,
+        train,
+    )
+    from cpa.corpus.sources import load_corpus
+    from cpa.errors import CpaError
+    from cpa.game.game import View
+    from cpa.game.tasks import candidates
+    from cpa.interface.options import Options
+    from cpa.interface.predictor import Predictor
+    from cpa.neural.predictor import TorchPredictor
 
-__all__ = ["CpaError", "load_corpus", "predict", "result_figures", "result_tables", "scores", "train"]
+__all__ = [
+    "CpaError",
+    "Options",
+    "Predictor",
+    "TorchPredictor",
+    "View",
+    "candidates",
+    "check_predictor",
+    "import_predictions",
+    "load_corpus",
+    "predict",
+    "result_figures",
+    "result_tables",
+    "score_table",
+    "scores",
+    "train",
+]
+_MODULES = {
+    "CpaError": "errors",
+    "Options": "interface.options",
+    "Predictor": "interface.predictor",
+    "TorchPredictor": "neural.predictor",
+    "View": "game.game",
+    "candidates": "game.tasks",
+    "load_corpus": "corpus.sources",
+}
 
 
 def __getattr__(name: str) -> Any:
     # On first use, so that commands and workers do not wait for what they will not need.
     if name in __all__:
-        return getattr(import_module("cpa.api"), name)
+        return getattr(import_module(f"cpa.{_MODULES.get(name, 'api')}"), name)
     raise AttributeError(f"module 'cpa' has no attribute {name!r}")

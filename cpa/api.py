@@ -2,11 +2,15 @@
 
 import os
 import warnings
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 
+from cpa.analysis import scoreboard
+from cpa.analysis.cells import as_text
 from cpa.analysis.results import Setup, load_results
 from cpa.analysis.tables import run_scores
 from cpa.corpus.corpus import Corpus
@@ -18,13 +22,18 @@ from cpa.game.tasks import Task
 from cpa.runs.jobs import training
 from cpa.runs.spec import make_spec
 from cpa.runs.store import finished_jobs
+from cpa.worker import contract, importing
 from cpa.worker.execute import run_now
 from cpa.worker.pool import check_device
 from cpa.worker.predict import predict_now
 
-__all__ = ["CpaError", "load_corpus", "predict", "result_figures", "result_tables", "scores", "train"]
-
 Source = Corpus | str | os.PathLike[str]
+
+
+def _expect(kind: Any, what: str, **arguments: object) -> None:
+    for name, value in arguments.items():
+        if not isinstance(value, kind):
+            raise CpaError(f"{name} is {value!r:.80}. It must be {what}.")
 
 
 def _opened(corpus: Source) -> Corpus:
@@ -39,16 +48,28 @@ def _opened(corpus: Source) -> Corpus:
 def train(corpus: Source = "simulated", *, task: str, device: str = "auto", **spec: Any) -> str:
     """Trains one run in this process, unless it is finished already, and returns its id.
 
-    `spec` takes the other fields of a run, such as `model="grounded"` or `tom_input="labels"`.
+    `spec` takes the other fields of a run, such as `model="grounded"` or `options={"rate": 0.01}`.
     """
-    return run_now(training(make_spec({"task": task, **spec}), _opened(corpus)), check_device(device)).id
+    _expect(str, "text", device=device)
+    opened = _opened(corpus)
+    return run_now(
+        training(make_spec({"task": task, **spec}, has_moves=opened.has_moves), opened), check_device(device)
+    ).id
 
 
 def predict(
-    run: str, corpus: Source = "simulated", *, game: str | None = None, task: str | None = None, device: str = "auto"
+    run: str,
+    corpus: Source = "simulated",
+    *,
+    game: str | None = None,
+    task: str | None = None,
+    device: str = "auto",
+    split: str = "test",
 ) -> pd.DataFrame:
-    """A run's predictions on the test split or on one game. `run` may be a control's name, with `task`."""
-    predicted = predict_now(run, _opened(corpus), game, task, device)
+    """A run's predictions and the truth, on a split or on one game. `run` may be a control's name, with `task`."""
+    _expect(str, "text", run=run, device=device, split=split)
+    _expect(str | None, "one name, or None", game=game, task=task)
+    predicted = predict_now(run, _opened(corpus), game, task, device, split)
     for warning in predicted.warnings:
         warnings.warn(warning, stacklevel=2)
     return predicted.table
@@ -57,6 +78,35 @@ def predict(
 def scores(corpus: Source = "simulated") -> pd.DataFrame:
     """A row for each finished run on the corpus, with its spec and its F1 on each split."""
     return run_scores(load_results(_opened(corpus)))
+
+
+def score_table(corpus: Source = "simulated") -> pd.DataFrame:
+    """Numbers: a row for each set-up, task and predictor, over its seeds and folds, with controls and intervals."""
+    return scoreboard.score_table(load_results(_opened(corpus)))
+
+
+def import_predictions(
+    predictions: pd.DataFrame | str | os.PathLike[str],
+    corpus: Source = "simulated",
+    *,
+    task: str,
+    name: str,
+    seed: int | None = None,
+    fold: str | None = None,
+) -> str:
+    """Stores predictions that were made elsewhere, from a file or a data frame, and returns their run's id."""
+    _expect(pd.DataFrame | str | os.PathLike, "a path or a data frame", predictions=predictions)
+    _expect(str, "text", name=name)
+    source = predictions if isinstance(predictions, pd.DataFrame) else Path(predictions)
+    entry, amiss = importing.import_predictions(source, _opened(corpus), task, name, seed, fold)
+    for warning in amiss:
+        warnings.warn(warning, stacklevel=2)
+    return entry.id
+
+
+def check_predictor(model: type | str, *, options: Mapping[str, Any] | None = None) -> None:
+    """Raises `CpaError` unless the predictor keeps the contract on each of its tasks."""
+    contract.check_predictor(model, options)
 
 
 def _exhibits(
@@ -79,7 +129,7 @@ def result_tables(
     found = {}
     for exhibit in _exhibits(_opened(corpus), size, folds, epochs, text_encoder):
         if isinstance(exhibit.content, pd.DataFrame) and not exhibit.content.empty:
-            found[exhibit.name] = exhibit.content.copy()
+            found[exhibit.name] = as_text(exhibit.content)
             found[exhibit.name].attrs["source"] = exhibit.source
     return found
 

@@ -31,6 +31,14 @@ def dashboard_folder() -> Path:
     return checkout() or Path(__file__).parent / "dashboard"
 
 
+def user_path(text: str | os.PathLike[str], base: Path | None = None) -> Path:
+    """A path as a user typed it, made absolute. One that cannot exist, such as "~nobody/x", stays as it is."""
+    try:
+        return ((base or Path()) / Path(text).expanduser()).resolve()
+    except (RuntimeError, ValueError, OSError):
+        return Path(str(text).replace("\0", "?")[:200])
+
+
 def home() -> Path:
     if chosen := os.environ.get("CPA_HOME"):
         return Path(chosen).expanduser().absolute()

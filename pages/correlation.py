@@ -3,8 +3,7 @@
 import streamlit as st
 
 from cpa.analysis.correlation import panels
-from cpa.analysis.predictors import Predictor
-from cpa.analysis.results import Run
+from cpa.analysis.sources import Source
 from cpa.figures import exhibits
 from cpa.figures.scores import point_id
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS
@@ -20,24 +19,26 @@ results = current().results
 st.title("Correlation")
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     setup = choose_setup()
-    family = choose_family(setup, "features", naive=False)
+    family = choose_family(setup, "features", both_tasks=True)
     over_seeds = address.switch("Mean over seeds", "mean", help="In place of the seed that is best on validation.")
 needed = [family.spec(task, tom) for task in CPA_TASKS for tom in (NO_TOM, *TOM_TASKS)]
 offer_runs(
-    f"{family.label} with each ToM feature", [run for spec in needed for run in setup.runs_of(spec)], "correlation"
+    f"{family.label} with each ToM feature",
+    [run for spec in needed for run in setup.runs_of(spec) if family.is_current],
+    "correlation",
 )
 
 found = panels(results, family, over_seeds)
 if not found:
-    st.stop()
+    raise address.Finished
 points = {point_id(panel, game): (panel, game) for panel in found for game in panel.points.index}
 if all(panel.fit.r is None for panel in found):
-    tied = family.model == "graph" and family.loss == "full-plan"
-    notice(f"Every correlation is {found[0].fit.note}." + " Runs with the candidates loss vary more." * tied)
+    notice(f"Every correlation is {found[0].fit.note}. {family.predictor.tie_note}")
 
 
 def open_point(point: str) -> None:
     address.write("point", point)
+    address.write("player", None)
     st.session_state["point clicked"] = True
 
 
@@ -55,27 +56,27 @@ point = address.choose("Open a game", "point", {"none": "Click a point, or choos
 if point in points:
     panel, game_id = points[point]
     game = results.corpus.game(game_id)
-    tom, without, helped = (condition.run_for(game_id, panel.seed) for condition in panel.conditions)
-
-    def predictor(run: Run) -> Predictor:
-        return Predictor(run.entry.id, run.spec.label, run.spec.task, results.corpus, run.entry.id, run.spec)
+    seed, changed = panel.example(game_id)
+    tom, without, helped = (condition.run_for(game_id, seed) for condition in panel.conditions)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        player = games.choose_player()
+        player = games.choose_player(changed)
         sides = {"left": without.entry.id, "right": helped.entry.id}
         view = {"game": game_id, "player": player, "task": panel.cpa_task, "mode": "end"}
         link("predictions", "Open both on Predictions", **view, **sides)
+    if over_seeds:
+        small(f"The point is the mean over seeds. Shown is seed {seed}, whose gain is nearest to it.")
     *plans, talk = st.columns([3, 3, 2], gap="medium")
     titles = "without ToM", f"with {panel.tom_task.label} features"
     for column, run, title in zip(plans, (without, helped), titles, strict=True):
         with column:
-            strong(f"{panel.cpa_task.label} {title}, seed {panel.seed}")
-            drawn = PlanPanel(predictor(run), game, player)
+            strong(f"{panel.cpa_task.label} {title}, seed {seed}")
+            drawn = PlanPanel(Source.of(run), game, player)
             drawn.draw(drawn.stored(), run.entry.id, overall=False)
     with talk:
         strong("Chat")
-        show.chat(game.utterances)
-    games.questions(game, panel.tom_task, predictor(tom))
+        show.chat(game.messages)
+    games.questions(game, panel.tom_task, Source.of(tom))
     if st.session_state.pop("point clicked", False):
         browser.scroll_to("widget-point")
 

@@ -3,14 +3,14 @@
 import pandas as pd
 import streamlit as st
 
-from cpa.analysis.predictors import predictors
+from cpa.analysis.scoreboard import human_note
+from cpa.analysis.sources import sources
 from cpa.corpus.summary import game_rows
 from cpa.figures.curves import timeline_figure
 from cpa.figures.plan import view_figure
 from cpa.game.tasks import TOM_TASKS, Task, candidates
 from cpa.game.vocabulary import PLAYERS, spoken
-from cpa.runs.spec import RunSpec
-from cpa.ui import address, games, show
+from cpa.ui import address, explanations, games, show
 from cpa.ui.missing_runs import offer_runs
 from cpa.ui.session import current, link
 from cpa.ui.text import small, strong
@@ -62,19 +62,27 @@ small("A dot is a message, a star a stated recipe, and a diamond a pop-up. Hover
 talk, asked = st.columns([2, 5], gap="medium")
 with talk:
     st.subheader("Chat")
-    show.chat(game.utterances, height=470)
+    show.chat(game.messages, height=470)
 with asked:
     st.subheader("Questions")
-    if game.pairs:
+    if game.submissions:
         with st.container(horizontal=True):
             task = address.task("Question", "question", TOM_TASKS, buttons=True)
-            models = {model.id: model for model in predictors(session.results, task, session.finished)}
+            models = {model.id: model for model in sources(session.results, task)}
+            trained = any(model.stored for model in models.values())
             labels = {name: model.label for name, model in models.items()}
-            chosen = address.choose("Model", "answers", labels) if models or address.is_from_link("answers") else ""
-        games.questions(game, task, models.get(chosen))
-        if not models:
-            spec = RunSpec(task, "grounded", modalities=session.modality)
-            offer_runs(f"A {task.label} model, to show its answers", [spec], "answers")
+            chosen = (
+                address.choose("Model", "answers", labels, pin_default=trained)
+                if models or address.is_from_link("answers")
+                else ""
+            )
+        games.questions(game, task, model := models.get(chosen))
+        if model:
+            explanations.replies(model, game, PLAYERS)
+        if not trained:
+            offer_runs(f"A {task.label} model, to show its answers", [session.spec(task)], "answers")
+        if game.asks_unpaired:
+            small(human_note(corpus))
     else:
         small("This game has no pop-up questions.")
 

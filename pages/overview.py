@@ -59,7 +59,7 @@ ablations = [
     for kind in ("features", "labels")
     for family in families(results, setup, kind)
     for task in CPA_TASKS
-    if (family.loss, family.sampling) == ("full-plan", "candidate")
+    if not family.variants
 ]
 if any(found.comparisons for found in ablations):
     st.subheader("Does ToM help?")

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from cpa.analysis.predictors import Predictor, predictors, rival
-from cpa.analysis.results import f1_by_game
+from cpa.analysis.scoring import f1_by_game
+from cpa.analysis.sources import Source, rival, sources
 from cpa.game.tasks import CPA_TASKS, THRESHOLD, Task
-from cpa.runs.spec import RunSpec
+from cpa.interface.registry import FEATURED
+from cpa.runs.spec import FIELDS
 from cpa.ui import address, games, side_by_side, what_if
-from cpa.ui.missing_runs import offer_runs
+from cpa.ui.missing_runs import offer_inference, offer_runs
 from cpa.ui.predictions import PlanPanel
 from cpa.ui.session import current
 from cpa.ui.text import small
@@ -19,11 +20,10 @@ session = current()
 corpus = session.corpus
 st.title("Predictions")
 
-available = {task: predictors(session.results, task, session.finished) for task in CPA_TASKS}
+available = {task: sources(session.results, task) for task in CPA_TASKS}
 untrained = [task for task in CPA_TASKS if not available[task][0].run]
-first_models = [
-    RunSpec(task, model, modalities=session.modality) for model in ("grounded", "graph") for task in untrained
-]
+offer_inference(untrained)
+first_models = [session.spec(task, model) for model in (FEATURED, FIELDS["model"].default) for task in untrained]
 offer_runs("The first models (controls stand in meanwhile)", first_models, "first")
 
 top = st.container(horizontal=True, vertical_alignment="bottom")
@@ -38,7 +38,7 @@ above = st.container()
 columns = dict(zip(("left", "right", "chat"), st.columns([3, 3, 2], gap="medium"), strict=True))
 
 
-def choose_predictor(side: str, task: Task, beside: Predictor | None = None) -> Predictor:
+def choose_predictor(side: str, task: Task, beside: Source | None = None) -> Source:
     options = {predictor.id: predictor for predictor in available[task]}
     labels = {name: predictor.label for name, predictor in options.items()}
     title = f"**{task.label}**: what {'I lack' if task is Task.OMK else 'my partner lacks'}"
@@ -51,7 +51,7 @@ left_task, right_task = CPA_TASKS if shown == "both" else (Task(shown), Task(sho
 chosen = {"left": choose_predictor("left", left_task)}
 if mode != "what-if":
     chosen["right"] = choose_predictor("right", right_task, chosen["left"])
-if any(predictor.run for predictor in chosen.values()):
+if any(predictor.run and not predictor.why_not_live() for predictor in chosen.values()):
     warm_up()
 
 with top:
@@ -64,9 +64,18 @@ with top:
 with sliders:
     second, threshold, last = None, THRESHOLD, game.duration - 1
     if mode == "time":
-        second = address.number(st.slider, "Second of the game", "second", 0, max(last, 1), last)
-    if any(predictor.has_threshold for predictor in chosen.values()):
-        threshold = address.number(st.slider, "Threshold for graph", "threshold", 0.0, 1.0, THRESHOLD, step=0.01)
+        second = address.game_time("Game time", "second", last, last)
+    if any(predictor.spec.predictor.threshold for predictor in chosen.values()):
+        threshold = address.number(
+            st.slider,
+            "Threshold",
+            "threshold",
+            0.0,
+            1.0,
+            THRESHOLD,
+            step=0.01,
+            help="For a predictor that accepts edges one by one.",
+        )
 panels = {side: PlanPanel(predictor, game, player, threshold) for side, predictor in chosen.items()}
 panels = {side: panel for side, panel in panels.items() if side_by_side.is_covered(panel, side, columns[side])}
 

@@ -11,7 +11,7 @@ from cpa.ui import address, show
 from cpa.ui.ablations import choose_family, published
 from cpa.ui.missing_runs import choose_setup, offer_runs
 from cpa.ui.session import current
-from cpa.ui.text import small
+from cpa.ui.text import notice, small
 
 results = current().results
 st.title("Probing")
@@ -22,9 +22,12 @@ st.write(
 )
 with st.container(horizontal=True, gap="medium"):
     setup = choose_setup()
-    family = choose_family(setup, "features", naive=False, losses=False)
-probed = [run for task in Task for run in setup.runs_of(family.spec(task))]
-offer_runs(f"Probes on {family.label}", probed, "probes", probes=True)
+    family = choose_family(setup, "features", tom_tasks=True)
+if not results.corpus.has_questions:
+    notice(f"Probes read pop-up answers, and {results.corpus.name} has no pop-up questions.")
+elif family.is_current:
+    probed = [run for task in Task for run in setup.runs_of(family.spec(task))]
+    offer_runs(f"Probes on {family.label}", probed, "probes", probes=True)
 
 if probes := exhibits.probe_families(results, setup).get(family):
     for exhibit in exhibits.probing(results, family, probes):

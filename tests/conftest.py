@@ -10,6 +10,8 @@ from cpa.corpus.mindcraft.writer import write_corpus
 from cpa.corpus.simulator import simulate
 from tests.support import ROOT, SMALL
 
+pytest_plugins = ["tests.installing"]
+
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )

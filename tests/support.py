@@ -7,15 +7,20 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cpa.analysis.controls import control_rows
 from cpa.corpus.sources import load_corpus
 from cpa.game.events import Move, Utterance
 from cpa.game.game import Game
 from cpa.game.plan import Node, Plan
+from cpa.interface.predictor import Example
+from cpa.runs import predicting
 from cpa.runs.jobs import Probing, training
 from cpa.runs.spec import make_spec
 from cpa.worker.execute import run_now
+from cpa.worker.inference import untrained
 
 ROOT = Path(__file__).parents[1]
+NETWORKS = ("graph", "baseline", "grounded")
 SMALL = "simulated:games=20,seed=2"
 AWKWARD = r"=1+1 <b>bold</b> *star* :smile: $x_1$ 50% & # {~^\} [a](b) café 日本"
 GOAL, GOLD, BLUE, IRON, RED, SAND = "OBSIDIAN", "GOLD_BLOCK", "BLUE_WOOL", "IRON_BLOCK", "RED_WOOL", "SOUL_SAND"
@@ -71,6 +76,31 @@ def job_of(corpus=SMALL, **fields):
 
 def train(corpus=SMALL, **fields):
     return run_now(job_of(corpus, **fields), "cpu")
+
+
+def build(**fields):
+    return untrained(make_spec({"task": "omk"} | fields, drop_inapplicable=True), "cpu")
+
+
+def predict(model, inputs):
+    """As a run does it: the model sees only the modalities that it reads."""
+    return predicting.predict(model, [replace(item, view=predicting.visible(item.view, model.spec)) for item in inputs])
+
+
+def examples(model, corpus, inputs):
+    return [
+        Example(item, predicting.truth_of(corpus.game(item.view.game), item.view.player, model.task)) for item in inputs
+    ]
+
+
+def encoded_examples(model, corpus, inputs):
+    from cpa.neural import loop
+
+    return loop.encoded(model, examples(model, corpus, inputs))
+
+
+def rule_rows(name, task, view):
+    return control_rows(name, task, load_corpus(SMALL), [view])[0]
 
 
 def fill_workspace():

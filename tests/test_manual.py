@@ -2,14 +2,11 @@
 
 import re
 import shlex
-import sys
-import types
 
 import pytest
 
-from cpa.runs import spec
 from cpa.study.study import load_study, plan_study, shipped_studies
-from tests.support import ROOT, train
+from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -50,14 +47,9 @@ def test_the_long_commands_are_accepted(cpa, page, tmp_path):
         assert outcome.code == 0, (words, outcome.err)
 
 
-def test_the_example_model_trains(monkeypatch):
-    module = types.ModuleType("counter")
-    exec(blocks("docs/architecture.md", "python")[0], vars(module))
-    monkeypatch.setitem(sys.modules, "counter", module)
-    monkeypatch.setitem(spec.MODELS, "counter", "counter:Counter")
-    monkeypatch.setitem(spec.CHOICES, "model", tuple(spec.MODELS))
-    curve = train(model="counter", epochs=20).curve()
-    assert curve[-1]["loss"] < curve[0]["loss"]
+@pytest.mark.parametrize("name", ["together.py", "counter.py"])
+def test_the_page_on_models_shows_the_examples_as_they_are(name):
+    assert (ROOT / "examples" / name).read_text(encoding="utf-8") in blocks("docs/models.md", "python")
 
 
 @pytest.mark.parametrize("name", shipped_studies())

@@ -22,7 +22,9 @@ COMMANDS = {
     "--json",
     "report": "out --corpus --json",
     "bench": "--quick --device --json",
+    "import": "file --task --name --corpus --seed --fold --json",
 }
+LATER_FLAGS = {"train": "--set --dry-run", "predict": "--split", "study": "--model --set"}
 SETUP = ["size", "folds", "epochs", "text_encoder"]
 FUNCTIONS = {  # The arguments that go by place, and those that go by name.
     "load_corpus": (["source"], []),
@@ -31,13 +33,22 @@ FUNCTIONS = {  # The arguments that go by place, and those that go by name.
     "scores": (["corpus"], []),
     "result_tables": (["corpus"], SETUP),
     "result_figures": (["corpus"], SETUP),
+    "score_table": (["corpus"], []),
+    "import_predictions": (["predictions", "corpus"], ["task", "name", "seed", "fold"]),
+    "check_predictor": (["model"], ["options"]),
+    "candidates": (["view", "task"], []),
 }
+LATER_ARGUMENTS = {"predict": ["split"]}
+CLASSES = ("CpaError", "Options", "Predictor", "TorchPredictor", "View")
 
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_keeps_its_arguments_and_flags(name):
     parameters = typer.main.get_command(app).commands[name].params
-    assert {spelling for parameter in parameters for spelling in parameter.opts} == set(COMMANDS[name].split())
+    assert {spelling for parameter in parameters for spelling in parameter.opts} == {
+        *COMMANDS[name].split(),
+        *LATER_FLAGS.get(name, "").split(),
+    }
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
@@ -45,9 +56,9 @@ def test_a_function_keeps_its_arguments(name):
     parameters = inspect.signature(getattr(cpa, name)).parameters.values()
     by_place = [parameter.name for parameter in parameters if parameter.kind is parameter.POSITIONAL_OR_KEYWORD]
     by_name = [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
-    assert (by_place, by_name) == FUNCTIONS[name]
+    assert (by_place, by_name) == (FUNCTIONS[name][0], FUNCTIONS[name][1] + LATER_ARGUMENTS.get(name, []))
 
 
 def test_nothing_is_public_by_accident():
-    assert set(cpa.__all__) == {"CpaError", *FUNCTIONS}
+    assert set(cpa.__all__) == {*CLASSES, *FUNCTIONS}
     assert set(typer.main.get_command(app).commands) == set(COMMANDS)

@@ -1,131 +1,77 @@
-"""Predictors that need no model. They stand beside the models in every table and plot."""
+"""The controls' predictions and scores. They are cheap, so they are computed when asked for, and never stored."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
-import numpy as np
 import pandas as pd
 
-from cpa.analysis.scoring import score
+from cpa.analysis.scoring import f1, score
 from cpa.corpus.corpus import Corpus
-from cpa.corpus.splits import TEST, TRAINING
+from cpa.corpus.splits import ALL, TRAINING, VALIDATION
 from cpa.errors import CpaError, suggest
-from cpa.game.events import Question
 from cpa.game.game import Game, View, views_of
-from cpa.game.plan import Edge
-from cpa.game.tasks import Task, candidates, subject, target_answers
-from cpa.game.vocabulary import LACKS_RECIPE, MATERIALS, PLAYERS, STATES_RECIPE
-from cpa.runs.tables import AnswerRow, EdgeRow, predictions_table
-
-
-def _omk_plan_rule(view: View) -> set[Edge]:
-    """Every unused material into every other material with a hidden recipe."""
-    return {(start, end) for start in view.plan.unused for end in view.plan.hidden if start != end}
-
-
-def _omk_copy(view: View) -> set[Edge]:
-    """For each hidden recipe, the last one that the partner stated with two plan materials."""
-    stated = {}
-    for said in view.utterances:
-        if said.speaker != view.player and said.move and said.move.name == STATES_RECIPE:
-            product, *parts = said.move.args
-            if product in view.plan.hidden and all(part in view.plan.materials for part in parts):
-                stated[product] = parts
-    return {(str(part), str(product)) for product, parts in stated.items() for part in parts}
-
-
-def _omk_copy_else_plan(view: View) -> set[Edge]:
-    copied = _omk_copy(view)
-    starts, ends = {start for start, _ in copied}, {end for _, end in copied}
-    return copied | {(start, end) for start, end in _omk_plan_rule(view) if start not in starts and end not in ends}
-
-
-def _pmk_plan_rule(view: View) -> set[Edge]:
-    return {edge for edge in view.plan.edges if edge[1] != view.plan.goal}
-
-
-def _pmk_copy(view: View) -> set[Edge]:
-    """Own recipes that the player stated, or that the partner asked for or lacked."""
-    raised = {
-        said.move.args[0]
-        for said in view.utterances
-        if said.move and said.move.name in ((STATES_RECIPE,) if said.speaker == view.player else LACKS_RECIPE)
-    }
-    return {edge for edge in _pmk_plan_rule(view) if edge[1] in raised}
-
-
-RULES: dict[Task, dict[str, Callable[[View], set[Edge]]]] = {
-    Task.OMK: {
-        "all-candidates": lambda view: set(candidates(view, Task.OMK)),
-        "plan-rule": _omk_plan_rule,
-        "copy": _omk_copy,
-        "copy-else-plan": _omk_copy_else_plan,
-    },
-    Task.PMK: {
-        "all-candidates": lambda view: set(candidates(view, Task.PMK)),
-        "plan-rule": _pmk_plan_rule,
-        "copy": _pmk_copy,
-    },
-}
-TOM_CONTROLS = ("majority", "question-only")
-CONTROLS = (*RULES[Task.OMK], *TOM_CONTROLS)
+from cpa.game.tasks import Task
+from cpa.interface import registry
+from cpa.interface.predictor import Inputs, Predictor
+from cpa.runs import predicting
+from cpa.runs.predictions import Rows, predictions_table
+from cpa.runs.spec import RunSpec
 
 
 def controls_of(task: Task) -> tuple[str, ...]:
-    return TOM_CONTROLS if task.is_tom else tuple(RULES[task])
+    """The first is the trivial one: accept every candidate, or give the majority answer."""
+    return tuple(name for name in registry.CONTROLS if task in registry.shipped(name).tasks)
 
 
-def rule_rows(name: str, task: Task, view: View) -> list[EdgeRow]:
-    accepted = RULES[task][name](view)
-    judged = sorted(accepted.union(candidates(view, task)))
-    return [EdgeRow(*edge, float(edge in accepted), edge in accepted) for edge in judged]
-
-
-def question_features(question: Question, task: Task) -> list[float]:
-    return [question.forms[task.slot] == "self", *(subject(question, task) == name for name in MATERIALS)]
-
-
-def _answer_rows(name: str, task: Task, training: Sequence[Game], views: Sequence[View]) -> list[list[AnswerRow]]:
-    answers = [answer for game in training for player in PLAYERS for answer in target_answers(game, player, task)]
-    if not answers:
-        raise CpaError(f"The {name} control needs pop-up questions in the training games. Choose another corpus.")
-    asked = [question for view in views for question in view.questions]
-    commonest, count = Counter(answers).most_common(1)[0]
-    guesses = [(commonest, count / len(answers))] * len(asked)
-    if name == "question-only" and asked and count < len(answers):
-        from sklearn.linear_model import LogisticRegression  # A second to import, and rarely needed.
-
-        seen = [question_features(question, task) for view in views_of(training) for question in view.questions]
-        classifier = LogisticRegression(max_iter=500).fit(np.array(seen, float), answers)
-        chances = classifier.predict_proba(np.array([question_features(q, task) for q in asked], float))
-        guesses = [(str(classifier.classes_[row.argmax()]), float(row.max())) for row in chances]
-    rest = iter(guesses)
-    return [[AnswerRow(q.second, subject(q, task), *next(rest)) for q in view.questions] for view in views]
-
-
-def _predictions(name: str, task: Task, corpus: Corpus, games: Sequence[Game], fold: str | None) -> pd.DataFrame:
-    """The ToM controls are fitted to the training games."""
+def control_spec(name: str, task: Task) -> RunSpec:
     if name not in controls_of(task):
         raise CpaError(f"{name!r} is not a control for {task}. {suggest(name, controls_of(task))}")
-    views = views_of(games)
-    if task.is_tom:
-        return predictions_table(task, views, _answer_rows(name, task, corpus.part(TRAINING, fold), views))
-    return predictions_table(task, views, [rule_rows(name, task, view) for view in views])
+    return RunSpec(task, declared := registry.shipped(name), modalities=declared.modalities)
 
 
-@lru_cache(maxsize=256)
-def control_predictions(name: str, task: Task, corpus: Corpus) -> pd.DataFrame:
-    """On every game."""
-    return _predictions(name, task, corpus, corpus.games, None)
+def can_fit(task: Task, corpus: Corpus, fold: str | None = None) -> bool:
+    """The ToM controls need answers in the training games."""
+    return not task.is_tom or any(game.has_questions for game in corpus.part(TRAINING, fold))
 
 
-@lru_cache(maxsize=256)
-def control_scores(name: str, task: Task, corpus: Corpus) -> pd.DataFrame:
-    return score(control_predictions(name, task, corpus), task, corpus.games, corpus.splits)
+@lru_cache(maxsize=128)
+def _fitted(name: str, task: Task, corpus: Corpus, fold: str | None) -> Predictor:
+    control = predicting.build(spec := replace(control_spec(name, task), fold=fold))
+    if not can_fit(task, corpus, fold):
+        raise CpaError(f"The {name} control needs pop-up questions in the training games. Choose another corpus.")
+    if spec.predictor.trains:
+        predicting.fit(control, predicting.examples(spec, corpus, TRAINING), [])
+    return control
 
 
-def control_test_scores(name: str, task: Task, corpus: Corpus, fold: str | None) -> pd.DataFrame:
-    """On the test games alone, which is all that result tables need."""
-    games = corpus.part(TEST, fold)
-    return score(_predictions(name, task, corpus, games, fold), task, games, corpus.splits_for(fold))
+def control_rows(name: str, task: Task, corpus: Corpus, views: list[View], fold: str | None = None) -> list[Rows]:
+    control = _fitted(name, task, corpus, fold)
+    return predicting.predict(control, [Inputs(predicting.visible(view, control.spec)) for view in views])
+
+
+def _games(corpus: Corpus, split: str, fold: str | None) -> list[Game]:
+    return list(corpus.games) if split == ALL else corpus.part(split, fold)
+
+
+@lru_cache(maxsize=512)
+def control_predictions(
+    name: str, task: Task, corpus: Corpus, split: str = ALL, fold: str | None = None
+) -> pd.DataFrame:
+    views = views_of(_games(corpus, split, fold))
+    return predictions_table(task, views, control_rows(name, task, corpus, views, fold))
+
+
+@lru_cache(maxsize=512)
+def control_scores(name: str, task: Task, corpus: Corpus, split: str = ALL, fold: str | None = None) -> pd.DataFrame:
+    table = control_predictions(name, task, corpus, split, fold)
+    return score(table, task, _games(corpus, split, fold), corpus.splits_for(fold))
+
+
+@lru_cache(maxsize=512)
+def trivial_validation_f1(task: Task, corpus: Corpus, fold: str | None) -> float:
+    return f1(control_scores(controls_of(task)[0], task, corpus, VALIDATION, fold)) or 0.0
+
+
+def lacks(spec: RunSpec, corpus: Corpus) -> str:
+    """What must be said beside a predictor that reads move labels, on a corpus without any."""
+    return " (needs move labels, which this corpus lacks)" * ("M" in spec.modalities and not corpus.has_moves)

@@ -6,7 +6,8 @@ from functools import lru_cache
 import pandas as pd
 
 from cpa.analysis.ablation import Family
-from cpa.analysis.results import Condition, Results
+from cpa.analysis.conditions import Condition, condition_of
+from cpa.analysis.results import Results
 from cpa.analysis.statistics import TOLERANCE, Correlation, correlate
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
 
@@ -19,6 +20,15 @@ class CorrelationPanel:
     fit: Correlation
     seed: int  # The best on validation.
     conditions: tuple[Condition, Condition, Condition]  # The ToM runs, then CPA without and with their features.
+    seeds: list[int]  # Those that the points are from.
+
+    def example(self, game: str) -> tuple[int, int]:
+        """The seed whose gain is most like the game's point, and the player whose view it changed most."""
+        _, without, helped = self.conditions
+        point, gains = self.points["gain"][game], (helped.by_game - without.by_game).loc[self.seeds, game]
+        seed = min(self.seeds, key=lambda seed: (gains[seed] * point <= 0, abs(gains[seed] - point)))
+        before, after = (own.tests[seed].set_index(["game", "player"])["f1"][game] for own in (without, helped))
+        return seed, int(((after - before) * (-1 if point < 0 else 1)).idxmax())
 
 
 def _panel(
@@ -31,13 +41,13 @@ def _panel(
     seeds = set(tom.by_seed.index) & set(without.by_seed.index) & set(helped.by_seed.index)
     if not seeds:
         return None
-    best = Condition(tuple(run for run in helped.runs if run.spec.seed in seeds)).best_seed
+    best = condition_of(tuple(run for run in helped.runs if run.seed in seeds)).best_seed
     used = sorted(seeds) if over_seeds else [best]
     gain = (helped.by_game - without.by_game).loc[used].mean()
     points = pd.DataFrame({"tom_f1": tom.by_game.loc[used].mean(), "gain": gain}).dropna()
     points["ringed"] = (points["tom_f1"] < TOLERANCE) & (points["gain"] > TOLERANCE)
     fit = correlate(points["tom_f1"], points["gain"], ("the ToM F1", "the CPA gain"))
-    return CorrelationPanel(tom_task, cpa_task, points, fit, best, (tom, without, helped))
+    return CorrelationPanel(tom_task, cpa_task, points, fit, best, (tom, without, helped), used)
 
 
 @lru_cache(maxsize=32)

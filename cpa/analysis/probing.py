@@ -7,11 +7,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from cpa.analysis.controls import question_features
 from cpa.corpus.corpus import Corpus
 from cpa.corpus.splits import TEST, TRAINING, VALIDATION
 from cpa.game.game import views_of
-from cpa.game.tasks import Task, target_answers, weighted_f1
+from cpa.game.tasks import Task, question_features, target_answers, weighted_f1
 
 PROBE_INPUTS = (
     *("ToM model", "OMK model", "PMK model"),

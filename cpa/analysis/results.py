@@ -1,6 +1,6 @@
 """Finished runs, grouped into conditions. Runs of different corpora or set-ups never share a group."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -8,16 +8,18 @@ from typing import Any
 
 import pandas as pd
 
-from cpa.analysis.controls import control_test_scores, controls_of
-from cpa.analysis.scoring import f1
+from cpa.analysis.conditions import Condition, Run, best_of, condition_of, neutral, unswept
+from cpa.analysis.controls import can_fit, control_scores, control_spec, controls_of
+from cpa.analysis.statistics import SEEDLESS
 from cpa.corpus.corpus import Corpus
-from cpa.corpus.splits import TEST, TRAINING
+from cpa.corpus.splits import TEST
 from cpa.errors import counted
+from cpa.game.game import Game
 from cpa.game.tasks import Task
-from cpa.runs.jobs import Probing
-from cpa.runs.sizes import SIZES
+from cpa.interface.sizes import SIZES
+from cpa.runs.jobs import Inference, Probing, Training
 from cpa.runs.spec import RunSpec, make_spec
-from cpa.runs.store import SCORES, StoredJob, finished_jobs
+from cpa.runs.store import StoredJob, finished_jobs
 from cpa.workspace import home
 
 SEEDS = (1, 42, 123)
@@ -45,7 +47,7 @@ class Setup:
             spec.size,
             int(spec.fold.partition("/")[2]) if spec.fold else None,
             None if spec.epochs == size.epochs else spec.epochs,
-            None if spec.text_encoder == size.text_encoder else spec.text_encoder,
+            None if spec.text_encoder == size.text_encoder or not spec.predictor.neural else spec.text_encoder,
         )
 
     @property
@@ -67,145 +69,107 @@ class Setup:
         return _spec(task=task, size=self.size, epochs=self.epochs, text_encoder=self.text_encoder, **fields)
 
     def runs_of(self, spec: RunSpec, seeds: Iterable[int] = SEEDS) -> list[RunSpec]:
-        return [replace(spec, seed=seed, fold=fold) for seed in seeds for fold in self.fold_names]
+        return list(dict.fromkeys(replace(spec, seed=seed, fold=fold) for seed in seeds for fold in self.fold_names))
 
+    def test_games(self, corpus: Corpus) -> list[Game]:
+        return list(corpus.games) if self.folds else corpus.part(TEST)
 
-@dataclass(frozen=True, eq=False)
-class Run:
-    entry: StoredJob
-    spec: RunSpec
-    summary: dict[str, Any]
-
-    @cached_property
-    def test(self) -> pd.DataFrame:
-        scores = self.entry.table(SCORES)
-        return scores[scores["split"] == TEST]
-
-
-@dataclass(frozen=True, eq=False)
-class Condition:
-    """One spec over its seeds. With folds, a seed counts once all its folds have finished."""
-
-    runs: tuple[Run, ...]
-
-    @cached_property
-    def _tests(self) -> dict[int, pd.DataFrame]:
-        seeds = sorted({run.spec.seed for run in self.runs})
-        return {seed: pd.concat([run.test for run in self.runs if run.spec.seed == seed]) for seed in seeds}
-
-    @cached_property
-    def by_seed(self) -> pd.Series:
-        return pd.Series({seed: f1(test) for seed, test in self._tests.items()}, dtype=float)
-
-    @cached_property
-    def by_game(self) -> pd.DataFrame:
-        """F1 with a row a seed and a column a game. Both views of a game are one unit."""
-        return pd.DataFrame({seed: f1_by_game(test) for seed, test in self._tests.items()}).T
-
-    @cached_property
-    def accepted(self) -> float:
-        return float(pd.concat(test["accepted"] for test in self._tests.values()).mean())
-
-    @property
-    def best_seed(self) -> int:
-        """On validation."""
-        return max(
-            self._tests, key=lambda seed: sum(r.summary["validation_f1"] for r in self.runs if r.spec.seed == seed)
-        )
-
-    def run_for(self, game: str, seed: int) -> Run:
-        """The run of this seed that tested on `game`."""
-        return next(run for run in self.runs if run.spec.seed == seed and (run.test["game"] == game).any())
-
-
-def f1_by_game(scores: pd.DataFrame) -> pd.Series:
-    if "f1" in scores:
-        return scores.groupby("game")["f1"].mean()
-    return pd.Series({game: f1(own) for game, own in scores.groupby("game")}, dtype=float)
+    def admits(self, spec: RunSpec) -> bool:
+        """Folds aside. A run without text belongs with every text encoder, and one without a size with every size."""
+        encoder = self.text_encoder if spec.text_encoder else None
+        return not spec.predictor.neural or Setup.of(spec) == Setup(self.size, None, self.epochs, encoder)
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
     corpus: Corpus
-    runs: tuple[Run, ...]
+    runs: tuple[Run, ...]  # Trained on this corpus, or imported for it.
     probes: tuple[Run, ...]
+    inferences: tuple[Run, ...]
 
     @cached_property
-    def conditions(self) -> dict[tuple[RunSpec, int | None], Condition]:
-        """By spec (at seed 1, without a fold) and number of folds."""
+    def sweeps(self) -> dict[tuple[RunSpec, int | None], tuple[Condition, ...]]:
+        """By `unswept` spec and number of folds: a condition for each setting. A seed counts once all its folds do."""
         groups: dict[tuple[RunSpec, int | None], dict[int, dict[str | None, Run]]] = {}
-        for run in self.runs:
+        for run in (run for run in self.runs if not run.is_outside):
             key = neutral(run.spec), Setup.of(run.spec).folds
-            groups.setdefault(key, {}).setdefault(run.spec.seed, {})[run.spec.fold] = run
-        whole = {
-            key: tuple(run for folds in seeds.values() if len(folds) == (key[1] or 1) for run in folds.values())
-            for key, seeds in groups.items()
-        }
-        return {key: _condition(runs) for key, runs in whole.items() if runs}
+            groups.setdefault(key, {}).setdefault(run.seed, {})[run.fold] = run
+        found: dict[tuple[RunSpec, int | None], tuple[Condition, ...]] = {}
+        for (spec, folds), seeds in sorted(groups.items(), key=lambda item: str(item[0][0].options)):
+            if whole := tuple(run for own in seeds.values() if len(own) == (folds or 1) for run in own.values()):
+                found[unswept(spec), folds] = (*found.get((unswept(spec), folds), ()), condition_of(whole))
+        return found
 
     def get(self, setup: Setup, spec: RunSpec) -> Condition | None:
-        return self.conditions.get((spec, setup.folds))
+        """The best of the spec's sweep, if it has finished runs and there is anything to test them on."""
+        sweep = self.sweeps.get((spec, setup.folds))
+        return best if sweep and (best := best_of(sweep)).tests else None
 
     @cached_property
     def setups(self) -> list[Setup]:
         """The one with the most conditions first."""
-        found = [Setup.of(condition.runs[0].spec) for condition in self.conditions.values()]
-        return sorted(dict.fromkeys(found), key=found.count, reverse=True)
+        found = dict.fromkeys(Setup.of(sweep[0].runs[0].spec) for sweep in self.sweeps.values())
+        return sorted(found, key=lambda setup: -len(self.specs(setup)))
 
     def specs(self, setup: Setup) -> list[RunSpec]:
-        return [spec for spec, folds in self.conditions if folds == setup.folds and _fits(spec, setup)]
+        return [spec for spec, folds in self.sweeps if folds == setup.folds and setup.admits(spec)]
+
+    def conditions(self, setup: Setup, task: Task) -> list[Condition]:
+        """The task's models, with or without ToM input, and then what was imported or trained elsewhere."""
+        own = (self.get(setup, spec) for spec in self.specs(setup) if spec.task is task)
+        return [*filter(None, own), *_outside(self, bool(setup.folds), task)]
 
 
-def _fits(spec: RunSpec, setup: Setup) -> bool:
-    # A run without text belongs with the runs of every text encoder.
-    encoder = setup.text_encoder if spec.text_encoder else None
-    return Setup.of(spec) == Setup(setup.size, None, setup.epochs, encoder)
+@lru_cache(maxsize=64)
+def _outside(results: Results, all_games: bool, task: Task) -> list[Condition]:
+    """Those that have predicted on every game that the set-up tests on."""
+    games = list(results.corpus.games) if all_games else results.corpus.part(TEST)
+    wanted = {game.id for game in games if game.has_questions or not task.is_tom}
+    groups: dict[RunSpec, dict[int, Run]] = {}
+    for run in (*results.runs, *results.inferences):
+        if run.is_outside and run.spec.task is task and wanted and wanted <= run.covered:
+            groups.setdefault(replace(run.spec, seed=1), {})[run.seed] = run
+
+    def condition(spec: RunSpec, runs: tuple[Run, ...]) -> Condition:
+        return Condition(spec, results.corpus, runs, lambda: ((run.seed, run.scores_on(games)) for run in runs))
+
+    return [condition(spec, tuple(runs.values())) for spec, runs in groups.items()]
 
 
-# While a study runs, these keep what was computed from the runs that had already finished.
+@lru_cache(maxsize=128)
+def control_conditions(corpus: Corpus, task: Task, setup: Setup) -> list[Condition]:
+    """On the games that this set-up tests on, the strongest first."""
+    if not all(can_fit(task, corpus, fold) for fold in setup.fold_names):
+        return []
+
+    def condition(name: str) -> Condition:
+        def scored() -> Iterator[tuple[int, pd.DataFrame]]:
+            return ((SEEDLESS, control_scores(name, task, corpus, TEST, fold)) for fold in setup.fold_names)
+
+        return Condition(control_spec(name, task), corpus, scored=scored)
+
+    found = [own for own in map(condition, controls_of(task)) if own.tests]
+    return sorted(found, key=lambda own: (own.spec.reads("M") and not corpus.has_moves, -own.f1))
+
+
 @lru_cache(maxsize=16_384)
-def neutral(spec: RunSpec) -> RunSpec:
-    """The spec that stands for its condition."""
-    return replace(spec, seed=1, fold=None)
+def _run(root: Path, job_id: str, corpus: Corpus, completed: int, trained: Training | None) -> Run:
+    entry = StoredJob(job_id, root)
+    job = trained or entry.job()
+    assert isinstance(job, Training | Probing)
+    return Run(entry, job.spec_on(corpus) if isinstance(job, Training) else job.spec, entry.status().summary, corpus)
 
 
-@lru_cache(maxsize=4096)
-def _condition(runs: tuple[Run, ...]) -> Condition:
-    return Condition(runs)
-
-
-@lru_cache(maxsize=16_384)
-def _run(root: Path, run_id: str, spec: RunSpec, completed: int) -> Run:
-    entry = StoredJob(run_id, root)
-    return Run(entry, spec, entry.status().summary)
-
-
-@lru_cache(maxsize=16)
-def _results(corpus: Corpus, runs: tuple[Run, ...], probes: tuple[Run, ...]) -> Results:
-    return Results(corpus, runs, probes)
+_results = lru_cache(maxsize=16)(Results)
 
 
 def load_results(corpus: Corpus, finished: Sequence[StoredJob] | None = None) -> Results:
     """The same object for as long as the same runs are finished. `finished` saves looking them up."""
-    runs: list[Run] = []
-    probes: list[Run] = []
+    found: dict[type, list[Run]] = {Training: [], Probing: [], Inference: []}
     root = home()
     for entry in finished_jobs() if finished is None else finished:
         job = entry.job()
-        if job.corpus.digest == corpus.digest and hasattr(job, "spec"):
-            (probes if isinstance(job, Probing) else runs).append(_run(root, entry.id, job.spec, entry.completed()))
-    return _results(corpus, tuple(runs), tuple(probes))
-
-
-@lru_cache(maxsize=128)
-def control_tests(corpus: Corpus, task: Task, setup: Setup) -> dict[str, pd.DataFrame]:
-    """Each control's scores on the games that this set-up tests on."""
-    folds = setup.fold_names
-    if task.is_tom and not all(any(game.pairs for game in corpus.part(TRAINING, fold)) for fold in folds):
-        return {}
-    tests = {}
-    for name in controls_of(task):
-        scored = (control_test_scores(name, task, corpus, fold) for fold in folds)
-        if tested := [scores for scores in scored if not scores.empty]:
-            tests[name] = pd.concat(tested)
-    return tests
+        trained = entry.trained() if isinstance(job, Inference) else None
+        if job.corpus.matches(corpus) and (trained or not isinstance(job, Inference)):
+            found[type(job)].append(_run(root, entry.id, corpus, entry.completed(), trained))
+    return _results(corpus, *map(tuple, found.values()))

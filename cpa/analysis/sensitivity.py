@@ -1,10 +1,11 @@
 """The positive control: the gain from all three ToM inputs as the simulator's dial rises."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cpa.analysis.ablation import INPUT_NAMES, Family, ablation, families
-from cpa.analysis.results import Run, Setup, load_results
+from cpa.analysis.conditions import Run
+from cpa.analysis.results import Setup, load_results
 from cpa.analysis.verdict import Comparison, compare
 from cpa.corpus.corpus import Corpus
 from cpa.corpus.sources import is_simulated, simulator_options, with_reveal
@@ -37,6 +38,7 @@ def dial_points(corpus: Corpus, setup: Setup, finished: Sequence[StoredJob]) -> 
                 if TOM_SUBSETS[-1] in found.comparisons:
                     # The one planned comparison, tested alone, whatever other subsets this setting has runs for.
                     (comparison,) = compare({"": found.scores[TOM_SUBSETS[-1]]}, found.scores[NO_TOM]).values()
+                    comparison = replace(comparison, untrained=found.comparisons[TOM_SUBSETS[-1]].untrained)
                     runs = tuple(run for run in found.runs if run.spec.tom in (NO_TOM, TOM_SUBSETS[-1]))
                     points.append(DialPoint(level, family, task, comparison, runs))
     return [p for p in points if any(o.family == p.family and o.reveal != p.reveal for o in points)]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ from numpy.typing import ArrayLike
 from scipy import optimize, special, stats
 
 TOLERANCE = 1e-9  # Scores closer than this differ by float error only.
+SEEDLESS = -1  # Stands for the seed of a predictor that needs none.
+_LEAST_SHARE = 0.3  # Taking the noise out can leave nothing by chance, so at least this share of a variance stays.
 
 
 def is_constant(values: ArrayLike) -> bool:
@@ -37,55 +40,71 @@ def paired_t(differences: ArrayLike) -> PairedTest:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
+    # Not statsmodels' own: it takes half a second to import, and collects garbage on every call.
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return [float(p) for p in np.minimum(adjusted, 1.0)]
 
 
+def is_seedless(table: object) -> bool:
+    return isinstance(table, pd.DataFrame | pd.Series) and list(table.index) == [SEEDLESS]
+
+
+def paired(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """First minus second, on the seeds and games that both have. A predictor without seeds pairs with every seed."""
+    if is_seedless(first):
+        first = first.loc[[SEEDLESS] * len(second)].set_axis(second.index)
+    elif is_seedless(second):
+        second = second.loc[[SEEDLESS] * len(first)].set_axis(first.index)
+    first, second = first.align(second, join="inner")
+    return first - second
+
+
 @dataclass(frozen=True)
 class VarianceComponents:
-    """How much a mean over seeds and games could vary with other seeds and other games.
+    """How much a mean over crossed seeds and games could vary with other seeds and other games.
 
-    The interval adds both variances, each with its own t quantile (Banerjee's interval), which keeps its
-    coverage however they compare. Noise that belongs to neither is in both, so it errs on the wide side.
+    The seeds' means and the games' means both hold the noise, so the variance is seeds + games - noise. The critical
+    value moves from the games' t quantile to the seeds' as their share of it grows. Satterthwaite's rule does that
+    too slowly, and covers only 89% with three seeds. docs/method.md has this rule's simulated coverage.
     """
 
     seeds: float  # The variance of the mean, judged from the seeds' means.
-    seeds_df: float
+    seeds_df: int  # 0 for a predictor that needs no seed.
     games: float  # And judged from the games' means.
     games_df: int
-    noise: float  # The part that both count.
+    noise: float  # The part that both hold.
 
     @staticmethod
-    def of(table: pd.DataFrame, pooled: tuple[float, float] | None = None) -> "VarianceComponents | None":
-        """`table` has a row a seed and a column a game. `pooled` is a variance between seeds, with its
-        degrees of freedom, that several conditions share. None with fewer than two of either."""
-        values = table.to_numpy(float)
+    def of(table: pd.DataFrame | np.ndarray) -> "VarianceComponents | None":
+        """`table` has a row a seed and a column a game. None with one game, or with one of several possible seeds."""
+        values = np.asarray(table, float)
         seeds, games = values.shape
-        if seeds < 2 or games < 2:
+        if games < 2 or (seeds < 2 and not is_seedless(table)):
             return None
         by_seed, by_game = values.mean(1), values.mean(0)
+        if seeds == 1:
+            return VarianceComponents(0, 0, by_game.var(ddof=1) / games, games - 1, 0)
         residuals = values - by_seed[:, None] - by_game + values.mean()
-        shared, df = pooled or (0.0, seeds - 1)
-        return VarianceComponents(
-            max(by_seed.var(ddof=1), shared) / seeds,  # An unsteady condition keeps its own, larger variance.
-            df,
-            by_game.var(ddof=1) / games,
-            games - 1,
-            (residuals**2).sum() / ((seeds - 1) * (games - 1)) / values.size,
-        )
+        noise = (residuals**2).sum() / ((seeds - 1) * (games - 1)) / values.size
+        return VarianceComponents(by_seed.var(ddof=1) / seeds, seeds - 1, by_game.var(ddof=1) / games, games - 1, noise)
 
     @property
     def is_nil(self) -> bool:
         return self.seeds + self.games < TOLERANCE**2
 
-    def _quantiles(self, alpha: float) -> np.ndarray:
-        return -special.stdtrit([self.seeds_df, self.games_df], alpha / 2)
+    def _margins(self, seeds: Any, games: Any, noise: Any, alpha: float) -> Any:
+        for_seeds, for_games = -special.stdtrit([self.seeds_df or self.games_df, self.games_df], alpha / 2)
+        variance = np.maximum(seeds + games - noise, _LEAST_SHARE * np.maximum(seeds, games))
+        # Squared at 5%. It must move sooner at Holm's stricter levels (1 from 0.7% down), and with two seeds.
+        power = min(max(math.log(alpha / 0.001, 7), 1), 2, max(self.seeds_df, 1))
+        share = np.minimum(seeds / np.maximum(variance, TOLERANCE**2), 1) ** power
+        return (for_games + (for_seeds - for_games) * share) * np.sqrt(variance)
 
     def margin(self, alpha: float = 0.05) -> float:
         """Half the width of the two-sided interval."""
-        return math.sqrt(self._quantiles(alpha) ** 2 @ [self.seeds, self.games])
+        return float(self._margins(self.seeds, self.games, self.noise, alpha))
 
     def p_value(self, distance: float) -> float:
         """Two-sided: the level at which the interval just reaches `distance`."""
@@ -98,26 +117,18 @@ class VarianceComponents:
 
     def detectable(self, alpha: float, power: float = 0.8) -> float:
         """The smallest true effect that the test at `alpha` finds with this power, by simulating the test."""
-        rng, draws, df = np.random.default_rng(0), 4000, np.array([self.seeds_df, self.games_df])
-        variances = rng.chisquare(df, (draws, 2)) / df * [self.seeds, self.games]
-        true_variance = max(self.seeds + self.games - self.noise, self.seeds, self.games)
-        margins = np.sqrt(variances @ self._quantiles(alpha) ** 2)
-        return float(np.quantile(margins - rng.normal(0, math.sqrt(true_variance), draws), power))
+        rng, draws = np.random.default_rng(0), 4000
+        df = np.maximum([self.seeds_df, self.games_df, self.seeds_df * self.games_df], 1)
+        seeds, games, noise = np.maximum([self.seeds, self.games, self.noise], self.noise)
+        drawn = rng.chisquare(df, (draws, 3)) / df * [seeds, games, noise]
+        margins = self._margins(drawn[:, 0], drawn[:, 1], drawn[:, 2], alpha)
+        return float(np.quantile(margins - rng.normal(0, math.sqrt(seeds + games - noise), draws), power))
 
 
-def pooled_seed_variance(tables: Sequence[pd.DataFrame]) -> tuple[float, float]:
-    """The variance between seeds of a difference of two conditions, from all of them, and its degrees of freedom.
-
-    Three seeds of one comparison give 2 degrees of freedom, and eight subsets up to 14. Only conditions that
-    vary count towards that (Satterthwaite's rule): seven ties say nothing about the one that moves.
-    """
-    means = np.array([table.to_numpy(float).mean(1) for table in tables])
-    conditions, seeds = means.shape
-    centred = means - means.mean(1, keepdims=True)
-    variance = 2 * ((centred - centred.mean(0)) ** 2).sum() / ((conditions - 1) * (seeds - 1))
-    own = (centred - np.median(centred, axis=0)).var(1)
-    varying = own.sum() ** 2 / (own**2).sum() if own.max() > TOLERANCE**2 else conditions
-    return float(variance), float((seeds - 1) * min(conditions - 1, varying))
+def interval(table: pd.DataFrame) -> tuple[float, float] | None:
+    """The 95% interval of the table's mean."""
+    components, mean = VarianceComponents.of(table), float(table.to_numpy().mean())
+    return (mean - components.margin(), mean + components.margin()) if components else None
 
 
 @dataclass(frozen=True)

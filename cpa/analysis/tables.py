@@ -1,32 +1,28 @@
 """The result tables, laid out for reading. An empty cell is a run that has not finished."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median
 
 import pandas as pd
 
 from cpa.analysis.ablation import MEASURES, Ablation, Family, control_f1, measure_label, subset_label
+from cpa.analysis.cells import Cell, bounds, mean_sd, number, p_value, percent, t_test
+from cpa.analysis.conditions import Condition, Run
 from cpa.analysis.correlation import CorrelationPanel
 from cpa.analysis.published import published
-from cpa.analysis.results import Results, Run, Setup, control_tests
-from cpa.analysis.scoreboard import against_controls, plain_conditions, reference_f1
+from cpa.analysis.results import Results, Setup
+from cpa.analysis.scoreboard import HUMAN, against_controls, human_f1, plain_conditions, standings
 from cpa.analysis.scoring import f1
 from cpa.analysis.sensitivity import DialPoint
-from cpa.analysis.statistics import PairedTest, paired_t
-from cpa.analysis.verdict import Comparison, p_text, signed
+from cpa.analysis.statistics import paired
+from cpa.analysis.verdict import MARGIN, Comparison
 from cpa.corpus.corpus import Corpus
-from cpa.game.tasks import CPA_TASKS, Task
+from cpa.game.tasks import Task
 from cpa.runs.spec import TOM_SUBSETS
 
-Cells = dict[str, dict[str, str]]  # By row, then by column.
-
-
-def mean_sd(by_seed: pd.Series) -> str:
-    return f"{by_seed.mean():.1f} ± {by_seed.std():.1f}" if len(by_seed) > 1 else f"{by_seed.mean():.1f} (1 seed)"
-
-
-def percent(share: float) -> str:
-    """A share of accepted candidates, which is undefined where there are none."""
-    return "no candidates" if pd.isna(share) else f"{share:.0f}%"
+Cells = dict[str, dict[str, Cell | str]]  # By row, then by column.
 
 
 def _grid(cells: Cells, first_column: str, columns: Sequence[str] = ()) -> pd.DataFrame:
@@ -35,105 +31,106 @@ def _grid(cells: Cells, first_column: str, columns: Sequence[str] = ()) -> pd.Da
     return pd.DataFrame(rows, columns=[first_column, *names])
 
 
+def kept_epoch(conditions: Sequence[Condition]) -> Cell:
+    epochs = sorted(epoch for condition in conditions for epoch in condition.kept_epochs)
+    text = "–".join(map(str, dict.fromkeys([*epochs[:1], *epochs[-1:]])))
+    idle = all(condition.learnt_nothing for condition in conditions)
+    return Cell(text + ", learnt nothing" * idle, {"": median(epochs) if epochs else None})
+
+
 def scoreboard_table(results: Results, setup: Setup, tasks: Sequence[Task]) -> pd.DataFrame:
-    """Test F1 without ToM input; for CPA, with the share of candidates accepted."""
-    cells: Cells = {}
+    """Test F1 without ToM input, with its interval and kept epoch; for CPA, the share of candidates accepted."""
+    found = [condition for task in tasks for condition in standings(results, setup, task)]
+    seeds, cells = max((len(condition.tests) for condition in found), default=0), Cells()
+    for condition in sorted(found, key=lambda condition: not condition.runs):
+        row, task = cells.setdefault(condition.label, {}), condition.spec.task
+        row[task.label] = mean_sd(condition.by_seed, seeds)
+        row[f"{task.label} interval"] = bounds(condition.interval, form=".1f")
+        if not task.is_tom:
+            row[f"{task.label} accepted"] = percent(condition.metrics["accepted"])
+        if condition.replies[1]:
+            row[f"{task.label} unreadable"] = Cell("{} of {}".format(*condition.replies), {"": condition.replies[0]})
+        if condition.kept_epochs:
+            row[f"{task.label} kept epoch"] = kept_epoch([condition])
     for task in tasks:
-        for spec, condition in plain_conditions(results, setup, task).items():
-            row = cells.setdefault(spec.variant, {})
-            row[task.label] = mean_sd(condition.by_seed)
-            if not task.is_tom:
-                row[f"{task.label} accepted"] = percent(condition.accepted)
-    for task in tasks:
-        for name, score in reference_f1(results.corpus, setup, task).items():
-            row = cells.setdefault(name, {})
-            row[task.label] = f"{score:.1f}"
-            if not task.is_tom:
-                scores = control_tests(results.corpus, task, setup)[name]
-                row[f"{task.label} accepted"] = percent(scores["accepted"].mean())
-    order = [name for task in tasks for name in (task.label, f"{task.label} accepted")]
+        if (score := human_f1(results.corpus, setup, task)) is not None:
+            cells.setdefault(HUMAN, {})[task.label] = number(score)
+    order = [
+        task.label + part for task in tasks for part in ("", " interval", " accepted", " kept epoch", " unreadable")
+    ]
     return _grid(cells, "predictor", [name for name in order if any(name in row for row in cells.values())])
 
 
 def subsets_table(corpus: Corpus, ablations: Sequence[Ablation]) -> pd.DataFrame:
     """The paper's Tables 2 and 4: a row a ToM subset, a column a measure and model; then the controls."""
     cells: Cells = {subset_label(subset): {} for subset in TOM_SUBSETS}
-    columns = []
+    columns, seeds = [], max((len(scores) for found in ablations for scores in found.scores.values()), default=0)
     for found in sorted((a for a in ablations if a.scores), key=lambda a: MEASURES.index(a.measure)):
         columns.append(column := f"{measure_label(found.measure)}: {found.family.label}")
         for subset, scores in found.scores.items():
-            cells[subset_label(subset)][column] = mean_sd(scores.mean(axis=1))
+            cells[subset_label(subset)][column] = mean_sd(scores.mean(axis=1), seeds)
         cells.setdefault("candidates accepted", {})[column] = percent(pd.Series(found.accepted).mean())
+        cells.setdefault("kept epoch", {})[column] = kept_epoch(found.conditions)
         for name, score in control_f1(corpus, found.family.setup, found.measure).items():
-            cells.setdefault(f"{name} (control)", {})[column] = f"{score:.1f}"
+            cells.setdefault(f"{name} (control)", {})[column] = number(score)
     return _grid(cells, "ToM input", columns)
 
 
-def _rounded(points: float) -> float:
-    return round(points, 1) + 0.0  # The sum turns -0.0 into 0.0.
-
-
-def _test(test: PairedTest) -> str:
-    return test.note if test.p is None else f"t({test.pairs - 1}) = {test.t:z.2f}, {p_text(test.p)}"
+def _difference(comparison: Comparison) -> float:
+    return round(comparison.mean, 1) + 0.0  # The sum turns -0.0 into 0.0.
 
 
 def _tests(comparison: Comparison) -> dict[str, object]:
-    return {
-        "difference": _rounded(comparison.mean),
-        "paired by seed": _test(comparison.by_seed),
-        "paired by game": _test(comparison.by_game),
-    }
+    return {"paired by seed": t_test(comparison.by_seed), "paired by game": t_test(comparison.by_game)}
 
 
-def _verdict(comparison: Comparison) -> dict[str, object]:
-    interval, detectable = comparison.interval, comparison.detectable
-    untested = "identical" if comparison.identical else "untestable"
+def verdict_cells(comparison: Comparison, p_name: str = "p") -> dict[str, object]:
     return {
-        "difference": _rounded(comparison.mean),
-        "95% interval": f"[{', '.join(map(signed, interval))}]" if interval else "needs two seeds and games",
-        "Holm p": untested if comparison.p is None else p_text(comparison.p),
-        "detectable": "" if detectable is None else f"{detectable:.1f}",
+        "difference": _difference(comparison),
+        "95% interval": bounds(comparison.interval, "needs two seeds and games"),
+        p_name: p_value(comparison.p, "identical" if comparison.identical else "untestable"),
+        "detectable": number(comparison.detectable),
         "verdict": comparison.verdict.value,
     }
 
 
 def comparisons_table(ablations: Sequence[Ablation], *, verdicts: bool) -> pd.DataFrame:
     """Each subset against no ToM: the verdicts, or else the paper's uncorrected paired t-tests."""
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {"model": found.family.label, "task": measure_label(found.measure), "ToM input": subset_label(subset)}
-        | (_verdict if verdicts else _tests)(comparison)
+        | (verdict_cells(own, "Holm p") if verdicts else {"difference": _difference(own), **_tests(own)})
         for found in ablations
-        for subset, comparison in found.comparisons.items()
+        for subset, own in found.comparisons.items()
     )
+    notes = [own.disagreement for found in ablations for own in found.comparisons.values()]
+    return table.assign(**{"why the verdict differs": notes}) if any(notes) and not verdicts else table
 
 
 def modality_tests_table(results: Results, setup: Setup, tasks: Sequence[Task]) -> pd.DataFrame:
     """Each set of modalities against moves alone."""
     rows = []
     for task in tasks:
-        for spec, condition in plain_conditions(results, setup, task).items():
-            family = Family(setup, spec.model, "M", "features", spec.loss, spec.sampling, spec.leaked_args)
-            moves = results.get(setup, family.spec(task))
-            if spec.modalities != "M" and moves and len(by_seed := (condition.by_seed - moves.by_seed).dropna()):
-                by_game = (condition.by_game - moves.by_game).dropna().mean()
-                tests = {"paired by seed": _test(paired_t(by_seed)), "paired by game": _test(paired_t(by_game))}
-                row = {"task": task.label, "model": spec.variant, "difference from M": _rounded(by_seed.mean())}
-                rows.append(row | tests)
+        for condition in plain_conditions(results, setup, task):
+            moves = results.get(setup, replace(Family.of(condition.spec, setup), modalities="M").spec(task))
+            if moves and moves is not condition and not (gaps := paired(condition.shares, moves.shares)).empty:
+                comparison = Comparison(gaps, None, MARGIN)
+                row = {"task": task.label, "model": condition.label, "difference from M": _difference(comparison)}
+                rows.append(row | _tests(comparison))
     return pd.DataFrame(rows)
 
 
-def against_controls_table(results: Results, setup: Setup) -> pd.DataFrame:
+def against_controls_table(results: Results, setup: Setup, tasks: Sequence[Task]) -> pd.DataFrame:
     return pd.DataFrame(
-        {"task": task.label, "model": spec.variant, "against": rival}
-        | {name: value for name, value in _verdict(comparison).items() if name in ("difference", "95% interval")}
-        for task in CPA_TASKS
-        for (spec, rival), comparison in against_controls(results, setup, task).items()
+        {"task": task.label, "model": condition.label, "against": rival}
+        | {name: value for name, value in verdict_cells(comparison).items() if name in ("difference", "95% interval")}
+        for task in tasks
+        for condition, rival, comparison in against_controls(results, setup, task)
     )
 
 
 def probe_scores(probes: Sequence[Run]) -> pd.DataFrame:
     """F1 by task, input and seed, with folds pooled."""
-    answers = pd.concat(run.entry.table().assign(seed=run.spec.seed) for run in probes)
+    answers = pd.concat(run.entry.table().assign(seed=run.seed) for run in probes)
     rows = [(*key, f1(own)) for key, own in answers.groupby(["task", "input", "seed"], sort=False)]
     return pd.DataFrame(rows, columns=["task", "input", "seed", "f1"])
 
@@ -141,7 +138,7 @@ def probe_scores(probes: Sequence[Run]) -> pd.DataFrame:
 def probing_table(scores: pd.DataFrame) -> pd.DataFrame:
     cells: Cells = {}
     for (task, name), own in scores.groupby(["task", "input"], sort=False):
-        cells.setdefault(name, {})[Task(task).label] = mean_sd(own["f1"])
+        cells.setdefault(name, {})[Task(task).label] = mean_sd(own.set_index("seed")["f1"])
     return _grid(cells, "probe input")
 
 
@@ -150,13 +147,9 @@ def correlation_table(panels: Sequence[CorrelationPanel]) -> pd.DataFrame:
     for panel in panels:
         fit = panel.fit
         row = {"CPA task": panel.cpa_task.label, "ToM task": panel.tom_task.label, "games": fit.points}
-        if fit.p is None:
-            rows.append(row | {"Pearson r": fit.note, "95% interval": "", "p": "", "Spearman": ""})
-        else:
-            interval, spearman = f"[{fit.low:z.2f}, {fit.high:z.2f}]", f"{fit.spearman:z.2f}"
-            rows.append(
-                row | {"Pearson r": f"{fit.r:z.2f}", "95% interval": interval, "p": p_text(fit.p), "Spearman": spearman}
-            )
+        ends = None if fit.low is None or fit.high is None else (fit.low, fit.high)
+        row |= {"Pearson r": number(fit.r, "z.2f", fit.note), "95% interval": bounds(ends, form="z.2f")}
+        rows.append(row | {"p": p_value(fit.p), "Spearman": number(fit.spearman, "z.2f")})
     return pd.DataFrame(rows)
 
 
@@ -164,9 +157,9 @@ def sensitivity_table(points: Sequence[DialPoint]) -> pd.DataFrame:
     ordered = sorted(points, key=lambda point: (point.task, point.family.label, point.family.tom_input, point.reveal))
     return pd.DataFrame(
         {"task": p.task.label, "model": p.family.label, "ToM input": p.family.tom_input, "reveal": p.reveal}
-        | _verdict(p.comparison)
+        | verdict_cells(p.comparison)
         for p in ordered
-    ).rename(columns={"Holm p": "p"})  # Each is a family of one.
+    )
 
 
 def published_table(number: int) -> pd.DataFrame:
@@ -174,7 +167,7 @@ def published_table(number: int) -> pd.DataFrame:
     for task, model, condition, score, sd in published(number).itertuples(index=False):
         row = subset_label(condition) if condition in TOM_SUBSETS else condition
         text = f"{score:.1f}" if pd.isna(sd) else f"{score:.1f} ± {sd:.1f}"
-        cells.setdefault(row, {})[f"{measure_label(task)}: {model}"] = text
+        cells.setdefault(row, {})[f"{measure_label(task)}: {model}"] = Cell(text, {"": score, " sd": sd})
     return _grid(cells, "condition")
 
 
@@ -186,7 +179,8 @@ def run_scores(results: Results) -> pd.DataFrame:
             "run": run.entry.id,
             "corpus": results.corpus.name,
             **run.spec.as_dict(),
-            **{m: run.summary[m] for m in measures},
+            "options": json.dumps(run.spec.as_dict()["options"]),
+            **{m: run.summary.get(m) for m in measures},
         }
         for run in results.runs
     )

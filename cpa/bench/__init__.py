@@ -42,7 +42,7 @@ def hardware() -> str:
 
 
 def _steps(modalities: str, device: str) -> dict[str, float]:
-    from cpa.learn.timing import time_steps
+    from cpa.bench.training_step import time_steps
 
     timed = time_steps(simulate(), modalities, device)
     figures = {"training_speedup": timed["fast"] / timed["plain"], "max_error": timed["max_error"]}

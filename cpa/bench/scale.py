@@ -15,6 +15,7 @@ from cpa.corpus.simulator import GAMES, simulate
 from cpa.corpus.sources import load_corpus
 from cpa.figures.exhibits import ablation_plot
 from cpa.figures.style import figure
+from cpa.interface.registry import shipped
 from cpa.runs.store import StoredJob
 
 _ONE_EPOCH = ("--epochs", 1, "--device", "cpu")
@@ -31,7 +32,7 @@ def _ablations(source: str) -> float:
     corpus = load_corpus(source)
     figure([{}], 100)  # plotly loads on first use, which would flatter the ratio.
     began = time.perf_counter()
-    ablation_plot(load_results(corpus), Family(Setup(epochs=1), "graph", tom_input="labels"))
+    ablation_plot(load_results(corpus), Family(Setup(epochs=1), shipped("graph"), tom_input="labels"))
     return time.perf_counter() - began
 
 

@@ -19,10 +19,10 @@ app = typer.Typer(
 app.command("app", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(running.dashboard)
 for command in (
     *(corpora.games, corpora.show, corpora.simulate, corpora.download),
-    *(running.train, running.predict, running.runs),
+    *(running.train, running.predict, running.import_, running.runs),
     *(studies.study, studies.report, studies.bench),
 ):
-    app.command()(command)
+    app.command(command.__name__.rstrip("_"))(command)
 
 
 def main() -> None:

@@ -1,8 +1,9 @@
 """Options that commands share, and their output: results on standard output, all else on standard error."""
 
+import inspect
 import json
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
 import typer
@@ -11,13 +12,41 @@ from rich.progress import BarColumn, Progress, ProgressColumn, TextColumn, TimeE
 
 from cpa.corpus.corpus import Corpus
 from cpa.corpus.sources import load_corpus
+from cpa.runs.spec import FIELDS, FLAGGED_OPTIONS, flag
 
 CorpusOption = Annotated[str, typer.Option("--corpus", help="simulated, mindcraft, a folder or an archive.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 DeviceOption = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
-SizeOption = Annotated[str | None, typer.Option(help="compact (the default) or paper.")]
-EpochsOption = Annotated[int | None, typer.Option(help="At most this many; by default 40, or 200 at paper size.")]
-EncoderOption = Annotated[str | None, typer.Option(help="A Hugging Face model or a folder, for modality D.")]
+SetOption = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A model's option; any number.")
+]
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the cost, and start nothing.")]
+
+
+def with_field_flags(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command, in its **fields, a flag for each of these fields of a run."""
+
+    def flag_for(name: str) -> inspect.Parameter:
+        usual = FLAGGED_OPTIONS.get(name)
+        about = (
+            FIELDS[name].help
+            if name in FIELDS
+            else f"The same as --set {name}={'true' if usual is False else 'VALUE'}."
+        )
+        kind = Annotated[bool if usual is False else str | None, typer.Option(f"--{flag(name)}", help=about)]  # type: ignore[valid-type]
+        return inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=False if usual is False else None, annotation=kind
+        )
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        *own, _ = inspect.signature(command).parameters.values()
+        command.__signature__ = inspect.Signature([*own, *map(flag_for, names)])  # type: ignore[attr-defined]
+        command.__annotations__ = {
+            name: parameter.annotation for name, parameter in inspect.signature(command).parameters.items()
+        }
+        return command
+
+    return decorate
 
 
 def warn(text: str) -> None:

@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sys
-from typing import Annotated
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -13,18 +15,19 @@ from rich.text import Text
 from cpa.cli.output import (
     CorpusOption,
     DeviceOption,
-    EncoderOption,
-    EpochsOption,
+    DryRunOption,
     JsonOption,
-    SizeOption,
+    SetOption,
     aligned,
     emit,
     open_corpus,
     warn,
+    with_field_flags,
 )
+from cpa.corpus.corpus import Corpus
 from cpa.errors import counted
 from cpa.game.vocabulary import PLAYERS
-from cpa.runs.spec import MODELS, NO_TOM, make_spec
+from cpa.runs.spec import FIELDS, FLAGGED_OPTIONS, NO_TOM, make_spec, parse_settings
 from cpa.workspace import PYTHON, dashboard_folder, home
 
 
@@ -36,41 +39,34 @@ def dashboard(context: typer.Context) -> None:
     os.execv(sys.executable, command)
 
 
+@with_field_flags(*FIELDS, *FLAGGED_OPTIONS)
 def train(
-    task: Annotated[str, typer.Option(help="status, knowledge, intention, omk or pmk.")],
     corpus: CorpusOption = "simulated",
-    model: Annotated[str, typer.Option(help=f"{', '.join(MODELS)}.")] = "graph",
-    size: SizeOption = None,
-    modalities: Annotated[str, typer.Option(help="D (text), V (video) and M (moves), joined by +.")] = "M",
-    tom: Annotated[str, typer.Option(help="none, or ToM tasks joined by commas.")] = "none",
-    tom_input: Annotated[str, typer.Option(help="features, labels or shuffled-labels.")] = "features",
-    sampling: Annotated[str, typer.Option(help="candidate or naive; for graph on omk.")] = "candidate",
-    loss: Annotated[str, typer.Option(help="full-plan or candidates; for graph.")] = "full-plan",
-    seed: Annotated[int, typer.Option(help="Seeds Python, NumPy and torch.")] = 1,
-    epochs: EpochsOption = None,
-    text_encoder: EncoderOption = None,
-    fold: Annotated[str | None, typer.Option(help="k/n: test on fold k of n, in place of the corpus's split.")] = None,
-    leaked_args: Annotated[
-        bool, typer.Option("--leaked-args", help="Let grounded see recipes in questions' labels.")
-    ] = False,
+    settings: SetOption = None,
+    dry_run: DryRunOption = False,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
+    **fields: Any,
 ) -> None:
     """Train one run in the foreground, after any ToM runs that it needs. A finished run is returned as it is."""
-    from cpa.runs.jobs import training
-    from cpa.runs.listing import job_row
+    from cpa.runs.jobs import training, with_feeders
+    from cpa.runs.listing import job_row, outcome
     from cpa.runs.store import LOG, StoredJob
+    from cpa.study.cost import estimate
     from cpa.worker.execute import run_now
     from cpa.worker.pool import check_device
 
-    fields = {"task": task, "model": model, "size": size, "modalities": modalities, "tom": tom, "tom_input": tom_input}
-    fields |= {"sampling": sampling, "loss": loss, "text_encoder": text_encoder, "fold": fold}
-    spec = make_spec({**fields, "seed": seed, "epochs": epochs, "leaked_args": leaked_args})
-    device = check_device(device)
-    if spec.tom == NO_TOM and tom_input != spec.tom_input:
+    device, opened = check_device(device), open_corpus(corpus)
+    with redirect_stdout(sys.stderr):  # A user's model may print.
+        spec = make_spec(fields | {"options": parse_settings(settings or ())}, has_moves=opened.has_moves)
+    if spec.tom == NO_TOM and fields["tom_input"] not in (None, spec.tom_input):
         warn("--tom-input has no effect without --tom.")
-    opened = open_corpus(corpus)
     job, started = training(spec, opened), list[StoredJob]()
+    if dry_run or spec.predictor.costly:
+        cost = estimate(with_feeders(job), opened)
+        if dry_run:
+            return emit(as_json, {"run": job.id, **vars(cost)}, [f"{job.title} on {opened.name}: {cost}."])
+        warn(f"Cost: {cost}.")
 
     def on_start(entry: StoredJob) -> None:
         started.append(entry)
@@ -79,41 +75,87 @@ def train(
     def last_line() -> Text:
         return Text("".join(started[-1].text(LOG).splitlines()[-1:]) if started else "")
 
-    with Live(console=Console(stderr=True), transient=True, get_renderable=last_line, redirect_stdout=False):
+    with (
+        redirect_stdout(sys.stderr),
+        Live(console=Console(stderr=True), transient=True, get_renderable=last_line, redirect_stdout=False),
+    ):
         row = job_row(run_now(job, device, on_start))
-    result = "test F1 {test_f1:.1f}, validation F1 {validation_f1:.1f} at epoch {best_epoch}".format(**row)
-    emit(as_json, row | {"note": opened.note}, filter(None, [f"Run {job.id} on {opened.name}: {result}.", opened.note]))
+    emit(
+        as_json,
+        row | {"note": opened.note},
+        [f"Run {job.id} on {opened.name}: {outcome(row)}.", *_remarks(job.id, opened)],
+    )
+
+
+def _remarks(run: str, corpus: Corpus) -> list[str]:
+    """What must be known beside the run's score."""
+    from cpa.analysis.results import load_results
+    from cpa.analysis.scoring import free_views
+    from cpa.analysis.sources import LEARNT_NOTHING, Source
+    from cpa.runs.store import StoredJob
+
+    source = Source.of(load_results(corpus, [StoredJob(run)]).runs[0])
+    return list(filter(None, [LEARNT_NOTHING * source.learnt_nothing, free_views(source.test_scores()), corpus.note]))
+
+
+def import_(
+    file: Annotated[Path, typer.Argument(help="CSV, Parquet, or the JSON of `cpa predict`.")],
+    task: Annotated[str, typer.Option(help=FIELDS["task"].help)],
+    name: Annotated[str, typer.Option(help="What tables will call them.")],
+    corpus: CorpusOption = "simulated",
+    seed: Annotated[int | None, typer.Option(help="For one of several seeds under this name.")] = None,
+    fold: Annotated[str | None, typer.Option(help="k/n, if they are for that fold.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Store predictions that were made elsewhere, so that they stand in every table and page."""
+    from cpa.runs.listing import job_row, outcome
+    from cpa.worker.importing import import_predictions
+
+    opened = open_corpus(corpus)
+    entry, warnings = import_predictions(file, opened, task, name, seed, fold)
+    for warning in warnings:
+        warn(warning)
+    row = job_row(entry) | {"note": opened.note, "warnings": warnings}
+    emit(as_json, row, [f"Run {entry.id} on {opened.name}: {outcome(row)}.", *_remarks(entry.id, opened)])
 
 
 def predict(
     run: Annotated[str, typer.Argument(help="A run's id or its first characters, or a control's name.")],
     corpus: CorpusOption = "simulated",
-    game: Annotated[str | None, typer.Option(help="One game, in place of the test split.")] = None,
+    game: Annotated[str | None, typer.Option(help="One game, in place of a split.")] = None,
+    split: Annotated[str, typer.Option(help="test, validation, training or all.")] = "test",
     task: Annotated[str | None, typer.Option(help="The task, for a control.")] = None,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
 ) -> None:
     """Predict with a finished run or a control, on any corpus."""
-    from cpa.analysis.scoring import f1, score
-    from cpa.runs.tables import rows_by_view
+    from cpa.analysis.scoring import f1, free_views, score
     from cpa.worker.predict import predict_now
 
     opened = open_corpus(corpus)
-    found = predict_now(run, opened, game, task, device)
+    with redirect_stdout(sys.stderr):
+        found = predict_now(run, opened, game, task, device, split)
     for warning in found.warnings:
         warn(warning)
-    rows, kind = rows_by_view(found.table), "answers" if found.task.is_tom else "edges"
-    views = [
-        {"game": own.id, "player": player, kind: [row._asdict() for row in rows.get((own.id, player), [])]}
-        for own in found.games
-        for player in PLAYERS
-    ]
+    kind, views = "answers" if found.task.is_tom else "edges", dict[tuple[str, int], list[Any]]()
+    for row in found.table.astype(object).where(found.table.notna(), None).to_dict("records"):
+        views.setdefault((row.pop("game"), row.pop("player")), []).append(row)
+    listed = [{"game": own.id, "player": n, kind: views.get((own.id, n), [])} for own in found.games for n in PLAYERS]
     shown = found.table if found.task.is_tom else found.table[found.table["predicted"]].drop(columns="predicted")
     shown = shown.assign(probability=shown["probability"].map("{:.2f}".format)).fillna("")
-    scored = f1(score(found.table, found.task, found.games, opened.splits))
+    scored = f1(scores := score(found.table, found.task, found.games, opened.splits))
     verdict = "nothing to score" if scored is None else f"F1 {scored:.1f}"
-    summary = f"{found.task.label} on {counted(len(found.games), 'game')} of {opened.name}: {verdict}. {opened.note}"
-    emit(as_json, views, [*aligned(shown.to_dict("records"), list(shown)), "", summary])
+    summary = f"{found.task.label} on {counted(len(found.games), 'game')} of {opened.name}: {verdict}."
+    emit(
+        as_json,
+        listed,
+        [
+            *aligned(shown.to_dict("records"), list(shown)),
+            "",
+            summary,
+            *filter(None, [free_views(scores), opened.note]),
+        ],
+    )
 
 
 def runs(as_json: JsonOption = False) -> None:
@@ -122,5 +164,5 @@ def runs(as_json: JsonOption = False) -> None:
     from cpa.runs.store import stored_jobs
 
     rows = [job_row(entry) for entry in stored_jobs()]
-    table = aligned(rows, ["run", "state", "corpus", "title", "validation_f1", "test_f1", "reason"])
+    table = aligned(rows, ["run", "state", "corpus", "title", "validation_f1", "test_f1", "best_epoch", "reason"])
     emit(as_json, rows, table if rows else [f"There are no runs in {home()}. Try `cpa train --task omk`."])

@@ -1,8 +1,10 @@
 """Commands on many runs: studies, the report and the benchmark."""
 
+import sys
 from collections import Counter
+from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.progress import MofNCompleteColumn
@@ -10,34 +12,32 @@ from rich.progress import MofNCompleteColumn
 from cpa.cli.output import (
     CorpusOption,
     DeviceOption,
-    EncoderOption,
-    EpochsOption,
+    DryRunOption,
     JsonOption,
-    SizeOption,
+    SetOption,
     aligned,
     emit,
     open_corpus,
     progress_bar,
     warn,
+    with_field_flags,
 )
 from cpa.errors import CpaError
+from cpa.runs.spec import parse_settings
 
 
+@with_field_flags("model", "size", "modalities", "epochs", "text_encoder")
 def study(
     name: Annotated[str, typer.Argument(help="starter, paper, sensitivity, or a TOML file.")],
     corpus: CorpusOption = "simulated",
-    size: SizeOption = None,
-    modalities: Annotated[str | None, typer.Option(help="For every run; D suits a corpus without moves.")] = None,
-    epochs: EpochsOption = None,
-    text_encoder: EncoderOption = None,
+    settings: SetOption = None,
     folds: Annotated[int | None, typer.Option(help="Cross-validate, so that every game is tested once.")] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show the runs, time and disk, and start nothing.")
-    ] = False,
+    dry_run: DryRunOption = False,
     workers: Annotated[int | None, typer.Option(min=1, max=256, help="Runs at once; by default, what fits.")] = None,
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the Ray cluster at host:port.")] = None,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
+    **fields: Any,
 ) -> None:
     """Run a grid of runs in dependency order. Finished runs are skipped, so asking again resumes."""
     from cpa.runs import queue
@@ -48,13 +48,17 @@ def study(
     from cpa.study.study import load_study, plan_study
     from cpa.worker import pool
 
-    loaded = load_study(name, size=size, modalities=modalities, epochs=epochs, text_encoder=text_encoder, folds=folds)
     opened = open_corpus(corpus)
+    with redirect_stdout(sys.stderr):  # A user's model may print as it loads.
+        loaded = load_study(
+            name, has_moves=opened.has_moves, folds=folds, options=parse_settings(settings or ()), **fields
+        )
     plan = plan_study(loaded, opened)
     cost = estimate(plan.jobs, opened, workers or pool.default_workers(plan.jobs, "cpu"))
     forecast = f"{loaded.name} on {opened.name}: {cost}."
     for reason, count in Counter(reason for _, reason in plan.impossible).items():
         forecast += f"\n{count} more cannot be made: {reason}."
+    forecast += "".join(f"\nLeft out: {reason}" for reason in loaded.left_out)
     if not dry_run:
         warn(forecast)
     submitted = [] if dry_run else pool.start(plan.jobs, device=device, workers=workers, ray=ray, background=True)

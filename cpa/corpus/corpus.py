@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-from cpa.corpus.splits import TEST, fold_split
+from cpa.corpus.splits import ALL, SPLITS, TEST, fold_split
 from cpa.errors import CpaError, suggest
 from cpa.game.game import Game
 from cpa.workspace import digest
@@ -88,11 +88,13 @@ class Corpus:
         splits = self.splits_for(fold)
         return [game for game in self.games if splits[game.id] == split]
 
-    def test_games(self, game_id: str | None = None, fold: str | None = None) -> list[Game]:
-        """What inference runs on: one named game, or else the test split."""
-        if games := [self.game(game_id)] if game_id else self.part(TEST, fold):
+    def chosen_games(self, game_id: str | None = None, split: str = TEST, fold: str | None = None) -> list[Game]:
+        """What inference runs on: one named game, or else a split, or "all"."""
+        if split not in (*SPLITS, ALL):
+            raise CpaError(f"{split!r} is not a split. {suggest(split, (*SPLITS, ALL))}")
+        if games := [self.game(game_id)] if game_id else list(self.games) if split == ALL else self.part(split, fold):
             return games
-        raise CpaError(f"{self.name} has no test games. Name a game with --game.")
+        raise CpaError(f"{self.name} has no {split} games. Name a game with --game, or use --split all.")
 
 
 def _content(game: Game) -> list[Any]:

@@ -10,7 +10,7 @@ from cpa.corpus.corpus import Corpus
 from cpa.corpus.mindcraft.reader import config_files, find_games, read_corpus
 from cpa.corpus.simulator import GAMES, SIMULATED, simulate
 from cpa.errors import CpaError, FormatError
-from cpa.workspace import digest, folder, home
+from cpa.workspace import digest, folder, home, user_path
 
 MINDCRAFT = "mindcraft"
 _OPTION = re.compile(r"(games|seed)=(\d{1,9})|(reveal)=(\d*\.?\d+)")
@@ -36,6 +36,8 @@ def simulator_options(source: str) -> dict[str, float]:
 
 def load_corpus(source: str | os.PathLike[str] = SIMULATED) -> Corpus:
     """Opens "simulated", "mindcraft" (once downloaded), a folder or an archive. Unchanged files are read once."""
+    if not isinstance(source, str | os.PathLike):
+        raise CpaError(f"{source!r:.80} is not a corpus. Give a path, {SIMULATED} or {MINDCRAFT}.")
     if isinstance(source, str) and is_simulated(source):
         options = simulator_options(source)
         return simulate(int(options.get("games", GAMES)), int(options.get("seed", 0)), options.get("reveal", 0.0))
@@ -43,7 +45,7 @@ def load_corpus(source: str | os.PathLike[str] = SIMULATED) -> Corpus:
         if not mindcraft_root().is_dir():
             raise CpaError("The real MindCraft corpus is not in this workspace. Fetch it with `cpa download`.")
         return _read(mindcraft_root(), MINDCRAFT, MINDCRAFT, _signature(mindcraft_root()))
-    path = Path(source).expanduser().resolve()
+    path = user_path(source)
     if not str(source).strip() or not path.exists():
         raise CpaError(f"{source}: no such folder or archive. A corpus is one of those, {SIMULATED} or {MINDCRAFT}.")
     if path.is_dir():

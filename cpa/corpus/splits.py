@@ -11,6 +11,7 @@ from cpa.game.game import Game
 
 SPLITS_FILE = "dataset_splits.json"
 TRAINING, VALIDATION, TEST = SPLITS = ("training", "validation", "test")
+ALL = "all"
 UNASSIGNED = "unassigned"  # In the folder, but not in its split file.
 _SPELLINGS = {"train": TRAINING, "val": VALIDATION, "valid": VALIDATION, "dev": VALIDATION, "testing": TEST}
 

@@ -6,9 +6,9 @@ from typing import Any
 import plotly.graph_objects as go
 
 from cpa.analysis.ablation import INPUT_NAMES, Ablation, measure_label, subset_label
+from cpa.analysis.cells import percent
 from cpa.analysis.sensitivity import DialPoint
 from cpa.analysis.statistics import VarianceComponents
-from cpa.analysis.tables import percent
 from cpa.analysis.verdict import MARGIN, Verdict
 from cpa.figures.style import (
     BLUE,
@@ -29,12 +29,14 @@ from cpa.figures.style import (
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS
 from cpa.runs.spec import TOM_SUBSETS
 
-_ACROSS = [-0.5, 10]  # The eight subsets, and room for the names of the controls.
+_ACROSS = [-0.5, 11.5]  # The eight subsets, and room for the names of the controls.
 _VERDICTS = {
     Verdict.HELPS: (GREEN, "triangle-up"),
     Verdict.HURTS: (RED, "triangle-down"),
     Verdict.EQUIVALENT: (BLUE, "square"),
+    Verdict.SMALL: (PINK, "diamond"),
     Verdict.INCONCLUSIVE: (GREY, "circle"),
+    Verdict.NO_EVIDENCE: (GREY, "x-thin-open"),
 }
 
 
@@ -64,12 +66,22 @@ def _band(number: int, margin: float) -> list[dict[str, Any]]:
     ]
 
 
+def _legible(controls: Mapping[str, float]) -> dict[str, float]:
+    """The strongest control, and the others as far as their names stay apart. The tables have them all."""
+    kept: dict[str, float] = {}
+    for name, f1 in controls.items():
+        if "(" not in name and all(abs(f1 - other) > 5 for other in kept.values()):
+            kept[name] = f1
+    return kept
+
+
 def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
-    colour, places = model_colour(found.family.model), [TOM_SUBSETS.index(subset) for subset in found.scores]
+    colour, places = model_colour(found.family.predictor), [TOM_SUBSETS.index(subset) for subset in found.scores]
     seeds = [
         (place, seed, f1)
         for place, t in zip(places, found.scores.values(), strict=True)
         for seed, f1 in t.mean(axis=1).items()
+        if len(t) > 1
     ]
     means = [float(table.to_numpy().mean()) for table in found.scores.values()]
     spreads = [VarianceComponents.of(table) for table in found.scores.values()]
@@ -173,7 +185,10 @@ def ablation_figure(
     for column, (found, lines) in enumerate(zip(ablations, controls, strict=True)):
         top, first = 2 * column + 1, column == 0
         rows: tuple[tuple[list[Trace], dict[str, Any]], ...] = (
-            (_scores(found, lines), {"domain": [0.5, 0.95], "showgrid": False, "title": {"text": "test F1" * first}}),
+            (
+                _scores(found, _legible(lines)),
+                {"domain": [0.5, 0.95], "showgrid": False, "title": {"text": "test F1" * first}},
+            ),
             (
                 _differences(found) or [{"x": [], "y": []}],
                 {"domain": [0.15, 0.45], "zeroline": False, "title": {"text": "minus no ToM" * first}},
@@ -186,7 +201,7 @@ def ablation_figure(
         layout["annotations"].append(heading(f"<b>{measure_label(found.measure)}</b>", top))
         layout["shapes"] += _band(top + 1, margin)
     last = 2 * len(ablations) + 1
-    traces.append(_matrix(model_colour(ablations[0].family.model), columns) | axes(last))
+    traces.append(_matrix(model_colour(ablations[0].family.predictor), columns) | axes(last))
     names = {"tickvals": [0, -1, -2], "ticktext": [task.label for task in TOM_TASKS], "fixedrange": True}
     down = {"domain": [0, 0.12], "range": [-2.5, 0.5], "showgrid": False, "zeroline": False, **names}
     layout |= panel(last, hidden | {"range": [0, 1]}, down)

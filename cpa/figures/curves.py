@@ -1,6 +1,7 @@
 """Figures over time: a game's events, a predictor's F1 during it, and a run's learning curve."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import plotly.graph_objects as go
 
@@ -52,17 +53,16 @@ def timeline_figure(game: Game) -> go.Figure:
         )
     rounds = [
         "<br>".join(
-            f"{player}: {wording(task, pair.record(player).forms[task.slot], pair.subjects)}? "
-            f"{spoken(pair.record(player).answers[task.slot])}"
+            f"{own.player}: {wording(task, own.record.forms[task.slot], own.subjects)}? "
+            f"{spoken(own.record.answers[task.slot])}"
             for task in TOM_TASKS
-            for player in PLAYERS
         )
-        for pair in game.pairs
+        for own in game.submissions
     ]
     marker = {"color": PINK, "size": 11, "symbol": "diamond"}
     traces.append(
         {
-            "x": [pair.second for pair in game.pairs],
+            "x": [own.record.second for own in game.submissions],
             "y": ["questions"] * len(rounds),
             "marker": marker,
             "hovertext": rounds,
@@ -106,7 +106,7 @@ def f1_over_time_figure(curves: Mapping[str, Mapping[int, float]], duration: int
     )
 
 
-def learning_figure(curve: Sequence[Mapping[str, float]]) -> go.Figure:
+def learning_figure(curve: Sequence[Mapping[str, float]], kept: int | None = None) -> go.Figure:
     lines = (
         ("loss", "training loss", BLUE, 1),
         ("validation_loss", "validation loss", ORANGE, 1),
@@ -116,7 +116,7 @@ def learning_figure(curve: Sequence[Mapping[str, float]]) -> go.Figure:
     traces = [
         {
             "x": epochs,
-            "y": [row[key] for row in curve],
+            "y": [row.get(key) for row in curve],
             "name": name,
             "mode": "lines+markers",
             "line": {"color": colour},
@@ -124,9 +124,24 @@ def learning_figure(curve: Sequence[Mapping[str, float]]) -> go.Figure:
         }
         for key, name, colour, number in lines
     ]
-    layout: dict[str, object] = {}
+    layout: dict[str, Any] = {}
     for number, title in ((1, "loss"), (2, "F1")):
         layout |= panel(
             number, {"domain": span(number - 1, 2, 0.1), "title": {"text": "epoch"}}, {"title": {"text": title}}
+        )
+    for number in (1, 2) if kept else ():
+        x, y = axes(number).values()
+        place = {"xref": x, "yref": f"{y} domain"}
+        line = {
+            "type": "line",
+            "x0": kept,
+            "x1": kept,
+            "y0": 0,
+            "y1": 1,
+            "line": {"color": GREY, "width": 1, "dash": "dot"},
+        }
+        layout.setdefault("shapes", []).append(line | place)
+        layout.setdefault("annotations", []).append(
+            {"text": " kept", "x": kept, "y": 1, "xanchor": "left", "showarrow": False} | place
         )
     return figure(traces, 280, **layout)

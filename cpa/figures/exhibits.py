@@ -1,7 +1,7 @@
 """Every result table and figure, with its title and where its numbers come from. Pages and reports share them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TypeAlias
 
@@ -9,16 +9,20 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from cpa.analysis import published, tables
-from cpa.analysis.ablation import INPUT_NAMES, MEASURES, Family, ablation, control_f1, families
+from cpa.analysis.ablation import INPUT_NAMES, MEASURES, Ablation, Family, ablation, control_f1, families
+from cpa.analysis.conditions import Run, neutral, unswept
 from cpa.analysis.correlation import panels
-from cpa.analysis.results import Results, Run, Setup, neutral
-from cpa.analysis.scoreboard import plain_conditions, reference_f1
+from cpa.analysis.probing import PROBE_INPUTS
+from cpa.analysis.results import Results, Setup
+from cpa.analysis.scoreboard import HUMAN, free_views_note, human_f1, human_note, standings
 from cpa.analysis.sensitivity import DialPoint, dial_points
 from cpa.analysis.verdict import MARGIN
 from cpa.errors import counted
 from cpa.figures.ablation import ablation_figure, sensitivity_figure
-from cpa.figures.scores import bars_figure, correlation_figure
-from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
+from cpa.figures.scores import Bar, bars_figure, correlation_figure
+from cpa.figures.style import BLUE, GREY, PINK, model_colour
+from cpa.game.tasks import CPA_TASKS, TOM_TASKS
+from cpa.runs.spec import RunSpec
 from cpa.runs.store import StoredJob
 
 Content: TypeAlias = pd.DataFrame | go.Figure
@@ -34,10 +38,11 @@ class Exhibit:
     note: str
     setup: Setup | None  # None for published figures.
     runs: tuple[Run, ...] = ()
+    remark: str = ""  # What a reader must know about these scores.
 
     @property
     def seeds(self) -> list[int]:
-        return sorted({run.spec.seed for run in self.runs})
+        return sorted({run.spec.seed for run in self.runs if run.spec.is_seeded})
 
     @property
     def run_ids(self) -> list[str]:
@@ -45,7 +50,7 @@ class Exhibit:
 
     @cached_property
     def _has_uneven_seeds(self) -> bool:
-        have = {(neutral(run.spec), run.spec.seed) for run in self.runs}
+        have = {(unswept(run.spec), run.spec.seed) for run in self.runs if run.spec.is_seeded}
         return len(have) < len({spec for spec, _ in have}) * len(self.seeds)
 
     @property
@@ -53,13 +58,17 @@ class Exhibit:
         if self.setup is None:
             return self.note
         seeds = ", ".join(map(str, self.seeds)) + " (not each in every condition)" * self._has_uneven_seeds
-        runs = f"seeds {seeds}; {counted(len(self.run_ids), 'run')}" if self.runs else "controls only"
-        return f"Corpus {self.corpus}; size {self.setup.label}; {runs}. {self.note}".strip()
+        runs = f"seeds {seeds}; " * bool(seeds) + counted(len(self.run_ids), "run") if self.runs else "controls only"
+        return " ".join(
+            filter(None, [f"Corpus {self.corpus}; size {self.setup.label}; {runs}.", self.remark, self.note])
+        )
 
 
-def _maker(results: Results, setup: Setup, runs: Iterable[Run]) -> Callable[[str, str, Content], Exhibit]:
+def _maker(
+    results: Results, setup: Setup, runs: Iterable[Run], remark: str = ""
+) -> Callable[[str, str, Content], Exhibit]:
     """Makes exhibits that share these runs as their source, each from a name, a title and its content."""
-    source = results.corpus.name, results.corpus.note, setup, tuple(runs)
+    source = results.corpus.name, results.corpus.note, setup, tuple(runs), remark
 
     def make(name: str, title: str, content: Content) -> Exhibit:
         slug = "-".join("".join(c if c.isalnum() else " " for c in name.replace("+", "").lower()).split())
@@ -68,30 +77,41 @@ def _maker(results: Results, setup: Setup, runs: Iterable[Run]) -> Callable[[str
     return make
 
 
-def _plain_runs(results: Results, setup: Setup, tasks: Sequence[Task]) -> list[Run]:
-    return [
-        run for task in tasks for condition in plain_conditions(results, setup, task).values() for run in condition.runs
-    ]
-
-
 @lru_cache(maxsize=16)
-def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, Exhibit, Exhibit]:
-    """The figure, the table and its tests: by modality for the ToM tasks, against the controls for CPA."""
-    tasks = TOM_TASKS if tom else CPA_TASKS
-    bars = {
-        task.label: {spec.variant: c.by_seed.tolist() for spec, c in plain_conditions(results, setup, task).items()}
-        | {name: [f1] for name, f1 in reference_f1(results.corpus, setup, task).items()}
-        for task in tasks
-    }
-    make = _maker(results, setup, _plain_runs(results, setup, tasks))
+def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, ...]:
+    """The figure, the table, the differences from the controls, and for the ToM tasks the tests by modality."""
+    tasks, corpus = TOM_TASKS if tom else CPA_TASKS, results.corpus
+    bars, runs = {}, list[Run]()
+    for task in tasks:
+        found, human = standings(results, setup, task), human_f1(corpus, setup, task)
+        runs += [run for condition in found for run in condition.runs]
+        bars[task.label] = {
+            own.label: Bar(
+                own.by_seed.tolist(), model_colour(own.spec.predictor), "learnt nothing" * own.learnt_nothing
+            )
+            for own in found
+        } | ({} if human is None else {HUMAN: Bar([human], PINK)})
+    make = _maker(results, setup, runs, human_note(corpus) if tom else free_views_note(corpus, setup, tasks))
+    name, title = ("table1", "ToM tasks by modality") if tom else ("cpa", "CPA without ToM input")
+    differences = tables.against_controls_table(results, setup, tasks)
+    exhibits = [
+        make(f"{name}-figure", title, bars_figure(bars)),
+        make(name, f"{title}: {_OVER_SEEDS}", tables.scoreboard_table(results, setup, tasks)),
+        make(f"{name}-differences", "Paired differences from the controls and other models", differences),
+    ]
     if tom:
-        name, title, compared = "table1", "ToM tasks by modality", tables.modality_tests_table(results, setup, tasks)
-        tests = make("table1-tests", "Paired t-tests against moves alone", compared)
-    else:
-        name, title, compared = "cpa", "CPA without ToM input", tables.against_controls_table(results, setup)
-        tests = make("cpa-differences", "Paired differences from the controls and other models", compared)
-    table = make(name, f"{title}: {_OVER_SEEDS}", tables.scoreboard_table(results, setup, tasks))
-    return make(f"{name}-figure", title, bars_figure(bars)), table, tests
+        tests = tables.modality_tests_table(results, setup, tasks)
+        exhibits.append(make("table1-tests", "Paired t-tests against moves alone", tests))
+    return tuple(exhibits)
+
+
+def _ablation_maker(
+    results: Results, setup: Setup, found: Sequence[Ablation]
+) -> Callable[[str, str, Content], Exhibit]:
+    swept = max((condition.swept for own in found for condition in own.conditions), default=1)
+    remark = f"Each subset has the best of {swept} settings on validation. " * (swept > 1)
+    runs = (run for own in found for run in own.runs)
+    return _maker(results, setup, runs, remark + free_views_note(results.corpus, setup, CPA_TASKS))
 
 
 @lru_cache(maxsize=64)
@@ -101,14 +121,19 @@ def ablation_plot(results: Results, family: Family, margin: float = MARGIN) -> E
         return None
     controls = [control_f1(results.corpus, family.setup, a.measure) for a in found]
     title = f"{family.label} with {INPUT_NAMES[family.tom_input]}"
-    make = _maker(results, family.setup, (run for a in found for run in a.runs))
+    make = _ablation_maker(results, family.setup, found)
     return make(f"ablation {family.tom_input} {family.label}", title, ablation_figure(found, controls, margin))
 
 
+def _table_name(family: Family) -> str:
+    """A variant of both tasks, such as another loss, has a table of its own. Any other is a column."""
+    apart = [value for _, value in family.variants if isinstance(value, str) and all(map(family.has, CPA_TASKS))]
+    return " ".join([family.modalities, *apart])
+
+
 def table_groups(shown: Sequence[Family]) -> list[tuple[Family, ...]]:
-    """The families that share a table: those with the same modalities and loss."""
-    keys = dict.fromkeys((family.modalities, family.loss) for family in shown)
-    return [tuple(family for family in shown if (family.modalities, family.loss) == key) for key in keys]
+    """The families that share a table."""
+    return [tuple(own for own in shown if _table_name(own) == name) for name in dict.fromkeys(map(_table_name, shown))]
 
 
 @lru_cache(maxsize=64)
@@ -118,9 +143,9 @@ def ablation_tables(
     """The scores, the paired t-tests and the verdicts of one of the `table_groups`."""
     setup, kind = shown[0].setup, shown[0].tom_input
     found = [ablation(results, family, measure, margin) for family in shown for measure in MEASURES]
-    make, inputs = _maker(results, setup, (run for a in found for run in a.runs)), INPUT_NAMES[kind]
+    make, inputs = _ablation_maker(results, setup, found), INPUT_NAMES[kind]
     name = {"features": "table2", "labels": "table4"}.get(kind, kind)
-    name += f" {shown[0].modalities}" + " candidates" * (shown[0].loss == "candidates")
+    name += f" {_table_name(shown[0])}"
     tests, verdicts = (tables.comparisons_table(found, verdicts=wanted) for wanted in (False, True))
     return (
         make(name, f"CPA with {inputs}: {_OVER_SEEDS}", tables.subsets_table(results.corpus, found)),
@@ -131,14 +156,14 @@ def ablation_tables(
 
 def probe_families(results: Results, setup: Setup) -> dict[Family, tuple[Run, ...]]:
     """The finished probes of each model. With folds, a seed counts once all its folds have finished."""
-    found = {}
-    for family in families(results, setup, "features"):
-        if family != replace(family, loss="full-plan", sampling="candidate"):
-            continue
-        own = {run.spec: run for run in results.probes}
-        seeds = (setup.runs_of(family.spec(Task.STATUS), [seed]) for seed in sorted({spec.seed for spec in own}))
-        if probes := tuple(own[spec] for specs in seeds if all(spec in own for spec in specs) for spec in specs):
-            found[family] = probes
+    groups: dict[RunSpec, dict[int, list[Run]]] = {}
+    for run in results.probes:
+        if Setup.of(run.spec).folds == setup.folds and setup.admits(neutral(run.spec)):
+            groups.setdefault(neutral(run.spec), {}).setdefault(run.seed, []).append(run)
+    found: dict[Family, tuple[Run, ...]] = {}
+    for spec in sorted(groups, key=lambda spec: len(spec.options)):  # Of a sweep, the setting nearest the defaults.
+        if probes := tuple(run for own in groups[spec].values() if len(own) == len(setup.fold_names) for run in own):
+            found.setdefault(Family.of(spec, setup), probes)
     return found
 
 
@@ -147,7 +172,8 @@ def probing(results: Results, family: Family, probes: tuple[Run, ...]) -> tuple[
     scores = tables.probe_scores(probes)
     bars = {
         task.label: {
-            name: own["f1"].tolist() for name, own in scores[scores["task"] == task].groupby("input", sort=False)
+            name: Bar(own["f1"].tolist(), BLUE if name in PROBE_INPUTS[:3] else GREY)
+            for name, own in scores[scores["task"] == task].groupby("input", sort=False)
         }
         for task in TOM_TASKS
     }
@@ -166,11 +192,7 @@ def correlation(
 ) -> tuple[Exhibit, Exhibit]:
     found = panels(results, family, over_seeds)
     runs = [
-        run
-        for p in found
-        for condition in p.conditions
-        for run in condition.runs
-        if over_seeds or run.spec.seed == p.seed
+        run for p in found for condition in p.conditions for run in condition.runs if over_seeds or run.seed == p.seed
     ]
     seeds = "mean over seeds" if over_seeds else "at the best seed on validation"
     make, title = _maker(results, family.setup, runs), f"ToM F1 and CPA gain by test game, {family.label}, {seeds}"
@@ -208,7 +230,7 @@ def all_exhibits(results: Results, setup: Setup, finished: Sequence[StoredJob]) 
     for family, probes in probe_families(results, setup).items():
         yield from probing(results, family, probes)
     for family in families(results, setup, "features"):
-        if family.sampling == "candidate" and panels(results, family):
+        if all(map(family.has, CPA_TASKS)) and panels(results, family):
             yield from correlation(results, family)
     if points := dial_points(results.corpus, setup, finished):
         yield from sensitivity(results, setup, points)

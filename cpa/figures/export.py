@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import pandas as pd
 import plotly.graph_objects as go
 
+from cpa.analysis.cells import as_numbers
 from cpa.errors import CpaError
 from cpa.figures.exhibits import Exhibit
 from cpa.figures.style import literal
@@ -21,7 +22,7 @@ _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"},
-    **{"±": r"$\pm$", "·": r"$\cdot$", "\n": " ", "\r": " "},
+    **{"±": r"$\pm$", "–": "--", "·": r"$\cdot$", "\n": " ", "\r": " "},
 }
 
 
@@ -37,14 +38,14 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
 
 
 def _csv(exhibit: Exhibit) -> bytes:
-    origin = {"corpus": exhibit.corpus, "note": exhibit.note}
+    origin = {"corpus": exhibit.corpus, "note": f"{exhibit.remark} {exhibit.note}".strip()}
     if exhibit.setup:
         origin |= {
             "size": exhibit.setup.label,
             "seeds": " ".join(map(str, exhibit.seeds)),
             "runs": " ".join(exhibit.run_ids),
         }
-    return csv_bytes(exhibit.content.assign(**origin))
+    return csv_bytes(as_numbers(exhibit.content).assign(**origin))
 
 
 def _escaped(value: object) -> str:

@@ -14,7 +14,7 @@ from cpa.game.game import Game
 from cpa.game.plan import Edge, Plan
 from cpa.game.tasks import Task, target_edges
 from cpa.game.vocabulary import COLOURS, spoken
-from cpa.runs.tables import EdgeRow
+from cpa.runs.predictions import EdgeRow
 
 Point = tuple[float, float]
 # Colour, dash and width: no two kinds differ by colour alone.

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cpa.analysis.published import TITLES
 from cpa.analysis.results import Setup, load_results
+from cpa.analysis.scoreboard import score_table
 from cpa.analysis.tables import run_scores
 from cpa.corpus.corpus import Corpus
 from cpa.errors import CpaError
@@ -46,6 +47,8 @@ def write_report(corpus: Corpus, out: Path) -> Report:
     }
     drawn = {path: item for path, item in wanted.items() if item[1] in ("svg", "pdf")}
     files = {path: exported(*item) for path, item in wanted.items() if path not in drawn}
+    if not (scores := score_table(results)).empty:
+        files[out / "scores.csv"] = csv_bytes(scores)
     if results.runs:
         files[out / "runs.csv"] = csv_bytes(run_scores(results))
     try:

@@ -1,7 +1,9 @@
 """Figures of scores by predictor, of probes, and of the correlation between ToM and CPA."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -9,43 +11,28 @@ import plotly.graph_objects as go
 
 from cpa.analysis.correlation import CorrelationPanel
 from cpa.analysis.verdict import p_text
-from cpa.figures.style import (
-    BLUE,
-    GREY,
-    PINK,
-    RED,
-    Trace,
-    axes,
-    figure,
-    heading,
-    literal,
-    margins,
-    model_colour,
-    panel,
-    span,
-)
+from cpa.figures.style import BLUE, GREY, PINK, RED, Trace, axes, figure, heading, literal, margins, panel, span
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
 from cpa.game.vocabulary import spoken
 
-Bars = Mapping[str, Sequence[float]]  # By name: the F1 of each seed.
+
+@dataclass(frozen=True)
+class Bar:
+    seeds: Sequence[float]  # The F1 of each.
+    colour: str
+    remark: str = ""
 
 
-def _colour(name: str) -> str:
-    if name.endswith("model") and not name.startswith("untrained"):
-        return BLUE
-    return model_colour(name.split()[0]) if " · " in name else PINK if name == "human" else GREY
-
-
-def bars_figure(panels: Mapping[str, Bars]) -> go.Figure:
-    """A panel a task: a bar for each mean, with every seed's point. Controls are grey."""
-    names = sorted(
-        dict.fromkeys(name for bars in panels.values() for name in bars), key=lambda name: _colour(name) in (GREY, PINK)
-    )
+def bars_figure(panels: Mapping[str, Mapping[str, Bar]]) -> go.Figure:
+    """A panel a task: a bar for each mean, with every seed's point. Controls are grey, and come last."""
+    colours = {name: bar.colour for bars in panels.values() for name, bar in bars.items()}
+    names = sorted(colours, key=lambda name: colours[name] == GREY)
+    ticks = [textwrap.wrap(name, 46, max_lines=2, placeholder=" …") for name in names]
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": []}
     for number, (title, bars) in enumerate(panels.items(), 1):
-        means = {name: sum(scores) / len(scores) for name, scores in bars.items()}
-        seeds = [(names.index(name), f1) for name, scores in bars.items() if len(scores) > 1 for f1 in scores]
+        means = {name: sum(bar.seeds) / len(bar.seeds) for name, bar in bars.items()}
+        seeds = [(names.index(name), f1) for name, bar in bars.items() if len(bar.seeds) > 1 for f1 in bar.seeds]
         traces += [
             {
                 "type": "bar",
@@ -53,7 +40,11 @@ def bars_figure(panels: Mapping[str, Bars]) -> go.Figure:
                 "x": list(means.values()),
                 "y": [names.index(name) for name in means],
                 "width": 0.7,
-                "marker": {"color": [_colour(name) for name in means], "opacity": 0.55},
+                "marker": {"color": [colours[name] for name in means], "opacity": 0.55},
+                "text": [bars[name].remark for name in means],
+                "textposition": "inside",
+                "insidetextanchor": "start",
+                "textfont": {"size": 10},
                 "hovertext": [f"{literal(name)}: {f1:.1f}" for name, f1 in means.items()],
                 "hoverinfo": "text",
                 **axes(number),
@@ -62,12 +53,12 @@ def bars_figure(panels: Mapping[str, Bars]) -> go.Figure:
                 "x": [f1 for _, f1 in seeds],
                 "y": [row for row, _ in seeds],
                 "mode": "markers",
-                "marker": {"size": 5, "color": [_colour(names[row]) for row, _ in seeds]},
+                "marker": {"size": 5, "color": [colours[names[row]] for row, _ in seeds]},
                 "hoverinfo": "x",
                 **axes(number),
             },
             {
-                "x": [max(bars[name]) + 2 for name in means],
+                "x": [max(bars[name].seeds) + 2 for name in means],
                 "y": [names.index(name) for name in means],
                 "mode": "text",
                 "text": [f"{f1:.1f}" for f1 in means.values()],
@@ -79,7 +70,7 @@ def bars_figure(panels: Mapping[str, Bars]) -> go.Figure:
         ]
         rows = {
             "tickvals": list(range(len(names))),
-            "ticktext": [literal(name) for name in names],
+            "ticktext": ["<br>".join(map(literal, lines)) for lines in ticks],
             "showticklabels": number == 1,
         }
         layout |= panel(
@@ -95,9 +86,9 @@ def bars_figure(panels: Mapping[str, Bars]) -> go.Figure:
         layout["annotations"].append(heading(f"<b>{title}</b>", number))
     return figure(
         traces,
-        100 + 27 * len(names),
+        100 + (27 if all(len(lines) == 1 for lines in ticks) else 32) * len(names),
         showlegend=False,
-        margin=margins(left=20 + 6 * max(map(len, names), default=0)),
+        margin=margins(left=20 + 6 * max((len(line) for lines in ticks for line in lines), default=0)),
         **layout,
     )
 

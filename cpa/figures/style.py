@@ -5,15 +5,16 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from cpa.interface.declaration import Declaration
+
 BLUE, SKY, GREEN, GREY = "#1782C5", "#56B4E9", "#009E73", "#8A8F98"
 ORANGE, RED, PINK = "#E69F00", "#D55E00", "#CC79A7"
 FAINT = "rgba(138,143,152,0.25)"
 PLAYER_COLOURS = {1: SKY, 2: ORANGE}
-_MODEL_COLOURS = {"grounded": GREEN, "graph": BLUE, "baseline": ORANGE}
 
 
-def model_colour(model: str) -> str:
-    return _MODEL_COLOURS.get(model, PINK)
+def model_colour(predictor: Declaration) -> str:
+    return predictor.colour or {"control": GREY, "imported": SKY}.get(predictor.kind, PINK)
 
 
 def literal(text: str) -> str:

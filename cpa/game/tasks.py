@@ -9,7 +9,7 @@ from itertools import permutations
 from cpa.game.events import Question
 from cpa.game.game import Game, View
 from cpa.game.plan import Edge
-from cpa.game.vocabulary import INTENTIONS, YES_NO, partner_of
+from cpa.game.vocabulary import INTENTIONS, MATERIALS, YES_NO, partner_of
 
 THRESHOLD = 0.5  # The paper's model accepts an edge from this probability up.
 MAX_USES = 4  # Candidate sampling: no material serves more recipes than this.
@@ -48,6 +48,11 @@ def subject(question: Question, task: Task) -> str | None:
     return None if task is Task.INTENTION else question.subjects[task.slot]
 
 
+def question_features(question: Question, task: Task) -> list[float]:
+    """All that the question alone tells: its form and its subject."""
+    return [question.forms[task.slot] == "self", *(subject(question, task) == name for name in MATERIALS)]
+
+
 def target_answers(game: Game, player: int, task: Task) -> list[str]:
     """The partner's answer to each question of the player's view."""
     return [own.record.answers[task.slot] for own in game.partners_answers(player)]
@@ -57,10 +62,10 @@ def target_edges(game: Game, player: int, task: Task) -> frozenset[Edge]:
     return game.missing_edges(player if task is Task.OMK else partner_of(player))
 
 
-def candidates(view: View, task: Task) -> list[Edge]:
+def candidates(view: View, task: str) -> list[Edge]:
     """The edges to judge (Bortoletto et al. 2024, section 4.2). Degrees are those of the player's own plan."""
     plan = view.plan
-    if task is Task.PMK:
+    if task == Task.PMK:
         return sorted(plan.edges)
     # Recipes are hidden whole, so the crafted materials with in-degree <= 1 are the hidden ones.
     return sorted(

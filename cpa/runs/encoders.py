@@ -1,10 +1,9 @@
-"""Names of text encoders. A folder can be given other weights, so its name carries a hash: `folder@hash`."""
+"""Names of pretrained models. A folder can be given other weights, so its name carries a hash: `folder@hash`."""
 
 import re
-from pathlib import Path
 
 from cpa.errors import CpaError
-from cpa.workspace import cached_digest, digest, file_stamp
+from cpa.workspace import cached_digest, digest, file_stamp, user_path
 
 _PINNED = re.compile(r"(.+)@[0-9a-f]{8}")
 _CONTENT = (".safetensors", ".json", ".txt", ".model")  # The weights, the configuration and the tokenizer.
@@ -12,11 +11,11 @@ _CONTENT = (".safetensors", ".json", ".txt", ".model")  # The weights, the confi
 
 def pinned(name: str) -> str:
     """A folder's absolute path, since workers have other working folders, and its hash. Other names stay."""
-    if not name or not (path := Path(name).expanduser()).is_dir():
+    if not name or not (path := user_path(name)).is_dir():
         return name
     files = [file for file in sorted(path.glob("[!.]*")) if file.suffix in _CONTENT and file.is_file()]
     content = {file.name: cached_digest(file.resolve(), file_stamp(file)) for file in files}
-    return f"{path.resolve()}@{digest(content)[:8]}"
+    return f"{path}@{digest(content)[:8]}"
 
 
 def location(name: str) -> str:
@@ -25,7 +24,7 @@ def location(name: str) -> str:
         return name
     if pinned(match[1]) != name:
         raise CpaError(
-            f"{match[1]}: this text encoder is gone or has changed since the run was asked for. "
+            f"{match[1]}: this model is gone or has changed since the run was asked for. "
             "Restore it and retry, or start a new run on it as it is now."
         )
     return match[1]

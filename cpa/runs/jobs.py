@@ -1,23 +1,24 @@
 """The kinds of work that need a model. Each is plain data, stored as job.json and known by its hash."""
 
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import asdict, dataclass, replace
+from functools import cache, cached_property
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from cpa.corpus.corpus import Corpus
 from cpa.corpus.sources import load_corpus
-from cpa.corpus.splits import SPLITS
+from cpa.corpus.splits import TEST, TRAINING, VALIDATION
 from cpa.errors import CpaError
 from cpa.game.edits import Edit
 from cpa.game.game import Game
 from cpa.game.tasks import Task
-from cpa.runs.spec import DEFAULTS, NO_TOM, RunSpec
+from cpa.interface import registry
+from cpa.runs.spec import FLAGGED_OPTIONS, NO_TOM, RunSpec
 from cpa.workspace import digest
 
-FORMAT = 1  # Of a job's folder. Raising it needs a migration in `job_from_json`.
-VERSION = 1  # Raise it when the same spec would compute something new.
+FORMAT = 2  # Of a job's folder. Raising it needs a migration in `job_from_json`.
+_ID_SCHEME = 1  # The first item of every id's hash. A model's own version is part of its spec.
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,22 @@ class CorpusRef:
     name: str
     source: str
     digest: str
+    answers: str | None = None  # The corpus's `answers_digest`.
 
     @staticmethod
     def to(corpus: Corpus) -> "CorpusRef":
-        return CorpusRef(corpus.name, corpus.source, corpus.digest)
+        return CorpusRef(corpus.name, corpus.source, corpus.digest, corpus.answers_digest)
+
+    @property
+    def content(self) -> str:
+        return self.digest + (self.answers or "")
+
+    def matches(self, corpus: Corpus) -> bool:
+        return self.digest == corpus.digest and self.answers in (None, corpus.answers_digest)
 
     def load(self) -> Corpus:
         corpus = load_corpus(self.source)
-        if corpus.digest != self.digest:
+        if not self.matches(corpus):
             raise CpaError(
                 f"{self.source}: the corpus has changed since this was asked for. "
                 "Restore it and retry, or start a new run on it as it is now."
@@ -44,6 +53,7 @@ class CorpusRef:
 class Training:
     corpus: CorpusRef
     spec: RunSpec
+    imported: str | None = None  # For predictions that were made elsewhere, their digest.
 
     @cached_property
     def feeders(self) -> tuple["Training", ...]:
@@ -51,9 +61,20 @@ class Training:
 
     @cached_property
     def id(self) -> str:
-        # Fields at their default are left out, so that adding a field keeps the ids of stored runs.
-        chosen = {name: value for name, value in self.spec.as_dict().items() if value != DEFAULTS[name]}
-        return digest([VERSION, chosen, self.corpus.digest, self.needs])
+        content = self.corpus.content if self._sees_questions else self.corpus.digest
+        return digest([_ID_SCHEME, self.spec.identity(), content + (self.imported or ""), self.needs])
+
+    @property
+    def _sees_questions(self) -> bool:
+        return self.spec.task.is_tom or self.spec.tom != NO_TOM or not self.spec.predictor.ignores_questions
+
+    def spec_on(self, corpus: Corpus) -> RunSpec:
+        """The spec, marked if the run was trained on another corpus, or on this one without its questions."""
+        if not self.corpus.matches(corpus):
+            return replace(self.spec, trained_on=self.corpus.name)
+        if self._sees_questions and self.corpus.answers != corpus.answers_digest:
+            return replace(self.spec, without_questions=True)
+        return self.spec
 
     @property
     def needs(self) -> list[str]:
@@ -66,15 +87,17 @@ class Training:
 
 @dataclass(frozen=True)
 class Inference:
-    """A finished run's predictions on a corpus's test split, or on one game."""
+    """A finished run's predictions on a split of a corpus, or on one game."""
 
     corpus: CorpusRef
     run: str
     game: str | None = None
+    split: str = TEST
 
     @cached_property
     def id(self) -> str:
-        return "predict-" + digest([VERSION, self.run, self.corpus.digest, self.game])
+        games = self.game or (None if self.split == TEST else [self.split])
+        return "predict-" + digest([_ID_SCHEME, self.run, self.corpus.content, games])
 
     @property
     def needs(self) -> list[str]:
@@ -85,11 +108,11 @@ class Inference:
         return trained.spec.fold if trained.corpus.digest == self.corpus.digest else None
 
     def games(self, corpus: Corpus, trained: Training) -> list[Game]:
-        return corpus.test_games(self.game, self.fold(trained))
+        return corpus.chosen_games(self.game, self.split, self.fold(trained))
 
     @property
     def title(self) -> str:
-        return f"Inference · run {self.run} · {self.game or 'test split'}"
+        return f"Inference · run {self.run} · {self.game or f'{self.split} games'}"
 
 
 @dataclass(frozen=True)
@@ -108,7 +131,7 @@ class Probing:
 
     @cached_property
     def id(self) -> str:
-        return "probe-" + digest([VERSION, self.needs])
+        return "probe-" + digest([_ID_SCHEME, self.needs])
 
     @property
     def needs(self) -> list[str]:
@@ -132,7 +155,7 @@ class WhatIf:
     @cached_property
     def id(self) -> str:
         edits = [asdict(edit) for edit in self.edits]
-        return "whatif-" + digest([VERSION, self.run, self.corpus.digest, self.game, self.player, edits])
+        return "whatif-" + digest([_ID_SCHEME, self.run, self.corpus.content, self.game, self.player, edits])
 
     @property
     def needs(self) -> list[str]:
@@ -144,19 +167,38 @@ class WhatIf:
 
 
 Job = Training | Inference | Probing | WhatIf
-_KINDS: dict[str, TypeAdapter[Any]] = {
-    kind.__name__: TypeAdapter(kind) for kind in (Training, Inference, Probing, WhatIf)
-}
+_KINDS = {kind.__name__: kind for kind in (Training, Inference, Probing, WhatIf)}
+
+
+@cache
+def _adapter(kind: str) -> TypeAdapter[Any]:
+    return TypeAdapter(_KINDS[kind])
 
 
 def job_to_json(job: Job) -> dict[str, Any]:
-    return {"format": FORMAT, "kind": type(job).__name__, "needs": job.needs, **asdict(job)}
+    data = {"format": FORMAT, "kind": type(job).__name__, "needs": job.needs, **asdict(job)}
+    if isinstance(job, Training | Probing) and job.spec.predictor.is_shipped:
+        data["spec"] |= {"predictor": job.spec.model, "old_version": job.spec.version}
+    return data
+
+
+class NewerFormat(CpaError):
+    """A job that a later release stored. It is never rewritten."""
 
 
 def job_from_json(data: dict[str, Any]) -> Job:
-    if data["format"] != FORMAT:
-        raise CpaError(f"it has format {data['format']} and this version reads {FORMAT}: upgrade mindcraft-cpa")
-    job: Job = _KINDS[data["kind"]].validate_python(data)
+    if data["format"] > FORMAT:
+        raise NewerFormat(f"it has format {data['format']} and this version reads {FORMAT}: upgrade mindcraft-cpa")
+    if spec := data.get("spec"):
+        if data["format"] == 1:
+            options = [(name, spec[name]) for name in FLAGGED_OPTIONS]
+            spec = spec | {"predictor": spec["model"], "options": options, "old_version": 1}
+        if isinstance(name := spec["predictor"], str):
+            if name not in registry.MODELS | registry.CONTROLS or spec["old_version"] > registry.shipped(name).version:
+                raise NewerFormat(f"it was made by a later version of {name}: upgrade mindcraft-cpa")
+            spec = spec | {"predictor": registry.shipped(name)}
+        data = data | {"spec": spec}
+    job: Job = _adapter(data["kind"]).validate_python(data)
     return job
 
 
@@ -173,10 +215,10 @@ def why_untrainable(spec: RunSpec, corpus: Corpus) -> str | None:
         return f"{corpus.name} has no video, which modality V needs"
     if "M" in spec.modalities and not corpus.has_moves:
         return f"{corpus.name} has no move labels, which modality M needs (D reads the text alone)"
-    for split in SPLITS:
+    for split in (TRAINING, VALIDATION) if spec.predictor.trains else ():
         games = corpus.part(split, spec.fold)
         if not games:
-            return f"{corpus.name} has no {split} games; training needs some in each of the three splits"
+            return f"{corpus.name} has no {split} games; training needs both training and validation games"
         if (spec.task.is_tom or spec.feeders) and not any(game.has_questions for game in games):
             return f"{corpus.name} has no pop-up questions in its {split} games"
     return None

@@ -7,6 +7,16 @@ from cpa.runs.jobs import Training
 from cpa.runs.store import Status, StoredJob
 
 
+def outcome(summary: dict[str, Any]) -> str:
+    """A finished job's scores, in words."""
+    parts = [
+        f"{split} F1 {f1:.1f}" for split in ("test", "validation") if (f1 := summary.get(f"{split}_f1")) is not None
+    ]
+    parts += [f"kept epoch {summary['best_epoch']}"] if summary.get("best_epoch") else []
+    parts += ["{unreadable_replies} of {replies} replies unreadable".format(**summary)] if "replies" in summary else []
+    return ", ".join(parts) or "nothing to score"
+
+
 def job_row(entry: StoredJob, status: Status | None = None) -> dict[str, Any]:
     """`title` and `corpus` are always there; a training run adds its spec, and a finished job its summary."""
     status = status or entry.status()

@@ -5,9 +5,11 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from itertools import takewhile
 
 from filelock import Timeout
 
+from cpa.errors import counted
 from cpa.runs.jobs import Job, with_feeders
 from cpa.runs.store import ASKED, STOP, State, StoredJob
 from cpa.workspace import folder, home, write_json
@@ -73,6 +75,14 @@ def ready(lane: str) -> Iterator[Ticket]:
     for ticket in tickets():
         if ticket.lane == lane and not any(StoredJob(need).status().active for need in StoredJob(ticket.id).needs()):
             yield ticket
+
+
+def waits_for(entry: StoredJob) -> str:
+    """What stands before a queued job."""
+    if needs := [need for need in map(StoredJob, entry.needs()) if need.status().active]:
+        return f"It waits for {' and '.join(need.job().title for need in needs)}."
+    ahead = sum(1 for _ in takewhile(lambda ticket: ticket.id != entry.id, tickets()))
+    return f"It waits behind {counted(ahead, 'other job')}." if ahead else "It is next, as soon as a worker is free."
 
 
 def fail_lane(lane: str, reason: str) -> None:

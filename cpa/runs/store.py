@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
@@ -13,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 from filelock import BaseFileLock, FileLock, Timeout
 
 from cpa.errors import CpaError, suggest
-from cpa.runs.jobs import Job, Probing, Training, job_from_json, job_to_json
+from cpa.interface import registry
+from cpa.runs.jobs import Job, NewerFormat, Probing, Training, job_from_json, job_to_json
 from cpa.runs.spec import RunSpec
 from cpa.workspace import Stamp, cached_digest, file_digest, file_stamp, folder, home, replacing, write_json
 
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 
 JOB, ASKED, CURVE, LOG = "job.json", "asked.json", "curve.jsonl", "log.txt"
 WEIGHTS, PREDICTIONS, SCORES = "weights.safetensors", "predictions.parquet", "scores.parquet"
+EXPLANATIONS, TRAINED = "explanations.json", "trained.json"
+_RESULTS = (WEIGHTS, PREDICTIONS, SCORES, EXPLANATIONS)
 DONE, STARTED, ENDED, STOP = "done.json", "started", "ended.json", "stop"
 _ID = re.compile(r"(?:(predict|probe|whatif)-)?[0-9a-f]{16}")
 _FOLDERS = {None: "runs", "predict": "jobs", "probe": "jobs", "whatif": "cache/what-if"}
@@ -75,6 +79,8 @@ def is_held(lock: BaseFileLock) -> bool:
             return False
     except Timeout:
         return True
+    except OSError:  # A read-only workspace, where nothing can be running.
+        return False
 
 
 class StoredJob:
@@ -88,15 +94,27 @@ class StoredJob:
         self.path = root / _FOLDERS[match[1]] / job_id
         self.ticket = root / "queue" / job_id
         # Joined once: a page looks at every run's files on every click, and joining costs more than looking.
-        self._files = {name: self.path / name for name in (JOB, DONE, STARTED, WEIGHTS, PREDICTIONS, SCORES)}
+        self._files = {name: self.path / name for name in (JOB, DONE, STARTED, *_RESULTS)}
 
     @staticmethod
     def create(job: Job) -> "StoredJob":
         """Records the job, unless it is finished. Writing it anew notes where its corpus is now."""
         entry = StoredJob(job.id)
         if not entry.status().finished:
+            entry._refuse_newer_format()
+            for host in job.spec.hosts if isinstance(job, Training) else ():
+                registry.name_host(host)
             write_json(folder(str(entry.path)) / JOB, job_to_json(job))
         return entry
+
+    def _refuse_newer_format(self) -> None:
+        path = self._files[JOB]
+        try:
+            _job(path, file_stamp(path))
+        except NewerFormat as error:
+            raise CpaError(f"{path} cannot be opened: {error}.") from None
+        except (CpaError, OSError, ValueError, KeyError, TypeError):
+            pass  # Absent or damaged, so it may be written.
 
     def lock(self) -> BaseFileLock:
         # Outside the job's folder, since Windows cannot delete a folder with an open file.
@@ -118,6 +136,14 @@ class StoredJob:
             raise CpaError(f"{self.id} is not a training run. `cpa runs` lists those.")
         return job
 
+    def trained(self) -> Training | None:
+        """For an inference, the run that made it. Its own copy of that run's record outlives the run."""
+        for path in (self.path / TRAINED, StoredJob(self.needs()[0], self.path.parents[1]).path / JOB):
+            with suppress(CpaError, OSError, ValueError, KeyError, TypeError):
+                if isinstance(job := _job(path, file_stamp(path)), Training):
+                    return job
+        return None
+
     def needs(self) -> list[str]:
         """The runs that this job takes as input, by the ids that they had when it was asked for."""
         path = self._files[JOB]
@@ -132,7 +158,7 @@ class StoredJob:
         if done and done.finished:
             return done
         queued, started = self.ticket.exists(), self._files[STARTED].exists()
-        if started and is_held(self.lock()):
+        if started and (home() / "locks").is_dir() and is_held(self.lock()):
             return Status(State.RUNNING)
         if queued:
             return Status(State.QUEUED)
@@ -180,12 +206,22 @@ class StoredJob:
                 else f"Run {self.id} is gone. Train it again."
             )
 
+    def has(self, name: str) -> bool:
+        """Whether the finished job left this result file."""
+        return name in _json(self._files[DONE], file_stamp(self._files[DONE]))["files"]
+
+    def explanation(self, game: str, player: int) -> dict[str, Any] | None:
+        if not self.has(EXPLANATIONS):
+            return None
+        found: dict[str, Any] | None = _json(path := self.file(EXPLANATIONS), file_stamp(path)).get(f"{game}/{player}")
+        return found
+
     def file(self, name: str) -> Path:
         """A result file, checked against its checksum."""
         self.require_finished()
         path, mark = self.path / name, self.path / DONE
         if cached_digest(path, file_stamp(path)) != _json(mark, file_stamp(mark))["files"][name][2]:
-            path.touch()  # Its stamp hid the damage; from now on `status` sees it too.
+            path.touch()  # `status` trusts an unchanged size and time, so change the time.
             self.require_finished()
         return path
 
@@ -226,7 +262,7 @@ class StoredJob:
             table.to_parquet(scratch, index=False)
 
     def finish(self, summary: dict[str, Any]) -> None:
-        results = [self.path / name for name in (WEIGHTS, PREDICTIONS, SCORES)]
+        results = [self.path / name for name in _RESULTS]
         files = {path.name: [*stamp, file_digest(path)] for path in results if (stamp := file_stamp(path))}
         write_json(self.path / DONE, {"files": files, "summary": summary})
         self.ticket.unlink(missing_ok=True)
@@ -234,7 +270,7 @@ class StoredJob:
     def end(self, state: State, reason: str) -> None:
         """Gives up on the job. Partial results go first, which leaves a full disk room for the reason."""
         try:
-            for name in (DONE, WEIGHTS, PREDICTIONS, SCORES, STOP):
+            for name in (DONE, *_RESULTS, STOP):
                 (self.path / name).unlink(missing_ok=True)
             write_json(self.path / ENDED, {"state": state, "reason": reason})
             (self.path / STARTED).unlink(missing_ok=True)
@@ -245,6 +281,10 @@ class StoredJob:
 def spec_of(job: Job) -> RunSpec:
     """The spec of the model that a job trains or uses."""
     return job.spec if isinstance(job, Training | Probing) else StoredJob(job.run).training().spec
+
+
+def is_job_id(text: str) -> bool:
+    return bool(_ID.fullmatch(text))
 
 
 def stored_jobs(kind_folder: str = "runs") -> list[StoredJob]:
@@ -283,10 +323,15 @@ def dependents(job_id: str) -> list[StoredJob]:
 
 
 def delete(entry: StoredJob) -> None:
+    for other in dependents(entry.id):
+        if other.id.startswith("predict") and (entry.path / JOB).exists():
+            shutil.copy(entry.path / JOB, other.path / TRAINED)
     try:
         with entry.lock().acquire(timeout=0.5):
             entry.ticket.unlink(missing_ok=True)
             (entry.path / DONE).unlink(missing_ok=True)
+            if entry.path.is_symlink():
+                entry.path.unlink()
             shutil.rmtree(entry.path, ignore_errors=True)
     except Timeout:
         raise CpaError(f"Run {entry.id} is running. Stop it first.") from None

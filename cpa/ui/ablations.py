@@ -1,6 +1,7 @@
 """The tabs of the Ablations page."""
 
 from collections import Counter
+from dataclasses import replace
 
 import streamlit as st
 
@@ -14,6 +15,7 @@ from cpa.analysis.ablation import (
     largest_differences,
     measure_label,
     missing_specs,
+    model_order,
     subset_label,
 )
 from cpa.analysis.results import Setup
@@ -21,9 +23,9 @@ from cpa.analysis.sensitivity import dial_points
 from cpa.analysis.verdict import MARGIN
 from cpa.corpus.sources import is_simulated
 from cpa.figures import exhibits
-from cpa.game.tasks import CPA_TASKS, TOM_TASKS
-from cpa.runs.spec import CHOICES, MODELS, TOM_SUBSETS
-from cpa.study.study import load_study
+from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
+from cpa.interface import registry
+from cpa.runs.spec import FIELDS, TOM_SUBSETS, default_modalities
 from cpa.ui import address, findings, show
 from cpa.ui.missing_runs import offer_runs, offer_study
 from cpa.ui.session import current, link
@@ -38,32 +40,51 @@ _PARTS = {
 }
 
 
-def _choose_inputs(setup: Setup, model: str, have: list[Family]) -> tuple[str, bool]:
-    """The modalities, and whether arguments leak. Those with the most runs come first."""
-    runs = Counter(
-        (spec.modalities, spec.leaked_args) for spec in current().results.specs(setup) if spec.model == model
-    )
-    inputs = [(family.modalities, family.leaked_args) for family in have if family.model == model]
-    inputs = sorted(inputs, key=runs.__getitem__, reverse=True) or [(current().modality, False)]
-    by_id = {letters.replace("+", "") + "-leaked" * leaked: (letters, leaked) for letters, leaked in inputs}
-    labels = {name: letters + ", leaked" * leaked for name, (letters, leaked) in by_id.items()}
+def _choose_inputs(setup: Setup, have: list[Family]) -> Family:
+    """The modalities and switches that have runs. Those with the most come first."""
+
+    def switched(family: Family) -> Family:
+        return replace(
+            family, variants=tuple((name, value) for name, value in family.variants if isinstance(value, bool))
+        )
+
+    runs = Counter(switched(Family.of(spec, setup, have[0].tom_input)) for spec in current().results.specs(setup))
+    words = {own: own.label.split(", ")[1:] for own in sorted(map(switched, have), key=runs.__getitem__, reverse=True)}
+    by_id = {"-".join(parts).replace("+", "").replace(" ", "-"): own for own, parts in words.items()}
+    labels = {name: ", ".join(words[own]) for name, own in by_id.items()}
     return by_id[address.choose("Modalities", "modalities", labels, buttons=True)]
 
 
-def choose_family(setup: Setup, tom_input: str, *, naive: bool = True, losses: bool = True) -> Family:
-    """Any model can be chosen, so that one without runs can be started. Other fields offer what has runs."""
-    have = families(current().results, setup, tom_input)
-    trained = [family.model for family in have]
-    default = trained[0] if trained and "grounded" not in trained else "grounded"
-    model = address.choose("Model", "model", list(MODELS), default=default, buttons=True)
-    modalities, leaked = _choose_inputs(setup, model, have)
-    loss, sampling = CHOICES["loss"][0], CHOICES["sampling"][0]
-    if model == "graph" and losses:
-        hint = "full-plan is our reading of the paper's loss. With candidates, the other reading, scores vary more."
-        loss = address.choose("Loss", "loss", CHOICES["loss"], buttons=True, help=hint)
-    if model == "graph" and naive:
-        sampling = address.choose("OMK sampling", "sampling", CHOICES["sampling"], buttons=True)
-    return Family(setup, model, modalities, tom_input, loss, sampling, leaked)
+def choose_family(setup: Setup, tom_input: str, *, both_tasks: bool = False, tom_tasks: bool = False) -> Family:
+    """Any model that takes this ToM input can be chosen, so that one without runs can be started.
+
+    With `both_tasks`, only variants that OMK and PMK share are offered. With `tom_tasks`, those of all five tasks.
+    """
+    session, have = current(), families(current().results, setup, tom_input)
+    offered = {}
+    for declared in (*map(registry.shipped, registry.MODELS), *filter(registry.is_available, registry.named())):
+        if tom_input.split("-")[-1] in declared.tom_inputs:
+            modalities = default_modalities(declared, session.corpus.has_moves)
+            offered[declared.id] = Family(setup, declared, modalities, tom_input)
+    offered |= {family.model_id: family for family in have if family.model_id not in offered}
+    names = [
+        name
+        for name, own in sorted(offered.items(), key=lambda item: model_order(item[1].predictor))
+        if own.predictor.probing or not tom_tasks
+    ]
+    default = next((family.model_id for family in have if family.model_id in names), None)
+    model = address.choose("Model", "model", names, default=default, buttons=len(names) < 6)
+    family = _choose_inputs(setup, [own for own in have if own.model_id == model] or [offered[model]])
+    tasks = tuple(Task) if tom_tasks else CPA_TASKS if both_tasks else CPA_TASKS[:1]
+    for option in family.predictor.options:
+        if option.is_variant and "enum" in option.schema and all(map(option.applies_to, tasks)):
+            value = address.choose(
+                option.name.title(), option.name, option.choices, buttons=True, help=option.schema.get("description")
+            )
+            family = replace(family, variants=(*family.variants, (option.name, value)))
+    chosen = family.spec(Task.OMK)
+    # A variant that has not changed since an old version is the current one.
+    return replace(family, variants=chosen.variants, old_version=chosen.old_version)
 
 
 def published(*numbers: int) -> None:
@@ -83,7 +104,7 @@ def _differing_games(family: Family) -> None:
     for game, difference, seed, player, left, right in games.itertuples(index=False):
         with st.container(horizontal=True, vertical_alignment="center"):
             link("predictions", "Open both", game=game, player=player, task=task, left=left, right=right, mode="end")
-            small(f"{game}: {difference:+.1f} points on average, most at seed {seed}")
+            small(f"{game}: {difference:+.1f} points" + f" at seed {seed}, where it is largest" * (seed >= 0))
 
 
 def _verdicts(found: list[Ablation], margin: float) -> None:
@@ -92,6 +113,7 @@ def _verdicts(found: list[Ablation], margin: float) -> None:
     findings.sentences(measures[address.choose("Score", "score", labels, buttons=True, label_visibility="collapsed")])
     small(
         "p is Holm-corrected over the subsets. Equivalent: the 90% interval lies within the margin. "
+        "Real but small: it is both significant and within the margin. "
         '"Can detect" is the smallest effect that this design would find 80% of the time.'
     )
     if address.switch("As a table, to export", "export"):
@@ -101,7 +123,7 @@ def _verdicts(found: list[Ablation], margin: float) -> None:
 def subsets_tab(setup: Setup, tom_input: str) -> None:
     results = current().results
     with st.container(horizontal=True, gap="medium"):
-        family = choose_family(setup, tom_input, naive=tom_input == "features")
+        family = choose_family(setup, tom_input, both_tasks=tom_input != "features")
         hint = "Differences smaller than this count as none."
         margin = address.number(
             st.number_input, "Margin ±", "margin", 0.1, 50.0, MARGIN, step=0.5, format="%.1f", width=130, help=hint
@@ -134,22 +156,22 @@ def subsets_tab(setup: Setup, tom_input: str) -> None:
 
 def modalities_tab(setup: Setup) -> None:
     results = current().results
-    specs = [
-        setup.spec(task, model=model, modalities=m)
-        for model in ("graph", "baseline")
-        for task in TOM_TASKS
-        for m in ("M", "D+M", "V+M", "D+V+M")
-    ]
-    offer_runs("The paper's Table 1", [run for spec in specs for run in setup.runs_of(spec)], "table1")
+    paper = current().study(
+        "paper", size=setup.size, folds=setup.folds, epochs=setup.epochs, text_encoder=setup.text_encoder
+    )
+    ours = [run for task in TOM_TASKS for run in setup.runs_of(current().spec(task)) if not run.predictor.neural]
+    offer_runs("The paper's Table 1", [*ours, *(spec for spec in paper.specs if spec.task.is_tom)], "table1")
     if results.corpus.has_questions:
         for exhibit in exhibits.scoreboard(results, setup, True):
             show.exhibit(exhibit)
-        players = "simulated agents'" if results.corpus.simulated else "players'"
-        small(f"human: the {players} own answers, scored against their partners'.")
     published(1, 5)
 
 
 def controls_tab(setup: Setup) -> None:
+    session = current()
+    usual = [session.spec(task, model) for model in (registry.FEATURED, FIELDS["model"].default) for task in CPA_TASKS]
+    specs = [setup.spec(spec.task, model=spec.model, modalities=spec.modalities) for spec in usual]
+    offer_runs("Our model and the paper's", [run for spec in specs for run in setup.runs_of(spec)], "controls")
     for exhibit in exhibits.scoreboard(current().results, setup, False):
         show.exhibit(exhibit)
 
@@ -165,7 +187,7 @@ def sensitivity_tab(setup: Setup) -> None:
         notice("Only the simulator has this dial. Choose the simulated corpus in the sidebar.")
         return
     overrides = {"size": setup.size, "folds": setup.folds, "epochs": setup.epochs}
-    offer_study("The sensitivity study", load_study("sensitivity", **overrides))
+    offer_study("The sensitivity study", session.study("sensitivity", **overrides))
     if points := dial_points(session.corpus, setup, session.finished):
         figure, table = exhibits.sensitivity(session.results, setup, points)
         show.exhibit(figure)

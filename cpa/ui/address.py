@@ -1,63 +1,110 @@
 """Widgets whose value lives in the page's address, so that every view has a link that restores it.
 
-Streamlit's own binding writes labels into the address, and silently drops a value that it does not know.
+The address is the only state. After each run it holds exactly the values that the page used, so it reopens as the
+same view in any tab. Streamlit's own binding writes labels, and silently drops a value that it does not know.
 """
 
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
 
 from cpa.errors import suggest
+from cpa.figures.style import clock
 from cpa.game.tasks import Task
+from cpa.runs.store import is_job_id
 from cpa.ui.text import notice
 
 _MISSING_RUN = "That run was deleted, has not finished, or belongs to another task, corpus or workspace."
+_CARRIED = ("corpus", "game", "player")  # To the next page that is opened from the sidebar, which has no address.
 
 
-def _memory() -> dict[str, str]:
-    """What this session last put in the address. It carries a choice from page to page."""
-    memory: dict[str, str] = st.session_state.setdefault("address", {})
-    return memory
+@dataclass
+class _Tab:
+    page: str = ""
+    written: dict[str, str] = field(default_factory=dict)  # The address as this session last left it.
+    carried: dict[str, str] = field(default_factory=dict)
+    used: set[str] = field(default_factory=set)  # In this run.
+    is_opening: bool = True  # This run shows an address that the user brought, and follows no click on the page.
+
+
+def _tab() -> _Tab:
+    tab: _Tab = st.session_state.setdefault("address", _Tab())
+    return tab
+
+
+class Incomplete(Exception):
+    """Ends a page that cannot be shown. Its address is left as it is, to be mended."""
+
+
+class Finished(Exception):
+    """Ends a page that has nothing more to show."""
+
+
+@contextmanager
+def tracking(page: str) -> Iterator[None]:
+    """Around one run of a page. Afterwards the values that it did not use leave the address."""
+    tab, now = _tab(), st.query_params.to_dict()
+    tab.is_opening = page != tab.page or now != tab.written
+    if tab.is_opening:
+        tab.written = {}
+    if tab.is_opening and not now:
+        for key, value in tab.carried.items():
+            write(key, value)
+    tab.page, tab.used = page, set()
+    try:
+        yield
+    except Incomplete:
+        return
+    except Finished:
+        pass
+    if unused := [key for key in st.query_params if key not in tab.used]:
+        st.query_params.from_dict({key: value for key, value in st.query_params.items() if key not in unused})
+    tab.written = st.query_params.to_dict()
+    tab.carried |= {key: tab.written[key] for key in _CARRIED if key in tab.written}
+
+
+def is_opening() -> bool:
+    return _tab().is_opening
 
 
 def read(key: str) -> str | None:
-    return st.query_params.get(key, _memory().get(key))
+    _tab().used.add(key)
+    return st.query_params.get(key)
 
 
 def write(key: str, value: str | None) -> None:
+    tab = _tab()
+    tab.used.add(key)
     if value is None:
-        _memory().pop(key, None)
+        tab.written.pop(key, None)
         if key in st.query_params:
             del st.query_params[key]
-        return
-    _memory()[key] = value
-    if st.query_params.get(key) != value:
-        st.query_params[key] = value
+    else:
+        tab.written[key] = value
+        if st.query_params.get(key) != value:
+            st.query_params[key] = value
 
 
 def is_from_link(key: str) -> bool:
     """Whether the address holds a value that the user brought, and not one of ours that another choice outdated."""
-    return key in st.query_params and st.query_params[key] != _memory().get(key)
+    return key in st.query_params and st.query_params[key] != _tab().written.get(key)
 
 
 def refuse(key: str, remedy: str) -> None:
     """Says that the address holds a bad value, and shows nothing else in its place."""
     notice(f"The address asks for {key} {st.query_params[key]!r}, which is not available here. {remedy}", "error")
     st.button("Use the default", key=f"default-{key}", on_click=write, args=(key, None))
-    st.stop()
+    raise Incomplete
 
 
 def _bound(
-    widget: Callable[..., Any], label: str, key: str, value: Any, to_text: Callable[[Any], str], **options: Any
+    widget: Callable[..., Any], label: str, key: str, shown: Any, to_text: Callable[[Any], str | None], **options: Any
 ) -> None:
-    def changed() -> None:
-        if (new := st.session_state[f"widget-{key}"]) is not None:
-            write(key, to_text(new))
-
-    st.session_state[f"widget-{key}"] = value
-    widget(label, key=f"widget-{key}", on_change=changed, **options)
+    st.session_state[name := f"widget-{key}"] = shown
+    widget(label, key=name, on_change=lambda: write(key, to_text(st.session_state[name])), **options)
 
 
 def choose(
@@ -77,8 +124,8 @@ def choose(
     options = options if isinstance(options, Mapping) else {name: name for name in options}
     value = read(key)
     if value not in options and is_from_link(key):
-        is_run = re.fullmatch("[0-9a-f]{16}", value or "")  # One id is no likelier for looking like another.
-        refuse(key, _MISSING_RUN if is_run else suggest(value, options))
+        # Don't suggest a similar id: run ids are random.
+        refuse(key, _MISSING_RUN if is_job_id(value or "") else suggest(value, options))
     chosen = value if value is not None and value in options else default if default in options else None
     chosen = chosen or next(iter(options))
     write(key, chosen if pin_default or value in options else None)
@@ -100,21 +147,66 @@ def task(label: str, key: str, tasks: Iterable[Task], **choose_options: Any) -> 
     return Task(choose(label, key, {task.value: task.label for task in tasks}, **choose_options))
 
 
-def number(
-    widget: Callable[..., Any], label: str, key: str, least: Any, most: Any, default: Any, **widget_options: Any
-) -> Any:
-    """A slider or number field. Its type is that of `default`."""
+def several(label: str, key: str, options: Mapping[str, str], default: Sequence[str] = ()) -> list[str]:
+    """Any of `options`, joined by commas in the address."""
+    given = read(key)
+    chosen = list(default) if given is None else [name for name in given.split(",") if name != "none"]
+    if not set(chosen) <= options.keys():
+        if is_from_link(key):
+            refuse(key, f"Choose from: {', '.join(options)}.")
+        write(key, None)
+        chosen = list(default)
+    shown = {"options": list(options), "format_func": options.__getitem__, "selection_mode": "multi"}
+    _bound(st.pills, label, key, chosen, lambda names: ",".join(names) or "none", **shown)
+    return chosen
+
+
+def text(
+    label: str, key: str, *, widget: Callable[..., Any] = st.text_input, default: str = "", **widget_options: Any
+) -> str:
+    value = read(key) or default
+    _bound(widget, label, key, value, lambda typed: None if typed.strip() in ("", default) else typed, **widget_options)
+    return value.strip()
+
+
+def _parsed(key: str, kind: type, least: Any, most: Any, default: Any) -> Any:
     try:
-        value = type(default)(read(key) or default)
+        value = kind(given) if (given := read(key)) else default
     except ValueError:
-        value = None
-    if value is None or not least <= value <= most:
+        value = least - 1
+    if value is not None and not least <= value <= most:
         if is_from_link(key):
             refuse(key, f"It must be a number from {least} to {most}.")
         value = default
     write(key, None if value == default else str(value))
-    _bound(widget, label, key, value, str, min_value=least, max_value=most, **widget_options)
     return value
+
+
+def number(
+    widget: Callable[..., Any], label: str, key: str, least: Any, most: Any, default: Any, **widget_options: Any
+) -> Any:
+    """A slider or number field. Its type is that of `least`. With None as `default`, it may be left empty."""
+    value = _parsed(key, type(least), least, most, default)
+    empty = {"value": None} if default is None else {}
+    _bound(
+        widget,
+        label,
+        key,
+        value,
+        lambda new: new if new is None else str(new),
+        min_value=least,
+        max_value=most,
+        **empty,
+        **widget_options,
+    )
+    return value
+
+
+def game_time(label: str, key: str, last: int, default: int) -> int:
+    """A slider that shows m:ss, as the chat does. The address holds seconds."""
+    second: int = _parsed(key, int, 0, max(last, 1), default)
+    _bound(st.select_slider, label, key, second, str, options=range(max(last, 1) + 1), format_func=clock)
+    return second
 
 
 def switch(label: str, key: str, **widget_options: Any) -> bool:

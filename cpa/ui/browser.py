@@ -1,8 +1,10 @@
-"""The two things that Streamlit cannot ask of the browser."""
+"""The few things that Streamlit cannot ask of the browser."""
 
 import time
 
 import streamlit as st
+
+from cpa.workspace import digest
 
 _ONE_ENTRY = """<script>
 if (!Object.hasOwn(history, "pushState")) {
@@ -24,3 +26,12 @@ def scroll_to(key: str) -> None:
     # The time makes it a new element, since the browser runs an unchanged one only once.
     script = f'document.querySelector(".st-key-{key}").scrollIntoView({{behavior: "smooth"}})'
     st.html(f"<script>{script} // {time.time()}</script>", unsafe_allow_javascript=True)
+
+
+def scroll_chat_to_mark(marks: str) -> None:
+    """Within the chat box alone. It runs again whenever `marks` changes."""
+    script = """setTimeout(() => document.querySelectorAll(".cpa-chat").forEach(box => {
+        const mark = box.querySelector(".marked");
+        if (mark) box.scrollTop += mark.getBoundingClientRect().top - box.getBoundingClientRect().top - 60;
+    }), 100)"""
+    st.html(f"<script>{script} // {digest(marks)}</script>", unsafe_allow_javascript=True)

@@ -10,11 +10,6 @@ from cpa.runs.spec import TOM_SUBSETS
 from cpa.ui import show
 from cpa.ui.text import notice
 
-_RANKING = (
-    "graph's scorer is linear, so chat and ToM input shift all edges of a view by the same amount and can never "
-    "reorder them."
-)
-
 
 def tie_note(ablations: list[Ablation]) -> None:
     """Says when the subsets tie or nearly do, and why."""
@@ -25,15 +20,26 @@ def tie_note(ablations: list[Ablation]) -> None:
         tasks = ", ".join(measure_label(found.measure) for found in tied)
         sentences.append(f"{subsets} ties with no ToM on {tasks}, in every game and finished seed.")
     shares = [share for found in ablations for share in found.accepted.values()]
-    if accepts_all := bool(shares) and min(shares) >= 90:
+    if shares and min(shares) >= 90:
         sentences.append(f"This model accepts {min(shares):.0f}% or more of the candidates, whatever its ToM input.")
-    if tied or accepts_all:
-        sentences += ["That is a result, not a fault.", *[_RANKING] * (ablations[0].family.model == "graph")]
-        notice(" ".join(sentences))
+    if idle := [
+        measure_label(a.measure)
+        for a in ablations
+        if a.comparisons and all(c.untrained for c in a.comparisons.values())
+    ]:
+        sentences.append(
+            f"On {', '.join(idle)} it learnt nothing that beats accepting every candidate, "
+            "so its ablation is no evidence on ToM."
+        )
+    if sentences:
+        notice(" ".join([*sentences, ablations[0].family.predictor.tie_note]))
 
 
 def sentences(found: Ablation) -> None:
-    rows = [(subset_label(subset), comparison.sentence) for subset, comparison in found.comparisons.items()]
+    rows = [
+        (subset_label(subset), f"{comparison.sentence} {comparison.disagreement}")
+        for subset, comparison in found.comparisons.items()
+    ]
     show.table(pd.DataFrame(rows, columns=[f"{measure_label(found.measure)} with", "against no ToM"]), wrap=True)
 
 

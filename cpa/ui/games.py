@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 from PIL import Image
 
-from cpa.analysis.predictors import Predictor
+from cpa.analysis.sources import Source
 from cpa.corpus.corpus import Corpus
 from cpa.errors import CpaError
 from cpa.figures.style import clock
@@ -16,7 +16,7 @@ from cpa.game.events import Video
 from cpa.game.game import Game
 from cpa.game.questions import wording
 from cpa.game.tasks import Task
-from cpa.game.vocabulary import PLAYERS, partner_of, spoken
+from cpa.game.vocabulary import PLAYERS, spoken
 from cpa.ui import address, show
 from cpa.ui.text import notice, small
 
@@ -39,27 +39,29 @@ def choose_game(corpus: Corpus, splits: Mapping[str, str], scores: Mapping[str, 
     return corpus.game(address.choose("Game", "game", labels, default=default))
 
 
-def choose_player() -> int:
+def choose_player(default: int = 1) -> int:
     labels = {str(player): f"Player {player}" for player in PLAYERS}
-    return int(address.choose("Seen by", "player", labels, buttons=True))
+    return int(address.choose("Seen by", "player", labels, default=str(default), buttons=True))
 
 
-def questions(game: Game, task: Task, model: Predictor | None) -> None:
-    """Each question as each player got it, with both answers, and the model's guess at the partner's."""
+def questions(game: Game, task: Task, model: Source | None) -> None:
+    """Each answer that a player gave, beside the guess at it that the model made from the other player's view."""
+    guesses = {
+        own: row.predicted
+        for player in (PLAYERS if model else ())
+        for own, row in zip(game.partners_answers(player), model.rows(game.id, player) if model else (), strict=False)
+    }
     rows = []
-    for player in PLAYERS:
-        guesses = model.rows(game.id, player) if model else []
-        for place, pair in enumerate(game.pairs_met_by(player)):
-            own, other = pair.record(player), pair.record(partner_of(player))
-            answer = other.answers[task.slot]
-            row = {"order": (pair.second, player), "time": clock(own.second), "player": player}
-            row |= {"question": wording(task, own.forms[task.slot], pair.subjects) + "?"}
-            row |= {"their answer": spoken(own.answers[task.slot]), "partner's answer": spoken(answer)}
-            if model:
-                guess = guesses[place].predicted if guesses else None
-                row["model's guess at it"] = f"{'✓' if guess == answer else '✗'} {spoken(guess)}" if guess else ""
-            rows.append(row)
-    show.table(pd.DataFrame(rows).sort_values("order").drop(columns="order"), height=380, wrap=True)
+    for own in game.submissions:
+        answer, guess = own.record.answers[task.slot], guesses.get(own)
+        row = {"time": clock(own.record.second), "player": own.player}
+        row |= {"question": wording(task, own.record.forms[task.slot], own.subjects) + "?", "answer": spoken(answer)}
+        if own in game.unpaired and not game.asks_unpaired:
+            row["answer"] = f"{row['answer']} (unpaired, so not scored)"
+        if model:
+            row["model's guess at it"] = f"{'✓' if guess == answer else '✗'} {spoken(guess)}" if guess else ""
+        rows.append(row)
+    show.table(pd.DataFrame(rows), height=380, wrap=True)
 
 
 @lru_cache(maxsize=3)
@@ -71,7 +73,7 @@ def video(game: Game) -> None:
     if not game.videos:
         small("This game has no video.")
         return
-    second = address.number(st.slider, "Second", "frame", 0, max(game.duration - 1, 1), game.duration // 2)
+    second = address.game_time("Game time", "frame", game.duration - 1, game.duration // 2)
     names = {"player1": "Player 1", "player2": "Player 2", "third": "From outside"}
     with st.container(horizontal=True), st.spinner("Decoding the video"):
         for view, recording in game.videos.items():

@@ -7,13 +7,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from cpa.analysis.sources import LEARNT_NOTHING, Source
 from cpa.errors import CpaError
 from cpa.figures.curves import learning_figure
 from cpa.game.tasks import CPA_TASKS
 from cpa.runs import queue, store
 from cpa.runs.jobs import Inference, Probing, Training
-from cpa.runs.listing import job_row
-from cpa.runs.store import LOG, State, Status, StoredJob
+from cpa.runs.listing import job_row, outcome
+from cpa.runs.store import LOG, State, Status, StoredJob, is_job_id
 from cpa.ui import address, show
 from cpa.ui.session import current, link, refresh_when_done
 from cpa.ui.text import notice, small
@@ -26,6 +27,7 @@ _COLUMNS = {
     "corpus": "corpus",
     "validation_f1": "validation F1",
     "test_f1": "test F1",
+    "best_epoch": "kept epoch",
     "run": "id",
     "reason": "reason",
 }
@@ -65,7 +67,7 @@ def _result_link(entry: StoredJob, status: Status) -> None:
     if isinstance(job, Probing):
         link("probing", "See the probes", corpus=job.corpus.source)
     elif isinstance(job, Training | Inference):
-        trained = job if isinstance(job, Training) else StoredJob(job.run).status().job
+        trained = job if isinstance(job, Training) else entry.trained()
         where: dict[str, Any] = {"corpus": job.corpus.source}
         where |= {"game": job.game} if isinstance(job, Inference) and job.game else {}
         if isinstance(trained, Training) and trained.spec.task in CPA_TASKS:
@@ -76,32 +78,38 @@ def _result_link(entry: StoredJob, status: Status) -> None:
 
 def _progress(entry: StoredJob) -> None:
     if curve := entry.curve():
-        show.chart(learning_figure(curve), "curve", toolbar=True)
+        show.chart(learning_figure(curve, entry.status().summary.get("best_epoch")), "curve", toolbar=True)
     with st.expander("Log"):
         st.code(entry.text(LOG)[-20_000:] or "Nothing yet.", language=None, height=220)
 
 
-def _outcome(summary: dict[str, Any]) -> str:
-    scores = {split: summary.get(f"{split}_f1") for split in ("validation", "test")}
-    parts = [f"{split} F1 {f1:.1f}" for split, f1 in scores.items() if f1 is not None]
-    return ", ".join([f"Finished in {summary['seconds']:.0f} s on {summary['device']}", *parts]) + "."
-
-
-def _details(entry: StoredJob, status: Status) -> None:
+def _banner(entry: StoredJob, status: Status) -> None:
     if status.reason:
         notice(status.reason, "error" if status.state is State.FAILED else "info")
     elif status.finished:
-        notice(_outcome(status.summary), "success")
+        summary = status.summary
+        how = "Finished in {seconds:.0f} s on {device}".format(**summary) if "seconds" in summary else "Imported"
+        notice(how + ("." if isinstance(status.job, Probing) else f": {outcome(summary)}."), "success")
+        if any(run.entry.id == entry.id and Source.of(run).learnt_nothing for run in current().results.runs):
+            notice(LEARNT_NOTHING, "warning")
+    elif status.state is State.RUNNING:
+        notice(" ".join(["Running.", *entry.text(LOG).splitlines()[-1:]]))
     else:
-        notice(f"{status.state.title()}.")
+        notice(f"Queued. {queue.waits_for(entry)}")
+
+
+def _details(entry: StoredJob, status: Status) -> None:
+    st.fragment(lambda: _banner(entry, entry.status()), run_every=1 if status.active else None)()
     with st.container(horizontal=True, vertical_alignment="center"):
         _result_link(entry, status)
-        if status.active and st.button("Stop", icon=":material/stop_circle:"):
+        if status.active and st.button("Stop", key=f"stop-{entry.id}", icon=":material/stop_circle:"):
             queue.stop([entry])
             st.rerun()
-        if status.state in (State.STOPPED, State.FAILED) and st.button("Retry", icon=":material/replay:"):
+        if status.state in (State.STOPPED, State.FAILED) and st.button(
+            "Retry", key=f"retry-{entry.id}", icon=":material/replay:"
+        ):
             _retry([entry])
-        if not status.active and st.button("Delete", icon=":material/delete:"):
+        if not status.active and st.button("Delete", key=f"delete-{entry.id}", icon=":material/delete:"):
             _confirm_delete(entry)
         live = status.active and not st.toggle("Pause the curve", help="New data resets the chart's zoom.")
     st.fragment(_progress, run_every=1.5 if live else None)(entry)
@@ -133,6 +141,13 @@ def queue_and_runs() -> None:
     if not session.jobs and not address.is_from_link("run"):
         small("Nothing has run yet.")
         return
+    if (
+        (shown := address.read("run"))
+        and is_job_id(shown)
+        and not StoredJob(shown).path.exists()
+        and not address.is_from_link("run")
+    ):
+        notice("The run that was shown here has been deleted.")
     by_id = {entry.id: (entry, status) for entry, status in reversed(session.jobs)}
     labels = {run: "{title} · {corpus} · {run}".format(**job_row(*job)) for run, job in by_id.items()}
     # A running job if there is one, else the latest training run.

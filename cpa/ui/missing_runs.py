@@ -6,7 +6,11 @@ from collections.abc import Sequence
 import streamlit as st
 
 from cpa.analysis.results import Setup
+from cpa.corpus.splits import ALL
 from cpa.errors import counted
+from cpa.game.tasks import Task
+from cpa.interface.registry import is_available
+from cpa.runs.jobs import CorpusRef, Inference, Training
 from cpa.runs.spec import RunSpec
 from cpa.study.cost import estimate
 from cpa.study.study import Study, StudyPlan, plan_study
@@ -55,10 +59,46 @@ def offer_study(what: str, study: Study, *, probes: bool = True) -> None:
             st.rerun()
 
 
+def offer_inference(tasks: Sequence[Task]) -> None:
+    """Runs that were trained on another corpus can predict on this one at once."""
+    session, here = current(), CorpusRef.to(current().corpus)
+    elsewhere = [
+        (entry.id, job, status.summary.get("validation_f1") or 0)
+        for entry, status in session.jobs
+        if isinstance(job := status.job, Training) and not job.corpus.matches(session.corpus)
+        if not job.spec.is_oracle and not job.spec.variants and not job.spec.predictor.costly
+        if all(
+            usable or letter not in job.spec.modalities
+            for letter, usable in (("M", session.corpus.has_moves), ("V", session.corpus.has_video))
+        )
+    ]
+    ranked = sorted(elsewhere, key=lambda own: ("M" in own[1].spec.modalities, -own[2]))
+    best = {
+        task: found
+        for task in tasks
+        if (
+            found := next(
+                (own for own in ranked if own[1].spec.task is task and is_available(own[1].spec.predictor)), None
+            )
+        )
+    }
+    jobs = [Inference(here, run, split=ALL) for run, _, _ in best.values()]
+    if coming := {job.id for job in jobs} & session.active:
+        refresh_when_done(coming)
+    elif jobs:
+        names = " and ".join(f"{job.title} (trained on {job.corpus.name})" for _, job, _ in best.values())
+        with st.container(horizontal=True, vertical_alignment="center"):
+            notice(f"{names} can predict on these games without training.")
+            if st.button("Predict with them" if len(jobs) > 1 else "Predict with it", type="primary"):
+                pool.start(jobs)
+                st.rerun()
+
+
 def choose_setup() -> Setup:
     """Asks only if the corpus has runs of several set-ups, which are never pooled."""
     setups = {setup.id: setup for setup in current().results.setups or [Setup()]}
-    if len(setups) == 1 and not address.is_from_link("setup"):
+    if len(setups) == 1 and (not address.is_from_link("setup") or address.read("setup") in setups):
+        address.write("setup", None)
         return next(iter(setups.values()))
     hint = "Runs of different sizes, folds, epoch limits or text encoders are never pooled."
     labels = {name: setup.label for name, setup in setups.items()}

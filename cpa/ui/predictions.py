@@ -6,35 +6,33 @@ from functools import lru_cache
 
 import pandas as pd
 
-from cpa.analysis.predictors import Predictor, seen_games
-from cpa.analysis.scoring import EDGE_MEASURES, score, score_view, with_threshold
-from cpa.analysis.tables import percent
-from cpa.corpus.splits import TEST
+from cpa.analysis.cells import percent
+from cpa.analysis.scoring import free_views, score, score_view, with_threshold
+from cpa.analysis.sources import LEARNT_NOTHING, Source, seen_games
 from cpa.errors import counted
 from cpa.figures.plan import edge_id, prediction_figure
 from cpa.game.game import Game, View
 from cpa.game.plan import Edge
 from cpa.game.tasks import THRESHOLD
-from cpa.runs.tables import EdgeRow
+from cpa.runs.predictions import EdgeRow
 from cpa.ui import address, show
-from cpa.ui.text import notice
+from cpa.ui.text import notice, small
 
 NOTABLE = 0.02  # The least change in an edge's probability that is worth showing.
 
 
 @lru_cache(maxsize=64)
-def _test_scores(predictor: Predictor, threshold: float) -> pd.DataFrame:
-    scores = predictor.scores()
-    scores = scores[scores["split"] == TEST]
-    if threshold == THRESHOLD or not predictor.has_threshold:
+def _test_scores(source: Source, threshold: float) -> pd.DataFrame:
+    scores = source.test_scores()
+    if threshold == THRESHOLD or not source.spec.predictor.threshold:
         return scores
-    games = [predictor.corpus.game(game) for game in scores["game"].unique()]
-    return score(with_threshold(predictor.table(), threshold), predictor.task, games, predictor.corpus.splits)
+    games = [source.corpus.game(game) for game in scores["game"].unique()]
+    return score(with_threshold(source.table(), threshold), source.task, games, source.corpus.splits)
 
 
 @dataclass(frozen=True)
 class PlanPanel:
-    predictor: Predictor
+    source: Source
     game: Game
     player: int
     threshold: float = THRESHOLD
@@ -44,21 +42,21 @@ class PlanPanel:
         return self.game.view(self.player)
 
     def stored(self) -> list[EdgeRow]:
-        return self.predictor.rows(self.game.id, self.player)
+        return self.source.rows(self.game.id, self.player)
 
     def decided(self, rows: Sequence[EdgeRow]) -> list[EdgeRow]:
-        if not self.predictor.has_threshold:
+        if self.threshold == THRESHOLD or not self.source.spec.predictor.threshold:
             return list(rows)
         return [row._replace(predicted=row.probability >= self.threshold) for row in rows]
 
-    def measures(self, rows: Sequence[EdgeRow]) -> tuple[float, ...]:
-        return score_view(self.decided(rows), self.game, self.player, self.predictor.task)
+    def measures(self, rows: Sequence[EdgeRow]) -> dict[str, float]:
+        return score_view(self.decided(rows), self.game, self.player, self.source.task)
 
     def draw(
         self, rows: Sequence[EdgeRow], key: str, chosen: Edge | None = None, *, side: str = "", overall: bool = True
     ) -> None:
         """With a `side`, a click on an edge asks what it rests on."""
-        figure = prediction_figure(self.game, self.player, self.predictor.task, self.decided(rows), chosen)
+        figure = prediction_figure(self.game, self.player, self.source.task, self.decided(rows), chosen)
         offered = {edge_id(row[:2]) for row in rows}
 
         def explain(edge: str) -> None:
@@ -66,11 +64,18 @@ class PlanPanel:
 
         show.chart(figure, key, explain if side else None)
         lines = {"this view": self.measures(rows)}
-        if overall and not (test := _test_scores(self.predictor, self.threshold)).empty:
-            lines[counted(len(test) // 2, "test game")] = tuple(test[EDGE_MEASURES].mean())
+        test = _test_scores(self.source, self.threshold)
+        if overall and not test.empty:
+            lines[counted(len(test) // 2, "test game")] = test[list(lines["this view"])].mean().to_dict()
         cells = [
-            [name, *(f"{value:.1f}" for value in values[:3]), percent(values[3])] for name, values in lines.items()
+            [name, *(f"{own[metric]:.1f}" for metric in ("f1", "precision", "recall")), percent(own["accepted"])]
+            for name, own in lines.items()
         ]
         show.table(pd.DataFrame(cells, columns=["", "F1", "precision", "recall", "accepted"]))
-        if self.predictor.run and (split := seen_games(self.predictor.run).get(self.game.id)):
+        if overall:
+            epoch = self.source.stored and self.source.stored.summary.get("best_epoch")
+            small(f"{self.source.label}. " + f"Kept epoch {epoch}. " * bool(epoch) + free_views(test))
+        if self.source.learnt_nothing:
+            notice(LEARNT_NOTHING, "warning")
+        if self.source.run and (split := seen_games(self.source.run).get(self.game.id)):
             notice(f"This game was in the model's {split} split.", "warning")

@@ -8,26 +8,27 @@ import streamlit as st
 
 from cpa.analysis.results import Results, load_results
 from cpa.corpus.corpus import Corpus
-from cpa.runs.store import Status, StoredJob, statuses
+from cpa.game.tasks import Task
+from cpa.interface.registry import FEATURED
+from cpa.runs.spec import RunSpec, make_spec
+from cpa.runs.store import Status, StoredJob
 from cpa.study.study import Study, load_study
 from cpa.workspace import dashboard_folder
+
+Jobs = list[tuple[StoredJob, Status]]
 
 
 @dataclass(frozen=True)
 class Session:
     corpus: Corpus
+    jobs: Jobs
 
-    @property
-    def modality(self) -> str:
-        """What pages offer to train on: the moves, or the text where nobody has labelled any."""
-        return "M" if self.corpus.has_moves else "D"
+    def spec(self, task: Task, model: str = FEATURED) -> RunSpec:
+        """A run that a page can offer on this corpus."""
+        return make_spec({"task": task, "model": model}, has_moves=self.corpus.has_moves)
 
     def study(self, name: str, **overrides: Any) -> Study:
-        return load_study(name, modalities=self.modality if name == "starter" else None, **overrides)
-
-    @cached_property
-    def jobs(self) -> list[tuple[StoredJob, Status]]:
-        return statuses()
+        return load_study(name, has_moves=self.corpus.has_moves, **overrides)
 
     @cached_property
     def finished(self) -> list[StoredJob]:
@@ -36,11 +37,6 @@ class Session:
     @cached_property
     def active(self) -> set[str]:
         return {entry.id for entry, status in self.jobs if status.active}
-
-    @cached_property
-    def sources(self) -> list[str]:
-        """Of the corpora that finished runs were made on."""
-        return list(dict.fromkeys(status.job.corpus.source for _, status in self.jobs if status.job))
 
     @cached_property
     def results(self) -> Results:

@@ -11,35 +11,39 @@ from cpa.corpus.corpus import Corpus
 from cpa.corpus.simulator import SIMULATED
 from cpa.corpus.sources import MINDCRAFT, load_corpus, mindcraft_root
 from cpa.errors import CpaError, counted
+from cpa.interface import registry
 from cpa.runs import queue
-from cpa.runs.store import State, StoredJob
+from cpa.runs.store import State, StoredJob, statuses
 from cpa.study.study import plan_study
 from cpa.ui import address, browser
-from cpa.ui.session import Session, current
+from cpa.ui.session import Jobs, Session, current
 from cpa.ui.text import STYLE, notice, small
 from cpa.worker import pool
-from cpa.workspace import folder
+from cpa.workspace import folder, home
 
 _RECHECK_SECONDS = 3  # How long a folder is taken to be unchanged. Checking costs as much as a click.
 
 
-def serve(page: Callable[[], None]) -> None:
+def serve(page: Callable[[], None], title: str = "") -> None:
     st.html(STYLE)
     browser.one_history_entry_a_page()
     st.session_state["awaited"] = set()
-    try:
-        with st.sidebar:
-            source = _corpus_picker()
-        st.session_state["session"] = Session(_opened(source))
-        _first_launch()
-        with st.sidebar:
-            _corpus_summary(current().corpus)
-            _draw_progress()
-        page()
-    except CpaError as error:
-        notice(str(error), "error")
-    except OSError as error:
-        notice(f"{error}. Check the free disk space and the workspace's permissions.", "error")
+    with address.tracking(title), registry.in_page():
+        try:
+            jobs = statuses()
+            with st.sidebar:
+                source, summary = _corpus_picker(jobs), st.container()
+                _draw_progress(jobs)
+            st.session_state["session"] = Session(_opened(source), jobs)
+            with summary:
+                _corpus_summary(current().corpus)
+            if _first_launch():
+                st.rerun()
+            page()
+        except (CpaError, OSError) as error:
+            advice = ". Check the free disk space and the workspace's permissions." * isinstance(error, OSError)
+            notice(f"{error}{advice}", "error")
+            raise address.Incomplete from None
 
 
 def _opened(source: str) -> Corpus:
@@ -49,18 +53,24 @@ def _opened(source: str) -> Corpus:
     return known[source][1]
 
 
-def _corpus_picker() -> str:
+def _corpus_picker(jobs: Jobs) -> str:
     def open_typed() -> None:
         # "Copy as path" on Windows adds the quotes.
-        if typed := st.session_state["folder"].strip().strip("\"'"):
-            address.write("corpus", typed)
-            st.session_state["folder"] = ""
+        typed = st.session_state["folder"].strip().strip("\"'")
+        try:
+            if typed:
+                address.write("corpus", _opened(typed).source)
+            st.session_state["folder"], st.session_state["folder fault"] = "", ""
+        except (CpaError, OSError) as error:
+            st.session_state["folder fault"] = str(error)
 
-    used = st.session_state["session"].sources if "session" in st.session_state else []
+    used = (status.job.corpus.source for _, status in jobs if status.job)
     downloaded = [MINDCRAFT] if mindcraft_root().is_dir() else []
     sources = [SIMULATED, *downloaded, address.read("corpus") or SIMULATED, *st.session_state.get("corpora", {}), *used]
     source = address.choose("Corpus", "corpus", {source: Path(source).name or source for source in sources})
     st.text_input("Open a folder or archive", key="folder", on_change=open_typed, placeholder="path, then Enter")
+    if fault := st.session_state.get("folder fault"):
+        notice(fault, "error")
     return source
 
 
@@ -74,28 +84,27 @@ def _corpus_summary(corpus: Corpus) -> None:
                     small(problem)
 
 
-def _first_launch() -> None:
+def _first_launch() -> bool:
     """Starts the starter study once in a workspace's life, if it is empty."""
-    mark = folder() / "launched"
-    if os.environ.get("CPA_AUTOSTART") == "0" or mark.exists():
-        return
-    mark.touch()
-    if not current().jobs:
-        corpus = current().corpus
-        pool.start(plan_study(current().study("starter"), corpus).jobs, background=True)
-        st.session_state["session"] = Session(corpus)
+    mark, session = home() / "launched", current()
+    if os.environ.get("CPA_AUTOSTART") == "0" or session.jobs or mark.exists():
+        return False
+    (folder() / mark.name).touch()
+    pool.start(plan_study(session.study("starter"), session.corpus).jobs, background=True)
+    return True
 
 
-def _draw_progress() -> None:
-    session = current()
-    if not session.active:
+def _draw_progress(jobs: Jobs) -> None:
+    if not any(status.active for _, status in jobs):
         st.session_state.pop("queued since", None)
         return
     # The count begins with the oldest ticket, so that a new tab shows the same bar.
     if "queued since" not in st.session_state:
         st.session_state["queued since"] = min((ticket.issued for ticket in queue.tickets()), default=time.time_ns())
-    st.session_state["done"] = sum(entry.completed() > st.session_state["queued since"] for entry in session.finished)
-    st.session_state["active"] = [(entry, status.state) for entry, status in session.jobs if status.active]
+    st.session_state["done"] = sum(
+        entry.completed() > st.session_state["queued since"] for entry, status in jobs if status.finished
+    )
+    st.session_state["active"] = [(entry, status.state) for entry, status in jobs if status.active]
     _progress()
 
 
@@ -116,6 +125,16 @@ def _progress() -> None:
         pool.ensure_workers()
     done = st.session_state["done"]
     st.progress(done / (done + len(entries)), text=f"Working: {done} of {done + len(entries)} done")
-    if st.button("Stop all", icon=":material/stop_circle:", help="Finished runs are kept, and Train resumes the rest."):
-        queue.stop(entries)
-        st.rerun()
+    # As a callback, since it then runs even if the page is drawn again before this line is reached.
+    st.button(
+        "Stop all",
+        key="stop all",
+        on_click=_stop_all,
+        icon=":material/stop_circle:",
+        help="Finished runs are kept, and Train resumes the rest.",
+    )
+
+
+def _stop_all() -> None:
+    """All that is active now, whichever tab or command started it."""
+    queue.stop(entry for entry, status in statuses() if status.active)

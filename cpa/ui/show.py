@@ -11,8 +11,9 @@ import streamlit as st
 from cpa.figures.exhibits import Exhibit
 from cpa.figures.export import exported, find_chrome, formats_of
 from cpa.figures.style import PLAYER_COLOURS, clock
-from cpa.game.events import Utterance
-from cpa.game.vocabulary import spoken
+from cpa.game.events import Message, Utterance
+from cpa.game.vocabulary import COLOURS, spoken
+from cpa.ui import browser
 from cpa.ui.text import small, strong
 
 _FORMAT_NAMES = {"csv": "CSV", "tex": "LaTeX", "html": "HTML", "svg": "SVG", "pdf": "PDF"}
@@ -82,8 +83,20 @@ def move_text(said: Utterance) -> str:
     return f"{said.move.name}: {arguments}" if arguments else said.move.name
 
 
+def _marked_text(said: Message) -> str:
+    """The words that were read as a material are marked in its colour."""
+    parts, done = [], 0
+    for material, start, end in said.mentions:
+        rgb = ",".join(map(str, COLOURS[material]))
+        style = f"background:rgba({rgb},0.18);border-color:rgb({rgb})"
+        name = f'<mark style="{style}" title="read as {spoken(material)}">{html.escape(said.text[start:end])}</mark>'
+        parts += [html.escape(said.text[done:start]), name]
+        done = end
+    return "".join([*parts, html.escape(said.text[done:])])
+
+
 def chat(
-    utterances: Sequence[Utterance],
+    utterances: Sequence[Message],
     *,
     height: int = 420,
     until: int | None = None,
@@ -101,8 +114,10 @@ def chat(
         }
         about = html.escape(f"{clock(said.second)} · player {said.speaker} · {move_text(said)}")
         lines.append(
-            f'<div class="cpa-said {" ".join(name for name, holds in states.items() if holds)}" '
-            f'style="border-color:{PLAYER_COLOURS[said.speaker]}"><span>{html.escape(said.text)}</span>'
+            f'<div class="cpa-said {" ".join(name for name, on in states.items() if on)}" '
+            f'style="border-color:{PLAYER_COLOURS[said.speaker]}"><span>{_marked_text(said)}</span>'
             f"<small>{about}{f'<br><b>{html.escape(mark)}</b>' if mark else ''}</small></div>"
         )
     st.html(f'<div class="cpa-chat" style="max-height:{height}px">{"".join(lines) or "Nobody wrote anything."}</div>')
+    if marks:
+        browser.scroll_chat_to_mark(str(marks))

@@ -8,8 +8,8 @@ from streamlit.delta_generator import DeltaGenerator
 from cpa.figures.curves import f1_over_time_figure
 from cpa.figures.plan import edge_id, edge_label
 from cpa.runs.jobs import CorpusRef, Inference
-from cpa.runs.tables import EdgeRow
-from cpa.ui import address, show
+from cpa.runs.predictions import EdgeRow
+from cpa.ui import address, explanations, show
 from cpa.ui.predictions import NOTABLE, PlanPanel
 from cpa.ui.session import current, refresh_when_done
 from cpa.ui.text import notice, small, strong
@@ -19,17 +19,17 @@ from cpa.worker.what_if import over_time, reliance
 
 def is_covered(panel: PlanPanel, side: str, column: DeltaGenerator) -> bool:
     """Whether the predictor has predicted on the game. If not, its column offers to."""
-    predictor, session = panel.predictor, current()
-    if not predictor.run or (predictor.scores()["game"] == panel.game.id).any():
+    source, session = panel.source, current()
+    if not source.run or source.covers(panel.game.id):
         return True
-    job = Inference(CorpusRef.to(session.corpus), predictor.run, panel.game.id)
+    job = Inference(CorpusRef.to(session.corpus), source.run, panel.game.id)
     with column:
-        notice("This inference did not cover this game.")
+        notice(f"It has not predicted on this game. {source.why_not_askable() or ''}")
         if job.id in {entry.id for entry in session.finished}:
             st.button("Show the one that did", key=f"show-{side}", on_click=address.write, args=(side, job.id))
         elif job.id in session.active:
             refresh_when_done({job.id})
-        elif st.button("Predict on it", key=f"predict-{side}"):
+        elif not source.why_not_askable() and st.button("Predict on it", key=f"predict-{side}"):
             pool.start([job])
             st.rerun()
     return False
@@ -49,8 +49,11 @@ def _choose_edge(rows: Mapping[str, Sequence[EdgeRow]]) -> dict[str, EdgeRow]:
 
 def _marks(panel: PlanPanel, row: EdgeRow, second: int) -> dict[int, str]:
     """Notes for the messages that the edge rests on, by their place."""
+    if reason := panel.source.why_not_live():
+        small(reason)
+        return {}
     with st.spinner("Removing each message in turn"):
-        drops = reliance(panel.predictor, panel.view, row[:2], second)
+        drops = reliance(panel.source, panel.view, row[:2], second)
     marks = {n: f"without it: {row.probability - drop:.2f}" for n, drop in drops.items() if abs(drop) >= NOTABLE}
     which = "Removing a marked message" if marks else "No single message"
     small(f"{edge_label(row[:2])} has probability {row.probability:.2f}. {which} moves it by {NOTABLE} or more.")
@@ -63,22 +66,28 @@ def draw(panels: Mapping[str, PlanPanel], columns: Mapping[str, DeltaGenerator],
     last = game.duration - 1
     now = last if second is None else second
     with columns["chat"]:
+        live = {side: p for side, p in panels.items() if second is not None and not p.source.why_not_live()}
         with st.spinner("Predicting"):
-            history = {side: over_time(p.predictor, p.view, now) for side, p in panels.items() if second is not None}
-        rows = {side: history[side][now] if history else panel.stored() for side, panel in panels.items()}
+            history = {side: over_time(p.source, p.view, now) for side, p in live.items()}
+        rows = {side: history[side][now] if side in live else panel.stored() for side, panel in panels.items()}
         asked = _choose_edge(rows)
     for side, panel in panels.items():
         with columns[side]:
-            panel.draw(rows[side], side, asked[side][:2] if side in asked else None, side=side, overall=not history)
+            panel.draw(
+                rows[side], side, asked[side][:2] if side in asked else None, side=side, overall=side not in live
+            )
+            if second is not None and side not in live:
+                notice(f"These are its predictions at the end. {panel.source.why_not_live()}")
+            explanations.replies(panel.source, game, [panel.player])
     with columns["chat"]:
         marks = next((_marks(panels[side], row, now) for side, row in asked.items()), None)
-        show.chat(game.utterances, until=now if now < last else None, marks=marks)
+        show.chat(game.messages, until=now if now < last else None, marks=marks)
     if history:
         strong("F1 from what had been said by then")
         curves = {
-            f"{panel.predictor.task.label}: {panel.predictor.label}": {
-                at: panel.measures(own)[0] for at, own in history[side].items()
+            f"{panel.source.task.label}: {panel.source.label}": {
+                at: panel.measures(own)["f1"] for at, own in history[side].items()
             }
-            for side, panel in panels.items()
+            for side, panel in live.items()
         }
         show.chart(f1_over_time_figure(curves, game.duration, now), "curve")

@@ -43,6 +43,7 @@ STYLE = """<style>
 .cpa-chat { overflow-y: auto; font-size: 0.87rem; padding-right: 0.3rem; }
 .cpa-said { border-left: 3px solid; padding: 0.1rem 0.5rem; margin-bottom: 0.3rem; overflow-wrap: anywhere; }
 .cpa-said span { white-space: pre-wrap; }
+.cpa-said mark { color: inherit; font-weight: 600; border-radius: 0.2rem; padding: 0 0.1rem; border-bottom: 2px solid; }
 .cpa-said small { display: block; opacity: 0.7; font-size: 0.75rem; }
 .cpa-said.later { opacity: 0.35; }
 .cpa-said.removed span { text-decoration: line-through; }

@@ -1,5 +1,6 @@
 """A what-if and its controls. The edit lives in the page's address; stored games never change."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -8,14 +9,14 @@ import streamlit as st
 from pydantic import TypeAdapter, ValidationError
 from streamlit.delta_generator import DeltaGenerator
 
-from cpa.analysis.predictors import Predictor
+from cpa.analysis.sources import Source
 from cpa.figures.plan import edge_label
 from cpa.figures.style import clock
 from cpa.game.edits import Edit
-from cpa.game.events import Move, Utterance
+from cpa.game.events import Move, Utterance, as_messages
 from cpa.game.game import Game
-from cpa.game.vocabulary import ARGUMENTS, MOVES, PLAYERS, STATES_RECIPE, spoken
-from cpa.runs.tables import EdgeRow
+from cpa.game.vocabulary import ARGUMENTS, MOVES, PLAYERS, STATES_RECIPE, partner_of, spoken
+from cpa.runs.predictions import EdgeRow
 from cpa.ui import address, show
 from cpa.ui.predictions import NOTABLE, PlanPanel
 from cpa.ui.text import notice, small
@@ -36,6 +37,12 @@ def _is_sound(edit: Edit, game: Game) -> bool:
     )
 
 
+def _drafts() -> dict[str, Edit]:
+    """This tab's edits by game, so that looking at another game loses none."""
+    drafts: dict[str, Edit] = st.session_state.setdefault("what-if drafts", {})
+    return drafts
+
+
 def _read_edit(game: Game) -> Edit:
     try:
         made_for, edit = _STORED.validate_json(address.read("edit") or "")
@@ -46,41 +53,52 @@ def _read_edit(game: Game) -> Edit:
         pass
     if address.is_from_link("edit"):
         address.refuse("edit", "It is not an edit of this game.")
-    address.write("edit", None)
-    return Edit()
+    draft = _drafts().get(game.id, Edit())
+    _save(game, edit := draft if not address.is_opening() and _is_sound(draft, game) else Edit())
+    return edit
 
 
 def _save(game: Game, edit: Edit) -> None:
+    _drafts()[game.id] = edit
     address.write(
         "edit", None if edit == Edit() else _STORED.dump_json((game.id, edit), exclude_defaults=True).decode()
     )
 
 
 def before_and_after(panel: PlanPanel, above: DeltaGenerator, columns: Mapping[str, DeltaGenerator]) -> None:
+    if reason := panel.source.why_not_live():
+        with above:
+            notice(f"{reason} Choose another predictor for a what-if.")
+        return
     game, edit = panel.game, _read_edit(panel.game)
     before = panel.stored()
     with above:
-        _editor(game, edit, panel.predictor)
+        _editor(game, panel.player, edit, panel.source)
     with columns["left"]:
         panel.draw(before, "before", overall=False)
     with columns["right"]:
-        st.selectbox("After your changes", [panel.predictor.label], disabled=True)
+        st.selectbox("After your changes", [panel.source.label], disabled=True)
         with st.spinner("Predicting"):
-            after = before if edit == Edit() else ask(panel.predictor, panel.view, [edit])[0]
+            after = before if edit == Edit() else ask(panel.source, panel.view, [edit])[0]
         panel.draw(after, "after", overall=False)
         if edit != Edit():
             _changes(before, after)
     with columns["chat"]:
         added = {len(game.utterances) + place: "added" for place in range(len(edit.added))}
-        show.chat([*game.utterances, *edit.added], marks=added, removed=edit.removed, height=520)
+        show.chat(
+            [*game.messages, *as_messages(edit.added, game.plan.materials)],
+            marks=added,
+            removed=edit.removed,
+            height=520,
+        )
 
 
 def _changes(before: Sequence[EdgeRow], after: Sequence[EdgeRow]) -> None:
     """A probability can move far while the plan stays as it was."""
-    was = {row[:2]: row.probability for row in before}
-    now = {row[:2]: row.probability for row in after}
-    shifts = {edge: abs(now[edge] - was[edge]) for edge in now}
-    moved = sorted((edge for edge in now if shifts[edge] >= NOTABLE), key=shifts.__getitem__, reverse=True)
+    # A rule lists an edge outside the candidates only while it accepts it.
+    was, now = (defaultdict(float, {row[:2]: row.probability for row in rows}) for rows in (before, after))
+    shifts = {edge: abs(now[edge] - was[edge]) for edge in sorted({*was, *now})}
+    moved = sorted((edge for edge in shifts if shifts[edge] >= NOTABLE), key=shifts.__getitem__, reverse=True)
     cells = [(edge_label(edge), f"{was[edge]:.2f}", f"{now[edge]:.2f}") for edge in moved]
     if cells:
         show.table(pd.DataFrame(cells, columns=["probability of", "before", "after"]), height=260, wrap=True)
@@ -88,11 +106,36 @@ def _changes(before: Sequence[EdgeRow], after: Sequence[EdgeRow]) -> None:
         small(f"No edge's probability moves by {NOTABLE} or more.")
 
 
-def _editor(game: Game, edit: Edit, predictor: Predictor) -> None:
-    spec, chat = predictor.spec, [*game.utterances, *edit.added]
-    modalities = spec.modalities.split("+") if spec else ["M"]
-    inputs = {name: _INPUT_NAMES[name] for name in modalities}
-    inputs |= {task.value: f"{task.label} {spec.tom_input}" for task in spec.tom_tasks} if spec else {}
+def _editor(game: Game, player: int, edit: Edit, source: Source) -> None:
+    spec, chat = source.spec, [*game.utterances, *edit.added]
+    inputs = {name: words for name, words in _INPUT_NAMES.items() if spec.reads(name)}
+    inputs |= {task.value: f"{task.label} {spec.tom_input}" for task in spec.tom_tasks}
+
+    def say(speaker: int) -> None:
+        if text := st.session_state["sentence"].strip():
+            _save(game, replace(edit, added=(*edit.added, Utterance(game.duration - 1, speaker, text))))
+        st.session_state["sentence"] = ""
+
+    if spec.reads("D"):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            speaker = int(
+                address.choose(
+                    "Said by",
+                    "speaker",
+                    {str(n): f"Player {n}" for n in PLAYERS},
+                    default=str(partner_of(player)),
+                    buttons=True,
+                    pin_default=False,
+                )
+            )
+            st.text_input(
+                "Add a sentence to the chat",
+                key="sentence",
+                on_change=say,
+                args=(speaker,),
+                max_chars=256,
+                placeholder="type, then Enter",
+            )
 
     def without(place: int) -> Edit:
         if place >= len(game.utterances):
@@ -115,7 +158,7 @@ def _editor(game: Game, edit: Edit, predictor: Predictor) -> None:
             if said := _message_form(game, blank if place == _NEW else chat[place]):
                 _save(game, replace(without(place), added=(*without(place).added, said)))
                 st.rerun()
-            if "D" not in modalities:
+            if not spec.reads("D"):
                 small("This predictor reads the move and its arguments, not the text. A recipe's product comes first.")
         st.button("Remove", disabled=place == _NEW, on_click=_save, args=(game, without(place)))
         st.button("Undo all", disabled=edit == Edit(), on_click=_save, args=(game, Edit()))

@@ -55,7 +55,8 @@ def _load_torch(lane: str, slot: int) -> None:
             if tally.tell() >= _LOADING_TRIES:
                 raise ImportError(f"loading torch killed it {_LOADING_TRIES} times in a row")
             tally.write(b"|")
-        import cpa.learn.work  # noqa: F401
+        import cpa.predictors.graph.model
+        import cpa.worker.work  # noqa: F401
     finally:
         tries.unlink(missing_ok=True)
 
@@ -84,7 +85,7 @@ def serve(lane: str, slot: int) -> None:
 
 def main(lane: str, slot: str = "0") -> None:
     if lane == "devices":
-        from cpa.learn.devices import list_devices
+        from cpa.neural.devices import list_devices
 
         print(json.dumps([asdict(device) for device in list_devices()]))
         return

@@ -8,10 +8,11 @@ from contextlib import suppress
 from filelock import Timeout
 
 from cpa.errors import CpaError
+from cpa.interface.custom_code import CustomCodeError
+from cpa.interface.stopping import Stopped, stoppable
 from cpa.runs.devices import cores
 from cpa.runs.jobs import Job, with_feeders
-from cpa.runs.stopping import Stopped, stoppable
-from cpa.runs.store import LOG, STOP, State, StoredJob
+from cpa.runs.store import LOG, STOP, State, StoredJob, spec_of
 
 
 def execute(
@@ -38,6 +39,14 @@ def execute(
         return False
 
 
+def _device_for(entry: StoredJob, asked: str, slot: int) -> str:
+    if not spec_of(entry.job()).predictor.on_device:
+        return "cpu"
+    from cpa.neural.devices import choose_device
+
+    return str(choose_device(asked, slot))
+
+
 def _attempt(entry: StoredJob, device: str, slot: int, threads: int, keep_ticket: bool) -> None:
     def give_up(state: State, reason: str, detail: str = "") -> None:
         with suppress(OSError):  # With no room even for this, the missing marks tell the story.
@@ -51,21 +60,23 @@ def _attempt(entry: StoredJob, device: str, slot: int, threads: int, keep_ticket
                 raise Stopped(f"It needs run {need.id}, which was stopped.")
             if not status.finished:
                 raise CpaError(f"It needs run {need.id}: {status.reason if need.path.exists() else 'train it again.'}")
-        # Imported late, so that a fault above is reported without the seconds that torch takes to load.
-        from cpa.learn.devices import choose_device
-        from cpa.learn.work import work
+        # Imported late, so that a fault above is reported without the seconds that these take to load.
+        from cpa.worker.work import work
 
-        began, used, chosen = time.perf_counter(), time.process_time(), choose_device(device, slot)
+        chosen = _device_for(entry, device, slot)
+        began, used = time.perf_counter(), time.process_time()
         entry.append(LOG, f"{entry.job().title}, on {entry.job().corpus.name}, with {chosen}")
         with stoppable(entry.path / STOP):
             summary = work(entry, chosen, threads)
         times = {"seconds": time.perf_counter() - began, "cpu_seconds": time.process_time() - used}
-        entry.finish(summary | times | {"device": str(chosen)})
+        entry.finish(summary | times | {"device": chosen})
     except Stopped as stopped:
         give_up(State.STOPPED, str(stopped))
     except KeyboardInterrupt:
         give_up(State.STOPPED, "You interrupted it.")
         raise
+    except CustomCodeError as error:
+        give_up(State.FAILED, str(error), "".join(traceback.format_exception(error.__cause__)))
     except CpaError as error:
         give_up(State.FAILED, str(error))
     except OSError as error:

@@ -1,16 +1,18 @@
 """Asks a predictor about changed copies of a view: earlier in the game, or with other messages."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from cpa.analysis.controls import rule_rows
-from cpa.analysis.predictors import Predictor
+from cpa.analysis.controls import control_rows
+from cpa.analysis.sources import Source
+from cpa.errors import CpaError
 from cpa.game.edits import Edit
 from cpa.game.game import View
 from cpa.game.plan import Edge
 from cpa.runs import queue
 from cpa.runs.jobs import CorpusRef, WhatIf
+from cpa.runs.predictions import EdgeRow
 from cpa.runs.store import StoredJob
-from cpa.runs.tables import EdgeRow
 from cpa.worker import pool
 
 
@@ -19,11 +21,13 @@ def warm_up() -> None:
     pool.ensure_worker(queue.QUICK)
 
 
-def ask(predictor: Predictor, view: View, edits: Sequence[Edit]) -> list[list[EdgeRow]]:
+def ask(source: Source, view: View, edits: Sequence[Edit]) -> list[Any]:
     """The predictor's rows under each edit. A model is asked through the warm worker; its answers are cached."""
-    if predictor.run is None:
-        return [rule_rows(predictor.id, predictor.task, edit.apply(view)) for edit in edits]
-    job = WhatIf(CorpusRef.to(predictor.corpus), predictor.run, view.game, view.player, tuple(edits))
+    if source.run is None:
+        return control_rows(source.id, source.task, source.corpus, [edit.apply(view) for edit in edits])
+    if reason := source.why_not_live():
+        raise CpaError(reason)
+    job = WhatIf(CorpusRef.to(source.corpus), source.run, view.game, view.player, tuple(edits))
     entry = StoredJob(job.id)
     if not entry.status().finished:
         pool.wait(queue.submit([job], lane=queue.QUICK), poll=0.03)
@@ -33,21 +37,21 @@ def ask(predictor: Predictor, view: View, edits: Sequence[Edit]) -> list[list[Ed
     return answers
 
 
-def over_time(predictor: Predictor, view: View, second: int) -> dict[int, list[EdgeRow]]:
+def over_time(source: Source, view: View, second: int) -> dict[int, list[EdgeRow]]:
     """The rows at the start, at the end, after each event (at most 60 of them), and at `second`."""
     events = sorted(
         {view.step(event.second) for event in view.utterances} | {view.step(q.second) for q in view.questions}
     )
     seconds = sorted({0, *events[:: len(events) // 60 + 1], view.duration - 1})
-    found = dict(zip(seconds, ask(predictor, view, [Edit(until=moment) for moment in seconds]), strict=True))
+    found = dict(zip(seconds, ask(source, view, [Edit(until=moment) for moment in seconds]), strict=True))
     if second not in found:
-        found[second] = ask(predictor, view, [Edit(until=second)])[0]
+        found[second] = ask(source, view, [Edit(until=second)])[0]
     return dict(sorted(found.items()))
 
 
-def reliance(predictor: Predictor, view: View, edge: Edge, second: int) -> dict[int, float]:
+def reliance(source: Source, view: View, edge: Edge, second: int) -> dict[int, float]:
     """How far the edge's probability at `second` falls without each message, by its place in the chat."""
     places = [place for place, said in enumerate(view.utterances) if view.step(said.second) <= second]
-    answers = ask(predictor, view, [Edit(until=second), *(Edit(removed=(place,), until=second) for place in places)])
+    answers = ask(source, view, [Edit(until=second), *(Edit(removed=(place,), until=second) for place in places)])
     whole, *without = (next((row.probability for row in rows if row[:2] == edge), 0.0) for rows in answers)
     return {place: whole - chance for place, chance in zip(places, without, strict=True)}

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from cpa.analysis.statistics import VarianceComponents, correlate, holm, paired_t, pooled_seed_variance
+from cpa.analysis.statistics import SEEDLESS, VarianceComponents, correlate, holm, paired_t
 from cpa.analysis.verdict import Verdict, compare
 
 
@@ -28,10 +28,8 @@ def test_cases_worked_by_hand():
     # Seeds' means 2 and 4, games' means 1, 3 and 5, and no noise.
     spread = VarianceComponents.of(pd.DataFrame([[0, 2, 4], [2, 4, 6]]))
     assert (spread.seeds, spread.games, spread.noise) == pytest.approx((2 / 2, 4 / 3, 0))
-    assert spread.margin() == pytest.approx((12.706**2 * 1 + 4.303**2 * 4 / 3) ** 0.5, abs=1e-2)
+    assert spread.margin() == pytest.approx((4.303 + (12.706 - 4.303) * 3 / 7) * (7 / 3) ** 0.5, abs=1e-2)
     assert spread.p_value(spread.margin(0.03)) == pytest.approx(0.03)
-    # With two conditions, the pooled variance is that of their differences, 0, 1 and 2.
-    assert pooled_seed_variance([pd.DataFrame([5, 5, 7]), pd.DataFrame([5, 6, 9])]) == pytest.approx((1, 2))
 
 
 @pytest.mark.parametrize(
@@ -48,15 +46,15 @@ def test_an_undefined_correlation_says_why():
     assert correlate([1, 2], [3, 4]).r is None
 
 
-def tables(rng, seed_sd, game_sd, noise_sd, subsets=7, games=33):
+def tables(rng, seed_sd, game_sd, noise_sd, subsets=7, games=33, seeds=3):
     """A reference and its subsets, with no true difference. All share how hard each game is."""
     hardness = rng.normal(60, 20, games)
     drawn = [
         pd.DataFrame(
             hardness
-            + rng.normal(0, seed_sd, (3, 1))
+            + rng.normal(0, seed_sd, (seeds, 1))
             + rng.normal(0, game_sd, games)
-            + rng.normal(0, noise_sd, (3, games))
+            + rng.normal(0, noise_sd, (seeds, games))
         )
         for _ in range(subsets + 1)
     ]
@@ -112,10 +110,48 @@ def test_with_no_effect_few_families_find_one_and_intervals_cover_zero(sds, subs
     assert np.mean([c.interval[0] <= 0 <= c.interval[1] for family in families for c in family]) >= 0.95 - slack
 
 
+@pytest.mark.parametrize(("seeds", "games"), [(3, 11), (3, 33), (3, 162), (5, 56), (10, 33)])
+@pytest.mark.parametrize("game_share", [0, 1, 30])
+@pytest.mark.parametrize("seed_share", [0, 1, 4, 10, 100])
+def test_coverage_is_93_to_98_percent_whatever_dominates(seeds, games, seed_share, game_share):
+    """A share is that source's variance of the mean, in units of the noise's."""
+    rng, trials = np.random.default_rng(4), 5000
+    drawn = rng.normal(size=(trials, seeds, games)) + rng.normal(size=(trials, 1, games)) * (game_share / seeds) ** 0.5
+    drawn += rng.normal(size=(trials, seeds, 1)) * (seed_share / games) ** 0.5
+    covered = np.mean([abs(table.mean()) <= VarianceComponents.of(table).margin() for table in drawn])
+    assert 0.93 <= covered <= 0.98
+
+
+def test_a_predictor_without_seeds_gets_the_t_interval_over_games():
+    first, second = np.random.default_rng(0).normal(50, 10, (2, 20))
+    found = compare({"x": pd.DataFrame([first], [SEEDLESS])}, pd.DataFrame([second], [SEEDLESS]))["x"]
+    test = stats.ttest_rel(first, second)
+    assert (*found.interval, found.p) == pytest.approx((*test.confidence_interval(), test.pvalue))
+    assert "; 20 games can detect" in found.sentence
+
+
+def test_a_comparison_has_one_interval_whatever_stands_beside_it():
+    conditions, base = tables(np.random.default_rng(0), 3, 1, 2)
+    family = compare(conditions | {"tied": base}, base)
+    assert family[0].interval == compare({0: conditions[0]}, base)[0].interval and family["tied"].interval == (0, 0)
+
+
+def test_a_significant_difference_within_the_margin_is_real_but_small():
+    conditions, base = tables(np.random.default_rng(0), 0, 0.3, 0.3, subsets=1)
+    assert compare({"x": conditions[0] + 1}, base)["x"].sentence.startswith("Real but small: +")
+
+
+def test_a_t_test_that_the_verdict_overrules_is_explained():
+    conditions, base = tables(np.random.default_rng(0), 0, 0, 1, subsets=1)
+    found = compare({0: conditions[0].add([0, 1, 8], axis=0)}, base)[0]
+    assert found.verdict is Verdict.INCONCLUSIVE and "by game gives p < 0.05" in found.disagreement
+    assert "leaves out the variation between seeds" in found.disagreement
+
+
 @pytest.mark.parametrize("sds", SOURCES)
 def test_an_effect_that_is_called_detectable_is_found_about_four_times_in_five(sds):
     rng = np.random.default_rng(2)
-    effect = np.mean([c.detectable for _ in range(40) for c in compare(*tables(rng, *sds)).values()])
+    effect = np.mean([c.detectable**2 for _ in range(40) for c in compare(*tables(rng, *sds)).values()]) ** 0.5
     found = []
     for _ in range(200):
         conditions, base = tables(rng, *sds)

@@ -7,8 +7,10 @@ import sys
 import pytest
 
 import cpa as api
+from cpa.runs.jobs import Inference
 from cpa.runs.store import StoredJob
 from cpa.worker import pool
+from cpa.worker.execute import run_now
 from tests.support import ROOT, SMALL, command
 
 TRAIN = ("train", "--corpus", SMALL, "--task", "omk", "--model", "graph", "--seed", 1, "--epochs", 2, "--json")
@@ -39,7 +41,7 @@ def test_a_run_predicts_on_a_corpus_that_it_was_not_trained_on(cpa, folder):
     assert [(v["game"], v["player"]) for v in views] == [
         (g["id"], p) for g in games if g["split"] == "test" for p in (1, 2)
     ]
-    assert list(views[0]["edges"][0]) == ["ingredient", "product", "probability", "predicted"]
+    assert list(views[0]["edges"][0]) == ["ingredient", "product", "probability", "predicted", "missing"]
     assert {v["game"] for v in cpa("predict", run, "--corpus", folder, "--game", games[0]["id"], "--json").json} == {
         games[0]["id"]
     }
@@ -50,7 +52,7 @@ def test_tom_runs_and_controls_predict_answers(cpa, task):
     run = cpa("train", "--corpus", SMALL, "--task", task, "--epochs", 1, "--json").json["run"]
     for name in (run, "majority", "question-only"):
         answer = cpa("predict", name, "--corpus", SMALL, "--task", task, "--json").json[0]["answers"][0]
-        assert list(answer) == ["second", "subject", "predicted", "probability"]
+        assert list(answer) == ["second", "subject", "predicted", "probability", "answer"]
         assert (answer["subject"] is None) == (task == "intention")
         assert f"{task.title()} on 4 games" in cpa("predict", name, "--corpus", SMALL, "--task", task).out
 
@@ -129,7 +131,8 @@ def test_runs_stored_in_format_1_open_whole(cpa, home, run):
     (row,) = [row for row in cpa("runs", "--json").json if row["run"] == run]
     entry = StoredJob(run)
     assert row["state"] == "finished" and entry.curve() and entry.job().id == run
-    again = api.predict(run, row["corpus"])
+    assert api.predict(run, row["corpus"], split="all")["probability"].equals(entry.table()["probability"])
+    again = run_now(Inference(entry.training().corpus, run), "cpu").table()
     stored = entry.table()
     stored = stored[stored["game"].isin(again["game"])]
     assert again["probability"].tolist() == pytest.approx(stored["probability"].tolist(), abs=1e-3)

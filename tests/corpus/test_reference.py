@@ -32,6 +32,21 @@ def test_the_example_games_read_to_their_expected_values(reference, cpa):
         (Task.PMK, {"all-candidates": 56.9, "plan-rule": 78.1, "copy": 58.8}),
     ],
 )
-def test_the_controls_give_the_known_figures_on_human_moves(reference, task, figures):
+def test_the_simple_controls_give_the_known_figures_on_human_moves(reference, task, figures):
     corpus = load_corpus(reference / "human-moves")
     assert {name: round(f1(control_scores(name, task, corpus)), 1) for name in figures} == figures
+
+
+@pytest.mark.parametrize(
+    ("name", "corpus", "figures"),
+    [
+        ("plan-search", "human-moves", (76.3, 80.5)),
+        ("plan-search", "human-chat", (82.1, 90.7)),
+        ("plan-and-moves", "human-moves", (91.5, 86.9)),
+        ("plan-and-moves", "human-chat", (93.3, 92.4)),
+    ],
+)
+def test_the_searching_controls_give_the_known_figures(reference, name, corpus, figures):
+    """Ties between completions move OMK by a point or two."""
+    omk, pmk = (f1(control_scores(name, task, load_corpus(reference / corpus))) for task in (Task.OMK, Task.PMK))
+    assert (omk, round(pmk, 1)) == (pytest.approx(figures[0], abs=2), figures[1])

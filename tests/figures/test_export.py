@@ -6,14 +6,13 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from cpa.analysis.controls import rule_rows
 from cpa.analysis.results import Setup, load_results
 from cpa.figures import exhibits
 from cpa.figures.curves import timeline_figure
 from cpa.figures.export import exported, find_chrome, images
 from cpa.figures.plan import STYLES, positions, prediction_figure
 from cpa.game.tasks import Task
-from tests.support import AWKWARD, GOAL, SMALL, say, tiny_game
+from tests.support import AWKWARD, GOAL, SMALL, rule_rows, say, tiny_game
 
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
 

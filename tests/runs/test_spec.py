@@ -1,7 +1,8 @@
 import pytest
 
 from cpa.errors import CpaError
-from cpa.runs.spec import make_spec
+from cpa.interface.registry import shipped
+from cpa.runs.spec import FIELDS, make_spec
 from tests.support import job_of
 
 
@@ -12,16 +13,46 @@ def test_other_spellings_are_the_same_run():
 
 
 def test_all_that_decides_a_result_is_in_the_id():
-    changes = [
-        {"seed": 2},
-        {"epochs": 3},
-        {"fold": "1/5"},
-        {"tom": "status"},
-        {"loss": "candidates"},
-        {"size": "paper"},
-    ]
-    changes += [{"modalities": "D"}, {"modalities": "D", "text_encoder": "x"}, {"corpus": "simulated:games=21"}, {}]
-    assert len({job_of(**change).id for change in changes}) == len(changes)
+    base = {"modalities": "D", "tom": "status"}
+    changes = {
+        **{
+            "task": "pmk",
+            "model": "baseline",
+            "size": "paper",
+            "modalities": "M",
+            "tom": "knowledge",
+            "tom_input": "labels",
+        },
+        **{"seed": 2, "epochs": 3, "text_encoder": "x", "fold": "1/5", "corpus": "simulated:games=21"},
+    }
+    options = {
+        **{"rate": 0.5, "batch": 3, "patience": 3, "keep": "last", "width": 64, "dropout": 0.3, "edges": "both"},
+        **{"loss": "candidates", "sampling": "naive", "scorer": "mlp", "feed_forward": 8},
+    }
+    assert changes.keys() - {"corpus"} == FIELDS.keys() and options.keys() == {
+        own.name for own in shipped("graph").options
+    }
+    jobs = [job_of(**base | {name: value}) for name, value in changes.items()]
+    jobs += [job_of(**base, options={name: value}) for name, value in options.items()]
+    jobs += [job_of(**base), job_of(model="grounded"), job_of(model="grounded", leaked_args=True)]
+    assert len({job.id for job in jobs}) == len(jobs)
+
+
+def test_an_option_at_its_default_or_under_its_old_flag_is_the_same_run():
+    assert (
+        job_of(options={"rate": "2e-3", "Width": 128.0}).id
+        == job_of().id
+        != job_of(size="paper", options={"rate": 2e-3}).id
+    )
+    assert job_of(options={"loss": "Candidates"}).id == job_of(loss="candidates").id
+    assert (
+        job_of(model="baseline", loss="full-plan", sampling="candidate", leaked_args=False).id
+        == job_of(model="baseline").id
+    )
+
+
+def test_without_move_labels_the_default_is_the_text():
+    assert make_spec({"task": "omk"}, has_moves=False).modalities == "D"
 
 
 @pytest.mark.parametrize(
@@ -35,7 +66,11 @@ def test_all_that_decides_a_result_is_in_the_id():
         ({"task": "omk", "epochs": 0}, "from 1 to"),
         ({"task": "omk", "seed": 1.5}, "whole number"),
         ({"task": "status", "tom": "status"}, "omk and pmk only"),
-        ({"task": "omk", "model": "baseline", "loss": "candidates"}, "graph model"),
+        ({"task": "omk", "model": "baseline", "loss": "candidates"}, "not an option of baseline"),
+        ({"task": "omk", "options": {"rat": 1}}, "Did you mean 'rate'"),
+        ({"task": "omk", "options": {"rate": "nan"}}, "not a valid rate"),
+        ({"task": "omk", "options": {"width": 12}}, "multiple of 8"),
+        ({"task": "pmk", "sampling": "naive"}, "applies to omk only"),
         ({}, "needs a task"),
     ],
 )

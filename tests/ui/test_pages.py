@@ -16,9 +16,11 @@ from tests.support import AWKWARD, ROOT, SMALL, job_of, train
 VIEWS = [
     "overview",
     "games?candidates=1&browse=1&question=intention",
-    *(f"train?start={kind}" for kind in ("run", "study", "inference")),
+    *(f"train?start={kind}" for kind in ("run", "study", "inference", "import")),
     *(f"predictions?{query}" for query in ("worst=1", "task=pmk", "task=omk&left=copy&right=plan-rule&mode=time")),
     "predictions?mode=what-if",
+    "train?new-model=prompted",
+    "train?new-model=your-own",
     *(f"ablations?tab={tab}" for tab in ("modalities", "controls", "sensitivity", "labels", "labels&shuffled=1")),
     *(
         f"ablations?model=graph&loss=candidates&part={part}"
@@ -89,7 +91,7 @@ def test_the_first_launch_queues_the_starter_study_once(monkeypatch):
     monkeypatch.delenv("CPA_AUTOSTART")
     app = visit("predictions")
     assert queue.tickets()[0].id == job_of(model="grounded", epochs=None).id
-    assert "copy-else-plan (control)" in [box.value for box in app.selectbox]
+    assert "plan-and-words · D (control)" in [box.value for box in app.selectbox]
     press(app, "Stop all")
     visit("predictions")
     assert not queue.tickets()
@@ -131,12 +133,12 @@ def test_a_link_to_a_deleted_run_suggests_no_other(filled):
     assert "That run was deleted" in shown and "Did you mean" not in shown
 
 
-def test_a_tie_is_called_a_result():
+def test_a_tie_of_models_that_learnt_nothing_is_called_no_evidence():
     for seed in (1, 2):
         for tom in ("none", "status"):
             train(task="pmk", seed=seed, tom=tom, tom_input="labels", epochs=6)
     shown = markup(visit("ablations?tab=labels"))
-    assert "That is a result" in shown and "can never reorder" in shown and "identical scores" in shown
+    assert "No evidence: identical" in shown and "Equivalent within" not in shown and "can never reorder" in shown
 
 
 def test_deleting_asks_first_and_names_what_depends_on_the_run():

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from cpa.errors import CpaError
-from cpa.learn.graph import GraphModel
+from cpa.predictors.graph.model import GraphModel
 from cpa.runs import queue, store
 from cpa.runs.store import DONE, JOB, LOG, PREDICTIONS, SCORES, WEIGHTS, State, StoredJob
 from cpa.worker import pool

@@ -1,7 +1,7 @@
 import pytest
 
-from cpa.analysis.predictors import predictors
 from cpa.analysis.results import load_results
+from cpa.analysis.sources import sources
 from cpa.game.edits import Edit
 from cpa.game.tasks import Task
 from cpa.worker.what_if import ask, over_time, reliance
@@ -10,7 +10,7 @@ from tests.support import train
 
 def test_the_warm_worker_replays_a_game_and_finds_what_an_edge_rests_on(small):
     train(model="grounded", tom="knowledge", epochs=30)
-    model = predictors(load_results(small), Task.OMK, [])[0]
+    model = sources(load_results(small), Task.OMK)[0]
 
     def tellings(view):
         moves = [(place, said.move) for place, said in enumerate(view.utterances)]

@@ -54,7 +54,7 @@ class Match:
         duration = max([end, *(pair.second + 1 for pair in self.pairs)])
         videos = {f"player{agent.number}": SimulatedVideo(duration, tuple(agent.cuts)) for agent in self.agents}
         said, swapped = tuple(self.talk.said), self.rng.random() < 0.2
-        return Game(name, start, duration, self.plan, self.hidden, said, tuple(self.pairs), swapped, 0, videos)
+        return Game(name, start, duration, self.plan, self.hidden, said, tuple(self.pairs), swapped, (), videos)
 
     def _greet(self) -> None:
         for agent in self.agents:

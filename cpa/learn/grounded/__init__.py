@@ -1,1 +1,0 @@
-"""Our model: every edge and answer rests on what was said about its materials."""

@@ -1,0 +1,29 @@
+"""Loads a Hugging Face model with its tokenizer."""
+
+import os
+from typing import Any
+
+import torch
+
+from cpa.errors import CpaError
+from cpa.runs.encoders import location
+
+# Or transformers asks the hub to open a conversion request on the repository of a model without safetensors.
+os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+
+
+def load_pretrained(name: str, auto_class: str, kind: str, remedy: str) -> tuple[Any, Any]:
+    source = location(name)
+    import transformers  # Seconds to import, and not needed once a cache is full.
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        # Loading draws random numbers, and must not change the run that happens to trigger it.
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(0)
+            model = getattr(transformers, auto_class).from_pretrained(source, use_safetensors=True)
+        return transformers.AutoTokenizer.from_pretrained(source), model.eval()
+    except Exception as error:  # The hub and its HTTP client raise many unrelated types.
+        cause = (str(error).strip() or repr(error)).splitlines()[0][:160]
+        raise CpaError(f"The {kind} {source!r} could not be downloaded or loaded ({cause}). {remedy}") from error

@@ -1,0 +1,41 @@
+"""The baseline of Bara et al. (2023)."""
+
+from typing import Any
+
+from cpa.game.tasks import Task
+from cpa.interface.neural import ShippedNetwork, TrainingOptions
+from cpa.interface.options import option
+from cpa.interface.predictor import Footprint, Predictor
+from cpa.interface.sizes import SIZES
+
+
+class Baseline(ShippedNetwork):
+    """The LSTM of Bara et al. (2023)."""
+
+    class Options(TrainingOptions):
+        width: int = option(128, "Of the LSTM.", ge=2)
+        dropout: float = option(0.5, "In the heads.", ge=0, lt=1)
+
+    threshold = False
+    _traits = ShippedNetwork._traits | {
+        "colour": "#E69F00",
+        "footprint": Footprint((1.4, 1.1), (20, 20), 150, by_second=True),
+        "ignores_questions": True,
+    }
+
+    @classmethod
+    def defaults(cls, task: Task, size: str) -> dict[str, Any]:
+        rate, batch, patience = {
+            ("paper", True): (1e-4, 1, 21),
+            ("paper", False): (1e-5, 2, 6),
+            ("compact", True): (3e-3, 16, 6),
+            ("compact", False): (3e-3, 16, 4),
+        }[size, task.is_tom]
+        keep = "f1" if task.is_tom else "loss"
+        return {"rate": rate, "batch": batch, "patience": patience, "keep": keep, "width": SIZES[size].width}
+
+    @classmethod
+    def _implementation(cls) -> type[Predictor]:
+        from cpa.predictors.baseline.model import BaselineModel
+
+        return BaselineModel

@@ -1,0 +1,138 @@
+"""The LSTM baseline of Bara et al. (2023), without its unused layers and its training faults."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain
+
+import torch
+from jaxtyping import Float
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from cpa.game.plan import Edge, Plan
+from cpa.game.tasks import Task
+from cpa.game.vocabulary import MATERIALS, MINES, TOOLS
+from cpa.interface.predictor import Inputs, Prediction, Truth
+from cpa.neural.dropout import Dropout
+from cpa.neural.predictor import answer_loss, likeliest_answers
+from cpa.neural.sequence import SequenceModel
+from cpa.neural.timeline import Projection, Timeline, TimelineReader, one_hot
+from cpa.predictors.baseline import Baseline
+
+SIDE = len(MATERIALS)  # A plan is a matrix: row = product, column = ingredient.
+_PLAN_WIDTH, _NODE_WIDTH = 32, 81
+_EVERY = 10  # CPA is also trained to predict every this many seconds.
+
+
+@lru_cache(maxsize=8192)
+def _node_rows(plan: Plan) -> Float[Tensor, "node feature"]:
+    rows = []
+    for node in plan.nodes:
+        materials = [one_hot(material, MATERIALS) for material in (node.material, *(node.recipe or (None, None)))]
+        rows.append(list(chain(*materials, one_hot(node.mine, MINES), one_hot(node.tool, TOOLS))))
+    return torch.tensor(rows)
+
+
+@lru_cache(maxsize=16_384)
+def _matrix(edges: frozenset[Edge]) -> Float[Tensor, "product ingredient"]:
+    return torch.tensor([[float((part, product) in edges) for part in MATERIALS] for product in MATERIALS])
+
+
+class BaselineModel(Baseline, SequenceModel):
+    def build(self) -> None:
+        spec, width, hidden, dropout = self.spec, self.size.width, self.size.scaled(782), self.options.dropout
+        if self.task.is_tom:
+            self.plan = nn.GRU(_NODE_WIDTH, _PLAN_WIDTH, batch_first=True)
+            self.head = self.tom_head(_PLAN_WIDTH)
+        else:
+            self.head = nn.Sequential(
+                *(nn.Linear(width + SIDE**2, hidden), Dropout(dropout), nn.GELU(), Dropout(dropout)),
+                *(nn.Linear(hidden, SIDE**2), nn.GELU(), Dropout(dropout)),
+            )
+            for layer in self.head:
+                if isinstance(layer, nn.Linear):
+                    nn.init.xavier_uniform_(layer.weight)
+                    nn.init.constant_(layer.bias, 0.01)
+        self.reader = TimelineReader(spec, self.size, with_questions=self.task.is_tom)
+        # At compact size the inputs are narrowed too: at full width they would be most of the cost.
+        compact = spec.size == "compact"
+        self.lstm = nn.LSTM(width // 2 if compact else sum(self.reader.widths.values()), width, batch_first=True)
+        self.narrow = Projection(self.reader.widths, width // 2) if compact else None
+        self.clip = 1 if self.task.is_tom else None
+        self.least_epochs = 0 if compact else 102 if self.task.is_tom else 17
+
+    def optimiser(self) -> torch.optim.Optimizer:
+        kind = torch.optim.Adam if self.task.is_tom else torch.optim.AdamW
+        return kind(self.parameters(), self.options.rate, weight_decay=1e-4, fused=True)
+
+    def encode(self, inputs: Inputs) -> Timeline:
+        return self.reader.encode(inputs)
+
+    def states(self, batch: Sequence[Timeline], seconds: Tensor | None) -> Tensor:
+        streams, length = self.reader(batch, self.device), max(timeline.view.duration for timeline in batch)
+        if self.narrow:
+            steps = self.narrow(streams, length)
+        else:
+            steps = torch.cat([stream.spread(length) for stream in streams.values()], -1)
+        states = self.lstm(steps)[0]
+        return states if seconds is None else states.take_along_dim(seconds[..., None], 1)
+
+    def forward(self, batch: Sequence[Timeline]) -> Tensor:
+        """For ToM, logits by question. For CPA, (view, time, product, ingredient): the end first, then every 10 s."""
+        views = [timeline.view for timeline in batch]
+        if self.task.is_tom:
+            read = self.plan(pad_sequence([_node_rows(view.plan) for view in views], batch_first=True).to(self.device))
+            plans = torch.stack([own[len(view.plan.nodes) - 1] for own, view in zip(read[0], views, strict=True)])
+            return self.head(self.head_inputs(batch, plans, self.states(batch, self.question_seconds(batch))))
+        times = [torch.tensor([v.duration - 1, *range(0, v.duration, _EVERY)], device=self.device) for v in views]
+        states = self.states(batch, pad_sequence(times, batch_first=True))
+        plans = torch.stack([_matrix(view.plan.edges) for view in views]).to(self.device).flatten(1)
+        logits = self.head(torch.cat([states, plans[:, None].expand(-1, states.shape[1], -1)], -1))
+        return logits.float().unflatten(-1, (SIDE, SIDE)).softmax(-1)
+
+    def loss(self, batch: Sequence[Timeline], output: Tensor, truths: Sequence[Truth]) -> Tensor:
+        if self.task.is_tom:
+            return answer_loss(output, truths, self.task)
+        rows, weights = [], []
+        for timeline, truth in zip(batch, truths, strict=True):
+            view = timeline.view
+            kept = {product for _, product in (truth.plan if self.task is Task.OMK else view.plan.edges)}
+            rows.append([float(material in kept) for material in MATERIALS])
+            # Half for the end of the game and half for the times on the way: the official two passes in one.
+            times, scale = len(range(0, view.duration, _EVERY)), (len(truth.missing) + 1) / 2
+            weights.append([scale] + [scale / times] * times + [0.0] * (output.shape[1] - 1 - times))
+        target = torch.stack([_matrix(truth.missing) for truth in truths]).to(self.device)[:, None]
+        cells = -(10 * target * (output + 1e-6).log() + (1 - target) * (1 - output + 1e-6).log())
+        by_time = (cells.mean(-1) * output.new_tensor(rows)[:, None]).mean(-1)
+        loss = (by_time * output.new_tensor(weights)).sum(1).mean()
+        return loss + 1e-5 * sum(p.square().sum() for p in self.parameters()) if self.training else loss
+
+    def decode(self, batch: Sequence[Timeline], output: Tensor) -> list[Prediction]:
+        if self.task.is_tom:
+            return likeliest_answers(output, [timeline.view for timeline in batch], self.task)
+        decoder = decode_omk if self.task is Task.OMK else decode_pmk
+        return [decoder(t.view.plan, chances) for t, chances in zip(batch, output[:, 0].tolist(), strict=True)]
+
+
+def _row(chances: Sequence[Sequence[float]], product: str, among: Iterable[str]) -> dict[str, float]:
+    return {part: chances[MATERIALS.index(product)][MATERIALS.index(part)] for part in among}
+
+
+def decode_omk(plan: Plan, chances: Sequence[Sequence[float]]) -> dict[Edge, tuple[float, bool]]:
+    """For each hidden recipe: all that score as much as the second best, if that beats a uniform guess."""
+    edges: dict[Edge, tuple[float, bool]] = {}
+    for product in plan.hidden:
+        row = _row(chances, product, plan.materials)
+        bar = min(sorted(row[part] for part in plan.materials[1:])[-2:], default=0.0)
+        edges |= {(part, product): (chance, chance >= bar >= 1 / SIDE) for part, chance in row.items()}
+    return edges
+
+
+def decode_pmk(plan: Plan, chances: Sequence[Sequence[float]]) -> dict[Edge, tuple[float, bool]]:
+    """For each known recipe but the goal's: both its edges, if an ingredient is among the row's best two."""
+    edges: dict[Edge, tuple[float, bool]] = {}
+    for product, parts in plan.recipes.items():
+        row = _row(chances, product, plan.materials[1:])
+        lacking = product != plan.goal and not set(parts).isdisjoint(sorted(row, key=row.__getitem__)[-2:])
+        edges |= {(part, product): (chance, lacking) for part, chance in _row(chances, product, parts).items()}
+    return edges

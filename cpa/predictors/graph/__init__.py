@@ -1,0 +1,53 @@
+"""The model of Bortoletto et al. (2024), with options for the readings that the paper leaves open."""
+
+from typing import Any, Literal
+
+from cpa.game.tasks import Task
+from cpa.interface.neural import ShippedNetwork, TrainingOptions
+from cpa.interface.options import option
+from cpa.interface.predictor import Footprint, Predictor
+from cpa.interface.sizes import SIZES
+
+_CPA = ["omk", "pmk"]
+
+
+class Graph(ShippedNetwork):
+    """The paper's model: a GATv2 plan encoder, one Transformer block and a linear scorer."""
+
+    class Options(TrainingOptions):
+        loss: Literal["full-plan", "candidates"] = option(
+            "full-plan",
+            "full-plan is our reading of the paper's loss. With candidates, the other reading, scores vary more.",
+            tasks=_CPA,
+            variants={"candidates": ["candidates loss"]},
+        )
+        sampling: Literal["candidate", "naive"] = option(
+            "candidate", "Which pairs OMK judges.", tasks=["omk"], variants={"naive": ["naive sampling", "naive"]}
+        )
+        scorer: Literal["linear", "mlp"] = option(
+            "linear", "An mlp lets the context reorder edges.", tasks=_CPA, variants={"mlp": ["mlp scorer"]}
+        )
+        edges: Literal["forward", "reversed", "both"] = option("forward", "Which way the plan encoder's edges run.")
+        feed_forward: int = option(0, "The width of the Transformer's feed-forward layer; 0 leaves it out.", ge=0)
+        width: int = option(128, "Of the Transformer.", ge=8, multiple_of=8)
+        dropout: float = option(0.1, "The paper gives no rate.", ge=0, lt=1)
+
+    version = 2
+    _changes = {2: lambda spec: spec.resolved_options["loss"] == "candidates"}  # noqa: RUF012
+    _traits = ShippedNetwork._traits | {
+        "role": "the paper's model",
+        "colour": "#1782C5",
+        "footprint": Footprint((0.25, 0.62), (18, 25), 12, by_second=True),
+        "tie_note": "graph's default scorer is linear, so chat and ToM input shift all edges of a view by the same "
+        "amount and can never reorder them.",
+    }
+
+    @classmethod
+    def defaults(cls, task: Task, size: str) -> dict[str, Any]:
+        return {"width": SIZES[size].width} | ({"rate": 1e-4, "patience": 25} if size == "paper" else {"rate": 2e-3})
+
+    @classmethod
+    def _implementation(cls) -> type[Predictor]:
+        from cpa.predictors.graph.model import GraphModel
+
+        return GraphModel

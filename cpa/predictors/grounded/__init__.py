@@ -1,0 +1,36 @@
+"""A network in which every edge and answer rests on what was said about its materials."""
+
+from typing import Any
+
+from cpa.game.tasks import Task
+from cpa.interface.neural import ShippedNetwork, TrainingOptions
+from cpa.interface.options import option
+from cpa.interface.predictor import Footprint, Predictor
+
+
+class Grounded(ShippedNetwork):
+    """Our network over the mentions of each material."""
+
+    class Options(TrainingOptions):
+        leaked_args: bool = option(
+            False,
+            "Keep recipes that annotators wrote into questions' labels.",
+            variants={"True": ["leaked arguments", "leaked"]},
+        )
+        width: int = option(32, "Of a material's state.", ge=1)
+        dropout: float = option(0.4, "In every layer.", ge=0, lt=1)
+
+    threshold = False
+    version = 2
+    _changes = {2: lambda spec: spec.reads("D")}  # noqa: RUF012
+    _traits = ShippedNetwork._traits | {"colour": "#009E73", "footprint": Footprint((0.08, 0.1), (25, 25), 1.5)}
+
+    @classmethod
+    def defaults(cls, task: Task, size: str) -> dict[str, Any]:
+        return {"rate": 8e-3, "keep": "loss", "width": 64 if size == "paper" else 32}
+
+    @classmethod
+    def _implementation(cls) -> type[Predictor]:
+        from cpa.predictors.grounded.model import GroundedModel
+
+        return GroundedModel

@@ -1,0 +1,94 @@
+"""Asks a language model, through `transformers` or an OpenAI-compatible server. Each reply is kept on disk."""
+
+import os
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from cpa.errors import CpaError
+from cpa.runs.encoders import location
+from cpa.workspace import digest, folder, home, replacing
+
+Chat = list[dict[str, str]]
+KEY = "OPENAI_API_KEY"
+_RETRIES = 6  # The client waits longer each time, or as long as the server asks.
+_RESUME = "Replies so far are kept, so asking again resumes."
+
+
+class LanguageModel:
+    def __init__(self, name: str, endpoint: str | None, max_tokens: int) -> None:
+        self.name, self.endpoint, self.max_tokens = name, endpoint, max_tokens
+        self.device = "cpu"
+
+    def _path(self, chat: Chat) -> Path:
+        return home() / "replies" / digest([self.name, self.endpoint, self.max_tokens]) / f"{digest(chat)}.txt"
+
+    def cached(self, chat: Chat) -> str | None:
+        with suppress(OSError):
+            return self._path(chat).read_bytes().decode(errors="replace")
+        return None
+
+    def reply(self, chat: Chat) -> str:
+        if (reply := self.cached(chat)) is None:
+            reply, path = self._ask_server(chat) if self.endpoint else self._generate(chat), self._path(chat)
+            with replacing(folder(str(path.parent)) / path.name) as scratch:
+                scratch.write_bytes(reply.encode(errors="replace"))
+        return reply
+
+    @cached_property
+    def _client(self) -> Any:
+        try:
+            import openai
+        except ImportError:
+            raise CpaError('A server needs its client. In the project\'s folder: pip install ".[openai]"') from None
+        return openai.OpenAI(base_url=self.endpoint, api_key=os.environ.get(KEY) or "none", max_retries=_RETRIES)
+
+    def _ask_server(self, chat: Chat) -> str:
+        client = self._client
+        import openai
+
+        try:
+            answer = client.chat.completions.create(
+                model=location(self.name), messages=chat, max_tokens=self.max_tokens, temperature=0
+            )
+            return str(answer.choices[0].message.content or "")
+        except (openai.AuthenticationError, openai.PermissionDeniedError):
+            raise CpaError(
+                f"{self.endpoint} refused the key. Set {KEY} where the dashboard or command starts."
+            ) from None
+        except openai.OpenAIError as error:
+            # A server may quote the key, and this message is stored.
+            cause = str(error).replace(os.environ.get(KEY) or KEY, KEY)[:300]
+            raise CpaError(
+                f"{self.endpoint} did not answer ({cause}). Check it and the model's name. {_RESUME}"
+            ) from None
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise CpaError(
+                f"{self.endpoint} sent no chat completion. The address usually ends in /v1. {_RESUME}"
+            ) from None
+
+    def _generate(self, chat: Chat) -> str:
+        tokenizer, model = _load(self.name, self.device)
+        if tokenizer.chat_template:
+            tokens = tokenizer.apply_chat_template(
+                chat, add_generation_prompt=True, return_tensors="pt", return_dict=True
+            )
+        else:
+            tokens = tokenizer("".join(f"{turn['content']}\n\n" for turn in chat), return_tensors="pt")
+        length, room = tokens["input_ids"].shape[1], getattr(model.config, "max_position_embeddings", None)
+        if room and length + self.max_tokens > room:
+            raise CpaError(
+                f"A prompt has {length} tokens, and {self.name} takes {room}. Use fewer examples or another model."
+            )
+        written = model.generate(**tokens.to(self.device), max_new_tokens=self.max_tokens, do_sample=False)
+        return str(tokenizer.decode(written[0, length:], skip_special_tokens=True))
+
+
+@lru_cache(maxsize=1)
+def _load(name: str, device: str) -> tuple[Any, Any]:
+    from cpa.neural.pretrained import load_pretrained
+
+    remedy = "Retry with a network, or name another with --set name=MODEL."
+    tokenizer, model = load_pretrained(name, "AutoModelForCausalLM", "language model", remedy)
+    return tokenizer, (model.float() if device == "cpu" else model).to(device)

@@ -1,0 +1,1 @@
+"""Predictions that were made elsewhere, stored as a run without a model."""

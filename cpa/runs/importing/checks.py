@@ -1,0 +1,164 @@
+"""Checks imported rows against a corpus, and turns them into a predictions table."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from cpa.corpus.corpus import Corpus
+from cpa.corpus.splits import SPLITS, TEST
+from cpa.errors import CpaError, counted, suggest
+from cpa.game.game import Game, View, views_of
+from cpa.game.tasks import THRESHOLD, Task, candidates, subject
+from cpa.runs.importing.files import Row
+from cpa.runs.predictions import AnswerRow, EdgeRow, predictions_table
+
+_YES = ("true", "1", "yes", "y", "t", "x", "wahr", "vrai", "verdadero")
+_NO = ("false", "0", "no", "n", "f", "falsch", "faux", "falso")
+_SHOWN = 5  # Faulty rows.
+Key = tuple[str, int]  # A view's game and player.
+
+
+@dataclass(frozen=True, eq=False)
+class Checked:
+    table: pd.DataFrame
+    games: list[Game]
+    warnings: list[str]
+
+
+def _number(text: str, column: str) -> float:
+    try:
+        return float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        raise CpaError(f"the {column} {text!r} is not a number. Correct it.") from None
+
+
+def _probability(cells: dict[str, str]) -> float | None:
+    if not (text := cells.get("probability")):
+        return None
+    if not 0 <= (chance := _number(text, "probability")) <= 1:
+        raise CpaError(f"the probability {text!r} is not from 0 to 1. Give probabilities, not logits or percentages.")
+    return chance
+
+
+def _one_of(text: str, names: Collection[str], what: str) -> str:
+    if (name := "_".join(text.upper().replace("-", " ").split())) not in names:
+        raise CpaError(f"{text!r} is not {what}. {suggest(name, names)}")
+    return name
+
+
+def _view(cells: dict[str, str], games: dict[str, Game], corpus: Corpus) -> View:
+    if (game := games.get(cells["game"]) or games.get(cells["game"].lower())) is None:
+        hint = suggest(cells["game"], corpus.splits) or "Check the corpus."
+        raise CpaError(f"there is no game {cells['game']!r} in {corpus.name}. {hint}")
+    if not (player := re.fullmatch(r"(?:player[ _]?)?0*([12])(?:[.,]0+)?", cells["player"].lower())):
+        raise CpaError(f"{cells['player']!r} is not a player. Write 1 or 2.")
+    return game.view(int(player[1]))
+
+
+def _edge(cells: dict[str, str], view: View) -> EdgeRow:
+    ingredient, product = (
+        _one_of(cells[end], view.plan.materials, f"a material of {view.game}") for end in ("ingredient", "product")
+    )
+    chance, word = _probability(cells), re.sub(r"[.,]0+$", "", cells.get("predicted", "").lower())
+    if word not in (*_YES, *_NO) and (word or chance is None):
+        raise CpaError(f"predicted is {word!r}. Write true or false, or give a probability.")
+    accepted = word in _YES if word else (chance or 0) >= THRESHOLD
+    return EdgeRow(ingredient, product, float(accepted) if chance is None else chance, accepted)
+
+
+def _answer(cells: dict[str, str], view: View, task: Task, taken: Collection[Any]) -> tuple[int, AnswerRow]:
+    """The question's place in the view, and its row."""
+    second = _number(cells["second"], "second")
+    if not (places := [place for place, question in enumerate(view.questions) if question.second == second]):
+        seconds = ", ".join(str(question.second) for question in view.questions) or "none"
+        raise CpaError(
+            f"player {view.player} of {view.game} has no question at second {second:g}. Theirs are at: {seconds}."
+        )
+    place, chance = next((place for place in places if place not in taken), places[0]), _probability(cells)
+    answer = _one_of(cells["predicted"], task.classes, f"a {task.label} answer")
+    return place, AnswerRow(
+        int(second), subject(view.questions[place], task), answer, 1.0 if chance is None else chance
+    )
+
+
+def _require_columns(rows: Sequence[Row], task: Task) -> None:
+    if not rows:
+        raise CpaError("it has no rows. Check that it is the right file.")
+    needed: list[tuple[str, ...]] = [("game",), ("player",)]
+    needed += (
+        [("second",), ("predicted",)] if task.is_tom else [("ingredient",), ("product",), ("predicted", "probability")]
+    )
+    for names in needed:
+        if not all(set(names) & row.cells.keys() for row in rows):
+            have = ", ".join(filter(None, rows[0].cells))
+            raise CpaError(f"it has no column {' or '.join(names)}, which {task} needs. Its columns are: {have}.")
+
+
+def _reversed(found: dict[Key, dict[Any, tuple[str, Any]]], corpus: Corpus, task: Task) -> list[str]:
+    """An edge is reversed if only its opposite can be missing. A file that judges both directions is not."""
+    faults = []
+    for (game, player), edges in found.items():
+        offered = set(candidates(corpus.game(game).view(player), task))
+        faults += [
+            f"{place}: {a} → {b} is reversed, as only {b} → {a} can be missing. Edges run from ingredient to product."
+            for (a, b), (place, _) in edges.items()
+            if (a, b) not in offered and (b, a) in offered and (b, a) not in edges
+        ]
+    return faults
+
+
+def check_rows(rows: Sequence[Row], task: Task, corpus: Corpus, fold: str | None) -> Checked:
+    _require_columns(rows, task)
+    games = {name: game for game in corpus.games for name in (game.id.lower(), game.id)}
+    found: dict[Key, dict[Any, tuple[str, Any]]] = defaultdict(dict)
+    faults = []
+    for place, cells in rows:
+        try:
+            view = _view(cells, games, corpus)
+            own = found[view.game, view.player]
+            key, row = _answer(cells, view, task, own) if task.is_tom else ((edge := _edge(cells, view))[:2], edge)
+            if key in own:
+                raise CpaError(
+                    f"it is a duplicate of {own[key][0]}. Keep one, and import each task or seed on its own."
+                )
+            own[key] = place, row
+        except CpaError as error:
+            faults.append(f"{place}: {error}")
+    # `cpa predict` wrote a file with the truth in it, and some models judge reversed pairs.
+    if not task.is_tom and "missing" not in rows[0].cells:
+        faults += _reversed(found, corpus, task)
+    if faults:
+        raise CpaError("\n".join([f"{counted(len(faults), 'row')} cannot be imported, so none was.", *faults[:_SHOWN]]))
+    return _table(found, task, corpus, fold)
+
+
+def _table(found: dict[Key, dict[Any, tuple[str, Any]]], task: Task, corpus: Corpus, fold: str | None) -> Checked:
+    """It covers the test games, each other split that it mostly has, and any further game that it names."""
+    named, parts = {game for game, _ in found}, {split: {g.id for g in corpus.part(split, fold)} for split in SPLITS}
+    if parts[TEST] and not parts[TEST] & named:
+        raise CpaError(
+            f"it has none of the {len(parts[TEST])} test games of {corpus.name}. Check the corpus and --fold."
+        )
+    covered = named.union(*(ids for split, ids in parts.items() if split == TEST or 2 * len(ids & named) > len(ids)))
+    games = [game for game in corpus.games if game.id in covered]
+    tables, absent, unanswered = list[Any](), [], 0
+    for view in views_of(games):
+        own = {key: row for key, (_, row) in found.get((view.game, view.player), {}).items()}
+        if task.is_tom:
+            usual = {n: AnswerRow(q.second, subject(q, task), "", 0.0) for n, q in enumerate(view.questions)}
+            unanswered += len(usual) - len(own)
+        else:
+            usual = {edge: EdgeRow(*edge, 0.0, False) for edge in candidates(view, task)}  # type: ignore[misc]
+        absent += [f"{view.game}, player {view.player}"] if usual and not own else []
+        tables.append([row for _, row in sorted((usual | own).items())])
+    warnings = (
+        [f"{len(absent)} of {len(tables)} views are missing, first {absent[0]}. They predict nothing."]
+        if absent
+        else []
+    )
+    warnings += [f"{counted(unanswered, 'question')} without an answer count as wrong."] if unanswered else []
+    return Checked(predictions_table(task, views_of(games), tables), games, warnings)

@@ -1,0 +1,68 @@
+"""Hands views to a predictor and takes its rows. All predictors are called through here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from cpa.corpus.corpus import Corpus
+from cpa.errors import CpaError
+from cpa.game.game import Game, View
+from cpa.game.tasks import Task, target_answers, target_edges
+from cpa.game.vocabulary import PLAYERS, partner_of
+from cpa.interface import registry
+from cpa.interface.declaration import MODALITIES
+from cpa.interface.predictor import Example, Inputs, Predictor, Truth
+from cpa.runs.predictions import Rows, as_rows
+from cpa.runs.spec import RunSpec
+
+
+def visible(view: View, spec: RunSpec) -> View:
+    """The view without what the run does not read, so that "from text" holds whatever the predictor's code does."""
+    unread = tuple(name for name in MODALITIES if not spec.reads(name))
+    return _visible(view, unread, spec.without_questions)
+
+
+@lru_cache(maxsize=8192)
+def _visible(view: View, unread: tuple[str, ...], without_questions: bool) -> View:
+    return replace(view.without(unread), questions=() if without_questions else view.questions)
+
+
+def build(spec: RunSpec) -> Predictor:
+    cls = registry.load(spec.predictor)
+    with registry.blaming(spec.predictor):
+        return cls(spec)
+
+
+def truth_of(game: Game, player: int, task: Task) -> Truth:
+    missing = frozenset() if task.is_tom else target_edges(game, player, task)
+    answers = target_answers(game, player, task) if task.is_tom else []
+    return Truth(game.plan.edges, missing, answers, game.hidden[partner_of(player) - 1])
+
+
+def examples(spec: RunSpec, corpus: Corpus, split: str) -> list[Example]:
+    """The split's views with their truth, and no ToM input."""
+    games = corpus.part(split, spec.fold)
+    return [Example(Inputs(visible(g.view(p), spec)), truth_of(g, p, spec.task)) for g in games for p in PLAYERS]
+
+
+def fit(predictor: Predictor, training: Sequence[Example], validation: Sequence[Example]) -> None:
+    """A ToM task gets only the views that have questions."""
+    asked = ([e for e in part if e.view.questions or not predictor.task.is_tom] for part in (training, validation))
+    with registry.blaming(predictor.spec.predictor):
+        predictor.fit(*asked)
+
+
+def predict(predictor: Predictor, batch: Sequence[Inputs]) -> list[Rows]:
+    declared, task = predictor.spec.predictor, predictor.task
+    asked = [item for item in batch if item.view.questions or not task.is_tom]
+    with registry.blaming(declared):
+        predictions = list(predictor.predict_batch(asked))
+    if len(predictions) != len(asked):
+        raise CpaError(f"{declared.name}.predict_batch gave {len(predictions)} predictions for {len(asked)} views.")
+    rest, rows = iter(predictions), []
+    for view in (item.view for item in batch):
+        try:
+            rows.append(as_rows(next(rest), view, task) if view.questions or not task.is_tom else [])
+        except ValueError as error:
+            raise CpaError(f"On {view.game}, player {view.player}, the model {declared.name} {error}.") from None
+    return rows

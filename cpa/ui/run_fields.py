@@ -1,0 +1,121 @@
+"""The fields of one run on Train, drawn from what its model declares."""
+
+from typing import Any
+
+import streamlit as st
+
+from cpa.errors import CpaError
+from cpa.game.tasks import TOM_TASKS, Task
+from cpa.interface import registry
+from cpa.interface.declaration import ANY_MODALITY, Declaration
+from cpa.interface.options import Option
+from cpa.interface.sizes import SIZES, Size
+from cpa.runs.spec import FIELDS, TOM_INPUT_WORDS, RunSpec, default_modalities, flag, make_spec
+from cpa.ui import address
+from cpa.ui.session import current
+from cpa.ui.text import notice, small
+
+_MODALITY_NAMES = {"D": "D: text", "V": "V: video", "M": "M: moves"}
+_OWN = "your-own"
+
+
+def _load_typed() -> None:
+    try:
+        if typed := st.session_state["model source"].strip().strip("\"'"):
+            address.write("new-model", registry.name_in_page(typed).source)
+    except CpaError as error:
+        st.session_state["model fault"] = str(error)
+
+
+def _choose_model() -> Declaration | None:
+    named = {own.source: f"{own.name} ({own.source.rpartition(':')[0]})" for own in registry.named()}
+    installed = {name: name for name, source in registry.installed().items()}
+    names = {name: name for name in registry.MODELS} | installed | named | {_OWN: "your own…"}
+    chosen = address.choose("Model", "new-model", names, default=registry.FEATURED, pin_default=False)
+    if chosen != _OWN:
+        return registry.find(chosen)
+    hint = "A subclass of cpa.Predictor. Loading it runs its code."
+    st.text_input(
+        "Its class", key="model source", on_change=_load_typed, placeholder="file.py:Class, then Enter", help=hint
+    )
+    return None
+
+
+def limits(prefix: str, size: Size | None, *, epochs: bool = True, encoder: bool = True) -> dict[str, Any]:
+    """Left empty, they are the size's, or without a size the study's."""
+    fields: dict[str, Any] = {}
+    if epochs:
+        usual = str(size.epochs) if size else "the study's"
+        fields["epochs"] = address.number(
+            st.number_input, "Most epochs", f"{prefix}-epochs", 1, 100_000, None, placeholder=usual, width=170
+        )
+    if encoder:
+        usual, hint = size.text_encoder if size else "the study's", FIELDS["text_encoder"].help
+        fields["text_encoder"] = (
+            address.text("Text encoder", f"{prefix}-text-encoder", placeholder=usual, help=hint, width=340) or None
+        )
+    return fields
+
+
+def _option(option: Option, task: Task, size: str) -> Any:
+    """None for its default."""
+    key = f"new-{flag(option.name)}" if option.is_variant else f"new-set-{flag(option.name)}"
+    label, usual, hint = (
+        option.name.replace("_", " ").capitalize(),
+        option.default(task, size),
+        option.schema.get("description"),
+    )
+    if option.choices:
+        by_id = {str(value).lower(): value for value in option.choices}
+        return by_id[
+            address.choose(label, key, list(by_id), default=str(usual).lower(), pin_default=False, help=hint, width=170)
+        ]
+    if isinstance(usual, str) and "\n" in usual:
+        return address.text(label, key, widget=st.text_area, default=usual, help=hint, height=220, width=900)
+    width = 340 if "string" in str(option.schema) else 170
+    return (
+        address.text(
+            label, key, placeholder=str(usual if "default" in option.schema else "required"), help=hint, width=width
+        )
+        or None
+    )
+
+
+def run_spec() -> RunSpec | None:
+    corpus, fields = current().corpus, dict[str, Any]()
+    with st.container(horizontal=True):
+        first = st.container()
+        if (model := _choose_model()) is None:
+            if fault := st.session_state.pop("model fault", None):
+                notice(fault, "error")
+            return None
+        with first:
+            task = address.task("Task", "new-task", model.tasks, default=Task.OMK, pin_default=False)
+        size = address.choose("Size", "new-size", list(SIZES), pin_default=False) if model.neural else "compact"
+        if model.seeded:
+            fields["seed"] = address.number(st.number_input, "Seed", "new-seed", 0, 2**32 - 1, 1)
+    small(model.description)
+    with st.container(horizontal=True, gap="medium"):
+        usual = default_modalities(model, corpus.has_moves)
+        offered = {name: _MODALITY_NAMES[name] for name in model.reads}
+        start = model.reads if usual == ANY_MODALITY else [name for name in model.reads if name in usual]
+        chosen = address.several("Modalities", "new-modalities", offered, start) if offered else []
+        fields["modalities"] = usual if set(chosen) == set(start) else chosen
+        if model.tom_inputs and not task.is_tom:
+            fields["tom"] = address.several("ToM input", "new-tom", {own.value: own.label for own in TOM_TASKS})
+            kinds = [kind for kind in TOM_INPUT_WORDS if kind.split("-")[-1] in model.tom_inputs]
+            fields["tom_input"] = address.choose(
+                "Given as", "new-tom-input", kinds, pin_default=False, disabled=not fields["tom"], width=200
+            )
+    options = [option for option in model.options if option.applies_to(task)]
+    changed = any(key.startswith("new-set-") for key in st.query_params)
+    with (
+        st.expander("More options", expanded=changed or not model.is_shipped or model.costly),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        values = {option.name: value for option in options if (value := _option(option, task, size)) is not None}
+        fields |= limits("new", SIZES[size], epochs=model.neural, encoder=model.text_encoder != "unused")
+        fields["fold"] = (
+            address.text("Fold", "new-fold", placeholder="k/n", help=FIELDS["fold"].help, width=170) or None
+        )
+    return make_spec(fields | {"task": task, "model": model, "size": size, "options": values})

@@ -1,0 +1,33 @@
+"""Seeds a job, and gives the process its own random state and threads back afterwards."""
+
+import random
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+
+
+def seed_everything(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)
+    if torch := sys.modules.get("torch"):  # A predictor that does not use torch should not wait for it to load.
+        torch.manual_seed(seed)
+
+
+@contextmanager
+def borrowed_process(threads: int) -> Iterator[None]:
+    """A notebook that trains keeps its own seeds, threads and gradient mode, and they do not reach the run."""
+    with ExitStack() as restore:
+        restore.callback(random.setstate, random.getstate())
+        restore.callback(np.random.set_state, np.random.get_state())
+        if torch := sys.modules.get("torch"):
+            cards = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else ()
+            restore.enter_context(torch.random.fork_rng(devices=cards))
+            restore.enter_context(torch.inference_mode(False))
+            restore.enter_context(torch.enable_grad())
+            restore.callback(torch.set_default_dtype, torch.get_default_dtype())
+            restore.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_default_dtype(torch.float32)
+            torch.set_num_threads(threads)
+        yield

@@ -1,0 +1,87 @@
+import json
+
+import pandas as pd
+import pytest
+
+import cpa as api
+from tests.support import SMALL
+
+ON = ("--corpus", SMALL, "--json")
+
+
+@pytest.fixture
+def edges():
+    table = api.predict("plan-search", SMALL, task="omk").drop(columns="missing")
+    return table.assign(probability=0.25 + table["probability"] / 2)
+
+
+def imported(cpa, path, task="omk", *more):
+    return cpa("import", path, "--task", task, "--name", "theirs", *more, *ON)
+
+
+def test_every_spelling_of_a_file_is_the_same_run_with_the_predictors_own_score(cpa, edges, tmp_path):
+    shouted = edges.assign(product=edges["product"].str.lower().str.replace("_", " "), game=edges["game"].str.upper())
+    texts = [
+        edges.to_csv(index=False),
+        edges.to_csv(),
+        edges.drop(columns="predicted").to_csv(index=False, sep="\t"),
+        "My results;;\n\n" + edges.to_csv(index=False, sep=";", decimal=",").replace("\n", "\r\n;;;;;\r\n"),
+        shouted.rename(columns=str.title).astype({"Player": float, "Predicted": int}).to_csv(index=False),
+        edges.to_json(orient="records"),
+    ]
+    rows = []
+    for text in texts:
+        (tmp_path / "p.csv").write_bytes(text.encode("utf-8-sig"))
+        rows.append(imported(cpa, tmp_path / "p.csv").json)
+    edges.set_index(["game", "player"]).to_parquet(tmp_path / "p.parquet")
+    rows.append(imported(cpa, tmp_path / "p.parquet").json)
+    assert {row["run"] for row in rows} == {api.import_predictions(edges, SMALL, task="omk", name="theirs")}
+    scores = api.score_table(SMALL).query("task == 'omk'").set_index("model")
+    assert scores.loc["theirs", ["f1", "low", "high"]].equals(scores.loc["plan-search", ["f1", "low", "high"]])
+    assert (
+        scores.loc["theirs", "f1"] == rows[0]["test_f1"]
+        and "theirs · imported" in api.result_tables(SMALL)["cpa"]["predictor"].tolist()
+    )
+
+
+@pytest.mark.parametrize(("task", "control"), [("pmk", "copy"), ("intention", "majority")])
+def test_what_predict_prints_can_be_imported(cpa, tmp_path, task, control):
+    views = cpa("predict", control, "--task", task, *ON).json
+    (tmp_path / "p.json").write_text(json.dumps(views))
+    assert cpa("predict", imported(cpa, tmp_path / "p.json", task).json["run"], *ON).json == views
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda t: t.assign(game=t["game"].mask(t.index == 3, "sim999")), "line 5: there is no game 'sim999'"),
+        (lambda t: t.assign(product=t["product"].mask(t.index == 0, "WOOD")), "line 2: 'WOOD' is not a material of"),
+        (lambda t: t.rename(columns={"product": "ingredient", "ingredient": "product"}), "is reversed"),
+        (lambda t: pd.concat([t.head(2), t]), "line 4: it is a duplicate of line 2"),
+        (lambda t: t.assign(probability=50), "is not from 0 to 1"),
+        (lambda t: t.assign(player=0), "Write 1 or 2"),
+        (lambda t: t.drop(columns=["predicted", "probability"]), "no column predicted or probability"),
+        (lambda t: t.head(0), "has no rows"),
+    ],
+)
+def test_a_fault_is_named_with_its_line_and_nothing_is_stored(cpa, edges, tmp_path, change, message):
+    change(edges).to_csv(tmp_path / "p.csv", index=False)
+    outcome = imported(cpa, tmp_path / "p.csv")
+    assert outcome.code == 2 and "p.csv" in outcome.err and message in outcome.err and cpa("runs", "--json").json == []
+
+
+def test_missing_views_and_answers_are_counted_and_score_as_misses(cpa, edges, tmp_path):
+    edges.query("player == 1 and predicted").to_csv(tmp_path / "p.csv")
+    half = imported(cpa, tmp_path / "p.csv")
+    assert "4 of 8 views are missing" in half.err and half.json["test_f1"] <= 50
+    answers = api.predict("majority", SMALL, task="status")
+    answers.assign(predicted=answers["answer"]).iloc[3:].to_csv(tmp_path / "a.csv")
+    most = imported(cpa, tmp_path / "a.csv", "status")
+    assert "3 questions without an answer" in most.err and 50 < most.json["test_f1"] < 100
+
+
+def test_seeds_of_one_name_form_one_condition(edges):
+    for seed, table in enumerate([edges, edges.assign(predicted=True)]):
+        api.import_predictions(table, SMALL, task="omk", name="theirs", seed=seed)
+    row = api.score_table(SMALL).query("model == 'theirs'").iloc[0]
+    assert row["seeds"] == 2 and row["sd"] > 5

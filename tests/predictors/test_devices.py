@@ -1,0 +1,145 @@
+from itertools import product
+
+import pytest
+import torch
+
+from cpa.corpus.simulator import simulate
+from cpa.errors import CpaError
+from cpa.game.game import views_of
+from cpa.game.tasks import Task
+from cpa.interface.predictor import Inputs
+from cpa.neural import devices, loop
+from cpa.neural.loop import Stepper
+from cpa.runs.devices import Device, cpu_device
+from cpa.runs.jobs import Inference
+from cpa.runs.spec import make_spec
+from cpa.runs.store import StoredJob
+from cpa.worker import pool
+from cpa.worker.execute import run_now
+from cpa.worker.inference import load_predictor, untrained
+from tests.support import NETWORKS, encoded_examples, job_of, predict
+
+CPU = "cpu"
+FEW = simulate(2, 11)
+KINDS = list(product(NETWORKS, ["omk", "pmk", "status", "intention"]))
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+
+
+def prepared(model="graph", task="omk", encoder=None, device=CPU):
+    fields = {"model": model, "task": task, "modalities": "D+V+M" if encoder else "M", "text_encoder": encoder}
+    built = untrained(make_spec(fields | {"tom": "status", "tom_input": "labels"}, drop_inapplicable=True), device)
+    inputs = [Inputs(view, labels={Task.STATUS: ["YES"] * len(view.questions)}) for view in views_of(FEW.games)]
+    return built, encoded_examples(built, FEW, inputs), inputs
+
+
+class Placement(torch.overrides.TorchFunctionMode):
+    """Pretends that the weights are on a card. A tensor is there if it was moved or made there, or computed from
+    one that is; an operation that mixes both kinds fails, as it would on a GPU."""
+
+    def __init__(self, model):
+        super().__init__()
+        self.there = {id(tensor): tensor for tensor in (*model.parameters(), *model.buffers())}
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        kwargs, name = kwargs or {}, getattr(function, "__name__", "")
+        leaves = torch.utils._pytree.tree_leaves((args, kwargs))
+        tensors = [leaf for leaf in leaves if isinstance(leaf, torch.Tensor)]
+        on_card = any(id(tensor) in self.there for tensor in tensors)
+        strays = [tensor for tensor in tensors if id(tensor) not in self.there and tensor.dim()]
+        assert not (on_card and strays), f"{name} mixes devices"
+        assert not (on_card and name == "numpy"), "numpy() of a tensor on the card"
+        result = function(*args, **kwargs)
+        if name in ("to", "cpu"):
+            result = result.clone()
+        if name != "cpu" and (on_card or any(isinstance(leaf, torch.device) for leaf in leaves)):
+            self.there |= {id(leaf): leaf for leaf in torch.utils._pytree.tree_leaves(result)}
+        return result
+
+
+@pytest.mark.parametrize(("model", "task"), KINDS)
+def test_no_tensor_is_left_on_the_wrong_device(model, task, encoder):
+    from cpa.predictors.graph.transformer import _sinusoids
+
+    built, batch, inputs = prepared(model, task, encoder)
+    encoded = [example.encoded for example in batch]
+    _sinusoids.cache_clear()
+    with Placement(built), torch.no_grad():
+        output = built(encoded)
+        assert built.loss(encoded, output, [example.truth for example in batch]).isfinite()
+        assert len(built.decode(encoded, output)) == len(batch)
+        if built.task.is_tom:
+            assert len(built.features(encoded)) == len(batch)
+            assert len(built.probe_states(inputs, built.task)) == len(output)
+
+
+def test_the_pretend_card_does_catch_a_stray_tensor():
+    layer = torch.nn.Linear(2, 2)
+    with Placement(layer), pytest.raises(AssertionError, match="mixes devices"):
+        layer(torch.ones(2))
+
+
+@pytest.mark.parametrize(("model", "task"), KINDS)
+def test_a_step_in_mixed_precision_is_close_to_a_full_one(model, task, encoder, monkeypatch):
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # Its LSTM has bfloat16 on few processors.
+    built, batch, _ = prepared(model, task, encoder)
+    full = Stepper(built.eval()).gradients(batch)
+    monkeypatch.setattr(loop, "half_precision", lambda device: torch.bfloat16)
+    assert Stepper(built)(batch) == pytest.approx(full, rel=0.05)
+
+
+def test_out_of_memory_halves_the_batch_and_accumulates_then_gives_advice(monkeypatch):
+    model, batch, inputs = prepared()
+    Stepper(model.eval()).gradients(batch)
+    whole, forward, room = [p.grad.clone() for p in model.parameters()], model.forward, 1
+
+    def cramped(encoded):
+        if len(encoded) > room:
+            raise torch.OutOfMemoryError
+        return forward(encoded)
+
+    monkeypatch.setattr(model, "forward", cramped)
+    step = Stepper(model)
+    step(batch)
+    assert step.at_once == 1 and len(predict(model, inputs)) == len(inputs)
+    torch.testing.assert_close([p.grad for p in model.parameters()], whole, atol=1e-5, rtol=1e-3)
+    room = 0
+    with pytest.raises(CpaError, match=r"out of memory.*--size compact"):
+        step(batch)
+
+
+def test_workers_are_dealt_over_all_cards(monkeypatch):
+    cards = [Device("cuda:0", "card", 2**34), Device("cuda:1", "card", 2**34), cpu_device()]
+    monkeypatch.setattr(devices, "list_devices", lambda: cards)
+    assert [str(devices.choose_device("auto", slot)) for slot in range(3)] == ["cuda:0", "cuda:1", "cuda:0"]
+    assert str(devices.choose_device("cuda:1", 0)) == "cuda:1"
+    with pytest.raises(CpaError, match="finds only cuda:0, cuda:1, cpu"):
+        devices.choose_device("cuda:2")
+    monkeypatch.setattr(pool, "devices", lambda: cards)
+    monkeypatch.setattr(pool, "cores", lambda: 32)
+    monkeypatch.setattr(pool, "cpu_device", lambda: Device("cpu", "", 2**38))
+    asked = ("auto", "compact"), ("cuda:0", "compact"), ("auto", "paper")
+    assert [pool.default_workers([job_of(size=size)], device) for device, size in asked] == [8, 4, 2]
+    large = job_of(size="paper")
+    assert pool.default_workers([Inference(large.corpus, StoredJob.create(large).id)]) == 2
+
+
+@pytest.mark.gpu
+@needs_gpu
+@pytest.mark.parametrize(("model", "task"), KINDS)
+def test_a_gpu_predicts_as_the_cpu_does(model, task, encoder):
+    def chances(device):
+        built, _, inputs = prepared(model, task, encoder, device)
+        return [row.probability for rows in predict(built, inputs) for row in rows]
+
+    assert chances("cuda") == pytest.approx(chances(CPU), abs=5e-3)
+
+
+@pytest.mark.gpu
+@needs_gpu
+@pytest.mark.parametrize("model", NETWORKS)
+def test_weights_trained_on_a_gpu_load_on_the_cpu(model, small):
+    run = run_now(job_of(model=model, modalities="V+M"), "cuda")
+    rows = predict(load_predictor(run.id, CPU), [Inputs(view) for view in views_of(small.games)])
+    assert [row.probability for own in rows for row in own] == pytest.approx(
+        run.table()["probability"].tolist(), abs=5e-3
+    )

@@ -1,0 +1,50 @@
+"""Each loss against a value worked by hand."""
+
+from dataclasses import replace
+from math import log
+
+import pytest
+import torch
+
+from cpa.game.tasks import Task
+from cpa.game.vocabulary import MATERIALS
+from cpa.interface.predictor import Inputs, Truth
+from cpa.neural.predictor import answer_loss
+from cpa.runs.predicting import truth_of
+from tests.support import GOLD, IRON, RED, build, tiny_game
+
+
+def loss_of(model, output):
+    game = replace(tiny_game(), duration=10)
+    return model.eval().loss([model.encode(Inputs(game.view(1)))], output, [truth_of(game, 1, model.task)]).item()
+
+
+@pytest.mark.parametrize(
+    ("task", "loss", "positives", "negatives"),
+    [("omk", "full-plan", 6, 3), ("omk", "candidates", 2, 3), ("pmk", "full-plan", 6, 2), ("pmk", "candidates", 2, 2)],
+)
+def test_graph_sums_over_its_positives_and_negatives(task, loss, positives, negatives):
+    """The plan has 6 edges, of which 2 are missing. OMK has 5 candidates and PMK 4. Each edge gets probability 3/4."""
+    expected = positives * log(4 / 3) + negatives * log(4)
+    assert loss_of(build(task=task, loss=loss), torch.full((1, 6, 6), log(3))) == pytest.approx(expected)
+
+
+def test_the_baseline_weighs_missing_edges_tenfold_in_the_plans_rows():
+    """3 of the 21 rows count. Of their 63 cells 2 are missing, and the view weighs 2 + 1."""
+    side = len(MATERIALS)
+    expected = 3 * (2 * 10 * log(4) + 61 * log(4 / 3)) / side**2
+    assert loss_of(build(model="baseline"), torch.full((1, 2, side, side), 0.25)) == pytest.approx(expected, rel=1e-4)
+
+
+def test_grounded_takes_the_true_completions_share():
+    """Red is unused, so gold is red with iron, sand or blue."""
+    model = build(model="grounded")
+    possible = model.encode(Inputs(tiny_game().view(1))).possible
+    true = possible.members[:, [possible.edges.index((part, GOLD)) for part in (RED, IRON)]].all(1)
+    assert loss_of(model, torch.tensor(true * log(6))) == pytest.approx(-log(6 / (6 + 1 + 1)))
+
+
+def test_answers_are_averaged_within_a_view_and_then_over_views():
+    logits = torch.tensor([[1.0, 1, 2], [1, 1, 2], [1, 1, 6]]).log()
+    truths = [Truth(frozenset(), frozenset(), answers) for answers in (["YES", "NO"], ["YES"])]
+    assert answer_loss(logits, truths, Task.STATUS).item() == pytest.approx(((log(2) + log(4)) / 2 + log(4 / 3)) / 2)
