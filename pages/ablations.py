@@ -7,6 +7,7 @@ from cpa.ui.missing_runs import choose_setup
 
 TABS = {
     "features": "Learned features",
+    "partner": "Partner model",
     "labels": "Ground-truth labels",
     "modalities": "ToM tasks and modalities",
     "controls": "Against the controls",
@@ -20,6 +21,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 
 if tab == "modalities":
     ablations.modalities_tab(setup)
+elif tab == "partner":
+    ablations.partner_tab(setup)
 elif tab == "controls":
     ablations.controls_tab(setup)
 elif tab == "sensitivity":

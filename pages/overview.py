@@ -3,30 +3,38 @@
 import streamlit as st
 
 from cpa.analysis.ablation import ablation, families
+from cpa.analysis.headline import scores_sentence, tom_sentence
 from cpa.corpus.splits import SPLITS
 from cpa.figures import exhibits
 from cpa.figures.plan import task_figure
 from cpa.game.tasks import CPA_TASKS
-from cpa.ui import findings, show
+from cpa.ui import findings, games, show
 from cpa.ui.download import download_button
 from cpa.ui.missing_runs import choose_setup, offer_study
 from cpa.ui.session import current, link
-from cpa.ui.text import small, strong
+from cpa.ui.text import answer, small, strong
 
 corpus, results = current().corpus, current().results
 st.title("Does Theory of Mind help to acquire a plan?")
 
 words, picture = st.columns([3, 2], gap="large")
+example, player, exchange = games.telling_example(corpus)
 with words:
     st.markdown(
         "In **MindCraft**, two players each hold part of a crafting plan and chat to finish it. "
-        "From one player's view, **collaborative plan acquisition (CPA)** predicts\n"
-        "- **OMK**, own missing knowledge: the edges that this player lacks;\n"
-        "- **PMK**, the partner's missing knowledge: the edges that the partner lacks.\n\n"
-        "Pop-up questions record each player's **Theory of Mind (ToM)**: what the partner has made (Status), "
-        "knows (Knowledge) and is making (Intention). Bortoletto et al. (2024) found that ToM features do not "
-        "help CPA. Here you can rerun their study, and test that claim with a model that listens."
+        "From one player's side, can a model find the edges that this player lacks (**OMK**), "
+        "and those that the partner lacks (**PMK**)? "
+        "And does it help to model the partner's mind, as **Theory of Mind (ToM)** would?"
     )
+    if exchange:
+        small(f"Player {player} lacks the blue edges of this plan, and learns of some in the chat:")
+        show.chat(exchange, labelled=False)
+    waiting = (
+        "Runs are under way, and the answer on ToM will appear here."
+        if current().active
+        else "No run has tested ToM yet."
+    )
+    answer(scores_sentence(results), tom_sentence(results) or waiting)
     strong(f"Corpus: {corpus.name}")
     parts = {"move labels": corpus.has_moves, "pop-up questions": corpus.has_questions, "video": corpus.has_video}
     small(
@@ -38,10 +46,9 @@ with words:
     with st.container(horizontal=True, gap="medium"):
         link("predictions", "See predicted edges")
         link("games", "Browse the games")
-        link("ablations", "Compare ToM ablations")
+        link("ablations", "Compare ToM ablations", tab="partner")
 with picture:
-    example = min(corpus.games, key=lambda game: (not all(game.hidden), abs(len(game.plan.nodes) - 6)))
-    show.chart(task_figure(example, 1), "task")
+    show.chart(task_figure(example, player), "task")
 
 st.subheader("Findings so far")
 setup = choose_setup()
@@ -49,9 +56,14 @@ if not results.runs or current().active:
     offer_study("The starter study", current().study("starter"))
 show.exhibit(exhibits.scoreboard(results, setup, False)[0])
 small(
-    "graph is the paper's model, baseline that of Bara et al. (2023), and grounded ours. They read dialogue moves (M), "
-    "text (D) or video (V). Grey bars are rules without training: accept every candidate edge, guess from the plan's "
-    "shape, or copy the recipes stated in the chat. A useful model must beat them."
+    "graph is the model of Bortoletto et al. (2024), baseline that of Bara et al. (2023), "
+    "and listener and grounded are ours. They read text (D), video (V) or move labels (M). "
+    "The labels were written with the plan in view and know more than was said, "
+    "so a score from them is an upper bound. "
+    "Grey bars are rules without training, and a useful model "
+    "must beat them. plan-search reads no chat at all: its score is what the plan's shape gives away."
+    + " We wrote the simulator's sentences, so a score from its text is no separate evidence."
+    * corpus.simulated
 )
 
 ablations = [
@@ -62,7 +74,7 @@ ablations = [
     if not family.variants
 ]
 if any(found.comparisons for found in ablations):
-    st.subheader("Does ToM help?")
+    st.subheader("Does ToM input help?")
     findings.headlines(ablations)
     small(f"Corpus {corpus.name}; size {setup.label}. p is Holm-corrected over a row's subsets. {corpus.note}")
 

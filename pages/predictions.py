@@ -51,7 +51,7 @@ left_task, right_task = CPA_TASKS if shown == "both" else (Task(shown), Task(sho
 chosen = {"left": choose_predictor("left", left_task)}
 if mode != "what-if":
     chosen["right"] = choose_predictor("right", right_task, chosen["left"])
-if any(predictor.run and not predictor.why_not_live() for predictor in chosen.values()):
+if any(not (predictor.runs_in_page or predictor.why_not_live()) for predictor in chosen.values()):
     warm_up()
 
 with top:

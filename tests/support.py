@@ -104,6 +104,8 @@ def rule_rows(name, task, view):
 
 
 def fill_workspace():
+    for task in ("omk", "pmk"):
+        train(task=task, model="listener")
     for seed in (1, 42):
         for task in ("omk", "pmk"):
             for tom in ("none", "status", "knowledge", "intention"):

@@ -149,7 +149,7 @@ def ablation(results: Results, family: Family, measure: str, margin: float = MAR
     return _ablation(family, measure, margin, tuple(finished))
 
 
-def _mean_scores(found: tuple[Condition, ...]) -> pd.DataFrame:
+def mean_scores(found: tuple[Condition, ...]) -> pd.DataFrame:
     return ((found[0].by_game + found[-1].by_game) / 2).dropna()
 
 
@@ -158,8 +158,8 @@ def _mean_scores(found: tuple[Condition, ...]) -> pd.DataFrame:
 def _ablation(
     family: Family, measure: str, margin: float, finished: tuple[tuple[str, tuple[Condition, ...]], ...]
 ) -> Ablation:
-    conditions = {subset: found for subset, found in finished if not _mean_scores(found).empty}
-    scores = {subset: _mean_scores(found) for subset, found in conditions.items()}
+    conditions = {subset: found for subset, found in finished if not mean_scores(found).empty}
+    scores = {subset: mean_scores(found) for subset, found in conditions.items()}
     accepted = {
         subset: sum(own.metrics["accepted"] for own in found) / len(found) for subset, found in conditions.items()
     }

@@ -86,6 +86,11 @@ class Source:
             return "The run that made these predictions was deleted."
         return None if registry.is_available(declared) else registry.why_unavailable(declared)
 
+    @property
+    def runs_in_page(self) -> bool:
+        """It is ours and needs no torch, so a page asks it directly."""
+        return self.spec.predictor.is_shipped and not (self.spec.predictor.on_device or self.spec.text_encoder)
+
     def why_not_live(self) -> str | None:
         """Why a page may not ask it about changed views, unbidden."""
         costly = "Each change would be another call to the language model, so none is made."

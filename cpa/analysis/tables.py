@@ -7,10 +7,11 @@ from statistics import median
 
 import pandas as pd
 
-from cpa.analysis.ablation import MEASURES, Ablation, Family, control_f1, measure_label, subset_label
+from cpa.analysis.ablation import MEASURES, Ablation, Family, control_f1, mean_scores, measure_label, subset_label
 from cpa.analysis.cells import Cell, bounds, mean_sd, number, p_value, percent, t_test
 from cpa.analysis.conditions import Condition, Run
 from cpa.analysis.correlation import CorrelationPanel
+from cpa.analysis.mechanisms import Effect
 from cpa.analysis.published import published
 from cpa.analysis.results import Results, Setup
 from cpa.analysis.scoreboard import HUMAN, against_controls, human_f1, plain_conditions, standings
@@ -125,6 +126,18 @@ def against_controls_table(results: Results, setup: Setup, tasks: Sequence[Task]
         | {name: value for name, value in verdict_cells(comparison).items() if name in ("difference", "95% interval")}
         for task in tasks
         for condition, rival, comparison in against_controls(results, setup, task)
+    )
+
+
+def effects_table(found: Sequence[Effect]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"model": own.mechanism.whole.label, "part": own.mechanism.name, "task": measure_label(own.measure)}
+        | {
+            name: mean_sd(mean_scores(side).mean(axis=1))
+            for name, side in (("with it", own.whole), ("without it", own.ablated))
+        }
+        | verdict_cells(own.comparison)
+        for own in found
     )
 
 

@@ -30,7 +30,7 @@ from cpa.game.tasks import CPA_TASKS, TOM_TASKS
 from cpa.runs.spec import TOM_SUBSETS
 
 _ACROSS = [-0.5, 11.5]  # The eight subsets, and room for the names of the controls.
-_VERDICTS = {
+VERDICT_STYLES = {
     Verdict.HELPS: (GREEN, "triangle-up"),
     Verdict.HURTS: (RED, "triangle-down"),
     Verdict.EQUIVALENT: (BLUE, "square"),
@@ -40,7 +40,7 @@ _VERDICTS = {
 }
 
 
-def _bars(margins: Sequence[float], colour: str) -> dict[str, Any]:
+def error_bars(margins: Sequence[float], colour: str) -> dict[str, Any]:
     return {"type": "data", "array": list(margins), "color": colour, "thickness": 1.5, "width": 3}
 
 
@@ -115,7 +115,7 @@ def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
             "y": means,
             "name": "mean",
             "marker": {"color": colour, "size": 8},
-            "error_y": _bars([spread.margin() if spread else 0 for spread in spreads], colour),
+            "error_y": error_bars([spread.margin() if spread else 0 for spread in spreads], colour),
             "hovertext": [
                 f"{subset_label(s)}: {f1:.1f}<br>accepted: {percent(found.accepted[s])}"
                 for s, f1 in zip(found.scores, means, strict=True)
@@ -126,7 +126,7 @@ def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
 
 def _differences(found: Ablation) -> list[Trace]:
     traces = []
-    for verdict, (colour, symbol) in _VERDICTS.items():
+    for verdict, (colour, symbol) in VERDICT_STYLES.items():
         if own := {subset: c for subset, c in found.comparisons.items() if c.verdict is verdict}:
             reaches = [c.spread.margin() if c.spread and not c.identical else 0 for c in own.values()]
             traces.append(
@@ -135,7 +135,7 @@ def _differences(found: Ablation) -> list[Trace]:
                     "y": [c.mean for c in own.values()],
                     "name": verdict.value,
                     "marker": {"color": colour, "size": 9, "symbol": symbol},
-                    "error_y": _bars(reaches, colour),
+                    "error_y": error_bars(reaches, colour),
                     "hovertext": [f"{subset_label(s)}<br>{c.sentence.replace('; ', ';<br>')}" for s, c in own.items()],
                 }
             )
@@ -159,7 +159,7 @@ def _matrix(colour: str, columns: Sequence[Sequence[float]]) -> Trace:
     }
 
 
-def _one_legend(traces: Sequence[Trace]) -> list[Trace]:
+def one_legend(traces: Sequence[Trace]) -> list[Trace]:
     """Each name once in the legend, where it switches all its traces."""
     names = [trace.get("name") for trace in traces]
     return [
@@ -205,7 +205,7 @@ def ablation_figure(
     names = {"tickvals": [0, -1, -2], "ticktext": [task.label for task in TOM_TASKS], "fixedrange": True}
     down = {"domain": [0, 0.12], "range": [-2.5, 0.5], "showgrid": False, "zeroline": False, **names}
     layout |= panel(last, hidden | {"range": [0, 1]}, down)
-    return figure(_one_legend(traces), 560, margin=margins(left=70, bottom=5), **layout)
+    return figure(one_legend(traces), 560, margin=margins(left=70, bottom=5), **layout)
 
 
 def sensitivity_figure(points: Sequence[DialPoint]) -> go.Figure:
@@ -227,7 +227,9 @@ def sensitivity_figure(points: Sequence[DialPoint]) -> go.Figure:
                     "mode": "lines+markers",
                     "line": {"color": colour, "dash": dash, "width": 1.5},
                     "marker": {"size": 9, "symbol": symbols},
-                    "error_y": _bars([p.comparison.spread.margin() if p.comparison.spread else 0 for p in own], colour),
+                    "error_y": error_bars(
+                        [p.comparison.spread.margin() if p.comparison.spread else 0 for p in own], colour
+                    ),
                     "hovertext": [
                         f"reveal {p.reveal:g}<br>{p.comparison.sentence.replace('; ', ';<br>')}" for p in own
                     ],
@@ -249,4 +251,4 @@ def sensitivity_figure(points: Sequence[DialPoint]) -> go.Figure:
         )
         layout["annotations"].append(heading(f"<b>{task.label}</b> · {model}", number))
         layout["shapes"] += _band(number, MARGIN)
-    return figure(_one_legend(traces), 560, **layout)
+    return figure(one_legend(traces), 560, **layout)

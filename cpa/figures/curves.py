@@ -1,12 +1,15 @@
 """Figures over time: a game's events, a predictor's F1 during it, and a run's learning curve."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import plotly.graph_objects as go
 
 from cpa.figures.style import (
     BLUE,
+    F1_AXIS,
     GREEN,
     GREY,
     ORANGE,
@@ -21,7 +24,7 @@ from cpa.figures.style import (
     panel,
     span,
 )
-from cpa.game.game import Game
+from cpa.game.game import Game, View
 from cpa.game.questions import wording
 from cpa.game.tasks import TOM_TASKS
 from cpa.game.vocabulary import PLAYERS, STATES_RECIPE, spoken
@@ -88,21 +91,75 @@ def f1_over_time_figure(curves: Mapping[str, Mapping[int, float]], duration: int
         }
         for (name, curve), colour, dash in zip(curves.items(), (BLUE, PINK), ("solid", "dash"), strict=False)
     ]
-    cursor = {
+    return figure(
+        traces,
+        240,
+        shapes=[_cursor(now)],
+        showlegend=True,
+        **panel(1, _time_axis(duration), F1_AXIS | {"title": {"text": "F1"}}),
+    )
+
+
+def _cursor(second: int) -> dict[str, Any]:
+    return {
         "type": "line",
-        "x0": now,
-        "x1": now,
+        "x0": second,
+        "x1": second,
         "y0": 0,
         "y1": 1,
         "yref": "paper",
         "line": {"color": GREY, "width": 1},
     }
+
+
+def edge_over_time_figure(chances: Mapping[int, float], view: View, now: int, notable: float) -> go.Figure:
+    """An edge's probability, with the messages at which it moved. The three largest moves are quoted."""
+    moves = []
+    for (start, before), (end, after) in pairwise(chances.items()):
+        chat = [said for said in view.utterances if start < view.step(said.second) <= end]
+        if chat and abs(after - before) >= notable:
+            moves.append((abs(after - before), end, after, next((said for said in chat if said.materials), chat[-1])))
+    traces: list[Trace] = [
+        {
+            "x": list(chances),
+            "y": list(chances.values()),
+            "mode": "lines",
+            "line": {"shape": "hv", "color": BLUE},
+            "hoverinfo": "skip",
+            "cliponaxis": False,
+        },
+        {
+            "x": [second for _, second, _, _ in moves],
+            "y": [chance for _, _, chance, _ in moves],
+            "mode": "markers",
+            "marker": {"size": 10, "color": [PLAYER_COLOURS[said.speaker] for *_, said in moves]},
+            "hovertext": [
+                f"{clock(u.second)} player {u.speaker}: {literal(u.text)}<br>then {p:.2f}" for _, _, p, u in moves
+            ],
+            "hoverinfo": "text",
+            "cliponaxis": False,
+        },
+    ]
+    quotes = [
+        {
+            **{"x": second, "y": chance, "text": literal(textwrap.shorten(said.text, 44, placeholder=" …"))},
+            **{
+                "ax": 12 if second < view.duration / 2 else -12,
+                "xanchor": "left" if second < view.duration / 2 else "right",
+            },
+            **{
+                "ay": (22 + 16 * rank) * (1 if chance > 0.5 else -1),
+                "arrowcolor": GREY,
+                "arrowwidth": 1,
+                "font": {"size": 11},
+            },
+        }
+        for rank, (_, second, chance, said) in enumerate(sorted(moves, key=lambda move: -move[0])[:3])
+    ]
+    down = {"range": [-0.04, 1.04], "tickvals": [0, 0.5, 1], "title": {"text": "probability"}}
+    layout = panel(1, _time_axis(view.duration), down)
     return figure(
-        traces,
-        240,
-        shapes=[cursor],
-        showlegend=True,
-        **panel(1, _time_axis(duration), {"range": [-4, 104], "title": {"text": "F1"}}),
+        traces, 240, shapes=[_cursor(now)], annotations=quotes, showlegend=False, margin=margins(top=10), **layout
     )
 
 

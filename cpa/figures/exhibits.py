@@ -9,16 +9,28 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from cpa.analysis import published, tables
-from cpa.analysis.ablation import INPUT_NAMES, MEASURES, Ablation, Family, ablation, control_f1, families
+from cpa.analysis.ablation import (
+    INPUT_NAMES,
+    MEASURES,
+    Ablation,
+    Family,
+    ablation,
+    control_f1,
+    families,
+    measure_label,
+    subset_label,
+)
 from cpa.analysis.conditions import Run, neutral, unswept
 from cpa.analysis.correlation import panels
+from cpa.analysis.mechanisms import effects
 from cpa.analysis.probing import PROBE_INPUTS
 from cpa.analysis.results import Results, Setup
 from cpa.analysis.scoreboard import HUMAN, free_views_note, human_f1, human_note, standings
 from cpa.analysis.sensitivity import DialPoint, dial_points
-from cpa.analysis.verdict import MARGIN
+from cpa.analysis.verdict import MARGIN, Comparison
 from cpa.errors import counted
 from cpa.figures.ablation import ablation_figure, sensitivity_figure
+from cpa.figures.differences import forest_figure
 from cpa.figures.scores import Bar, bars_figure, correlation_figure
 from cpa.figures.style import BLUE, GREY, PINK, model_colour
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS
@@ -154,6 +166,34 @@ def ablation_tables(
     )
 
 
+@lru_cache(maxsize=16)
+def mechanism_effects(
+    results: Results, setup: Setup, beside: Family | None, margin: float = MARGIN
+) -> tuple[Exhibit, ...]:
+    """What each declared part adds to its model, in a figure `beside` a family's ToM subsets, and in a table."""
+    if not (found := effects(results, setup, margin)):
+        return ()
+    rows = {measure_label(own.measure): dict[str, Comparison]() for own in found}
+    runs = [run for own in found for condition in (*own.whole, *own.ablated) for run in condition.runs]
+    folded = found[0].mechanism.whole.setup
+    table = _maker(results, folded, runs, free_views_note(results.corpus, folded, CPA_TASKS))
+    for own in found:
+        rows[measure_label(own.measure)][f"{own.mechanism.whole.model_id}: {own.mechanism.name}"] = own.comparison
+        if beside:
+            subsets = ablation(results, beside, own.measure, margin)
+            runs = [*runs, *subsets.runs]
+            rows[measure_label(own.measure)] |= {
+                f"{beside.model_id}: {subset_label(s)}": c for s, c in subsets.comparisons.items()
+            }
+    other = beside and beside.setup != folded and any(len(own) > 1 for own in rows.values())
+    remark = f"The ToM subsets are learned features, at size {setup.label}." if other else ""
+    title = "What modelling the partner adds"
+    return (
+        _maker(results, folded, runs, remark)("partner-model-figure", title, forest_figure(rows, "gain in F1", margin)),
+        table("partner-model", title, tables.effects_table(found)),
+    )
+
+
 def probe_families(results: Results, setup: Setup) -> dict[Family, tuple[Run, ...]]:
     """The finished probes of each model. With folds, a seed counts once all its folds have finished."""
     groups: dict[RunSpec, dict[int, list[Run]]] = {}
@@ -222,6 +262,8 @@ def all_exhibits(results: Results, setup: Setup, finished: Sequence[StoredJob]) 
     yield from scoreboard(results, setup, False)
     if results.corpus.has_questions:
         yield from scoreboard(results, setup, True)
+    if setup.folds:
+        yield from mechanism_effects(results, setup, next(iter(families(results, setup, "features")), None))
     for kind in INPUT_NAMES:
         if shown := tuple(families(results, setup, kind)):
             for group in table_groups(shown):

@@ -10,6 +10,10 @@ from cpa.interface.declaration import Declaration
 BLUE, SKY, GREEN, GREY = "#1782C5", "#56B4E9", "#009E73", "#8A8F98"
 ORANGE, RED, PINK = "#E69F00", "#D55E00", "#CC79A7"
 FAINT = "rgba(138,143,152,0.25)"
+F1_AXIS: dict[str, Any] = {
+    "range": [-3, 103],
+    "tickvals": [0, 25, 50, 75, 100],
+}  # The margin keeps marks at the ends whole.
 PLAYER_COLOURS = {1: SKY, 2: ORANGE}
 
 

@@ -18,6 +18,7 @@ from cpa.analysis.ablation import (
     model_order,
     subset_label,
 )
+from cpa.analysis.mechanisms import mechanisms
 from cpa.analysis.results import Setup
 from cpa.analysis.sensitivity import dial_points
 from cpa.analysis.verdict import MARGIN
@@ -120,14 +121,20 @@ def _verdicts(found: list[Ablation], margin: float) -> None:
         show.exhibit(exhibits.ablation_tables(current().results, (found[0].family,), margin)[2])
 
 
+def _margin() -> float:
+    hint = "Differences smaller than this count as none."
+    return float(
+        address.number(
+            st.number_input, "Margin ±", "margin", 0.1, 50.0, MARGIN, step=0.5, format="%.1f", width=130, help=hint
+        )
+    )
+
+
 def subsets_tab(setup: Setup, tom_input: str) -> None:
     results = current().results
     with st.container(horizontal=True, gap="medium"):
         family = choose_family(setup, tom_input, both_tasks=tom_input != "features")
-        hint = "Differences smaller than this count as none."
-        margin = address.number(
-            st.number_input, "Margin ±", "margin", 0.1, 50.0, MARGIN, step=0.5, format="%.1f", width=130, help=hint
-        )
+        margin = _margin()
     offer_runs(f"{family.label} with {INPUT_NAMES[tom_input]}", missing_specs(results, family), "subsets")
     found = [a for measure in MEASURES if (a := ablation(results, family, measure, margin)).scores]
     findings.tie_note(found)
@@ -152,6 +159,22 @@ def subsets_tab(setup: Setup, tom_input: str) -> None:
         show.exhibit(exhibits.ablation_tables(results, (family,), margin)[1])
     else:
         _verdicts(found, margin)
+
+
+def partner_tab(setup: Setup) -> None:
+    results = current().results
+    st.write(
+        "ToM features are bolted onto a model. Here a model's own picture of the partner is switched off, so that "
+        "what is asked or told no longer depends on what the speaker lacks. "
+        "The paper's subsets stand below it."
+    )
+    with st.container(horizontal=True, gap="medium"):
+        beside, margin = choose_family(setup, "features", both_tasks=True), _margin()
+    for mechanism in mechanisms(setup):
+        offer_runs(f"{mechanism.whole.label} with and without {mechanism.name}", mechanism.specs(), "partner")
+    for exhibit in exhibits.mechanism_effects(results, setup, beside, margin):
+        show.exhibit(exhibit, titled=False)
+    offer_runs(f"{beside.label} with learned features", missing_specs(results, beside), "subsets")
 
 
 def modalities_tab(setup: Setup) -> None:

@@ -12,8 +12,8 @@ from cpa.analysis.sources import Source
 from cpa.corpus.corpus import Corpus
 from cpa.errors import CpaError
 from cpa.figures.style import clock
-from cpa.game.events import Video
-from cpa.game.game import Game
+from cpa.game.events import Message, Video
+from cpa.game.game import Game, View, views_of
 from cpa.game.questions import wording
 from cpa.game.tasks import Task
 from cpa.game.vocabulary import PLAYERS, spoken
@@ -37,6 +37,33 @@ def choose_game(corpus: Corpus, splits: Mapping[str, str], scores: Mapping[str, 
     first_split = (corpus.game(game) for game in ids if splits[game] == splits[ids[0]])
     default = next((game.id for game in first_split if all(game.hidden) and len(game.plan.nodes) <= 7), None)
     return corpus.game(address.choose("Game", "game", labels, default=default))
+
+
+@lru_cache(maxsize=8)
+def telling_example(corpus: Corpus) -> tuple[Game, int, list[Message]]:
+    """A small game and a player, with one exchange in which the partner tells what that player lacks."""
+
+    def exchange(view: View) -> list[Message]:
+        chat, recipes = view.utterances, corpus.game(view.game).plan.recipes
+        for place, said in enumerate(chat):
+            for made in (
+                made
+                for made in view.plan.hidden
+                if {*recipes[made]} <= {*said.materials} and said.speaker != view.player
+            ):
+                asked = [
+                    own
+                    for own in chat[max(place - 3, 0) : place]
+                    if own.speaker == view.player and own.materials == (made,)
+                ]
+                return [*asked[-1:], said]
+        return []
+
+    def merit(view: View) -> tuple[bool, int, int]:
+        return all(corpus.game(view.game).hidden), len(exchange(view)), -abs(len(view.plan.nodes) - 6)
+
+    best = max(views_of(corpus.games[:200]), key=merit)
+    return corpus.game(best.game), best.player, exchange(best)
 
 
 def choose_player(default: int = 1) -> int:

@@ -78,7 +78,7 @@ def exhibit(shown: Exhibit, on_click: Callable[[str], None] | None = None, *, ti
 
 def move_text(said: Utterance) -> str:
     if said.move is None:
-        return "no move label"
+        return ""
     arguments = ", ".join(spoken(argument) for argument in said.move.args if argument)
     return f"{said.move.name}: {arguments}" if arguments else said.move.name
 
@@ -102,6 +102,7 @@ def chat(
     until: int | None = None,
     marks: Mapping[int, str] | None = None,
     removed: Collection[int] = (),
+    labelled: bool = True,
 ) -> None:
     """`marks` and `removed` go by a message's place. Messages after `until` are dimmed."""
     lines = []
@@ -112,7 +113,9 @@ def chat(
             "removed": place in removed,
             "marked": mark,
         }
-        about = html.escape(f"{clock(said.second)} · player {said.speaker} · {move_text(said)}")
+        about = html.escape(
+            f"{clock(said.second)} · player {said.speaker}" + f" · {move_text(said)}" * (labelled and bool(said.move))
+        )
         lines.append(
             f'<div class="cpa-said {" ".join(name for name, on in states.items() if on)}" '
             f'style="border-color:{PLAYER_COLOURS[said.speaker]}"><span>{_marked_text(said)}</span>'

@@ -1,12 +1,14 @@
 """Two predictors beside the chat: at the end of a game or at any second, and what an edge rests on."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from cpa.figures.curves import f1_over_time_figure
+from cpa.figures.curves import edge_over_time_figure, f1_over_time_figure
 from cpa.figures.plan import edge_id, edge_label
+from cpa.game.edits import Edit
 from cpa.runs.jobs import CorpusRef, Inference
 from cpa.runs.predictions import EdgeRow
 from cpa.ui import address, explanations, show
@@ -14,7 +16,7 @@ from cpa.ui.predictions import NOTABLE, PlanPanel
 from cpa.ui.session import current, refresh_when_done
 from cpa.ui.text import notice, small, strong
 from cpa.worker import pool
-from cpa.worker.what_if import over_time, reliance
+from cpa.worker.what_if import explain, over_time, reliance
 
 
 def is_covered(panel: PlanPanel, side: str, column: DeltaGenerator) -> bool:
@@ -60,6 +62,28 @@ def _marks(panel: PlanPanel, row: EdgeRow, second: int) -> dict[int, str]:
     return marks
 
 
+def _edge_story(
+    panel: PlanPanel,
+    row: EdgeRow,
+    now: int,
+    history: Mapping[int, list[EdgeRow]] | None,
+    belief: Mapping[str, Any] | None,
+) -> None:
+    if panel.source.why_not_live():
+        return
+    curve, reasons = st.columns([3, 2], gap="medium") if belief else (st.container(), st.empty())
+    with curve, st.spinner("Predicting"):
+        history = history or over_time(panel.source, panel.view, now)
+        chances = {
+            at: next((own.probability for own in rows if own[:2] == row[:2]), 0.0) for at, rows in history.items()
+        }
+        strong(f"{edge_label(row[:2])} over time")
+        show.chart(edge_over_time_figure(chances, panel.view, now, NOTABLE), "edge-curve")
+    if belief:
+        with reasons:
+            explanations.evidence(belief, row[:2])
+
+
 def draw(panels: Mapping[str, PlanPanel], columns: Mapping[str, DeltaGenerator], second: int | None) -> None:
     """`panels` and `columns` go by side. Without a `second`, the stored predictions are shown."""
     game = next(iter(panels.values())).game
@@ -82,6 +106,11 @@ def draw(panels: Mapping[str, PlanPanel], columns: Mapping[str, DeltaGenerator],
     with columns["chat"]:
         marks = next((_marks(panels[side], row, now) for side, row in asked.items()), None)
         show.chat(game.messages, until=now if now < last else None, marks=marks)
+    beliefs = {side: explain(panel.source, panel.view, Edit(until=now)) for side, panel in panels.items()}
+    for side, row in asked.items():
+        _edge_story(panels[side], row, now, history.get(side), beliefs[side])
+    if side_with_belief := next((side for side in (*asked, *panels) if beliefs[side]), None):
+        explanations.worlds(beliefs[side_with_belief] or {}, game, panels[side_with_belief].player)
     if history:
         strong("F1 from what had been said by then")
         curves = {

@@ -23,6 +23,10 @@ def strong(text: str) -> None:
     st.html(f'<div class="cpa-strong">{html.escape(text)}</div>')
 
 
+def answer(*sentences: str) -> None:
+    st.html(f'<div class="cpa-answer">{"".join(f"<p>{html.escape(own)}</p>" for own in sentences if own)}</div>')
+
+
 STYLE = """<style>
 [data-testid="stHeader"], [data-testid="stToolbar"], [data-testid="stToolbar"] div { pointer-events: none; }
 [data-testid="stHeader"] { background: none; }
@@ -33,6 +37,8 @@ STYLE = """<style>
 [data-testid="stElementContainer"]:has(script) { display: none; }
 .heatmap-label text { fill: currentColor !important; }
 .cpa-notice { padding: 0.6rem 0.9rem; border-radius: 0.3rem; white-space: pre-wrap; overflow-wrap: anywhere; }
+.cpa-answer { font-size: 1.1rem; padding: 0.7rem 1rem 1px; border-radius: 5px; background: rgba(86,180,233,0.14); }
+.cpa-answer p { margin: 0 0 0.6rem; font-size: inherit; }
 .cpa-small { font-size: 0.85rem; opacity: 0.72; overflow-wrap: anywhere; }
 .cpa-strong { font-weight: 600; overflow-wrap: anywhere; }
 .cpa-table { overflow: auto; font-size: 0.87rem; }

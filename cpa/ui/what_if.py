@@ -17,10 +17,10 @@ from cpa.game.events import Move, Utterance, as_messages
 from cpa.game.game import Game
 from cpa.game.vocabulary import ARGUMENTS, MOVES, PLAYERS, STATES_RECIPE, partner_of, spoken
 from cpa.runs.predictions import EdgeRow
-from cpa.ui import address, show
+from cpa.ui import address, explanations, show
 from cpa.ui.predictions import NOTABLE, PlanPanel
 from cpa.ui.text import notice, small
-from cpa.worker.what_if import ask
+from cpa.worker.what_if import ask, explain
 
 _STORED = TypeAdapter(tuple[str, Edit])  # With the id of the game that it was made for.
 _INPUT_NAMES = {"D": "text", "V": "video", "M": "moves"}
@@ -83,6 +83,8 @@ def before_and_after(panel: PlanPanel, above: DeltaGenerator, columns: Mapping[s
         panel.draw(after, "after", overall=False)
         if edit != Edit():
             _changes(before, after)
+    if belief := explain(panel.source, panel.view, edit):
+        explanations.worlds(belief, game, panel.player)
     with columns["chat"]:
         added = {len(game.utterances) + place: "added" for place in range(len(edit.added))}
         show.chat(
@@ -153,7 +155,7 @@ def _editor(game: Game, player: int, edit: Edit, source: Source) -> None:
         # New keys for each edit, so that the form starts afresh and closed.
         key = f"{game.id}-{hash(edit)}"
         place = st.selectbox("Message", list(labels), format_func=labels.__getitem__, key=f"message-{key}")
-        blank = Utterance(game.duration - 1, 2, "", Move(STATES_RECIPE))
+        blank = Utterance(game.duration - 1, partner_of(player), "", Move(STATES_RECIPE) if spec.reads("M") else None)
         with st.popover("Write" if place == _NEW else "Change", key=f"write-{key}"), st.container(width=660):
             if said := _message_form(game, blank if place == _NEW else chat[place]):
                 _save(game, replace(without(place), added=(*without(place).added, said)))

@@ -14,6 +14,9 @@ from cpa.runs.jobs import CorpusRef, WhatIf
 from cpa.runs.predictions import EdgeRow
 from cpa.runs.store import StoredJob
 from cpa.worker import pool
+from cpa.worker.inference import edited_inputs, load_predictor, predict_stored
+
+_MOST_REMOVED = 100
 
 
 def warm_up() -> None:
@@ -22,11 +25,13 @@ def warm_up() -> None:
 
 
 def ask(source: Source, view: View, edits: Sequence[Edit]) -> list[Any]:
-    """The predictor's rows under each edit. A model is asked through the warm worker; its answers are cached."""
+    """The predictor's rows under each edit. A network is asked through the warm worker, and its answers are cached."""
     if source.run is None:
         return control_rows(source.id, source.task, source.corpus, [edit.apply(view) for edit in edits])
     if reason := source.why_not_live():
         raise CpaError(reason)
+    if source.runs_in_page:
+        return predict_stored(source.run, source.corpus, [view] * len(edits), edits, "cpu")
     job = WhatIf(CorpusRef.to(source.corpus), source.run, view.game, view.player, tuple(edits))
     entry = StoredJob(job.id)
     if not entry.status().finished:
@@ -35,6 +40,13 @@ def ask(source: Source, view: View, edits: Sequence[Edit]) -> list[Any]:
     for edit, *row in entry.table()[["edit", *EdgeRow._fields]].itertuples(index=False):
         answers[edit].append(EdgeRow(*row))
     return answers
+
+
+def explain(source: Source, view: View, edit: Edit) -> dict[str, Any] | None:
+    """The belief behind the rows, for a predictor that has one."""
+    if not source.run or not source.runs_in_page or source.why_not_live():
+        return None
+    return load_predictor(source.run, "cpu")._explain(*edited_inputs(source.run, source.corpus, [view], [edit], "cpu"))
 
 
 def over_time(source: Source, view: View, second: int) -> dict[int, list[EdgeRow]]:
@@ -52,6 +64,10 @@ def over_time(source: Source, view: View, second: int) -> dict[int, list[EdgeRow
 def reliance(source: Source, view: View, edge: Edge, second: int) -> dict[int, float]:
     """How far the edge's probability at `second` falls without each message, by its place in the chat."""
     places = [place for place, said in enumerate(view.utterances) if view.step(said.second) <= second]
+    if len(places) > _MOST_REMOVED:  # In a long chat, only the latest that name an end of the edge.
+        chat = view.utterances
+        naming = [n for n in places if set(edge) & {*chat[n].materials, *(move.args if (move := chat[n].move) else ())}]
+        places = naming[-_MOST_REMOVED:]
     answers = ask(source, view, [Edit(until=second), *(Edit(removed=(place,), until=second) for place in places)])
     whole, *without = (next((row.probability for row in rows if row[:2] == edge), 0.0) for rows in answers)
     return {place: whole - chance for place, chance in zip(places, without, strict=True)}

@@ -99,7 +99,8 @@ def test_what_a_model_prints_stays_out_of_the_json(cpa, together):
 
 def test_a_study_sweeps_an_option_in_workers_and_tables_take_the_best_on_validation(cpa, together, tmp_path):
     (tmp_path / "s.toml").write_text(
-        '[[grid]]\ntask = ["omk", "status"]\nmodel = "together.py:Together"\nseed = [1, 2]\n[grid.options]\nleast = [9, 1, 2]'
+        '[[grid]]\ntask = ["omk", "status"]\nmodel = "together.py:Together"\n'
+        "seed = [1, 2]\n[grid.options]\nleast = [9, 1, 2]"
     )
     outcome = cpa("study", "s.toml", "--workers", 1, *ON)
     assert len(outcome.json) == 3 and "Together does not do status" in outcome.err

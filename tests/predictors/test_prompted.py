@@ -19,7 +19,7 @@ SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 @contextmanager
 def serving(answer):
-    """An OpenAI-compatible server on loopback. `answer` gets a request and the count so far, and gives a status or a reply."""
+    """An OpenAI-compatible server. `answer` takes a request and the count so far, and gives a status or a reply."""
     requests = []
 
     class Handler(BaseHTTPRequestHandler):

@@ -3,6 +3,8 @@ from dataclasses import replace
 
 import pytest
 
+from cpa.analysis.mechanisms import mechanisms
+from cpa.analysis.results import Setup
 from cpa.corpus.simulator import simulate
 from cpa.corpus.sources import load_corpus
 from cpa.errors import CpaError
@@ -38,10 +40,10 @@ def test_the_paper_study_is_tables_1_2_and_4(size, modalities):
     assert {spec.modalities for spec in specs if not spec.task.is_tom} == {modalities}
 
 
-def test_starter_begins_with_grounded_and_has_all_of_graphs_subsets():
+def test_starter_begins_with_the_listeners_five_folds_and_has_all_of_graphs_subsets():
     specs = load_study("starter").specs
-    assert [(spec.model, spec.task) for spec in specs[:2]] == [("grounded", "omk"), ("grounded", "pmk")]
-    assert {spec.modalities for spec in specs} == {"M"}
+    assert [(spec.model, spec.task) for spec in specs[:2]] == [("listener", "omk"), ("listener", "pmk")]
+    assert set(mechanisms(Setup())[0].specs()) <= set(specs[:24]) and not any(spec.text_encoder for spec in specs)
     wanted = [
         job_of(task=t, tom=tom, seed=s, epochs=None).spec
         for t in ("omk", "pmk")
@@ -52,7 +54,7 @@ def test_starter_begins_with_grounded_and_has_all_of_graphs_subsets():
 
 
 def test_folds_multiply_any_study():
-    assert len(load_study("starter", folds=5).specs) == 5 * len(load_study("starter").specs)
+    assert len(load_study("paper", folds=5).specs) == 5 * len(load_study("paper").specs)
 
 
 def test_runs_that_a_corpus_cannot_make_are_named(small):

@@ -21,7 +21,10 @@ VIEWS = [
     "predictions?mode=what-if",
     "train?new-model=prompted",
     "train?new-model=your-own",
-    *(f"ablations?tab={tab}" for tab in ("modalities", "controls", "sensitivity", "labels", "labels&shuffled=1")),
+    *(
+        f"ablations?tab={tab}"
+        for tab in ("modalities", "controls", "sensitivity", "partner", "labels", "labels&shuffled=1")
+    ),
     *(
         f"ablations?model=graph&loss=candidates&part={part}"
         for part in ("verdicts", "table", "tests", "games", "published")
@@ -90,7 +93,7 @@ def test_a_page_on_one_silent_game_without_questions_or_video(tmp_path, view):
 def test_the_first_launch_queues_the_starter_study_once(monkeypatch):
     monkeypatch.delenv("CPA_AUTOSTART")
     app = visit("predictions")
-    assert queue.tickets()[0].id == job_of(model="grounded", epochs=None).id
+    assert queue.tickets()[0].id == job_of(model="listener").id
     assert "plan-and-words · D (control)" in [box.value for box in app.selectbox]
     press(app, "Stop all")
     visit("predictions")

@@ -41,7 +41,7 @@ class Listener(Predictor):
             variants={"False": ["no partner model", "no partner"]},
             ablates="modelling the partner",
         )
-        shrinkage: float = option(1.0, "How firmly the weights are held to those that they start from.", gt=0)
+        shrinkage: float = option(0.5, "How firmly the weights are held to those that they start from.", gt=0)
 
     reads = "D+M"
     seeded = False
@@ -56,7 +56,7 @@ class Listener(Predictor):
     }
 
     def build(self) -> None:
-        self.own, self.theirs = Logit(own_plan.FEATURES), Logit(partner.FEATURES)
+        self.own, self.theirs = Logit(own_plan.FEATURES, firm=own_plan.PRIOR), Logit(partner.FEATURES)
         self.models = {"own": self.own, "partner": self.theirs}
         if self.task.is_tom:
             self.progress, self.answer = Logit(answers.PROGRESS), Logit(answers.answer_features(self.task))
@@ -84,10 +84,10 @@ class Listener(Predictor):
         )
 
     def _moments(self, view: View) -> list[answers.Moment]:
-        turns, moments = self._turns(view), []
+        turns, moments = self._turns(view), list[answers.Moment]()
         for question in view.questions:
             so_far = [turn for turn in turns if view.step(turn.second) <= view.step(question.second)]
-            same = moments and len(moments[-1].turns) == len(so_far)
+            same = moments and not any(turn.named or turn.retracts for turn in so_far[len(moments[-1].turns) :])
             moments.append(
                 answers.Moment(
                     view, question, so_far, moments[-1].belief if same else self._belief(Inputs(view), so_far)
@@ -109,9 +109,9 @@ class Listener(Predictor):
         if self.task.is_tom:
             asked = [pair for e in training for pair in zip(self._moments(e.view), e.truth.answers, strict=True)]
             if self.task is not Task.KNOWLEDGE:
-                self.progress.fit([moment.progress_case(self.task, answer) for moment, answer in asked], 3 * shrinkage)
+                self.progress.fit([moment.progress_case(self.task, answer) for moment, answer in asked], 6 * shrinkage)
             offered = [(*moment.alternatives(self.task, self.progress), answer) for moment, answer in asked]
-            self.answer.fit([Case(rows, np.array(names) == answer) for names, rows, answer in offered], 2 * shrinkage)
+            self.answer.fit([Case(rows, np.array(names) == answer) for names, rows, answer in offered], 4 * shrinkage)
             counts = Counter(answer for _, answer in asked)
             self.shares = np.array([1.0 + counts[answer] for answer in self.task.classes])
         self.summary["parameters"] = sum(len(model.names) for model in self.models.values())

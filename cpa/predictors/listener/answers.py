@@ -182,6 +182,7 @@ class Moment:
     def alternatives(self, task: Task, progress: Logit) -> tuple[Sequence[str], np.ndarray]:
         """The answers that the partner may give, each with its `answer_features`."""
         made, coming = {}, {}
+        answers: Sequence[str]
         if task is not Task.KNOWLEDGE:
             believed = list(zip(self.stages[0], progress.probabilities(self.stages[1]).tolist(), strict=True))
             made = {name: sum(p for stage, p in believed if name in stage) for name in self.recipes}

@@ -21,6 +21,7 @@ _MAKES = _words(
 _BEFORE_PRODUCT = _words(rf"(?:>|\b(?:makes?|making|gets?|gives?|creates?|crafts?|for|into|becomes?)){_FILLER}$")
 _AFTER_PRODUCT = _words(r"^\s*(?:=|:|(?:is|needs?|requires?|takes?|uses?|(?:comes? |made )?from)\b)")
 _PRONOUN = _words(rf"\b(?:it|that|this|combine)\s*(?:\+|and|plus|with|on top of|on|onto|under){_FILLER}$")
+_GOES_ON = _words(r"\s*(?:[+&]|(?:and|plus|with)\b)")
 _ASKS = _words(
     r"\bhow\b|\bhwo\b|\bidk\b|\bwhat(?:'?s)? (?:makes?|is|goes|do\b.*\bneed)|\b(?:you|u) know\b|\brec[ie]+pe\b"
     r"|\b(?:don'?t|do not) know\b|\b(?:not sure|no idea|no clue|dunno|blank|missing)\b"
@@ -113,9 +114,16 @@ def read_turns(chat: Sequence[Message], also_asks: Callable[[Message], bool] | N
         turn = _from_text(said)
         if also_asks and len(turn.named) == 1 and not turn.asks and also_asks(said):
             turn = replace(turn, product=turn.named[0], asks=True)
-        if last and (topic := last.product or last.named[-1]) not in turn.named:
+        if last and (topic := last.product or last.named[-1]) not in turn.named and not {*last.parts} & {*turn.named}:
             if not turn.named and _BARE_QUESTION.search(said.text):
                 turn = replace(turn, named=(topic,), product=topic, asks=True)
+            elif (
+                last.product
+                and len(last.parts) == len(turn.named) == 1
+                and last.speaker == turn.speaker
+                and _GOES_ON.match(said.text)
+            ):
+                turn = replace(turn, named=(*last.named, *turn.named), product=topic, parts=(*last.parts, *turn.named))
             elif (
                 said.mentions
                 and len(turn.parts) < 2

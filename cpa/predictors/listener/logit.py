@@ -1,10 +1,12 @@
 """A conditional logit with named features: each case has alternatives, and a softmax over their weighted features."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, special
+
+_FIRMNESS = 10.0
 
 
 class Case(NamedTuple):
@@ -13,11 +15,12 @@ class Case(NamedTuple):
 
 
 class Logit:
-    def __init__(self, expected: Mapping[str, float]) -> None:
-        """`expected` has each feature's weight before any training. Fitting shrinks towards it."""
+    def __init__(self, expected: Mapping[str, float], firm: Collection[str] = ()) -> None:
+        """`expected` has each feature's weight before training. Fitting shrinks towards it, and more for the `firm`."""
         self.names = list(expected)
         self.centre = np.array(list(expected.values()), float)
         self.weights = self.centre.copy()
+        self.firmness = np.array([_FIRMNESS if name in firm else 1.0 for name in expected])
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         return np.asarray(special.softmax(features @ self.weights))
@@ -38,6 +41,7 @@ class Logit:
         def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
             scores, moved = features @ weights, weights - self.centre
             (whole, believed), (agreeing, known) = normalised(scores), normalised(np.where(right, scores, -np.inf))
-            return whole - agreeing + shrinkage * moved @ moved / 2, (believed - known) @ features + shrinkage * moved
+            pull = shrinkage * self.firmness * moved
+            return whole - agreeing + pull @ moved / 2, (believed - known) @ features + pull
 
         self.weights = optimize.minimize(loss, self.centre, jac=True, method="L-BFGS-B", options={"ftol": 1e-11}).x

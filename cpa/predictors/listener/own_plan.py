@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -27,8 +28,8 @@ EVIDENCE = {
     name.format(who): own[n] for name, own in _BY_SPEAKER.items() for n, who in enumerate(("the partner", "you"))
 } | {"it is the last recipe given for the product": 1.5, "it was doubted or taken back": -1.0}
 PRIOR = {
-    "the game's generator often draws this shape": 0.5,
-    "the game's generator never draws this shape": -0.5,
+    "the game's generator often draws this shape": 1.0,
+    "the game's generator never draws this shape": -1.0,
     "a material is left unused": -5.0,
     "a mined material serves several recipes": 0.0,
     "a crafted material serves several recipes": 0.0,
@@ -89,6 +90,7 @@ def _evidence(plan: Plan, turns: Sequence[Turn], player: int | None) -> np.ndarr
                 row[others[0], others[1], _PAIR + who] += 1
                 if asked or is_topic:
                     row[others[0], others[1], (_ANSWER if asked and not who else _TOPIC) + who] += 1
+                    row[others, :, _PART + who] += asked  # One of the two may be a slip.
                     given = others
             if given:
                 retracted = any(
@@ -143,7 +145,11 @@ def _search(plan: Plan, promise: np.ndarray) -> tuple[np.ndarray, np.ndarray, bo
     return parts, below, exact
 
 
-def _prior(plan: Plan, parts: np.ndarray, below: np.ndarray) -> np.ndarray:
+@lru_cache(maxsize=1024)
+def _prior(plan: Plan, parts_bytes: bytes, below_bytes: bytes) -> np.ndarray:
+    """Takes `_search`'s arrays as bytes, so that it can be cached: most messages leave them as they were."""
+    parts = np.frombuffer(parts_bytes, int).reshape(-1, len(plan.hidden), 2)
+    below = np.frombuffer(below_bytes, int).reshape(len(parts), -1)
     index, count = plan.materials.index, len(parts)
     known = np.array([sorted(map(index, own)) for own in plan.recipes.values()], int).reshape(-1, 2)
     every = np.concatenate([parts, np.broadcast_to(known, (count, *known.shape))], 1)
@@ -179,4 +185,4 @@ def completions(plan: Plan, turns: Sequence[Turn], player: int | None) -> Comple
     if not len(parts) or not plan.hidden:
         return Completions(np.zeros((1, 0, 2), int), np.zeros((1, len(FEATURES))), exact)
     heard = evidence[np.arange(len(plan.hidden)), parts[..., 0], parts[..., 1]].sum(1)
-    return Completions(parts, np.hstack([heard, _prior(plan, parts, below)]), exact)
+    return Completions(parts, np.hstack([heard, _prior(plan, parts.tobytes(), below.tobytes())]), exact)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations, islice
 
 import numpy as np
+from scipy import special
 
 from cpa.game.game import View
 from cpa.game.plan import Plan
@@ -25,6 +26,7 @@ EVIDENCE = {
     "the partner named the product before anyone gave its recipe": 0.3,
     "you gave it first": 0.5,
     "you gave it after the partner named the product": 0.5,
+    "you named both its ingredients": 0.3,
     "you asked about it": 0.0,
 }
 LABELS = {
@@ -42,6 +44,7 @@ PRIOR = {
     "the partner lacks a further recipe": 0.0,
     "the partner lacks every recipe that you could": 0.0,
     "the partner lacks half of all recipes but the goal's": 0.0,
+    "few other sets have this size": 0.5,
 }
 FEATURES = EVIDENCE | LABELS | PRIOR
 
@@ -67,15 +70,18 @@ def _heard(plan: Plan, product: str, turns: Sequence[Turn], player: int) -> tupl
     for turn in (turn for turn in turns if turn.named):
         mine = turn.speaker == player
         if gives(turn, product, plan):
+            in_full = product in (*turn.named, topic)
             if told is not None:
                 counts["the partner repeated it"] += not mine
-            elif mine:
+            elif mine and in_full:
                 counts.update(["you gave it first", *["you gave it after the partner named the product"] * raised])
-            elif product in turn.named or topic == product:
+            elif mine:
+                counts["you named both its ingredients"] = 1
+            elif in_full:
                 counts["the partner gave it first"] += 1
-            else:
-                counts["the partner named both its ingredients first"] += 1
-            told = turn.second if told is None else told
+            elif not counts["you named both its ingredients"]:
+                counts["the partner named both its ingredients first"] = 1
+            told = turn.second if told is None and in_full else told
         elif turn.asks and turn.product == product:
             first = (
                 "the partner asked for it before anyone gave it" if told is None else "the partner asked for it again"
@@ -130,5 +136,6 @@ def lacks(view: View, turns: Sequence[Turn], labels: Mapping[Task, Sequence[str]
         theirs,
         theirs == hideable,
         theirs == (hideable + mine) // 2,
+        -np.log(np.maximum(special.comb(hideable, theirs), 1)),
     ]
     return Lacks(members, np.column_stack([members @ evidence, *prior]), 2**count <= MOST_SETS)
