@@ -24,6 +24,11 @@ def suggest(name: object, valid: Iterable[str]) -> str:
     return (hint + (f"Choose from: {', '.join(names)}." if 0 < len(names) <= 16 else "")).strip()
 
 
+def readable(name: str) -> str:
+    """A file's name as text, even if the locale could not decode it."""
+    return name.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def counted(number: int, noun: str) -> str:
     """The number and its noun, in the plural unless there is one."""
     return f"{number} {noun}{'s' * (number != 1)}"

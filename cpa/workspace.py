@@ -46,6 +46,12 @@ def home() -> Path:
     return root / "data" if root else platformdirs.user_data_path("mindcraft-cpa", appauthor=False)
 
 
+def child_environment() -> dict[str, str]:
+    # The package's own place comes first, for a checkout that was never installed.
+    paths = [str(Path(__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
+    return os.environ | {"CPA_HOME": str(home()), "PYTHONPATH": os.pathsep.join(paths), "OPENBLAS_NUM_THREADS": "1"}
+
+
 def folder(*parts: str) -> Path:
     """A folder of the workspace, made if need be."""
     path = home().joinpath(*parts)

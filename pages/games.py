@@ -5,6 +5,7 @@ import streamlit as st
 
 from cpa.analysis.scoreboard import human_note
 from cpa.analysis.sources import sources
+from cpa.corpus.search import search
 from cpa.corpus.summary import game_rows
 from cpa.figures.curves import timeline_figure
 from cpa.figures.plan import view_figure
@@ -14,6 +15,7 @@ from cpa.ui import address, explanations, games, show
 from cpa.ui.missing_runs import offer_runs
 from cpa.ui.session import current, link
 from cpa.ui.text import small, strong
+from cpa.workspace import digest
 
 session = current()
 corpus = session.corpus
@@ -28,23 +30,33 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     link("predictions", "Predictions", game=game.id)
 
 if browsing:
-    query = st.text_input("Search", placeholder="a game's name, a material, or words of the chat").lower()
-    rows = [
-        row
-        for row, own in zip(game_rows(corpus), corpus.games, strict=True)
-        if any(
-            query in text.lower()
-            for text in (own.id, row["split"], *map(spoken, own.plan.materials), *(u.text for u in own.utterances))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        query = address.text("Search", "search", placeholder="materials, words, or a game's name")
+        within = address.choose(
+            "In", "in", {"chat": "Chat", "plans": "Plans", "names": "Names"}, buttons=True, pin_default=False
         )
-    ]
+    found = search(corpus, query, within)
+    rows = [{"id": row["id"], "match": found[row["id"]]} | row for row in game_rows(corpus) if row["id"] in found]
+    # A tick is a row's number, so it starts afresh whenever the rows or the open game change.
+    key = f"list-{digest([list(found), game.id])}"
 
     def open_row() -> None:
-        for place in st.session_state["list"].selection.rows:
+        for place in st.session_state[key].selection.rows:
             address.write("game", rows[place]["id"])
 
-    small(f"{len(rows)} of {len(corpus.games)} games. Tick one to open it.")
-    frame = pd.DataFrame(rows).rename(columns=lambda name: name.replace("_", " "))
-    st.dataframe(frame, hide_index=True, height=240, key="list", on_select=open_row, selection_mode="single-row")
+    small(f"{len(rows)} of {len(corpus.games)} games." + " Tick one to open it." * bool(rows))
+    if rows:
+        frame = pd.DataFrame(rows).rename(columns=lambda name: name.replace("_", " "))
+        ticked = [place for place, row in enumerate(rows) if row["id"] == game.id]
+        st.dataframe(
+            frame if any(found.values()) else frame.drop(columns="match"),
+            hide_index=True,
+            height=240,
+            key=key,
+            on_select=open_row,
+            selection_mode="single-row",
+            selection_default={"selection": {"rows": ticked}},
+        )
 
 for column, player in zip(st.columns(3), (None, *PLAYERS), strict=True):
     with column:
@@ -53,7 +65,7 @@ for column, player in zip(st.columns(3), (None, *PLAYERS), strict=True):
         else:
             strong("Full plan")
         offered = candidates(game.view(player), Task.OMK) if player and overlay else []
-        show.chart(view_figure(game, player, offered), f"plan-{player}")
+        show.plan(view_figure(game, player, offered), f"plan-{player}")
 
 st.subheader("Timeline")
 show.chart(timeline_figure(game), "timeline")

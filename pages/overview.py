@@ -48,7 +48,7 @@ with words:
         link("games", "Browse the games")
         link("ablations", "Compare ToM ablations", tab="partner")
 with picture:
-    show.chart(task_figure(example, player), "task")
+    show.plan(task_figure(example, player), "task")
 
 st.subheader("Findings so far")
 setup = choose_setup()

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
-from cpa.analysis.conditions import Run, condition_of
+from cpa.analysis.conditions import Run, condition_of, neutral
 from cpa.analysis.controls import (
     can_fit,
     control_predictions,
@@ -126,10 +127,17 @@ def sources(results: Results, task: Task) -> list[Source]:
     """The corpus's runs, then inferences on it, then the controls: each the best on validation first."""
     corpus = results.corpus
 
-    def rank(run: Run) -> tuple[bool, bool, bool, float]:
+    validation: dict[tuple[RunSpec, bool], list[float]] = {}
+    for run in results.runs:
+        validation.setdefault((neutral(run.spec), bool(run.fold)), []).append(run.summary.get("validation_f1") or 0)
+
+    def rank(run: Run) -> tuple[bool, bool, bool, float, float]:
         # Nobody could use an oracle, move labels know more than was said, and a fold validates on other games.
         unfair = run.spec.is_oracle or bool(run.spec.variants)
-        return unfair, "M" in run.spec.modalities, bool(run.fold), -(run.summary.get("validation_f1") or 0)
+        usual = fmean(
+            validation.get((neutral(run.spec), bool(run.fold)), [0])
+        )  # One lucky seed does not put a model first.
+        return unfair, "M" in run.spec.modalities, bool(run.fold), -usual, -(run.summary.get("validation_f1") or 0)
 
     def control_rank(control: Source) -> tuple[bool, float]:
         return control.spec.reads("M"), -(f1(control_scores(control.id, task, corpus, VALIDATION, None)) or 0)

@@ -12,7 +12,7 @@ from cpa.bench.commands import megabytes, run_cpa, study_file
 from cpa.bench.server import DASHBOARD, serving
 from cpa.corpus.simulator import simulate
 from cpa.errors import CpaError
-from cpa.figures.export import find_chrome
+from cpa.figures.chrome import find_chrome
 from cpa.runs import queue
 from cpa.study.study import load_study, plan_study
 from cpa.worker import pool

@@ -1,6 +1,7 @@
 """Commands on many runs: studies, the report and the benchmark."""
 
 import sys
+import uuid
 from collections import Counter
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -61,13 +62,18 @@ def study(
     forecast += "".join(f"\nLeft out: {reason}" for reason in loaded.left_out)
     if not dry_run:
         warn(forecast)
-    submitted = [] if dry_run else pool.start(plan.jobs, device=device, workers=workers, ray=ray, background=True)
+    asker = uuid.uuid4().hex
     try:
+        submitted = (
+            []
+            if dry_run
+            else pool.start(plan.jobs, device=device, workers=workers, ray=ray, background=True, asker=asker)
+        )
         with progress_bar(MofNCompleteColumn()) as bar:
             task = bar.add_task(loaded.name, total=len(submitted))
             pool.wait(submitted, lambda ended: bar.update(task, completed=ended))
     except KeyboardInterrupt:
-        queue.stop(submitted)
+        queue.withdraw((job.id for job in plan.jobs), asker)
         warn("Stopped. Finished runs are kept: give the same command to resume.")
         raise
 

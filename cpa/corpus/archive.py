@@ -78,3 +78,12 @@ def unpack(path: Path, target: Path) -> None:
             raise FormatError(path, f"could not be unpacked ({error}). Check it and the free disk space.") from None
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def unpack_nested(folder: Path, depth: int = 3) -> None:
+    """Archives may hold archives. Each is unpacked beside itself, into a folder that no other can have taken."""
+    for archive in (
+        [path for path in folder.rglob("[!.]*") if path.is_file() and has_archive_name(path)] if depth else ()
+    ):
+        unpack(archive, target := archive.with_name(f"{archive.name}.d") / archive_name(archive))
+        unpack_nested(target, depth - 1)

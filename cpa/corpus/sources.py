@@ -2,14 +2,17 @@
 
 import os
 import re
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
-from cpa.corpus.archive import archive_name, is_archive, unpack
+from cpa import places
+from cpa.corpus.archive import archive_name, is_archive, unpack, unpack_nested
 from cpa.corpus.corpus import Corpus
 from cpa.corpus.mindcraft.reader import config_files, find_games, read_corpus
 from cpa.corpus.simulator import GAMES, SIMULATED, simulate
-from cpa.errors import CpaError, FormatError
+from cpa.errors import CpaError, FormatError, readable
 from cpa.workspace import digest, folder, home, user_path
 
 MINDCRAFT = "mindcraft"
@@ -36,6 +39,18 @@ def simulator_options(source: str) -> dict[str, float]:
 
 def load_corpus(source: str | os.PathLike[str] = SIMULATED) -> Corpus:
     """Opens "simulated", "mindcraft" (once downloaded), a folder or an archive. Unchanged files are read once."""
+    corpus = _load(source)
+    if not is_simulated(corpus.source):
+        places.remember(corpus.digest, corpus.source)
+    return corpus
+
+
+def as_source(path: Path) -> str:
+    """A path that the locale cannot decode goes by its URI, since it must be stored and shown as text."""
+    return str(path) if readable(str(path)) == str(path) else path.as_uri()
+
+
+def _load(source: str | os.PathLike[str]) -> Corpus:
     if not isinstance(source, str | os.PathLike):
         raise CpaError(f"{source!r:.80} is not a corpus. Give a path, {SIMULATED} or {MINDCRAFT}.")
     if isinstance(source, str) and is_simulated(source):
@@ -45,19 +60,21 @@ def load_corpus(source: str | os.PathLike[str] = SIMULATED) -> Corpus:
         if not mindcraft_root().is_dir():
             raise CpaError("The real MindCraft corpus is not in this workspace. Fetch it with `cpa download`.")
         return _read(mindcraft_root(), MINDCRAFT, MINDCRAFT, _signature(mindcraft_root()))
-    path = user_path(source)
+    path = user_path(os.fsdecode(unquote_to_bytes(str(source)[7:])) if str(source).startswith("file:///") else source)
     if not str(source).strip() or not path.exists():
         raise CpaError(f"{source}: no such folder or archive. A corpus is one of those, {SIMULATED} or {MINDCRAFT}.")
     if path.is_dir():
-        return _read(path, str(path), None, _signature(path))
+        return _read(path, as_source(path), None, _signature(path))
     if not is_archive(path):
         raise FormatError(path, "is neither a folder nor a zip or tar archive. Choose the folder of the games.")
     version = digest([str(path), path.stat().st_size, path.stat().st_mtime_ns])
     unpacked = folder("cache", "archives", version) / archive_name(path)
     unpack(path, unpacked)
     if not find_games(unpacked):
+        unpack_nested(unpacked)
+    if not find_games(unpacked):
         raise FormatError(path, "holds no MindCraft games. Each game's folder needs an mcc_*.log and a plan_*.json.")
-    return _read(unpacked, str(path), None, version)
+    return _read_archive(unpacked, as_source(path), version)
 
 
 def with_reveal(corpus: Corpus, reveal: float) -> Corpus:
@@ -82,3 +99,17 @@ def _signature(path: Path) -> str:
 def _read(path: Path, source: str, name: str | None, signature: str) -> Corpus:
     """`signature` is there to be part of the cache's key."""
     return read_corpus(path, source, name)
+
+
+@lru_cache(maxsize=4)
+def _read_archive(unpacked: Path, source: str, version: str) -> Corpus:
+    """Its messages name the archive, and not the cache that it was unpacked into."""
+
+    def named(message: object) -> str:
+        return str(message).replace(readable(str(unpacked)), source)
+
+    try:
+        corpus = read_corpus(unpacked, source)
+    except CpaError as error:
+        raise CpaError(named(error)) from None
+    return replace(corpus, skipped=tuple(map(named, corpus.skipped)), warnings=tuple(map(named, corpus.warnings)))

@@ -12,6 +12,7 @@ from cpa.analysis.statistics import VarianceComponents
 from cpa.analysis.verdict import MARGIN, Verdict
 from cpa.figures.style import (
     BLUE,
+    F1_FITTED,
     FAINT,
     GREEN,
     GREY,
@@ -29,7 +30,7 @@ from cpa.figures.style import (
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS
 from cpa.runs.spec import TOM_SUBSETS
 
-_ACROSS = [-0.5, 11.5]  # The eight subsets, and room for the names of the controls.
+_ACROSS = [-0.5, 10.5]  # The eight subsets, and room for the names of the controls.
 VERDICT_STYLES = {
     Verdict.HELPS: (GREEN, "triangle-up"),
     Verdict.HURTS: (RED, "triangle-down"),
@@ -87,18 +88,18 @@ def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
     spreads = [VarianceComponents.of(table) for table in found.scores.values()]
     return [
         {
-            "x": [-0.5, 7.5, None] * len(controls),
+            "x": [*_ACROSS, None] * len(controls),
             "y": [y for f1 in controls.values() for y in (f1, f1, None)],
             "mode": "lines",
             "line": {"color": GREY, "width": 1, "dash": "dot"},
             "hoverinfo": "skip",
         },
         {  # Apart from the lines: on a second draw, plotly drops some texts of a trace that has gaps.
-            "x": [7.6] * len(controls),
+            "x": [_ACROSS[1]] * len(controls),
             "y": list(controls.values()),
             "mode": "text",
             "text": list(controls),
-            "textposition": "middle right",
+            "textposition": "top left",
             "textfont": {"size": 10},
             "cliponaxis": False,
             "hovertext": [f"{name}: {f1:.1f}" for name, f1 in controls.items()],
@@ -187,7 +188,7 @@ def ablation_figure(
         rows: tuple[tuple[list[Trace], dict[str, Any]], ...] = (
             (
                 _scores(found, _legible(lines)),
-                {"domain": [0.5, 0.95], "showgrid": False, "title": {"text": "test F1" * first}},
+                {"domain": [0.5, 0.95], "showgrid": False, "title": {"text": "test F1" * first}, **F1_FITTED},
             ),
             (
                 _differences(found) or [{"x": [], "y": []}],

@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from cpa.figures.style import (
     BLUE,
     F1_AXIS,
+    F1_FITTED,
     GREEN,
     GREY,
     ORANGE,
@@ -88,6 +89,7 @@ def f1_over_time_figure(curves: Mapping[str, Mapping[int, float]], duration: int
             "name": literal(name),
             "mode": "lines",
             "line": {"shape": "hv", "color": colour, "dash": dash},
+            "cliponaxis": False,
         }
         for (name, curve), colour, dash in zip(curves.items(), (BLUE, PINK), ("solid", "dash"), strict=False)
     ]
@@ -163,12 +165,16 @@ def edge_over_time_figure(chances: Mapping[int, float], view: View, now: int, no
     )
 
 
-def learning_figure(curve: Sequence[Mapping[str, float]], kept: int | None = None) -> go.Figure:
+def learning_figure(
+    curve: Sequence[Mapping[str, float]], kept: int | None = None, zoom: tuple[float, float] | None = None
+) -> go.Figure:
     lines = (
         ("loss", "training loss", BLUE, 1),
         ("validation_loss", "validation loss", ORANGE, 1),
         ("validation_f1", "validation F1", GREEN, 2),
     )
+    if zoom:  # With one epoch beyond each end, so that the other axis fits what is in sight.
+        curve = [row for row in curve if zoom[0] - 1 <= row["epoch"] <= zoom[1] + 1]
     epochs = [row["epoch"] for row in curve]
     traces = [
         {
@@ -177,6 +183,7 @@ def learning_figure(curve: Sequence[Mapping[str, float]], kept: int | None = Non
             "name": name,
             "mode": "lines+markers",
             "line": {"color": colour},
+            "unselected": {"marker": {"opacity": 1}},
             **axes(number),
         }
         for key, name, colour, number in lines
@@ -184,7 +191,9 @@ def learning_figure(curve: Sequence[Mapping[str, float]], kept: int | None = Non
     layout: dict[str, Any] = {}
     for number, title in ((1, "loss"), (2, "F1")):
         layout |= panel(
-            number, {"domain": span(number - 1, 2, 0.1), "title": {"text": "epoch"}}, {"title": {"text": title}}
+            number,
+            {"domain": span(number - 1, 2, 0.1), "title": {"text": "epoch"}, "range": zoom},
+            {"title": {"text": title}} | (F1_FITTED if number == 2 else {}),
         )
     for number in (1, 2) if kept else ():
         x, y = axes(number).values()
@@ -201,4 +210,4 @@ def learning_figure(curve: Sequence[Mapping[str, float]], kept: int | None = Non
         layout.setdefault("annotations", []).append(
             {"text": " kept", "x": kept, "y": 1, "xanchor": "left", "showarrow": False} | place
         )
-    return figure(traces, 280, **layout)
+    return figure(traces, 280, dragmode="select", selectdirection="h", **layout)

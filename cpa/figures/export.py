@@ -1,10 +1,7 @@
 """An exhibit as a file. Each names its corpus, size, seeds and runs, and users' text stays text."""
 
-import asyncio
 import html
-import os
 import re
-import shutil
 import textwrap
 from collections.abc import Sequence
 
@@ -12,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from cpa.analysis.cells import as_numbers
-from cpa.errors import CpaError
+from cpa.figures.chrome import draw
 from cpa.figures.exhibits import Exhibit
 from cpa.figures.style import literal
 
@@ -103,37 +100,8 @@ def _html(exhibit: Exhibit) -> bytes:
     return page.replace("<head>", f"<head><title>{html.escape(exhibit.title)}</title>", 1).encode()
 
 
-def find_chrome() -> str | None:
-    """`BROWSER_PATH` if it is set, else a Chrome or Chromium where those are usually installed."""
-    if chosen := os.environ.get("BROWSER_PATH"):
-        return shutil.which(chosen)
-    from choreographer.browsers import Chromium
-
-    found = Chromium.find_browser(skip_local=False)
-    return str(found) if found else None
-
-
 def images(wanted: Sequence[tuple[Exhibit, str]]) -> list[bytes]:
-    """SVG and PDF files, drawn by one Chrome."""
-    if (chrome := find_chrome()) is None:
-        raise CpaError("SVG and PDF need Chrome or Chromium, and none was found. Install one, or set BROWSER_PATH.")
-    import kaleido
-
-    async def draw() -> list[bytes]:
-        # MathJax off: it would be fetched from the network.
-        async with kaleido.Kaleido(path=chrome, mathjax=False) as browser:
-            figures = [(standalone(exhibit), kind) for exhibit, kind in wanted]
-            return [
-                await browser.calc_fig(f, opts={"format": kind, "width": _WIDTH, "height": f.layout.height})
-                for f, kind in figures
-            ]
-
-    try:
-        return asyncio.run(draw())
-    except (RuntimeError, OSError) as error:
-        raise CpaError(
-            f"{chrome} could not draw the figures ({error}). Set BROWSER_PATH to a working Chrome."
-        ) from error
+    return draw([(standalone(exhibit).update_layout(width=_WIDTH), kind) for exhibit, kind in wanted])
 
 
 def formats_of(exhibit: Exhibit) -> tuple[str, ...]:

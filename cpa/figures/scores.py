@@ -11,7 +11,21 @@ import plotly.graph_objects as go
 
 from cpa.analysis.correlation import CorrelationPanel
 from cpa.analysis.verdict import p_text
-from cpa.figures.style import BLUE, GREY, PINK, RED, Trace, axes, figure, heading, literal, margins, panel, span
+from cpa.figures.style import (
+    BLUE,
+    F1_AXIS,
+    GREY,
+    PINK,
+    RED,
+    Trace,
+    axes,
+    figure,
+    heading,
+    literal,
+    margins,
+    panel,
+    span,
+)
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
 from cpa.game.vocabulary import spoken
 
@@ -75,12 +89,7 @@ def bars_figure(panels: Mapping[str, Mapping[str, Bar]]) -> go.Figure:
         }
         layout |= panel(
             number,
-            {
-                "domain": span(number - 1, len(panels), 0.04),
-                "range": [0, 112],
-                "tickvals": [0, 25, 50, 75, 100],
-                "title": {"text": "test F1"},
-            },
+            {"domain": span(number - 1, len(panels), 0.09), **F1_AXIS, "title": {"text": "test F1"}},
             {"range": [len(names) - 0.5, -0.5], "showgrid": False, "zeroline": False, **rows},
         )
         layout["annotations"].append(heading(f"<b>{title}</b>", number))
@@ -88,7 +97,7 @@ def bars_figure(panels: Mapping[str, Mapping[str, Bar]]) -> go.Figure:
         traces,
         100 + (27 if all(len(lines) == 1 for lines in ticks) else 32) * len(names),
         showlegend=False,
-        margin=margins(left=20 + 6 * max((len(line) for lines in ticks for line in lines), default=0)),
+        margin=margins(left=20 + 6 * max((len(line) for lines in ticks for line in lines), default=0), right=40),
         **layout,
     )
 
@@ -177,12 +186,12 @@ def correlation_figure(panels: Sequence[CorrelationPanel], chosen: str | None = 
                     "hoverinfo": "skip",
                 },
             )
-        traces += [trace | axes(number) for trace in own]
+        traces += [trace | axes(number) | {"cliponaxis": False} for trace in own]
         layout |= panel(
             number,
             {
                 "domain": span(found.tom_task.slot, len(TOM_TASKS), 0.07),
-                "range": [-6, 106],
+                **F1_AXIS,
                 "zeroline": False,
                 "title": {"text": f"{found.tom_task.label} F1"},
             },

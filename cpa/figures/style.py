@@ -10,10 +10,8 @@ from cpa.interface.declaration import Declaration
 BLUE, SKY, GREEN, GREY = "#1782C5", "#56B4E9", "#009E73", "#8A8F98"
 ORANGE, RED, PINK = "#E69F00", "#D55E00", "#CC79A7"
 FAINT = "rgba(138,143,152,0.25)"
-F1_AXIS: dict[str, Any] = {
-    "range": [-3, 103],
-    "tickvals": [0, 25, 50, 75, 100],
-}  # The margin keeps marks at the ends whole.
+F1_AXIS: dict[str, Any] = {"range": [0, 100], "tickvals": [0, 25, 50, 75, 100]}
+F1_FITTED: dict[str, Any] = {"autorangeoptions": {"clipmin": 0, "clipmax": 100}}  # Fits the data, within 0 to 100.
 PLAYER_COLOURS = {1: SKY, 2: ORANGE}
 
 
@@ -33,9 +31,9 @@ def clock(second: int) -> str:
 Trace = dict[str, Any]
 
 
-def margins(left: int = 60, bottom: int = 50, top: int = 30) -> dict[str, Any]:
+def margins(left: int = 60, bottom: int = 50, top: int = 30, right: int = 15) -> dict[str, Any]:
     """Fixed, since plotly draws a figure several times over to fit automatic ones."""
-    return {"l": left, "r": 15, "t": top, "b": bottom, "autoexpand": False}
+    return {"l": left, "r": right, "t": top, "b": bottom, "autoexpand": False}
 
 
 def figure(traces: list[Trace], height: int, **layout: Any) -> go.Figure:

@@ -19,7 +19,7 @@ from cpa.errors import CpaError, suggest
 from cpa.interface import custom_code
 from cpa.interface.declaration import Declaration, declare
 from cpa.interface.predictor import Predictor
-from cpa.workspace import PYTHON, digest, folder, home, user_path, write_json
+from cpa.workspace import PYTHON, child_environment, digest, folder, home, user_path, write_json
 
 # Pages list them in this order, and open on the first.
 MODELS = {
@@ -155,7 +155,9 @@ def _adapter() -> TypeAdapter[Declaration]:
 
 def _describe_elsewhere(source: str) -> Declaration:
     if not (found := _recorded(_record(source), current=True)):
-        asked = subprocess.run([*PYTHON, "-m", __name__, source], capture_output=True, text=True, check=False)
+        asked = subprocess.run(
+            [*PYTHON, "-m", __name__, source], capture_output=True, text=True, env=child_environment(), check=False
+        )
         if not (found := _recorded(_record(source), current=True)):
             raise CpaError("".join(asked.stderr.strip().splitlines()[-1:]) or f"{source} crashed while loading.")
     return found

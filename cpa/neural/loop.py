@@ -147,10 +147,11 @@ def _finite(loss: float) -> float:
 
 def fit(model: TorchPredictor, training: Sequence[Encoded], validation: Sequence[Encoded]) -> int:
     """Trains with early stopping, leaves the model at the epoch to keep, and returns that epoch."""
+    if gc.get_freeze_count():  # The caller has frozen objects, and must keep them so.
+        return _epochs(model, training, validation)
     gc.freeze()  # Or each full collection walks the whole prepared corpus, and large corpora slow down.
     try:
-        with torch.enable_grad():
-            return _epochs(model, training, validation)
+        return _epochs(model, training, validation)
     finally:
         gc.unfreeze()
 

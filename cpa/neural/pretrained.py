@@ -1,6 +1,5 @@
 """Loads a Hugging Face model with its tokenizer."""
 
-import os
 from typing import Any
 
 import torch
@@ -8,14 +7,12 @@ import torch
 from cpa.errors import CpaError
 from cpa.runs.encoders import location
 
-# Or transformers asks the hub to open a conversion request on the repository of a model without safetensors.
-os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
-
 
 def load_pretrained(name: str, auto_class: str, kind: str, remedy: str) -> tuple[Any, Any]:
     source = location(name)
     import transformers  # Seconds to import, and not needed once a cache is full.
 
+    verbosity, had_bars = transformers.logging.get_verbosity(), transformers.logging.is_progress_bar_enabled()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
@@ -27,3 +24,7 @@ def load_pretrained(name: str, auto_class: str, kind: str, remedy: str) -> tuple
     except Exception as error:  # The hub and its HTTP client raise many unrelated types.
         cause = (str(error).strip() or repr(error)).splitlines()[0][:160]
         raise CpaError(f"The {kind} {source!r} could not be downloaded or loaded ({cause}). {remedy}") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+        if had_bars:
+            transformers.logging.enable_progress_bar()

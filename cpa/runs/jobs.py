@@ -1,13 +1,16 @@
 """The kinds of work that need a model. Each is plain data, stored as job.json and known by its hash."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 
+from cpa import places
 from cpa.corpus.corpus import Corpus
-from cpa.corpus.sources import load_corpus
+from cpa.corpus.sources import is_simulated, load_corpus
 from cpa.corpus.splits import TEST, TRAINING, VALIDATION
 from cpa.errors import CpaError
 from cpa.game.edits import Edit
@@ -39,14 +42,26 @@ class CorpusRef:
     def matches(self, corpus: Corpus) -> bool:
         return self.digest == corpus.digest and self.answers in (None, corpus.answers_digest)
 
+    @property
+    def place(self) -> str:
+        """Where the corpus is now: its source, or if that is gone, where the same games were last opened."""
+        present = (
+            own
+            for own in (self.source, *places.known(self.digest)[::-1])
+            if is_simulated(own) or own.startswith("file:") or Path(own).exists()
+        )
+        return next(present, self.source)
+
     def load(self) -> Corpus:
-        corpus = load_corpus(self.source)
-        if not self.matches(corpus):
-            raise CpaError(
-                f"{self.source}: the corpus has changed since this was asked for. "
-                "Restore it and retry, or start a new run on it as it is now."
-            )
-        return corpus
+        for source in (self.place, *places.known(self.digest)[::-1]):
+            with suppress(CpaError):
+                if self.matches(corpus := load_corpus(source)):
+                    return corpus
+        load_corpus(self.place)  # Says why it cannot be opened, if that is the reason.
+        raise CpaError(
+            f"{self.source}: the corpus has changed since this was asked for. "
+            "Restore it and retry, or start a new run on it as it is now."
+        )
 
 
 @dataclass(frozen=True)

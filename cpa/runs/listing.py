@@ -3,7 +3,7 @@
 from typing import Any
 
 from cpa.errors import CpaError
-from cpa.runs.jobs import Training
+from cpa.runs.jobs import Inference, Training
 from cpa.runs.store import Status, StoredJob
 
 
@@ -25,5 +25,7 @@ def job_row(entry: StoredJob, status: Status | None = None) -> dict[str, Any]:
         job = entry.job()
     except CpaError as error:
         return row | {"title": "unreadable", "corpus": "", "reason": str(error)}
+    made_by = entry.trained() if isinstance(job, Inference) else None
+    title = job.title.replace(f"run {made_by.id}", made_by.title) if made_by else job.title
     spec = job.spec.as_dict() if isinstance(job, Training) else {}
-    return row | {"title": job.title, "corpus": job.corpus.name, **spec, **status.summary}
+    return row | {"title": title, "corpus": job.corpus.name, **spec, **status.summary}

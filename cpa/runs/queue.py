@@ -11,7 +11,7 @@ from filelock import Timeout
 
 from cpa.errors import counted
 from cpa.runs.jobs import Job, with_feeders
-from cpa.runs.store import ASKED, STOP, State, StoredJob
+from cpa.runs.store import ASKED, STOP, WANTED, State, StoredJob
 from cpa.workspace import folder, home, write_json
 
 LOCAL = "local"
@@ -30,9 +30,18 @@ class Ticket:
 
 
 def submit(
-    jobs: Iterable[Job], *, device: str = "auto", lane: str = LOCAL, workers: int = 1, background: bool = False
+    jobs: Iterable[Job],
+    *,
+    device: str = "auto",
+    lane: str = LOCAL,
+    workers: int = 1,
+    background: bool = False,
+    asker: str = "anyone",
 ) -> list[StoredJob]:
-    """Queues the jobs, after the runs that they need. A finished job is left alone, and no job runs twice."""
+    """Queues the jobs, after the runs that they need. A finished job is left alone, and no job runs twice.
+
+    `asker` can `withdraw` its request later.
+    """
     ordered = {job.id: job for asked in jobs for job in with_feeders(asked)}
     now = time.time_ns()
     submitted = []
@@ -42,6 +51,7 @@ def submit(
         (entry.path / STOP).unlink(missing_ok=True)
         if not entry.status().finished:
             ticket = Ticket(background, now + place, job.id, lane, device, workers)
+            (entry.path / f"{asker}{WANTED}").touch()
             write_json(entry.path / ASKED, asdict(ticket))
             write_json(folder("queue") / job.id, asdict(ticket))
     return submitted
@@ -101,3 +111,11 @@ def stop(stopping: Iterable[StoredJob]) -> None:
             with suppress(Timeout), entry.lock().acquire(blocking=False):
                 if not entry.status().finished:
                     entry.end(State.STOPPED, "You stopped it.")
+
+
+def withdraw(job_ids: Iterable[str], asker: str) -> None:
+    """Stops those of the jobs that nobody else has asked for."""
+    entries = [entry for entry in map(StoredJob, job_ids) if entry.path.exists()]
+    for entry in entries:
+        (entry.path / f"{asker}{WANTED}").unlink(missing_ok=True)
+    stop(entry for entry in entries if not any(entry.path.glob(f"*{WANTED}")))

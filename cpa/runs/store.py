@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from cpa import places
 from cpa.errors import CpaError, suggest
 from cpa.interface import registry
 from cpa.runs.jobs import Job, NewerFormat, Probing, Training, job_from_json, job_to_json
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 JOB, ASKED, CURVE, LOG = "job.json", "asked.json", "curve.jsonl", "log.txt"
 WEIGHTS, PREDICTIONS, SCORES = "weights.safetensors", "predictions.parquet", "scores.parquet"
+WANTED, NOTES = ".wanted", "notes.json"  # A file that ends in the first stands for one who waits for the job.
 EXPLANATIONS, TRAINED = "explanations.json", "trained.json"
 _RESULTS = (WEIGHTS, PREDICTIONS, SCORES, EXPLANATIONS)
 DONE, STARTED, ENDED, STOP = "done.json", "started", "ended.json", "stop"
@@ -70,7 +72,8 @@ def _job(path: Path, stamp: Stamp | None) -> Job:
 def _table(path: Path, stamp: Stamp | None) -> "pd.DataFrame":
     import pandas as pd  # A third of a second, which listing runs or resuming a study need not pay.
 
-    return pd.read_parquet(path)
+    with path.open("rb") as file:  # Arrow cannot take every path that the system can.
+        return pd.read_parquet(file)
 
 
 def is_held(lock: BaseFileLock) -> bool:
@@ -105,6 +108,7 @@ class StoredJob:
             for host in job.spec.hosts if isinstance(job, Training) else ():
                 registry.name_host(host)
             write_json(folder(str(entry.path)) / JOB, job_to_json(job))
+            places.remember(job.corpus.digest, job.corpus.source)
         return entry
 
     def _refuse_newer_format(self) -> None:
@@ -245,27 +249,31 @@ class StoredJob:
             return ""
 
     def append(self, name: str, line: str) -> None:
-        with (self.path / name).open("a", encoding="utf-8") as file:
+        with (self.path / name).open("a", encoding="utf-8", errors="backslashreplace") as file:
             file.write(line + "\n")
 
     def begin(self, *, keep_ticket: bool = False) -> None:
         """Clears an earlier attempt. The caller holds the lock. With its ticket kept, a killed job is queued again."""
         (self.path / STARTED).touch()
         for path in sorted(self.path.iterdir(), key=lambda path: path.name != DONE):
-            if path.name not in (STARTED, STOP) and not path.name.endswith((JOB, ASKED)):
+            if path.name not in (STARTED, STOP) and not path.name.endswith((JOB, ASKED, WANTED, NOTES)):
                 path.unlink(missing_ok=True)
         if not keep_ticket:
             self.ticket.unlink(missing_ok=True)
 
     def write_table(self, name: str, table: "pd.DataFrame") -> None:
         with replacing(self.path / name) as scratch:
-            table.to_parquet(scratch, index=False)
+            scratch.write_bytes(table.to_parquet(index=False))
 
     def finish(self, summary: dict[str, Any]) -> None:
         results = [self.path / name for name in _RESULTS]
         files = {path.name: [*stamp, file_digest(path)] for path in results if (stamp := file_stamp(path))}
         write_json(self.path / DONE, {"files": files, "summary": summary})
-        self.ticket.unlink(missing_ok=True)
+        self._leave_queue()
+
+    def _leave_queue(self) -> None:
+        for path in (self.ticket, *self.path.glob(f"*{WANTED}")):
+            path.unlink(missing_ok=True)
 
     def end(self, state: State, reason: str) -> None:
         """Gives up on the job. Partial results go first, which leaves a full disk room for the reason."""
@@ -275,7 +283,7 @@ class StoredJob:
             write_json(self.path / ENDED, {"state": state, "reason": reason})
             (self.path / STARTED).unlink(missing_ok=True)
         finally:
-            self.ticket.unlink(missing_ok=True)
+            self._leave_queue()
 
 
 def spec_of(job: Job) -> RunSpec:

@@ -16,6 +16,7 @@ from cpa.runs.jobs import Inference, Probing, Training
 from cpa.runs.listing import job_row, outcome
 from cpa.runs.store import LOG, State, Status, StoredJob, is_job_id
 from cpa.ui import address, show
+from cpa.ui.faults import fault
 from cpa.ui.session import current, link, refresh_when_done
 from cpa.ui.text import notice, small
 from cpa.worker import pool
@@ -37,7 +38,7 @@ def _retry(entries: Sequence[StoredJob]) -> None:
     try:
         pool.retry(entries)
     except CpaError as error:
-        notice(str(error), "error")
+        fault(error)
     else:
         st.rerun()
 
@@ -55,7 +56,7 @@ def _confirm_delete(entry: StoredJob) -> None:
         try:
             store.delete(entry)
         except CpaError as error:
-            notice(str(error), "error")
+            fault(error)
             return
         address.write("run", None)
         st.session_state["deleted"] = entry.id
@@ -65,10 +66,10 @@ def _confirm_delete(entry: StoredJob) -> None:
 def _result_link(entry: StoredJob, status: Status) -> None:
     job = status.job
     if isinstance(job, Probing):
-        link("probing", "See the probes", corpus=job.corpus.source)
+        link("probing", "See the probes", corpus=job.corpus.place)
     elif isinstance(job, Training | Inference):
         trained = job if isinstance(job, Training) else entry.trained()
-        where: dict[str, Any] = {"corpus": job.corpus.source}
+        where: dict[str, Any] = {"corpus": job.corpus.place}
         where |= {"game": job.game} if isinstance(job, Inference) and job.game else {}
         if isinstance(trained, Training) and trained.spec.task in CPA_TASKS:
             link("predictions", "See its predictions", task=trained.spec.task, left=entry.id, **where)
@@ -78,14 +79,24 @@ def _result_link(entry: StoredJob, status: Status) -> None:
 
 def _progress(entry: StoredJob) -> None:
     if curve := entry.curve():
-        show.chart(learning_figure(curve, entry.status().summary.get("best_epoch")), "curve", toolbar=True)
+        # Plotly forgets its own zoom with each new point, so a drag selects epochs and the page keeps them.
+        zooms: dict[str, tuple[float, float]] = st.session_state.setdefault("zooms", {})
+
+        def zoom() -> None:
+            for box in st.session_state["curve"].selection.box:
+                zooms[entry.id] = min(box["x"]), max(box["x"])
+
+        figure = learning_figure(curve, entry.status().summary.get("best_epoch"), zooms.get(entry.id))
+        st.plotly_chart(figure, key="curve", on_select=zoom, selection_mode="box", config={"displayModeBar": False})
+        if entry.id in zooms:
+            st.button("Show all epochs", on_click=zooms.clear, type="tertiary")
     with st.expander("Log"):
         st.code(entry.text(LOG)[-20_000:] or "Nothing yet.", language=None, height=220)
 
 
 def _banner(entry: StoredJob, status: Status) -> None:
     if status.reason:
-        notice(status.reason, "error" if status.state is State.FAILED else "info")
+        fault(status.reason, "error" if status.state is State.FAILED else "info")
     elif status.finished:
         summary = status.summary
         how = "Finished in {seconds:.0f} s on {device}".format(**summary) if "seconds" in summary else "Imported"
@@ -111,8 +122,7 @@ def _details(entry: StoredJob, status: Status) -> None:
             _retry([entry])
         if not status.active and st.button("Delete", key=f"delete-{entry.id}", icon=":material/delete:"):
             _confirm_delete(entry)
-        live = status.active and not st.toggle("Pause the curve", help="New data resets the chart's zoom.")
-    st.fragment(_progress, run_every=1.5 if live else None)(entry)
+    st.fragment(_progress, run_every=1.5 if status.active else None)(entry)
     if status.active:
         refresh_when_done({entry.id})
 

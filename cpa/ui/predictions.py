@@ -62,7 +62,7 @@ class PlanPanel:
         def explain(edge: str) -> None:
             address.write("edge", f"{side}-{edge}" if edge in offered else None)
 
-        show.chart(figure, key, explain if side else None)
+        show.plan(figure, key, explain if side else None)
         lines = {"this view": self.measures(rows)}
         test = _test_scores(self.source, self.threshold)
         if overall and not test.empty:

@@ -16,8 +16,10 @@ from cpa.runs import queue
 from cpa.runs.store import State, StoredJob, statuses
 from cpa.study.study import plan_study
 from cpa.ui import address, browser
+from cpa.ui.download import download_button
+from cpa.ui.faults import fault, without_folders
 from cpa.ui.session import Jobs, Session, current
-from cpa.ui.text import STYLE, notice, small
+from cpa.ui.text import STYLE, small
 from cpa.worker import pool
 from cpa.workspace import folder, home
 
@@ -42,7 +44,9 @@ def serve(page: Callable[[], None], title: str = "") -> None:
             page()
         except (CpaError, OSError) as error:
             advice = ". Check the free disk space and the workspace's permissions." * isinstance(error, OSError)
-            notice(f"{error}{advice}", "error")
+            fault(f"{error}{advice}")
+            if address.read("corpus") == MINDCRAFT and not mindcraft_root().is_dir():
+                download_button()
             raise address.Incomplete from None
 
 
@@ -64,13 +68,22 @@ def _corpus_picker(jobs: Jobs) -> str:
         except (CpaError, OSError) as error:
             st.session_state["folder fault"] = str(error)
 
-    used = (status.job.corpus.source for _, status in jobs if status.job)
+    refs = dict.fromkeys(status.job.corpus for _, status in jobs if status.job)
+    used = {ref.source: ref.place for ref in refs}
+    if (asked := address.read("corpus")) in used and used[asked] != asked:  # A link from before the corpus moved.
+        address.write("corpus", used[asked])
     downloaded = [MINDCRAFT] if mindcraft_root().is_dir() else []
-    sources = [SIMULATED, *downloaded, address.read("corpus") or SIMULATED, *st.session_state.get("corpora", {}), *used]
+    sources = [
+        SIMULATED,
+        *downloaded,
+        address.read("corpus") or SIMULATED,
+        *st.session_state.get("corpora", {}),
+        *used.values(),
+    ]
     source = address.choose("Corpus", "corpus", {source: Path(source).name or source for source in sources})
     st.text_input("Open a folder or archive", key="folder", on_change=open_typed, placeholder="path, then Enter")
-    if fault := st.session_state.get("folder fault"):
-        notice(fault, "error")
+    if problem := st.session_state.get("folder fault"):
+        fault(problem)
     return source
 
 
@@ -81,7 +94,7 @@ def _corpus_summary(corpus: Corpus) -> None:
             title = counted(len(problems), noun)
             with st.expander(title, icon=":material/warning:", expanded=problems is corpus.skipped):
                 for problem in problems[:50]:
-                    small(problem)
+                    small(without_folders(problem, corpus.source))
 
 
 def _first_launch() -> bool:
@@ -106,6 +119,14 @@ def _draw_progress(jobs: Jobs) -> None:
     )
     st.session_state["active"] = [(entry, status.state) for entry, status in jobs if status.active]
     _progress()
+    # Outside the fragment and as a callback, so that no redrawing of the page can swallow the press.
+    st.button(
+        "Stop all",
+        key="stop all",
+        on_click=_stop_all,
+        icon=":material/stop_circle:",
+        help="Finished runs are kept, and Train resumes the rest.",
+    )
 
 
 @st.fragment(run_every=2)
@@ -125,14 +146,6 @@ def _progress() -> None:
         pool.ensure_workers()
     done = st.session_state["done"]
     st.progress(done / (done + len(entries)), text=f"Working: {done} of {done + len(entries)} done")
-    # As a callback, since it then runs even if the page is drawn again before this line is reached.
-    st.button(
-        "Stop all",
-        key="stop all",
-        on_click=_stop_all,
-        icon=":material/stop_circle:",
-        help="Finished runs are kept, and Train resumes the rest.",
-    )
 
 
 def _stop_all() -> None:

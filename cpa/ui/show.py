@@ -8,8 +8,9 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from cpa.figures.chrome import find_chrome
 from cpa.figures.exhibits import Exhibit
-from cpa.figures.export import exported, find_chrome, formats_of
+from cpa.figures.export import exported, formats_of
 from cpa.figures.style import PLAYER_COLOURS, clock
 from cpa.game.events import Message, Utterance
 from cpa.game.vocabulary import COLOURS, spoken
@@ -31,6 +32,12 @@ def chart(figure: go.Figure, key: str, on_click: Callable[[str], None] | None = 
     st.plotly_chart(
         figure, key=key, config=config, on_select=clicked if on_click else "ignore", selection_mode="points"
     )
+
+
+def plan(figure: go.Figure, key: str, on_click: Callable[[str], None] | None = None) -> None:
+    """In a narrow column the style sheet hides the tools' names, which the hover still gives."""
+    with st.container(key=f"drawn-plan-{key}"):
+        chart(figure, key, on_click)
 
 
 def table(frame: pd.DataFrame, *, height: int | None = None, wrap: bool = False) -> None:

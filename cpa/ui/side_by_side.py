@@ -12,6 +12,7 @@ from cpa.game.edits import Edit
 from cpa.runs.jobs import CorpusRef, Inference
 from cpa.runs.predictions import EdgeRow
 from cpa.ui import address, explanations, show
+from cpa.ui.faults import fault
 from cpa.ui.predictions import NOTABLE, PlanPanel
 from cpa.ui.session import current, refresh_when_done
 from cpa.ui.text import notice, small, strong
@@ -26,7 +27,7 @@ def is_covered(panel: PlanPanel, side: str, column: DeltaGenerator) -> bool:
         return True
     job = Inference(CorpusRef.to(session.corpus), source.run, panel.game.id)
     with column:
-        notice(f"It has not predicted on this game. {source.why_not_askable() or ''}")
+        fault(f"It has not predicted on this game. {source.why_not_askable() or ''}", "info")
         if job.id in {entry.id for entry in session.finished}:
             st.button("Show the one that did", key=f"show-{side}", on_click=address.write, args=(side, job.id))
         elif job.id in session.active:

@@ -4,6 +4,8 @@ import html
 
 import streamlit as st
 
+from cpa.errors import readable
+
 _TINTS = {"info": "86,180,233", "warning": "230,159,0", "error": "213,94,0", "success": "0,158,115"}
 
 
@@ -11,16 +13,16 @@ def notice(text: str, kind: str = "info") -> None:
     style = f"background:rgba({_TINTS[kind]},0.14);border-left:3px solid rgb({_TINTS[kind]})"
     st.html(
         f'<div class="cpa-notice" role="{"alert" if kind == "error" else "status"}" style="{style}">'
-        f"{html.escape(text)}</div>"
+        f"{html.escape(readable(text))}</div>"
     )
 
 
 def small(text: str) -> None:
-    st.html(f'<div class="cpa-small">{html.escape(text)}</div>')
+    st.html(f'<div class="cpa-small">{html.escape(readable(text))}</div>')
 
 
 def strong(text: str) -> None:
-    st.html(f'<div class="cpa-strong">{html.escape(text)}</div>')
+    st.html(f'<div class="cpa-strong">{html.escape(readable(text))}</div>')
 
 
 def answer(*sentences: str) -> None:
@@ -35,6 +37,9 @@ STYLE = """<style>
 [data-testid="stMainBlockContainer"] h1 { font-size: 1.9rem; padding: 0.2rem 0 0.9rem; }
 [data-testid="stMainBlockContainer"] h3 { font-size: 1.25rem; padding: 0.6rem 0 0.3rem; }
 [data-testid="stElementContainer"]:has(script) { display: none; }
+[class*="st-key-drawn-plan-"] { container-type: inline-size; }
+@container (max-width: 320px) { .scatterlayer .trace:nth-last-child(2) .textpoint { display: none; } }
+[data-testid="stSelectboxVirtualDropdown"] { min-width: min(34rem, 90vw); }
 .heatmap-label text { fill: currentColor !important; }
 .cpa-notice { padding: 0.6rem 0.9rem; border-radius: 0.3rem; white-space: pre-wrap; overflow-wrap: anywhere; }
 .cpa-answer { font-size: 1.1rem; padding: 0.7rem 1rem 1px; border-radius: 5px; background: rgba(86,180,233,0.14); }

@@ -19,6 +19,7 @@ from cpa.runs.spec import MAX_FOLDS
 from cpa.study.cost import estimate
 from cpa.study.study import shipped_studies
 from cpa.ui import address, run_fields
+from cpa.ui.faults import fault
 from cpa.ui.missing_runs import explain_impossible, planned
 from cpa.ui.session import current
 from cpa.ui.text import notice, small
@@ -100,7 +101,7 @@ def inference_form() -> None:
     if not registry.is_available(declared := trained[run].spec.predictor):
         raise CpaError(registry.why_unavailable(declared))
     for warning in inference_warnings(job, corpus):
-        notice(warning, "warning")
+        fault(warning, "warning")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _start("Start inference", [job], device=_device())
 
@@ -144,4 +145,4 @@ def show_form(kind: str) -> None:
                 registry.name_in_page(unnamed.source)
                 st.rerun()
     except CpaError as error:
-        notice(str(error), "warning")
+        fault(error, "warning")

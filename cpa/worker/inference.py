@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save
+from safetensors.numpy import load, save
 
 from cpa.corpus.corpus import Corpus
 from cpa.corpus.splits import TRAINING, VALIDATION
@@ -74,7 +74,7 @@ def _load(path: Path, completed: int, device: str) -> Predictor:
         registry.require_named_host(host)
     predictor = untrained(job.spec, device)
     if entry.has(WEIGHTS):
-        state = load_file(entry.file(WEIGHTS))
+        state = load(entry.file(WEIGHTS).read_bytes())
         with registry.blaming(job.spec.predictor):
             predictor.load_state(state)
     elif job.spec.predictor.trains:
@@ -92,7 +92,7 @@ def tom_features(run: str, views: Sequence[View], device: str) -> list[np.ndarra
 def _cached_features(run: str, corpus: Corpus, views: Sequence[View], device: str) -> list[np.ndarray]:
     path = folder("cache", "features") / f"{run}-{CorpusRef.to(corpus).content}.safetensors"
     try:
-        cached = load_file(path)
+        cached = load(path.read_bytes())
         return np.split(cached["features"], cached["lengths"].cumsum()[:-1])
     except (OSError, SafetensorError):
         features = tom_features(run, views, device)

@@ -2,7 +2,6 @@
 
 import importlib.util
 import json
-import os
 import platform
 import re
 import shutil
@@ -23,7 +22,7 @@ from cpa.runs import queue
 from cpa.runs.devices import Device, check_device_name, cores, cpu_device
 from cpa.runs.jobs import Job
 from cpa.runs.store import StoredJob, is_held, spec_of
-from cpa.workspace import PYTHON, digest, folder, home
+from cpa.workspace import PYTHON, child_environment, digest, folder
 
 _WORKER_BYTES = {"compact": 2.25 * 2**30, "paper": 6 * 2**30}  # What to keep free for one run.
 _RUNS_PER_GPU = {"compact": 4, "paper": 1}
@@ -32,19 +31,13 @@ _START_SECONDS = 3.0  # A new worker holds its slot within this time.
 _children: list[subprocess.Popen[bytes]] = []
 
 
-def _environment() -> dict[str, str]:
-    # The package's own place comes first, for a checkout that was never installed.
-    paths = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
-    return os.environ | {"CPA_HOME": str(home()), "PYTHONPATH": os.pathsep.join(paths), "OPENBLAS_NUM_THREADS": "1"}
-
-
 @cache
 def devices() -> list[Device]:
     """The best first. Only torch can tell, so another process is asked, unless there can be no GPU."""
     apple = sys.platform == "darwin" and platform.machine() == "arm64"
     if apple or shutil.which("nvidia-smi") or shutil.which("rocm-smi") or Path("/dev/nvidiactl").exists():
         asked = subprocess.run(
-            [*PYTHON, "-m", "cpa.worker", "devices"], capture_output=True, env=_environment(), check=False
+            [*PYTHON, "-m", "cpa.worker", "devices"], capture_output=True, env=child_environment(), check=False
         )
         if asked.returncode == 0:
             return [Device(**device) for device in json.loads(asked.stdout.splitlines()[-1])]
@@ -118,7 +111,7 @@ def detach(arguments: Sequence[str], log: Path) -> None:
         detached = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
     with log.open("ab") as output:
         streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-        _children.append(subprocess.Popen([*PYTHON, *arguments], env=_environment(), **streams, **detached))
+        _children.append(subprocess.Popen([*PYTHON, *arguments], env=child_environment(), **streams, **detached))
 
 
 def ensure_workers() -> None:
@@ -140,6 +133,7 @@ def start(
     workers: int | None = None,
     ray: str | None = None,
     background: bool = False,
+    asker: str = "anyone",
 ) -> list[StoredJob]:
     """Queues the jobs and sees that someone will do them."""
     jobs = list(jobs)
@@ -148,7 +142,7 @@ def start(
         check_cluster(ray)
     workers = workers or default_workers(jobs, device)
     lane = queue.RAY + ray if ray else queue.LOCAL
-    submitted = queue.submit(jobs, device=device, lane=lane, workers=workers, background=background)
+    submitted = queue.submit(jobs, device=device, lane=lane, workers=workers, background=background, asker=asker)
     ensure_workers()
     return submitted
 

@@ -1,6 +1,7 @@
 """Asks a predictor about changed copies of a view: earlier in the game, or with other messages."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from cpa.analysis.controls import control_rows
@@ -21,7 +22,8 @@ _MOST_REMOVED = 100
 
 def warm_up() -> None:
     """Starts the what-if worker, so that torch is loaded by the time that it is asked."""
-    pool.ensure_worker(queue.QUICK)
+    with suppress(OSError, CpaError):  # A read-only workspace still shows what is stored.
+        pool.ensure_worker(queue.QUICK)
 
 
 def ask(source: Source, view: View, edits: Sequence[Edit]) -> list[Any]:

@@ -8,8 +8,9 @@ import pytest
 
 from cpa.analysis.results import Setup, load_results
 from cpa.figures import exhibits
+from cpa.figures.chrome import find_chrome
 from cpa.figures.curves import timeline_figure
-from cpa.figures.export import exported, find_chrome, images
+from cpa.figures.export import exported, images
 from cpa.figures.plan import STYLES, positions, prediction_figure
 from cpa.game.tasks import Task
 from tests.support import AWKWARD, GOAL, SMALL, rule_rows, say, tiny_game

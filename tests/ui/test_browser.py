@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 from cpa.bench.server import DASHBOARD, free_port, serving
 from cpa.corpus.mindcraft.writer import write_corpus
 from cpa.corpus.simulator import simulate
-from cpa.figures.export import find_chrome
+from cpa.figures.chrome import find_chrome
 from cpa.runs.store import State, StoredJob, statuses, stored_jobs
 from cpa.worker.execute import run_now
 from tests.support import AWKWARD, SMALL, eventually

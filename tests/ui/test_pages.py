@@ -3,16 +3,17 @@
 import html
 from dataclasses import replace
 
+import pandas as pd
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from cpa.corpus.mindcraft.writer import write_corpus
 from cpa.corpus.simulator import simulate
 from cpa.runs import queue
-from cpa.runs.store import stored_jobs
-from cpa.worker import pool
-from tests.support import AWKWARD, ROOT, SMALL, job_of, train
+from cpa.runs.store import delete, stored_jobs
+from tests.support import AWKWARD, job_of, train
+from tests.ui.driving import assert_sound, markup, press, visit
 
+pytestmark = pytest.mark.usefixtures("no_workers")
 VIEWS = [
     "overview",
     "games?candidates=1&browse=1&question=intention",
@@ -34,41 +35,6 @@ VIEWS = [
     "correlation",
     "correlation?model=graph&loss=candidates&mean=1",
 ]
-
-
-@pytest.fixture(autouse=True)
-def no_workers(monkeypatch):
-    monkeypatch.setattr(pool, "ensure_worker", lambda *args: None)
-
-
-def visit(view, corpus=SMALL):
-    name, _, query = view.partition("?")
-    page = str(ROOT / "pages" / f"{name}.py")
-    script = f"import runpy, streamlit as st\nfrom cpa.ui.shell import serve\nserve(lambda: runpy.run_path({page!r}))"
-    app = AppTest.from_string(script, default_timeout=60)
-    app.query_params.update({"corpus": str(corpus), **dict(pair.split("=") for pair in query.split("&") if pair)})
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("streamlit.page_link", lambda *args, **options: None)  # It needs the navigation.
-        run = app.run()
-    assert not run.exception, run.exception
-    return run
-
-
-def press(app, label):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("streamlit.page_link", lambda *args, **options: None)
-        next(button for button in app.button if button.label == label).click().run()
-    assert not app.exception, app.exception
-    return app
-
-
-def markup(app):
-    return " ".join(element.proto.body for element in app.get("html"))
-
-
-def assert_sound(app):
-    assert 'role="alert"' not in markup(app), markup(app)
-    assert "nan" not in markup(app).lower().replace(">", " ").replace("<", " ").replace("%", " ").split()
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -100,11 +66,23 @@ def test_the_first_launch_queues_the_starter_study_once(monkeypatch):
     assert not queue.tickets()
 
 
-def test_predictions_opens_on_the_best_validation_score_but_never_on_an_oracle(filled):
+def test_predictions_opens_on_the_words_or_the_best_validation_score_but_never_on_an_oracle(filled):
     runs = [(entry.training().spec, entry.status().summary) for entry in stored_jobs()]
-    honest = [(summary["validation_f1"], spec) for spec, summary in runs if spec.task == "omk" and not spec.is_oracle]
-    best = [spec.label for f1, spec in honest if f1 == max(f1 for f1, _ in honest)]
-    assert visit("predictions").selectbox(key="widget-left").value in best
+    assert visit("predictions").selectbox(key="widget-left").value == "listener · D"
+    for entry in (entry for entry in stored_jobs() if entry.training().spec.model == "listener"):
+        delete(entry)
+    honest = pd.DataFrame(
+        [
+            (s.variant, summary["validation_f1"])
+            for s, summary in runs
+            if s.task == "omk" and s.model == "grounded" and not s.is_oracle
+        ]
+    )
+    means = honest.groupby(0)[1].mean()
+    assert (
+        visit("predictions").selectbox(key="widget-left").value.partition(" · seed")[0]
+        in means[means == means.max()].index
+    )
 
 
 def test_a_page_that_lacks_runs_starts_them():
@@ -205,7 +183,7 @@ def test_a_wrong_folder_and_a_broken_game_are_explained(folder, tmp_path):
     (empty := tmp_path / AWKWARD.replace("/", "")).mkdir()
     assert html.escape(f"{empty}: holds no MindCraft games") in markup(visit("games", empty))
     (plan := min(folder.rglob("plan*"))).write_text("{")
-    assert f"{plan}:1: is not valid JSON" in markup(visit("games", folder))
+    assert f": {plan.name}:1: is not valid JSON" in markup(visit("games", folder))
 
 
 def test_a_corpus_without_move_labels_is_offered_runs_on_its_text(folder):

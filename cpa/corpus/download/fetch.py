@@ -10,7 +10,7 @@ from pathlib import Path
 import requests
 from filelock import BaseFileLock, FileLock, Timeout
 
-from cpa.corpus.archive import archive_name, has_archive_name, unpack
+from cpa.corpus.archive import unpack_nested
 from cpa.corpus.mindcraft.labels import LABELS_FILE
 from cpa.corpus.sources import mindcraft_root
 from cpa.corpus.splits import SPLITS_FILE
@@ -104,13 +104,6 @@ def _listing(data_set: str, target: Path, endpoint: str | None) -> list[Remote]:
     ]
 
 
-def _unpack_all(data: Path, depth: int = 3) -> None:
-    """Archives may hold archives. Each is unpacked beside itself, into a folder of its name."""
-    for archive in [path for path in data.rglob("[!.]*") if path.is_file() and has_archive_name(path)] if depth else ():
-        unpack(archive, target := archive.with_name(archive_name(archive)))
-        _unpack_all(target, depth - 1)
-
-
 def download(
     on_progress: Progress,
     *,
@@ -147,7 +140,7 @@ def download(
                 fetch(remote, headers, partial(report, remote, done))
                 done += remote.size or 0
             on_progress("unpacking", total, total)
-            _unpack_all(staging / "data")
+            unpack_nested(staging / "data")
             shutil.move(staging, root)
             return root
     except Timeout:

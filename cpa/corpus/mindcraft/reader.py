@@ -1,16 +1,18 @@
 """Reads a folder of MindCraft games. It never writes there, and opens only the files that it knows."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from cpa.corpus import limits
+from cpa.corpus.archive import has_archive_name
 from cpa.corpus.corpus import Corpus
-from cpa.corpus.mindcraft.game_folder import PLAN, SERVER_LOG, WEB_LOG, GameFolder, read_game
+from cpa.corpus.mindcraft.game_folder import PLAN, SERVER_LOG, GameFolder, read_game
 from cpa.corpus.mindcraft.labels import LABELS_FILE, Labels
 from cpa.corpus.splits import SPLITS_FILE, UNASSIGNED, balanced_split, read_splits
 from cpa.corpus.text import line_of
-from cpa.errors import CpaError, FormatError, counted
+from cpa.errors import CpaError, FormatError, counted, readable
 from cpa.game.game import Game
 
 SIMULATED_MARK = "simulated.json"
@@ -29,17 +31,26 @@ def find_games(path: Path) -> list[GameFolder]:
         if len(seen) > limits.FOLDERS:
             raise FormatError(path, f"holds over {limits.FOLDERS} folders. Choose the corpus's own folder.")
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
-        folder = GameFolder(Path(where), sorted(files))
-        if folder.matching(SERVER_LOG) or (folder.matching(PLAN) and folder.matching(WEB_LOG)):
-            found.append(folder)
+        folder = GameFolder(Path(where), sorted(files), readable(Path(where).name))
+        if folder.matching(SERVER_LOG) or folder.matching(PLAN):
+            found += folder.games()
     return found
+
+
+def _named(folder: Path, names: tuple[str, ...]) -> list[Path]:
+    """What the folder holds under these names, in any letter case. The plain spelling comes last, so that it wins."""
+    with suppress(OSError):
+        return [folder / name for name in sorted(os.listdir(folder)) if name.lower() in names]  # noqa: PTH208
+    return []
 
 
 def config_files(path: Path, folders: list[GameFolder]) -> dict[str, Path]:
     """The files of the nearest config/ above the games: inside `path`, or up to root/data/group/game above it."""
     common = Path(os.path.commonpath([folder.path for folder in folders]))
     for root in (common, *common.parents):
-        if found := {name: file for name in _CONFIG_FILES if (file := root / "config" / name).is_file()}:
+        if found := {
+            f.name.lower(): f for own in _named(root, ("config",)) for f in _named(own, _CONFIG_FILES) if f.is_file()
+        }:
             return found
         if not root.is_relative_to(path) and len(common.relative_to(root).parts) >= 3:
             break
@@ -49,6 +60,8 @@ def config_files(path: Path, folders: list[GameFolder]) -> dict[str, Path]:
 def read_corpus(path: Path, source: str | None = None, name: str | None = None) -> Corpus:
     """`path` is a corpus's root, its data folder or one game's folder."""
     folders = find_games(path)
+    if not folders and (archives := sorted(file.name for file in path.iterdir() if has_archive_name(file))):
+        raise FormatError(path, f"holds no games, but the archive {archives[0]}. Open that, or unpack it here.")
     if not folders:
         raise FormatError(
             path,
@@ -61,15 +74,25 @@ def read_corpus(path: Path, source: str | None = None, name: str | None = None) 
 
     games: dict[str, Game] = {}
     skipped, warnings = [], []
-    for folder in folders:
-        game_id = folder.path.name
+    originals: dict[Game, str] = {}
+    # Of two copies, the one that the split file names is read first, and then the one with the shorter name.
+    for folder in sorted(folders, key=lambda folder: (folder.name not in named, len(folder.name))):
+        game_id = folder.name
         try:
             if game_id in games:
                 raise FormatError(folder.path, "has the name of another game. Rename or remove one of them.")
             if split_path and len(named.get(game_id, ())) > 1:
                 problem = f"puts {game_id} in two splits, {' and '.join(sorted(named[game_id]))}. Keep it in one."
                 raise FormatError(split_path, problem, line_of(split_path, game_id))
-            games[game_id], amiss = read_game(folder, labels)
+            game, amiss = read_game(folder, labels)
+            content = replace(
+                game, id="", swapped=False, utterances=tuple(replace(said, move=None) for said in game.utterances)
+            )
+            if (original := originals.setdefault(content, game_id)) != game_id:
+                raise FormatError(
+                    folder.path, f"is a copy of {original}, which would be tested and trained on. Move it away."
+                )
+            games[game_id] = game
             warnings += amiss
         except FormatError as error:
             skipped.append(f"Skipped {game_id}: {error}")
@@ -82,7 +105,7 @@ def read_corpus(path: Path, source: str | None = None, name: str | None = None) 
     whole = root.is_relative_to(path) or path == root / "data"
     if split_path:
         splits = {game_id: min(named.get(game_id, {UNASSIGNED})) for game_id in games}
-        absent = named.keys() - {folder.path.name for folder in folders} if whole else set()
+        absent = named.keys() - {folder.name for folder in folders} if whole else set()
         for ids, problem in (
             (games.keys() - named.keys(), "leaves out {}, first {}. Add them to train or test on them."),
             (absent, "names {} with no folder, first {}. Add the folders or remove the entries."),
@@ -92,6 +115,7 @@ def read_corpus(path: Path, source: str | None = None, name: str | None = None) 
     else:
         splits = balanced_split(ordered)
     simulated = SIMULATED_MARK in config
-    name = name or (root if whole else path).name
+    name = name or readable((root if whole else path).name)
     name += " (simulated)" if simulated and "simulated" not in name else ""
+    skipped, warnings = (list(map(readable, own)) for own in (sorted(skipped), warnings))
     return Corpus(name, source or str(path), ordered, splits, simulated, tuple(skipped), tuple(warnings))

@@ -1,6 +1,8 @@
 """Writes a corpus as MindCraft folders."""
 
 import re
+import shutil
+import uuid
 from datetime import datetime
 from pathlib import Path
 
@@ -24,6 +26,18 @@ _GROUP = "new_logs"
 def write_corpus(corpus: Corpus, root: Path, *, video: bool = True) -> None:
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise CpaError(f"{root}: already exists and is not an empty folder. Choose a new or empty one.")
+    # Beside it, so that a full disk or Ctrl-C leaves no half of a corpus in the way.
+    scratch = root.resolve().with_name(f".{uuid.uuid4().hex[:8]}")
+    try:
+        _write(corpus, scratch, video)
+        root.mkdir(exist_ok=True)
+        for part in list(scratch.iterdir()):
+            shutil.move(part, root)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _write(corpus: Corpus, root: Path, video: bool) -> None:
     config = {
         SPLITS_FILE: {split: [f"data/{_GROUP}/{game.id}" for game in corpus.part(split)] for split in SPLITS},
         LABELS_FILE: {key: move for game in corpus.games for key, move in label_entries(game, _GROUP).items()},

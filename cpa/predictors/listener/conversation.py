@@ -26,6 +26,7 @@ _ASKS = _words(
     r"\bhow\b|\bhwo\b|\bidk\b|\bwhat(?:'?s)? (?:makes?|is|goes|do\b.*\bneed)|\b(?:you|u) know\b|\brec[ie]+pe\b"
     r"|\b(?:don'?t|do not) know\b|\b(?:not sure|no idea|no clue|dunno|blank|missing)\b"
 )
+_NO_DOUBT = _words(r"\b(?:(?:can|could|would|will) (?:you|u)|please|pls|(?:it|mine) says)\b")
 _CAN = _words(r"\bi (?:do )?(?:know|have|got|had)\b")
 _BARE_QUESTION = _words(r"^\W*(?:from|how|with what)\W*$|\bhow (?:to|do \w+) (?:make|get) (?:it|that)\b")
 _RETRACTS = _words(
@@ -83,7 +84,7 @@ def _from_text(said: Message) -> Turn:
         said.materials[0] if asks else product,
         parts,
         asks,
-        "?" in text,
+        "?" in text and not _NO_DOUBT.search(text),
         **found,
     )
 

@@ -57,12 +57,21 @@ class Completions:
         }
 
 
+def _is_about_known(plan: Plan, turn: Turn, expecting_answer: bool) -> bool:
+    """Whether a recipe that the player knows explains the turn. Two recipes may share their ingredients."""
+    named = set(turn.named)
+    return len(named) > 1 and any(
+        named == {made, *parts}
+        or (named == set(parts) and not expecting_answer)
+        or (turn.product == made and named <= {made, *parts})
+        for made, parts in plan.recipes.items()
+    )
+
+
 def _evidence(plan: Plan, turns: Sequence[Turn], player: int | None) -> np.ndarray:
     """Log counts by (hidden product, ingredient, ingredient, feature). With no `player`, nobody lacks anything."""
     index, size = {name: place for place, name in enumerate(plan.materials)}, len(plan.nodes)
     counts = np.zeros((len(plan.hidden), size, size, len(EVIDENCE)))
-    known_pairs = {frozenset(parts) for parts in plan.recipes.values()}
-    known = [{made, *parts} for made, parts in plan.recipes.items()]
     naming = [(place, turn) for place, turn in enumerate(turns) if turn.named]
     for row, product in zip(counts, plan.hidden, strict=True):
         asked, last = False, None
@@ -74,10 +83,8 @@ def _evidence(plan: Plan, turns: Sequence[Turn], player: int | None) -> np.ndarr
                 product == (other.product or (other.named[0] if len(other.named) == 1 else None)) for other in around
             )
             others, given = [index[name] for name in turn.named if name != product], None
-            if any(
-                named <= recipe and len(named) > 1 + (named in known_pairs and (asked or is_topic)) for recipe in known
-            ):
-                continue  # It is about a recipe that the player knows.
+            if _is_about_known(plan, turn, asked or is_topic):
+                continue
             if turn.product == product:
                 row[others, :, _PART + who] += 1
             elif product in named or (is_topic and len(named) == 1):
@@ -96,8 +103,8 @@ def _evidence(plan: Plan, turns: Sequence[Turn], player: int | None) -> np.ndarr
                 retracted = any(
                     other.retracts and other.speaker == turn.speaker for other in turns[place + 1 : place + 3]
                 )
-                row[given[0], given[1], _DOUBTED] += turn.doubts or retracted
-                asked, last = asked and bool(who), last if who and last else given
+                row[given[::-1], given, _DOUBTED] = 0, turn.doubts or retracted  # The latest word on it counts.
+                asked, last = asked and bool(who), last if who and last and not turn.retracts else given
         if last:
             row[last[0], last[1], _LAST] = 1
     counts = np.log2(1 + counts)
