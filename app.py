@@ -11,6 +11,7 @@ PAGES = {
     "games": "sports_esports",
     "train": "play_circle",
     "predictions": "account_tree",
+    "compare": "compare_arrows",
     "ablations": "science",
     "probing": "biotech",
     "correlation": "scatter_plot",

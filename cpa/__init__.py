@@ -10,13 +10,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cpa.api import (
         check_predictor,
+        compare,
         import_predictions,
+        pack,
         predict,
         result_figures,
         result_tables,
         score_table,
         scores,
         train,
+        unpack,
     )
     from cpa.corpus.sources import load_corpus
     from cpa.errors import CpaError
@@ -34,14 +37,17 @@ __all__ = [
     "View",
     "candidates",
     "check_predictor",
+    "compare",
     "import_predictions",
     "load_corpus",
+    "pack",
     "predict",
     "result_figures",
     "result_tables",
     "score_table",
     "scores",
     "train",
+    "unpack",
 ]
 _MODULES = {
     "CpaError": "errors",

@@ -11,16 +11,21 @@ import plotly.graph_objects as go
 
 from cpa.analysis import scoreboard
 from cpa.analysis.cells import as_text
+from cpa.analysis.contenders import find_pair
+from cpa.analysis.pairing import Pair
 from cpa.analysis.results import Setup, load_results
 from cpa.analysis.tables import run_scores
+from cpa.analysis.verdict import MARGIN
 from cpa.corpus.corpus import Corpus
 from cpa.corpus.sources import load_corpus
 from cpa.errors import CpaError
-from cpa.figures.exhibits import Exhibit, all_exhibits
+from cpa.figures.exhibit import Exhibit
+from cpa.figures.exhibits import all_exhibits
 from cpa.figures.export import standalone
 from cpa.game.tasks import Task
+from cpa.runs import bundle
 from cpa.runs.jobs import training
-from cpa.runs.spec import make_spec
+from cpa.runs.spec import FIELDS, make_spec
 from cpa.runs.store import finished_jobs
 from cpa.worker import contract, importing
 from cpa.worker.execute import run_now
@@ -102,6 +107,25 @@ def import_predictions(
     for warning in amiss:
         warnings.warn(warning, stacklevel=2)
     return entry.id
+
+
+def compare(a: str, b: str, corpus: Source = "simulated", *, task: str, margin: float = MARGIN) -> dict[str, Any]:
+    """A minus B, paired on the test games that both have. Each is a model, a control, or run ids with commas."""
+    _expect(str, "text", a=a, b=b)
+    _expect(int | float, "a number", margin=margin)
+    return Pair(*find_pair(load_results(_opened(corpus)), FIELDS["task"].parse(task), a, b), margin).summary()
+
+
+def pack(out: str | os.PathLike[str], corpus: Source = "simulated", *, with_games: bool = False) -> dict[str, Any]:
+    """Writes the corpus's finished runs into a new zip file, for another machine."""
+    _expect(str | os.PathLike, "a path", out=out)
+    return bundle.pack(_opened(corpus), Path(out), with_games=with_games)
+
+
+def unpack(file: str | os.PathLike[str]) -> dict[str, Any]:
+    """Adds a bundle's runs to this workspace. It checks every file, overwrites nothing and runs nothing."""
+    _expect(str | os.PathLike, "a path", file=file)
+    return bundle.unpack(Path(file))
 
 
 def check_predictor(model: type | str, *, options: Mapping[str, Any] | None = None) -> None:

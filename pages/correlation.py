@@ -5,7 +5,7 @@ import streamlit as st
 from cpa.analysis.correlation import panels
 from cpa.analysis.sources import Source
 from cpa.figures import exhibits
-from cpa.figures.scores import point_id
+from cpa.figures.scores import correlation_figure, point_id
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS
 from cpa.runs.spec import NO_TOM
 from cpa.ui import address, browser, games, show
@@ -42,11 +42,9 @@ def open_point(point: str) -> None:
     st.session_state["point clicked"] = True
 
 
-figure, table = exhibits.correlation(results, family, over_seeds, address.read("point"))
-show.exhibit(figure, open_point)
-small(
-    "A point is a test game: its ToM F1, and what that ToM feature adds to its CPA F1. "
-    "A ring marks a gain although the ToM F1 is zero."
+figure, table = exhibits.correlation(results, family, over_seeds)
+show.exhibit(
+    figure, open_point, on_screen=correlation_figure(found, chosen) if (chosen := address.read("point")) else None
 )
 labels = {
     name: f"{panel.cpa_task.label} with {panel.tom_task.label} · {game}" for name, (panel, game) in points.items()

@@ -1,17 +1,15 @@
 """What do the features hold?"""
 
-import pandas as pd
 import streamlit as st
 
 from cpa.analysis.probing import PROBE_INPUTS
 from cpa.figures import exhibits
-from cpa.figures.scores import confusion_figure
 from cpa.game.tasks import TOM_TASKS, Task
 from cpa.ui import address, show
 from cpa.ui.ablations import choose_family, published
 from cpa.ui.missing_runs import choose_setup, offer_runs
 from cpa.ui.session import current
-from cpa.ui.text import notice, small
+from cpa.ui.text import notice
 
 results = current().results
 st.title("Probing")
@@ -37,9 +35,6 @@ if probes := exhibits.probe_families(results, setup).get(family):
         task = address.task("Question", "question", TOM_TASKS, buttons=True)
         inputs = {name.lower().replace(" ", "-"): name for name in PROBE_INPUTS}
         source = inputs[address.choose("Probe input", "input", inputs, width=260)]
-    answers = pd.concat(probe.entry.table() for probe in probes)
-    answers = answers[(answers["task"] == task) & (answers["input"] == source)]
-    with st.container(width=720):
-        show.chart(confusion_figure(answers, task), "confusion")
-    small(f"Test questions of {results.corpus.name}, summed over seeds. Each row is shaded by its own total.")
+    with st.container(width=760):
+        show.exhibit(exhibits.confusion(results, family, probes, task, source), titled=False)
 published(3)

@@ -12,6 +12,9 @@ from tests.support import ROOT, SMALL
 
 pytest_plugins = ["tests.installing"]
 
+# Tests run side by side, and threads that wait for a busy core slow torch tenfold.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )

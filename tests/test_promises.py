@@ -22,6 +22,10 @@ COMMANDS = {
     "--json",
     "report": "out --corpus --json",
     "bench": "--quick --device --json",
+    "compare": "a b --task --corpus --margin --out --json",
+    "note": "run --name --text --json",
+    "pack": "out --corpus --with-games --json",
+    "unpack": "file --json",
     "import": "file --task --name --corpus --seed --fold --json",
 }
 LATER_FLAGS = {"train": "--set --dry-run", "predict": "--split", "study": "--model --set"}
@@ -36,6 +40,9 @@ FUNCTIONS = {  # The arguments that go by place, and those that go by name.
     "score_table": (["corpus"], []),
     "import_predictions": (["predictions", "corpus"], ["task", "name", "seed", "fold"]),
     "check_predictor": (["model"], ["options"]),
+    "compare": (["a", "b", "corpus"], ["task", "margin"]),
+    "pack": (["out", "corpus"], ["with_games"]),
+    "unpack": (["file"], []),
     "candidates": (["view", "task"], []),
 }
 LATER_ARGUMENTS = {"predict": ["split"]}

@@ -13,26 +13,27 @@ from cpa.analysis.verdict import p_text, signed
 class Cell:
     text: str
     numbers: Mapping[str, float | None]  # By what each adds to the column's name.
+    is_score: bool = False  # It competes for bold type.
 
     def __str__(self) -> str:
         return self.text
 
 
-def number(value: float | None, form: str = "z.1f", absent: str = "") -> Cell:
-    return Cell(absent if value is None else format(value, form), {"": value})
+def number(value: float | None, form: str = "z.1f", absent: str = "", *, is_score: bool = False) -> Cell:
+    return Cell(absent if value is None else format(value, form), {"": value}, is_score)
 
 
 def mean_sd(by_seed: pd.Series, most_seeds: int = 0) -> Cell:
     """A cell with fewer seeds than the table's `most_seeds` says so."""
     mean, seeds = by_seed.mean(), len(by_seed)
     if is_seedless(by_seed):
-        return Cell(f"{mean:.1f}", {"": mean})
+        return Cell(f"{mean:.1f}", {"": mean}, True)
     text = (
         f"{mean:.1f} ± {by_seed.std():.1f}" + f" ({seeds} seeds)" * (seeds < most_seeds)
         if seeds > 1
         else f"{mean:.1f} (1 seed)"
     )
-    return Cell(text, {"": mean, " sd": by_seed.std(), " seeds": seeds})
+    return Cell(text, {"": mean, " sd": by_seed.std(), " seeds": seeds}, True)
 
 
 def percent(share: float) -> Cell:

@@ -29,6 +29,7 @@ class Run:
     spec: RunSpec
     summary: dict[str, Any]
     corpus: Corpus
+    name: str = ""  # As the user gave it.
 
     @property
     def seed(self) -> int:
@@ -65,10 +66,16 @@ class Condition:
     corpus: Corpus
     runs: tuple[Run, ...] = ()
     scored: Callable[[], Iterable[tuple[int, pd.DataFrame]]] | None = None  # In place of the runs' own test scores.
+    control_folds: tuple[str | None, ...] = ()  # The folds that a control is scored on.
     swept: int = 1  # How many settings of its options it is the best of.
 
     @cached_property
     def label(self) -> str:
+        names = " / ".join(sorted({run.name for run in self.runs} - {""}))
+        return f"{names} ({self._plain_label})" if names else self._plain_label
+
+    @property
+    def _plain_label(self) -> str:
         return (
             self.spec.variant
             + f" · best of {self.swept} on validation" * (self.swept > 1)

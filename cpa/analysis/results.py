@@ -146,18 +146,20 @@ def control_conditions(corpus: Corpus, task: Task, setup: Setup) -> list[Conditi
         def scored() -> Iterator[tuple[int, pd.DataFrame]]:
             return ((SEEDLESS, control_scores(name, task, corpus, TEST, fold)) for fold in setup.fold_names)
 
-        return Condition(control_spec(name, task), corpus, scored=scored)
+        return Condition(control_spec(name, task), corpus, scored=scored, control_folds=tuple(setup.fold_names))
 
     found = [own for own in map(condition, controls_of(task)) if own.tests]
     return sorted(found, key=lambda own: (own.spec.reads("M") and not corpus.has_moves, -own.f1))
 
 
 @lru_cache(maxsize=16_384)
-def _run(root: Path, job_id: str, corpus: Corpus, completed: int, trained: Training | None) -> Run:
+def _run(root: Path, job_id: str, corpus: Corpus, completed: int, name: str, trained: Training | None) -> Run:
     entry = StoredJob(job_id, root)
     job = trained or entry.job()
     assert isinstance(job, Training | Probing)
-    return Run(entry, job.spec_on(corpus) if isinstance(job, Training) else job.spec, entry.status().summary, corpus)
+    return Run(
+        entry, job.spec_on(corpus) if isinstance(job, Training) else job.spec, entry.status().summary, corpus, name
+    )
 
 
 _results = lru_cache(maxsize=16)(Results)
@@ -171,5 +173,5 @@ def load_results(corpus: Corpus, finished: Sequence[StoredJob] | None = None) ->
         job = entry.job()
         trained = entry.trained() if isinstance(job, Inference) else None
         if job.corpus.matches(corpus) and (trained or not isinstance(job, Inference)):
-            found[type(job)].append(_run(root, entry.id, corpus, entry.completed(), trained))
+            found[type(job)].append(_run(root, entry.id, corpus, entry.completed(), entry.notes()["name"], trained))
     return _results(corpus, *map(tuple, found.values()))

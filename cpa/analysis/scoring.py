@@ -55,7 +55,7 @@ def f1(scores: pd.DataFrame) -> float | None:
     """The mean over views for CPA, and pooled over questions for ToM. None if there is nothing to score."""
     if scores.empty:
         return None
-    if "answer" in scores:
+    if "f1" not in scores:
         return weighted_f1(scores["answer"].tolist(), scores["predicted"].tolist())
     return float(scores["f1"].mean())
 
@@ -69,9 +69,13 @@ def f1_by_game(scores: pd.DataFrame) -> pd.Series:
 def game_shares(scores: pd.DataFrame) -> pd.Series:
     """A value for each game whose mean is `f1(scores)`, and whose spread is that score's between samples of games.
 
-    For CPA that is the game's F1. A pooled ToM score is no mean over games, so those are jackknife pseudo-values.
+    For CPA that is the game's F1, linearised where games have unequal numbers of rows. A pooled ToM score is no mean
+    over games, so those are jackknife pseudo-values.
     """
-    if "f1" in scores or scores["game"].nunique() < 2:
+    if "f1" in scores:
+        games, mean = scores.groupby("game")["f1"], scores["f1"].mean()
+        return mean + (games.sum() - games.size() * mean) / games.size().mean()
+    if scores["game"].nunique() < 2:
         return f1_by_game(scores)
     marks = [pd.get_dummies(scores[name]) for name in ("answer", "predicted")]
     answers, guesses = marks[0], marks[1].reindex(columns=marks[0].columns, fill_value=False)

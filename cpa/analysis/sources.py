@@ -67,7 +67,8 @@ class Source:
     @property
     def label(self) -> str:
         where = f" · on {job.game or f'{job.split} games'}" if (job := self.inference) else ""
-        return self.spec.label + where + " (control)" * (not self.stored) + lacks(self.spec, self.corpus)
+        name = f"{self.stored.name}: " if self.stored and self.stored.name else ""
+        return name + self.spec.label + where + " (control)" * (not self.stored) + lacks(self.spec, self.corpus)
 
     @property
     def learnt_nothing(self) -> bool:

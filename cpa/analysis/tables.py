@@ -73,7 +73,7 @@ def subsets_table(corpus: Corpus, ablations: Sequence[Ablation]) -> pd.DataFrame
         cells.setdefault("candidates accepted", {})[column] = percent(pd.Series(found.accepted).mean())
         cells.setdefault("kept epoch", {})[column] = kept_epoch(found.conditions)
         for name, score in control_f1(corpus, found.family.setup, found.measure).items():
-            cells.setdefault(f"{name} (control)", {})[column] = number(score)
+            cells.setdefault(f"{name} (control)", {})[column] = number(score, is_score=True)
     return _grid(cells, "ToM input", columns)
 
 
@@ -180,7 +180,9 @@ def published_table(number: int) -> pd.DataFrame:
     for task, model, condition, score, sd in published(number).itertuples(index=False):
         row = subset_label(condition) if condition in TOM_SUBSETS else condition
         text = f"{score:.1f}" if pd.isna(sd) else f"{score:.1f} ± {sd:.1f}"
-        cells.setdefault(row, {})[f"{measure_label(task)}: {model}"] = Cell(text, {"": score, " sd": sd})
+        cells.setdefault(row, {})[f"{measure_label(task)}: {model}"] = Cell(
+            text, {"": score, " sd": sd}, model != HUMAN != condition
+        )
     return _grid(cells, "condition")
 
 

@@ -26,6 +26,7 @@ _CONTROLS = {
     "games": ("Knowledge", "Intention", "Status"),
     "train": ("A study", "One run"),
     "predictions": ("Player 2", "Player 1"),
+    "compare": ("Slices", "Calibration", "Scores"),
     "ablations": ("graph", "grounded"),
     "probing": ("graph", "grounded"),
     "correlation": ("graph", "grounded"),

@@ -164,5 +164,7 @@ def runs(as_json: JsonOption = False) -> None:
     from cpa.runs.store import stored_jobs
 
     rows = [job_row(entry) for entry in stored_jobs()]
-    table = aligned(rows, ["run", "state", "corpus", "title", "validation_f1", "test_f1", "best_epoch", "reason"])
+    table = aligned(
+        rows, ["run", "state", "corpus", "title", "validation_f1", "test_f1", "best_epoch", "name", "reason"]
+    )
     emit(as_json, rows, table if rows else [f"There are no runs in {home()}. Try `cpa train --task omk`."])

@@ -10,6 +10,7 @@ from urllib.parse import unquote_to_bytes
 from cpa import places
 from cpa.corpus.archive import archive_name, is_archive, unpack, unpack_nested
 from cpa.corpus.corpus import Corpus
+from cpa.corpus.mindcraft.game_folder import PLAN, SERVER_LOG, WEB_LOG
 from cpa.corpus.mindcraft.reader import config_files, find_games, read_corpus
 from cpa.corpus.simulator import GAMES, SIMULATED, simulate
 from cpa.errors import CpaError, FormatError, readable
@@ -60,7 +61,7 @@ def _load(source: str | os.PathLike[str]) -> Corpus:
         if not mindcraft_root().is_dir():
             raise CpaError("The real MindCraft corpus is not in this workspace. Fetch it with `cpa download`.")
         return _read(mindcraft_root(), MINDCRAFT, MINDCRAFT, _signature(mindcraft_root()))
-    path = user_path(os.fsdecode(unquote_to_bytes(str(source)[7:])) if str(source).startswith("file:///") else source)
+    path = _path(source)
     if not str(source).strip() or not path.exists():
         raise CpaError(f"{source}: no such folder or archive. A corpus is one of those, {SIMULATED} or {MINDCRAFT}.")
     if path.is_dir():
@@ -75,6 +76,27 @@ def _load(source: str | os.PathLike[str]) -> Corpus:
     if not find_games(unpacked):
         raise FormatError(path, "holds no MindCraft games. Each game's folder needs an mcc_*.log and a plan_*.json.")
     return _read_archive(unpacked, as_source(path), version)
+
+
+def corpus_files(corpus: Corpus) -> dict[str, Path]:
+    """The files that it is read from, by their names in a copy that reads the same. A simulated corpus has none."""
+    if is_simulated(corpus.source):
+        return {}
+    path = mindcraft_root() if corpus.source == MINDCRAFT else _path(corpus.source)
+    if path.is_file():
+        return {path.name: path}
+    folders, root = find_games(path), corpus.name.replace(":", "-")
+    files = {f"{root}/config/{name}": file for name, file in config_files(path, folders).items()}
+    for game in folders:
+        names = (name for pattern in (SERVER_LOG, WEB_LOG, PLAN, "*gif", "*npz") for name in game.matching(pattern))
+        files |= {
+            readable(f"{root}/data/{game.path.parent.name}/{game.name}/{name}"): game.path / name for name in names
+        }
+    return files
+
+
+def _path(source: str | os.PathLike[str]) -> Path:
+    return user_path(os.fsdecode(unquote_to_bytes(str(source)[7:])) if str(source).startswith("file:///") else source)
 
 
 def with_reveal(corpus: Corpus, reveal: float) -> Corpus:

@@ -1,12 +1,9 @@
-"""Every result table and figure, with its title and where its numbers come from. Pages and reports share them."""
+"""The tables and figures of the paper's study."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import TypeAlias
+from functools import lru_cache
 
 import pandas as pd
-import plotly.graph_objects as go
 
 from cpa.analysis import published, tables
 from cpa.analysis.ablation import (
@@ -20,73 +17,41 @@ from cpa.analysis.ablation import (
     measure_label,
     subset_label,
 )
-from cpa.analysis.conditions import Run, neutral, unswept
+from cpa.analysis.conditions import Run, neutral
 from cpa.analysis.correlation import panels
 from cpa.analysis.mechanisms import effects
 from cpa.analysis.probing import PROBE_INPUTS
 from cpa.analysis.results import Results, Setup
 from cpa.analysis.scoreboard import HUMAN, free_views_note, human_f1, human_note, standings
 from cpa.analysis.sensitivity import DialPoint, dial_points
+from cpa.analysis.sources import Source
 from cpa.analysis.verdict import MARGIN, Comparison
-from cpa.errors import counted
 from cpa.figures.ablation import ablation_figure, sensitivity_figure
 from cpa.figures.differences import forest_figure
-from cpa.figures.scores import Bar, bars_figure, correlation_figure
+from cpa.figures.exhibit import Exhibit, slug
+from cpa.figures.plan import prediction_figure
+from cpa.figures.scores import Bar, bars_figure, confusion_figure, correlation_figure
 from cpa.figures.style import BLUE, GREY, PINK, model_colour
-from cpa.game.tasks import CPA_TASKS, TOM_TASKS
+from cpa.game.game import Game
+from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
+from cpa.runs.predictions import EdgeRow
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import StoredJob
 
-Content: TypeAlias = pd.DataFrame | go.Figure
 _OVER_SEEDS = "test F1, mean ± SD over seeds"
+_BARS = "A bar is the mean test F1, and a dot one seed's. Grey bars are controls."
+_POINTS = (
+    "A point is a test game: its ToM F1, and what that ToM feature adds to its CPA F1. "
+    "The dotted line is the fit, and a ring marks a gain although the ToM F1 is zero."
+)
+_PAIRED = "Bars are paired 95% intervals over seeds and games, and the grey band is the margin of equivalence."
+Maker = Callable[..., Exhibit]
 
 
-@dataclass(frozen=True, eq=False)
-class Exhibit:
-    name: str  # Of its files.
-    title: str
-    content: Content
-    corpus: str
-    note: str
-    setup: Setup | None  # None for published figures.
-    runs: tuple[Run, ...] = ()
-    remark: str = ""  # What a reader must know about these scores.
-
-    @property
-    def seeds(self) -> list[int]:
-        return sorted({run.spec.seed for run in self.runs if run.spec.is_seeded})
-
-    @property
-    def run_ids(self) -> list[str]:
-        return sorted({run.entry.id for run in self.runs})
-
-    @cached_property
-    def _has_uneven_seeds(self) -> bool:
-        have = {(unswept(run.spec), run.spec.seed) for run in self.runs if run.spec.is_seeded}
-        return len(have) < len({spec for spec, _ in have}) * len(self.seeds)
-
-    @property
-    def source(self) -> str:
-        if self.setup is None:
-            return self.note
-        seeds = ", ".join(map(str, self.seeds)) + " (not each in every condition)" * self._has_uneven_seeds
-        runs = f"seeds {seeds}; " * bool(seeds) + counted(len(self.run_ids), "run") if self.runs else "controls only"
-        return " ".join(
-            filter(None, [f"Corpus {self.corpus}; size {self.setup.label}; {runs}.", self.remark, self.note])
-        )
-
-
-def _maker(
-    results: Results, setup: Setup, runs: Iterable[Run], remark: str = ""
-) -> Callable[[str, str, Content], Exhibit]:
-    """Makes exhibits that share these runs as their source, each from a name, a title and its content."""
+def maker(results: Results, setup: Setup, runs: Iterable[Run], remark: str = "") -> Maker:
+    """Makes exhibits of these runs, each from a name, a title, its content and further fields."""
     source = results.corpus.name, results.corpus.note, setup, tuple(runs), remark
-
-    def make(name: str, title: str, content: Content) -> Exhibit:
-        slug = "-".join("".join(c if c.isalnum() else " " for c in name.replace("+", "").lower()).split())
-        return Exhibit(slug, title, content, *source)
-
-    return make
+    return lambda name, title, content, **fields: Exhibit(slug(name), title, content, *source, **fields)
 
 
 @lru_cache(maxsize=16)
@@ -103,11 +68,11 @@ def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, ...]
             )
             for own in found
         } | ({} if human is None else {HUMAN: Bar([human], PINK)})
-    make = _maker(results, setup, runs, human_note(corpus) if tom else free_views_note(corpus, setup, tasks))
+    make = maker(results, setup, runs, human_note(corpus) if tom else free_views_note(corpus, setup, tasks))
     name, title = ("table1", "ToM tasks by modality") if tom else ("cpa", "CPA without ToM input")
     differences = tables.against_controls_table(results, setup, tasks)
     exhibits = [
-        make(f"{name}-figure", title, bars_figure(bars)),
+        make(f"{name}-figure", title, bars_figure(bars), key=_BARS),
         make(name, f"{title}: {_OVER_SEEDS}", tables.scoreboard_table(results, setup, tasks)),
         make(f"{name}-differences", "Paired differences from the controls and other models", differences),
     ]
@@ -117,13 +82,11 @@ def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, ...]
     return tuple(exhibits)
 
 
-def _ablation_maker(
-    results: Results, setup: Setup, found: Sequence[Ablation]
-) -> Callable[[str, str, Content], Exhibit]:
+def _ablation_maker(results: Results, setup: Setup, found: Sequence[Ablation]) -> Maker:
     swept = max((condition.swept for own in found for condition in own.conditions), default=1)
     remark = f"Each subset has the best of {swept} settings on validation. " * (swept > 1)
     runs = (run for own in found for run in own.runs)
-    return _maker(results, setup, runs, remark + free_views_note(results.corpus, setup, CPA_TASKS))
+    return maker(results, setup, runs, remark + free_views_note(results.corpus, setup, CPA_TASKS))
 
 
 @lru_cache(maxsize=64)
@@ -134,7 +97,14 @@ def ablation_plot(results: Results, family: Family, margin: float = MARGIN) -> E
     controls = [control_f1(results.corpus, family.setup, a.measure) for a in found]
     title = f"{family.label} with {INPUT_NAMES[family.tom_input]}"
     make = _ablation_maker(results, family.setup, found)
-    return make(f"ablation {family.tom_input} {family.label}", title, ablation_figure(found, controls, margin))
+    key = f"Above is each subset's test F1, with the controls dotted; below, its difference from no ToM. {_PAIRED}"
+    return make(
+        f"ablation {family.tom_input} {family.label}",
+        title,
+        ablation_figure(found, controls, margin),
+        key=key,
+        says_nothing=not any(a.comparisons for a in found),
+    )
 
 
 def _table_name(family: Family) -> str:
@@ -176,7 +146,7 @@ def mechanism_effects(
     rows = {measure_label(own.measure): dict[str, Comparison]() for own in found}
     runs = [run for own in found for condition in (*own.whole, *own.ablated) for run in condition.runs]
     folded = found[0].mechanism.whole.setup
-    table = _maker(results, folded, runs, free_views_note(results.corpus, folded, CPA_TASKS))
+    table = maker(results, folded, runs, free_views_note(results.corpus, folded, CPA_TASKS))
     for own in found:
         rows[measure_label(own.measure)][f"{own.mechanism.whole.model_id}: {own.mechanism.name}"] = own.comparison
         if beside:
@@ -189,8 +159,10 @@ def mechanism_effects(
     remark = f"The ToM subsets are learned features, at size {setup.label}." if other else ""
     title = "What modelling the partner adds"
     return (
-        _maker(results, folded, runs, remark)("partner-model-figure", title, forest_figure(rows, "gain in F1", margin)),
-        table("partner-model", title, tables.effects_table(found)),
+        maker(results, folded, runs, remark)(
+            "partner-model-figure", title, forest_figure(rows, "gain in F1", margin), key=_PAIRED
+        ),
+        table("partner-model", title, tables.effects_table(found), best_by_row=True),
     )
 
 
@@ -218,35 +190,68 @@ def probing(results: Results, family: Family, probes: tuple[Run, ...]) -> tuple[
         for task in TOM_TASKS
     }
     probed = {need for probe in probes for need in probe.entry.needs()}
-    make = _maker(results, family.setup, (run for run in results.runs if run.entry.id in probed))
+    make = maker(results, family.setup, (run for run in results.runs if run.entry.id in probed))
     title = f"Probes on {family.label}"
     return (
-        make(f"table3-figure {family.label}", title, bars_figure(bars)),
+        make(f"table3-figure {family.label}", title, bars_figure(bars), key=_BARS),
         make(f"table3 {family.label}", f"{title}: {_OVER_SEEDS}", tables.probing_table(scores)),
     )
 
 
 @lru_cache(maxsize=16)
-def correlation(
-    results: Results, family: Family, over_seeds: bool = False, chosen: str | None = None
-) -> tuple[Exhibit, Exhibit]:
+def correlation(results: Results, family: Family, over_seeds: bool = False) -> tuple[Exhibit, Exhibit]:
     found = panels(results, family, over_seeds)
     runs = [
         run for p in found for condition in p.conditions for run in condition.runs if over_seeds or run.seed == p.seed
     ]
     seeds = "mean over seeds" if over_seeds else "at the best seed on validation"
-    make, title = _maker(results, family.setup, runs), f"ToM F1 and CPA gain by test game, {family.label}, {seeds}"
+    make, title = maker(results, family.setup, runs), f"ToM F1 and CPA gain by test game, {family.label}, {seeds}"
     return (
-        make(f"figure4 {family.label}", title, correlation_figure(found, chosen)),
+        make(f"figure4 {family.label}", title, correlation_figure(found), key=_POINTS),
         make(f"figure4-table {family.label}", title, tables.correlation_table(found)),
     )
 
 
+def confusion(results: Results, family: Family, probes: tuple[Run, ...], task: Task, source: str) -> Exhibit:
+    answers = pd.concat(probe.entry.table() for probe in probes)
+    figure = confusion_figure(answers[(answers["task"] == task) & (answers["input"] == source)], task)
+    key = "Counts of test questions, summed over seeds. Each row is shaded by its own total."
+    title = f"{task.label} answers against a probe on the {source} ({family.label})"
+    return maker(results, family.setup, probes)(
+        f"confusion {task} {source} {family.label}", title, figure, key=key, is_narrow=task is not Task.INTENTION
+    )
+
+
+def plan(source: Source, game: Game, player: int, rows: Sequence[EdgeRow], remark: str = "") -> Exhibit:
+    title = f"{source.task.label} edges of {source.spec.variant} for player {player} of game {game.id}"
+    key = (
+        "Edges run from ingredient to product. Thick solid ones were found, "
+        "dotted orange ones missed, and dashed ones wrongly added."
+    )
+    return Exhibit(
+        slug(f"plan {source.task} {source.spec.model} {game.id} player {player}"),
+        title,
+        prediction_figure(game, player, source.task, rows),
+        source.corpus.name,
+        source.corpus.note,
+        Setup.of(source.spec),
+        (source.stored,) if source.stored else (),
+        remark,
+        key=key,
+        is_narrow=len(game.plan.nodes) <= 10,
+    )
+
+
 def sensitivity(results: Results, setup: Setup, points: Sequence[DialPoint]) -> tuple[Exhibit, Exhibit]:
-    make = _maker(results, setup, (run for point in points for run in point.runs))
+    make = maker(results, setup, (run for point in points for run in point.runs))
     title = "Gain from all three ToM inputs as the simulator's dial rises"
     return (
-        make("sensitivity-figure", title, sensitivity_figure(points)),
+        make(
+            "sensitivity-figure",
+            title,
+            sensitivity_figure(points),
+            key=f'A filled mark is the verdict "helps", each tested alone. {_PAIRED}',
+        ),
         make("sensitivity", title, tables.sensitivity_table(points)),
     )
 
@@ -271,6 +276,7 @@ def all_exhibits(results: Results, setup: Setup, finished: Sequence[StoredJob]) 
             yield from filter(None, (ablation_plot(results, family) for family in shown))
     for family, probes in probe_families(results, setup).items():
         yield from probing(results, family, probes)
+        yield from (confusion(results, family, probes, task, PROBE_INPUTS[0]) for task in TOM_TASKS)
     for family in families(results, setup, "features"):
         if all(map(family.has, CPA_TASKS)) and panels(results, family):
             yield from correlation(results, family)

@@ -1,26 +1,25 @@
-"""An exhibit as a file. Each names its corpus, size, seeds and runs, and users' text stays text."""
+"""An exhibit as a file. Each carries its corpus, size, seeds and runs, and users' text stays text."""
 
 import html
+import io
 import re
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from cpa.analysis.cells import as_numbers
 from cpa.figures.chrome import draw
-from cpa.figures.exhibits import Exhibit
+from cpa.figures.exhibit import Exhibit
+from cpa.figures.latex import figure_tex, table_tex
 from cpa.figures.style import literal
 
-TABLE_FORMATS, FIGURE_FORMATS = ("csv", "tex"), ("html", "svg", "pdf")
-_WIDTH = 1000
-_LATEX = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"},
-    **{"±": r"$\pm$", "–": "--", "·": r"$\cdot$", "\n": " ", "\r": " "},
-}
+TABLE_FORMATS, FIGURE_FORMATS = ("csv", "tex"), ("html", "svg", "pdf", "tex")
+DRAWN_FORMATS = ("svg", "pdf")
+# In pixels, of 0.75 points: a column and the text of a two-column A4 page with 2.5 cm margins, and type of 7.5 points.
+_COLUMN, _PAGE, _TYPE = 294, 602, 10
 
 
 def _defused(value: object) -> object:
@@ -45,40 +44,8 @@ def _csv(exhibit: Exhibit) -> bytes:
     return csv_bytes(as_numbers(exhibit.content).assign(**origin))
 
 
-def _escaped(value: object) -> str:
-    def one(character: str) -> str:
-        # pdfLaTeX knows the accented Latin letters, and stops at any other; those are written as code points.
-        known = character.isascii() or (0xC0 <= ord(character) <= 0xFF and character not in "ÐÞðþ")
-        return _LATEX.get(
-            character, character if known and character.isprintable() else f"{{[}}U+{ord(character):04X}{{]}}"
-        )
-
-    return re.sub("-(?=-)", "-{}", "".join(map(one, str(value))))
-
-
-def _latex(exhibit: Exhibit) -> bytes:
-    """Needs the booktabs package alone. A long table is cut into floats that each fit a page."""
-    table, lines = exhibit.content, []
-    lines += [f"% {line}" for line in textwrap.wrap(f"Runs: {' '.join(exhibit.run_ids) or 'none'}", 100)]
-    heads = " & ".join(r"\shortstack[r]{" + re.sub(r"[:,] ", r"\\\\", _escaped(name)) + "}" for name in table.columns)
-    for first in range(0, len(table), 42):
-        lines += [
-            r"\begin{table}[htbp]",
-            r"\centering" + (r"\scriptsize\setlength{\tabcolsep}{3pt}" if len(table.columns) > 5 else r"\small"),
-            rf"\caption{{{_escaped(exhibit.title)}{' (continued)' if first else ''}. {_escaped(exhibit.source)}}}",
-            rf"\begin{{tabular}}{{l{'r' * (len(table.columns) - 1)}}}",
-            *(r"\toprule", heads + r" \\", r"\midrule"),
-            *(
-                " & ".join(map(_escaped, row)) + r" \\"
-                for row in table.iloc[first : first + 42].itertuples(index=False)
-            ),
-            *(r"\bottomrule", r"\end{tabular}", r"\end{table}", ""),
-        ]
-    return "\n".join(lines).encode()
-
-
 def standalone(exhibit: Exhibit) -> go.Figure:
-    """The figure with its title above and its source below, on white."""
+    """For a notebook: the figure with its title above and its source below, on white."""
     figure = go.Figure(exhibit.content.to_dict())
     lines = textwrap.wrap(exhibit.source, 175) + textwrap.wrap(f"Runs: {' '.join(exhibit.run_ids) or 'none'}", 175)
     footer = 70 + 12 * len(lines)
@@ -95,19 +62,72 @@ def standalone(exhibit: Exhibit) -> go.Figure:
     return figure
 
 
+def _print_type(value: Any) -> Any:
+    """Every font at the one size, whatever the screen's was."""
+    if isinstance(value, dict):
+        return {key: own | {"size": _TYPE} if key.endswith("font") else _print_type(own) for key, own in value.items()}
+    return list(map(_print_type, value)) if isinstance(value, list) else value
+
+
+def for_print(exhibit: Exhibit) -> go.Figure:
+    """At a column's or the page's width, with no title and no ids."""
+    content = _print_type(exhibit.content.to_dict())
+    layout, width = content["layout"], _COLUMN if exhibit.is_narrow else _PAGE
+    margin = layout["margin"]
+    # Margins were sized for the screen's larger type. A plan has none, and keeps its height for its nodes.
+    scale = 0.8 if margin["l"] else 1
+    layout |= {"width": width, "height": round(layout["height"] * scale), "font": {"size": _TYPE, "color": "black"}}
+    layout["margin"] = margin | {side: round(margin[side] * scale) for side in "lb"}
+    layout["legend"] = layout["legend"] | {"font": {"size": _TYPE}, "tracegroupgap": 0}
+    for axis in (own for name, own in layout.items() if name[1:5] == "axis" and "title" in own):
+        axis["title"] = axis["title"] | {"font": {"size": _TYPE}}
+    return go.Figure(content, _validate=False).update_layout(
+        template="plotly_white", font_family="Helvetica, Arial, sans-serif"
+    )
+
+
+def _provenance(exhibit: Exhibit) -> str:
+    return f"{exhibit.caption} Runs: {' '.join(exhibit.run_ids) or 'none'}"
+
+
 def _html(exhibit: Exhibit) -> bytes:
-    page = standalone(exhibit).to_html(include_plotlyjs=True, config={"displaylogo": False})
-    return page.replace("<head>", f"<head><title>{html.escape(exhibit.title)}</title>", 1).encode()
+    page = (
+        go.Figure(exhibit.content.to_dict())
+        .update_layout(template="plotly_white")
+        .to_html(config={"displaylogo": False})
+    )
+    title, origin = html.escape(exhibit.title), html.escape(_provenance(exhibit))
+    head = f'<title>{title}</title><meta name="description" content="{origin}">'
+    start, _, end = page.replace("<head>", f"<head>{head}", 1).rpartition("</body>")
+    return f'{start}<p style="font-family:sans-serif">{html.escape(exhibit.caption)}</p></body>{end}'.encode()
+
+
+def _with_metadata(image: bytes, exhibit: Exhibit, kind: str) -> bytes:
+    if kind == "svg":
+        start, end = image.split(b">", 1)
+        return b"%s><metadata>%s</metadata>%s" % (start, html.escape(_provenance(exhibit)).encode(), end)
+    from pypdf import PdfWriter
+
+    writer = PdfWriter(clone_from=io.BytesIO(image))
+    writer.add_metadata({"/Title": exhibit.title, "/Subject": _provenance(exhibit), "/Creator": "MindCraft CPA"})
+    writer.write(written := io.BytesIO())
+    return written.getvalue()
 
 
 def images(wanted: Sequence[tuple[Exhibit, str]]) -> list[bytes]:
-    return draw([(standalone(exhibit).update_layout(width=_WIDTH), kind) for exhibit, kind in wanted])
+    """SVG and PDF files, drawn by one Chrome."""
+    drawn = draw([(for_print(exhibit), kind) for exhibit, kind in wanted]) if wanted else []
+    return [_with_metadata(image, *own) for image, own in zip(drawn, wanted, strict=True)]
 
 
 def formats_of(exhibit: Exhibit) -> tuple[str, ...]:
-    return TABLE_FORMATS if isinstance(exhibit.content, pd.DataFrame) else FIGURE_FORMATS
+    return TABLE_FORMATS if exhibit.is_table else FIGURE_FORMATS
 
 
-def exported(exhibit: Exhibit, kind: str) -> bytes:
-    writers = {"csv": _csv, "tex": _latex, "html": _html}
-    return writers[kind](exhibit) if kind in writers else images([(exhibit, kind)])[0]
+def exported(exhibit: Exhibit, kind: str, stem: str | None = None, folders: Sequence[str] = ()) -> bytes:
+    """A figure's LaTeX is its float and caption, and names its PDF by `stem`."""
+    if kind == "tex":
+        return (
+            table_tex(exhibit) if exhibit.is_table else figure_tex(exhibit, stem or exhibit.unique_name, folders)
+        ).encode()
+    return images([(exhibit, kind)])[0] if kind in DRAWN_FORMATS else {"csv": _csv, "html": _html}[kind](exhibit)

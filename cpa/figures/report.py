@@ -1,8 +1,11 @@
 """Writes every table and figure of a corpus into a folder."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import pandas as pd
 
 from cpa.analysis.published import TITLES
 from cpa.analysis.results import Setup, load_results
@@ -10,8 +13,9 @@ from cpa.analysis.scoreboard import score_table
 from cpa.analysis.tables import run_scores
 from cpa.corpus.corpus import Corpus
 from cpa.errors import CpaError
-from cpa.figures.exhibits import Exhibit, all_exhibits, published_exhibit
-from cpa.figures.export import csv_bytes, exported, formats_of, images
+from cpa.figures.exhibit import Exhibit
+from cpa.figures.exhibits import all_exhibits, published_exhibit
+from cpa.figures.export import DRAWN_FORMATS, csv_bytes, exported, formats_of, images
 from cpa.runs.store import finished_jobs
 
 _EXPECTED = {"table1": "Table 1", "table2": "Table 2", "table3": "Table 3", "table4": "Table 4", "figure4": "Figure 4"}
@@ -30,7 +34,7 @@ def write_report(corpus: Corpus, out: Path) -> Report:
     placed: list[tuple[Path, Exhibit]] = [(out / "published", published_exhibit(number)) for number in TITLES]
     left_out = []
     for setup in results.setups or [Setup()]:
-        made = [e for e in all_exhibits(results, setup, finished) if not getattr(e.content, "empty", False)]
+        made = [e for e in all_exhibits(results, setup, finished) if not e.is_empty]
         placed += [(out / re.sub(r"\W+", "-", setup.label), exhibit) for exhibit in made]
         if lacking := [
             title for name, title in _EXPECTED.items() if not any(e.name.startswith(name) and e.runs for e in made)
@@ -42,19 +46,29 @@ def write_report(corpus: Corpus, out: Path) -> Report:
             )
             left_out.append(f"{', '.join(lacking)} ({setup.label}): no finished runs; {why}.")
 
+    tables = {"scores.csv": score_table(results), "runs.csv": run_scores(results)}
+    report = write_exhibits(placed, {out / name: table for name, table in tables.items()})
+    return Report(report.written, left_out + report.left_out)
+
+
+def write_exhibits(placed: Sequence[tuple[Path, Exhibit]], tables: Mapping[Path, pd.DataFrame]) -> Report:
+    """Each exhibit in all its formats, in its folder; and plain tables as CSV. Empty ones are left out."""
     wanted = {
-        folder / f"{exhibit.name}.{kind}": (exhibit, kind) for folder, exhibit in placed for kind in formats_of(exhibit)
+        folder / f"{own.name}.{kind}": (own, kind)
+        for folder, own in placed
+        if not own.is_empty
+        for kind in formats_of(own)
     }
-    drawn = {path: item for path, item in wanted.items() if item[1] in ("svg", "pdf")}
-    files = {path: exported(*item) for path, item in wanted.items() if path not in drawn}
-    if not (scores := score_table(results)).empty:
-        files[out / "scores.csv"] = csv_bytes(scores)
-    if results.runs:
-        files[out / "runs.csv"] = csv_bytes(run_scores(results))
+    drawn = {path: item for path, item in wanted.items() if item[1] in DRAWN_FORMATS}
+    files, left_out = {path: csv_bytes(table) for path, table in tables.items() if not table.empty}, []
     try:
         files |= zip(drawn, images(list(drawn.values())), strict=True)
     except CpaError as error:
         left_out.append(f"{len(drawn)} SVG and PDF files: {error}")
+    for path, (exhibit, kind) in wanted.items():
+        # A figure's float would not compile without its PDF.
+        if path not in drawn and (exhibit.is_table or kind != "tex" or not left_out):
+            files[path] = exported(exhibit, kind, path.stem, [path.parent.as_posix(), path.parent.name])
     for path, content in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)

@@ -174,7 +174,7 @@ def name_host(host: str) -> None:
 
 def require_named_host(host: str) -> None:
     if not (home() / "models" / f"{digest(host)}.host").exists():
-        raise CpaError(f"This run calls {host}, which you have not named here. Start a run with that endpoint first.")
+        raise CpaError(f"This run uses {host}, which you have not named here. Start a run of your own with it first.")
 
 
 def is_available(declared: Declaration) -> bool:

@@ -170,6 +170,13 @@ class RunSpec:
         return [given[own.name] for own in self.predictor.options if own.schema.get("host") and given.get(own.name)]
 
     @property
+    def other_encoders(self) -> list[str]:
+        """Its text encoder, unless that is one of ours."""
+        return [
+            name for name in [self.text_encoder] if name and all(name != size.text_encoder for size in SIZES.values())
+        ]
+
+    @property
     def tom_tasks(self) -> tuple[Task, ...]:
         return () if self.tom == NO_TOM else tuple(map(Task, self.tom.split(",")))
 

@@ -26,8 +26,9 @@ if TYPE_CHECKING:
 JOB, ASKED, CURVE, LOG = "job.json", "asked.json", "curve.jsonl", "log.txt"
 WEIGHTS, PREDICTIONS, SCORES = "weights.safetensors", "predictions.parquet", "scores.parquet"
 WANTED, NOTES = ".wanted", "notes.json"  # A file that ends in the first stands for one who waits for the job.
+UNPACKED = "unpacked"  # Marks a job that came from a bundle.
 EXPLANATIONS, TRAINED = "explanations.json", "trained.json"
-_RESULTS = (WEIGHTS, PREDICTIONS, SCORES, EXPLANATIONS)
+RESULTS = (WEIGHTS, PREDICTIONS, SCORES, EXPLANATIONS)
 DONE, STARTED, ENDED, STOP = "done.json", "started", "ended.json", "stop"
 _ID = re.compile(r"(?:(predict|probe|whatif)-)?[0-9a-f]{16}")
 _FOLDERS = {None: "runs", "predict": "jobs", "probe": "jobs", "whatif": "cache/what-if"}
@@ -97,7 +98,7 @@ class StoredJob:
         self.path = root / _FOLDERS[match[1]] / job_id
         self.ticket = root / "queue" / job_id
         # Joined once: a page looks at every run's files on every click, and joining costs more than looking.
-        self._files = {name: self.path / name for name in (JOB, DONE, STARTED, *_RESULTS)}
+        self._files = {name: self.path / name for name in (JOB, DONE, STARTED, NOTES, *RESULTS)}
 
     @staticmethod
     def create(job: Job) -> "StoredJob":
@@ -105,7 +106,7 @@ class StoredJob:
         entry = StoredJob(job.id)
         if not entry.status().finished:
             entry._refuse_newer_format()
-            for host in job.spec.hosts if isinstance(job, Training) else ():
+            for host in (*job.spec.hosts, *job.spec.other_encoders) if isinstance(job, Training) else ():
                 registry.name_host(host)
             write_json(folder(str(entry.path)) / JOB, job_to_json(job))
             places.remember(job.corpus.digest, job.corpus.source)
@@ -233,6 +234,18 @@ class StoredJob:
         path = self.file(name)
         return _table(path, file_stamp(path)).copy(deep=False)
 
+    def notes(self) -> dict[str, str]:
+        """The name and the note that a user gave it. They are no part of its id."""
+        blank, path = {"name": "", "note": ""}, self._files[NOTES]
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            if stamp := file_stamp(path):
+                return {key: str(_json(path, stamp)[key]) for key in blank}
+        return blank
+
+    def annotate(self, name: str | None = None, note: str | None = None) -> None:
+        given = {"name": name and " ".join(name.split()), "note": note}
+        write_json(self._files[NOTES], self.notes() | {key: text for key, text in given.items() if text is not None})
+
     def curve(self) -> list[dict[str, float]]:
         rows = []
         for line in self.text(CURVE).splitlines():
@@ -266,7 +279,7 @@ class StoredJob:
             scratch.write_bytes(table.to_parquet(index=False))
 
     def finish(self, summary: dict[str, Any]) -> None:
-        results = [self.path / name for name in _RESULTS]
+        results = [self.path / name for name in RESULTS]
         files = {path.name: [*stamp, file_digest(path)] for path in results if (stamp := file_stamp(path))}
         write_json(self.path / DONE, {"files": files, "summary": summary})
         self._leave_queue()
@@ -278,7 +291,7 @@ class StoredJob:
     def end(self, state: State, reason: str) -> None:
         """Gives up on the job. Partial results go first, which leaves a full disk room for the reason."""
         try:
-            for name in (DONE, *_RESULTS, STOP):
+            for name in (DONE, *RESULTS, STOP):
                 (self.path / name).unlink(missing_ok=True)
             write_json(self.path / ENDED, {"state": state, "reason": reason})
             (self.path / STARTED).unlink(missing_ok=True)
@@ -337,9 +350,8 @@ def delete(entry: StoredJob) -> None:
     try:
         with entry.lock().acquire(timeout=0.5):
             entry.ticket.unlink(missing_ok=True)
-            (entry.path / DONE).unlink(missing_ok=True)
-            if entry.path.is_symlink():
-                entry.path.unlink()
+            # A link is removed alone: what it points to lies outside the workspace.
+            (entry.path if entry.path.is_symlink() else entry.path / DONE).unlink(missing_ok=True)
             shutil.rmtree(entry.path, ignore_errors=True)
     except Timeout:
         raise CpaError(f"Run {entry.id} is running. Stop it first.") from None

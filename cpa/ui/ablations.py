@@ -140,10 +140,6 @@ def subsets_tab(setup: Setup, tom_input: str) -> None:
     findings.tie_note(found)
     if plot := exhibits.ablation_plot(results, family, margin):
         show.exhibit(plot, titled=False)
-        small(
-            "Bars are 95% intervals over both seeds and games; the lower ones are paired. "
-            "The grey band is the margin, and dotted lines are controls."
-        )
 
     part = address.choose("Details", "part", _PARTS, buttons=True, label_visibility="collapsed")
     groups = [group for group in exhibits.table_groups(families(results, setup, tom_input)) if family in group]
@@ -214,5 +210,4 @@ def sensitivity_tab(setup: Setup) -> None:
     if points := dial_points(session.corpus, setup, session.finished):
         figure, table = exhibits.sensitivity(session.results, setup, points)
         show.exhibit(figure)
-        small('A filled mark is the verdict "helps". Bars are paired 95% intervals. Each point is tested alone.')
         show.exhibit(table, titled=False)

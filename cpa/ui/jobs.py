@@ -18,6 +18,7 @@ from cpa.runs.store import LOG, State, Status, StoredJob, is_job_id
 from cpa.ui import address, show
 from cpa.ui.faults import fault
 from cpa.ui.session import current, link, refresh_when_done
+from cpa.ui.sharing import name_and_note
 from cpa.ui.text import notice, small
 from cpa.worker import pool
 
@@ -25,6 +26,7 @@ _ORDER = [State.RUNNING, State.FAILED, State.STOPPED, State.FINISHED, State.QUEU
 _COLUMNS = {
     "state": "state",
     "title": "job",
+    "name": "name",
     "corpus": "corpus",
     "validation_f1": "validation F1",
     "test_f1": "test F1",
@@ -122,6 +124,8 @@ def _details(entry: StoredJob, status: Status) -> None:
             _retry([entry])
         if not status.active and st.button("Delete", key=f"delete-{entry.id}", icon=":material/delete:"):
             _confirm_delete(entry)
+    if status.finished:
+        name_and_note(entry)
     st.fragment(_progress, run_every=1.5 if status.active else None)(entry)
     if status.active:
         refresh_when_done({entry.id})
@@ -159,7 +163,10 @@ def queue_and_runs() -> None:
     ):
         notice("The run that was shown here has been deleted.")
     by_id = {entry.id: (entry, status) for entry, status in reversed(session.jobs)}
-    labels = {run: "{title} · {corpus} · {run}".format(**job_row(*job)) for run, job in by_id.items()}
+    labels = {
+        run: "{name} · {title} · {corpus} · {run}".format(**job_row(*job)).removeprefix(" · ")
+        for run, job in by_id.items()
+    }
     # A running job if there is one, else the latest training run.
     ranks = {
         run: (status.state is not State.RUNNING, not isinstance(status.job, Training))

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import pandas as pd
+import streamlit as st
 
 from cpa.analysis.cells import percent
 from cpa.analysis.scoring import free_views, score, score_view, with_threshold
 from cpa.analysis.sources import LEARNT_NOTHING, Source, seen_games
 from cpa.errors import counted
+from cpa.figures import exhibits
 from cpa.figures.plan import edge_id, prediction_figure
 from cpa.game.game import Game, View
 from cpa.game.plan import Edge
@@ -53,10 +55,22 @@ class PlanPanel:
         return score_view(self.decided(rows), self.game, self.player, self.source.task)
 
     def draw(
-        self, rows: Sequence[EdgeRow], key: str, chosen: Edge | None = None, *, side: str = "", overall: bool = True
+        self,
+        rows: Sequence[EdgeRow],
+        key: str,
+        chosen: Edge | None = None,
+        *,
+        side: str = "",
+        overall: bool = True,
+        remark: str = "",
     ) -> None:
-        """With a `side`, a click on an edge asks what it rests on."""
-        figure = prediction_figure(self.game, self.player, self.source.task, self.decided(rows), chosen)
+        """With a `side`, a click on an edge asks what it rests on. `remark` goes into its export's caption."""
+        decided = self.decided(rows)
+        remark += f" Threshold {self.threshold}." * (decided != list(rows))
+        exhibit = exhibits.plan(self.source, self.game, self.player, decided, remark.strip())
+        figure = (
+            prediction_figure(self.game, self.player, self.source.task, decided, chosen) if chosen else exhibit.content
+        )
         offered = {edge_id(row[:2]) for row in rows}
 
         def explain(edge: str) -> None:
@@ -75,6 +89,8 @@ class PlanPanel:
         if overall:
             epoch = self.source.stored and self.source.stored.summary.get("best_epoch")
             small(f"{self.source.label}. " + f"Kept epoch {epoch}. " * bool(epoch) + free_views(test))
+        with st.container(horizontal=True, gap="small"):
+            show.downloads(exhibit, key, ("pdf", "svg", "tex"))
         if self.source.learnt_nothing:
             notice(LEARNT_NOTHING, "warning")
         if self.source.run and (split := seen_games(self.source.run).get(self.game.id)):

@@ -19,7 +19,7 @@ from cpa.ui import address, browser
 from cpa.ui.download import download_button
 from cpa.ui.faults import fault, without_folders
 from cpa.ui.session import Jobs, Session, current
-from cpa.ui.text import STYLE, small
+from cpa.ui.text import STYLE, notice, small
 from cpa.worker import pool
 from cpa.workspace import folder, home
 
@@ -45,6 +45,8 @@ def serve(page: Callable[[], None], title: str = "") -> None:
         except (CpaError, OSError) as error:
             advice = ". Check the free disk space and the workspace's permissions." * isinstance(error, OSError)
             fault(f"{error}{advice}")
+            if "no such folder or archive" in str(error):
+                notice("If these games lie elsewhere on this machine, type their folder into the sidebar.")
             if address.read("corpus") == MINDCRAFT and not mindcraft_root().is_dir():
                 download_button()
             raise address.Incomplete from None

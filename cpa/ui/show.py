@@ -2,15 +2,18 @@
 
 import html
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
+from urllib.parse import urlencode
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
 from cpa.figures.chrome import find_chrome
-from cpa.figures.exhibits import Exhibit
-from cpa.figures.export import exported, formats_of
+from cpa.figures.exhibit import Exhibit
+from cpa.figures.export import DRAWN_FORMATS, exported, formats_of
 from cpa.figures.style import PLAYER_COLOURS, clock
 from cpa.game.events import Message, Utterance
 from cpa.game.vocabulary import COLOURS, spoken
@@ -40,11 +43,26 @@ def plan(figure: go.Figure, key: str, on_click: Callable[[str], None] | None = N
         chart(figure, key, on_click)
 
 
+@dataclass(frozen=True)
+class Link:
+    """A cell that opens a page."""
+
+    text: str
+    page: str
+    query: Mapping[str, object]
+
+
+def _cell(cell: object) -> str:
+    if isinstance(cell, Link):
+        return f'<a href="{cell.page}?{html.escape(urlencode(cell.query))}">{html.escape(cell.text)}</a>'
+    return html.escape(str(cell))
+
+
 def table(frame: pd.DataFrame, *, height: int | None = None, wrap: bool = False) -> None:
     """Plain HTML: it draws faster than a data grid, and its text can be selected and searched."""
 
     def row(tag: str, cells: Sequence[object]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{html.escape(str(cell))}</{tag}>' for cell in cells)}</tr>"
+        return f"<tr>{''.join(f'<{tag}>{_cell(cell)}</{tag}>' for cell in cells)}</tr>"
 
     body = row("th", list(frame.columns)) + "".join(row("td", cells) for cells in frame.to_numpy().tolist())
     limit = f' style="max-height:{height}px"' if height else ""
@@ -56,31 +74,54 @@ def _has_chrome() -> bool:
     return find_chrome() is not None
 
 
-def exhibit(shown: Exhibit, on_click: Callable[[str], None] | None = None, *, titled: bool = True) -> None:
-    """With its source, and buttons that export it."""
-    if getattr(shown.content, "empty", False):
+def exhibit(
+    shown: Exhibit,
+    on_click: Callable[[str], None] | None = None,
+    *,
+    titled: bool = True,
+    on_screen: go.Figure | None = None,
+) -> None:
+    """With its source, and buttons that export it. `on_screen` is its figure with a selection, which no export has."""
+    if shown.is_empty and not shown.says_nothing:
         return
     if titled:
         strong(shown.title)
     if isinstance(shown.content, pd.DataFrame):
         table(shown.content, height=620 if len(shown.content) > 30 else None)
     else:
-        chart(shown.content, f"chart-{shown.name}", on_click, toolbar=True)
+        chart(on_screen or shown.content, f"chart-{shown.name}", on_click, toolbar=True)
     with st.container(horizontal=True, vertical_alignment="center"):
-        small(shown.source)
-        for kind in formats_of(shown):
-            blocked = kind in ("svg", "pdf") and not _has_chrome()
-            st.download_button(
-                _FORMAT_NAMES[kind],
-                partial(exported, shown, kind),
-                f"{shown.name}.{kind}",
-                key=f"download-{shown.name}-{kind}",
-                on_click="ignore",
-                type="tertiary",
-                icon=":material/download:",
-                disabled=blocked,
-                help="Needs Chrome or Chromium on the server's machine." if blocked else None,
-            )
+        small(f"{shown.key} {shown.source}")
+        downloads(shown, shown.name)
+
+
+def downloads(shown: Exhibit, key: str, kinds: Sequence[str] = ()) -> None:
+    for kind in kinds or formats_of(shown):
+        blocked = kind in DRAWN_FORMATS and not _has_chrome()
+        hint = "Needs Chrome or Chromium on the server's machine." if blocked else None
+        name = "Caption" if kind == "tex" and not shown.is_table else _FORMAT_NAMES[kind]
+        download(
+            name,
+            partial(exported, shown, kind),
+            f"{shown.unique_name}.{kind}",
+            f"{key}-{kind}",
+            disabled=blocked,
+            help=hint,
+        )
+
+
+def download(label: str, content: Callable[[], bytes], file_name: str, key: str, **options: Any) -> None:
+    """The file is made only when it is asked for."""
+    st.download_button(
+        label,
+        content,
+        file_name,
+        key=f"download-{key}",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+        **options,
+    )
 
 
 def move_text(said: Utterance) -> str:

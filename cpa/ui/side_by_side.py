@@ -8,6 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from cpa.figures.curves import edge_over_time_figure, f1_over_time_figure
 from cpa.figures.plan import edge_id, edge_label
+from cpa.figures.style import clock
 from cpa.game.edits import Edit
 from cpa.runs.jobs import CorpusRef, Inference
 from cpa.runs.predictions import EdgeRow
@@ -99,7 +100,12 @@ def draw(panels: Mapping[str, PlanPanel], columns: Mapping[str, DeltaGenerator],
     for side, panel in panels.items():
         with columns[side]:
             panel.draw(
-                rows[side], side, asked[side][:2] if side in asked else None, side=side, overall=side not in live
+                rows[side],
+                side,
+                asked[side][:2] if side in asked else None,
+                side=side,
+                overall=side not in live,
+                remark=f"As of {clock(now)}." * (side in live),
             )
             if second is not None and side not in live:
                 notice(f"These are its predictions at the end. {panel.source.why_not_live()}")

@@ -50,6 +50,7 @@ STYLE = """<style>
 .cpa-table table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
 .cpa-table th, .cpa-table td { padding: 0.28rem 0.55rem; text-align: left; border-bottom: 1px solid #8a8f9833; }
 .cpa-table th { font-weight: 600; vertical-align: bottom; border-bottom-color: #8a8f9899; }
+.cpa-table a { color: #1782C5; }
 .cpa-table.tight td { white-space: nowrap; }
 .cpa-chat { overflow-y: auto; font-size: 0.87rem; padding-right: 0.3rem; }
 .cpa-said { border-left: 3px solid; padding: 0.1rem 0.5rem; margin-bottom: 0.3rem; overflow-wrap: anywhere; }

@@ -22,6 +22,7 @@ from cpa.ui import address, run_fields
 from cpa.ui.faults import fault
 from cpa.ui.missing_runs import explain_impossible, planned
 from cpa.ui.session import current
+from cpa.ui.sharing import share_form
 from cpa.ui.text import notice, small
 from cpa.worker import pool
 from cpa.worker.importing import import_predictions
@@ -138,7 +139,8 @@ def show_form(kind: str) -> None:
     """A fault in a form must not hide the queue below it."""
     try:
         try:
-            {"run": run_form, "study": study_form, "inference": inference_form, "import": import_form}[kind]()
+            forms = {"run": run_form, "study": study_form, "inference": inference_form, "import": import_form}
+            (forms | {"share": share_form})[kind]()
         except registry.NotNamed as unnamed:
             notice(str(unnamed))
             if st.button("Load it"):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pandas as pd
 import streamlit as st
@@ -21,6 +21,7 @@ from cpa.ui import address, explanations, show
 from cpa.ui.predictions import NOTABLE, PlanPanel
 from cpa.ui.text import notice, small
 from cpa.worker.what_if import ask, explain
+from cpa.workspace import digest
 
 _STORED = TypeAdapter(tuple[str, Edit])  # With the id of the game that it was made for.
 _INPUT_NAMES = {"D": "text", "V": "video", "M": "moves"}
@@ -80,7 +81,12 @@ def before_and_after(panel: PlanPanel, above: DeltaGenerator, columns: Mapping[s
         st.selectbox("After your changes", [panel.source.label], disabled=True)
         with st.spinner("Predicting"):
             after = before if edit == Edit() else ask(panel.source, panel.view, [edit])[0]
-        panel.draw(after, "after", overall=False)
+        panel.draw(
+            after,
+            "after",
+            overall=False,
+            remark=f"On an edited chat (edit {digest(asdict(edit))[:4]})." * (edit != Edit()),
+        )
         if edit != Edit():
             _changes(before, after)
     if belief := explain(panel.source, panel.view, edit):

@@ -19,7 +19,7 @@ from cpa.runs import predicting
 from cpa.runs.jobs import CorpusRef
 from cpa.runs.predictions import Rows
 from cpa.runs.spec import RunSpec
-from cpa.runs.store import WEIGHTS, StoredJob
+from cpa.runs.store import UNPACKED, WEIGHTS, StoredJob
 from cpa.worker.oracle import shuffled_labels, true_labels
 from cpa.worker.seeding import seed_everything
 from cpa.workspace import folder, replacing
@@ -70,7 +70,8 @@ def load_predictor(run: str, device: str) -> Predictor:
 def _load(path: Path, completed: int, device: str) -> Predictor:
     entry = StoredJob(path.name)
     job = entry.training()
-    for host in job.spec.hosts:
+    # A bundle must not make us fetch an encoder of its choosing.
+    for host in (*job.spec.hosts, *(job.spec.other_encoders if (path / UNPACKED).exists() else ())):
         registry.require_named_host(host)
     predictor = untrained(job.spec, device)
     if entry.has(WEIGHTS):

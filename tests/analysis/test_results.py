@@ -67,7 +67,7 @@ def test_a_control_that_needs_labels_says_so_and_is_never_the_default(folder, cp
 def test_a_corpus_without_test_games_can_be_trained_on(folder, cpa):
     splits = json.loads((path := folder / "config" / "dataset_splits.json").read_text())
     path.write_text(json.dumps({"training": splits["training"] + splits["test"], "validation": splits["validation"]}))
-    row = cpa("train", "--task", "omk", "--epochs", 1, "--corpus", folder, "--json").json
+    row = cpa("train", "--task", "omk", "--model", "listener", "--corpus", folder, "--json").json
     assert row["test_f1"] is None and row["validation_f1"] > 0 and score_table(load_results(load_corpus(folder))).empty
 
 

@@ -123,11 +123,11 @@ def test_nothing_that_a_page_imports_loads_torch():
 
 
 @pytest.mark.parametrize(
-    "run", sorted(path.name for path in (ROOT / "tests" / "stored" / "format-1" / "runs").glob("*"))
+    ("layout", "run"), sorted((path.parts[-3], path.name) for path in (ROOT / "tests" / "stored").glob("*/runs/*"))
 )
-def test_runs_stored_in_format_1_open_whole(cpa, home, run):
+def test_runs_stored_in_every_format_open_whole(cpa, home, layout, run):
     """These files must never be regenerated: they stand for what users have kept."""
-    shutil.copytree(ROOT / "tests" / "stored" / "format-1", home)
+    shutil.copytree(ROOT / "tests" / "stored" / layout, home)
     (row,) = [row for row in cpa("runs", "--json").json if row["run"] == run]
     entry = StoredJob(run)
     assert row["state"] == "finished" and entry.curve() and entry.job().id == run

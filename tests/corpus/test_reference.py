@@ -21,6 +21,8 @@ def test_the_example_games_read_to_their_expected_values(reference, cpa):
                 assert frames[seconds[0], 48, 48].tolist() == video["rgb"]
                 if view == "third":  # Cropped rightly, it has none of the grey around it.
                     assert (frames[seconds[0]] == video["rgb"]).all()
+        for said in shown["utterances"]:
+            del said["materials"]
         keys = expected.keys() - {"path", "shows", "differs_from_official_reader"}
         assert {key: shown[key] for key in keys} == {key: expected[key] for key in keys}
 

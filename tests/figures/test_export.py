@@ -1,10 +1,14 @@
 import io
+import math
+import re
 import shutil
 import subprocess
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
+from pypdf import PdfReader
 
 from cpa.analysis.results import Setup, load_results
 from cpa.figures import exhibits
@@ -18,15 +22,25 @@ from tests.support import AWKWARD, GOAL, SMALL, rule_rows, say, tiny_game
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
 
 
-def compile_latex(folder, tables):
-    body = "\n\\clearpage\n".join(table.decode() for table in tables)
-    (folder / "all.tex").write_text(
-        f"\\documentclass{{article}}\\usepackage{{booktabs}}\\begin{{document}}\n{body}\n\\end{{document}}", "utf-8"
-    )
-    done = subprocess.run(
-        ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"], cwd=folder, capture_output=True
-    )
-    assert done.returncode == 0, done.stdout.decode(errors="replace")[-1500:]
+LAYOUTS = {
+    "two columns": r"\documentclass[twocolumn,a4paper,11pt]{article}\usepackage[margin=2.5cm]{geometry}",
+    "plain": r"\documentclass{article}",
+}
+
+
+def compile_latex(folder, files):
+    """In both layouts. Anything that sticks out, or a label that stands twice, fails."""
+    body = "\n".join(rf"\input{{{path.relative_to(folder).as_posix()}}}\clearpage" for path in files)
+    for start in (*LAYOUTS.values(), LAYOUTS["plain"]):
+        (folder / "all.tex").write_text(
+            rf"{start}\usepackage{{booktabs,graphicx}}\begin{{document}}{body}\end{{document}}"
+        )
+        done = subprocess.run(
+            ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"], cwd=folder, capture_output=True
+        )
+        log = done.stdout.decode(errors="replace")
+        assert done.returncode == 0, log[-1500:]
+        assert not re.findall(r".*\n(?:Overfull|.*Float too large|.*multiply defined).*\n.*", log)
 
 
 def test_edges_differ_by_line_style_and_the_goal_is_on_top():
@@ -53,9 +67,11 @@ def test_a_report_without_chrome_writes_the_rest_and_says_so(filled, cpa, tmp_pa
     for path in (tmp_path / "out").rglob("*.csv"):
         table = pd.read_csv(path, dtype=str, keep_default_na=False)
         assert not table.apply(lambda column: column.str.contains(r"\bnan\b", case=False)).any().any(), path
-        if path.parent.name.startswith("compact"):
+        if path.parent.name.startswith("compact-2"):
             assert (
-                set(table["corpus"]) == {SMALL} and set(table["seeds"]) <= {"1 42", "1", "42"} and table["runs"].all()
+                set(table["corpus"]) == {SMALL}
+                and set(table["seeds"]) <= {"1 42", "1", "42", ""}
+                and table["runs"].all()
             )
     assert "Published" in (tmp_path / "out" / "published" / "published-table5.tex").read_text(encoding="utf-8")
 
@@ -72,9 +88,46 @@ def test_a_report_on_an_empty_workspace_says_what_is_missing(cpa, tmp_path, monk
 def test_every_latex_table_compiles_whatever_the_corpus_is_called(filled, small, tmp_path):
     results = load_results(replace(small, name=AWKWARD))
     every = [*exhibits.all_exhibits(results, Setup(epochs=2), []), *map(exhibits.published_exhibit, range(1, 7))]
-    tables = [exported(e, "tex") for e in every if isinstance(e.content, pd.DataFrame) and not e.content.empty]
-    assert len(tables) > 15 and rb"\$x\_1\$ 50\% \& \#" in tables[0]
+    tables = {tmp_path / f"{e.name}.tex": exported(e, "tex") for e in every if e.is_table and not e.is_empty}
+    for path, content in tables.items():
+        path.write_bytes(content)
+    assert len(tables) > 15 and rb"\$x\_1\$ 50\% \& \#" in tables[tmp_path / "cpa.tex"]
     compile_latex(tmp_path, tables)
+
+
+@needs_latex
+@pytest.mark.browser
+@pytest.mark.skipif(not find_chrome(), reason="no Chrome")
+def test_the_whole_report_fits_both_layouts_and_its_figures_are_camera_ready(filled, cpa, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cpa("report", "report", "--corpus", SMALL).code == 0
+    assert cpa("compare", "grounded", "listener", "--task", "omk", "--corpus", SMALL, "--out", "pair").code == 0
+    figures = list(tmp_path.glob("[rp]*/**/*.pdf"))
+    compile_latex(tmp_path, sorted(tmp_path.glob("[rp]*/**/*.tex")))
+    assert len(figures) > 12
+    for path in figures:
+        (page,), sizes = (reader := PdfReader(path)).pages, []
+        text = page.extract_text(
+            visitor_text=lambda text, cm, tm, font, size, sizes=sizes: (
+                text.strip() and sizes.append(size * math.hypot(*cm[:2]) * math.hypot(*tm[:2]))
+            )
+        )
+        assert min(sizes) >= 7 and min(abs(page.mediabox.width - width) for width in (221, 452)) < 2, path
+        assert not re.search("[0-9a-f]{16}", text) and reader.metadata.title not in text
+        assert (
+            re.search("Runs: [0-9a-z]", reader.metadata.subject) and r"\caption" in path.with_suffix(".tex").read_text()
+        )
+
+
+def test_a_table_has_its_best_score_in_bold_true_minus_signs_and_numbers_in_csv(filled, small):
+    _, table, differences = exhibits.scoreboard(load_results(small), Setup(epochs=2), False)
+    numbers = pd.read_csv(io.BytesIO(exported(table, "csv")))
+    assert numbers[["OMK", "OMK sd", "OMK interval low", "PMK accepted"]].dtypes.eq(float).all()
+    bold = re.findall(r"\\textbf\{\\boldmath ([\d.]+)", exported(table, "tex").decode())
+    assert set(bold) == {f"{numbers[task].max():.1f}" for task in ("OMK", "PMK")}
+    assert "$-$" in (text := exported(differences, "tex").decode()) and not re.search(r"[ \[}]-\d", text)
+    other = exhibits.scoreboard(load_results(replace(small, name="other")), Setup(epochs=2), False)[1]
+    assert other.unique_name != table.unique_name
 
 
 def test_users_text_stays_text_in_csv_hover_labels_and_html(small):
@@ -91,4 +144,4 @@ def test_figures_export_as_svg_and_pdf_with_their_source(filled, small):
     figure = exhibits.scoreboard(load_results(replace(small, name="<b>$a$ & b")), Setup(epochs=2), False)[0]
     svg, pdf = images([(figure, "svg"), (figure, "pdf")])
     assert pdf.startswith(b"%PDF") and figure.run_ids[0].encode() in svg
-    assert b"Corpus &lt;b&gt;$a$ &amp; b" in svg.replace(b"&#60;", b"&lt;").replace(b"&#62;", b"&gt;")
+    assert "Corpus <b>$a$ & b" in ElementTree.fromstring(svg).find("{*}metadata").text

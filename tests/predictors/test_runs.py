@@ -8,6 +8,7 @@ import pytest
 import torch
 from safetensors.numpy import load_file
 
+from cpa.analysis.scoring import f1, score
 from cpa.corpus.simulator import simulate
 from cpa.errors import CpaError
 from cpa.game.game import views_of

@@ -42,9 +42,9 @@ def test_a_run_of_a_newer_format_is_left_as_it_is():
 
 def test_deleting_a_run_that_is_a_link_removes_the_link_alone(tmp_path):
     run = train(model="listener")
-    run.path.symlink_to(kept := shutil.move(run.path, tmp_path / "kept"))
+    run.path.symlink_to(shutil.move(run.path, tmp_path / "kept"))
     store.delete(run)
-    assert not store.stored_jobs() and (kept / "done.json").exists()
+    assert not store.stored_jobs() and (tmp_path / "kept" / "done.json").exists()
 
 
 def test_a_text_encoder_that_moves_keeps_its_runs(encoder, tmp_path, home):

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("no_workers")
 VIEWS = [
     "overview",
     "games?candidates=1&browse=1&question=intention",
-    *(f"train?start={kind}" for kind in ("run", "study", "inference", "import")),
+    *(f"train?start={kind}" for kind in ("run", "study", "inference", "import", "share")),
     *(f"predictions?{query}" for query in ("worst=1", "task=pmk", "task=omk&left=copy&right=plan-rule&mode=time")),
     "predictions?mode=what-if",
     "train?new-model=prompted",
@@ -32,6 +32,9 @@ VIEWS = [
     ),
     "ablations?model=baseline",
     "probing?question=intention",
+    *(f"compare?part={part}" for part in ("difference", "games", "slices", "calibration", "curves", "sweep")),
+    *(f"compare?task=intention&part={part}" for part in ("games", "slices", "calibration")),
+    "compare?b=none&part=slices",
     "correlation",
     "correlation?model=graph&loss=candidates&mean=1",
 ]

@@ -59,8 +59,8 @@ def test_a_worker_killed_mid_epoch(bystander, workers, undisturbed):
 def test_a_worker_killed_mid_write(bystander, undisturbed):
     entry = StoredJob.create(job := job_of())
     dies = (
-        "import os, sys, pandas; from cpa.worker.execute import execute; from cpa.runs.store import StoredJob\n"
-        "pandas.DataFrame.to_parquet = lambda self, path, **_: (path.write_bytes(b'PAR1'), os._exit(9))\n"
+        "import os, sys, pathlib; from cpa.worker.execute import execute; from cpa.runs.store import StoredJob\n"
+        "pathlib.Path.write_bytes = lambda path, data: (path.write_text('PAR1'), os._exit(9))\n"
         "execute(StoredJob(sys.argv[1]), 'cpu')"
     )
     assert subprocess.run([sys.executable, "-c", dies, entry.id], check=False).returncode == 9

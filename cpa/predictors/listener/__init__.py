@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cpa.game.conversation import Turn, read_turns
 from cpa.game.events import Message
 from cpa.game.game import View
 from cpa.game.tasks import Task, candidates
@@ -15,7 +16,6 @@ from cpa.interface.predictor import Example, Footprint, Inputs, Prediction, Pred
 from cpa.interface.stopping import check_stop
 from cpa.predictors.listener import answers, own_plan, partner
 from cpa.predictors.listener.belief import Belief
-from cpa.predictors.listener.conversation import Turn, read_turns
 from cpa.predictors.listener.logit import Case, Logit
 
 _TEMPER = 0.4

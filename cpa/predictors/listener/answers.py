@@ -8,13 +8,13 @@ from math import exp, log
 
 import numpy as np
 
+from cpa.game.conversation import Turn
 from cpa.game.events import Question
 from cpa.game.game import View
 from cpa.game.plan import made_from
 from cpa.game.tasks import Task, subject
 from cpa.game.vocabulary import NOT_SURE, YES_NO
 from cpa.predictors.listener.belief import Belief
-from cpa.predictors.listener.conversation import Turn
 from cpa.predictors.listener.logit import Case, Logit
 
 _MOST_STAGES = 256

@@ -7,9 +7,9 @@ from itertools import combinations
 
 import numpy as np
 
+from cpa.game.conversation import Turn
 from cpa.game.plan import Plan, made_from
 from cpa.predictors.listener import generator
-from cpa.predictors.listener.conversation import Turn
 
 MOST_COMPLETIONS = 3000  # Plans of the published sizes have fewer, so for them the belief is exact.
 _NEAR = 2  # Turns that name materials, before or after, within which a name is taken as the topic.

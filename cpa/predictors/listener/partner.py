@@ -8,10 +8,10 @@ from itertools import combinations, islice
 import numpy as np
 from scipy import special
 
+from cpa.game.conversation import Turn
 from cpa.game.game import View
 from cpa.game.plan import Plan
 from cpa.game.tasks import Task, subject
-from cpa.predictors.listener.conversation import Turn
 
 MOST_SETS = 4096  # Up to twelve known recipes, every set is weighed.
 

@@ -1,0 +1,69 @@
+"""Buttons that pack and unpack a corpus's runs, and the fields that name one."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from cpa.corpus.corpus import Corpus
+from cpa.corpus.sources import is_simulated
+from cpa.errors import CpaError, counted
+from cpa.figures.exhibit import slug
+from cpa.runs import bundle
+from cpa.runs.store import StoredJob
+from cpa.ui import address, show
+from cpa.ui.session import current
+from cpa.ui.text import notice, small, strong
+
+
+def _packed(corpus: Corpus, with_games: bool) -> bytes:
+    with tempfile.TemporaryDirectory() as scratch:
+        bundle.pack(corpus, out := Path(scratch, "bundle.zip"), with_games=with_games)
+        return out.read_bytes()
+
+
+def share_form() -> None:
+    corpus, runs = current().corpus, current().results.runs
+    out, back = st.columns(2, gap="large")
+    with out:
+        strong("Pack")
+        small(
+            f"{counted(len(runs), 'finished run')} on {corpus.name}, with their names and notes. "
+            "A co-author sees the same pages."
+        )
+        with_games = not is_simulated(corpus.source) and address.switch("Put the games in too", "with-games")
+        show.download(
+            "Download the bundle",
+            partial(_packed, corpus, with_games),
+            f"{slug(corpus.name)}-runs.zip",
+            "bundle",
+            disabled=not runs,
+        )
+    with back:
+        strong("Unpack")
+        upload = st.file_uploader("Every file is checked. Nothing is overwritten, and nothing is run.", type="zip")
+        if st.button("Unpack", type="primary", disabled=upload is None) and upload:
+            with tempfile.TemporaryDirectory() as scratch:
+                (path := Path(scratch, "bundle.zip")).write_bytes(upload.getvalue())
+                try:
+                    added = bundle.unpack(path)
+                except CpaError as error:
+                    raise CpaError(str(error).replace(str(path), upload.name)) from None
+            st.session_state["unpacked"] = bundle.unpacked_in_words(added)
+            address.write("corpus", added["source"] or corpus.source)
+            st.rerun()
+        if said := st.session_state.pop("unpacked", None):
+            notice(said, "success")
+
+
+def name_and_note(entry: StoredJob) -> None:
+    def save(field: str, key: str) -> None:
+        entry.annotate(**{field: st.session_state[key]})
+
+    with st.container(horizontal=True):
+        for field, text in entry.notes().items():
+            st.session_state[key := f"{field}-{entry.id}"] = text
+            st.text_input(
+                field.title(), key=key, on_change=save, args=(field, key), width=260 if field == "name" else "stretch"
+            )
