@@ -2,9 +2,13 @@
 
 import re
 import shlex
+import shutil
+import subprocess
 
+import pandas as pd
 import pytest
 
+from cpa.figures.chrome import find_chrome
 from cpa.study.study import load_study, plan_study, shipped_studies
 from tests.support import ROOT
 
@@ -35,16 +39,33 @@ def test_the_reference_runs_from_top_to_bottom(cpa):
         exec(example, {})
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/results.md", "docs/performance.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/results.md", "docs/performance.md", "docs/models.md"])
 def test_the_long_commands_are_accepted(cpa, page, tmp_path):
     """Studies are planned but not run; the rest have their flags parsed."""
     for example in blocks(page, "toml"):
         (tmp_path / "folds.toml").write_text(example)
     assert commands(page)
     for words in commands(page):
-        words = ["simulated:games=10" if word == "human-moves" else word for word in words]
+        words = ["simulated:games=10" if word == "human-chat" else word for word in words]
         outcome = cpa(*words, "--dry-run" if words[0] == "study" else "--help")
         assert outcome.code == 0, (words, outcome.err)
+
+
+@pytest.mark.browser
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdfLaTeX")
+def test_the_tutorial_ends_in_a_paper(cpa, tmp_path, monkeypatch):
+    monkeypatch.delenv("BROWSER_PATH")
+    if not find_chrome():
+        pytest.skip("no Chrome")
+    shutil.copy(ROOT / "examples" / "together.py", tmp_path)
+    for name, language in (("sweep.toml", "toml"), ("paper.tex", "latex")):
+        (tmp_path / name).write_text(blocks("docs/tutorial.md", language)[0])
+    for words in commands("docs/tutorial.md"):
+        assert (outcome := cpa(*words)).code == 0, (words, outcome.err)
+    slices = pd.read_csv("pair/slices-omk-together-listener.csv")
+    assert "never stated" in slices.loc[slices["difference"].idxmin(), "slice"]
+    latex = subprocess.run(["pdflatex", "-halt-on-error", "paper"], capture_output=True, text=True, check=False)
+    assert latex.returncode == 0 and "Overfull" not in latex.stdout, latex.stdout[-2000:]
 
 
 @pytest.mark.parametrize("name", ["together.py", "counter.py"])

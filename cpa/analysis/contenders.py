@@ -87,6 +87,7 @@ def _oddness(contender: Contender) -> int:
         + bool(spec.old_version)
         + spec.without_questions
         + bool(spec.trained_on)
+        + (spec.modalities != spec.predictor.modalities)
     )
 
 

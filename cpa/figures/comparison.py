@@ -14,7 +14,7 @@ from cpa.figures.style import BLUE, F1_AXIS, F1_FITTED, GREY, ORANGE, Trace, axe
 
 # Of A and B: they differ by more than colour.
 _STYLES = ((BLUE, "circle", "solid", "rgba(23,130,197,0.18)"), (ORANGE, "diamond", "dash", "rgba(230,159,0,0.18)"))
-_LEGEND = {"x": 0, "y": 1, "yref": "container", "xref": "container", "yanchor": "top", "orientation": "v"}
+_LEGEND = {"x": 1, "y": 1.02, "xanchor": "right", "yanchor": "bottom", "orientation": "v", "maxheight": 80}
 
 
 def _titled(text: str, **axis: Any) -> dict[str, Any]:
@@ -57,7 +57,7 @@ def slices_figure(found: Sequence[Slice], names: Sequence[str], measure: str) ->
         "zeroline": False,
     }
     left = 20 + 6 * max(map(len, ticks), default=0)
-    return _figure(traces, 60 + 25 * len(found), len(names), left, **panel(1, _titled(measure, **F1_AXIS), down))
+    return _figure(traces, 60 + 25 * len(found), len(names), left, **panel(1, _titled(measure, **F1_FITTED), down))
 
 
 def _line(name: str, side: int, x: pd.Series, y: pd.Series, hover: list[str]) -> Trace:

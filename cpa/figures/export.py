@@ -77,10 +77,12 @@ def for_print(exhibit: Exhibit) -> go.Figure:
     # Margins were sized for the screen's larger type. A plan has none, and keeps its height for its nodes.
     scale = 0.8 if margin["l"] else 1
     layout |= {"width": width, "height": round(layout["height"] * scale), "font": {"size": _TYPE, "color": "black"}}
-    layout["margin"] = margin | {side: round(margin[side] * scale) for side in "lb"}
+    layout["margin"] = margin | {side: round(margin[side] * scale) for side in "lb"} | {"autoexpand": True}
     layout["legend"] = layout["legend"] | {"font": {"size": _TYPE}, "tracegroupgap": 0}
-    for axis in (own for name, own in layout.items() if name[1:5] == "axis" and "title" in own):
-        axis["title"] = axis["title"] | {"font": {"size": _TYPE}}
+    for axis in (own for name, own in layout.items() if name[1:5] == "axis"):
+        axis["automargin"] = True
+        if "title" in axis:
+            axis["title"] = axis["title"] | {"font": {"size": _TYPE}, "standoff": 6}
     return go.Figure(content, _validate=False).update_layout(
         template="plotly_white", font_family="Helvetica, Arial, sans-serif"
     )

@@ -7,7 +7,8 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 from math import ceil
 
 import pandas as pd
@@ -16,7 +17,8 @@ from cpa.analysis.cells import Cell
 from cpa.figures.exhibit import Exhibit
 
 _COLUMN, _ARTICLE = 220, 342  # Widths in points, less a little for error.
-_GAP, _WRAP = 8, 110  # Between columns; and the width above which text is wrapped.
+_GAP = 8  # Between columns.
+_WRAPS = (110, 95, 80, 65)  # Widths at which text is wrapped. A narrower one is taken where it saves a cut.
 _LINES = 42  # In one float.
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -66,12 +68,13 @@ class _Column:
     cells: list[str]
     bold: list[bool]
     is_text: bool
+    wrap: int = _WRAPS[0]
 
     @property
     def width(self) -> float:
         cells = max(map(_width, self.cells, self.bold))
         words = [_width(word[:24]) for text in (self.head, *self.cells) for word in text.split()]
-        return ceil(max(min(cells, _WRAP) if self.is_text else cells, *words, min(_width(self.head), 20)))
+        return ceil(max(min(cells, self.wrap) if self.is_text else cells, *words, min(_width(self.head), 20)))
 
     def lines(self, text: str) -> int:
         return 1 if _width(text) <= self.width else ceil(1.25 * _width(text) / self.width)
@@ -115,10 +118,13 @@ def _blocks(columns: list[_Column]) -> list[list[_Column]]:
     while len(keys) > 1 and _total(keys) + _GAP + max((c.width for c in columns[len(keys) :]), default=0) > _ARTICLE:
         keys.pop()
     blocks = [list(keys)]
-    for column in columns[len(keys) :]:
-        if _total([*blocks[-1], column]) > _ARTICLE:
-            blocks.append(list(keys))
-        blocks[-1].append(column)
+    # A score stays with its interval where it can: their heads begin with the same word.
+    for _, found in groupby(columns[len(keys) :], lambda column: column.head.partition(" ")[0]):
+        related = list(found)
+        for group in [related] if _total([*keys, *related]) <= _ARTICLE else [[column] for column in related]:
+            if _total([*blocks[-1], *group]) > _ARTICLE:
+                blocks.append(list(keys))
+            blocks[-1] += group
     return blocks
 
 
@@ -150,7 +156,8 @@ def _provenance(exhibit: Exhibit) -> list[str]:
 
 def table_tex(exhibit: Exhibit) -> str:
     columns, constant = _columns(exhibit)
-    blocks, floats, room = _blocks(columns), list[list[str]](), 0
+    blocks = min((_blocks([replace(column, wrap=wrap) for column in columns]) for wrap in _WRAPS), key=len)
+    floats, room = list[list[str]](), 0
     for height, lines in (part for block in blocks for part in _tabulars(block)):
         if height > room:
             floats.append([])

@@ -29,6 +29,8 @@ from cpa.figures.style import (
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
 from cpa.game.vocabulary import spoken
 
+_ROOMY = 45  # The F1 from which a bar can hold its remark. A shorter one has it after its score.
+
 
 @dataclass(frozen=True)
 class Bar:
@@ -55,7 +57,8 @@ def bars_figure(panels: Mapping[str, Mapping[str, Bar]]) -> go.Figure:
                 "y": [names.index(name) for name in means],
                 "width": 0.7,
                 "marker": {"color": [colours[name] for name in means], "opacity": 0.55},
-                "text": [bars[name].remark for name in means],
+                "text": [bars[name].remark if f1 >= _ROOMY else "" for name, f1 in means.items()],
+                "constraintext": "none",
                 "textposition": "inside",
                 "insidetextanchor": "start",
                 "textfont": {"size": 10},
@@ -75,7 +78,7 @@ def bars_figure(panels: Mapping[str, Mapping[str, Bar]]) -> go.Figure:
                 "x": [max(bars[name].seeds) + 2 for name in means],
                 "y": [names.index(name) for name in means],
                 "mode": "text",
-                "text": [f"{f1:.1f}" for f1 in means.values()],
+                "text": [f"{f1:.1f}  {bars[name].remark * (f1 < _ROOMY)}".strip() for name, f1 in means.items()],
                 "textposition": "middle right",
                 "hoverinfo": "skip",
                 "cliponaxis": False,

@@ -20,7 +20,8 @@ def outcome(summary: dict[str, Any]) -> str:
 def job_row(entry: StoredJob, status: Status | None = None) -> dict[str, Any]:
     """`title` and `corpus` are always there; a training run adds its spec, and a finished job its summary."""
     status = status or entry.status()
-    row = {"run": entry.id, "state": status.state.value, "reason": status.reason, **entry.notes()}
+    row = {"run": entry.id, "state": status.state.value, "reason": status.reason}
+    row |= {"name": (notes := entry.notes())["name"], "run_note": notes["note"]}  # Plain "note" is the corpus's.
     try:
         job = entry.job()
     except CpaError as error:

@@ -162,7 +162,7 @@ def partner_tab(setup: Setup) -> None:
     st.write(
         "ToM features are bolted onto a model. Here a model's own picture of the partner is switched off, so that "
         "what is asked or told no longer depends on what the speaker lacks. "
-        "The paper's subsets stand below it."
+        "Below it stand the paper's subsets, for the model that you choose here."
     )
     with st.container(horizontal=True, gap="medium"):
         beside, margin = choose_family(setup, "features", both_tasks=True), _margin()

@@ -12,9 +12,10 @@ from pathlib import Path
 import psutil
 from filelock import Timeout
 
+from cpa.errors import CpaError
 from cpa.runs import queue
 from cpa.runs.devices import cores
-from cpa.runs.store import StoredJob
+from cpa.runs.store import StoredJob, spec_of
 from cpa.worker.execute import execute
 from cpa.worker.pool import slot_lock
 from cpa.workspace import home
@@ -25,13 +26,21 @@ _LOADING_TRIES = 2
 _NICENESS = 5  # The dashboard goes first, yet a study still moves beside other busy programs.
 
 
+def _needs_torch(entry: StoredJob) -> bool:
+    """It takes seconds to load, which the first edges on screen need not wait for."""
+    try:
+        return spec_of(entry.job()).predictor.on_device
+    except (CpaError, OSError):
+        return False  # `execute` records what is wrong with the job.
+
+
 def _serve_one(lane: str, slot: int) -> bool:
-    for ticket in queue.ready(lane):
+    for ticket in (ticket for ticket in queue.ready(lane) if slot < ticket.workers):
+        if "torch" not in sys.modules and _needs_torch(StoredJob(ticket.id)):
+            _load_torch(lane, slot)  # Before the job is claimed.
         try:
             threads = max(1, cores() // ticket.workers)
-            if slot < ticket.workers and execute(
-                StoredJob(ticket.id), ticket.device, slot=slot, threads=threads, queued=True
-            ):
+            if execute(StoredJob(ticket.id), ticket.device, slot=slot, threads=threads, queued=True):
                 return True
         except Exception:  # The job's folder records it; the other jobs go on.
             traceback.print_exc()
@@ -71,7 +80,8 @@ def _rest(seen: int) -> None:
 def serve(lane: str, slot: int) -> None:
     if lane == queue.LOCAL:
         _yield_to_the_dashboard()
-    _load_torch(lane, slot)  # Before the first job is claimed.
+    else:
+        _load_torch(lane, slot)  # Ready for the first what-if.
     busy = time.monotonic()
     while time.monotonic() - busy < _IDLE_SECONDS[lane] and (home() / "workers").exists():
         seen = queue.last_change()

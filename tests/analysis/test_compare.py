@@ -48,7 +48,7 @@ def test_names_fields_folds_and_sweeps_are_resolved(small):
     for fold in (None, "1/3", "2/3", "3/3"):
         for fields in ({}, {"options": {"shrinkage": 9}}, {"modalities": "M"}):
             last = train(model="listener", fold=fold, **fields)
-    found = api.compare("listener,modalities=D", "listener,modalities=M", SMALL, task="omk")
+    found = api.compare("listener", "listener,modalities=M", SMALL, task="omk")
     assert found["games"] == 20 and found["a"].endswith("best of 2 on validation · 3 folds")
     assert "best of" not in api.compare("listener,modalities=D,shrinkage=9.0", "copy", SMALL, task="omk")["a"]
     assert api.compare("copy", last.id, SMALL, task="omk")["games"] == len(small.part("test", "3/3"))
