@@ -4,8 +4,9 @@ import hashlib
 import json
 import os
 import sys
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -18,6 +19,8 @@ from cpa.errors import CpaError
 # Without -P, a statistics.py in the user's folder would be imported in place of the library.
 PYTHON = (sys.executable, "-P")
 Stamp = tuple[int, int]  # A file's size and time of change.
+_IN_USE = (5, 32)  # Windows' codes for a denied access and a sharing violation.
+_PAUSES = tuple(0.005 * 2**tries for tries in range(10))
 
 
 def checkout() -> Path | None:
@@ -65,13 +68,30 @@ def folder(*parts: str) -> Path:
     return path
 
 
+def _patiently(action: Callable[[], object]) -> None:
+    """Windows refuses to replace or remove a file while another process has it open, which is never for long."""
+    for pause in _PAUSES:
+        try:
+            action()
+            return
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _IN_USE:
+                raise
+        time.sleep(pause)
+    action()
+
+
+def remove(path: Path) -> None:
+    _patiently(lambda: path.unlink(missing_ok=True))
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a scratch path that becomes `path` once it is written, so no reader sees half a file."""
     scratch = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
     try:
         yield scratch
-        scratch.replace(path)
+        _patiently(lambda: scratch.replace(path))
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -26,6 +26,7 @@ COMMANDS = {
     "note": "run --name --text --json",
     "pack": "out --corpus --with-games --json",
     "unpack": "file --json",
+    "doctor": "--json",
     "import": "file --task --name --corpus --seed --fold --json",
 }
 LATER_FLAGS = {"train": "--set --dry-run", "predict": "--split", "study": "--model --set"}

@@ -19,7 +19,7 @@ app = typer.Typer(
 app.command("app", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(running.dashboard)
 for command in (
     *(corpora.games, corpora.show, corpora.simulate, corpora.download),
-    *(running.train, running.predict, running.import_, running.runs),
+    *(running.train, running.predict, running.import_, running.runs, running.doctor),
     *(studies.study, sharing.compare, studies.report, sharing.note, sharing.pack, sharing.unpack, studies.bench),
 ):
     app.command(command.__name__.rstrip("_"))(command)

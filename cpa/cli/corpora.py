@@ -71,7 +71,7 @@ def download(as_json: JsonOption = False) -> None:
                 told = time.monotonic()
                 warn(f"{done / 1e6:.0f} of {total / 1e6:.0f} MB: {name}")
 
-        root = fetch_corpus(on_progress)
+        root = fetch_corpus(on_progress, tell=warn)
     report = audit(open_corpus(MINDCRAFT))
     emit(
         as_json,

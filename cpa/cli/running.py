@@ -168,3 +168,16 @@ def runs(as_json: JsonOption = False) -> None:
         rows, ["run", "state", "corpus", "title", "validation_f1", "test_f1", "best_epoch", "name", "reason"]
     )
     emit(as_json, rows, table if rows else [f"There are no runs in {home()}. Try `cpa train --task omk`."])
+
+
+def doctor(as_json: JsonOption = False) -> None:
+    """Say which devices work here, what is wrong with the others, and how to mend it."""
+    from dataclasses import asdict
+
+    from cpa.worker import pool
+    from cpa.worker.doctor import findings
+
+    devices, found = pool.devices(), findings()
+    lines = [f"{device.name}: {device.description}, {device.memory / 2**30:.0f} GB" for device in devices]
+    lines += [f"{own.problem}\n{own.command}".strip() for own in found] or ["Nothing is wrong."]
+    emit(as_json, {"devices": [device.name for device in devices], "findings": list(map(asdict, found))}, lines)

@@ -20,6 +20,10 @@ _SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz))$", re.IGNORECAS
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, RuntimeError)
 
 
+class DamagedArchive(FormatError):
+    pass
+
+
 def has_archive_name(path: Path) -> bool:
     return bool(_SUFFIX.search(path.name))
 
@@ -72,7 +76,7 @@ def unpack(path: Path, target: Path) -> None:
                     shutil.copyfileobj(member, out)
         scratch.rename(target)
     except _DAMAGE as error:
-        raise FormatError(path, f"is not a readable zip or tar archive ({error}). Fetch it again.") from None
+        raise DamagedArchive(path, f"is not a readable zip or tar archive ({error}). Fetch it again.") from None
     except OSError as error:
         if not target.exists():  # Otherwise another process got there first.
             raise FormatError(path, f"could not be unpacked ({error}). Check it and the free disk space.") from None
@@ -80,10 +84,14 @@ def unpack(path: Path, target: Path) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
+def unpack_beside(archive: Path, depth: int = 3) -> None:
+    """Into a folder that no other archive can have taken."""
+    unpack(archive, target := archive.with_name(f"{archive.name}.d") / archive_name(archive))
+    unpack_nested(target, depth - 1)
+
+
 def unpack_nested(folder: Path, depth: int = 3) -> None:
-    """Archives may hold archives. Each is unpacked beside itself, into a folder that no other can have taken."""
-    for archive in (
-        [path for path in folder.rglob("[!.]*") if path.is_file() and has_archive_name(path)] if depth else ()
-    ):
-        unpack(archive, target := archive.with_name(f"{archive.name}.d") / archive_name(archive))
-        unpack_nested(target, depth - 1)
+    """Archives may hold archives."""
+    for archive in list(folder.rglob("[!.]*")) if depth else ():
+        if archive.is_file() and has_archive_name(archive):
+            unpack_beside(archive, depth)

@@ -1,32 +1,71 @@
 """Chooses where a model runs."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
 import torch
 
 from cpa.errors import CpaError
-from cpa.runs.devices import Device, check_device_name, cpu_device
+from cpa.runs.devices import ASK_DOCTOR, Device, check_device_name, cpu_device
+
+
+def _card(index: int) -> Device:
+    """torch also counts cards whose driver is too old, or that it has no kernels for. So each is tried."""
+    name = f"cuda:{index}"
+    try:
+        card, ones = torch.cuda.get_device_properties(index), torch.ones(2, 2, device=name)
+        (ones @ ones).relu().sum().item()
+    except (RuntimeError, AssertionError, torch.cuda.DeferredCudaCallError) as error:
+        cause = (str(error).strip() or repr(error)).splitlines()[0].rstrip(".")
+        return Device(name, "unusable", 0, fault=f"{name} cannot be used ({cause}).")
+    return Device(name, card.name, card.total_memory)
 
 
 def list_devices() -> list[Device]:
-    cards = [torch.cuda.get_device_properties(index) for index in range(torch.cuda.device_count())]
-    found = [Device(f"cuda:{index}", card.name, card.total_memory) for index, card in enumerate(cards)]
+    """Unusable cards too, each with its fault."""
+    found = [_card(index) for index in range(torch.cuda.device_count())]
     if torch.backends.mps.is_available():
         found.append(Device("mps", "Apple GPU", torch.mps.recommended_max_memory()))
     return [*found, cpu_device()]
 
 
-def choose_device(name: str, slot: int = 0) -> torch.device:
-    """`slot` is the worker's number: "auto" and "cuda" deal workers out over the cards."""
-    name = check_device_name(name)
-    present = [device.name for device in list_devices()]
-    cards = [device for device in present if device.startswith("cuda")]
-    if name in ("auto", "cuda") and cards:
-        return torch.device(cards[slot % len(cards)])
-    if name == "auto" or name in present:
-        return torch.device(present[0] if name == "auto" else name)
-    raise CpaError(
-        f"Device {name!r} is not available: torch {torch.__version__} finds only {', '.join(present)}. "
-        "Use --device auto or cpu; for a GPU, check its driver and that torch is a GPU build."
-    )
+def choose_device(name: str, slot: int = 0, on_fault: Callable[[str], None] = lambda fault: None) -> torch.device:
+    """`slot` is the worker's number: "auto" and "cuda" deal workers out over the cards that work."""
+    if (name := check_device_name(name)) == "cpu":
+        return torch.device(name)
+    # Only as many cards are tried as need be, since each try takes memory on its card.
+    count, faults = torch.cuda.device_count(), []
+    for index in ((slot + step) % count for step in range(count)):
+        if name in ("auto", "cuda", f"cuda:{index}"):
+            if not (fault := _card(index).fault):
+                return torch.device("cuda", index)
+            faults.append(fault)
+            on_fault(f"{fault} {ASK_DOCTOR}")
+    if name in ("auto", "mps") and torch.backends.mps.is_available():
+        return torch.device("mps")
+    if name == "auto":
+        return torch.device("cpu")
+    present = ", ".join([*(f"cuda:{index}" for index in range(count)), "cpu"])
+    cause = " ".join(faults) or f"torch {torch.__version__} finds only {present}."
+    raise CpaError(f"Device {name!r} is not available: {cause} Use --device auto or cpu. {ASK_DOCTOR}")
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """MPS raises a plain RuntimeError."""
+    return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error).lower()
+
+
+@contextmanager
+def advising_on_memory(device: torch.device | str) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+        raise CpaError(
+            f"{device} ran out of memory, and smaller batches cannot help. "
+            "Use fewer workers, --size compact, modalities without V, or --device cpu."
+        ) from None
 
 
 def half_precision(device: torch.device) -> torch.dtype | None:

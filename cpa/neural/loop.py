@@ -18,7 +18,7 @@ from cpa.game.game import View
 from cpa.game.tasks import edge_f1, weighted_f1
 from cpa.interface.predictor import Example, Truth
 from cpa.interface.stopping import check_stop
-from cpa.neural.devices import half_precision
+from cpa.neural.devices import advising_on_memory, half_precision, is_out_of_memory
 from cpa.runs.predictions import as_rows
 
 if TYPE_CHECKING:
@@ -53,11 +53,16 @@ def batches(examples: Sequence[Encoded], size: int, rng: random.Random) -> list[
     return rng.sample(grouped, len(grouped))
 
 
-def out_of_memory(model: TorchPredictor) -> CpaError:
-    return CpaError(
-        f"{model.device} ran out of memory on a single view. "
-        "Use fewer workers, --size compact, modalities without V, or --device cpu."
-    )
+def _parts(model: TorchPredictor, batch: Sequence[Encoded], most: int) -> Iterator[Sequence[Encoded]]:
+    """At most `most` views each, and fewer where the model expects them to take too much memory."""
+    for chunk in chunks(batch, most):
+        part: list[Encoded] = []
+        for example in chunk:
+            if part and not model._fits([own.view for own in (*part, example)]):
+                yield part
+                part = []
+            part.append(example)
+        yield part
 
 
 class Stepper:
@@ -70,13 +75,17 @@ class Stepper:
         self.at_once = model.options.batch
 
     def __call__(self, batch: Sequence[Encoded]) -> float:
+        with advising_on_memory(self.model.device):
+            return self._step(batch)
+
+    def _step(self, batch: Sequence[Encoded]) -> float:
         while True:
             try:
                 loss = self.gradients(batch)
                 break
-            except torch.OutOfMemoryError:
-                if self.at_once == 1:
-                    raise out_of_memory(self.model) from None
+            except RuntimeError as error:
+                if self.at_once == 1 or not is_out_of_memory(error):
+                    raise
                 self.at_once //= 2
         if clip := self.model.clip:
             self.scaler.unscale_(self.optimiser)
@@ -88,7 +97,7 @@ class Stepper:
     def gradients(self, batch: Sequence[Encoded]) -> float:
         self.optimiser.zero_grad()
         total = 0.0
-        for part in chunks(batch, self.at_once):
+        for part in _parts(self.model, batch, self.at_once):
             encoded = [example.encoded for example in part]
             with torch.autocast(self.model.device.type, self.half, enabled=self.half is not None):
                 output = self.model(encoded)
@@ -108,12 +117,13 @@ def in_batches(
     while len(results) < len(order):
         check_stop()
         places = order[len(results) : len(results) + size]
-        try:
-            with torch.no_grad():
+        with advising_on_memory(model.device), torch.no_grad():
+            try:
                 results.update(zip(places, work([items[place] for place in places]), strict=True))
-        except torch.OutOfMemoryError:
-            if (size := size // 2) == 0:
-                raise out_of_memory(model) from None
+            except RuntimeError as error:
+                if size == 1 or not is_out_of_memory(error):
+                    raise
+                size //= 2
     return [results[place] for place in range(len(items))]
 
 

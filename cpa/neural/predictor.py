@@ -14,6 +14,7 @@ from cpa.game.tasks import Task
 from cpa.interface.neural import NeuralPredictor
 from cpa.interface.predictor import Example, Inputs, Prediction, Truth
 from cpa.neural import loop
+from cpa.neural.devices import advising_on_memory
 
 
 class TorchPredictor(NeuralPredictor, nn.Module):
@@ -63,7 +64,12 @@ class TorchPredictor(NeuralPredictor, nn.Module):
         self.load_state_dict({name: torch.tensor(array) for name, array in state.items()})
 
     def _use_device(self, device: str) -> None:
-        self.to(device)
+        with advising_on_memory(device):
+            self.to(device)
+
+    def _fits(self, views: Sequence[View]) -> bool:
+        """Whether one training pass can hold these views. If not, their gradients are accumulated over several."""
+        return True
 
 
 class ToMNetwork(TorchPredictor):

@@ -8,12 +8,15 @@ import psutil
 
 from cpa.errors import CpaError
 
+ASK_DOCTOR = "`cpa doctor` says how to mend that."
+
 
 @dataclass(frozen=True)
 class Device:
     name: str
     description: str
     memory: int  # Bytes.
+    fault: str = ""  # Why it cannot be used.
 
 
 def cores() -> int:

@@ -1,25 +1,31 @@
 """The queue: one ticket file for each job that waits for a worker."""
 
 import json
+import os
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from itertools import takewhile
+from pathlib import Path
 
 from filelock import Timeout
 
 from cpa.errors import counted
 from cpa.runs.jobs import Job, with_feeders
 from cpa.runs.store import ASKED, STOP, WANTED, State, StoredJob
-from cpa.workspace import folder, home, write_json
+from cpa.workspace import folder, home, remove, write_json
 
 LOCAL = "local"
 QUICK = "quick"  # One worker kept free for what-ifs, so that they never wait behind training.
 RAY = "ray:"  # Followed by the cluster's address.
+_ANEW = ".asked-anew"  # Changes whenever a job gets another ticket.
+_reading = threading.Lock()
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Ticket:
     background: bool  # A study's runs let single requests go first.
     issued: int
@@ -48,12 +54,15 @@ def submit(
     for place, job in enumerate(ordered.values()):
         entry = StoredJob.create(job)
         submitted.append(entry)
-        (entry.path / STOP).unlink(missing_ok=True)
+        remove(entry.path / STOP)
         if not entry.status().finished:
             ticket = Ticket(background, now + place, job.id, lane, device, workers)
+            asked_before = (entry.path / ASKED).exists()
             (entry.path / f"{asker}{WANTED}").touch()
             write_json(entry.path / ASKED, asdict(ticket))
             write_json(folder("queue") / job.id, asdict(ticket))
+            if asked_before:
+                write_json(folder("queue") / _ANEW, ticket.issued)
     return submitted
 
 
@@ -64,13 +73,29 @@ def last_ticket(entry: StoredJob) -> Ticket | None:
     return None
 
 
+@lru_cache(maxsize=1)
+def _read_so_far(queue: Path, anew: str) -> dict[str, Ticket]:
+    """In the order of service. Each ticket is read once, until a job is asked for anew and so gets another."""
+    return {}
+
+
 def tickets() -> list[Ticket]:
     """In the order of service."""
-    found = []
-    for path in (home() / "queue").glob("[!.]*"):
-        with suppress(OSError, ValueError, TypeError):  # Taken meanwhile, or not ours.
-            found.append(Ticket(**json.loads(path.read_bytes())))
-    return sorted(found)
+    queue, anew, names = home() / "queue", "", set[str]()
+    with suppress(OSError):
+        anew = (queue / _ANEW).read_text(encoding="utf-8")
+    with suppress(OSError):
+        names = {name for name in os.listdir(queue) if name[0] != "."}  # noqa: PTH208
+    with _reading:
+        known, new = _read_so_far(queue, anew), []
+        for name in names - known.keys():
+            with suppress(OSError, ValueError, TypeError):  # Taken meanwhile, or not ours.
+                new.append(Ticket(**json.loads((queue / name).read_bytes())))
+        if new:
+            ordered = sorted([*known.values(), *new], key=lambda ticket: (ticket.background, ticket.issued, ticket.id))
+            known.clear()
+            known |= {ticket.id: ticket for ticket in ordered}
+        return [ticket for name, ticket in known.items() if name in names]
 
 
 def last_change() -> int:
@@ -117,5 +142,5 @@ def withdraw(job_ids: Iterable[str], asker: str) -> None:
     """Stops those of the jobs that nobody else has asked for."""
     entries = [entry for entry in map(StoredJob, job_ids) if entry.path.exists()]
     for entry in entries:
-        (entry.path / f"{asker}{WANTED}").unlink(missing_ok=True)
+        remove(entry.path / f"{asker}{WANTED}")
     stop(entry for entry in entries if not any(entry.path.glob(f"*{WANTED}")))

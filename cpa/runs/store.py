@@ -18,7 +18,7 @@ from cpa.errors import CpaError, suggest
 from cpa.interface import registry
 from cpa.runs.jobs import Job, NewerFormat, Probing, Training, job_from_json, job_to_json
 from cpa.runs.spec import RunSpec
-from cpa.workspace import Stamp, cached_digest, file_digest, file_stamp, folder, home, replacing, write_json
+from cpa.workspace import Stamp, cached_digest, file_digest, file_stamp, folder, home, remove, replacing, write_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -270,9 +270,9 @@ class StoredJob:
         (self.path / STARTED).touch()
         for path in sorted(self.path.iterdir(), key=lambda path: path.name != DONE):
             if path.name not in (STARTED, STOP) and not path.name.endswith((JOB, ASKED, WANTED, NOTES)):
-                path.unlink(missing_ok=True)
+                remove(path)
         if not keep_ticket:
-            self.ticket.unlink(missing_ok=True)
+            remove(self.ticket)
 
     def write_table(self, name: str, table: "pd.DataFrame") -> None:
         with replacing(self.path / name) as scratch:
@@ -286,15 +286,15 @@ class StoredJob:
 
     def _leave_queue(self) -> None:
         for path in (self.ticket, *self.path.glob(f"*{WANTED}")):
-            path.unlink(missing_ok=True)
+            remove(path)
 
     def end(self, state: State, reason: str) -> None:
         """Gives up on the job. Partial results go first, which leaves a full disk room for the reason."""
         try:
             for name in (DONE, *RESULTS, STOP):
-                (self.path / name).unlink(missing_ok=True)
+                remove(self.path / name)
             write_json(self.path / ENDED, {"state": state, "reason": reason})
-            (self.path / STARTED).unlink(missing_ok=True)
+            remove(self.path / STARTED)
         finally:
             self._leave_queue()
 
@@ -349,11 +349,11 @@ def delete(entry: StoredJob) -> None:
             shutil.copy(entry.path / JOB, other.path / TRAINED)
     try:
         with entry.lock().acquire(timeout=0.5):
-            entry.ticket.unlink(missing_ok=True)
+            remove(entry.ticket)
             # A link is removed alone: what it points to lies outside the workspace.
-            (entry.path if entry.path.is_symlink() else entry.path / DONE).unlink(missing_ok=True)
+            remove(entry.path if entry.path.is_symlink() else entry.path / DONE)
             shutil.rmtree(entry.path, ignore_errors=True)
     except Timeout:
         raise CpaError(f"Run {entry.id} is running. Stop it first.") from None
     for cached in (home() / "cache" / "features").glob(f"{entry.id}-*"):
-        cached.unlink(missing_ok=True)
+        remove(cached)

@@ -4,7 +4,7 @@ import time
 
 import streamlit as st
 
-from cpa.corpus.download.fetch import download_lock
+from cpa.corpus.download.fetch import cancel_download, download_lock
 from cpa.corpus.sources import MINDCRAFT, mindcraft_root
 from cpa.runs.store import is_held
 from cpa.ui import address
@@ -30,13 +30,18 @@ def _watch() -> None:
     if not _is_running():
         st.rerun()
     notice(_last_lines(1) or "Starting the download.")
+    if is_held(download_lock()) and st.button("Cancel the download"):
+        cancel_download()
+        (folder() / "download.log").unlink(missing_ok=True)
+        st.rerun()
 
 
 def download_button() -> None:
     if _is_running():
         _watch()
     elif mindcraft_root().is_dir():
-        notice(_last_lines(8) or "The real corpus is in this workspace.", "success")
+        report = _last_lines(8) if not _last_lines(1).startswith("Error") else _last_lines(1)
+        notice(report or "The real corpus is in this workspace.", "error" if report.startswith("Error") else "success")
         st.button("Use the real corpus", on_click=address.write, args=("corpus", MINDCRAFT))
     else:
         small("162 games by Bara et al., from Hugging Face and GitHub. A download that was cut off resumes.")

@@ -24,7 +24,7 @@ from cpa.ui.missing_runs import explain_impossible, planned
 from cpa.ui.session import current
 from cpa.ui.sharing import share_form
 from cpa.ui.text import notice, small
-from cpa.worker import pool
+from cpa.worker import doctor, pool
 from cpa.worker.importing import import_predictions
 
 
@@ -32,6 +32,14 @@ def _device() -> str:
     names = {d.name: f"{d.name} · {d.description} · {d.memory / 2**30:.0f} GB" for d in pool.devices()}
     names = {"auto": f"auto ({next(iter(names.values()))})", **names}
     return address.choose("Device", "device", names, pin_default=False, width=280)
+
+
+def device_advice() -> None:
+    for found in doctor.findings():
+        if found.is_fault:
+            notice(found.problem, "warning")
+            if found.command:
+                st.code(found.command, None)
 
 
 def _start(label: str, jobs: Sequence[Job], *, ready: bool = True, **options: Any) -> None:

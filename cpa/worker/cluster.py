@@ -74,13 +74,15 @@ def resources(ticket: queue.Ticket, cluster_has_gpu: bool) -> dict[str, float]:
 
 
 def _serve(lane: str) -> None:
-    task = ray.remote(max_calls=0)(_task)  # Ray would otherwise end a GPU worker after each task.
+    # A process stays on the first card that it used, so a GPU worker ends with its task. A CPU worker stays warm.
+    on_cpu, on_gpu = (ray.remote(max_calls=calls)(_task) for calls in (0, 1))
     has_gpu = bool(ray.cluster_resources().get("GPU"))
     flying: dict[Any, str] = {}
     while flying or any(ticket.lane == lane for ticket in queue.tickets()):
         for ticket in queue.ready(lane):
             if ticket.id not in flying.values():
-                options = task.options(max_retries=_RETRIES, **resources(ticket, has_gpu))
+                needed = resources(ticket, has_gpu)
+                options = (on_gpu if needed["num_gpus"] else on_cpu).options(max_retries=_RETRIES, **needed)
                 flying[options.remote(str(home()), ticket.id, ticket.device)] = ticket.id
         time.sleep(0.2)
         for result in ray.wait(list(flying), num_returns=len(flying), timeout=0)[0] if flying else ():

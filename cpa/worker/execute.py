@@ -13,6 +13,7 @@ from cpa.interface.stopping import Stopped, stoppable
 from cpa.runs.devices import cores
 from cpa.runs.jobs import Job, with_feeders
 from cpa.runs.store import LOG, STOP, State, StoredJob, spec_of
+from cpa.workspace import remove
 
 
 def execute(
@@ -31,7 +32,7 @@ def execute(
     try:
         with entry.lock().acquire(blocking=not queued):
             if entry.status().finished:
-                entry.ticket.unlink(missing_ok=True)
+                remove(entry.ticket)
             elif not queued or entry.ticket.exists():
                 _attempt(entry, device, slot, threads or cores(), keep_ticket)
             return True
@@ -44,7 +45,7 @@ def _device_for(entry: StoredJob, asked: str, slot: int) -> str:
         return "cpu"
     from cpa.neural.devices import choose_device
 
-    return str(choose_device(asked, slot))
+    return str(choose_device(asked, slot, lambda fault: entry.append(LOG, fault)))
 
 
 def _attempt(entry: StoredJob, device: str, slot: int, threads: int, keep_ticket: bool) -> None:
@@ -94,7 +95,7 @@ def run_now(job: Job, device: str = "auto", on_start: Callable[[StoredJob], None
     for step in with_feeders(job):
         entry = StoredJob.create(step)
         if not entry.status().finished:
-            (entry.path / STOP).unlink(missing_ok=True)
+            remove(entry.path / STOP)
             on_start(entry)
             execute(entry, device)
             entry.require_finished()

@@ -19,7 +19,7 @@ from filelock import BaseFileLock, FileLock
 
 from cpa.errors import CpaError
 from cpa.runs import queue
-from cpa.runs.devices import Device, check_device_name, cores, cpu_device
+from cpa.runs.devices import ASK_DOCTOR, Device, check_device_name, cores, cpu_device
 from cpa.runs.jobs import Job
 from cpa.runs.store import StoredJob, is_held, spec_of
 from cpa.workspace import PYTHON, child_environment, digest, folder
@@ -32,8 +32,8 @@ _children: list[subprocess.Popen[bytes]] = []
 
 
 @cache
-def devices() -> list[Device]:
-    """The best first. Only torch can tell, so another process is asked, unless there can be no GPU."""
+def all_devices() -> list[Device]:
+    """The best first, and unusable ones too. Only torch can tell, so another process is asked if there can be a GPU."""
     apple = sys.platform == "darwin" and platform.machine() == "arm64"
     if apple or shutil.which("nvidia-smi") or shutil.which("rocm-smi") or Path("/dev/nvidiactl").exists():
         asked = subprocess.run(
@@ -44,16 +44,19 @@ def devices() -> list[Device]:
     return [cpu_device()]
 
 
+def devices() -> list[Device]:
+    return [device for device in all_devices() if not device.fault]
+
+
 def check_device(name: str) -> str:
     """Refuses a device that this machine lacks, before anything is queued."""
     if (name := check_device_name(name)) in ("auto", "cpu"):
         return name
     present = [device.name for device in devices()]
     if name not in present and f"{name}:0" not in present:
-        raise CpaError(
-            f"Device {name!r} is not available: this machine has no such GPU, only {', '.join(present)}. "
-            "Use --device auto or cpu; for a GPU, check its driver and that torch is a GPU build."
-        )
+        faults = " ".join(device.fault for device in all_devices() if device.fault)
+        cause = faults or f"this machine has no such GPU, only {', '.join(present)}."
+        raise CpaError(f"Device {name!r} is not available: {cause} Use --device auto or cpu. {ASK_DOCTOR}")
     return name
 
 
@@ -159,12 +162,17 @@ def retry(entries: Sequence[StoredJob]) -> None:
         start(jobs, device=device, ray=ray, workers=workers, background=len(entries) > 1)
 
 
+def _still_active(entries: Sequence[StoredJob]) -> list[StoredJob]:
+    queued = {ticket.id for ticket in queue.tickets()}  # Far cheaper than each job's status, in a large study.
+    return [entry for entry in entries if entry.id in queued or entry.status().active]
+
+
 def wait(
     waiting: Sequence[StoredJob], on_progress: Callable[[int], None] = lambda ended: None, *, poll: float = 0.5
 ) -> None:
     """Returns when none of the jobs is queued or running."""
     active = list(waiting)
-    while active := [entry for entry in active if entry.status().active]:
+    while active := _still_active(active):
         on_progress(len(waiting) - len(active))
         ensure_workers()
         time.sleep(poll)

@@ -87,14 +87,15 @@ def test_a_step_in_mixed_precision_is_close_to_a_full_one(model, task, encoder, 
     assert Stepper(built)(batch) == pytest.approx(full, rel=0.05)
 
 
-def test_out_of_memory_halves_the_batch_and_accumulates_then_gives_advice(monkeypatch):
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory")])
+def test_out_of_memory_halves_the_batch_and_accumulates_then_gives_advice(monkeypatch, error):
     model, batch, inputs = prepared()
     Stepper(model.eval()).gradients(batch)
     whole, forward, room = [p.grad.clone() for p in model.parameters()], model.forward, 1
 
     def cramped(encoded):
         if len(encoded) > room:
-            raise torch.OutOfMemoryError
+            raise error
         return forward(encoded)
 
     monkeypatch.setattr(model, "forward", cramped)
@@ -107,9 +108,56 @@ def test_out_of_memory_halves_the_batch_and_accumulates_then_gives_advice(monkey
         step(batch)
 
 
+def fail(error):
+    def raising(*_, **__):
+        raise error
+
+    return raising
+
+
+def test_running_out_of_memory_while_moving_or_stepping_gives_advice(monkeypatch):
+    model, batch, _ = prepared()
+    step = Stepper(model)
+    monkeypatch.setattr(step.optimiser, "step", fail(torch.OutOfMemoryError()))
+    monkeypatch.setattr(model, "to", fail(torch.OutOfMemoryError()))
+    for action in (lambda: step(batch), lambda: model._use_device("cuda:0")):
+        with pytest.raises(CpaError, match="--device cpu"):
+            action()
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "cause"),
+    [
+        (torch.cuda, "get_device_properties", "The NVIDIA driver on your system is too old"),
+        (torch, "ones", "CUDA error: no kernel image is available"),
+    ],
+)
+def test_a_card_that_does_not_work_is_passed_over_with_the_reason(monkeypatch, owner, name, cause):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda index: None)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    monkeypatch.setattr(owner, name, fail(RuntimeError(cause)))
+    told = []
+    assert devices.choose_device("cpu", 0, told.append).type == "cpu" and not told
+    assert devices.choose_device("auto", 0, told.append).type == "cpu" and cause in told[0]
+    assert cause in devices.list_devices()[0].fault
+    with pytest.raises(CpaError, match=cause):
+        devices.choose_device("cuda")
+
+
+def test_the_lstm_stays_in_full_precision():
+    model, batch, _ = prepared("baseline", "status")
+    seen = []
+    model.lstm.register_forward_hook(lambda module, inputs, output: seen.append(output[0].dtype))
+    with torch.autocast("cpu", torch.bfloat16):
+        model([example.encoded for example in batch])
+    assert seen == [torch.float32]
+
+
 def test_workers_are_dealt_over_all_cards(monkeypatch):
     cards = [Device("cuda:0", "card", 2**34), Device("cuda:1", "card", 2**34), cpu_device()]
-    monkeypatch.setattr(devices, "list_devices", lambda: cards)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(devices, "_card", cards.__getitem__)
     assert [str(devices.choose_device("auto", slot)) for slot in range(3)] == ["cuda:0", "cuda:1", "cuda:0"]
     assert str(devices.choose_device("cuda:1", 0)) == "cuda:1"
     with pytest.raises(CpaError, match="finds only cuda:0, cuda:1, cpu"):

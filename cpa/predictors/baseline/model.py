@@ -74,7 +74,9 @@ class BaselineModel(Baseline, SequenceModel):
             steps = self.narrow(streams, length)
         else:
             steps = torch.cat([stream.spread(length) for stream in streams.values()], -1)
-        states = self.lstm(steps)[0]
+        # cuDNN would run it in float16 even under bfloat16, where no scaler guards the gradients.
+        with torch.autocast(steps.device.type, enabled=False):
+            states = self.lstm(steps.float())[0]
         return states if seconds is None else states.take_along_dim(seconds[..., None], 1)
 
     def forward(self, batch: Sequence[Timeline]) -> Tensor:
