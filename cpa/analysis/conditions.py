@@ -200,3 +200,9 @@ def best_of(sweep: tuple[Condition, ...]) -> Condition:
     runs = tuple(run for fold, own in chosen.items() for run in own.runs if run.fold == fold and run.seed in seeds)
     first, *others = dict.fromkeys(setting.spec for setting in chosen.values())
     return Condition(unswept(first) if others else first, sweep[0].corpus, runs, swept=len(sweep))
+
+
+def run_cautions(runs: Iterable[Run]) -> list[str]:
+    """What imports lack, once for each predictor."""
+    found = {run.spec.model: caution for run in runs if (caution := run.summary.get("caution"))}
+    return [f"{model}: {caution}" for model, caution in found.items()]

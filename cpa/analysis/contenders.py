@@ -10,6 +10,8 @@ from cpa.game.tasks import Task
 from cpa.runs.spec import FIELDS, NO_TOM, flag
 from cpa.workspace import digest
 
+_FOLDS = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Contender:
@@ -25,7 +27,7 @@ class Contender:
         if self.run_ids:
             return ",".join(self.run_ids)
         if spec.predictor.kind == "control":
-            return spec.model + f",folds={self.folds}" * bool(self.folds)
+            return spec.model
         return (
             "set-"
             + digest([spec.identity(), spec.trained_on, spec.without_questions, self.folds, self.condition.swept > 1])[
@@ -35,6 +37,8 @@ class Contender:
 
     @property
     def label(self) -> str:
+        if not self.condition.runs:
+            return self.condition.label
         if len(self.run_ids) == 1:
             return self.condition.runs[0].spec.label
         return self.condition.label + f" · {self.folds} folds" * bool(self.folds)
@@ -60,13 +64,15 @@ class Contender:
 @lru_cache(maxsize=32)
 def contenders(results: Results, task: Task) -> list[Contender]:
     """Models first, the best on validation leading; then each setting of a sweep; then the controls."""
-    models, settings, controls = [], [], []
+    models, settings = [], []
     for setup in results.setups or [Setup()]:
         for condition in results.conditions(setup, task):
             sweep = results.sweeps.get((unswept(condition.spec), setup.folds), ()) if condition.swept > 1 else ()
             models.append(Contender(condition, setup.folds, sweep))
             settings += [Contender(setting, setup.folds, sweep) for setting in sweep]
-        controls += [Contender(own, setup.folds) for own in control_conditions(results.corpus, task, setup)]
+    # Folds test every game. Beside a model, `on_games_of` moves a control to that model's games.
+    folds = _FOLDS if len(results.corpus.games) >= _FOLDS else None
+    controls = [Contender(own, folds) for own in control_conditions(results.corpus, task, Setup(folds=folds))]
     models.sort(
         key=lambda own: (
             _oddness(own),
@@ -128,7 +134,7 @@ def find_contender(results: Results, task: Task, name: str, beside: Contender | 
     matches = [own for own in offered if own.id == name.strip() and own.condition.runs] or [
         own
         for own in offered
-        if name.strip() in (own.label, own.condition.label)
+        if name.strip() in (own.label, own.condition.label, *filter(None, (run.name for run in own.condition.runs)))
         or (
             model in (own.condition.spec.model.lower(), own.condition.spec.predictor.id.lower())
             and wanted.items() <= {(flag(key.lower()), str(value).lower()) for key, value in own.fields.items()}
@@ -152,7 +158,7 @@ def find_contender(results: Results, task: Task, name: str, beside: Contender | 
     best, *tied = (own for own in matches if rank(own) == min(map(rank, matches)))
     if tied:
         choices = "; ".join(f"{own.id} ({own.label})" for own in (best, *tied))
-        raise CpaError(f"{name!r} could be any of: {choices}. Give one id, or add a field, as in {model},modalities=D.")
+        raise CpaError(f"{name!r} could be any of: {choices}. Give one of these ids in its place.")
     return best
 
 

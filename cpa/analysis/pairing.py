@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from cpa.analysis.conditions import run_cautions
 from cpa.analysis.contenders import Contender
 from cpa.analysis.edges import judged_rows
 from cpa.analysis.scoring import game_shares
@@ -94,6 +95,7 @@ class Pair:
                 "learnt nothing that beats the trivial control": side.condition.learnt_nothing,
             }
             found += [f"{name} {note}." for note, applies in notes.items() if applies]
+            found += run_cautions(side.condition.runs)
         if self.a.folds != self.b.folds:
             found.append("They have different folds, so they were trained on different games.")
         return found

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from cpa.bench import pages, scale, workers
+from cpa.bench import long_games, pages, recordings, scale, workers
 from cpa.corpus.simulator import simulate
 from cpa.errors import CpaError
 from cpa.worker import pool
@@ -20,13 +20,25 @@ TARGETS = {
     "overhead_epochs": (AT_MOST, 2),
     "two_worker_speedup": (AT_LEAST, 1.7),
     "repeat_percent": (AT_MOST, 2),
-    "click_ratio": (AT_MOST, 4),
+    "click_ratio": (AT_MOST, 3),
     "busy_click_ratio": (AT_MOST, 8),
     "tenfold_reading": (AT_MOST, 12),
     "tenfold_epoch": (AT_MOST, 12),
     "tenfold_ablations": (AT_MOST, 12),
     "tenfold_memory": (AT_MOST, 10),
     "tenfold_video_growth_mb": (AT_MOST, 0),
+    "gif_opening": (AT_MOST, 1.5),
+    "gif_decoding_speedup": (AT_LEAST, 4),
+    "cnn_speedup_one_view": (AT_LEAST, 2),
+    "cnn_speedup_batch": (AT_LEAST, 2),
+    "frozen_video_step": (AT_MOST, 3),
+    "tenfold_chat_grounded": (AT_MOST, 12),
+    "tenfold_chat_graph": (AT_MOST, 12),
+    "longest_games_mb": (AT_MOST, 1500),
+    "why_seconds_grounded": (AT_MOST, 3),
+    "why_seconds_listener": (AT_MOST, 3),
+    "what_if_seconds_listener": (AT_MOST, 0.3),
+    "large_study_overhead": (AT_MOST, 1.5),
     "server_mb": (AT_MOST, 500),
     "compact_worker_mb": (AT_MOST, 1500),
     "paper_video_mb": (AT_MOST, 6000),
@@ -50,12 +62,20 @@ def _steps(modalities: str, device: str) -> dict[str, float]:
     return {"video_" * ("V" in modalities) + name: value for name, value in figures.items()}
 
 
+def _video_step(scratch: Path) -> dict[str, float]:
+    from cpa.bench.video_step import measure
+
+    return measure(scratch)
+
+
 def benchmark(*, quick: bool, device: str, on_step: Callable[[str], None]) -> dict[str, Any]:
     """`device` is for the training step. All else runs on the CPU, where its targets were set."""
     parts: dict[str, Callable[[Path], dict[str, float]]] = {"training step": lambda _: _steps("D+M", device)}
     if not quick:
         parts["training step with video"] = lambda _: _steps("D+V+M", device)
         parts |= {"workers": workers.measure, "pages": pages.measure, "ten times the games": scale.measure}
+        parts |= {"real recordings": recordings.measure, "distinct frames": _video_step}
+        parts |= {"long games": long_games.measure, "a large study": workers.measure_large_study}
         parts["peak memory"] = scale.measure_memory
     figures: dict[str, Any] = {"hardware": hardware(), "corpus": "simulated", "left_out": []}
     before = os.environ.get("CPA_HOME")

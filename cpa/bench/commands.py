@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,12 @@ class Measured:
     output: Any
 
 
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
 def megabytes(process: psutil.Process) -> float:
     with suppress(psutil.Error):
         return float(process.memory_info().rss / 1e6)
@@ -36,12 +43,12 @@ def run_cpa(workspace: Path, *arguments: object) -> Measured:
         while process.poll() is None:
             peak = max(peak, megabytes(process))
             time.sleep(0.02)
-        seconds = time.perf_counter() - began
+        took = time.perf_counter() - began
         output.seek(0)
         errors.seek(0)
         if process.returncode:
             raise CpaError(f"`cpa {arguments[0]}` failed: {errors.read().decode(errors='replace')[-400:]}")
-        return Measured(seconds, peak, json.load(output))
+        return Measured(took, peak, json.load(output))
 
 
 def study_file(folder: Path, **fields: object) -> Path:

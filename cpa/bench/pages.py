@@ -1,6 +1,5 @@
 """How long a click takes on each page, in a real browser, against a click on a one-widget page."""
 
-import importlib.util
 import sys
 from collections import defaultdict
 from collections.abc import Callable
@@ -9,10 +8,8 @@ from statistics import median
 from typing import Any
 
 from cpa.bench.commands import megabytes, run_cpa, study_file
-from cpa.bench.server import DASHBOARD, serving
+from cpa.bench.server import DASHBOARD, browser_page, serving
 from cpa.corpus.simulator import simulate
-from cpa.errors import CpaError
-from cpa.figures.chrome import find_chrome
 from cpa.runs import queue
 from cpa.study.study import load_study, plan_study
 from cpa.worker import pool
@@ -65,10 +62,11 @@ def _clicks_ms(page: Any, address: str, controls: tuple[str, ...], after: Callab
 
 
 def measure(scratch: Path) -> dict[str, float]:
-    if importlib.util.find_spec("playwright") is None or not (chrome := find_chrome()):
-        raise CpaError('it needs Chrome or Chromium, and Playwright (pip install ".[bench]").')
-    from playwright.sync_api import sync_playwright
+    with browser_page() as page:
+        return _measure(page, scratch)
 
+
+def _measure(page: Any, scratch: Path) -> dict[str, float]:
     # One epoch a run: a page's cost depends on how many runs there are, not on how good they are.
     grid = {"model": ["graph", "grounded"], "task": ["omk", "pmk"], "tom": "all-subsets", "seed": list(range(1, 9))}
     stored = run_cpa(scratch, "study", study_file(scratch, **grid), "--epochs", 1, "--device", "cpu")
@@ -76,12 +74,9 @@ def measure(scratch: Path) -> dict[str, float]:
     (scratch / "one_widget.py").write_text(_ONE_WIDGET)
     private = ("--server.address", "127.0.0.1", "--server.headless", "true", "--browser.gatherUsageStats", "false")
     with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chrome) as browser,
         serving([sys.executable, "-m", "streamlit", "run", "one_widget.py", *private], scratch) as (one_widget, _),
         serving(DASHBOARD, scratch) as (address, server),
     ):
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
         pages = {name: (f"{address}/{name.removeprefix('overview')}", own) for name, own in _CONTROLS.items()}
 
         def note_memory() -> None:

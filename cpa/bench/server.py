@@ -1,5 +1,6 @@
 """A Streamlit server on a free loopback port, for the benchmark and the browser tests."""
 
+import importlib.util
 import os
 import socket
 import subprocess
@@ -8,10 +9,12 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 
 from cpa.errors import CpaError
+from cpa.figures.chrome import find_chrome
 
 DASHBOARD = (sys.executable, "-m", "cpa", "app")
 
@@ -42,3 +45,13 @@ def serving(command: Sequence[str], folder: Path, **environment: str) -> Iterato
     finally:
         server.kill()
         server.wait()
+
+
+@contextmanager
+def browser_page() -> Iterator[Any]:
+    if importlib.util.find_spec("playwright") is None or not (chrome := find_chrome()):
+        raise CpaError('it needs Chrome or Chromium, and Playwright (pip install ".[bench]").')
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chrome) as browser:
+        yield browser.new_page(viewport={"width": 1366, "height": 768})

@@ -1,11 +1,14 @@
 """Times the graph model's training step against its plain implementation, and compares their numbers."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import torch
 
+from cpa.bench.commands import seconds
 from cpa.corpus.corpus import Corpus
+from cpa.corpus.simulator import simulate
 from cpa.corpus.splits import TRAINING
 from cpa.game.game import views_of
 from cpa.game.tasks import Task
@@ -47,8 +50,10 @@ def max_error(model: GraphModel, batch: Sequence[Encoded]) -> float:
     return float((found[0] - found[1]).abs().max())
 
 
-def time_steps(corpus: Corpus, modalities: str, device: str) -> dict[str, float]:
-    """Views a second at paper size, on one thread, over 32 views that span the corpus's game lengths."""
+def _prepared(
+    corpus: Corpus, modalities: str, device: str, options: Mapping[str, str]
+) -> tuple[GraphModel, list[Encoded]]:
+    """At paper size and on one thread, with 32 views that span the corpus's game lengths."""
     torch.set_num_threads(1)
     games = sorted(corpus.part(TRAINING), key=lambda game: game.duration)
     views = views_of(games[len(games) // 32 :: len(games) // _BATCH][:_BATCH])
@@ -56,9 +61,21 @@ def time_steps(corpus: Corpus, modalities: str, device: str) -> dict[str, float]
     generator = torch.Generator().manual_seed(0)
     text_encoder(_STAND_IN).preload({text: torch.randn(1024, generator=generator).tanh() for text in sorted(texts)})
     spec = RunSpec(Task.OMK, registry.shipped("graph"), size="paper", modalities=modalities, text_encoder=_STAND_IN)
-    model = untrained(spec, str(choose_device(device)))
+    model = untrained(replace(spec, options=tuple(options.items())), str(choose_device(device)))
     assert isinstance(model, GraphModel)
-    prepared = encode_all(model, [Example(Inputs(v), truth_of(corpus.game(v.game), v.player, Task.OMK)) for v in views])
+    examples = [Example(Inputs(v), truth_of(corpus.game(v.game), v.player, Task.OMK)) for v in views]
+    return model, encode_all(model, examples)
+
+
+def step_seconds(modalities: str, options: Mapping[str, str]) -> float:
+    model, prepared = _prepared(simulate(), modalities, "cpu", options)
+    step = Stepper(model.train())
+    return min(seconds(lambda: [step(batch) for batch in chunks(prepared, _BATCH)]) for _ in range(4))
+
+
+def time_steps(corpus: Corpus, modalities: str, device: str) -> dict[str, float]:
+    """Views a second, with the shortcut and without."""
+    model, prepared = _prepared(corpus, modalities, device, {})
     figures = {"max_error": max_error(model, prepared[::8])}
     model.train()
     step = Stepper(model)

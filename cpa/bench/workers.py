@@ -1,11 +1,41 @@
 """A warm worker's overhead, two workers against one, and asking again for a finished study."""
 
+import time
+from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
 from cpa.bench.commands import run_cpa, study_file
+from cpa.corpus.simulator import simulate
+from cpa.runs import queue
+from cpa.runs.jobs import training
+from cpa.runs.spec import make_spec
 from cpa.runs.store import DONE, StoredJob
+from cpa.worker import pool
+from cpa.workspace import folder, write_json
+
+_TIMED_RUNS = 30
+
+
+def _seconds_a_run(waiting: int) -> float:
+    """Between the completions of quick runs, while `waiting` tickets stand behind them."""
+    for place in range(waiting):
+        ticket = queue.Ticket(True, 2**62 + place, f"waiting-{place}", "another lane", "cpu", 1)
+        write_json(folder("queue") / ticket.id, asdict(ticket))
+    corpus, last = simulate(20), waiting + _TIMED_RUNS
+    specs = [make_spec({"task": "omk", "epochs": 1, "seed": seed}) for seed in range(waiting, last)]
+    entries = queue.submit([training(spec, corpus) for spec in specs], device="cpu")
+    pool.ensure_worker(queue.LOCAL)
+    while entries[-1].status().active:
+        queue.tickets()  # As `cpa study` does while it waits.
+        time.sleep(0.5)
+    return median(b - a for a, b in pairwise((entry.path / DONE).stat().st_mtime for entry in entries))
+
+
+def measure_large_study(scratch: Path) -> dict[str, float]:
+    small = _seconds_a_run(200)
+    return {"large_study_overhead": _seconds_a_run(20_000) / small}
 
 
 def measure(scratch: Path) -> dict[str, float]:

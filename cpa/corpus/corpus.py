@@ -17,6 +17,8 @@ _NOTES = {
     "human-chat": "People's chat, reconstructed plans. Who lacks what is its weakest part: read PMK with care, and "
     "draw no conclusion on whether these answers help it.",
 }
+# By content, since a co-author's copy may have any name.
+_NAMES = {"172f05d8bd60b446": "human-chat", "a724e923ca3c2812": "human-moves"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,11 @@ class Corpus:
         return digest(asked) if asked else None
 
     @cached_property
+    def has_stored_frames(self) -> bool:
+        """Whether any GIF has an .npz beside it, whose pixels may differ a little from ours."""
+        return any(getattr(video, "beside", None) for game in self.games for video in game.videos.values())
+
+    @cached_property
     def _by_id(self) -> dict[str, Game]:
         return {game.id: game for game in self.games}
 
@@ -64,7 +71,7 @@ class Corpus:
         """What a reader must know beside any figure from this corpus."""
         if self.simulated:
             return SIMULATED_NOTE
-        return _NOTES.get(self.name, "")
+        return _NOTES.get(self.name) or _NOTES.get(_NAMES.get(self.digest, ""), "")
 
     def game(self, game_id: str) -> Game:
         if game_id in self._by_id:

@@ -14,7 +14,7 @@ from cpa.figures.style import BLUE, F1_AXIS, F1_FITTED, GREY, ORANGE, Trace, axe
 
 # Of A and B: they differ by more than colour.
 _STYLES = ((BLUE, "circle", "solid", "rgba(23,130,197,0.18)"), (ORANGE, "diamond", "dash", "rgba(230,159,0,0.18)"))
-_LEGEND = {"x": 1, "y": 1.02, "xanchor": "right", "yanchor": "bottom", "orientation": "v", "maxheight": 80}
+_LEGEND = {"x": 0, "y": 1.02, "xanchor": "left", "yanchor": "bottom", "orientation": "v", "maxheight": 80}
 
 
 def _titled(text: str, **axis: Any) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import pandas as pd
 import plotly.graph_objects as go
 
-from cpa.analysis.conditions import Run, unswept
+from cpa.analysis.conditions import Run, run_cautions, unswept
 from cpa.analysis.results import Setup
 from cpa.errors import counted
 from cpa.workspace import digest
@@ -63,9 +63,8 @@ class Exhibit:
             return self.note
         seeds = ", ".join(map(str, self.seeds)) + " (not each in every condition)" * self._has_uneven_seeds
         runs = f"seeds {seeds}; " * bool(seeds) + counted(len(self.run_ids), "run") if self.runs else "controls only"
-        return " ".join(
-            filter(None, [f"Corpus {self.corpus}; size {self.setup.label}; {runs}.", self.remark, self.note])
-        )
+        origin = f"Corpus {self.corpus}; size {self.setup.label}; {runs}."
+        return " ".join(filter(None, [origin, self.remark, *run_cautions(self.runs), self.note]))
 
     @property
     def caption(self) -> str:

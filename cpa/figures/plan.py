@@ -135,7 +135,7 @@ def _nodes(plan: Plan, places: Mapping[str, Point], unknown: Sequence[str]) -> T
             "color": ["rgb({},{},{})".format(*COLOURS[m]) for m in plan.materials],
             "line": {"color": GREY, "width": 1},
         },
-        "unselected": {"marker": {"opacity": 1}, "textfont": {"color": None}},
+        "unselected": {"marker": {"opacity": 1}},
         "cliponaxis": False,
         "showlegend": False,
     }
@@ -150,7 +150,7 @@ def _edges(kind: str, paths: Mapping[Edge, list[Point]]) -> list[Trace]:
     tip_xs, tip_ys = zip(*(point for path in paths.values() for point in (path[-4], path[-1])), strict=True)
     heads = {"symbol": "arrow", "angleref": "previous", "standoff": 0.62 * _NODE_PIXELS, "color": colour, "opacity": 1}
     heads |= {"size": [0, 8 + 1.5 * width] * len(paths), "line": {"width": 0}}
-    shared = {"legendgroup": kind, "hoverinfo": "skip"}
+    shared = {"legendgroup": kind, "hoverinfo": "skip", "unselected": {"marker": {"opacity": 1}}}
     return [
         {"x": xs, "y": ys, "mode": "lines", "line": line, "name": kind, "meta": list(map(edge_id, paths)), **shared},
         {"x": tip_xs, "y": tip_ys, "mode": "markers", "marker": heads, "showlegend": False, **shared},

@@ -13,6 +13,15 @@ class TrainingOptions(Options):
     keep: Literal["f1", "loss", "last"] = option("f1", "The epoch to keep: the best on validation, or the last.")
 
 
+class NetworkOptions(TrainingOptions):
+    image_encoder: str | None = option(
+        None,
+        "A frozen Hugging Face model or folder that reads the video, such as facebook/dinov2-small.",
+        weights=True,
+        modality="V",
+    )
+
+
 class NeuralPredictor(Predictor):
     Options: ClassVar[type[Any]] = TrainingOptions
     _traits: ClassVar[dict[str, Any]] = {"neural": True, "on_device": True, "footprint": Footprint(epochs=(18, 25))}

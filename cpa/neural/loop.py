@@ -108,15 +108,17 @@ class Stepper:
 
 
 def in_batches(
-    model: TorchPredictor, items: Sequence[T], lengths: Sequence[int], work: Callable[[list[T]], Sequence[Any]]
+    model: TorchPredictor, items: Sequence[T], views: Sequence[View], work: Callable[[list[T]], Sequence[Any]]
 ) -> list[Any]:
     """`work`'s result for each item, in their order, computed without gradients in batches of about one length."""
     model.eval()
-    order, size = sorted(range(len(items)), key=lengths.__getitem__), EVALUATION_BATCH
+    order, size = sorted(range(len(items)), key=lambda place: views[place].duration), EVALUATION_BATCH
     results: dict[int, Any] = {}
     while len(results) < len(order):
         check_stop()
         places = order[len(results) : len(results) + size]
+        while len(places) > 1 and not model._fits([views[place] for place in places]):
+            places.pop()
         with advising_on_memory(model.device), torch.no_grad():
             try:
                 results.update(zip(places, work([items[place] for place in places]), strict=True))
@@ -137,9 +139,7 @@ def validate(model: TorchPredictor, examples: Sequence[Encoded]) -> tuple[float,
         decoded = zip(model.decode(encoded, output), batch, strict=True)
         return [(loss, as_rows(prediction, example.view, model.task)) for prediction, example in decoded]
 
-    losses, decoded = zip(
-        *in_batches(model, examples, [example.view.duration for example in examples], work), strict=True
-    )
+    losses, decoded = zip(*in_batches(model, examples, [example.view for example in examples], work), strict=True)
     if model.task.is_tom:
         answers = [answer for example in examples for answer in example.truth.answers]
         return fmean(losses), weighted_f1(answers, [row.predicted for rows in decoded for row in rows])

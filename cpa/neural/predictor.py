@@ -55,7 +55,7 @@ class TorchPredictor(NeuralPredictor, nn.Module):
             encoded = [self.encode(item) for item in part]
             return self.decode(encoded, self(encoded))
 
-        return loop.in_batches(self, batch, [item.view.duration for item in batch], work)
+        return loop.in_batches(self, batch, [item.view for item in batch], work)
 
     def state(self) -> Mapping[str, Any]:
         return {name: tensor.detach().cpu().numpy() for name, tensor in self.state_dict().items()}
@@ -68,7 +68,7 @@ class TorchPredictor(NeuralPredictor, nn.Module):
             self.to(device)
 
     def _fits(self, views: Sequence[View]) -> bool:
-        """Whether one training pass can hold these views. If not, their gradients are accumulated over several."""
+        """Whether one pass can hold these views. If not, they are split, and their gradients accumulated."""
         return True
 
 
@@ -85,7 +85,7 @@ class ToMNetwork(TorchPredictor):
         def work(batch: list[View]) -> list[np.ndarray]:
             return [own.half().cpu().numpy() for own in self.features([self.encode(Inputs(view)) for view in batch])]
 
-        return loop.in_batches(self, views, [view.duration for view in views], work)
+        return loop.in_batches(self, views, views, work)
 
     def probe(self, views: Sequence[View], task: Task) -> np.ndarray:
         def work(batch: list[View]) -> Sequence[Tensor]:
@@ -93,7 +93,7 @@ class ToMNetwork(TorchPredictor):
                 self.probe_states([Inputs(view) for view in batch], task).cpu().split([len(v.questions) for v in batch])
             )
 
-        return torch.cat(loop.in_batches(self, views, [view.duration for view in views], work)).numpy()
+        return torch.cat(loop.in_batches(self, views, views, work)).numpy()
 
 
 def answer_loss(logits: Float[Tensor, "question class"], truths: Sequence[Truth], task: Task) -> Tensor:

@@ -1,4 +1,4 @@
-"""Loads a Hugging Face model with its tokenizer."""
+"""Loads a Hugging Face model with what prepares its input."""
 
 from typing import Any
 
@@ -8,7 +8,8 @@ from cpa.errors import CpaError
 from cpa.runs.encoders import location
 
 
-def load_pretrained(name: str, auto_class: str, kind: str, remedy: str) -> tuple[Any, Any]:
+def load_pretrained(name: str, auto_class: str, kind: str, remedy: str, *, images: bool = False) -> tuple[Any, Any]:
+    """The tokenizer, or for `images` the image processor's settings, and the model."""
     source = location(name)
     import transformers  # Seconds to import, and not needed once a cache is full.
 
@@ -20,6 +21,8 @@ def load_pretrained(name: str, auto_class: str, kind: str, remedy: str) -> tuple
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)
             model = getattr(transformers, auto_class).from_pretrained(source, use_safetensors=True)
+        if images:
+            return transformers.ImageProcessingMixin.get_image_processor_dict(source)[0], model.eval()
         return transformers.AutoTokenizer.from_pretrained(source), model.eval()
     except Exception as error:  # The hub and its HTTP client raise many unrelated types.
         cause = (str(error).strip() or repr(error)).splitlines()[0][:160]

@@ -12,13 +12,15 @@ from jaxtyping import Float, Int
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from cpa.corpus.frame_cache import load_frames
 from cpa.game.events import Question
 from cpa.game.game import View
 from cpa.game.tasks import Task
 from cpa.game.vocabulary import ARGUMENTS, MATERIALS, MOVES, PLAYERS, partner_of
 from cpa.interface.predictor import Inputs
 from cpa.interface.sizes import Size
-from cpa.neural.frames import FrameEncoder, load_frames
+from cpa.neural.frames import FrameEncoder
+from cpa.neural.images import image_encoder
 from cpa.neural.text import text_encoder
 from cpa.runs.spec import RunSpec
 
@@ -101,14 +103,15 @@ class TimelineReader(nn.Module):
     def __init__(self, spec: RunSpec, size: Size, *, with_questions: bool) -> None:
         super().__init__()
         self.spec, self.size = spec, size
-        self.cnn = FrameEncoder(self.size) if "V" in spec.modalities else None
+        self.images = image_encoder(name) if (name := spec.resolved_options["image_encoder"]) else None
+        self.cnn = FrameEncoder(self.size) if "V" in spec.modalities and not self.images else None
         self.widths = {"questions": QUESTION_WIDTH} if with_questions else {}
         if "M" in spec.modalities:
             self.widths["moves"] = MOVE_WIDTH
         if spec.text_encoder:
             self.widths["utterances"] = 2 + text_encoder(spec.text_encoder).width
-        if self.cnn:
-            self.widths["frames"] = self.size.channels[-1]
+        if self.cnn or self.images:
+            self.widths["frames"] = self.images.width if self.images else self.size.channels[-1]
         for task in spec.tom_tasks:
             self.widths[task.value] = QUESTION_WIDTH + len(task.classes) if spec.is_oracle else self.size.width
 
@@ -117,6 +120,8 @@ class TimelineReader(nn.Module):
         streams = {"questions": questions(view), "moves": _moves(view)}
         if self.spec.text_encoder:
             streams["utterances"] = _utterances(view, self.spec.text_encoder)
+        if self.images:
+            self.images(view.video, 0)  # Fills the cache now, and not within the first epoch.
         for task in self.spec.tom_tasks:
             if task in inputs.labels:
                 streams[task.value] = _labels(view, task, inputs.labels[task])
@@ -135,13 +140,15 @@ class TimelineReader(nn.Module):
         }
 
     def _frames(self, batch: Sequence[Timeline], device: torch.device) -> Stream:
+        if self.images:
+            return _padded([Stream(self.images(own.view.video, own.view.duration)) for own in batch], device)
         # The CNN sees each distinct frame once. Row 0 is the zeros of a view without video.
         pixels, rows, count = [], [], 1
         for view in (timeline.view for timeline in batch):
             if view.video is None:
                 rows.append(torch.zeros(view.duration, dtype=torch.long, device=device))
                 continue
-            frames, shown = load_frames(view.video, self.size.frame_side)
+            frames, shown = map(torch.from_numpy, load_frames(view.video, self.size.frame_side))
             pixels.append(frames)
             rows.append(shown[: view.duration].to(device) + count)
             count += len(frames)

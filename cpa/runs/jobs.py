@@ -30,10 +30,11 @@ class CorpusRef:
     source: str
     digest: str
     answers: str | None = None  # The corpus's `answers_digest`.
+    has_stored_frames: bool = False
 
     @staticmethod
     def to(corpus: Corpus) -> "CorpusRef":
-        return CorpusRef(corpus.name, corpus.source, corpus.digest, corpus.answers_digest)
+        return CorpusRef(corpus.name, corpus.source, corpus.digest, corpus.answers_digest, corpus.has_stored_frames)
 
     @property
     def content(self) -> str:
@@ -77,6 +78,7 @@ class Training:
     @cached_property
     def id(self) -> str:
         content = self.corpus.content if self._sees_questions else self.corpus.digest
+        content += "npz" * (self.corpus.has_stored_frames and self.spec.reads("V"))
         return digest([_ID_SCHEME, self.spec.identity(), content + (self.imported or ""), self.needs])
 
     @property

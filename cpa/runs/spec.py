@@ -171,10 +171,13 @@ class RunSpec:
 
     @property
     def other_encoders(self) -> list[str]:
-        """Its text encoder, unless that is one of ours."""
-        return [
-            name for name in [self.text_encoder] if name and all(name != size.text_encoder for size in SIZES.values())
+        """The pretrained models that it was given, but for our own text encoders."""
+        given = dict(self.options)
+        names = [
+            self.text_encoder,
+            *(given.get(own.name) for own in self.predictor.options if own.schema.get("modality")),
         ]
+        return [name for name in names if name and all(name != size.text_encoder for size in SIZES.values())]
 
     @property
     def tom_tasks(self) -> tuple[Task, ...]:
@@ -317,6 +320,9 @@ def _why_inapplicable(spec: RunSpec) -> str | None:
         return f"{own.name} does not do {spec.task}. It does {', '.join(own.tasks)}."
     if spec.modalities != own.modalities and not set(spec.modalities.split("+")) <= set(own.reads):
         return f"{own.name} does not read {spec.modalities}. It reads {'+'.join(own.reads) or 'the plan alone'}."
+    for option in own.options:
+        if option.name in dict(spec.options) and (needed := option.schema.get("modality")) and not spec.reads(needed):
+            return f"{flag(option.name)} needs modality {needed}. Add it, or leave the option out."
     if spec.tom != NO_TOM and (kind := "labels" if spec.is_oracle else "features") not in own.tom_inputs:
         return f"{own.name} takes no ToM {kind}. " + (
             f"Use --tom-input {own.tom_inputs[0]}." if own.tom_inputs else "Leave out --tom."

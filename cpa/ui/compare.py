@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from cpa.analysis.contenders import Contender, contenders, find_contender
+from cpa.analysis.contenders import Contender, contenders, find_contender, on_games_of
 from cpa.analysis.verdict import signed
 from cpa.errors import CpaError, counted
 from cpa.figures.export import csv_bytes
@@ -39,9 +39,13 @@ def choose_sides(task: Task) -> tuple[Contender, Contender | None]:
     offered = contenders(current().results, task)
     a = _choose("A", "a", task, offered[0]) or offered[0]
     rivals = (
-        own for own in offered if own.folds == a.folds and own.condition.spec.predictor != a.condition.spec.predictor
+        own
+        for own in offered
+        if (own.folds == a.folds or not own.condition.runs)
+        and own.condition.spec.predictor != a.condition.spec.predictor
     )
-    return a, _choose("B", "b", task, next(rivals, None))
+    b = _choose("B", "b", task, next(rivals, None))
+    return (on_games_of(a, b), on_games_of(b, a)) if b else (a, None)
 
 
 def _opener(shown: PairExhibits, text: str, game: str, player: int, **more: str) -> show.Link:
@@ -84,35 +88,28 @@ def disagreements(shown: PairExhibits) -> None:
         return
     by_game, found = shown.pair.by_game.head(_MOST_ROWS), shown.pair.disagreements
     players = found.groupby("game")["player"].agg(lambda own: own.mode()[0])
-    games, edges = st.columns([2, 3], gap="medium")
-    with games:
-        strong(f"{len(shown.pair.by_game)} of {counted(len(shown.games), 'game')} differ")
-        rows = [
-            (_opener(shown, game, game, players.get(game, 1)), f"{a:.0f}", f"{b:.0f}", signed(gap))
-            for game, a, b, gap in by_game.itertuples()
-        ]
-        show.table(pd.DataFrame(rows, columns=["game", "A", "B", "A − B"]), height=460)
-    with edges:
-        strong(
-            f"A alone is right on {(found['a'] > found['b']).sum()}, and B alone on {(found['a'] < found['b']).sum()}"
-        )
-        cells = []
-        for row in found.head(_MOST_ROWS).to_dict("records"):
-            if "answer" in row:
-                link, truth = _opener(shown, clock(row["second"]), row["game"], row["player"]), spoken(row["answer"])
-            else:
-                edge = row["ingredient"], row["product"]
-                link, truth = (
-                    _opener(shown, edge_label(edge), row["game"], row["player"]),
-                    "missing" if row["missing"] else "not missing",
-                )
-            cells.append((link, row["game"], row["player"], truth, "A" if row["a"] > row["b"] else "B"))
-        show.table(
-            pd.DataFrame(
-                cells, columns=["question" if "answer" in found else "edge", "game", "player", "truth", "right"]
-            ),
-            height=460,
-        )
+    strong(f"{len(shown.pair.by_game)} of {counted(len(shown.games), 'game')} differ")
+    rows = [
+        (_opener(shown, game, game, players.get(game, 1)), f"{a:.0f}", f"{b:.0f}", signed(gap))
+        for game, a, b, gap in by_game.itertuples()
+    ]
+    show.table(pd.DataFrame(rows, columns=["game", "A", "B", "A − B"]), height=270)
+    strong(f"A alone is right on {(found['a'] > found['b']).sum()}, and B alone on {(found['a'] < found['b']).sum()}")
+    cells = []
+    for row in found.head(_MOST_ROWS).to_dict("records"):
+        if "answer" in row:
+            link, truth = _opener(shown, clock(row["second"]), row["game"], row["player"]), spoken(row["answer"])
+        else:
+            edge = row["ingredient"], row["product"]
+            link, truth = (
+                _opener(shown, edge_label(edge), row["game"], row["player"]),
+                "missing" if row["missing"] else "not missing",
+            )
+        cells.append((link, row["game"], row["player"], truth, "A" if row["a"] > row["b"] else "B"))
+    show.table(
+        pd.DataFrame(cells, columns=["question" if "answer" in found else "edge", "game", "player", "truth", "right"]),
+        height=460,
+    )
     small(f"Over seeds, by majority. At most {_MOST_ROWS} of each are listed; Scores has the download of all.")
 
 

@@ -1,6 +1,7 @@
 """Parts of a page about one game."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ import streamlit as st
 from PIL import Image
 
 from cpa.analysis.sources import Source
+from cpa.corpus import frame_cache
 from cpa.corpus.corpus import Corpus
 from cpa.errors import CpaError
 from cpa.figures.style import clock
@@ -17,6 +19,7 @@ from cpa.game.game import Game, View, views_of
 from cpa.game.questions import wording
 from cpa.game.tasks import Task
 from cpa.game.vocabulary import PLAYERS, spoken
+from cpa.runs.devices import cores
 from cpa.ui import address, show
 from cpa.ui.text import notice, small
 
@@ -93,13 +96,21 @@ def questions(game: Game, task: Task, model: Source | None) -> None:
 
 @lru_cache(maxsize=3)
 def _frames(video: Video) -> "Frames":
-    return video.frames(96)
+    try:
+        return frame_cache.load_frames(video, frame_cache.LARGE)
+    except (OSError, CpaError):  # A read-only workspace has no cache. A corrupt video says so again here.
+        return video.frames(frame_cache.LARGE)
 
 
 def video(game: Game) -> None:
     if not game.videos:
         small("This game has no video.")
         return
+    if any(map(frame_cache.is_slow, game.videos.values())) and not address.is_from_link("frame"):
+        if not st.button("Show the video", icon=":material/movie:", help="It is decoded once, in some seconds."):
+            return
+        with st.spinner("Decoding the video"), suppress(OSError, CpaError):  # Each fault is shown below.
+            frame_cache.decode_all(game.videos.values(), cores(), lambda done, total: None)
     second = address.game_time("Game time", "frame", game.duration - 1, game.duration // 2)
     names = {"player1": "Player 1", "player2": "Player 2", "third": "From outside"}
     with st.container(horizontal=True), st.spinner("Decoding the video"):

@@ -15,6 +15,7 @@ from cpa.runs.predictions import EdgeRow
 from cpa.ui import address, explanations, show
 from cpa.ui.faults import fault
 from cpa.ui.predictions import NOTABLE, PlanPanel
+from cpa.ui.progress import predicting
 from cpa.ui.session import current, refresh_when_done
 from cpa.ui.text import notice, small, strong
 from cpa.worker import pool
@@ -56,8 +57,8 @@ def _marks(panel: PlanPanel, row: EdgeRow, second: int) -> dict[int, str]:
     if reason := panel.source.why_not_live():
         small(reason)
         return {}
-    with st.spinner("Removing each message in turn"):
-        drops = reliance(panel.source, panel.view, row[:2], second)
+    with predicting("Removing each message in turn", "why") as report:
+        drops = reliance(panel.source, panel.view, row[:2], second, report)
     marks = {n: f"without it: {row.probability - drop:.2f}" for n, drop in drops.items() if abs(drop) >= NOTABLE}
     which = "Removing a marked message" if marks else "No single message"
     small(f"{edge_label(row[:2])} has probability {row.probability:.2f}. {which} moves it by {NOTABLE} or more.")
@@ -74,8 +75,8 @@ def _edge_story(
     if panel.source.why_not_live():
         return
     curve, reasons = st.columns([3, 2], gap="medium") if belief else (st.container(), st.empty())
-    with curve, st.spinner("Predicting"):
-        history = history or over_time(panel.source, panel.view, now)
+    with curve, predicting("Predicting", "curve") as report:
+        history = history or over_time(panel.source, panel.view, now, report)
         chances = {
             at: next((own.probability for own in rows if own[:2] == row[:2]), 0.0) for at, rows in history.items()
         }
@@ -93,8 +94,8 @@ def draw(panels: Mapping[str, PlanPanel], columns: Mapping[str, DeltaGenerator],
     now = last if second is None else second
     with columns["chat"]:
         live = {side: p for side, p in panels.items() if second is not None and not p.source.why_not_live()}
-        with st.spinner("Predicting"):
-            history = {side: over_time(p.source, p.view, now) for side, p in live.items()}
+        with predicting("Predicting", "time") as report:
+            history = {side: over_time(p.source, p.view, now, report) for side, p in live.items()}
         rows = {side: history[side][now] if side in live else panel.stored() for side, panel in panels.items()}
         asked = _choose_edge(rows)
     for side, panel in panels.items():

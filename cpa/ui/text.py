@@ -38,6 +38,7 @@ STYLE = """<style>
 [data-testid="stMainBlockContainer"] h3 { font-size: 1.25rem; padding: 0.6rem 0 0.3rem; }
 [data-testid="stElementContainer"]:has(script) { display: none; }
 [class*="st-key-drawn-plan-"] { container-type: inline-size; }
+[class*="st-key-drawn-plan-"] .textpoint text { fill-opacity: 1 !important; }
 @container (max-width: 320px) { .scatterlayer .trace:nth-last-child(2) .textpoint { display: none; } }
 [data-testid="stSelectboxVirtualDropdown"] { min-width: min(34rem, 90vw); }
 .heatmap-label text { fill: currentColor !important; }
@@ -46,10 +47,11 @@ STYLE = """<style>
 .cpa-answer p { margin: 0 0 0.6rem; font-size: inherit; }
 .cpa-small { font-size: 0.85rem; opacity: 0.72; overflow-wrap: anywhere; }
 .cpa-strong { font-weight: 600; overflow-wrap: anywhere; }
-.cpa-table { overflow: auto; font-size: 0.87rem; }
+.cpa-table { overflow: auto; font-size: 0.87rem; container-type: inline-size; }
 .cpa-table table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
 .cpa-table th, .cpa-table td { padding: 0.28rem 0.55rem; text-align: left; border-bottom: 1px solid #8a8f9833; }
 .cpa-table th { font-weight: 600; vertical-align: bottom; border-bottom-color: #8a8f9899; }
+@container (max-width: 330px) { .cpa-table th, .cpa-table td { padding: 0.28rem 0.12rem; font-size: 0.66rem; } }
 .cpa-table a { color: #1782C5; }
 .cpa-table.tight td { white-space: nowrap; }
 .cpa-chat { overflow-y: auto; font-size: 0.87rem; padding-right: 0.3rem; }

@@ -34,7 +34,7 @@ def _device() -> str:
     return address.choose("Device", "device", names, pin_default=False, width=280)
 
 
-def device_advice() -> None:
+def _device_advice() -> None:
     for found in doctor.findings():
         if found.is_fault:
             notice(found.problem, "warning")
@@ -149,6 +149,8 @@ def show_form(kind: str) -> None:
         try:
             forms = {"run": run_form, "study": study_form, "inference": inference_form, "import": import_form}
             (forms | {"share": share_form})[kind]()
+            if kind in ("run", "study", "inference"):
+                _device_advice()
         except registry.NotNamed as unnamed:
             notice(str(unnamed))
             if st.button("Load it"):

@@ -42,5 +42,6 @@ def import_predictions(
             entry.append(LOG, "\n".join([f"Imported {len(rows)} rows.", *checked.warnings]))
             entry.write_table(PREDICTIONS, checked.table)
             entry.write_table(SCORES, scores)
-            entry.finish(split_f1(scores) | {"best_epoch": None, "parameters": None})
+            caution = " ".join(checked.warnings)
+            entry.finish(split_f1(scores) | {"best_epoch": None, "parameters": None, "caution": caution})
     return entry, [f"{where}: {warning}" for warning in checked.warnings]

@@ -1,6 +1,6 @@
 """Asks a predictor about changed copies of a view: earlier in the game, or with other messages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -18,6 +18,8 @@ from cpa.worker import pool
 from cpa.worker.inference import edited_inputs, load_predictor, predict_stored
 
 _MOST_REMOVED = 100
+_MESSAGES_A_STEP = 15_000
+Progress = Callable[[float], None]  # The share that is done.
 
 
 def warm_up() -> None:
@@ -44,6 +46,16 @@ def ask(source: Source, view: View, edits: Sequence[Edit]) -> list[Any]:
     return answers
 
 
+def _in_steps(source: Source, view: View, edits: Sequence[Edit], on_progress: Progress) -> list[Any]:
+    """In a long chat it asks a few edits at a time, so that the caller can show progress and give up."""
+    step, answers = max(_MESSAGES_A_STEP // max(len(view.utterances), 1), 1), list[Any]()
+    for first in range(0, len(edits), step):
+        if len(edits) > step:
+            on_progress(first / len(edits))
+        answers += ask(source, view, edits[first : first + step])
+    return answers
+
+
 def explain(source: Source, view: View, edit: Edit) -> dict[str, Any] | None:
     """The belief behind the rows, for a predictor that has one."""
     if not source.run or not source.runs_in_page or source.why_not_live():
@@ -51,25 +63,32 @@ def explain(source: Source, view: View, edit: Edit) -> dict[str, Any] | None:
     return load_predictor(source.run, "cpu")._explain(*edited_inputs(source.run, source.corpus, [view], [edit], "cpu"))
 
 
-def over_time(source: Source, view: View, second: int) -> dict[int, list[EdgeRow]]:
+def over_time(
+    source: Source, view: View, second: int, on_progress: Progress = lambda share: None
+) -> dict[int, list[EdgeRow]]:
     """The rows at the start, at the end, after each event (at most 60 of them), and at `second`."""
     events = sorted(
         {view.step(event.second) for event in view.utterances} | {view.step(q.second) for q in view.questions}
     )
     seconds = sorted({0, *events[:: len(events) // 60 + 1], view.duration - 1})
-    found = dict(zip(seconds, ask(source, view, [Edit(until=moment) for moment in seconds]), strict=True))
+    found = dict(
+        zip(seconds, _in_steps(source, view, [Edit(until=moment) for moment in seconds], on_progress), strict=True)
+    )
     if second not in found:
         found[second] = ask(source, view, [Edit(until=second)])[0]
     return dict(sorted(found.items()))
 
 
-def reliance(source: Source, view: View, edge: Edge, second: int) -> dict[int, float]:
+def reliance(
+    source: Source, view: View, edge: Edge, second: int, on_progress: Progress = lambda share: None
+) -> dict[int, float]:
     """How far the edge's probability at `second` falls without each message, by its place in the chat."""
     places = [place for place, said in enumerate(view.utterances) if view.step(said.second) <= second]
     if len(places) > _MOST_REMOVED:  # In a long chat, only the latest that name an end of the edge.
         chat = view.utterances
         naming = [n for n in places if set(edge) & {*chat[n].materials, *(move.args if (move := chat[n].move) else ())}]
         places = naming[-_MOST_REMOVED:]
-    answers = ask(source, view, [Edit(until=second), *(Edit(removed=(place,), until=second) for place in places)])
+    edits = [Edit(until=second), *(Edit(removed=(place,), until=second) for place in places)]
+    answers = _in_steps(source, view, edits, on_progress)
     whole, *without = (next((row.probability for row in rows if row[:2] == edge), 0.0) for rows in answers)
     return {place: whole - chance for place, chance in zip(places, without, strict=True)}

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,13 +11,16 @@ from threadpoolctl import threadpool_limits
 from cpa.analysis.probing import probe
 from cpa.analysis.scoring import score, split_f1
 from cpa.corpus.corpus import Corpus
+from cpa.corpus.frame_cache import decode_all
 from cpa.corpus.splits import TEST, VALIDATION
 from cpa.game.edits import Edit
-from cpa.game.game import views_of
+from cpa.game.game import Game, views_of
 from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
 from cpa.interface import registry
 from cpa.interface.predictor import Inputs, Predictor
+from cpa.interface.stopping import check_stop
 from cpa.runs import predicting
+from cpa.runs.devices import cores
 from cpa.runs.jobs import Inference, Probing, Training, WhatIf
 from cpa.runs.predictions import predictions_table
 from cpa.runs.spec import RunSpec
@@ -32,6 +36,10 @@ def work(entry: StoredJob, device: str, threads: int) -> Summary:
     job = entry.job()
     spec, corpus = spec_of(job), job.corpus.load()
     registry.load(spec.predictor)  # Now, so that torch is there to be restored if the model imports it.
+    if "V" in spec.modalities and not isinstance(job, WhatIf):
+        _decode_videos(
+            entry, job.games(corpus, StoredJob(job.run).training()) if isinstance(job, Inference) else corpus.games
+        )
     # Small models gain nothing from threads, and with one their results are the same in every worker.
     threads = threads if spec.size == "paper" or spec.predictor.costly else 1
     with borrowed_process(threads), threadpool_limits(threads, "blas"):
@@ -48,6 +56,14 @@ def work(entry: StoredJob, device: str, threads: int) -> Summary:
                 edit = [place for place, own in enumerate(rows) for _ in own]
                 entry.write_table(PREDICTIONS, predictions_table(spec.task, views, rows).assign(edit=edit))
                 return {}
+
+
+def _decode_videos(entry: StoredJob, games: Sequence[Game]) -> None:
+    def report(done: int, total: int) -> None:
+        entry.append(LOG, f"Decoded {done} of {total} videos.")
+        check_stop()
+
+    decode_all((view.video for view in views_of(games) if view.video), cores(), report)
 
 
 def _store(entry: StoredJob, predictor: Predictor, inputs: list[Inputs], corpus: Corpus, fold: str | None) -> Summary:

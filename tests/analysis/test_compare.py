@@ -12,6 +12,7 @@ from cpa.figures.pair_exhibits import PairExhibits
 from cpa.game.tasks import Task
 from cpa.runs.store import SCORES
 from tests.support import SMALL, train
+from tests.ui.driving import markup, visit
 
 
 def shown(corpus, a, b, task=Task.OMK):
@@ -90,3 +91,20 @@ def test_calibration_and_precision_by_hand():
         assert [precision, recall] == pytest.approx(
             [100 * own(rows["missing"], taken) for own in (precision_score, recall_score)]
         )
+
+
+def test_the_page_and_the_command_score_a_control_on_the_same_games(small):
+    before = api.compare("plan-and-words", "plan-search", SMALL, task="omk")
+    for fold in ("1/3", "2/3", "3/3"):
+        train(model="listener", fold=fold)
+    assert api.compare("plan-and-words", "plan-search", SMALL, task="omk") == before and before["games"] == 20
+    difference = api.compare("listener", "plan-search", SMALL, task="omk")["difference"]
+    page = visit("compare", a="listener", b="plan-search")
+    assert f"{abs(difference):.1f} points" in markup(page) and "20 test games" in markup(page)
+
+
+def test_an_import_with_missing_views_says_so_wherever_it_is_scored(small):
+    edges = api.predict("plan-search", SMALL, task="pmk")
+    api.import_predictions(edges[edges["game"] == edges["game"].iloc[0]], SMALL, task="pmk", name="theirs")
+    assert "views are missing" in " ".join(api.compare("theirs", "copy", SMALL, task="pmk")["cautions"])
+    assert "views are missing" in api.result_tables(SMALL)["cpa"].attrs["source"]

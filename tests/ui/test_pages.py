@@ -195,3 +195,12 @@ def test_a_corpus_without_move_labels_is_offered_runs_on_its_text(folder):
         press(visit(view, folder), "Start them")
         assert {entry.training().spec.modalities for entry in stored_jobs()} == {"D"}
         queue.stop(stored_jobs())
+
+
+def test_games_decodes_a_large_video_only_when_asked(tmp_path, monkeypatch, home):
+    monkeypatch.setattr("cpa.corpus.frame_cache._QUICK_BYTES", 0)
+    write_corpus(simulate(5), root := tmp_path / "games")
+    page = visit("games", root)
+    assert not list(home.rglob("cache/frames/*.npz"))
+    next(button for button in page.button if button.label == "Show the video").click().run()
+    assert not page.exception and len(list(home.rglob("cache/frames/*-96.npz"))) == 3

@@ -4,23 +4,29 @@ from __future__ import annotations
 
 import hashlib
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice, repeat
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import GifImagePlugin, Image
 
+from cpa.corpus import limits
+
 if TYPE_CHECKING:
+    from av.container import InputContainer
+
     from cpa.game.events import Frames, Pixels, Video
 
 _WRITTEN_RATE = 6  # Raw frames a second, the slowest that real recordings have.
 
 
 def resized(image: Image.Image, side: int) -> Pixels:
-    return np.asarray(image.convert("RGB").resize((side, side), Image.Resampling.BILINEAR))
+    return np.asarray(
+        (image if image.mode == "RGB" else image.convert("RGB")).resize((side, side), Image.Resampling.BILINEAR)
+    )
 
 
 def _distinct(frames: Iterable[Pixels]) -> Frames:
@@ -45,12 +51,15 @@ def _stored(path: Path) -> Pixels:
 
 
 @contextmanager
-def _gif(path: Path) -> Iterator[GifImagePlugin.GifImageFile]:
+def _gif(path: Path) -> Iterator[InputContainer]:
+    """FFmpeg decodes a GIF several times faster than Pillow, and lets other threads run meanwhile."""
+    import av
+
     try:
-        with GifImagePlugin.GifImageFile(path) as gif:
+        with path.open("rb") as file, av.open(file, "r", format="gif") as gif:
             yield gif
-    except Image.DecompressionBombError as error:
-        raise ValueError(error) from None
+    except av.FFmpegError as error:
+        raise ValueError(error.strerror) from None
 
 
 def extent(path: Path) -> tuple[int, int]:
@@ -58,8 +67,12 @@ def extent(path: Path) -> tuple[int, int]:
     if path.suffix.lower() != ".gif":
         count, *sides, _ = _stored(path).shape
         return count, max(sides)
+    with path.open("rb") as file:
+        side = max(struct.unpack("<HH", file.read(10)[6:]))
+    if side > limits.FRAME_SIDE:  # FFmpeg would decode a frame of it on opening.
+        return 0, side
     with _gif(path) as gif:
-        return gif.n_frames, max(gif.size)
+        return sum(1 for packet in gif.demux(video=0) if packet.size), side
 
 
 def _cropped(image: Image.Image, path: Path) -> Image.Image:
@@ -74,16 +87,17 @@ def _images(path: Path, picked: range, crop: bool) -> Iterator[Image.Image]:
         yield from map(Image.fromarray, _stored(path)[:: picked.step])
         return
     with _gif(path) as gif:
-        for index in picked:
-            gif.seek(index)
-            yield _cropped(gif, path) if crop else gif
+        for frame in islice(gif.decode(video=0), 0, picked.stop, picked.step):
+            plane, size = frame.reformat(format="bgra").planes[0], (frame.width, frame.height)
+            image = Image.frombuffer("RGB", size, memoryview(plane), "raw", "BGRX", plane.line_size, 1)  # type: ignore[arg-type]
+            yield _cropped(image, path) if crop else image
 
 
-def decode(path: Path, picked: range, seconds: int, side: int, *, crop: bool) -> Frames:
-    """The `picked` raw frames, one a second. Seconds after the recording's end are black."""
-    black = repeat(np.zeros((side, side, 3), np.uint8))
-    recorded = (resized(image, side) for image in _images(path, picked, crop))
-    return _distinct(islice(chain(recorded, black), seconds))
+def decode(path: Path, picked: range, seconds: int, sides: Sequence[int], *, crop: bool) -> list[Frames]:
+    """At each side, the `picked` raw frames, one a second. Seconds after the recording's end are black."""
+    recorded = [[resized(image, side) for side in sides] for image in islice(_images(path, picked, crop), seconds)]
+    black = [np.zeros((side, side, 3), np.uint8) for side in sides]
+    return [_distinct(frames) for frames in zip(*recorded, *[black] * (seconds - len(recorded)), strict=True)]
 
 
 def write_gif(video: Video, path: Path, side: int) -> None:

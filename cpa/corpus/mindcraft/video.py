@@ -5,8 +5,8 @@ import os
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _DAMAGE = (OSError, EOFError, SyntaxError, ValueError, LookupError, struct.error, zipfile.BadZipFile, zlib.error)
 _SAMPLE_BYTES = 65_536
+_STORED_SIDE = 96
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class VideoFile:
     path: Path
     duration: int
     outside: bool = False  # The third-person view, which is cropped.
+    beside: Path | None = None  # The official reader's .npz of this GIF, which spares decoding it.
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -79,8 +81,15 @@ class VideoFile:
         return next((step for below, step in ((10, 6), (20, 12), (45, 30)) if rate < below), 60)
 
     def frames(self, side: int) -> "Frames":
-        from cpa.corpus.mindcraft.pixels import decode
+        return self.frames_at([side])[0]
+
+    def frames_at(self, sides: Sequence[int]) -> list["Frames"]:
+        """Decodes it once for all of these sizes."""
+        from cpa.corpus.mindcraft.pixels import decode, extent
 
         picked = range(0, self.raw_frames, self.step)
+        with suppress(*_DAMAGE):  # The GIF is the original, so a damaged or stale copy is passed over.
+            if self.beside and extent(self.beside) == (self.raw_frames, _STORED_SIDE):
+                return decode(self.beside, picked, self.duration, sides, crop=False)
         with self._reading():
-            return decode(self.path, picked, self.duration, side, crop=self.outside)
+            return decode(self.path, picked, self.duration, sides, crop=self.outside)

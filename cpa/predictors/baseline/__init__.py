@@ -3,7 +3,7 @@
 from typing import Any
 
 from cpa.game.tasks import Task
-from cpa.interface.neural import ShippedNetwork, TrainingOptions
+from cpa.interface.neural import NetworkOptions, ShippedNetwork
 from cpa.interface.options import option
 from cpa.interface.predictor import Footprint, Predictor
 from cpa.interface.sizes import SIZES
@@ -12,7 +12,7 @@ from cpa.interface.sizes import SIZES
 class Baseline(ShippedNetwork):
     """The LSTM of Bara et al. (2023)."""
 
-    class Options(TrainingOptions):
+    class Options(NetworkOptions):
         width: int = option(128, "Of the LSTM.", ge=2)
         dropout: float = option(0.5, "In the heads.", ge=0, lt=1)
 

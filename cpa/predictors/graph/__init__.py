@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from cpa.game.tasks import Task
-from cpa.interface.neural import ShippedNetwork, TrainingOptions
+from cpa.interface.neural import NetworkOptions, ShippedNetwork
 from cpa.interface.options import option
 from cpa.interface.predictor import Footprint, Predictor
 from cpa.interface.sizes import SIZES
@@ -14,7 +14,7 @@ _CPA = ["omk", "pmk"]
 class Graph(ShippedNetwork):
     """The paper's model: a GATv2 plan encoder, one Transformer block and a linear scorer."""
 
-    class Options(TrainingOptions):
+    class Options(NetworkOptions):
         loss: Literal["full-plan", "candidates"] = option(
             "full-plan",
             "full-plan is our reading of the paper's loss. With candidates, the other reading, scores vary more.",

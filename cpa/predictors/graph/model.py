@@ -26,6 +26,8 @@ from cpa.neural.timeline import Timeline, TimelineReader, one_hot
 from cpa.predictors.graph import Graph
 from cpa.predictors.graph.transformer import CausalBlock
 
+_MOST_PAIRS = 2**21  # Three times what a batch of the longest published game has.
+
 
 @lru_cache(maxsize=8192)
 def _plan_tensors(plan: Plan) -> tuple[Tensor, Tensor, Tensor]:
@@ -86,6 +88,11 @@ class GraphModel(Graph, SequenceModel):
 
     def encode(self, inputs: Inputs) -> Timeline:
         return self.reader.encode(inputs)
+
+    def _fits(self, views: Sequence[View]) -> bool:
+        # Each question attends to every second and message, so a few very long games would fill the memory.
+        queries = max(len(view.questions) for view in views) if self.task.is_tom else 1
+        return len(views) * queries * max(view.duration + len(view.utterances) for view in views) <= _MOST_PAIRS
 
     def states(self, batch: Sequence[Timeline], seconds: Tensor | None) -> Tensor:
         return self._states(batch, self.plan([timeline.view.plan for timeline in batch])[1], seconds)

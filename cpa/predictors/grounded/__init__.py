@@ -3,7 +3,7 @@
 from typing import Any
 
 from cpa.game.tasks import Task
-from cpa.interface.neural import ShippedNetwork, TrainingOptions
+from cpa.interface.neural import NetworkOptions, ShippedNetwork
 from cpa.interface.options import option
 from cpa.interface.predictor import Footprint, Predictor
 
@@ -11,7 +11,7 @@ from cpa.interface.predictor import Footprint, Predictor
 class Grounded(ShippedNetwork):
     """Our network over the mentions of each material."""
 
-    class Options(TrainingOptions):
+    class Options(NetworkOptions):
         leaked_args: bool = option(
             False,
             "Keep recipes that annotators wrote into questions' labels.",

@@ -3,18 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
+from cpa.corpus.frame_cache import load_frames
 from cpa.game.events import Utterance, Video
 from cpa.game.game import View
 from cpa.game.plan import Plan, made_from
 from cpa.game.tasks import Task, subject
 from cpa.game.vocabulary import COLOURS, LACKS_RECIPE, STATES_RECIPE, YES_NO
-from cpa.neural.frames import load_frames
 from cpa.predictors.grounded import word_list
 
 Array = NDArray[np.float32]
@@ -55,7 +55,7 @@ class Reference:
             text = text[:start] + ("this" if material == focus else "something") + text[end:]
         return text
 
-    @property
+    @cached_property
     def named(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for name in (*self.by_move, *self.by_text) if name))
 
@@ -91,12 +91,37 @@ def read_messages(view: View, modalities: str, leaked_args: bool, version: int |
     return messages
 
 
-def mention_features(view: View, messages: Sequence[Reference], place: int, material: str) -> list[float]:
+class History:
+    """Where in the chat each material is named and its recipe given, so that no mention need scan all messages."""
+
+    def __init__(self, messages: Sequence[Reference], plan: Plan) -> None:
+        self.messages = messages
+        self.given = [[name for name in message.named if message.may_give(name, plan)] for message in messages]
+        self.first_named: dict[str, int] = {}
+        self.last_named: dict[str, int] = {}
+        self.first_given: dict[str, int] = {}
+        self.last_given: dict[str, dict[frozenset[str], int]] = {}  # By product, and by the materials named.
+        for place, message in enumerate(messages):
+            for name in message.named:
+                self.first_named.setdefault(name, place)
+                self.last_named[name] = place
+            for name in self.given[place]:
+                self.first_given.setdefault(name, place)
+                self.last_given.setdefault(name, {})[frozenset(message.named)] = place
+
+    def is_corrected(self, place: int) -> bool:
+        named = frozenset(self.messages[place].named)
+        return any(
+            last > place and other != named
+            for name in self.given[place]
+            for other, last in self.last_given[name].items()
+        )
+
+
+def mention_features(view: View, history: History, place: int, material: str) -> list[float]:
     """The part that `material` plays in one message: who said it, when, and whether asked, told or corrected."""
-    message, plan = messages[place], view.plan
-    earlier, later = messages[:place], messages[place + 1 :]
-    told = message.may_give(material, plan)
-    told_before = any(other.may_give(material, plan) for other in earlier)
+    message, plan, products = history.messages[place], view.plan, history.given[place]
+    told, told_before = material in products, history.first_given.get(material, place) < place
     roles = [0.0] * (_ROLES - 8)
     if material in message.by_move:
         roles[2 * message.kind + (message.by_move[0] != material)] = 1.0
@@ -111,8 +136,6 @@ def mention_features(view: View, messages: Sequence[Reference], place: int, mate
         message.by_text[:1] == (material,) and not alone,
         message.by_text[-1:] == (material,) and not alone,
     ]
-    products = [name for name in message.named if message.may_give(name, plan)]
-    corrected = any(o.may_give(name, plan) and set(o.named) != set(message.named) for name in products for o in later)
     wrong = any(name in plan.recipes and {name, *plan.recipes[name]} != set(message.named) for name in products)
     age = view.duration - 1 - view.step(message.said.second)
     recency = [math.exp(-age / seconds) for seconds in (30, 90, 300)]
@@ -121,12 +144,12 @@ def mention_features(view: View, messages: Sequence[Reference], place: int, mate
         *(roles + silent if message.own else silent + roles),
         *(recency + [0.0] * 3 if message.own else [0.0] * 3 + recency),
         *(message.reply == name for name in _REPLIES),
-        corrected,
+        history.is_corrected(place),
         wrong,
         len(message.named) == 2,
-        not any(material in other.named for other in earlier),
-        not any(material in other.named for other in later),
-        not later,
+        history.first_named[material] == place,
+        history.last_named[material] == place,
+        place == len(history.messages) - 1,
         math.exp(-view.step(message.said.second) / 120),
         message.own,
     ]
@@ -197,7 +220,7 @@ def label_features(view: View, task: Task, answers: Sequence[str]) -> Array:
 
 @lru_cache(maxsize=64)
 def _colour_shares(video: Video, materials: tuple[str, ...]) -> Array:
-    frames, shown = (tensor.numpy() for tensor in load_frames(video, _SIGHT_SIDE))
+    frames, shown = load_frames(video, _SIGHT_SIDE)
     near = [(np.abs(frames.astype(np.int16) - COLOURS[m]).max(-1) <= _COLOUR_TOLERANCE) for m in materials]
     return np.stack([mask.mean((1, 2)) for mask in near], 1)[shown].astype(np.float32)
 

@@ -21,6 +21,7 @@ from cpa.game.tasks import Task, subject
 from cpa.game.vocabulary import INTENTIONS, MATERIALS
 from cpa.interface.predictor import Inputs, Prediction, Truth
 from cpa.neural.dropout import Dropout
+from cpa.neural.images import image_encoder
 from cpa.neural.predictor import ToMNetwork, answer_loss, likeliest_answers
 from cpa.neural.text import text_encoder
 from cpa.predictors.grounded import Grounded, evidence
@@ -63,10 +64,14 @@ class GroundedModel(Grounded, ToMNetwork):
         def layer(before: int, after: int) -> nn.Module:
             return nn.Sequential(nn.Linear(before, after), nn.ReLU(), Dropout(dropout))
 
-        self.reading = ReadingSettings(spec.modalities, self.options.leaked_args, spec.text_encoder, spec.version)
+        images = self.options.image_encoder
+        self.reading = ReadingSettings(
+            spec.modalities, self.options.leaked_args, spec.text_encoder, spec.version, images
+        )
         self.width = width
         mention = evidence.MENTION_WIDTH + (2 * _TEXT_WIDTH if spec.text_encoder else 0)
         self.given = evidence.PLAN_WIDTH + evidence.ASKED_WIDTH + evidence.SIGHT_WIDTH * ("V" in spec.modalities)
+        self.given += image_encoder(images).width if images else 0
         self.node = nn.Linear(self.given + mention, width)
         self.neighbours = nn.Linear(2 * width, width)
         self.activate = nn.Sequential(nn.ReLU(), Dropout(dropout))

@@ -14,11 +14,13 @@ from cpa.game.completions import Recipe
 from cpa.game.game import View
 from cpa.game.plan import Edge
 from cpa.game.tasks import Task, candidates
+from cpa.neural.images import image_encoder
 from cpa.neural.text import text_encoder
 from cpa.predictors.grounded import evidence
 from cpa.predictors.grounded.completions import COMPLETION_WIDTH, own_completions, partner_completions
 
 EDGE_WIDTH, RECIPE_WIDTH = 6, 8
+_LATELY = 45  # Seconds.
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class ReadingSettings:
     leaked_args: bool
     text_encoder: str | None
     version: int | str
+    image_encoder: str | None
 
 
 @dataclass(frozen=True)
@@ -95,17 +98,20 @@ def _mention_rows(messages: Sequence[evidence.Reference]) -> list[tuple[int, str
 def view_tables(view: View, reading: ReadingSettings, about_self: bool) -> ViewTables:
     plan, index = view.plan, view.plan.materials.index
     messages = evidence.read_messages(view, reading.modalities, reading.leaked_args, reading.version)
-    rows = _mention_rows(messages)
+    rows, history = _mention_rows(messages), evidence.History(messages, plan)
     nodes = [evidence.plan_features(plan), evidence.asked_features(view, about_self)]
     if "V" in reading.modalities:
         nodes.append(evidence.sight_features(view))
+    if reading.image_encoder:  # It cannot tell the materials apart, so each gets the same picture of the game.
+        seen = image_encoder(reading.image_encoder)(view.video, view.duration)[-_LATELY:].float().mean(0)
+        nodes.append((seen / len(seen) ** 0.5).expand(len(plan.nodes), -1).numpy())
     texts = torch.zeros(len(rows), 0)
     if reading.text_encoder:
         texts = text_encoder(reading.text_encoder)([messages[place].masked(name) for place, name in rows])
     return ViewTables(
         torch.from_numpy(np.concatenate(nodes, 1)),
         _numbers([(index(a), index(b)) for a, b in sorted(plan.edges)], 2),
-        _floats([evidence.mention_features(view, messages, *row) for row in rows], evidence.MENTION_WIDTH),
+        _floats([evidence.mention_features(view, history, *row) for row in rows], evidence.MENTION_WIDTH),
         texts,
         _numbers([index(material) for _, material in rows]),
     )

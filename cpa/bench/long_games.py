@@ -1,0 +1,73 @@
+"""Games with ten times the messages, games at the limits, and what-ifs on long chats."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from cpa.analysis.results import load_results
+from cpa.analysis.sources import sources
+from cpa.bench.commands import run_cpa, seconds
+from cpa.corpus.mindcraft.writer import write_corpus
+from cpa.corpus.simulator import simulate
+from cpa.corpus.sources import load_corpus
+from cpa.game.edits import Edit
+from cpa.game.events import Utterance
+from cpa.game.game import Game
+from cpa.game.tasks import Task, candidates
+from cpa.runs.store import StoredJob
+from cpa.worker import what_if
+
+_POP_UP_SECONDS = 75
+
+
+def _stretched(game: Game, messages: int, duration: int) -> Game:
+    """Its own messages and pop-ups over and over, evenly spread."""
+    chat = [
+        replace(game.utterances[n % len(game.utterances)], second=1 + n * (duration - 3) // messages)
+        for n in range(messages)
+    ]
+    pairs = []
+    for n, second in enumerate(range(_POP_UP_SECONDS, duration - 2, _POP_UP_SECONDS)):
+        pair = game.pairs[n % len(game.pairs)]
+        first, other = (replace(record, second=second) for record in pair.records)
+        pairs.append(replace(pair, records=(first, other)))
+    return replace(game, duration=duration, utterances=tuple(chat), pairs=tuple(pairs), unpaired=())
+
+
+def _folder(scratch: Path, messages: int, duration: int) -> Path:
+    corpus, path = simulate(15), scratch / f"{messages} in {duration} s"
+    games = tuple(_stretched(game, messages, duration) for game in corpus.games if game.pairs)
+    write_corpus(replace(corpus, games=games), path, video=False)
+    return path
+
+
+def _train(scratch: Path, corpus: Path, model: str, task: str) -> tuple[float, float]:
+    """The seconds of reading the views, one epoch and predicting; and the peak memory."""
+    epochs = ("--epochs", 1) * (model != "listener")
+    run = run_cpa(scratch, "train", "--corpus", corpus, "--model", model, "--task", task, *epochs, "--device", "cpu")
+    return StoredJob(run.output["run"]).status().summary["fit_seconds"], run.peak_mb
+
+
+def _what_ifs(scratch: Path) -> dict[str, float]:
+    corpus, figures = load_corpus(folder := _folder(scratch, 500, 1600)), {}
+    for model in ("grounded", "listener"):
+        _train(scratch, folder, model, "omk")
+        source = next(own for own in sources(load_results(corpus), Task.OMK) if own.spec.model == model)
+        warm, view = [view for game in corpus.games if candidates(view := game.view(1), Task.OMK)][:2]
+        what_if.ask(source, warm, [Edit()])
+        why = partial(what_if.reliance, source, view, candidates(view, Task.OMK)[0], view.duration - 1)
+        figures[f"why_seconds_{model}"] = seconds(why)
+        figures[f"over_time_seconds_{model}"] = seconds(partial(what_if.over_time, source, view, 0))
+    edits = [Edit(added=(Utterance(1, 2, f"it is gold and {name}"),)) for name in ("iron", "red", "lime")]
+    typed = (seconds(partial(what_if.ask, source, view, [edit])) for edit in edits)
+    return figures | {"what_if_seconds_listener": median(typed)}
+
+
+def measure(scratch: Path) -> dict[str, float]:
+    usual, tenfold, figures = _folder(scratch, 300, 3100), _folder(scratch, 3000, 3100), {}
+    for model, task in (("grounded", "omk"), ("graph", "knowledge")):
+        (short, _), (long, _) = (_train(scratch, corpus, model, task) for corpus in (usual, tenfold))
+        figures[f"tenfold_chat_{model}"] = long / short
+    _, figures["longest_games_mb"] = _train(scratch, _folder(scratch, 5000, 10_700), "graph", "knowledge")
+    return figures | _what_ifs(scratch)

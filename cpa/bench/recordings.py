@@ -1,0 +1,58 @@
+"""Opening and decoding recordings of the real size."""
+
+from functools import partial
+from pathlib import Path
+from statistics import median
+from urllib.parse import urlencode
+
+import numpy as np
+from PIL import Image
+
+from cpa.bench.commands import seconds
+from cpa.bench.server import DASHBOARD, browser_page, serving
+from cpa.corpus.mindcraft.pixels import resized
+from cpa.corpus.mindcraft.video import VideoFile
+from cpa.corpus.mindcraft.writer import write_corpus
+from cpa.corpus.simulator import simulate
+
+_GIF_SIZE, _GIF_FRAMES = (784, 440), 270  # The real width and height, and a tenth of a usual game.
+
+
+def write_recording(path: Path, frames: int = _GIF_FRAMES, size: tuple[int, int] = _GIF_SIZE) -> None:
+    """A pan over coarse noise, so that every frame differs as in a real recording."""
+    width, height = size
+    blocks = np.random.default_rng(0).integers(0, 256, (height // 4, (width + 3 * frames) // 4 + 1, 3), np.uint8)
+    world = Image.fromarray(blocks.repeat(4, 0).repeat(4, 1)).quantize(method=Image.Quantize.FASTOCTREE)
+    first, *rest = (world.crop((3 * n, 0, 3 * n + width, height)) for n in range(frames))
+    first.save(path, save_all=True, append_images=rest, duration=170, optimize=False)
+
+
+def pillow_frames(path: Path, step: int, side: int) -> list[np.ndarray]:
+    with Image.open(path) as gif:
+        found = []
+        for index in range(0, getattr(gif, "n_frames", 1), step):
+            gif.seek(index)
+            found.append(resized(gif, side))
+        return found
+
+
+def measure(scratch: Path) -> dict[str, float]:
+    for name in ("plain", "filmed"):
+        write_corpus(simulate(5), scratch / name, video=False)
+    write_recording(gif := scratch / "recording.gif")
+    for game in (scratch / "filmed" / "data").glob("*/*"):
+        for view in ("play1", "play2", "third"):
+            (game / f"{view}_{game.name}.gif").hardlink_to(gif)
+
+    with browser_page() as page, serving(DASHBOARD, scratch, CPA_AUTOSTART="0") as (address, _):
+
+        def open_game(name: str) -> None:
+            page.goto(f"{address}/games?{urlencode({'corpus': scratch / name})}")
+            page.get_by_text("This game has no video" if name == "plain" else "Show the video").first.wait_for(
+                timeout=120_000
+            )
+
+        turns = [[seconds(partial(open_game, name)) for name in ("plain", "filmed")] for _ in range(5)]
+    plain, filmed = map(median, zip(*turns, strict=True))
+    ours = min(seconds(lambda: VideoFile(gif, _GIF_FRAMES // 6).frames_at([32, 96])) for _ in range(2))
+    return {"gif_opening": filmed / plain, "gif_decoding_speedup": seconds(lambda: pillow_frames(gif, 6, 96)) / ours}

@@ -1,0 +1,80 @@
+"""Decoded frames on disk, so that a recording is decoded once for all sizes, workers and pages."""
+
+import zipfile
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from cpa.corpus.mindcraft.video import VideoFile
+from cpa.game.events import Video
+from cpa.workspace import folder, home, replacing
+
+if TYPE_CHECKING:
+    from cpa.game.events import Frames
+
+LARGE = 96
+_SIDES = (32, LARGE)
+_QUICK_BYTES = 2**20  # A file this small is decoded sooner than anyone would notice.
+
+
+def cache_key(video: Video) -> str:
+    return video.fingerprint + "-npz" * bool(isinstance(video, VideoFile) and video.beside)
+
+
+def _path(video: Video, side: int) -> Path:
+    return home() / "cache" / "frames" / f"{cache_key(video)}-{side}.npz"
+
+
+def _cached(video: Video, side: int) -> "Frames | None":
+    import numpy as np
+
+    with suppress(OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile), np.load(_path(video, side)) as cached:
+        return cached["frames"], cached["shown"]
+    return None
+
+
+def _decode(video: Video, side: int, *, wait: bool = True) -> "Frames":
+    import numpy as np
+
+    with FileLock(folder("cache", "frames") / f"{cache_key(video)}.lock").acquire(blocking=wait):
+        if frames := _cached(video, side):
+            return frames
+        sides = list(dict.fromkeys((side, *_SIDES))) if isinstance(video, VideoFile) else [side]
+        decoded = video.frames_at(sides) if isinstance(video, VideoFile) else [video.frames(side)]
+        for own, (pixels, shown) in zip(sides, decoded, strict=True):
+            with replacing(_path(video, own)) as scratch:
+                np.savez(scratch, frames=pixels, shown=shown)
+        return decoded[0]
+
+
+def load_frames(video: Video, side: int) -> "Frames":
+    """The video's distinct frames, and which of them each second shows."""
+    return _cached(video, side) or _decode(video, side)
+
+
+def is_slow(video: Video) -> bool:
+    """Whether it is a large file that has not been decoded yet."""
+    with suppress(OSError):
+        is_large = isinstance(video, VideoFile) and video.path.stat().st_size > _QUICK_BYTES
+        return is_large and not _path(video, LARGE).exists()
+    return False
+
+
+def decode_all(videos: Iterable[Video], threads: int, on_progress: Callable[[int, int], None]) -> None:
+    """Fills the cache side by side. A video that another process is decoding is left to it."""
+
+    def decode(video: Video) -> None:
+        with suppress(Timeout):
+            _decode(video, LARGE, wait=False)
+
+    slow, pool = list(filter(is_slow, videos)), ThreadPoolExecutor(threads)
+    try:
+        for done, future in enumerate(as_completed([pool.submit(decode, video) for video in slow]), 1):
+            future.result()
+            on_progress(done, len(slow))
+    finally:
+        pool.shutdown(cancel_futures=True)
