@@ -97,7 +97,8 @@ def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
         {  # Apart from the lines: on a second draw, plotly drops some texts of a trace that has gaps.
             "x": [_ACROSS[1]] * len(controls),
             "y": list(controls.values()),
-            "mode": "text",
+            "mode": "markers+text",
+            "marker": {"size": 3, "opacity": 0},  # It lifts the name off its line.
             "text": list(controls),
             "textposition": "top left",
             "textfont": {"size": 10},

@@ -25,14 +25,17 @@ def _choose(label: str, key: str, task: Task, default: Contender | None) -> Cont
     offered = {own.id: own for own in contenders(results, task)}
     if (asked := address.read(key)) and asked not in (*offered, _ALONE):  # An address may name it as a command does.
         try:
-            offered[asked] = find_contender(results, task, asked)
+            offered[asked] = named = find_contender(results, task, asked)
+            if named.id != asked:
+                offered.pop(named.id, None)
         except CpaError as error:
             if address.is_from_link(key):
                 address.refuse(key, str(error))
     labels = {name: own.label for name, own in offered.items()} | (
         {_ALONE: "nothing: analyse A alone"} if key == "b" else {}
     )
-    return offered.get(address.choose(label, key, labels, default=default.id if default else _ALONE))
+    usual = next((name for name, own in offered.items() if default and own.id == default.id), _ALONE)
+    return offered.get(address.choose(label, key, labels, default=usual))
 
 
 def choose_sides(task: Task) -> tuple[Contender, Contender | None]:

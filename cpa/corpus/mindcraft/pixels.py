@@ -52,7 +52,7 @@ def _stored(path: Path) -> Pixels:
 
 @contextmanager
 def _gif(path: Path) -> Iterator[InputContainer]:
-    """FFmpeg decodes a GIF several times faster than Pillow, and lets other threads run meanwhile."""
+    """FFmpeg composes the frames in C, and lets other threads run meanwhile."""
     import av
 
     try:
