@@ -51,6 +51,7 @@ def test_the_long_commands_are_accepted(cpa, page, tmp_path):
         assert outcome.code == 0, (words, outcome.err)
 
 
+@pytest.mark.slow
 @pytest.mark.browser
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdfLaTeX")
 def test_the_tutorial_ends_in_a_paper(cpa, tmp_path, monkeypatch):

@@ -118,7 +118,7 @@ def mentions(text: str, materials: tuple[str, ...]) -> tuple[Mention, ...]:
 
     def joined(place: int) -> str:
         """The word at `place`, if only a space or a hyphen stands before it."""
-        near = place < len(words) and not text[words[place - 1].end() : words[place].start()].strip(" _-")
+        near = place < len(words) and not text[words[place - 1].end() : words[place].start()].strip(" \t\xa0_-")
         return words[place][0].lower() if near else ""
 
     found, first = [], 0

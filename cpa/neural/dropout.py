@@ -10,7 +10,7 @@ class Dropout(nn.Dropout):
     def forward(self, input: Tensor) -> Tensor:
         if not self.training or self.p == 0 or input.device.type != "cpu":
             return super().forward(input)
-        return input * self.kept(input.shape).to(input.dtype).mul_(1 / (1 - self.p))
+        return input * self.kept(input.shape).to(input.device, input.dtype).mul_(1 / (1 - self.p))
 
     def kept(self, shape: tuple[int, ...]) -> Tensor:
         """A mask on the CPU. Each 64-bit draw decides four elements."""

@@ -21,7 +21,7 @@ from cpa.workspace import folder, home, remove, write_json
 LOCAL = "local"
 QUICK = "quick"  # One worker kept free for what-ifs, so that they never wait behind training.
 RAY = "ray:"  # Followed by the cluster's address.
-_ANEW = ".asked-anew"  # Changes whenever a job gets another ticket.
+_SUBMITTED = ".submitted"  # Changes whenever a job may have got another ticket.
 _reading = threading.Lock()
 
 
@@ -57,12 +57,11 @@ def submit(
         remove(entry.path / STOP)
         if not entry.status().finished:
             ticket = Ticket(background, now + place, job.id, lane, device, workers)
-            asked_before = (entry.path / ASKED).exists()
             (entry.path / f"{asker}{WANTED}").touch()
             write_json(entry.path / ASKED, asdict(ticket))
             write_json(folder("queue") / job.id, asdict(ticket))
-            if asked_before:
-                write_json(folder("queue") / _ANEW, ticket.issued)
+    if lane != QUICK:  # A what-if's ticket is the same each time.
+        write_json(folder("queue") / _SUBMITTED, now)
     return submitted
 
 
@@ -74,20 +73,20 @@ def last_ticket(entry: StoredJob) -> Ticket | None:
 
 
 @lru_cache(maxsize=1)
-def _read_so_far(queue: Path, anew: str) -> dict[str, Ticket]:
-    """In the order of service. Each ticket is read once, until a job is asked for anew and so gets another."""
+def _read_so_far(queue: Path, submitted: str) -> dict[str, Ticket]:
+    """In the order of service. Each ticket is read once, until the next submission."""
     return {}
 
 
 def tickets() -> list[Ticket]:
     """In the order of service."""
-    queue, anew, names = home() / "queue", "", set[str]()
+    queue, submitted, names = home() / "queue", "", set[str]()
     with suppress(OSError):
-        anew = (queue / _ANEW).read_text(encoding="utf-8")
+        submitted = (queue / _SUBMITTED).read_text(encoding="utf-8")
     with suppress(OSError):
         names = {name for name in os.listdir(queue) if name[0] != "."}  # noqa: PTH208
     with _reading:
-        known, new = _read_so_far(queue, anew), []
+        known, new = _read_so_far(queue, submitted), []
         for name in names - known.keys():
             with suppress(OSError, ValueError, TypeError):  # Taken meanwhile, or not ours.
                 new.append(Ticket(**json.loads((queue / name).read_bytes())))

@@ -173,6 +173,7 @@ def test_the_published_figures_are_whole():
     assert published(2).query("task == 'omk' and model == 'graph' and condition == 'none'")["f1"].item() == 57.6
 
 
+@pytest.mark.slow
 def test_the_positive_control_helps_with_true_labels_and_not_with_shuffled_ones():
     for reveal in (0.0, 1.0):
         for seed in (1, 42, 123):

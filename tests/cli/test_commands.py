@@ -25,6 +25,7 @@ def test_simulate_games_and_show(cpa, tmp_path):
     assert "hidden from player" in cpa("show", games[0]["id"], "--corpus", tmp_path / "out").out
 
 
+@pytest.mark.slow
 def test_the_same_command_gives_the_same_predictions_in_another_workspace(cpa, tmp_path):
     here = cpa(*TRAIN).json
     there = json.loads(command(*TRAIN, env=os.environ | {"CPA_HOME": str(tmp_path / "there")}).communicate()[0])
@@ -130,7 +131,8 @@ def test_runs_stored_in_every_format_open_whole(cpa, home, layout, run):
     shutil.copytree(ROOT / "tests" / "stored" / layout, home)
     (row,) = [row for row in cpa("runs", "--json").json if row["run"] == run]
     entry = StoredJob(run)
-    assert row["state"] == "finished" and entry.curve() and entry.job().id == run
+    assert row["state"] == "finished" and entry.job().id == run
+    assert bool(entry.curve()) == (row["model"] != "listener")
     assert api.predict(run, row["corpus"], split="all")["probability"].equals(entry.table()["probability"])
     again = run_now(Inference(entry.training().corpus, run), "cpu").table()
     stored = entry.table()

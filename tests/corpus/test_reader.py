@@ -247,6 +247,7 @@ def one_game(tmp_path_factory):
     return root
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(st.sampled_from(["mcc*", "web*", "plan*", "dataset_splits*", "*move_labels*", "play1*"]), st.data())
 def test_mutated_bytes_give_a_game_or_our_error(one_game, pattern, data):

@@ -9,6 +9,7 @@ from cpa.game.game import views_of
 from cpa.game.tasks import Task
 from cpa.interface.predictor import Inputs
 from cpa.neural import devices, loop
+from cpa.neural.frames import FrameEncoder
 from cpa.neural.loop import Stepper
 from cpa.runs.devices import Device, cpu_device
 from cpa.runs.jobs import Inference
@@ -57,9 +58,11 @@ class Placement(torch.overrides.TorchFunctionMode):
 
 
 @pytest.mark.parametrize(("model", "task"), KINDS)
-def test_no_tensor_is_left_on_the_wrong_device(model, task, encoder):
+def test_no_tensor_is_left_on_the_wrong_device(model, task, encoder, monkeypatch):
     from cpa.predictors.graph.transformer import _sinusoids
 
+    # The pretend card calls itself a CPU, yet must take the path of a real one.
+    monkeypatch.setattr(FrameEncoder, "_train_on_cpu", lambda self, chunks: self._encode(torch.cat(chunks)))
     built, batch, inputs = prepared(model, task, encoder)
     encoded = [example.encoded for example in batch]
     _sinusoids.cache_clear()

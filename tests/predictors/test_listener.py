@@ -133,6 +133,7 @@ def test_the_explanation_names_the_evidence_and_its_worlds_hold_the_marginals():
     assert belief["exact"] and belief["worlds"][0]["recipes"] == {GOLD: (IRON, RED)}
 
 
+@pytest.mark.slow
 def test_on_simulated_games_it_beats_the_controls_that_read_no_labels_and_the_partner_model_helps():
     corpus, setup = simulate(100, 5), Setup(folds=5)
     for fold in setup.fold_names:

@@ -139,6 +139,7 @@ def fitted_f1(**fields):
     return validate(model, few)[1], few
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", CPA_TASKS)
 def test_graph_fits_a_few_games_far_above_all_candidates(task):
     f1, few = fitted_f1(task=task, loss="candidates", epochs=400)
@@ -146,6 +147,7 @@ def test_graph_fits_a_few_games_far_above_all_candidates(task):
     assert f1 > 25 + np.mean([edge_f1(edges, e.truth.missing) for edges, e in zip(accepted, few, strict=True)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "task"), list(product(NETWORKS, TOM_TASKS)))
 def test_each_tom_model_fits_a_few_games(model, task):
     f1, few = fitted_f1(model=model, task=task, epochs=100 if model != "grounded" else 300)

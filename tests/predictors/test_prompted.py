@@ -125,6 +125,7 @@ def test_a_stored_run_calls_no_host_that_was_not_named_here(cpa, home):
         assert "not named here" in cpa("predict", run, "--corpus", FEW, "--split", "all").err and len(requests) == made
 
 
+@pytest.mark.slow
 def test_a_real_model_replies_alike_in_process_and_behind_a_server():
     local = LanguageModel(SMOL, None, 4)
     try:

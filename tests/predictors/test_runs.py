@@ -25,6 +25,7 @@ from tests.support import NETWORKS, job_of, train, with_other_secrets
 FEW = simulate(5, 11)
 
 
+@pytest.mark.slow
 def test_every_kind_of_run_in_the_paper_study_trains_and_judges_each_view(encoder):
     plan = plan_study(load_study("paper", seed=1, epochs=1, text_encoder=encoder), FEW)
     assert len(plan.runs) == 92 and not plan.impossible

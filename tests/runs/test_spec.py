@@ -29,11 +29,12 @@ def test_all_that_decides_a_result_is_in_the_id():
         **{"rate": 0.5, "batch": 3, "patience": 3, "keep": "last", "width": 64, "dropout": 0.3, "edges": "both"},
         **{"loss": "candidates", "sampling": "naive", "scorer": "mlp", "feed_forward": 8},
     }
-    assert changes.keys() - {"corpus"} == FIELDS.keys() and options.keys() == {
+    assert changes.keys() - {"corpus"} == FIELDS.keys() and {*options, "image_encoder"} == {
         own.name for own in shipped("graph").options
     }
     jobs = [job_of(**base | {name: value}) for name, value in changes.items()]
     jobs += [job_of(**base, options={name: value}) for name, value in options.items()]
+    jobs += [job_of(modalities="V", options={"image_encoder": name}) for name in (None, "x")]
     jobs += [job_of(**base), job_of(model="grounded"), job_of(model="grounded", leaked_args=True)]
     assert len({job.id for job in jobs}) == len(jobs)
 

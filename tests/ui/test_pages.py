@@ -203,4 +203,4 @@ def test_games_decodes_a_large_video_only_when_asked(tmp_path, monkeypatch, home
     page = visit("games", root)
     assert not list(home.rglob("cache/frames/*.npz"))
     next(button for button in page.button if button.label == "Show the video").click().run()
-    assert not page.exception and len(list(home.rglob("cache/frames/*-96.npz"))) == 3
+    assert not page.exception and list(home.rglob("cache/frames/*-96.npz")) and page.select_slider

@@ -56,6 +56,7 @@ def test_results_on_ray_equal_the_local_ones(cluster, cpa, tmp_path, monkeypatch
     assert len(remote) == 3 and all(run_now(job, "cpu").table().equals(table) for job, table in remote.items())
 
 
+@pytest.mark.slow
 def test_a_run_is_retried_when_its_ray_worker_dies(cluster):
     address, head = cluster
     (entry,) = pool.start([job_of(task="status", model="baseline", epochs=9)], ray=address)

@@ -45,6 +45,7 @@ def assert_failed(entry, reason):
     assert status.state is State.FAILED and reason in status.reason, status
 
 
+@pytest.mark.slow
 def test_a_worker_killed_mid_epoch(bystander, workers, undisturbed):
     (entry,) = pool.start([job := job_of(**LONG)], device="cpu")
     eventually(entry.curve)
@@ -70,6 +71,7 @@ def test_a_worker_killed_mid_write(bystander, undisturbed):
     assert not list(entry.path.glob(".*"))
 
 
+@pytest.mark.slow
 def test_the_same_run_from_two_tabs_and_the_command_line_trains_once(bystander, undisturbed):
     job = job_of(**LONG)
     line = command("train", "--corpus", SMALL, *(f"--{name}={value}" for name, value in LONG.items()), "--json")
