@@ -21,6 +21,12 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """The files with browser tests take longest, so they start first and no core idles at the end."""
+    longest = {item.path for item in items if item.get_closest_marker("browser")}
+    items.sort(key=lambda item: item.path not in longest)
+
+
 def workers_of(home):
     found = []
     for process in psutil.process_iter():

@@ -127,6 +127,7 @@ def test_a_study_survives_a_restart_of_the_server(page, server, tmp_path, worker
     assert run_now(job, "cpu").table().equals(table)
 
 
+@pytest.mark.slow
 def test_the_analysis_pages_empty(page, server):
     with server() as address:
         for name in ("ablations", "probing", "correlation"):
@@ -165,6 +166,7 @@ def test_the_analysis_pages_filled(page, server, filled):
             settled(page)
 
 
+@pytest.mark.slow
 def test_time_why_and_what_if(page, server, small):
     game, place, said = next(
         (game, place, said)
@@ -228,6 +230,7 @@ def test_users_text_stays_text(page, server, tmp_path):
         expect(page.get_by_text(f"Corpus: {folder.name}")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_the_download_button_shows_why_a_download_failed(page, server, monkeypatch):
     for name in ("HF_ENDPOINT", "CPA_CONFIG_URL"):
         monkeypatch.setenv(name, f"http://127.0.0.1:{free_port()}")
@@ -248,6 +251,7 @@ def test_the_server_listens_on_loopback_and_refuses_other_host_names(tmp_path):
                 assert status in connection.recv(64)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_installed_outside_the_checkout_it_serves_every_page_and_trains(page, tmp_path, installed, source):
     python = installed(source)
