@@ -107,6 +107,7 @@ def test_each_fold_chooses_its_own_setting_on_its_own_validation_games(small):
     assert {run.fold: run.summary["validation_f1"] for run in best.runs} == scores and best.swept == 3
 
 
+@pytest.mark.slow
 def test_with_the_candidates_loss_patience_waits_out_the_flat_start():
     run = train(simulate(), loss="candidates", epochs=None)
     assert run.status().summary["validation_f1"] > 25 > run.curve()[0]["validation_f1"]

@@ -137,6 +137,7 @@ def test_the_analysis_pages_empty(page, server):
             expect(page.locator(".js-plotly-plot")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_the_analysis_pages_filled(page, server, filled):
     with server() as address:
         page.goto(address("ablations"))

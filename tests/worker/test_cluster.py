@@ -48,6 +48,7 @@ def cluster():
                         process.kill()
 
 
+@pytest.mark.slow
 def test_results_on_ray_equal_the_local_ones(cluster, cpa, tmp_path, monkeypatch):
     (study := tmp_path / "study.toml").write_text('task = ["omk", "pmk"]\ntom = "status"\nepochs = 2')
     rows = cpa("study", study, "--corpus", SMALL, "--ray", cluster[0], "--json").json

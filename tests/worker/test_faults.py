@@ -153,6 +153,7 @@ def test_a_corpus_edited_after_training(bystander, folder, cpa, undisturbed):
     assert run_now(job, "cpu").table().equals(undisturbed(job))
 
 
+@pytest.mark.slow
 def test_stopping_retrying_and_deleting(bystander):
     job = job_of(tom="status", model="baseline", epochs=400)
     feeder, entry = pool.start([job], device="cpu", workers=1)
@@ -170,6 +171,7 @@ def test_stopping_retrying_and_deleting(bystander):
     assert not feeder.path.exists() and entry.status().finished
 
 
+@pytest.mark.slow
 def test_a_study_goes_on_past_a_failed_run_and_resumes(cpa, tmp_path, encoder):
     study = tmp_path / "study.toml"
     study.write_text('task = "omk"\nmodalities = ["D", "M"]\ntom = "status"\nepochs = 1')
@@ -181,6 +183,7 @@ def test_a_study_goes_on_past_a_failed_run_and_resumes(cpa, tmp_path, encoder):
     assert [row["seconds"] for row in json.loads(cpa(*arguments).out)[2:]] == [row["seconds"] for row in rows[2:]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("torch", "reason"),
     [("raise ImportError('a broken build')", "a broken build"), ("import os; os._exit(139)", "torch killed it")],
@@ -199,6 +202,7 @@ def test_a_worker_that_cannot_load_torch_fails_its_jobs_and_a_retry_keeps_the_de
     assert started[0].status().finished
 
 
+@pytest.mark.slow
 def test_a_script_in_the_users_folder_does_not_replace_a_library(tmp_path, monkeypatch, workers):
     (tmp_path / "statistics.py").write_text("raise SystemExit('the user script ran')")
     monkeypatch.chdir(tmp_path)
