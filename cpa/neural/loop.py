@@ -53,16 +53,9 @@ def batches(examples: Sequence[Encoded], size: int, rng: random.Random) -> list[
     return rng.sample(grouped, len(grouped))
 
 
-def _parts(model: TorchPredictor, batch: Sequence[Encoded], most: int) -> Iterator[Sequence[Encoded]]:
-    """At most `most` views each, and fewer where the model expects them to take too much memory."""
-    for chunk in chunks(batch, most):
-        part: list[Encoded] = []
-        for example in chunk:
-            if part and not model._fits([own.view for own in (*part, example)]):
-                yield part
-                part = []
-            part.append(example)
-        yield part
+def _fitting(model: TorchPredictor, views: Sequence[View]) -> int:
+    """How many of the first views the model expects one pass to hold, and at least one."""
+    return next((count for count in range(len(views), 1, -1) if model._fits(views[:count])), 1)
 
 
 class Stepper:
@@ -96,10 +89,13 @@ class Stepper:
 
     def gradients(self, batch: Sequence[Encoded]) -> float:
         self.optimiser.zero_grad()
-        total = 0.0
-        for part in _parts(self.model, batch, self.at_once):
+        total, rest = 0.0, batch
+        while rest:
+            count = _fitting(self.model, [example.view for example in rest[: self.at_once]])
+            part, rest = rest[:count], rest[count:]
             encoded = [example.encoded for example in part]
-            with torch.autocast(self.model.device.type, self.half, enabled=self.half is not None):
+            # Within a caller's autocast block, cached casts of the weights would outlive this step.
+            with torch.autocast(self.model.device.type, self.half, self.half is not None, cache_enabled=False):
                 output = self.model(encoded)
             loss = self.model.loss(encoded, output, [example.truth for example in part]) * len(part) / len(batch)
             self.scaler.scale(loss).backward()
@@ -117,8 +113,7 @@ def in_batches(
     while len(results) < len(order):
         check_stop()
         places = order[len(results) : len(results) + size]
-        while len(places) > 1 and not model._fits([views[place] for place in places]):
-            places.pop()
+        del places[_fitting(model, [views[place] for place in places]) :]
         with advising_on_memory(model.device), torch.no_grad():
             try:
                 results.update(zip(places, work([items[place] for place in places]), strict=True))

@@ -4,6 +4,8 @@ import os
 import threading
 import time
 import uuid
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -73,16 +75,20 @@ def resources(ticket: queue.Ticket, cluster_has_gpu: bool) -> dict[str, float]:
     return {"num_cpus": 1, "num_gpus": 1 / runs_per_gpu([StoredJob(ticket.id).job()]) if on_gpu else 0}
 
 
+@cache
+def _remote(task: Callable[..., Any], on_gpu: bool) -> Any:
+    """A process stays on the first card that it used, so a GPU worker ends with its task. A CPU worker stays warm."""
+    return ray.remote(max_calls=1 if on_gpu else 0)(task)
+
+
 def _serve(lane: str) -> None:
-    # A process stays on the first card that it used, so a GPU worker ends with its task. A CPU worker stays warm.
-    on_cpu, on_gpu = (ray.remote(max_calls=calls)(_task) for calls in (0, 1))
     has_gpu = bool(ray.cluster_resources().get("GPU"))
     flying: dict[Any, str] = {}
     while flying or any(ticket.lane == lane for ticket in queue.tickets()):
         for ticket in queue.ready(lane):
             if ticket.id not in flying.values():
                 needed = resources(ticket, has_gpu)
-                options = (on_gpu if needed["num_gpus"] else on_cpu).options(max_retries=_RETRIES, **needed)
+                options = _remote(_task, needed["num_gpus"] > 0).options(max_retries=_RETRIES, **needed)
                 flying[options.remote(str(home()), ticket.id, ticket.device)] = ticket.id
         time.sleep(0.2)
         for result in ray.wait(list(flying), num_returns=len(flying), timeout=0)[0] if flying else ():

@@ -39,7 +39,10 @@ def borrowed_process(threads: int) -> Iterator[None]:
             restore.enter_context(torch.random.fork_rng(devices=cards))
             restore.enter_context(torch.inference_mode(False))
             restore.enter_context(torch.enable_grad())
-            restore.enter_context(torch.autocast("cpu", enabled=False))
+            # Not an autocast block: within one, a model's own blocks would keep their first cast of the weights.
+            for kind in ("cpu", "cuda"):
+                restore.callback(torch.set_autocast_enabled, kind, torch.is_autocast_enabled(kind))
+                torch.set_autocast_enabled(kind, False)
             restore.callback(torch.set_default_dtype, torch.get_default_dtype())
             restore.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_default_dtype(torch.float32)

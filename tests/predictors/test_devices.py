@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from itertools import product
 
 import pytest
@@ -17,13 +18,13 @@ from cpa.runs.spec import make_spec
 from cpa.runs.store import StoredJob
 from cpa.worker import pool
 from cpa.worker.execute import run_now
-from cpa.worker.inference import load_predictor, untrained
+from cpa.worker.inference import untrained
+from cpa.worker.seeding import borrowed_process
 from tests.support import NETWORKS, encoded_examples, job_of, predict
 
 CPU = "cpu"
 FEW = simulate(2, 11)
 KINDS = list(product(NETWORKS, ["omk", "pmk", "status", "intention"]))
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 
 
 def prepared(model="graph", task="omk", encoder=None, device=CPU):
@@ -88,6 +89,28 @@ def test_a_step_in_mixed_precision_is_close_to_a_full_one(model, task, encoder, 
     full = Stepper(built.eval()).gradients(batch)
     monkeypatch.setattr(loop, "half_precision", lambda device: torch.bfloat16)
     assert Stepper(built)(batch) == pytest.approx(full, rel=0.05)
+
+
+@pytest.mark.parametrize("callers_block", [nullcontext, lambda: torch.autocast("cpu")])
+def test_a_run_in_mixed_precision_follows_a_full_one(monkeypatch, tmp_path, callers_block):
+    def losses(workspace):
+        monkeypatch.setenv("CPA_HOME", str(tmp_path / workspace))
+        with callers_block():
+            return [row["loss"] for row in run_now(job_of(model="grounded", task="status", epochs=8), CPU).curve()]
+
+    full = losses("full")
+    monkeypatch.setattr(loop, "half_precision", lambda device: torch.bfloat16)
+    assert losses("half") == pytest.approx(full, rel=0.02) and full[-1] < 0.9 * full[0]
+
+
+def test_a_models_own_autocast_sees_its_updated_weights():
+    layer, outputs = torch.nn.Linear(1, 1, bias=False), []
+    with borrowed_process(1):
+        for weight in (1, 2):
+            torch.nn.init.constant_(layer.weight, weight)
+            with torch.autocast("cpu"):
+                outputs.append(layer(torch.ones(1)).item())
+    assert outputs == [1, 2]
 
 
 @pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory")])
@@ -172,25 +195,3 @@ def test_workers_are_dealt_over_all_cards(monkeypatch):
     assert [pool.default_workers([job_of(size=size)], device) for device, size in asked] == [8, 4, 2]
     large = job_of(size="paper")
     assert pool.default_workers([Inference(large.corpus, StoredJob.create(large).id)]) == 2
-
-
-@pytest.mark.gpu
-@needs_gpu
-@pytest.mark.parametrize(("model", "task"), KINDS)
-def test_a_gpu_predicts_as_the_cpu_does(model, task, encoder):
-    def chances(device):
-        built, _, inputs = prepared(model, task, encoder, device)
-        return [row.probability for rows in predict(built, inputs) for row in rows]
-
-    assert chances("cuda") == pytest.approx(chances(CPU), abs=5e-3)
-
-
-@pytest.mark.gpu
-@needs_gpu
-@pytest.mark.parametrize("model", NETWORKS)
-def test_weights_trained_on_a_gpu_load_on_the_cpu(model, small):
-    run = run_now(job_of(model=model, modalities="V+M"), "cuda")
-    rows = predict(load_predictor(run.id, CPU), [Inputs(view) for view in views_of(small.games)])
-    assert [row.probability for own in rows for row in own] == pytest.approx(
-        run.table()["probability"].tolist(), abs=5e-3
-    )

@@ -43,10 +43,10 @@ GOLDEN = {
 
 @pytest.mark.parametrize(("model", "task"), GOLDEN)
 def test_a_result_does_not_change_while_its_id_stays(model, task):
-    run = cpa.train(SMALL, task=task, model=model, epochs=2 if model in NETWORKS else None)
+    run = cpa.train(SMALL, task=task, model=model, epochs=2 if model in NETWORKS else None, device="cpu")
     expected_id, expected = GOLDEN[model, task]
     assert run == expected_id
-    assert (cpa.predict(run, SMALL)["probability"] ** 2).mean() == pytest.approx(expected, rel=2e-3)
+    assert (cpa.predict(run, SMALL, device="cpu")["probability"] ** 2).mean() == pytest.approx(expected, rel=2e-3)
 
 
 def test_every_shipped_predictor_that_needs_no_download_is_covered():

@@ -1,5 +1,6 @@
 """Studies on a real Ray cluster, bound to loopback."""
 
+import json
 import os
 import secrets
 import subprocess
@@ -25,6 +26,7 @@ LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENAB
 
 @pytest.fixture(scope="module")
 def cluster():
+    """Its two cards are only declared."""
     port = free_port()
     # Not under tmp_path: Ray's socket paths must be short.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, pytest.MonkeyPatch.context() as patch:
@@ -32,7 +34,7 @@ def cluster():
             LOOPBACK_ONLY | {"RAY_TMPDIR": scratch, "RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
         ).items():
             patch.setenv(name, value)
-        flags = f"--node-ip-address=127.0.0.1 --port={port} --num-cpus=2 --num-gpus=0 --object-store-memory=80000000"
+        flags = f"--node-ip-address=127.0.0.1 --port={port} --num-cpus=2 --num-gpus=2 --object-store-memory=80000000"
         flags += " --include-dashboard=false --disable-usage-stats --no-monitor --block"
         line = [sys.executable, "-u", str(Path(__file__).with_name("ray_head.py")), "start", "--head", *flags.split()]
         with (log := Path(scratch) / "head.log").open("w") as output:
@@ -51,7 +53,7 @@ def cluster():
 @pytest.mark.slow
 def test_results_on_ray_equal_the_local_ones(cluster, cpa, tmp_path, monkeypatch):
     (study := tmp_path / "study.toml").write_text('task = ["omk", "pmk"]\ntom = "status"\nepochs = 2')
-    rows = cpa("study", study, "--corpus", SMALL, "--ray", cluster[0], "--json").json
+    rows = cpa("study", study, "--corpus", SMALL, "--ray", cluster[0], "--device", "cpu", "--json").json
     remote = {StoredJob(row["run"]).job(): StoredJob(row["run"]).table() for row in rows}
     monkeypatch.setenv("CPA_HOME", str(tmp_path / "local"))
     assert len(remote) == 3 and all(run_now(job, "cpu").table().equals(table) for job, table in remote.items())
@@ -60,7 +62,7 @@ def test_results_on_ray_equal_the_local_ones(cluster, cpa, tmp_path, monkeypatch
 @pytest.mark.slow
 def test_a_run_is_retried_when_its_ray_worker_dies(cluster):
     address, head = cluster
-    (entry,) = pool.start([job_of(task="status", model="baseline", epochs=9)], ray=address)
+    (entry,) = pool.start([job_of(task="status", model="baseline", epochs=9)], ray=address, device="cpu")
     eventually(entry.curve)
     busy = [process for process in head.children(recursive=True) if "ray::_task" in " ".join(process.cmdline())]
     assert busy and not entry.status().finished
@@ -77,6 +79,15 @@ def test_a_node_that_cannot_see_the_workspace_is_named(cluster, tmp_path):
         [sys.executable, "-c", check, cluster[0], tmp_path / "unseen"], capture_output=True, text=True
     )
     assert f"Ray node 127.0.0.1 cannot see the workspace {os.environ['CPA_HOME']}" in done.stderr
+
+
+def test_a_gpu_task_gets_a_new_process_that_sees_one_card(cluster):
+    check = "import json, os, ray, sys; from cpa.worker.cluster import _remote; ray.init(sys.argv[1])\n"
+    check += "task = _remote(lambda: (os.getpid(), os.environ['CUDA_VISIBLE_DEVICES']), True).options(num_gpus=0.25)\n"
+    check += "print(json.dumps([ray.get(task.remote()) for _ in range(2)]))"
+    done = subprocess.run([sys.executable, "-c", check, cluster[0]], capture_output=True, text=True, check=True)
+    processes, cards = zip(*json.loads(done.stdout.splitlines()[-1]), strict=True)
+    assert len(set(processes)) == 2 and set(cards) <= {"0", "1"}
 
 
 def test_an_unreachable_cluster_is_refused_before_anything_is_queued(cpa, home):
