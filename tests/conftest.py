@@ -1,4 +1,5 @@
 import os
+import signal
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +15,8 @@ pytest_plugins = ["tests.installing"]
 
 # Tests run side by side, and threads that wait for a busy core slow torch tenfold.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# A background job ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)

@@ -1,6 +1,7 @@
 """Dropout that is cheap on a CPU, where drawing one number an element took a quarter of a training step."""
 
 import math
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -10,10 +11,12 @@ class Dropout(nn.Dropout):
     def forward(self, input: Tensor) -> Tensor:
         if not self.training or self.p == 0 or input.device.type != "cpu":
             return super().forward(input)
-        return input * self.kept(input.shape).to(input.device, input.dtype).mul_(1 / (1 - self.p))
+        (kept,) = self.kept_in_pieces([input.shape])
+        return input * kept.to(input.device, input.dtype).mul_(1 / (1 - self.p))
 
-    def kept(self, shape: tuple[int, ...]) -> Tensor:
-        """A mask on the CPU. Each 64-bit draw decides four elements."""
-        count = math.prod(shape)
-        draws = torch.empty(count // 4 + 1, dtype=torch.int64, device="cpu").random_(-(2**63), None)
-        return draws.view(torch.int16)[:count].view(shape) >= round((self.p - 0.5) * 2**16)
+    def kept_in_pieces(self, shapes: Sequence[tuple[int, ...]]) -> Iterator[Tensor]:
+        """One mask on the CPU. Each 64-bit draw decides four elements, so all pieces but the last hold a multiple."""
+        for number, shape in enumerate(shapes, 1):
+            count = math.prod(shape)
+            draws = torch.empty(count // 4 + (number == len(shapes)), dtype=torch.int64, device="cpu")
+            yield draws.random_(-(2**63), None).view(torch.int16)[:count].view(shape) >= round((self.p - 0.5) * 2**16)

@@ -1,6 +1,7 @@
 """The CNN of Bara et al. (2023), which is trained with its model."""
 
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -13,7 +14,10 @@ from cpa.neural.dropout import Dropout
 
 _PIXELS_AT_ONCE = 256 * 96 * 96
 _PIXELS_IN_CACHE = 32 * 96 * 96  # A CPU is twice as fast on pieces that stay in its cache.
-_FRAMES_KEPT = 2048  # Their activations wait for the backward pass: 2.7 GB at paper size. The rest are recomputed.
+_HEAD = 4  # The last layers have many weights and few activations, so they take all pieces at once.
+_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], 1).astype(np.float32)  # Of each byte.
+# Recomputing in the backward pass keeps memory flat, however long the games.
+_recomputed = partial(checkpoint, use_reentrant=False)
 
 
 class FrameEncoder(nn.Module):
@@ -47,31 +51,30 @@ class FrameEncoder(nn.Module):
                     values = layer(values)
         return found
 
-    def _masked(self, frames: Tensor, masks: list[np.ndarray]) -> Tensor:
-        """`_encode`, with dropout's masks given as packed bits."""
-        values, rest = frames.permute(0, 3, 1, 2).contiguous().float() / 255, iter(masks)
-        for layer in self.layers:
+    def _masked(self, frames: Tensor, *masks: np.ndarray) -> Tensor:
+        """`_encode` up to the head, with dropout's masks given. Channels stay last, where pooling is much faster."""
+        values, rest = frames.permute(0, 3, 1, 2).float() / 255, iter(masks)
+        for layer in self.layers[:-_HEAD]:
             if isinstance(layer, Dropout):
-                kept = torch.from_numpy(np.unpackbits(next(rest), 1, count=values[0].numel())).view(values.shape)
-                values = values * kept.to(values.dtype).mul_(1 / (1 - layer.p))
+                factors = torch.from_numpy((_BITS / (1 - layer.p)).take(next(rest), 0)).flatten()[: values.numel()]
+                values = values * factors.view(len(values), *values.shape[2:], -1).permute(0, 3, 1, 2)
             else:
                 values = layer(values)
         return values
 
+    def _masks(self, pieces: tuple[Tensor, ...]) -> Iterator[list[np.ndarray]]:
+        """By layer and piece, as packed bits. They are the masks that `_encode` draws for the pieces together."""
+        for layer, shape in self._dropouts:
+            drawn = layer.kept_in_pieces([(len(piece), *shape) for piece in pieces])
+            yield [np.packbits(kept.permute(0, 2, 3, 1).contiguous().numpy()) for kept in drawn]
+
     def _train_on_cpu(self, chunks: tuple[Tensor, ...]) -> Tensor:
-        """Masks are drawn a chunk at a time as `_encode` draws them, so the results are the same."""
-        encoded, step, done = [], _PIXELS_IN_CACHE // self.side**2, 0
+        encode = self._masked if len(chunks) == 1 else partial(_recomputed, self._masked, preserve_rng_state=False)
+        encoded: list[Tensor] = []
         for chunk in chunks:
-            masks = [np.packbits(own.kept((len(chunk), *shape)).flatten(1).numpy(), 1) for own, shape in self._dropouts]
-            for first in range(0, len(chunk), step):
-                piece = chunk[first : first + step], [mask[first : first + step] for mask in masks]
-                done += len(piece[0])
-                encoded.append(
-                    self._masked(*piece)
-                    if done <= _FRAMES_KEPT
-                    else checkpoint(self._masked, *piece, use_reentrant=False, preserve_rng_state=False)
-                )
-        return torch.cat(encoded)
+            pieces = chunk.split(_PIXELS_IN_CACHE // self.side**2)
+            encoded += map(encode, pieces, *self._masks(pieces))
+        return self.layers[-_HEAD:](torch.cat(encoded))
 
     def forward(self, frames: UInt8[Tensor, "frame side side rgb"]) -> Float[Tensor, "frame width"]:
         is_cpu = frames.device.type == "cpu"
@@ -80,5 +83,4 @@ class FrameEncoder(nn.Module):
             return self._train_on_cpu(chunks)
         if len(chunks) == 1 or not torch.is_grad_enabled():
             return torch.cat([self._encode(chunk) for chunk in chunks])
-        # Recomputing in the backward pass keeps memory flat, however long the games.
-        return torch.cat([checkpoint(self._encode, chunk, use_reentrant=False) for chunk in chunks])
+        return torch.cat([_recomputed(self._encode, chunk) for chunk in chunks])

@@ -11,8 +11,8 @@ import numpy as np
 _ENVIRONMENT = {
     # On the CPU, torch keeps 1,024 compiled convolutions, by shape. Our batches seldom repeat a shape, so those
     # caches would only grow with every step of video.
-    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "16",
-    "LRU_CACHE_CAPACITY": "16",
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64",
+    "LRU_CACHE_CAPACITY": "64",
     # Or transformers asks the hub to open a conversion request on the repository of a model without safetensors.
     "DISABLE_SAFETENSORS_CONVERSION": "1",
 }

@@ -58,11 +58,15 @@ def test_an_npz_beside_a_gif_changes_the_ids_of_runs_with_video_alone(tmp_path):
         )
 
 
-@pytest.mark.parametrize("kept", [0, 1000])
-def test_the_cnn_in_pieces_equals_the_plain_one_with_its_dropout(monkeypatch, kept):
-    monkeypatch.setattr(frames, "_FRAMES_KEPT", kept)
-    cnn, pictures, found = frames.FrameEncoder(SIZES["compact"]), torch.randint(256, (600, 32, 32, 3)).byte(), []
-    for encode in (cnn, cnn._encode):
+@pytest.mark.parametrize(("size", "count"), [("compact", 600), ("compact", 2401), ("paper", 41)])
+def test_the_cnn_in_pieces_equals_the_plain_one_with_its_dropout(size, count):
+    cnn, side, found = frames.FrameEncoder(SIZES[size]), SIZES[size].frame_side, []
+    pictures = torch.randint(256, (count, side, side, 3), generator=torch.Generator().manual_seed(0)).byte()
+
+    def plain(whole):
+        return torch.cat([cnn._encode(chunk) for chunk in whole.split(frames._PIXELS_AT_ONCE // side**2)])
+
+    for encode in (cnn, plain):
         torch.manual_seed(0)
         cnn.zero_grad()
         (output := encode(pictures)).mean().backward()
