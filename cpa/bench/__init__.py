@@ -29,6 +29,7 @@ TARGETS = {
     "tenfold_video_growth_mb": (AT_MOST, 0),
     "gif_opening": (AT_MOST, 1.5),
     "gif_decoding_speedup": (AT_LEAST, 4),
+    "gif_changes_speedup": (AT_LEAST, 4),
     "cnn_speedup_one_view": (AT_LEAST, 2),
     "cnn_speedup_batch": (AT_LEAST, 2),
     "frozen_video_step": (AT_MOST, 3),

@@ -27,6 +27,19 @@ def write_recording(path: Path, frames: int = _GIF_FRAMES, size: tuple[int, int]
     first.save(path, save_all=True, append_images=rest, duration=170, optimize=False)
 
 
+def as_changes(source: Path, path: Path) -> None:
+    """The recording as FFmpeg writes one: pixels that stay the same are transparent, so no frame can be skipped."""
+    import av
+
+    with av.open(str(source)) as original, av.open(str(path), "w") as copy:
+        stream, size = copy.add_stream("gif", rate=6), original.streams.video[0]
+        stream.width, stream.height, stream.pix_fmt = size.width, size.height, "rgb8"
+        for frame in original.decode(video=0):
+            pixels = frame.to_ndarray(format="rgb24") & 0xC0  # Transparency needs a colour that is not in use.
+            copy.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
+        copy.mux(stream.encode())
+
+
 def pillow_frames(path: Path, step: int, side: int) -> list[np.ndarray]:
     with Image.open(path) as gif:
         found = []
@@ -34,6 +47,16 @@ def pillow_frames(path: Path, step: int, side: int) -> list[np.ndarray]:
             gif.seek(index)
             found.append(resized(gif, side))
         return found
+
+
+def _decoding_speedup(gif: Path) -> float:
+    """Pillow gives one size, and we both."""
+
+    def ours() -> None:
+        gif.touch()  # Or where its frames lie would be remembered.
+        VideoFile(gif, _GIF_FRAMES // 6).frames_at([32, 96])
+
+    return median(seconds(partial(pillow_frames, gif, 6, 96)) / seconds(ours) for _ in range(5))
 
 
 def measure(scratch: Path) -> dict[str, float]:
@@ -54,5 +77,6 @@ def measure(scratch: Path) -> dict[str, float]:
 
         turns = [[seconds(partial(open_game, name)) for name in ("plain", "filmed")] for _ in range(5)]
     plain, filmed = map(median, zip(*turns, strict=True))
-    ours = min(seconds(lambda: VideoFile(gif, _GIF_FRAMES // 6).frames_at([32, 96])) for _ in range(2))
-    return {"gif_opening": filmed / plain, "gif_decoding_speedup": seconds(lambda: pillow_frames(gif, 6, 96)) / ours}
+    as_changes(gif, changes := scratch / "changes.gif")
+    speedups = {"gif_decoding_speedup": _decoding_speedup(gif), "gif_changes_speedup": _decoding_speedup(changes)}
+    return {"gif_opening": filmed / plain} | speedups

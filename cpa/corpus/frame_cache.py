@@ -43,8 +43,10 @@ def _decode(video: Video, side: int, *, wait: bool = True) -> "Frames":
     with FileLock(folder("cache", "frames") / f"{cache_key(video)}.lock").acquire(blocking=wait):
         if frames := _cached(video, side):
             return frames
-        sides = list(dict.fromkeys((side, *_SIDES))) if isinstance(video, VideoFile) else [side]
-        decoded = video.frames_at(sides) if isinstance(video, VideoFile) else [video.frames(side)]
+        if isinstance(video, VideoFile):  # Reading the file costs the same for one size as for all.
+            decoded = video.frames_at(sides := list(dict.fromkeys((side, *_SIDES))))
+        else:
+            sides, decoded = [side], [video.frames(side)]
         for own, (pixels, shown) in zip(sides, decoded, strict=True):
             with replacing(_path(video, own)) as scratch:
                 np.savez(scratch, frames=pixels, shown=shown)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import struct
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,11 +12,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from cpa.corpus import limits
+from cpa.corpus.mindcraft import gif
 
 if TYPE_CHECKING:
-    from av.container import InputContainer
-
     from cpa.game.events import Frames, Pixels, Video
 
 _WRITTEN_RATE = 6  # Raw frames a second, the slowest that real recordings have.
@@ -50,29 +47,13 @@ def _stored(path: Path) -> Pixels:
     return data[..., ::-1]
 
 
-@contextmanager
-def _gif(path: Path) -> Iterator[InputContainer]:
-    """FFmpeg composes the frames in C, and lets other threads run meanwhile."""
-    import av
-
-    try:
-        with path.open("rb") as file, av.open(file, "r", format="gif") as gif:
-            yield gif
-    except av.FFmpegError as error:
-        raise ValueError(error.strerror) from None
-
-
 def extent(path: Path) -> tuple[int, int]:
     """The number of raw frames, and their longer side."""
     if path.suffix.lower() != ".gif":
         count, *sides, _ = _stored(path).shape
         return count, max(sides)
-    with path.open("rb") as file:
-        side = max(struct.unpack("<HH", file.read(10)[6:]))
-    if side > limits.FRAME_SIDE:  # FFmpeg would decode a frame of it on opening.
-        return 0, side
-    with _gif(path) as gif:
-        return sum(1 for packet in gif.demux(video=0) if packet.size), side
+    size, frames = gif.layout(path)
+    return len(frames), max(size)
 
 
 def _cropped(image: Image.Image, path: Path) -> Image.Image:
@@ -86,11 +67,8 @@ def _images(path: Path, picked: range, crop: bool) -> Iterator[Image.Image]:
     if path.suffix.lower() != ".gif":
         yield from map(Image.fromarray, _stored(path)[:: picked.step])
         return
-    with _gif(path) as gif:
-        for frame in islice(gif.decode(video=0), 0, picked.stop, picked.step):
-            plane, size = frame.reformat(format="bgra").planes[0], (frame.width, frame.height)
-            image = Image.frombuffer("RGB", size, memoryview(plane), "raw", "BGRX", plane.line_size, 1)  # type: ignore[arg-type]
-            yield _cropped(image, path) if crop else image
+    for image in gif.pictures(path, picked):
+        yield _cropped(image, path) if crop else image
 
 
 def decode(path: Path, picked: range, seconds: int, sides: Sequence[int], *, crop: bool) -> list[Frames]:
