@@ -2,13 +2,18 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from cpa.game.events import Form, Message, Question, QuestionPair, Submission, Utterance, Video, as_messages
 from cpa.game.plan import Edge, Plan
 from cpa.game.vocabulary import PLAYERS, partner_of
 
 _OPPOSITE: dict[Form, Form] = {"self": "partner", "partner": "self"}
+
+
+@lru_cache(maxsize=16_384)  # Edits of one view then share their messages, and what was read in them.
+def _without(said: Message, text: bool, move: bool) -> Message:
+    return replace(said, text="" if text else said.text, move=None if move else said.move)
 
 
 @dataclass(frozen=True)
@@ -38,10 +43,9 @@ class View:
 
     def without(self, modalities: Collection[str]) -> "View":
         """The view with no text (D), video (V) or move labels (M)."""
-        chat = tuple(
-            replace(said, text="" if "D" in modalities else said.text, move=None if "M" in modalities else said.move)
-            for said in self.utterances
-        )
+        chat = self.utterances
+        if "D" in modalities or "M" in modalities:
+            chat = tuple(_without(said, "D" in modalities, "M" in modalities) for said in chat)
         return replace(self, utterances=chat, video=None if "V" in modalities else self.video)
 
 

@@ -73,6 +73,7 @@ class Reference:
         return product in (known or plan.hidden)
 
 
+@lru_cache(maxsize=1)  # A view's tables and its possible answers are made one after the other.
 def read_messages(view: View, modalities: str, leaked_args: bool, version: int | str) -> list[Reference]:
     chat, messages = view.utterances, []
     for place, said in enumerate(chat):
