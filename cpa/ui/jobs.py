@@ -20,6 +20,7 @@ from cpa.ui.faults import fault
 from cpa.ui.session import current, link, refresh_when_done
 from cpa.ui.sharing import name_and_note
 from cpa.ui.text import notice, small
+from cpa.ui.theme import themed
 from cpa.worker import pool
 
 _ORDER = [State.RUNNING, State.FAILED, State.STOPPED, State.FINISHED, State.QUEUED]
@@ -89,7 +90,14 @@ def _progress(entry: StoredJob) -> None:
                 zooms[entry.id] = min(box["x"]), max(box["x"])
 
         figure = learning_figure(curve, entry.status().summary.get("best_epoch"), zooms.get(entry.id))
-        st.plotly_chart(figure, key="curve", on_select=zoom, selection_mode="box", config={"displayModeBar": False})
+        st.plotly_chart(
+            themed(figure),
+            theme=None,
+            key="curve",
+            on_select=zoom,
+            selection_mode="box",
+            config={"displayModeBar": False},
+        )
         if entry.id in zooms:
             st.button("Show all epochs", on_click=zooms.clear, type="tertiary")
     with st.expander("Log"):
@@ -131,13 +139,16 @@ def _details(entry: StoredJob, status: Status) -> None:
         refresh_when_done({entry.id})
 
 
-def _listing(jobs: Sequence[tuple[StoredJob, Status]]) -> None:
-    counts = Counter(status.state for _, status in jobs)
+def _rows(jobs: Sequence[tuple[StoredJob, Status]]) -> list[dict[str, Any]]:
+    """The newest first."""
+    return [job_row(entry, status) for entry, status in reversed(jobs)]
+
+
+def _listing(rows: Sequence[dict[str, Any]]) -> None:
+    counts = Counter(row["state"] for row in rows)
     small(", ".join(f"{counts[state]} {state}" for state in _ORDER if counts[state]))
-    newest_first = jobs[::-1]
-    ordered = sorted(newest_first, key=lambda job: _ORDER.index(job[1].state))
-    rows = [job_row(entry, status) for entry, status in ordered]
-    frame = pd.DataFrame(rows).reindex(columns=list(_COLUMNS)).rename(columns=_COLUMNS)
+    rows = sorted(rows, key=lambda row: _ORDER.index(row["state"]))
+    frame = pd.DataFrame(rows, columns=list(_COLUMNS)).rename(columns=_COLUMNS)
     scores = st.column_config.NumberColumn(format="%.1f")
     st.dataframe(
         frame,
@@ -163,10 +174,8 @@ def queue_and_runs() -> None:
     ):
         notice("The run that was shown here has been deleted.")
     by_id = {entry.id: (entry, status) for entry, status in reversed(session.jobs)}
-    labels = {
-        run: "{name} · {title} · {corpus} · {run}".format(**job_row(*job)).removeprefix(" · ")
-        for run, job in by_id.items()
-    }
+    rows = _rows(session.jobs)
+    labels = {row["run"]: "{name} · {title} · {corpus} · {run}".format(**row).removeprefix(" · ") for row in rows}
     # A running job if there is one, else the latest training run.
     ranks = {
         run: (status.state is not State.RUNNING, not isinstance(status.job, Training))
@@ -176,9 +185,9 @@ def queue_and_runs() -> None:
 
     st.subheader("Queue and runs")
     if session.active:
-        st.fragment(lambda: _listing(store.statuses()), run_every=4)()
+        st.fragment(lambda: _listing(_rows(store.statuses())), run_every=4)()
     else:
-        _listing(session.jobs)
+        _listing(rows)
     unfinished = [entry for entry, status in session.jobs if status.state in (State.STOPPED, State.FAILED)]
     if unfinished and st.button(f"Retry all {len(unfinished)} stopped or failed", icon=":material/replay:"):
         _retry(unfinished)

@@ -19,6 +19,7 @@ from cpa.game.events import Message, Utterance
 from cpa.game.vocabulary import COLOURS, spoken
 from cpa.ui import browser
 from cpa.ui.text import small, strong
+from cpa.ui.theme import themed
 
 _FORMAT_NAMES = {"csv": "CSV", "tex": "LaTeX", "html": "HTML", "svg": "SVG", "pdf": "PDF"}
 
@@ -33,7 +34,12 @@ def chart(figure: go.Figure, key: str, on_click: Callable[[str], None] | None = 
 
     config = {"displayModeBar": "hover" if toolbar else False, "displaylogo": False}
     st.plotly_chart(
-        figure, key=key, config=config, on_select=clicked if on_click else "ignore", selection_mode="points"
+        themed(figure, clickable=bool(on_click)),
+        theme=None,
+        key=key,
+        config=config,
+        on_select=clicked if on_click else "ignore",
+        selection_mode="points",
     )
 
 

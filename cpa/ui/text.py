@@ -6,6 +6,7 @@ import streamlit as st
 
 from cpa.errors import readable
 
+INK = "49, 51, 63"  # Figures write in it, and the style sheet swaps it for the theme's colour.
 _TINTS = {"info": "86,180,233", "warning": "230,159,0", "error": "213,94,0", "success": "0,158,115"}
 
 
@@ -36,12 +37,14 @@ STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 2rem 2.5rem 4rem; max-width: 1500px; }
 [data-testid="stMainBlockContainer"] h1 { font-size: 1.9rem; padding: 0.2rem 0 0.9rem; }
 [data-testid="stMainBlockContainer"] h3 { font-size: 1.25rem; padding: 0.6rem 0 0.3rem; }
-[data-testid="stElementContainer"]:has(script) { display: none; }
+[data-testid="stElementContainer"]:has(> div > script) { display: none; }
+/* plotly draws a figure twice if its width is fractional. */
+[data-testid="stFullScreenFrame"] { width: round(down, 100%, 1px); }
 [class*="st-key-drawn-plan-"] { container-type: inline-size; }
 [class*="st-key-drawn-plan-"] .textpoint text { fill-opacity: 1 !important; }
 @container (max-width: 320px) { .scatterlayer .trace:nth-last-child(2) .textpoint { display: none; } }
 [data-testid="stSelectboxVirtualDropdown"] { min-width: min(34rem, 90vw); }
-.heatmap-label text { fill: currentColor !important; }
+.heatmap-label text, .main-svg text[style*="fill: rgb(INK)"] { fill: currentColor !important; }
 .cpa-notice { padding: 0.6rem 0.9rem; border-radius: 0.3rem; white-space: pre-wrap; overflow-wrap: anywhere; }
 .cpa-answer { font-size: 1.1rem; padding: 0.7rem 1rem 1px; border-radius: 5px; background: rgba(86,180,233,0.14); }
 .cpa-answer p { margin: 0 0 0.6rem; font-size: inherit; }
@@ -62,4 +65,4 @@ STYLE = """<style>
 .cpa-said.later { opacity: 0.35; }
 .cpa-said.removed span { text-decoration: line-through; }
 .cpa-said.marked { background: rgba(86,180,233,0.2); }
-</style>"""
+</style>""".replace("INK", INK)

@@ -214,6 +214,29 @@ def test_time_why_and_what_if(page, server, small):
         assert asked_for(page)["task"] == "both"
 
 
+# plotly sets `calcdata` within a figure's first drawing, and says so before each later one.
+COUNT_PLOTS = """Object.defineProperty(HTMLDivElement.prototype, 'calcdata', {
+    set(value) {
+        Object.defineProperty(this, 'calcdata', {value, writable: true, configurable: true});
+        this.plots = 1;
+        this.on('plotly_beforeplot', () => { this.plots += 1; });
+    },
+})"""
+
+
+def test_a_changed_figure_is_drawn_once_and_in_the_themes_ink(page, server):
+    page.add_init_script(COUNT_PLOTS)
+    page.emulate_media(color_scheme="dark")
+    with server() as address:
+        page.goto(address("predictions", left="copy"))
+        drawn(page, "left")
+        press(page, "Player 2")
+        page.wait_for_timeout(1000)
+        assert page.locator(".st-key-left .js-plotly-plot").evaluate("plot => plot.plots") == 1
+        ink = page.locator("h1").evaluate("heading => getComputedStyle(heading).color")
+        expect(page.locator(".st-key-left .legendtext").first).to_have_css("fill", ink)
+
+
 def test_users_text_stays_text(page, server, tmp_path):
     corpus, name = simulate(1), "*g* <i>$x$ [a](b)"
     chat = tuple(replace(said, text=f"{AWKWARD} ![x](/never.png)") for said in corpus.games[0].utterances)

@@ -1,0 +1,49 @@
+"""How figures look on a page, in the light theme and the dark one.
+
+Streamlit's own theme is a plotly template, and a figure with a template is drawn twice whenever it changes.
+"""
+
+from typing import Any
+
+import plotly.graph_objects as go
+
+from cpa.figures.style import GREY
+from cpa.ui.text import INK
+
+_CLEAR, _GRID, _FADED = "rgba(0,0,0,0)", "rgba(138,143,152,0.18)", f"rgba({INK}, 0.7)"
+_LAYOUT = {
+    "datarevision": 1,  # Tells plotly that the data are the same when Streamlit hands it the figure again.
+    "font": {"family": '"Source Sans", sans-serif', "size": 12, "color": _FADED},
+    "paper_bgcolor": _CLEAR,
+    "plot_bgcolor": _CLEAR,
+    "margin": {"pad": 8},
+    "legend": {"valign": "top", "font": {"color": f"rgb({INK})"}},
+    "hoverlabel": {"bgcolor": "#262730", "bordercolor": GREY, "font": {"color": "white", "size": 12}},
+    "modebar": {"bgcolor": _CLEAR, "color": GREY, "activecolor": GREY},
+}
+_AXIS = {
+    "gridcolor": _GRID,
+    "zerolinecolor": _GRID,
+    "automargin": True,
+    "title": {"font": {"size": 14}, "standoff": 20},
+}
+_MARKED = {"marker": {"line": {"width": 0}}}  # Or markers of several sizes get a white outline.
+_CLICKABLE = {"clickmode": "event+select", "dragmode": "pan"}  # Or Streamlit sets these, and draws again.
+_AXES = {"xaxis": _AXIS | {"showgrid": False, "zeroline": False}, "yaxis": _AXIS}
+
+
+def _merged(usual: Any, own: Any) -> Any:
+    if not (isinstance(usual, dict) and isinstance(own, dict)):
+        return own
+    return usual | {name: _merged(usual.get(name), value) for name, value in own.items()}
+
+
+def themed(figure: go.Figure, *, clickable: bool = False) -> go.Figure:
+    """A copy, to be shown with `theme=None`."""
+    content = figure.to_dict()
+    axes = {name: _AXES[name[:5]] for name in (*_AXES, *content["layout"]) if name[:5] in _AXES}
+    traces = [_merged(_MARKED, trace) if "marker" in trace else trace for trace in content["data"]]
+    layout = _merged(_LAYOUT | axes, content["layout"]) | (_CLICKABLE if clickable else {})
+    copy = go.Figure({"data": traces, "layout": layout}, _validate=False)
+    copy.layout.template = None
+    return copy
