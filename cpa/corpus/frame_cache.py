@@ -1,7 +1,7 @@
 """Decoded frames on disk, so that a recording is decoded once for all sizes, workers and pages."""
 
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from pathlib import Path
@@ -73,10 +73,17 @@ def decode_all(videos: Iterable[Video], threads: int, on_progress: Callable[[int
         with suppress(Timeout):
             _decode(video, LARGE, wait=False)
 
-    slow, pool = list(filter(is_slow, videos)), ThreadPoolExecutor(threads)
+    in_parallel(decode, list(filter(is_slow, videos)), threads, on_progress)
+
+
+def in_parallel(
+    work: Callable[[Video], object], videos: Sequence[Video], threads: int, on_progress: Callable[[int, int], None]
+) -> None:
+    """If `on_progress` raises, the videos that have not begun are dropped."""
+    pool = ThreadPoolExecutor(threads)
     try:
-        for done, future in enumerate(as_completed([pool.submit(decode, video) for video in slow]), 1):
+        for done, future in enumerate(as_completed([pool.submit(work, video) for video in videos]), 1):
             future.result()
-            on_progress(done, len(slow))
+            on_progress(done, len(videos))
     finally:
         pool.shutdown(cancel_futures=True)

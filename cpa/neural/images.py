@@ -1,8 +1,10 @@
 """The frozen image encoder. Each video's distinct frames are encoded once and kept on disk."""
 
 import inspect
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from jaxtyping import Float
 from torch import Tensor
 from torch.nn import functional as F
 
-from cpa.corpus.frame_cache import LARGE, cache_key, load_frames
+from cpa.corpus.frame_cache import LARGE, cache_key, in_parallel, load_frames
 from cpa.errors import CpaError
 from cpa.game.events import Video
 from cpa.interface.stopping import check_stop
@@ -52,9 +54,18 @@ class ImageEncoder:
             vectors.append(F.layer_norm(pooled, pooled.shape[1:]))
         return torch.cat(vectors).half().numpy()
 
+    def _path(self, video: Video | None) -> Path:
+        return folder("cache", "images") / f"{digest(self.name)}-{cache_key(video) if video else 'black'}.npy"
+
+    def encode_all(self, videos: Iterable[Video], threads: int, on_progress: Callable[[int, int], None]) -> None:
+        """Fills the cache side by side."""
+        if missing := [video for video in videos if not self._path(video).exists()]:
+            _ = self._loaded  # Once, and not by every thread.
+            in_parallel(self._vectors, missing, threads, on_progress)
+
     def _vectors(self, video: Video | None) -> np.ndarray:
         """A row a second. Without a video, the row of one black frame."""
-        path = folder("cache", "images") / f"{digest(self.name)}-{cache_key(video) if video else 'black'}.npy"
+        path = self._path(video)
         with FileLock(path.with_suffix(".lock")):
             with suppress(OSError, ValueError, EOFError):
                 return np.asarray(np.load(path))

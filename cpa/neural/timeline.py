@@ -120,8 +120,6 @@ class TimelineReader(nn.Module):
         streams = {"questions": questions(view), "moves": _moves(view)}
         if self.spec.text_encoder:
             streams["utterances"] = _utterances(view, self.spec.text_encoder)
-        if self.images:
-            self.images(view.video, 0)  # Fills the cache now, and not within the first epoch.
         for task in self.spec.tom_tasks:
             if task in inputs.labels:
                 streams[task.value] = _labels(view, task, inputs.labels[task])

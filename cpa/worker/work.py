@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -37,8 +38,10 @@ def work(entry: StoredJob, device: str, threads: int) -> Summary:
     spec, corpus = spec_of(job), job.corpus.load()
     registry.load(spec.predictor)  # Now, so that torch is there to be restored if the model imports it.
     if "V" in spec.modalities and not isinstance(job, WhatIf):
-        _decode_videos(
-            entry, job.games(corpus, StoredJob(job.run).training()) if isinstance(job, Inference) else corpus.games
+        _prepare_videos(
+            entry,
+            spec,
+            job.games(corpus, StoredJob(job.run).training()) if isinstance(job, Inference) else corpus.games,
         )
     # Small models gain nothing from threads, and with one their results are the same in every worker.
     threads = threads if spec.size == "paper" or spec.predictor.costly else 1
@@ -58,12 +61,20 @@ def work(entry: StoredJob, device: str, threads: int) -> Summary:
                 return {}
 
 
-def _decode_videos(entry: StoredJob, games: Sequence[Game]) -> None:
-    def report(done: int, total: int) -> None:
-        entry.append(LOG, f"Decoded {done} of {total} videos.")
+def _prepare_videos(entry: StoredJob, spec: RunSpec, games: Sequence[Game]) -> None:
+    """On all cores, since the caches serve every later run."""
+
+    def report(verb: str, done: int, total: int) -> None:
+        entry.append(LOG, f"{verb} {done} of {total} videos.")
         check_stop()
 
-    decode_all((view.video for view in views_of(games) if view.video), cores(), report)
+    videos = [view.video for view in views_of(games) if view.video]
+    decode_all(videos, cores(), partial(report, "Decoded"))
+    if spec.predictor.is_shipped and (name := spec.resolved_options.get("image_encoder")):
+        from cpa.neural.images import image_encoder
+
+        with borrowed_process(1):
+            image_encoder(name).encode_all(videos, cores(), partial(report, "Encoded"))
 
 
 def _store(entry: StoredJob, predictor: Predictor, inputs: list[Inputs], corpus: Corpus, fold: str | None) -> Summary:

@@ -15,6 +15,7 @@ from cpa.corpus.simulator import simulate
 from cpa.interface.sizes import SIZES
 from cpa.neural import frames, images
 from cpa.neural.loop import Stepper
+from cpa.runs.store import LOG, StoredJob
 from tests.predictors.test_devices import prepared
 from tests.support import NETWORKS, job_of
 
@@ -81,6 +82,7 @@ def test_a_frozen_image_encoder_is_read_from_its_cache(tmp_path, monkeypatch, mo
     (encoder / "preprocessor_config.json").write_text("{}")
     fields = {"task": "omk", "model": model, "epochs": 1, "options": {"image_encoder": str(encoder)}}
     run = cpa.train(FEW, modalities="V+M", **fields)
+    assert "Encoded 10 of 10 videos." in StoredJob(run).text(LOG)
     plain = cpa.train(FEW, task="omk", model=model, epochs=1, modalities="V+M")
     assert not cpa.predict(run, FEW)["probability"].equals(cpa.predict(plain, FEW)["probability"])
     images.image_encoder.cache_clear()
