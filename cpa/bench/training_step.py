@@ -76,7 +76,8 @@ def step_seconds(modalities: str, options: Mapping[str, str]) -> float:
 def time_steps(corpus: Corpus, modalities: str, device: str) -> dict[str, float]:
     """Views a second, with the shortcut and without."""
     model, prepared = _prepared(corpus, modalities, device, {})
-    figures = {"max_error": max_error(model, prepared[::8])}
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):  # Or a card's convolutions keep only 10 bits.
+        figures = {"max_error": max_error(model, prepared[::8])}
     model.train()
     step = Stepper(model)
     for name, model.shortcut, size, passes in (("fast", True, _BATCH, 4), ("plain", False, 1, 1)):

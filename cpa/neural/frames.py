@@ -54,7 +54,7 @@ class FrameEncoder(nn.Module):
     def _masked(self, frames: Tensor, *masks: np.ndarray) -> Tensor:
         """`_encode` up to the head, with dropout's masks given. Channels stay last, where pooling is much faster."""
         values, rest = frames.permute(0, 3, 1, 2).float() / 255, iter(masks)
-        for layer in self.layers[:-_HEAD]:
+        for layer in list(self.layers)[:-_HEAD]:
             if isinstance(layer, Dropout):
                 factors = torch.from_numpy((_BITS / (1 - layer.p)).take(next(rest), 0)).flatten()[: values.numel()]
                 values = values * factors.view(len(values), *values.shape[2:], -1).permute(0, 3, 1, 2)

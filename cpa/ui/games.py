@@ -107,8 +107,10 @@ def video(game: Game) -> None:
         small("This game has no video.")
         return
     if any(map(frame_cache.is_slow, game.videos.values())) and not address.is_from_link("frame"):
-        if not st.button("Show the video", icon=":material/movie:", help="It is decoded once, in some seconds."):
+        button = st.empty()
+        if not button.button("Show the video", icon=":material/movie:", help="It is decoded once, in some seconds."):
             return
+        button.empty()
         with st.spinner("Decoding the video"), suppress(OSError, CpaError):  # Each fault is shown below.
             frame_cache.decode_all(game.videos.values(), cores(), lambda done, total: None)
     second = address.game_time("Game time", "frame", game.duration - 1, game.duration // 2)

@@ -2,19 +2,22 @@
 
 import re
 import socket
-from contextlib import contextmanager
+import threading
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from cpa.bench.server import DASHBOARD, free_port, serving
+from cpa.bench.server import DASHBOARD, serving
+from cpa.corpus.download.fetch import download_lock
 from cpa.corpus.mindcraft.writer import write_corpus
 from cpa.corpus.simulator import simulate
 from cpa.figures.chrome import find_chrome
-from cpa.runs.store import State, StoredJob, statuses, stored_jobs
+from cpa.runs.store import State, StoredJob, is_held, statuses, stored_jobs
 from cpa.worker.execute import run_now
 from tests.support import AWKWARD, SMALL, eventually
 
@@ -254,14 +257,28 @@ def test_users_text_stays_text(page, server, tmp_path):
         expect(page.get_by_text(f"Corpus: {folder.name}")).to_be_visible()
 
 
-@pytest.mark.slow
-def test_the_download_button_shows_why_a_download_failed(page, server, monkeypatch):
-    for name in ("HF_ENDPOINT", "CPA_CONFIG_URL"):
-        monkeypatch.setenv(name, f"http://127.0.0.1:{free_port()}")
-    with server() as address:
-        page.goto(address(""))
-        press(page, "Download the real corpus")
-        expect(page.get_by_role("alert")).to_contain_text("sled-umich/MindCraft could not be listed")
+def test_a_download_that_hangs_can_be_cancelled_and_one_that_fails_says_why(page, server, monkeypatch):
+    answering = threading.Event()
+
+    class Host(BaseHTTPRequestHandler):
+        def do_GET(self):
+            answering.wait()
+            with suppress(OSError):
+                self.send_error(401)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Host) as host:
+        threading.Thread(target=host.serve_forever, daemon=True).start()
+        for name in ("HF_ENDPOINT", "CPA_CONFIG_URL"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{host.server_port}")
+        with server() as address:
+            page.goto(address(""))
+            press(page, "Download the real corpus")
+            press(page, "Cancel the download")
+            eventually(lambda: not is_held(download_lock()))
+            answering.set()
+            press(page, "Download the real corpus")
+            expect(page.get_by_role("alert")).to_contain_text("the host wants a token")
+        host.shutdown()
 
 
 def test_the_server_listens_on_loopback_and_refuses_other_host_names(tmp_path):

@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+import streamlit as st
 
 from cpa.corpus.mindcraft.writer import write_corpus
 from cpa.corpus.simulator import simulate
 from cpa.runs import queue
 from cpa.runs.store import delete, stored_jobs
+from cpa.worker import what_if
 from tests.support import AWKWARD, job_of, train
-from tests.ui.driving import assert_sound, markup, press, visit
+from tests.ui.driving import address_of, assert_sound, markup, press, visit
 
 pytestmark = pytest.mark.usefixtures("no_workers")
 VIEWS = [
@@ -204,3 +206,19 @@ def test_games_decodes_a_large_video_only_when_asked(tmp_path, monkeypatch, home
     assert not list(home.rglob("cache/frames/*.npz"))
     next(button for button in page.button if button.label == "Show the video").click().run()
     assert not page.exception and list(home.rglob("cache/frames/*-96.npz")) and page.select_slider
+
+
+def test_a_long_what_if_shows_its_progress_and_stop_leaves_it(monkeypatch):
+    monkeypatch.setattr("cpa.worker.what_if._MESSAGES_A_STEP", 1)
+    steps, ask = [], what_if.ask
+
+    def ask_twice(*arguments):
+        steps.append(arguments)
+        if len(steps) > 2:
+            st.stop()  # The page as it stands while the work goes on.
+        return ask(*arguments)
+
+    monkeypatch.setattr(what_if, "ask", ask_twice)
+    page = visit("predictions?mode=time&left=copy")
+    assert 0 < page.get("progress")[0].proto.value < 100
+    assert address_of(press(page, "Stop"))["mode"] == "end" and len(steps) == 3
