@@ -48,6 +48,8 @@ def _members(path: Path) -> Iterator[tuple[str, int, Callable[[], IO[bytes] | No
             for member in tarred:
                 if member.isfile():
                     yield member.name, member.size, partial(tarred.extractfile, member)
+            if tarred.fileobj:  # The compression's checksum lies past the last member, after some padding.
+                tarred.fileobj.read(2**20)
 
 
 def _check_size(path: Path, files: int, size: int) -> None:
@@ -75,18 +77,22 @@ def unpack(path: Path, target: Path) -> None:
                 with member, file.open("wb") as out:
                     shutil.copyfileobj(member, out)
         scratch.rename(target)
-    except _DAMAGE as error:
-        raise DamagedArchive(path, f"is not a readable zip or tar archive ({error}). Fetch it again.") from None
-    except OSError as error:
+    except (OSError, *_DAMAGE) as error:
+        if not getattr(error, "errno", None):  # gzip and bz2 report damage as an OSError without a number.
+            raise DamagedArchive(path, f"is not a readable zip or tar archive ({error}). Fetch it again.") from None
         if not target.exists():  # Otherwise another process got there first.
             raise FormatError(path, f"could not be unpacked ({error}). Check it and the free disk space.") from None
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
+def unpacked_folder(archive: Path) -> Path:
+    """Named so that no other archive, and no folder beside it, can have taken it."""
+    return archive.with_name(f"{archive.name}.d")
+
+
 def unpack_beside(archive: Path, depth: int = 3) -> None:
-    """Into a folder that no other archive can have taken."""
-    unpack(archive, target := archive.with_name(f"{archive.name}.d") / archive_name(archive))
+    unpack(archive, target := unpacked_folder(archive) / archive_name(archive))
     unpack_nested(target, depth - 1)
 
 

@@ -46,9 +46,10 @@ class Corpus:
         return digest(asked) if asked else None
 
     @cached_property
-    def has_stored_frames(self) -> bool:
-        """Whether any GIF has an .npz beside it, whose pixels may differ a little from ours."""
-        return any(getattr(video, "beside", None) for game in self.games for video in game.videos.values())
+    def stored_frames_digest(self) -> str | None:
+        """A hash of the .npz files that lie beside GIFs, and are read in their place."""
+        stored = [getattr(video, "stored_fingerprint", "") for game in self.games for video in game.videos.values()]
+        return digest(stored) if any(stored) else None
 
     @cached_property
     def _by_id(self) -> dict[str, Game]:

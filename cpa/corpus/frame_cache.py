@@ -4,6 +4,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
+from contextvars import copy_context
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,7 +23,7 @@ _QUICK_BYTES = 2**20  # A file this small is decoded sooner than anyone would no
 
 
 def cache_key(video: Video) -> str:
-    return video.fingerprint + "-npz" * bool(isinstance(video, VideoFile) and video.beside)
+    return video.fingerprint + (video.stored_fingerprint if isinstance(video, VideoFile) else "")
 
 
 def _path(video: Video, side: int) -> Path:
@@ -82,7 +83,9 @@ def in_parallel(
     """If `on_progress` raises, the videos that have not begun are dropped."""
     pool = ThreadPoolExecutor(threads)
     try:
-        for done, future in enumerate(as_completed([pool.submit(work, video) for video in videos]), 1):
+        # In the caller's context, so that the threads see its request to stop.
+        futures = [pool.submit(copy_context().run, work, video) for video in videos]
+        for done, future in enumerate(as_completed(futures), 1):
             future.result()
             on_progress(done, len(videos))
     finally:

@@ -6,6 +6,10 @@ import torch
 
 from cpa.errors import CpaError
 from cpa.runs.encoders import location
+from cpa.workspace import environment_defaults
+
+# Or transformers asks the hub to open a conversion request on the repository of a model without safetensors.
+_NO_CONVERSION = {"DISABLE_SAFETENSORS_CONVERSION": "1"}
 
 
 def load_pretrained(name: str, auto_class: str, kind: str, remedy: str, *, images: bool = False) -> tuple[Any, Any]:
@@ -18,14 +22,15 @@ def load_pretrained(name: str, auto_class: str, kind: str, remedy: str, *, image
     transformers.logging.disable_progress_bar()
     try:
         # Loading draws random numbers, and must not change the run that happens to trigger it.
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), environment_defaults(_NO_CONVERSION):
             torch.default_generator.manual_seed(0)
             model = getattr(transformers, auto_class).from_pretrained(source, use_safetensors=True)
         if images:
             return transformers.ImageProcessingMixin.get_image_processor_dict(source)[0], model.eval()
         return transformers.AutoTokenizer.from_pretrained(source), model.eval()
     except Exception as error:  # The hub and its HTTP client raise many unrelated types.
-        cause = (str(error).strip() or repr(error)).splitlines()[0][:160]
+        cause = (str(error).strip() or repr(error)).splitlines()[0]
+        cause = "it has no model.safetensors" if "file named model.safetensors" in cause else cause[:160]
         raise CpaError(f"The {kind} {source!r} could not be downloaded or loaded ({cause}). {remedy}") from error
     finally:
         transformers.logging.set_verbosity(verbosity)

@@ -30,11 +30,11 @@ class CorpusRef:
     source: str
     digest: str
     answers: str | None = None  # The corpus's `answers_digest`.
-    has_stored_frames: bool = False
+    stored_frames: str | None = None  # Its `stored_frames_digest`.
 
     @staticmethod
     def to(corpus: Corpus) -> "CorpusRef":
-        return CorpusRef(corpus.name, corpus.source, corpus.digest, corpus.answers_digest, corpus.has_stored_frames)
+        return CorpusRef(corpus.name, corpus.source, corpus.digest, corpus.answers_digest, corpus.stored_frames_digest)
 
     @property
     def content(self) -> str:
@@ -78,7 +78,7 @@ class Training:
     @cached_property
     def id(self) -> str:
         content = self.corpus.content if self._sees_questions else self.corpus.digest
-        content += "npz" * (self.corpus.has_stored_frames and self.spec.reads("V"))
+        content += (self.corpus.stored_frames or "") * self.spec.reads("V")
         return digest([_ID_SCHEME, self.spec.identity(), content + (self.imported or ""), self.needs])
 
     @property

@@ -4,6 +4,7 @@ import time
 
 import streamlit as st
 
+from cpa.corpus.download.audit import DIFFERS, DISTRUST
 from cpa.corpus.download.fetch import cancel_download, download_lock
 from cpa.corpus.sources import MINDCRAFT, mindcraft_root
 from cpa.runs.store import is_held
@@ -36,12 +37,19 @@ def _watch() -> None:
         st.rerun()
 
 
+def _report() -> None:
+    if (last := _last_lines(1)).startswith("Error"):
+        notice(last, "error")
+    else:
+        report = _last_lines(9) or "The real corpus is in this workspace."
+        notice(report, "warning" if DIFFERS in report or DISTRUST in report else "success")
+
+
 def download_button() -> None:
     if _is_running():
         _watch()
     elif mindcraft_root().is_dir():
-        report = _last_lines(8) if not _last_lines(1).startswith("Error") else _last_lines(1)
-        notice(report or "The real corpus is in this workspace.", "error" if report.startswith("Error") else "success")
+        _report()
         st.button("Use the real corpus", on_click=address.write, args=("corpus", MINDCRAFT))
     else:
         small("162 games by Bara et al., from Hugging Face and GitHub. A download that was cut off resumes.")

@@ -1,6 +1,5 @@
 """Seeds a job, and gives the process its own random state and threads back afterwards."""
 
-import os
 import random
 import sys
 from collections.abc import Iterator
@@ -8,14 +7,11 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
-_ENVIRONMENT = {
-    # On the CPU, torch keeps 1,024 compiled convolutions, by shape. Our batches seldom repeat a shape, so those
-    # caches would only grow with every step of video.
-    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64",
-    "LRU_CACHE_CAPACITY": "64",
-    # Or transformers asks the hub to open a conversion request on the repository of a model without safetensors.
-    "DISABLE_SAFETENSORS_CONVERSION": "1",
-}
+from cpa.workspace import environment_defaults
+
+# On the CPU, torch keeps 1,024 compiled convolutions, by shape. Our batches seldom repeat a shape, so those
+# caches would only grow with every step of video.
+_ENVIRONMENT = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
 
 
 def seed_everything(seed: int) -> None:
@@ -31,9 +27,7 @@ def borrowed_process(threads: int) -> Iterator[None]:
     with ExitStack() as restore:
         restore.callback(random.setstate, random.getstate())
         restore.callback(np.random.set_state, np.random.get_state())
-        for name in _ENVIRONMENT.keys() - os.environ.keys():
-            os.environ[name] = _ENVIRONMENT[name]
-            restore.callback(os.environ.pop, name, None)
+        restore.enter_context(environment_defaults(_ENVIRONMENT))
         if torch := sys.modules.get("torch"):
             cards = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else ()
             restore.enter_context(torch.random.fork_rng(devices=cards))

@@ -194,6 +194,27 @@ def test_a_mirror_without_readable_games_never_becomes_the_corpus(host, name, ca
     assert not mindcraft_root().exists()
 
 
+def test_what_an_earlier_revision_left_is_not_taken_for_the_corpus(host, tmp_path):
+    whole = host.files.copy()
+    (tmp_path / "outer" / "deep" / "games.zip").unlink()
+    host.files[TAR] = Path(shutil.make_archive(tmp_path / "empty", "tar", tmp_path / "outer")).read_bytes()
+    host.files = {key: data for key, data in host.files.items() if "MindCraft2" not in key}
+    with pytest.raises(CpaError, match="is no corpus"):
+        host.download()
+    host.files[TAR.replace("all.tar", "games.7z")] = b"text"
+    with pytest.raises(CpaError, match="7z"):
+        host.download()
+    host.files = whole
+    host.download()
+    assert len(load_corpus("mindcraft").games) == 12
+
+
+def test_an_archive_beside_a_folder_of_its_name_is_unpacked(host):
+    host.files[TAR.replace("all.tar", "all/README.md")] = b"text"
+    host.download()
+    assert len(load_corpus("mindcraft").games) == 12
+
+
 def test_a_download_that_hangs_can_be_cancelled(host):
     host.refusals += [(None, 20)]
     mirrors = {"HF_ENDPOINT": host.address, "CPA_CONFIG_URL": f"{host.address}/config"}

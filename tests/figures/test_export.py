@@ -7,12 +7,14 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import pandas as pd
+import plotly.graph_objects as go
 import pytest
 from pypdf import PdfReader
 
 from cpa.analysis.results import Setup, load_results
+from cpa.errors import CpaError
 from cpa.figures import exhibits
-from cpa.figures.chrome import find_chrome
+from cpa.figures.chrome import draw, find_chrome
 from cpa.figures.curves import timeline_figure
 from cpa.figures.export import exported, images
 from cpa.figures.plan import STYLES, positions, prediction_figure
@@ -50,6 +52,14 @@ def test_edges_differ_by_line_style_and_the_goal_is_on_top():
     figure = prediction_figure(game, 1, Task.OMK, rule_rows("plan-rule", Task.OMK, game.view(1)))
     drawn = {edge: trace.name for trace in figure.data if trace.name != "known" for edge in trace.meta or ()}
     assert drawn == {"RED_WOOL-GOLD_BLOCK": "found", "IRON_BLOCK-GOLD_BLOCK": "missed"}
+
+
+@pytest.mark.skipif(not shutil.which("false"), reason="no program that only fails")
+def test_a_chrome_that_starts_and_fails_is_named_without_a_traceback(monkeypatch):
+    monkeypatch.setenv("BROWSER_PATH", "false")
+    with pytest.raises(CpaError, match=r"false could not draw the figures \(.+\)\. Set BROWSER_PATH") as raised:
+        draw([(go.Figure(layout={"width": 100, "height": 100}), "svg")])
+    assert "Traceback" not in str(raised.value) and "hung" not in str(raised.value)
 
 
 def test_a_report_without_chrome_writes_the_rest_and_says_so(filled, cpa, tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from cpa.corpus.mindcraft.video import VideoFile
 from cpa.corpus.mindcraft.writer import write_corpus
 from cpa.corpus.simulator import simulate
 from cpa.interface.sizes import SIZES
+from cpa.interface.stopping import Stopped, check_stop, stoppable
 from cpa.neural import frames, images
 from cpa.neural.loop import Stepper
 from cpa.runs.store import LOG, StoredJob
@@ -48,15 +49,32 @@ def test_only_a_valid_npz_beside_a_gif_is_used(gif, count, is_used):
     assert (distinct == (3, 2, 1)).all() == is_used
 
 
+def test_an_array_under_the_name_of_an_npz_is_passed_over(gif):
+    with (beside := gif.with_suffix(".npz")).open("wb") as file:
+        np.save(file, np.zeros((30, 96, 96, 3), np.uint8))
+    assert np.array_equal(VideoFile(gif, 5, beside=beside).frames(96)[0], VideoFile(gif, 5).frames(96)[0])
+
+
+def test_a_changed_npz_is_not_served_from_the_cache(gif):
+    for shade in (1, 2):
+        np.savez(beside := gif.with_suffix(".npz"), data=np.full((30, 96, 96, 3), shade, np.uint8))
+        assert (frame_cache.load_frames(VideoFile(gif, 5, beside=beside), 96)[0] == shade).all()
+
+
 def test_an_npz_beside_a_gif_changes_the_ids_of_runs_with_video_alone(tmp_path):
     write_corpus(simulate(5), root := tmp_path / "games")
-    before = cpa.load_corpus(root)
-    next(root.rglob("play1*.gif")).with_suffix(".npz").write_bytes(b"")
-    after = cpa.load_corpus(root)
-    for modalities in ("M", "V+M"):
-        assert (job_of(before, modalities=modalities).id == job_of(after, modalities=modalities).id) == (
-            modalities == "M"
-        )
+    corpora = [cpa.load_corpus(root)]
+    for content in (b"", b"other"):
+        min(root.rglob("play1*.gif")).with_suffix(".npz").write_bytes(content)
+        corpora.append(corpus := cpa.load_corpus(root))
+        assert corpus.stored_frames_digest
+    assert len({job_of(corpus, modalities="M").id for corpus in corpora}) == 1
+    assert len({job_of(corpus, modalities="V+M").id for corpus in corpora}) == 3
+
+
+def test_work_on_other_threads_sees_a_request_to_stop(gif):
+    with stoppable(gif), pytest.raises(Stopped):
+        frame_cache.in_parallel(lambda video: check_stop(), [VideoFile(gif, 5)], 2, lambda *step: None)
 
 
 @pytest.mark.parametrize(("size", "count"), [("compact", 600), ("compact", 2401), ("paper", 41)])

@@ -7,11 +7,14 @@ import pandas as pd
 import pytest
 import streamlit as st
 
+from cpa import workspace
 from cpa.corpus.mindcraft.writer import write_corpus
 from cpa.corpus.simulator import simulate
+from cpa.corpus.sources import mindcraft_root
 from cpa.runs import queue
+from cpa.runs.devices import cpu_device
 from cpa.runs.store import delete, stored_jobs
-from cpa.worker import what_if
+from cpa.worker import doctor, pool, what_if
 from tests.support import AWKWARD, job_of, train
 from tests.ui.driving import address_of, assert_sound, markup, press, visit
 
@@ -222,3 +225,30 @@ def test_a_long_what_if_shows_its_progress_and_stop_leaves_it(monkeypatch):
     page = visit("predictions?mode=time&left=copy")
     assert 0 < page.get("progress")[0].proto.value < 100
     assert address_of(press(page, "Stop"))["mode"] == "end" and len(steps) == 3
+
+
+def test_train_says_why_a_card_is_not_used_and_gives_the_command(monkeypatch):
+    monkeypatch.setattr(doctor, "nvidia_cards", lambda: [doctor.Card("RTX 4090", 581, 8.9)])
+    monkeypatch.setattr(doctor, "_installed_build", lambda: "cpu")
+    monkeypatch.setattr(pool, "all_devices", lambda: [cpu_device()])
+    app = visit("train")
+    assert "does not see the RTX 4090" in markup(app)
+    assert any("--torch-backend=cu130" in code.value for code in app.code)
+
+
+@pytest.mark.parametrize(
+    ("log", "kind"),
+    [
+        ("162 games, split 96/33/33, as published.", "success"),
+        ("Differs from the published corpus: games: 12 here, 162 published.", "warning"),
+        ("12 of 12 MB: unpacking\nError: It holds no games.", "error"),
+    ],
+)
+def test_only_a_download_that_went_well_is_green(monkeypatch, log, kind):
+    shown = []
+    mindcraft_root().mkdir(parents=True)
+    (workspace.folder() / "download.log").write_text(log)
+    monkeypatch.setattr("cpa.ui.download._QUIET_SECONDS", 0)
+    monkeypatch.setattr("cpa.ui.download.notice", lambda *notice: shown.append(notice))
+    visit("overview")
+    assert shown == [(log.splitlines()[-1], kind)]

@@ -1,9 +1,11 @@
 """Conditions of other machines, injected."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
+import torch
 
 from cpa import workspace
 from cpa.runs import queue
@@ -16,23 +18,48 @@ BROKEN = Device("cuda:0", "unusable", 0, fault="cuda:0 cannot be used (no kernel
 
 
 @pytest.mark.parametrize(
-    ("card", "seen", "expected"),
+    ("cards", "build", "seen", "expected"),
     [
-        (Card("V100", 580, 7.0), [BROKEN], "--torch-backend=cu126"),
-        (Card("A100", 535, 8.0), [BROKEN], "--torch-backend=cu126"),
-        (Card("RTX 4090", 581, 8.9), [], "--torch-backend=cu130"),
-        (Card("A100", 470, 8.0), [BROKEN], "from 470 to 525"),
-        (Card("K80", 470, 3.7), [BROKEN], "No build of torch"),
-        (Card("A100", 580, 8.0), [Device("cuda:0", "A100", 2**36)], "Nothing is wrong"),
-        (None, [], "--torch-backend=cpu"),
+        ([Card("V100", 580, 7.0)], "cu130", [BROKEN], "--torch-backend=cu126"),
+        ([Card("A100", 580, 8.0), Card("V100", 580, 7.0)], "cu130", [BROKEN], "--torch-backend=cu126"),
+        ([Card("A100", 535, 8.0)], "cu130", [BROKEN], "--torch-backend=cu126"),
+        ([Card("RTX 4090", 581, 8.9)], "cpu", [], "--torch-backend=cu130"),
+        ([Card("RTX 5090", 581, 12.0)], "cu126", [BROKEN], "--torch-backend=cu130"),
+        ([Card("RTX 5090", 570, 12.0)], "cu130", [BROKEN], "from 570 to 580"),
+        ([Card("A100", 470)], "cu130", [BROKEN], "from 470 to 525"),
+        ([Card("K80", 525, 3.7)], "cu130", [BROKEN], "No build of torch"),
+        ([Card("A100", 580, 8.0)], "cu126", [], "CUDA_VISIBLE_DEVICES"),
+        ([Card("A100", 580, 8.0)], "cu130", [Device("cuda:0", "A100", 2**36)], "Nothing is wrong"),
+        ([], "cu130", [], "--torch-backend=cpu"),
+        ([], "cpu", [], "Nothing is wrong"),
     ],
 )
-def test_the_doctor_names_the_remedy(cpa, monkeypatch, card, seen, expected):
-    monkeypatch.setattr(doctor, "nvidia_cards", lambda: [card] if card else [])
-    monkeypatch.setattr(doctor, "_has_cuda_wheels", lambda: True)
+def test_the_doctor_names_the_remedy(cpa, monkeypatch, cards, build, seen, expected):
+    monkeypatch.setattr(doctor, "nvidia_cards", lambda: cards)
+    monkeypatch.setattr(doctor, "_installed_build", lambda: build)
     monkeypatch.setattr(doctor.sys, "platform", "linux")
     monkeypatch.setattr(pool, "all_devices", lambda: [*seen, cpu_device()])
     assert expected in cpa("doctor").out
+
+
+def test_the_doctor_reads_the_build_as_torch_states_it():
+    assert doctor._installed_build() == (f"cu{torch.version.cuda.replace('.', '')}" if torch.version.cuda else "cpu")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ('echo "NVIDIA A100, 535.104.05, 8.0"', [Card("NVIDIA A100", 535, 8.0)]),
+        ('case "$1" in *compute_cap) exit 2;; esac; echo "Tesla V100, 470.82"', [Card("Tesla V100", 470)]),
+        ("exit 9", []),
+    ],
+)
+def test_cards_are_listed_by_old_drivers_too(tmp_path, monkeypatch, script, expected):
+    (tool := tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\n{script}\n")
+    tool.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert doctor.nvidia_cards.__wrapped__() == expected
 
 
 @pytest.mark.parametrize("method", ["replace", "unlink"])

@@ -9,6 +9,7 @@ from cpa.game.game import Game
 from cpa.game.vocabulary import STATES_RECIPE
 
 PUBLISHED = {"games": 162, "training": 96, "validation": 33, "test": 33}
+DIFFERS, DISTRUST = "Differs from the published corpus", "Do not rely on those games' chat."
 
 
 def stated_recipes(games: Sequence[Game]) -> dict[str, int]:
@@ -48,7 +49,7 @@ def audit(corpus: Corpus) -> dict[str, Any]:
 
 
 def audit_lines(report: dict[str, Any]) -> list[str]:
-    lines = [f"Differs from the published corpus: {text}." for text in report["differences"]]
+    lines = [f"{DIFFERS}: {text}." for text in report["differences"]]
     lines = lines or ["162 games, split 96/33/33, as published."]
     for name, counts in report["recipes"].items():
         lines.append(
@@ -57,7 +58,5 @@ def audit_lines(report: dict[str, Any]) -> list[str]:
             "({one_sided_known} of the {one_sided} that only one player was shown).".format(name=name, **counts)
         )
         if 2 * counts["one_sided_known"] < counts["one_sided"]:
-            lines.append(
-                f"So the speakers of {name} games are probably the wrong way round. Do not rely on those games' chat."
-            )
+            lines.append(f"So the speakers of {name} games are probably the wrong way round. {DISTRUST}")
     return lines

@@ -1,5 +1,6 @@
 """Fetches the real MindCraft corpus: two Hugging Face data sets, and the move labels and split from GitHub."""
 
+import json
 import os
 import re
 import shutil
@@ -11,9 +12,9 @@ from pathlib import Path
 import psutil
 from filelock import BaseFileLock, FileLock, Timeout
 
-from cpa.corpus.archive import DamagedArchive, has_archive_name, unpack_beside
+from cpa.corpus.archive import DamagedArchive, has_archive_name, unpack_beside, unpacked_folder
 from cpa.corpus.download import transfer
-from cpa.corpus.download.transfer import Remote, fetch, retrying
+from cpa.corpus.download.transfer import Remote, fetch, partial_file, retrying
 from cpa.corpus.mindcraft.labels import LABELS_FILE
 from cpa.corpus.mindcraft.reader import read_corpus
 from cpa.corpus.sources import mindcraft_root
@@ -67,6 +68,24 @@ def _listing(name: str, target: Path, endpoint: str | None, tell: Callable[[str]
     ]
 
 
+def _discard(file: Path) -> None:
+    """With its partial copy, and whatever it held."""
+    file.unlink(missing_ok=True)
+    partial_file(file).unlink(missing_ok=True)
+    shutil.rmtree(unpacked_folder(file), ignore_errors=True)
+
+
+def _discard_outdated(staging: Path, data: Sequence[Remote]) -> None:
+    """An earlier try may have fetched another revision, or from another mirror."""
+    record = staging / ".listing.json"
+    listing = {own.path.relative_to(staging).as_posix(): [own.size, own.sha256, own.blob_id] for own in data}
+    for name, content in json.loads(record.read_bytes()).items() if record.exists() else ():
+        if listing.get(name) != content:
+            _discard(staging / name)
+    staging.mkdir(parents=True, exist_ok=True)
+    write_json(record, listing)
+
+
 def _require_room(remotes: Sequence[Remote], place: Path) -> None:
     # An archive that is yet to come takes at least as much again when it is unpacked.
     needed = sum(
@@ -86,8 +105,7 @@ def _unpack_and_read(staging: Path, data: Sequence[Remote]) -> None:
         try:
             unpack_beside(remote.path)
         except DamagedArchive:
-            remote.path.unlink()  # So that the next try fetches it again, with whatever it held.
-            shutil.rmtree(remote.path.with_name(f"{remote.path.name}.d"), ignore_errors=True)
+            _discard(remote.path)  # So that the next try fetches it again.
             raise
     _require_supported(staging)  # Again, for what the archives held.
     try:
@@ -125,6 +143,7 @@ def download(
             (folder("locks") / "download.pid").write_text(str(os.getpid()), encoding="utf-8")
             listed = {name: _listing(name, staging / "data" / name.split("/")[1], endpoint, tell) for name in DATA_SETS}
             data = [remote for _, remotes in listed.values() for remote in remotes]
+            _discard_outdated(staging, data)
             _require_room(data, folder(root.parent.name))
             config = [
                 Remote(f"{config_url}/{name}", staging / "config" / name, sha256=sha256)

@@ -20,6 +20,10 @@ _LONGEST_PAUSE = 300
 T = TypeVar("T")
 
 
+def partial_file(path: Path) -> Path:
+    return path.with_name(f".{path.name}.part")
+
+
 @dataclass(frozen=True)
 class Remote:
     url: str
@@ -30,7 +34,7 @@ class Remote:
 
     @property
     def part(self) -> Path:
-        return self.path.with_name(f".{self.path.name}.part")
+        return partial_file(self.path)
 
     @property
     def fetched(self) -> int:

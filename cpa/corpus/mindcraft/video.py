@@ -3,7 +3,6 @@
 import hashlib
 import os
 import struct
-import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -11,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+from zipfile import BadZipFile
 
 from cpa.corpus import limits
 from cpa.errors import FormatError
@@ -18,7 +18,7 @@ from cpa.errors import FormatError
 if TYPE_CHECKING:
     from cpa.game.events import Frames
 
-_DAMAGE = (OSError, EOFError, SyntaxError, ValueError, LookupError, struct.error, zipfile.BadZipFile, zlib.error)
+_DAMAGE = (OSError, EOFError, SyntaxError, ValueError, TypeError, LookupError, struct.error, BadZipFile, zlib.error)
 _SAMPLE_BYTES = 65_536
 _STORED_SIDE = 96
 
@@ -51,6 +51,11 @@ class VideoFile:
                 return hashlib.sha256(head + file.read() + f"{size}/{self.duration}".encode()).hexdigest()[:16]
         except OSError:
             return "unreadable"  # `check` reports it.
+
+    @cached_property
+    def stored_fingerprint(self) -> str:
+        """That of the .npz beside it, if any, whose pixels may differ a little from ours."""
+        return VideoFile(self.beside, self.duration).fingerprint if self.beside else ""
 
     def check(self) -> None:
         """Raises for the damage that shows without decoding: a wrong start or a missing end."""
