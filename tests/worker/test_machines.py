@@ -3,6 +3,7 @@
 import json
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -60,6 +61,19 @@ def test_cards_are_listed_by_old_drivers_too(tmp_path, monkeypatch, script, expe
     tool.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     assert doctor.nvidia_cards.__wrapped__() == expected
+
+
+@pytest.mark.parametrize(
+    ("cpu", "memory", "expected"),
+    [("250000 100000", "4096", ("3 cores", 4096)), ("max 100000", "max", ("64 cores", 2**40))],
+)
+def test_a_containers_limits_count_and_not_its_hosts_size(tmp_path, monkeypatch, cpu, memory, expected):
+    (tmp_path / "cpu.max").write_text(f"{cpu}\n")
+    (tmp_path / "memory.max").write_text(f"{memory}\n")
+    monkeypatch.setattr("cpa.runs.devices._CGROUP", tmp_path)
+    monkeypatch.setattr("os.sched_getaffinity", lambda process: range(64), raising=False)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=2**40))
+    assert (cpu_device().description, cpu_device().memory) == expected
 
 
 @pytest.mark.parametrize("method", ["replace", "unlink"])
