@@ -38,6 +38,8 @@ TARGETS = {
     "longest_games_mb": (AT_MOST, 1500),
     "why_seconds_grounded": (AT_MOST, 3),
     "why_seconds_listener": (AT_MOST, 3),
+    "over_time_seconds_grounded": (AT_MOST, 3),
+    "over_time_seconds_listener": (AT_MOST, 3),
     "what_if_seconds_listener": (AT_MOST, 0.3),
     "large_study_overhead": (AT_MOST, 1.5),
     "server_mb": (AT_MOST, 500),

@@ -35,9 +35,7 @@ def as_changes(source: Path, path: Path) -> None:
         stream, size = copy.add_stream("gif", rate=6), original.streams.video[0]
         stream.width, stream.height, stream.pix_fmt = size.width, size.height, "rgb8"
         for frame in original.decode(video=0):
-            pixels = np.asarray(frame.to_image(), np.uint8) & np.uint8(
-                0xC0
-            )  # Transparency needs a colour that is not in use.
+            pixels = np.asarray(frame.to_image(), np.uint8) & np.uint8(0xC0)  # Leaves a colour for transparency.
             copy.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         copy.mux(stream.encode())
 

@@ -25,8 +25,9 @@ def _cnn_speedup(views: int) -> float:
 
 
 def measure(scratch: Path) -> dict[str, float]:
-    from transformers import Dinov2Config, Dinov2Model
+    from transformers import Dinov2Config, Dinov2Model, logging
 
+    logging.disable_progress_bar()
     torch.set_num_threads(1)
     _cnn_speedup(1)  # Warms up.
     figures = {"cnn_speedup_one_view": _cnn_speedup(1), "cnn_speedup_batch": _cnn_speedup(16)}
