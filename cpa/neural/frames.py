@@ -13,7 +13,7 @@ from cpa.interface.sizes import Size
 from cpa.neural.dropout import Dropout
 
 _PIXELS_AT_ONCE = 256 * 96 * 96
-_PIXELS_IN_CACHE = 32 * 96 * 96  # A CPU is twice as fast on pieces that stay in its cache.
+_PIXELS_IN_CACHE = 32 * 96 * 96  # A CPU is faster on pieces that stay in its cache.
 _HEAD = 4  # The last layers have many weights and few activations, so they take all pieces at once.
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], 1).astype(np.float32)  # Of each byte.
 # Recomputing in the backward pass keeps memory flat, however long the games.
