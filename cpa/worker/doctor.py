@@ -57,6 +57,7 @@ def nvidia_cards() -> list[Card]:
     return []
 
 
+@cache  # Train asks on every click.
 def _installed_build() -> str:
     cuda = runpy.run_path(str(metadata.distribution("torch").locate_file("torch/version.py"))).get("cuda")
     return f"cu{cuda.replace('.', '')}" if cuda else "cpu"
@@ -85,10 +86,10 @@ def findings() -> list[Finding]:
 
 
 def _remedy(cards: list[Card], cause: str) -> Finding:
-    most = max(sum(map(build.has_kernels_for, cards)) for build in _BUILDS)
-    if not most:
+    served = {build: sum(map(build.has_kernels_for, cards)) for build in _BUILDS}
+    if not (most := max(served.values())):
         return Finding(f"{cause} No build of torch supports it.")
-    suited, driver = [build for build in _BUILDS if sum(map(build.has_kernels_for, cards)) == most], cards[0].driver
+    suited, driver = [build for build, count in served.items() if count == most], cards[0].driver
     usable = [build.name for build in suited if driver >= build.driver]
     if not usable:
         return Finding(f"{cause} Update its driver from {driver} to {suited[-1].driver} or later.")

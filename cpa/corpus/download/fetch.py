@@ -20,7 +20,7 @@ from cpa.corpus.mindcraft.reader import read_corpus
 from cpa.corpus.sources import mindcraft_root
 from cpa.corpus.splits import SPLITS_FILE
 from cpa.errors import CpaError
-from cpa.workspace import folder, write_json
+from cpa.workspace import folder, remove, write_json
 
 DATA_SETS = ("sled-umich/MindCraft", "sled-umich/MindCraft2")
 CONFIG_URL = "https://raw.githubusercontent.com/sled-group/collab-plan-acquisition/fe868f18343edc3d9fa8abf28449e2611c323893/config"
@@ -70,8 +70,8 @@ def _listing(name: str, target: Path, endpoint: str | None, tell: Callable[[str]
 
 def _discard(file: Path) -> None:
     """With its partial copy, and whatever it held."""
-    file.unlink(missing_ok=True)
-    partial_file(file).unlink(missing_ok=True)
+    remove(file)
+    remove(partial_file(file))
     shutil.rmtree(unpacked_folder(file), ignore_errors=True)
 
 
