@@ -5,11 +5,8 @@ from typing import Any
 import torch
 
 from cpa.errors import CpaError
-from cpa.runs.encoders import location
+from cpa.runs.encoders import NO_CONVERSION, location
 from cpa.workspace import environment_defaults
-
-# Or transformers asks the hub to open a conversion request on the repository of a model without safetensors.
-_NO_CONVERSION = {"DISABLE_SAFETENSORS_CONVERSION": "1"}
 
 
 def load_pretrained(name: str, auto_class: str, kind: str, remedy: str, *, images: bool = False) -> tuple[Any, Any]:
@@ -22,7 +19,7 @@ def load_pretrained(name: str, auto_class: str, kind: str, remedy: str, *, image
     transformers.logging.disable_progress_bar()
     try:
         # Loading draws random numbers, and must not change the run that happens to trigger it.
-        with torch.random.fork_rng(devices=[]), environment_defaults(_NO_CONVERSION):
+        with torch.random.fork_rng(devices=[]), environment_defaults(NO_CONVERSION):
             torch.default_generator.manual_seed(0)
             model = getattr(transformers, auto_class).from_pretrained(source, use_safetensors=True)
         if images:

@@ -7,6 +7,8 @@ from cpa import places
 from cpa.errors import CpaError
 from cpa.workspace import cached_digest, digest, file_stamp, user_path
 
+# Or transformers asks the hub to open a conversion request on the repository of a model without safetensors.
+NO_CONVERSION = {"DISABLE_SAFETENSORS_CONVERSION": "1"}
 _PINNED = re.compile(r"(.+)@([0-9a-f]{8})")
 _CONTENT = (".safetensors", ".json", ".txt", ".model")  # The weights, the configuration and the tokenizer.
 

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
+from cpa.runs.encoders import NO_CONVERSION
 from cpa.workspace import environment_defaults
 
 # On the CPU, torch keeps 1,024 compiled convolutions, by shape. Our batches seldom repeat a shape, so those
@@ -27,7 +28,7 @@ def borrowed_process(threads: int) -> Iterator[None]:
     with ExitStack() as restore:
         restore.callback(random.setstate, random.getstate())
         restore.callback(np.random.set_state, np.random.get_state())
-        restore.enter_context(environment_defaults(_ENVIRONMENT))
+        restore.enter_context(environment_defaults(_ENVIRONMENT | NO_CONVERSION))  # A user's model may use the hub too.
         if torch := sys.modules.get("torch"):
             cards = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else ()
             restore.enter_context(torch.random.fork_rng(devices=cards))

@@ -1,5 +1,6 @@
 """Loading models from the hub."""
 
+import os
 import shutil
 
 import pytest
@@ -8,6 +9,7 @@ from transformers import BertConfig, modeling_utils
 
 from cpa.errors import CpaError
 from cpa.neural.pretrained import load_pretrained
+from cpa.worker.seeding import borrowed_process
 
 
 def test_a_hub_model_without_safetensors_is_refused_and_no_conversion_is_asked_for(monkeypatch, encoder):
@@ -28,6 +30,13 @@ def test_a_hub_model_without_safetensors_is_refused_and_no_conversion_is_asked_f
     with pytest.raises(OSError, match="safetensors"):
         from_pretrained(encoder, use_safetensors=True)
     assert asked
+
+
+def test_conversion_is_off_for_whatever_a_run_loads_and_no_longer(monkeypatch):
+    monkeypatch.delenv("DISABLE_SAFETENSORS_CONVERSION", raising=False)
+    with borrowed_process(1):
+        assert os.environ["DISABLE_SAFETENSORS_CONVERSION"] == "1"
+    assert "DISABLE_SAFETENSORS_CONVERSION" not in os.environ
 
 
 def test_a_folder_with_pickled_weights_alone_is_refused(tmp_path, encoder):

@@ -277,7 +277,9 @@ def test_a_download_that_hangs_can_be_cancelled_and_one_that_fails_says_why(page
             eventually(lambda: not is_held(download_lock()))
             answering.set()
             press(page, "Download the real corpus")
-            expect(page.get_by_role("alert")).to_contain_text("the host wants a token")
+            expect(page.get_by_role("alert")).to_contain_text(
+                "sled-umich/MindCraft could not be listed: the host wants a token"
+            )
         host.shutdown()
 
 
