@@ -21,13 +21,13 @@ if TYPE_CHECKING:
         train,
         unpack,
     )
-    from cpa.corpus.sources import load_corpus
-    from cpa.errors import CpaError
-    from cpa.game.game import View
-    from cpa.game.tasks import candidates
-    from cpa.interface.options import Options
-    from cpa.interface.predictor import Predictor
-    from cpa.neural.predictor import TorchPredictor
+    from cpa.core.errors import CpaError
+    from cpa.core.game import View
+    from cpa.core.tasks import candidates
+    from cpa.environments.sources import load_corpus
+    from cpa.predictors.interface.options import Options
+    from cpa.predictors.interface.predictor import Predictor
+    from cpa.predictors.neural.predictor import TorchPredictor
 
 __all__ = [
     "CpaError",
@@ -50,13 +50,13 @@ __all__ = [
     "unpack",
 ]
 _MODULES = {
-    "CpaError": "errors",
-    "Options": "interface.options",
-    "Predictor": "interface.predictor",
-    "TorchPredictor": "neural.predictor",
-    "View": "game.game",
-    "candidates": "game.tasks",
-    "load_corpus": "corpus.sources",
+    "CpaError": "core.errors",
+    "Options": "predictors.interface.options",
+    "Predictor": "predictors.interface.predictor",
+    "TorchPredictor": "predictors.neural.predictor",
+    "View": "core.game",
+    "candidates": "core.tasks",
+    "load_corpus": "environments.sources",
 }
 
 

@@ -9,28 +9,29 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from cpa.analysis import scoreboard
-from cpa.analysis.cells import as_text
-from cpa.analysis.contenders import find_pair
-from cpa.analysis.pairing import Pair
-from cpa.analysis.results import Setup, load_results
-from cpa.analysis.tables import run_scores
-from cpa.analysis.verdict import MARGIN
-from cpa.corpus.corpus import Corpus
-from cpa.corpus.sources import load_corpus
-from cpa.errors import CpaError
-from cpa.figures.exhibit import Exhibit
-from cpa.figures.exhibits import all_exhibits
-from cpa.figures.export import standalone
-from cpa.game.tasks import Task
+from cpa.core.corpus import Corpus
+from cpa.core.errors import CpaError
+from cpa.core.tasks import Task
+from cpa.environments.sources import load_corpus
+from cpa.evaluation import scoreboard
+from cpa.evaluation.contenders import find_pair
+from cpa.evaluation.pairing import Pair
+from cpa.evaluation.results import Setup, load_results
+from cpa.evaluation.verdict import MARGIN
+from cpa.experiments.predict import predict_now
+from cpa.report.cells import as_text
+from cpa.report.exhibit import Exhibit
+from cpa.report.exhibits import all_exhibits
+from cpa.report.export import standalone
+from cpa.report.tables import run_scores
 from cpa.runs import bundle
+from cpa.runs.importing import storing as importing
 from cpa.runs.jobs import training
 from cpa.runs.spec import FIELDS, make_spec
 from cpa.runs.store import finished_jobs
-from cpa.worker import contract, importing
-from cpa.worker.execute import run_now
-from cpa.worker.pool import check_device
-from cpa.worker.predict import predict_now
+from cpa.runs.worker import contract
+from cpa.runs.worker.execute import run_now
+from cpa.runs.worker.pool import check_device
 
 Source = Corpus | str | os.PathLike[str]
 

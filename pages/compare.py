@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from cpa.analysis.contenders import contenders
-from cpa.figures.pair_exhibits import pair_exhibits
-from cpa.game.tasks import Task
+from cpa.core.tasks import Task
+from cpa.evaluation.contenders import contenders
+from cpa.report.pair_exhibits import pair_exhibits
 from cpa.ui import address, compare
 from cpa.ui.missing_runs import offer_runs
 from cpa.ui.session import current

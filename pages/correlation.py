@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from cpa.analysis.correlation import panels
-from cpa.analysis.sources import Source
-from cpa.figures import exhibits
-from cpa.figures.scores import correlation_figure, point_id
-from cpa.game.tasks import CPA_TASKS, TOM_TASKS
+from cpa.core.tasks import CPA_TASKS, TOM_TASKS
+from cpa.evaluation.sources import Source
+from cpa.experiments.correlation import panels
+from cpa.report import exhibits
+from cpa.report.scores import correlation_figure, point_id
 from cpa.runs.spec import NO_TOM
 from cpa.ui import address, browser, games, show
 from cpa.ui.ablations import choose_family

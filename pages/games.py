@@ -3,19 +3,19 @@
 import pandas as pd
 import streamlit as st
 
-from cpa.analysis.scoreboard import human_note
-from cpa.analysis.sources import sources
-from cpa.corpus.search import search
-from cpa.corpus.summary import game_rows
-from cpa.figures.curves import timeline_figure
-from cpa.figures.plan import view_figure
-from cpa.game.tasks import TOM_TASKS, Task, candidates
-from cpa.game.vocabulary import PLAYERS, spoken
+from cpa.core.tasks import TOM_TASKS, Task, candidates
+from cpa.environments.crafting.search import search
+from cpa.environments.crafting.summary import game_rows
+from cpa.environments.crafting.vocabulary import PLAYERS, spoken
+from cpa.evaluation.scoreboard import human_note
+from cpa.evaluation.sources import sources
+from cpa.files.workspace import digest
+from cpa.report.curves import timeline_figure
+from cpa.report.plan import view_figure
 from cpa.ui import address, explanations, games, show
 from cpa.ui.missing_runs import offer_runs
 from cpa.ui.session import current, link
 from cpa.ui.text import small, strong
-from cpa.workspace import digest
 
 session = current()
 corpus = session.corpus

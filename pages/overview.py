@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from cpa.analysis.ablation import ablation, families
-from cpa.analysis.headline import scores_sentence, tom_sentence
-from cpa.corpus.splits import SPLITS
-from cpa.figures import exhibits
-from cpa.figures.plan import task_figure
-from cpa.game.tasks import CPA_TASKS
+from cpa.core.splits import SPLITS
+from cpa.core.tasks import CPA_TASKS
+from cpa.experiments.ablation import ablation, families
+from cpa.experiments.headline import scores_sentence, tom_sentence
+from cpa.report import exhibits
+from cpa.report.plan import task_figure
 from cpa.ui import findings, games, show
 from cpa.ui.download import download_button
 from cpa.ui.missing_runs import choose_setup, offer_study

@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from cpa.analysis.scoring import f1_by_game
-from cpa.analysis.sources import Source, rival, sources
-from cpa.game.tasks import CPA_TASKS, THRESHOLD, Task
-from cpa.interface.registry import FEATURED
+from cpa.core.tasks import CPA_TASKS, THRESHOLD, Task
+from cpa.evaluation.sources import Source, rival, sources
+from cpa.experiments.what_if import warm_up
+from cpa.predictors.registry import FEATURED
+from cpa.runs.scoring import f1_by_game
 from cpa.runs.spec import FIELDS
 from cpa.ui import address, games, side_by_side, what_if
 from cpa.ui.missing_runs import offer_inference, offer_runs
 from cpa.ui.predictions import PlanPanel
 from cpa.ui.session import current
 from cpa.ui.text import small
-from cpa.worker.what_if import warm_up
 
 MODES = {"end": "At the end", "time": "Over time", "what-if": "What if"}
 

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from cpa.analysis.probing import PROBE_INPUTS
-from cpa.figures import exhibits
-from cpa.game.tasks import TOM_TASKS, Task
+from cpa.core.tasks import TOM_TASKS, Task
+from cpa.report import exhibits
+from cpa.runs.probing import PROBE_INPUTS
 from cpa.ui import address, show
 from cpa.ui.ablations import choose_family, published
 from cpa.ui.missing_runs import choose_setup, offer_runs

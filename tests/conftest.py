@@ -7,8 +7,8 @@ import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 
-from cpa.corpus.mindcraft.writer import write_corpus
-from cpa.corpus.simulator import simulate
+from cpa.environments.crafting.mindcraft.writer import write_corpus
+from cpa.environments.crafting.simulator import simulate
 from tests.support import ROOT, SMALL
 
 pytest_plugins = ["tests.installing"]
@@ -34,7 +34,7 @@ def workers_of(home):
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if "cpa.worker" in process.cmdline() and process.environ().get("CPA_HOME") == str(home):
+            if "cpa.runs.worker" in process.cmdline() and process.environ().get("CPA_HOME") == str(home):
                 found.append(process)
     return found
 
@@ -57,7 +57,7 @@ def workers(home):
 
 @pytest.fixture
 def small():
-    from cpa.corpus.sources import load_corpus
+    from cpa.environments.sources import load_corpus
 
     return load_corpus(SMALL)
 

@@ -7,17 +7,17 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cpa.analysis.controls import control_rows
-from cpa.corpus.sources import load_corpus
-from cpa.game.events import Move, Utterance
-from cpa.game.game import Game
-from cpa.game.plan import Node, Plan
-from cpa.interface.predictor import Example
+from cpa.core.events import Move, Utterance
+from cpa.core.game import Game
+from cpa.environments.crafting.plan import Node, Plan
+from cpa.environments.sources import load_corpus
+from cpa.evaluation.controls import control_rows
+from cpa.predictors.interface.predictor import Example
 from cpa.runs import predicting
 from cpa.runs.jobs import Probing, training
 from cpa.runs.spec import make_spec
-from cpa.worker.execute import run_now
-from cpa.worker.inference import untrained
+from cpa.runs.worker.execute import run_now
+from cpa.runs.worker.inference import untrained
 
 ROOT = Path(__file__).parents[1]
 NETWORKS = ("graph", "baseline", "grounded")
@@ -94,7 +94,7 @@ def examples(model, corpus, inputs):
 
 
 def encoded_examples(model, corpus, inputs):
-    from cpa.neural import loop
+    from cpa.predictors.neural import loop
 
     return loop.encoded(model, examples(model, corpus, inputs))
 

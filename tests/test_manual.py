@@ -8,8 +8,8 @@ import subprocess
 import pandas as pd
 import pytest
 
-from cpa.figures.chrome import find_chrome
-from cpa.study.study import load_study, plan_study, shipped_studies
+from cpa.experiments.study import load_study, plan_study, shipped_studies
+from cpa.report.chrome import find_chrome
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from cpa.bench import long_games, pages, recordings, scale, workers
-from cpa.corpus.simulator import simulate
-from cpa.errors import CpaError
-from cpa.worker import pool
+from cpa.core.errors import CpaError
+from cpa.environments.crafting.simulator import simulate
+from cpa.runs.worker import pool
 
 AT_LEAST, AT_MOST = ">=", "<="
 TARGETS = {

@@ -13,7 +13,7 @@ from typing import Any
 
 import psutil
 
-from cpa.errors import CpaError
+from cpa.core.errors import CpaError
 
 
 @dataclass(frozen=True)

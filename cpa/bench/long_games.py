@@ -5,18 +5,18 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from cpa.analysis.results import load_results
-from cpa.analysis.sources import sources
 from cpa.bench.commands import run_cpa, seconds
-from cpa.corpus.mindcraft.writer import write_corpus
-from cpa.corpus.simulator import simulate
-from cpa.corpus.sources import load_corpus
-from cpa.game.edits import Edit
-from cpa.game.events import Utterance
-from cpa.game.game import Game
-from cpa.game.tasks import Task, candidates
+from cpa.core.edits import Edit
+from cpa.core.events import Utterance
+from cpa.core.game import Game
+from cpa.core.tasks import Task, candidates
+from cpa.environments.crafting.mindcraft.writer import write_corpus
+from cpa.environments.crafting.simulator import simulate
+from cpa.environments.sources import load_corpus
+from cpa.evaluation.results import load_results
+from cpa.evaluation.sources import sources
+from cpa.experiments import what_if
 from cpa.runs.store import StoredJob
-from cpa.worker import what_if
 
 _POP_UP_SECONDS = 75
 

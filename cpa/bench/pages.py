@@ -9,10 +9,10 @@ from typing import Any
 
 from cpa.bench.commands import megabytes, run_cpa, study_file
 from cpa.bench.server import DASHBOARD, browser_page, serving
-from cpa.corpus.simulator import simulate
+from cpa.environments.crafting.simulator import simulate
+from cpa.experiments.study import load_study, plan_study
 from cpa.runs import queue
-from cpa.study.study import load_study, plan_study
-from cpa.worker import pool
+from cpa.runs.worker import pool
 
 _CLICKS = 9
 _ROUNDS = 3  # A machine's speed drifts, so both sides of a ratio are timed in turns.

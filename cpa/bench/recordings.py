@@ -10,10 +10,10 @@ from PIL import Image
 
 from cpa.bench.commands import seconds
 from cpa.bench.server import DASHBOARD, browser_page, serving
-from cpa.corpus.mindcraft.pixels import resized
-from cpa.corpus.mindcraft.video import VideoFile
-from cpa.corpus.mindcraft.writer import write_corpus
-from cpa.corpus.simulator import simulate
+from cpa.environments.crafting.mindcraft.writer import write_corpus
+from cpa.environments.crafting.simulator import simulate
+from cpa.files.pixels import resized
+from cpa.files.video import VideoFile
 
 _GIF_SIZE, _GIF_FRAMES = (784, 440), 270  # The real width and height, and a tenth of a usual game.
 

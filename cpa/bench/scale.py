@@ -6,16 +6,16 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from cpa.analysis.ablation import Family
-from cpa.analysis.results import Setup, load_results
 from cpa.bench.commands import run_cpa, study_file
-from cpa.corpus.mindcraft.reader import read_corpus
-from cpa.corpus.mindcraft.writer import write_corpus
-from cpa.corpus.simulator import GAMES, simulate
-from cpa.corpus.sources import load_corpus
-from cpa.figures.exhibits import ablation_plot
-from cpa.figures.style import figure
-from cpa.interface.registry import shipped
+from cpa.environments.crafting.mindcraft.reader import read_corpus
+from cpa.environments.crafting.mindcraft.writer import write_corpus
+from cpa.environments.crafting.simulator import GAMES, simulate
+from cpa.environments.sources import load_corpus
+from cpa.evaluation.results import Setup, load_results
+from cpa.experiments.ablation import Family
+from cpa.predictors.registry import shipped
+from cpa.report.exhibits import ablation_plot
+from cpa.report.style import figure
 from cpa.runs.store import StoredJob
 
 _ONE_EPOCH = ("--epochs", 1, "--device", "cpu")

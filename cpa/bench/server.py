@@ -13,8 +13,8 @@ from typing import Any
 
 import psutil
 
-from cpa.errors import CpaError
-from cpa.figures.chrome import find_chrome
+from cpa.core.errors import CpaError
+from cpa.report.chrome import find_chrome
 
 DASHBOARD = (sys.executable, "-m", "cpa", "app")
 

@@ -7,21 +7,21 @@ from dataclasses import replace
 import torch
 
 from cpa.bench.commands import seconds
-from cpa.corpus.corpus import Corpus
-from cpa.corpus.simulator import simulate
-from cpa.corpus.splits import TRAINING
-from cpa.game.game import views_of
-from cpa.game.tasks import Task
-from cpa.interface import registry
-from cpa.interface.predictor import Example, Inputs
-from cpa.neural.devices import choose_device
-from cpa.neural.loop import Encoded, Stepper, chunks
-from cpa.neural.loop import encoded as encode_all
-from cpa.neural.text import text_encoder
+from cpa.core.corpus import Corpus
+from cpa.core.game import views_of
+from cpa.core.splits import TRAINING
+from cpa.core.tasks import Task
+from cpa.devices.cards import choose_device
+from cpa.environments.crafting.simulator import simulate
+from cpa.predictors import registry
 from cpa.predictors.graph.model import GraphModel
+from cpa.predictors.interface.predictor import Example, Inputs
+from cpa.predictors.neural.loop import Encoded, Stepper, chunks
+from cpa.predictors.neural.loop import encoded as encode_all
+from cpa.predictors.neural.text import text_encoder
 from cpa.runs.predicting import truth_of
 from cpa.runs.spec import RunSpec
-from cpa.worker.inference import untrained
+from cpa.runs.worker.inference import untrained
 
 _BATCH = 16
 _STAND_IN = "random vectors"  # Both sides read cached vectors of bert-large's width, so their values do not matter.

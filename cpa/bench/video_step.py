@@ -8,8 +8,8 @@ from torch.utils.checkpoint import checkpoint
 
 from cpa.bench.commands import seconds
 from cpa.bench.training_step import step_seconds
-from cpa.interface.sizes import SIZES
-from cpa.neural.frames import FrameEncoder
+from cpa.predictors.interface.sizes import SIZES
+from cpa.predictors.neural.frames import FrameEncoder
 
 _VIEW = 460  # Frames, at one a second.
 _PLAIN_CHUNK = 256

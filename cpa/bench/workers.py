@@ -7,13 +7,13 @@ from pathlib import Path
 from statistics import median
 
 from cpa.bench.commands import run_cpa, study_file
-from cpa.corpus.simulator import simulate
+from cpa.environments.crafting.simulator import simulate
+from cpa.files.workspace import folder, write_json
 from cpa.runs import queue
 from cpa.runs.jobs import training
 from cpa.runs.spec import make_spec
 from cpa.runs.store import DONE, StoredJob
-from cpa.worker import pool
-from cpa.workspace import folder, write_json
+from cpa.runs.worker import pool
 
 _TIMED_RUNS = 30
 

@@ -8,7 +8,7 @@ import typer
 
 from cpa.cli import corpora, running, sharing, studies
 from cpa.cli.output import warn
-from cpa.errors import CpaError
+from cpa.core.errors import CpaError
 
 app = typer.Typer(
     help="Theory of Mind and collaborative plan acquisition in MindCraft.",

@@ -8,10 +8,10 @@ import typer
 from rich.progress import DownloadColumn
 
 from cpa.cli.output import CorpusOption, JsonOption, aligned, emit, open_corpus, progress_bar, warn
-from cpa.corpus import simulator
-from cpa.corpus.download.audit import audit, audit_lines
-from cpa.corpus.sources import MINDCRAFT
-from cpa.corpus.summary import game_details, game_rows
+from cpa.environments.crafting import simulator
+from cpa.environments.crafting.download.audit import audit, audit_lines
+from cpa.environments.crafting.summary import game_details, game_rows
+from cpa.environments.sources import MINDCRAFT
 
 
 def games(corpus: CorpusOption = "simulated", as_json: JsonOption = False) -> None:
@@ -51,7 +51,7 @@ def simulate(
     as_json: JsonOption = False,
 ) -> None:
     """Write simulated games as MindCraft folders."""
-    from cpa.corpus.mindcraft.writer import write_corpus
+    from cpa.environments.crafting.mindcraft.writer import write_corpus
 
     write_corpus(simulator.simulate(games, seed, reveal), out)
     emit(as_json, {"corpus": str(out), "games": games}, [f"Wrote {games} simulated games to {out}."])
@@ -59,7 +59,7 @@ def simulate(
 
 def download(as_json: JsonOption = False) -> None:
     """Fetch the real MindCraft corpus, resuming an earlier try, and check it."""
-    from cpa.corpus.download.fetch import download as fetch_corpus
+    from cpa.environments.crafting.download.fetch import download as fetch_corpus
 
     with progress_bar(DownloadColumn()) as bar:
         task, told = bar.add_task("listing"), 0.0

@@ -10,8 +10,8 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, ProgressColumn, TextColumn, TimeElapsedColumn
 
-from cpa.corpus.corpus import Corpus
-from cpa.corpus.sources import load_corpus
+from cpa.core.corpus import Corpus
+from cpa.environments.sources import load_corpus
 from cpa.runs.spec import FIELDS, FLAGGED_OPTIONS, flag
 
 CorpusOption = Annotated[str, typer.Option("--corpus", help="simulated, mindcraft, a folder or an archive.")]

@@ -24,11 +24,11 @@ from cpa.cli.output import (
     warn,
     with_field_flags,
 )
-from cpa.corpus.corpus import Corpus
-from cpa.errors import counted
-from cpa.game.vocabulary import PLAYERS
+from cpa.core.corpus import Corpus
+from cpa.core.errors import counted
+from cpa.environments.crafting.vocabulary import PLAYERS
+from cpa.files.workspace import PYTHON, dashboard_folder, home
 from cpa.runs.spec import FIELDS, FLAGGED_OPTIONS, NO_TOM, make_spec, parse_settings
-from cpa.workspace import PYTHON, dashboard_folder, home
 
 
 def dashboard(context: typer.Context) -> None:
@@ -49,12 +49,12 @@ def train(
     **fields: Any,
 ) -> None:
     """Train one run in the foreground, after any ToM runs that it needs. A finished run is returned as it is."""
+    from cpa.experiments.cost import estimate
     from cpa.runs.jobs import training, with_feeders
     from cpa.runs.listing import job_row, outcome
     from cpa.runs.store import LOG, StoredJob
-    from cpa.study.cost import estimate
-    from cpa.worker.execute import run_now
-    from cpa.worker.pool import check_device
+    from cpa.runs.worker.execute import run_now
+    from cpa.runs.worker.pool import check_device
 
     device, opened = check_device(device), open_corpus(corpus)
     with redirect_stdout(sys.stderr):  # A user's model may print.
@@ -89,9 +89,9 @@ def train(
 
 def _remarks(run: str, corpus: Corpus) -> list[str]:
     """What must be known beside the run's score."""
-    from cpa.analysis.results import load_results
-    from cpa.analysis.scoring import free_views
-    from cpa.analysis.sources import LEARNT_NOTHING, Source
+    from cpa.evaluation.results import load_results
+    from cpa.evaluation.sources import LEARNT_NOTHING, Source
+    from cpa.runs.scoring import free_views
     from cpa.runs.store import StoredJob
 
     source = Source.of(load_results(corpus, [StoredJob(run)]).runs[0])
@@ -108,8 +108,8 @@ def import_(
     as_json: JsonOption = False,
 ) -> None:
     """Store predictions that were made elsewhere, so that they stand in every table and page."""
+    from cpa.runs.importing.storing import import_predictions
     from cpa.runs.listing import job_row, outcome
-    from cpa.worker.importing import import_predictions
 
     opened = open_corpus(corpus)
     entry, warnings = import_predictions(file, opened, task, name, seed, fold)
@@ -129,8 +129,8 @@ def predict(
     as_json: JsonOption = False,
 ) -> None:
     """Predict with a finished run or a control, on any corpus."""
-    from cpa.analysis.scoring import f1, free_views, score
-    from cpa.worker.predict import predict_now
+    from cpa.experiments.predict import predict_now
+    from cpa.runs.scoring import f1, free_views, score
 
     opened = open_corpus(corpus)
     with redirect_stdout(sys.stderr):
@@ -174,8 +174,8 @@ def doctor(as_json: JsonOption = False) -> None:
     """Say which devices work here, what is wrong with the others, and how to mend it."""
     from dataclasses import asdict
 
-    from cpa.worker import pool
-    from cpa.worker.doctor import findings
+    from cpa.devices.doctor import findings
+    from cpa.runs.worker import pool
 
     devices, found = pool.devices(), findings()
     lines = [f"{device.name}: {device.description}, {device.memory / 2**30:.0f} GB" for device in devices]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cpa.cli.output import CorpusOption, JsonOption, emit, open_corpus, warn
-from cpa.errors import counted
+from cpa.core.errors import counted
 from cpa.runs.spec import FIELDS
 
 _SIDE = "A run's id, ids joined by commas, a control, or a model with any fields, as in grounded,modalities=D."
@@ -22,9 +22,9 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """A minus B, paired on the test games that both have."""
-    from cpa.analysis.contenders import find_pair
-    from cpa.analysis.pairing import Pair
-    from cpa.analysis.results import load_results
+    from cpa.evaluation.contenders import find_pair
+    from cpa.evaluation.pairing import Pair
+    from cpa.evaluation.results import load_results
 
     results = load_results(opened := open_corpus(corpus))
     pair = Pair(*find_pair(results, FIELDS["task"].parse(task), a, b), margin)
@@ -41,8 +41,8 @@ def compare(
         opened.note,
     ]
     if out:
-        from cpa.figures.pair_exhibits import PairExhibits
-        from cpa.figures.report import write_exhibits
+        from cpa.report.pair_exhibits import PairExhibits
+        from cpa.report.report import write_exhibits
 
         exhibits = PairExhibits(results, pair.a, pair.b, margin)
         made = write_exhibits(

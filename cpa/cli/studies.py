@@ -23,7 +23,7 @@ from cpa.cli.output import (
     warn,
     with_field_flags,
 )
-from cpa.errors import CpaError
+from cpa.core.errors import CpaError
 from cpa.runs.spec import parse_settings
 
 
@@ -41,13 +41,13 @@ def study(
     **fields: Any,
 ) -> None:
     """Run a grid of runs in dependency order. Finished runs are skipped, so asking again resumes."""
+    from cpa.experiments.cost import estimate
+    from cpa.experiments.study import load_study, plan_study
     from cpa.runs import queue
     from cpa.runs.jobs import Training
     from cpa.runs.listing import job_row
     from cpa.runs.store import StoredJob
-    from cpa.study.cost import estimate
-    from cpa.study.study import load_study, plan_study
-    from cpa.worker import pool
+    from cpa.runs.worker import pool
 
     opened = open_corpus(corpus)
     with redirect_stdout(sys.stderr):  # A user's model may print as it loads.
@@ -107,7 +107,7 @@ def report(
     as_json: JsonOption = False,
 ) -> None:
     """Write every table (CSV, LaTeX) and figure (HTML, SVG, PDF) that the finished runs allow."""
-    from cpa.figures.report import write_report
+    from cpa.report.report import write_report
 
     made = write_report(open_corpus(corpus), out)
     for omission in made.left_out:
@@ -125,7 +125,7 @@ def bench(
 ) -> None:
     """Measure speed and memory against their targets, in a scratch workspace."""
     from cpa.bench import benchmark, verdict_rows
-    from cpa.worker.pool import check_device
+    from cpa.runs.worker.pool import check_device
 
     figures = benchmark(quick=quick, device=check_device(device), on_step=warn)
     rows = verdict_rows(figures)

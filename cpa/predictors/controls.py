@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from cpa.game.completions import BEAM, Recipe, best_expected_f1, completions
-from cpa.game.game import View
-from cpa.game.plan import Edge
-from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task, candidates, question_features
-from cpa.game.vocabulary import LACKS_RECIPE, STATES_RECIPE
-from cpa.interface.predictor import Example, Inputs, Prediction, Predictor
+from cpa.core.game import View
+from cpa.core.tasks import CPA_TASKS, TOM_TASKS, Task, candidates, question_features
+from cpa.environments.crafting.completions import BEAM, Recipe, best_expected_f1, completions
+from cpa.environments.crafting.plan import Edge
+from cpa.environments.crafting.vocabulary import LACKS_RECIPE, STATES_RECIPE
+from cpa.predictors.interface.predictor import Example, Inputs, Prediction, Predictor
 
 
 class Rule(Predictor):

@@ -11,15 +11,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from cpa import places
-from cpa.corpus import limits
-from cpa.corpus.corpus import Corpus
-from cpa.corpus.sources import corpus_files, is_simulated
-from cpa.errors import CpaError, FormatError
+from cpa.core.corpus import Corpus
+from cpa.core.errors import CpaError, FormatError
+from cpa.environments.sources import corpus_files, is_simulated
+from cpa.files import limits, places
+from cpa.files.workspace import file_digest, folder, home, replacing
 from cpa.runs import store
 from cpa.runs.jobs import CorpusRef, Inference
 from cpa.runs.store import StoredJob
-from cpa.workspace import file_digest, folder, home, replacing
 
 FORMAT = 1
 _MANIFEST, _GAMES = "bundle.json", "games"

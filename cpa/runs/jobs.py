@@ -8,17 +8,17 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from cpa import places
-from cpa.corpus.corpus import Corpus
-from cpa.corpus.sources import is_simulated, load_corpus
-from cpa.corpus.splits import TEST, TRAINING, VALIDATION
-from cpa.errors import CpaError
-from cpa.game.edits import Edit
-from cpa.game.game import Game
-from cpa.game.tasks import Task
-from cpa.interface import registry
+from cpa.core.corpus import Corpus
+from cpa.core.edits import Edit
+from cpa.core.errors import CpaError
+from cpa.core.game import Game
+from cpa.core.splits import TEST, TRAINING, VALIDATION
+from cpa.core.tasks import Task
+from cpa.environments.sources import is_simulated, load_corpus
+from cpa.files import places
+from cpa.files.workspace import digest
+from cpa.predictors import registry
 from cpa.runs.spec import FLAGGED_OPTIONS, NO_TOM, RunSpec
-from cpa.workspace import digest
 
 FORMAT = 2  # Of a job's folder. Raising it needs a migration in `job_from_json`.
 _ID_SCHEME = 1  # The first item of every id's hash. A model's own version is part of its spec.

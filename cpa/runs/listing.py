@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cpa.errors import CpaError
+from cpa.core.errors import CpaError
 from cpa.runs.jobs import Inference, Training
 from cpa.runs.store import Status, StoredJob
 

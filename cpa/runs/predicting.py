@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from cpa.corpus.corpus import Corpus
-from cpa.errors import CpaError
-from cpa.game.game import Game, View
-from cpa.game.tasks import Task, target_answers, target_edges
-from cpa.game.vocabulary import PLAYERS, partner_of
-from cpa.interface import registry
-from cpa.interface.declaration import MODALITIES
-from cpa.interface.predictor import Example, Inputs, Predictor, Truth
-from cpa.runs.predictions import Rows, as_rows
+from cpa.core.corpus import Corpus
+from cpa.core.errors import CpaError
+from cpa.core.game import Game, View
+from cpa.core.tasks import Task, target_answers, target_edges
+from cpa.environments.crafting.vocabulary import PLAYERS, partner_of
+from cpa.predictors import registry
+from cpa.predictors.interface.declaration import MODALITIES
+from cpa.predictors.interface.predictor import Example, Inputs, Predictor, Truth
+from cpa.predictors.predictions import Rows, as_rows
 from cpa.runs.spec import RunSpec
 
 

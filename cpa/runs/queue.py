@@ -13,10 +13,10 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from cpa.errors import counted
+from cpa.core.errors import counted
+from cpa.files.workspace import folder, home, remove, write_json
 from cpa.runs.jobs import Job, with_feeders
 from cpa.runs.store import ASKED, STOP, WANTED, State, StoredJob
-from cpa.workspace import folder, home, remove, write_json
 
 LOCAL = "local"
 QUICK = "quick"  # One worker kept free for what-ifs, so that they never wait behind training.

@@ -8,13 +8,13 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from cpa.corpus.text import read_lines
-from cpa.errors import CpaError, counted, suggest
-from cpa.game.tasks import TOM_TASKS, Task
-from cpa.interface import registry
-from cpa.interface.declaration import ANY_MODALITY, MODALITIES, Declaration
-from cpa.interface.sizes import SIZES
-from cpa.runs.encoders import pinned
+from cpa.core.errors import CpaError, counted, suggest
+from cpa.core.tasks import TOM_TASKS, Task
+from cpa.files.text import read_lines
+from cpa.predictors import registry
+from cpa.predictors.encoders import pinned
+from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES, Declaration
+from cpa.predictors.interface.sizes import SIZES
 
 NO_TOM = "none"
 TOM_SUBSETS = tuple(",".join(tasks) or NO_TOM for count in range(4) for tasks in combinations(TOM_TASKS, count))

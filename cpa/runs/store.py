@@ -13,12 +13,22 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from cpa import places
-from cpa.errors import CpaError, suggest
-from cpa.interface import registry
+from cpa.core.errors import CpaError, suggest
+from cpa.files import places
+from cpa.files.workspace import (
+    Stamp,
+    cached_digest,
+    file_digest,
+    file_stamp,
+    folder,
+    home,
+    remove,
+    replacing,
+    write_json,
+)
+from cpa.predictors import registry
 from cpa.runs.jobs import Job, NewerFormat, Probing, Training, job_from_json, job_to_json
 from cpa.runs.spec import RunSpec
-from cpa.workspace import Stamp, cached_digest, file_digest, file_stamp, folder, home, remove, replacing, write_json
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,7 +5,11 @@ from dataclasses import replace
 
 import streamlit as st
 
-from cpa.analysis.ablation import (
+from cpa.core.tasks import CPA_TASKS, TOM_TASKS, Task
+from cpa.environments.sources import is_simulated
+from cpa.evaluation.results import Setup
+from cpa.evaluation.verdict import MARGIN
+from cpa.experiments.ablation import (
     INPUT_NAMES,
     MEASURES,
     Ablation,
@@ -18,14 +22,10 @@ from cpa.analysis.ablation import (
     model_order,
     subset_label,
 )
-from cpa.analysis.mechanisms import mechanisms
-from cpa.analysis.results import Setup
-from cpa.analysis.sensitivity import dial_points
-from cpa.analysis.verdict import MARGIN
-from cpa.corpus.sources import is_simulated
-from cpa.figures import exhibits
-from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task
-from cpa.interface import registry
+from cpa.experiments.mechanisms import mechanisms
+from cpa.experiments.sensitivity import dial_points
+from cpa.predictors import registry
+from cpa.report import exhibits
 from cpa.runs.spec import FIELDS, TOM_SUBSETS, default_modalities
 from cpa.ui import address, findings, show
 from cpa.ui.missing_runs import offer_runs, offer_study

@@ -11,9 +11,9 @@ from typing import Any
 
 import streamlit as st
 
-from cpa.errors import suggest
-from cpa.figures.style import clock
-from cpa.game.tasks import Task
+from cpa.core.errors import suggest
+from cpa.core.tasks import Task
+from cpa.report.style import clock
 from cpa.runs.store import is_job_id
 from cpa.ui.text import notice
 

@@ -3,15 +3,15 @@
 import pandas as pd
 import streamlit as st
 
-from cpa.analysis.contenders import Contender, contenders, find_contender, on_games_of
-from cpa.analysis.verdict import signed
-from cpa.errors import CpaError, counted
-from cpa.figures.export import csv_bytes
-from cpa.figures.pair_exhibits import PairExhibits
-from cpa.figures.plan import edge_label
-from cpa.figures.style import clock
-from cpa.game.tasks import Task
-from cpa.game.vocabulary import spoken
+from cpa.core.errors import CpaError, counted
+from cpa.core.tasks import Task
+from cpa.environments.crafting.vocabulary import spoken
+from cpa.evaluation.contenders import Contender, contenders, find_contender, on_games_of
+from cpa.evaluation.verdict import signed
+from cpa.report.export import csv_bytes
+from cpa.report.pair_exhibits import PairExhibits
+from cpa.report.plan import edge_label
+from cpa.report.style import clock
 from cpa.ui import address, browser, show
 from cpa.ui.session import current
 from cpa.ui.text import notice, small, strong

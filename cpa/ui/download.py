@@ -4,14 +4,14 @@ import time
 
 import streamlit as st
 
-from cpa.corpus.download.audit import DIFFERS, DISTRUST
-from cpa.corpus.download.fetch import cancel_download, download_lock
-from cpa.corpus.sources import MINDCRAFT, mindcraft_root
+from cpa.environments.crafting.download.audit import DIFFERS, DISTRUST
+from cpa.environments.crafting.download.fetch import cancel_download, download_lock
+from cpa.environments.sources import MINDCRAFT, mindcraft_root
+from cpa.files.workspace import folder
 from cpa.runs.store import is_held
+from cpa.runs.worker.pool import detach
 from cpa.ui import address
 from cpa.ui.text import notice, small
-from cpa.worker.pool import detach
-from cpa.workspace import folder
 
 _QUIET_SECONDS = 8  # The command takes its lock within this time, and prints its report within it afterwards.
 

@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cpa.analysis.sources import Source
-from cpa.errors import counted
-from cpa.game.game import Game
-from cpa.game.plan import Edge
-from cpa.game.vocabulary import partner_of, spoken
+from cpa.core.errors import counted
+from cpa.core.game import Game
+from cpa.environments.crafting.plan import Edge
+from cpa.environments.crafting.vocabulary import partner_of, spoken
+from cpa.evaluation.sources import Source
 from cpa.ui import show
 from cpa.ui.text import notice, small, strong
 

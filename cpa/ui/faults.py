@@ -2,7 +2,7 @@
 
 import re
 
-from cpa.errors import CpaError
+from cpa.core.errors import CpaError
 from cpa.runs.store import StoredJob
 from cpa.ui.text import notice
 

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pandas as pd
 
-from cpa.analysis.ablation import INPUT_NAMES, Ablation, measure_label, subset_label
-from cpa.analysis.verdict import Verdict
+from cpa.evaluation.verdict import Verdict
+from cpa.experiments.ablation import INPUT_NAMES, Ablation, measure_label, subset_label
 from cpa.runs.spec import TOM_SUBSETS
 from cpa.ui import show
 from cpa.ui.text import notice

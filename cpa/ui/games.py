@@ -9,22 +9,22 @@ import pandas as pd
 import streamlit as st
 from PIL import Image
 
-from cpa.analysis.sources import Source
-from cpa.corpus import frame_cache
-from cpa.corpus.corpus import Corpus
-from cpa.errors import CpaError
-from cpa.figures.style import clock
-from cpa.game.events import Message, Video
-from cpa.game.game import Game, View, views_of
-from cpa.game.questions import wording
-from cpa.game.tasks import Task
-from cpa.game.vocabulary import PLAYERS, spoken
-from cpa.runs.devices import cores
+from cpa.core.corpus import Corpus
+from cpa.core.errors import CpaError
+from cpa.core.events import Message, Video
+from cpa.core.game import Game, View, views_of
+from cpa.core.tasks import Task
+from cpa.devices.machine import cores
+from cpa.environments.crafting.questions import wording
+from cpa.environments.crafting.vocabulary import PLAYERS, spoken
+from cpa.evaluation.sources import Source
+from cpa.files import frame_cache
+from cpa.report.style import clock
 from cpa.ui import address, show
 from cpa.ui.text import notice, small
 
 if TYPE_CHECKING:
-    from cpa.game.events import Frames
+    from cpa.core.events import Frames
 
 _SPLIT_ORDER = {"test": 0, "validation": 1, "training": 2}
 

@@ -7,21 +7,21 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cpa.analysis.sources import LEARNT_NOTHING, Source
-from cpa.errors import CpaError
-from cpa.figures.curves import learning_figure
-from cpa.game.tasks import CPA_TASKS
+from cpa.core.errors import CpaError
+from cpa.core.tasks import CPA_TASKS
+from cpa.evaluation.sources import LEARNT_NOTHING, Source
+from cpa.report.curves import learning_figure
 from cpa.runs import queue, store
 from cpa.runs.jobs import Inference, Probing, Training
 from cpa.runs.listing import job_row, outcome
 from cpa.runs.store import LOG, State, Status, StoredJob, is_job_id
+from cpa.runs.worker import pool
 from cpa.ui import address, show
 from cpa.ui.faults import fault
 from cpa.ui.session import current, link, refresh_when_done
 from cpa.ui.sharing import name_and_note
 from cpa.ui.text import notice, small
 from cpa.ui.theme import themed
-from cpa.worker import pool
 
 _ORDER = [State.RUNNING, State.FAILED, State.STOPPED, State.FINISHED, State.QUEUED]
 _COLUMNS = {

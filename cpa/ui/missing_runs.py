@@ -5,19 +5,19 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from cpa.analysis.results import Setup
-from cpa.corpus.splits import ALL
-from cpa.errors import counted
-from cpa.game.tasks import Task
-from cpa.interface.registry import is_available
+from cpa.core.errors import counted
+from cpa.core.splits import ALL
+from cpa.core.tasks import Task
+from cpa.evaluation.results import Setup
+from cpa.experiments.cost import estimate
+from cpa.experiments.study import Study, StudyPlan, plan_study
+from cpa.predictors.registry import is_available
 from cpa.runs.jobs import CorpusRef, Inference, Training
 from cpa.runs.spec import RunSpec
-from cpa.study.cost import estimate
-from cpa.study.study import Study, StudyPlan, plan_study
+from cpa.runs.worker import pool
 from cpa.ui import address
 from cpa.ui.session import current, refresh_when_done
 from cpa.ui.text import notice
-from cpa.worker import pool
 
 
 def offer_runs(what: str, specs: Sequence[RunSpec], key: str, *, probes: bool = False) -> None:

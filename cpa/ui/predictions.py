@@ -7,16 +7,16 @@ from functools import lru_cache
 import pandas as pd
 import streamlit as st
 
-from cpa.analysis.cells import percent
-from cpa.analysis.scoring import free_views, score, score_view, with_threshold
-from cpa.analysis.sources import LEARNT_NOTHING, Source, seen_games
-from cpa.errors import counted
-from cpa.figures import exhibits
-from cpa.figures.plan import edge_id, prediction_figure
-from cpa.game.game import Game, View
-from cpa.game.plan import Edge
-from cpa.game.tasks import THRESHOLD
-from cpa.runs.predictions import EdgeRow
+from cpa.core.errors import counted
+from cpa.core.game import Game, View
+from cpa.core.tasks import THRESHOLD
+from cpa.environments.crafting.plan import Edge
+from cpa.evaluation.sources import LEARNT_NOTHING, Source, seen_games
+from cpa.predictors.predictions import EdgeRow
+from cpa.report import exhibits
+from cpa.report.cells import percent
+from cpa.report.plan import edge_id, prediction_figure
+from cpa.runs.scoring import free_views, score, score_view, with_threshold
 from cpa.ui import address, show
 from cpa.ui.text import notice, small
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import streamlit as st
 
-from cpa.errors import CpaError
-from cpa.game.tasks import TOM_TASKS, Task
-from cpa.interface import registry
-from cpa.interface.declaration import ANY_MODALITY, Declaration
-from cpa.interface.options import Option
-from cpa.interface.sizes import SIZES, Size
+from cpa.core.errors import CpaError
+from cpa.core.tasks import TOM_TASKS, Task
+from cpa.predictors import registry
+from cpa.predictors.interface.declaration import ANY_MODALITY, Declaration
+from cpa.predictors.interface.options import Option
+from cpa.predictors.interface.sizes import SIZES, Size
 from cpa.runs.spec import FIELDS, TOM_INPUT_WORDS, RunSpec, default_modalities, flag, make_spec
 from cpa.ui import address
 from cpa.ui.session import current

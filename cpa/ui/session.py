@@ -6,14 +6,14 @@ from typing import Any
 
 import streamlit as st
 
-from cpa.analysis.results import Results, load_results
-from cpa.corpus.corpus import Corpus
-from cpa.game.tasks import Task
-from cpa.interface.registry import FEATURED
+from cpa.core.corpus import Corpus
+from cpa.core.tasks import Task
+from cpa.evaluation.results import Results, load_results
+from cpa.experiments.study import Study, load_study
+from cpa.files.workspace import dashboard_folder
+from cpa.predictors.registry import FEATURED
 from cpa.runs.spec import RunSpec, make_spec
 from cpa.runs.store import Status, StoredJob
-from cpa.study.study import Study, load_study
-from cpa.workspace import dashboard_folder
 
 Jobs = list[tuple[StoredJob, Status]]
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from cpa.corpus.corpus import Corpus
-from cpa.corpus.sources import is_simulated
-from cpa.errors import CpaError, counted
-from cpa.figures.exhibit import slug
+from cpa.core.corpus import Corpus
+from cpa.core.errors import CpaError, counted
+from cpa.environments.sources import is_simulated
+from cpa.report.exhibit import slug
 from cpa.runs import bundle
 from cpa.runs.store import StoredJob
 from cpa.ui import address, show

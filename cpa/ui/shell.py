@@ -7,21 +7,21 @@ from pathlib import Path
 
 import streamlit as st
 
-from cpa.corpus.corpus import Corpus
-from cpa.corpus.simulator import SIMULATED
-from cpa.corpus.sources import MINDCRAFT, load_corpus, mindcraft_root
-from cpa.errors import CpaError, counted
-from cpa.interface import registry
+from cpa.core.corpus import Corpus
+from cpa.core.errors import CpaError, counted
+from cpa.environments.crafting.simulator import SIMULATED
+from cpa.environments.sources import MINDCRAFT, load_corpus, mindcraft_root
+from cpa.experiments.study import plan_study
+from cpa.files.workspace import folder, home
+from cpa.predictors import registry
 from cpa.runs import queue
 from cpa.runs.store import State, StoredJob, statuses
-from cpa.study.study import plan_study
+from cpa.runs.worker import pool
 from cpa.ui import address, browser
 from cpa.ui.download import download_button
 from cpa.ui.faults import fault, without_folders
 from cpa.ui.session import Jobs, Session, current
 from cpa.ui.text import STYLE, notice, small
-from cpa.worker import pool
-from cpa.workspace import folder, home
 
 _RECHECK_SECONDS = 3  # How long a folder is taken to be unchanged. Checking costs as much as a click.
 

@@ -11,12 +11,12 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from cpa.figures.chrome import find_chrome
-from cpa.figures.exhibit import Exhibit
-from cpa.figures.export import DRAWN_FORMATS, exported, formats_of
-from cpa.figures.style import PLAYER_COLOURS, clock
-from cpa.game.events import Message, Utterance
-from cpa.game.vocabulary import COLOURS, spoken
+from cpa.core.events import Message, Utterance
+from cpa.environments.crafting.vocabulary import COLOURS, spoken
+from cpa.report.chrome import find_chrome
+from cpa.report.exhibit import Exhibit
+from cpa.report.export import DRAWN_FORMATS, exported, formats_of
+from cpa.report.style import PLAYER_COLOURS, clock
 from cpa.ui import browser
 from cpa.ui.text import small, strong
 from cpa.ui.theme import themed

@@ -6,20 +6,20 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from cpa.figures.curves import edge_over_time_figure, f1_over_time_figure
-from cpa.figures.plan import edge_id, edge_label
-from cpa.figures.style import clock
-from cpa.game.edits import Edit
+from cpa.core.edits import Edit
+from cpa.experiments.what_if import explain, over_time, reliance
+from cpa.predictors.predictions import EdgeRow
+from cpa.report.curves import edge_over_time_figure, f1_over_time_figure
+from cpa.report.plan import edge_id, edge_label
+from cpa.report.style import clock
 from cpa.runs.jobs import CorpusRef, Inference
-from cpa.runs.predictions import EdgeRow
+from cpa.runs.worker import pool
 from cpa.ui import address, explanations, show
 from cpa.ui.faults import fault
 from cpa.ui.predictions import NOTABLE, PlanPanel
 from cpa.ui.progress import predicting
 from cpa.ui.session import current, refresh_when_done
 from cpa.ui.text import notice, small, strong
-from cpa.worker import pool
-from cpa.worker.what_if import explain, over_time, reliance
 
 
 def is_covered(panel: PlanPanel, side: str, column: DeltaGenerator) -> bool:

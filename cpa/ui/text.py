@@ -4,7 +4,7 @@ import html
 
 import streamlit as st
 
-from cpa.errors import readable
+from cpa.core.errors import readable
 
 INK = "49, 51, 63"  # Figures write in it, and the style sheet swaps it for the theme's colour.
 _TINTS = {"info": "86,180,233", "warning": "230,159,0", "error": "213,94,0", "success": "0,158,115"}

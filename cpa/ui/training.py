@@ -7,25 +7,26 @@ from typing import Any
 
 import streamlit as st
 
-from cpa.analysis.sources import inference_warnings
-from cpa.corpus.sources import load_corpus
-from cpa.corpus.splits import ALL, SPLITS, TEST
-from cpa.errors import CpaError
-from cpa.game.tasks import Task
-from cpa.interface import registry
-from cpa.interface.sizes import SIZES
+from cpa.core.errors import CpaError
+from cpa.core.splits import ALL, SPLITS, TEST
+from cpa.core.tasks import Task
+from cpa.devices import doctor
+from cpa.environments.sources import load_corpus
+from cpa.evaluation.sources import inference_warnings
+from cpa.experiments.cost import estimate
+from cpa.experiments.study import shipped_studies
+from cpa.predictors import registry
+from cpa.predictors.interface.sizes import SIZES
+from cpa.runs.importing.storing import import_predictions
 from cpa.runs.jobs import CorpusRef, Inference, Job, Training, training, with_feeders
 from cpa.runs.spec import MAX_FOLDS
-from cpa.study.cost import estimate
-from cpa.study.study import shipped_studies
+from cpa.runs.worker import pool
 from cpa.ui import address, run_fields
 from cpa.ui.faults import fault
 from cpa.ui.missing_runs import explain_impossible, planned
 from cpa.ui.session import current
 from cpa.ui.sharing import share_form
 from cpa.ui.text import notice, small
-from cpa.worker import doctor, pool
-from cpa.worker.importing import import_predictions
 
 
 def _device() -> str:

@@ -9,19 +9,19 @@ import streamlit as st
 from pydantic import TypeAdapter, ValidationError
 from streamlit.delta_generator import DeltaGenerator
 
-from cpa.analysis.sources import Source
-from cpa.figures.plan import edge_label
-from cpa.figures.style import clock
-from cpa.game.edits import Edit
-from cpa.game.events import Move, Utterance, as_messages
-from cpa.game.game import Game
-from cpa.game.vocabulary import ARGUMENTS, MOVES, PLAYERS, STATES_RECIPE, partner_of, spoken
-from cpa.runs.predictions import EdgeRow
+from cpa.core.edits import Edit
+from cpa.core.events import Move, Utterance, as_messages
+from cpa.core.game import Game
+from cpa.environments.crafting.vocabulary import ARGUMENTS, MOVES, PLAYERS, STATES_RECIPE, partner_of, spoken
+from cpa.evaluation.sources import Source
+from cpa.experiments.what_if import ask, explain
+from cpa.files.workspace import digest
+from cpa.predictors.predictions import EdgeRow
+from cpa.report.plan import edge_label
+from cpa.report.style import clock
 from cpa.ui import address, explanations, show
 from cpa.ui.predictions import NOTABLE, PlanPanel
 from cpa.ui.text import notice, small
-from cpa.worker.what_if import ask, explain
-from cpa.workspace import digest
 
 _STORED = TypeAdapter(tuple[str, Edit])  # With the id of the game that it was made for.
 _INPUT_NAMES = {"D": "text", "V": "video", "M": "moves"}

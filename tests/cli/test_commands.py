@@ -9,8 +9,8 @@ import pytest
 import cpa as api
 from cpa.runs.jobs import Inference
 from cpa.runs.store import StoredJob
-from cpa.worker import pool
-from cpa.worker.execute import run_now
+from cpa.runs.worker import pool
+from cpa.runs.worker.execute import run_now
 from tests.support import ROOT, SMALL, command
 
 TRAIN = ("train", "--corpus", SMALL, "--task", "omk", "--model", "graph", "--seed", 1, "--epochs", 2, "--json")

@@ -4,22 +4,23 @@ from itertools import product
 import pytest
 import torch
 
-from cpa.corpus.simulator import simulate
-from cpa.errors import CpaError
-from cpa.game.game import views_of
-from cpa.game.tasks import Task
-from cpa.interface.predictor import Inputs
-from cpa.neural import devices, loop
-from cpa.neural.frames import FrameEncoder
-from cpa.neural.loop import Stepper
-from cpa.runs.devices import Device, cpu_device
+from cpa.core.errors import CpaError
+from cpa.core.game import views_of
+from cpa.core.tasks import Task
+from cpa.devices import cards as devices
+from cpa.devices.machine import Device, cpu_device
+from cpa.environments.crafting.simulator import simulate
+from cpa.predictors.interface.predictor import Inputs
+from cpa.predictors.neural import loop
+from cpa.predictors.neural.frames import FrameEncoder
+from cpa.predictors.neural.loop import Stepper
 from cpa.runs.jobs import Inference
 from cpa.runs.spec import make_spec
 from cpa.runs.store import StoredJob
-from cpa.worker import pool
-from cpa.worker.execute import run_now
-from cpa.worker.inference import untrained
-from cpa.worker.seeding import borrowed_process
+from cpa.runs.worker import pool
+from cpa.runs.worker.execute import run_now
+from cpa.runs.worker.inference import untrained
+from cpa.runs.worker.seeding import borrowed_process
 from tests.support import NETWORKS, encoded_examples, job_of, predict
 
 CPU = "cpu"

@@ -6,7 +6,7 @@ If a result here changes on purpose, raise the predictor's `version`, so that it
 import pytest
 
 import cpa
-from cpa.interface import registry
+from cpa.predictors import registry
 from tests.support import NETWORKS, SMALL
 
 # The run's id, and the mean square of its probabilities on the test games.

@@ -3,15 +3,16 @@
 import pytest
 import torch
 
-from cpa.errors import CpaError
-from cpa.game.game import views_of
-from cpa.interface.predictor import Inputs
-from cpa.neural import loop
-from cpa.neural.loop import Stepper
-from cpa.neural.pretrained import load_pretrained
-from cpa.worker import doctor, pool
-from cpa.worker.execute import run_now
-from cpa.worker.inference import load_predictor
+from cpa.core.errors import CpaError
+from cpa.core.game import views_of
+from cpa.devices import doctor
+from cpa.predictors.interface.predictor import Inputs
+from cpa.predictors.neural import loop
+from cpa.predictors.neural.loop import Stepper
+from cpa.predictors.neural.pretrained import load_pretrained
+from cpa.runs.worker import pool
+from cpa.runs.worker.execute import run_now
+from cpa.runs.worker.inference import load_predictor
 from tests.predictors.test_devices import KINDS, prepared
 from tests.support import NETWORKS, job_of, predict
 

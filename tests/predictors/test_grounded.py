@@ -2,18 +2,18 @@ from dataclasses import replace
 
 import pytest
 
-from cpa.analysis.controls import control_scores, controls_of
-from cpa.analysis.scoring import split_f1
-from cpa.corpus.simulator import simulate
-from cpa.game.edits import Edit
-from cpa.game.events import Move
-from cpa.game.game import views_of
-from cpa.game.plan import Node, Plan, made_from
-from cpa.game.tasks import Task
-from cpa.game.vocabulary import MATERIALS
-from cpa.interface.predictor import Inputs
-from cpa.neural.loop import validate
-from cpa.worker.inference import load_predictor
+from cpa.core.edits import Edit
+from cpa.core.events import Move
+from cpa.core.game import views_of
+from cpa.core.tasks import Task
+from cpa.environments.crafting.plan import Node, Plan, made_from
+from cpa.environments.crafting.simulator import simulate
+from cpa.environments.crafting.vocabulary import MATERIALS
+from cpa.evaluation.controls import control_scores, controls_of
+from cpa.predictors.interface.predictor import Inputs
+from cpa.predictors.neural.loop import validate
+from cpa.runs.scoring import split_f1
+from cpa.runs.worker.inference import load_predictor
 from tests.support import GOLD, IRON, RED, SAND, build, encoded_examples, predict, say, tiny_game, train
 
 CPU = "cpu"

@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 
 import cpa as api
-from cpa.analysis.mechanisms import effects
-from cpa.analysis.results import Setup, load_results
-from cpa.analysis.verdict import Verdict
-from cpa.corpus.simulator import simulate
-from cpa.game.events import Utterance
-from cpa.game.game import Game
-from cpa.game.plan import Node, Plan, made_from
-from cpa.game.tasks import TOM_TASKS
-from cpa.game.vocabulary import MATERIALS
-from cpa.interface.predictor import Inputs
+from cpa.core.events import Utterance
+from cpa.core.game import Game
+from cpa.core.tasks import TOM_TASKS
+from cpa.environments.crafting.plan import Node, Plan, made_from
+from cpa.environments.crafting.simulator import simulate
+from cpa.environments.crafting.vocabulary import MATERIALS
+from cpa.evaluation.results import Setup, load_results
+from cpa.evaluation.verdict import Verdict
+from cpa.experiments.mechanisms import effects
+from cpa.predictors.interface.predictor import Inputs
 from cpa.predictors.listener import generator
 from tests.support import BLUE, GOAL, GOLD, IRON, RED, SAND, build, predict, say, tiny_game, train
 

@@ -6,10 +6,10 @@ from math import log
 import pytest
 import torch
 
-from cpa.game.tasks import Task
-from cpa.game.vocabulary import MATERIALS
-from cpa.interface.predictor import Inputs, Truth
-from cpa.neural.predictor import answer_loss
+from cpa.core.tasks import Task
+from cpa.environments.crafting.vocabulary import MATERIALS
+from cpa.predictors.interface.predictor import Inputs, Truth
+from cpa.predictors.neural.predictor import answer_loss
 from cpa.runs.predicting import truth_of
 from tests.support import GOLD, IRON, RED, build, tiny_game
 

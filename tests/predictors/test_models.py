@@ -6,20 +6,20 @@ import numpy as np
 import pytest
 import torch
 
-from cpa.analysis.controls import control_predictions, controls_of
 from cpa.bench.training_step import max_error
-from cpa.corpus.simulator import simulate
-from cpa.game.edits import Edit
-from cpa.game.game import views_of
-from cpa.game.tasks import CPA_TASKS, TOM_TASKS, Task, edge_f1, target_answers, weighted_f1
-from cpa.game.vocabulary import MATERIALS
-from cpa.interface.predictor import Inputs
-from cpa.neural.dropout import Dropout
-from cpa.neural.loop import fit, validate
-from cpa.neural.text import text_encoder
-from cpa.neural.timeline import Stream
+from cpa.core.edits import Edit
+from cpa.core.game import views_of
+from cpa.core.tasks import CPA_TASKS, TOM_TASKS, Task, edge_f1, target_answers, weighted_f1
+from cpa.environments.crafting.simulator import simulate
+from cpa.environments.crafting.vocabulary import MATERIALS
+from cpa.evaluation.controls import control_predictions, controls_of
 from cpa.predictors.baseline.model import decode_omk, decode_pmk
-from cpa.worker.oracle import shuffled_labels, true_labels
+from cpa.predictors.interface.predictor import Inputs
+from cpa.predictors.neural.dropout import Dropout
+from cpa.predictors.neural.loop import fit, validate
+from cpa.predictors.neural.text import text_encoder
+from cpa.predictors.neural.timeline import Stream
+from cpa.runs.worker.oracle import shuffled_labels, true_labels
 from tests.support import (
     BLUE,
     GOAL,

@@ -7,9 +7,9 @@ import pytest
 import torch
 from transformers import BertConfig, modeling_utils
 
-from cpa.errors import CpaError
-from cpa.neural.pretrained import load_pretrained
-from cpa.worker.seeding import borrowed_process
+from cpa.core.errors import CpaError
+from cpa.predictors.neural.pretrained import load_pretrained
+from cpa.runs.worker.seeding import borrowed_process
 
 
 def test_a_hub_model_without_safetensors_is_refused_and_no_conversion_is_asked_for(monkeypatch, encoder):

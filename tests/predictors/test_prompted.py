@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 import cpa as api
-from cpa.errors import CpaError
-from cpa.game.tasks import Task
+from cpa.core.errors import CpaError
+from cpa.core.tasks import Task
 from cpa.predictors.prompted import prompts
 from cpa.predictors.prompted.backends import LanguageModel
 from cpa.runs.store import StoredJob

@@ -8,18 +8,18 @@ import pytest
 import torch
 from safetensors.numpy import load_file
 
-from cpa.analysis.scoring import f1, score
-from cpa.corpus.simulator import simulate
-from cpa.errors import CpaError
-from cpa.game.game import views_of
-from cpa.game.tasks import candidates
-from cpa.neural.text import TextEncoder
+from cpa.core.errors import CpaError
+from cpa.core.game import views_of
+from cpa.core.tasks import candidates
+from cpa.environments.crafting.simulator import simulate
+from cpa.experiments.study import load_study, plan_study
+from cpa.predictors.neural.text import TextEncoder
 from cpa.runs.jobs import Inference, Training
+from cpa.runs.scoring import f1, score
 from cpa.runs.store import SCORES, StoredJob, stored_jobs
-from cpa.study.study import load_study, plan_study
-from cpa.worker import inference
-from cpa.worker.execute import run_now
-from cpa.worker.work import _train
+from cpa.runs.worker import inference
+from cpa.runs.worker.execute import run_now
+from cpa.runs.worker.work import _train
 from tests.support import NETWORKS, job_of, train, with_other_secrets
 
 FEW = simulate(5, 11)

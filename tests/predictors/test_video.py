@@ -7,15 +7,14 @@ from transformers import Dinov2Config, Dinov2Model
 
 import cpa
 from cpa.bench.recordings import pillow_frames, write_recording
-from cpa.corpus import frame_cache
-from cpa.corpus.mindcraft import pixels
-from cpa.corpus.mindcraft.video import VideoFile
-from cpa.corpus.mindcraft.writer import write_corpus
-from cpa.corpus.simulator import simulate
-from cpa.interface.sizes import SIZES
-from cpa.interface.stopping import Stopped, check_stop, stoppable
-from cpa.neural import frames, images
-from cpa.neural.loop import Stepper
+from cpa.environments.crafting.mindcraft.writer import write_corpus
+from cpa.environments.crafting.simulator import simulate
+from cpa.files import frame_cache, pixels
+from cpa.files.video import VideoFile
+from cpa.predictors.interface.sizes import SIZES
+from cpa.predictors.interface.stopping import Stopped, check_stop, stoppable
+from cpa.predictors.neural import frames, images
+from cpa.predictors.neural.loop import Stepper
 from cpa.runs.store import LOG, StoredJob
 from tests.predictors.test_devices import prepared
 from tests.support import NETWORKS, job_of

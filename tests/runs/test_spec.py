@@ -1,7 +1,7 @@
 import pytest
 
-from cpa.errors import CpaError
-from cpa.interface.registry import shipped
+from cpa.core.errors import CpaError
+from cpa.predictors.registry import shipped
 from cpa.runs.spec import FIELDS, make_spec
 from tests.support import job_of
 

@@ -12,13 +12,13 @@ import pytest
 import torch
 
 import cpa as api
-from cpa.errors import CpaError
-from cpa.figures.chrome import find_chrome
+from cpa.core.errors import CpaError
+from cpa.report.chrome import find_chrome
 from cpa.runs import queue, store
 from cpa.runs.jobs import Inference
 from cpa.runs.store import JOB, STARTED, State, StoredJob
-from cpa.worker import pool
-from cpa.worker.execute import run_now
+from cpa.runs.worker import pool
+from cpa.runs.worker.execute import run_now
 from tests.support import SMALL, command, eventually, job_of, train
 
 

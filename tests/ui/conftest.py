@@ -1,6 +1,6 @@
 import pytest
 
-from cpa.worker import pool
+from cpa.runs.worker import pool
 
 
 @pytest.fixture

@@ -7,12 +7,12 @@ from dataclasses import asdict
 
 import pytest
 
-from cpa.corpus.sources import load_corpus
+from cpa.environments.sources import load_corpus
+from cpa.experiments import what_if
 from cpa.runs import queue
 from cpa.runs.jobs import Inference
 from cpa.runs.store import delete, stored_jobs
-from cpa.worker import what_if
-from cpa.worker.execute import execute, run_now
+from cpa.runs.worker.execute import execute, run_now
 from tests.support import ROOT, SMALL, job_of, say, train
 from tests.ui.driving import address_of, assert_sound, markup, press, rerun, visit
 

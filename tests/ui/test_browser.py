@@ -13,12 +13,12 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from cpa.bench.server import DASHBOARD, serving
-from cpa.corpus.download.fetch import download_lock
-from cpa.corpus.mindcraft.writer import write_corpus
-from cpa.corpus.simulator import simulate
-from cpa.figures.chrome import find_chrome
+from cpa.environments.crafting.download.fetch import download_lock
+from cpa.environments.crafting.mindcraft.writer import write_corpus
+from cpa.environments.crafting.simulator import simulate
+from cpa.report.chrome import find_chrome
 from cpa.runs.store import State, StoredJob, is_held, statuses, stored_jobs
-from cpa.worker.execute import run_now
+from cpa.runs.worker.execute import run_now
 from tests.support import AWKWARD, SMALL, eventually
 
 pytestmark = [pytest.mark.browser, pytest.mark.skipif(not find_chrome(), reason="no Chrome or Chromium")]

@@ -7,14 +7,16 @@ import pandas as pd
 import pytest
 import streamlit as st
 
-from cpa import workspace
-from cpa.corpus.mindcraft.writer import write_corpus
-from cpa.corpus.simulator import simulate
-from cpa.corpus.sources import mindcraft_root
+from cpa.devices import doctor
+from cpa.devices.machine import cpu_device
+from cpa.environments.crafting.mindcraft.writer import write_corpus
+from cpa.environments.crafting.simulator import simulate
+from cpa.environments.sources import mindcraft_root
+from cpa.experiments import what_if
+from cpa.files import workspace
 from cpa.runs import queue
-from cpa.runs.devices import cpu_device
 from cpa.runs.store import delete, stored_jobs
-from cpa.worker import doctor, pool, what_if
+from cpa.runs.worker import pool
 from tests.support import AWKWARD, job_of, train
 from tests.ui.driving import address_of, assert_sound, markup, press, visit
 
@@ -203,7 +205,7 @@ def test_a_corpus_without_move_labels_is_offered_runs_on_its_text(folder):
 
 
 def test_games_decodes_a_large_video_only_when_asked(tmp_path, monkeypatch, home):
-    monkeypatch.setattr("cpa.corpus.frame_cache._QUICK_BYTES", 0)
+    monkeypatch.setattr("cpa.files.frame_cache._QUICK_BYTES", 0)
     write_corpus(simulate(5), root := tmp_path / "games")
     page = visit("games", root)
     assert not list(home.rglob("cache/frames/*.npz"))
@@ -212,7 +214,7 @@ def test_games_decodes_a_large_video_only_when_asked(tmp_path, monkeypatch, home
 
 
 def test_a_long_what_if_shows_its_progress_and_stop_leaves_it(monkeypatch):
-    monkeypatch.setattr("cpa.worker.what_if._MESSAGES_A_STEP", 1)
+    monkeypatch.setattr("cpa.experiments.what_if._MESSAGES_A_STEP", 1)
     steps, ask = [], what_if.ask
 
     def ask_twice(*arguments):

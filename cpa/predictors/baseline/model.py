@@ -9,15 +9,15 @@ from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from cpa.game.plan import Edge, Plan
-from cpa.game.tasks import Task
-from cpa.game.vocabulary import MATERIALS, MINES, TOOLS
-from cpa.interface.predictor import Inputs, Prediction, Truth
-from cpa.neural.dropout import Dropout
-from cpa.neural.predictor import answer_loss, likeliest_answers
-from cpa.neural.sequence import SequenceModel
-from cpa.neural.timeline import Projection, Timeline, TimelineReader, one_hot
+from cpa.core.tasks import Task
+from cpa.environments.crafting.plan import Edge, Plan
+from cpa.environments.crafting.vocabulary import MATERIALS, MINES, TOOLS
 from cpa.predictors.baseline import Baseline
+from cpa.predictors.interface.predictor import Inputs, Prediction, Truth
+from cpa.predictors.neural.dropout import Dropout
+from cpa.predictors.neural.predictor import answer_loss, likeliest_answers
+from cpa.predictors.neural.sequence import SequenceModel
+from cpa.predictors.neural.timeline import Projection, Timeline, TimelineReader, one_hot
 
 SIDE = len(MATERIALS)  # A plan is a matrix: row = product, column = ingredient.
 _PLAN_WIDTH, _NODE_WIDTH = 32, 81

@@ -2,11 +2,11 @@
 
 from typing import Any, Literal
 
-from cpa.game.tasks import Task
-from cpa.interface.neural import NetworkOptions, ShippedNetwork
-from cpa.interface.options import option
-from cpa.interface.predictor import Footprint, Predictor
-from cpa.interface.sizes import SIZES
+from cpa.core.tasks import Task
+from cpa.predictors.interface.neural import NetworkOptions, ShippedNetwork
+from cpa.predictors.interface.options import option
+from cpa.predictors.interface.predictor import Footprint, Predictor
+from cpa.predictors.interface.sizes import SIZES
 
 _CPA = ["omk", "pmk"]
 

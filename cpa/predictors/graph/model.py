@@ -14,17 +14,17 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch_geometric.nn import GATv2Conv
 
-from cpa.game.game import View
-from cpa.game.plan import Edge, Plan
-from cpa.game.tasks import candidates, naive_candidates
-from cpa.game.vocabulary import MATERIALS, TOOLS
-from cpa.interface.predictor import Inputs, Prediction, Truth
-from cpa.neural.dropout import Dropout
-from cpa.neural.predictor import answer_loss, likeliest_answers
-from cpa.neural.sequence import SequenceModel
-from cpa.neural.timeline import Timeline, TimelineReader, one_hot
+from cpa.core.game import View
+from cpa.core.tasks import candidates, naive_candidates
+from cpa.environments.crafting.plan import Edge, Plan
+from cpa.environments.crafting.vocabulary import MATERIALS, TOOLS
 from cpa.predictors.graph import Graph
 from cpa.predictors.graph.transformer import CausalBlock
+from cpa.predictors.interface.predictor import Inputs, Prediction, Truth
+from cpa.predictors.neural.dropout import Dropout
+from cpa.predictors.neural.predictor import answer_loss, likeliest_answers
+from cpa.predictors.neural.sequence import SequenceModel
+from cpa.predictors.neural.timeline import Timeline, TimelineReader, one_hot
 
 _MOST_PAIRS = 2**21  # Three times what a batch of the longest published game has.
 

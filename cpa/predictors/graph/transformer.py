@@ -8,8 +8,8 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor, nn
 
-from cpa.neural.dropout import Dropout
-from cpa.neural.timeline import Projection, Stream
+from cpa.predictors.neural.dropout import Dropout
+from cpa.predictors.neural.timeline import Projection, Stream
 
 HEADS = 8
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from cpa.game.tasks import Task
-from cpa.interface.neural import NetworkOptions, ShippedNetwork
-from cpa.interface.options import option
-from cpa.interface.predictor import Footprint, Predictor
+from cpa.core.tasks import Task
+from cpa.predictors.interface.neural import NetworkOptions, ShippedNetwork
+from cpa.predictors.interface.options import option
+from cpa.predictors.interface.predictor import Footprint, Predictor
 
 
 class Grounded(ShippedNetwork):

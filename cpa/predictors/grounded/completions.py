@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 
-from cpa.game.completions import BEAM, Recipe, completions
-from cpa.game.plan import Plan
+from cpa.environments.crafting.completions import BEAM, Recipe, completions
+from cpa.environments.crafting.plan import Plan
 
 
 @dataclass(frozen=True)

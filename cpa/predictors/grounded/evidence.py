@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from cpa.corpus.frame_cache import load_frames
-from cpa.game.events import Utterance, Video
-from cpa.game.game import View
-from cpa.game.plan import Plan, made_from
-from cpa.game.tasks import Task, subject
-from cpa.game.vocabulary import COLOURS, LACKS_RECIPE, STATES_RECIPE, YES_NO
+from cpa.core.events import Utterance, Video
+from cpa.core.game import View
+from cpa.core.tasks import Task, subject
+from cpa.environments.crafting.plan import Plan, made_from
+from cpa.environments.crafting.vocabulary import COLOURS, LACKS_RECIPE, STATES_RECIPE, YES_NO
+from cpa.files.frame_cache import load_frames
 from cpa.predictors.grounded import word_list
 
 Array = NDArray[np.float32]

@@ -15,15 +15,10 @@ from jaxtyping import Float, Int
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from cpa.game.completions import best_expected_f1
-from cpa.game.game import View
-from cpa.game.tasks import Task, subject
-from cpa.game.vocabulary import INTENTIONS, MATERIALS
-from cpa.interface.predictor import Inputs, Prediction, Truth
-from cpa.neural.dropout import Dropout
-from cpa.neural.images import image_encoder
-from cpa.neural.predictor import ToMNetwork, answer_loss, likeliest_answers
-from cpa.neural.text import text_encoder
+from cpa.core.game import View
+from cpa.core.tasks import Task, subject
+from cpa.environments.crafting.completions import best_expected_f1
+from cpa.environments.crafting.vocabulary import INTENTIONS, MATERIALS
 from cpa.predictors.grounded import Grounded, evidence
 from cpa.predictors.grounded.completions import COMPLETION_WIDTH
 from cpa.predictors.grounded.tensors import (
@@ -37,6 +32,11 @@ from cpa.predictors.grounded.tensors import (
     view_answers,
     view_tables,
 )
+from cpa.predictors.interface.predictor import Inputs, Prediction, Truth
+from cpa.predictors.neural.dropout import Dropout
+from cpa.predictors.neural.images import image_encoder
+from cpa.predictors.neural.predictor import ToMNetwork, answer_loss, likeliest_answers
+from cpa.predictors.neural.text import text_encoder
 
 _GAIN = 12  # The few weights on whole recipes and completions must grow large before the layers overfit.
 _TEMPER = 0.4  # Weighted F1 rewards guessing rare answers more often than they are likeliest.

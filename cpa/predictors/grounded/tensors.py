@@ -10,14 +10,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cpa.game.completions import Recipe
-from cpa.game.game import View
-from cpa.game.plan import Edge
-from cpa.game.tasks import Task, candidates
-from cpa.neural.images import image_encoder
-from cpa.neural.text import text_encoder
+from cpa.core.game import View
+from cpa.core.tasks import Task, candidates
+from cpa.environments.crafting.completions import Recipe
+from cpa.environments.crafting.plan import Edge
 from cpa.predictors.grounded import evidence
 from cpa.predictors.grounded.completions import COMPLETION_WIDTH, own_completions, partner_completions
+from cpa.predictors.neural.images import image_encoder
+from cpa.predictors.neural.text import text_encoder
 
 EDGE_WIDTH, RECIPE_WIDTH = 6, 8
 _LATELY = 45  # Seconds.

@@ -4,7 +4,7 @@ import re
 from difflib import get_close_matches
 from functools import lru_cache
 
-from cpa.game.vocabulary import MATERIALS, spoken
+from cpa.environments.crafting.vocabulary import MATERIALS, spoken
 
 _FIRST_WORDS = {spoken(material).split()[0]: material for material in MATERIALS}
 _NAMES = _FIRST_WORDS | {

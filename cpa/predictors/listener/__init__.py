@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from cpa.game.conversation import Turn, read_turns
-from cpa.game.events import Message
-from cpa.game.game import View
-from cpa.game.tasks import Task, candidates
-from cpa.interface import options
-from cpa.interface.options import option
-from cpa.interface.predictor import Example, Footprint, Inputs, Prediction, Predictor
-from cpa.interface.stopping import check_stop
+from cpa.core.events import Message
+from cpa.core.game import View
+from cpa.core.tasks import Task, candidates
+from cpa.environments.crafting.conversation import Turn, read_turns
+from cpa.predictors.interface import options
+from cpa.predictors.interface.options import option
+from cpa.predictors.interface.predictor import Example, Footprint, Inputs, Prediction, Predictor
+from cpa.predictors.interface.stopping import check_stop
 from cpa.predictors.listener import answers, own_plan, partner
 from cpa.predictors.listener.belief import Belief
 from cpa.predictors.listener.logit import Case, Logit
@@ -63,7 +63,7 @@ class Listener(Predictor):
             self.models |= {"progress": self.progress, "answer": self.answer}
 
     def _sounds_like_asking(self, said: Message) -> bool:
-        from cpa.neural.text import text_encoder
+        from cpa.predictors.neural.text import text_encoder
 
         _, start, end = said.mentions[0]
         vectors = text_encoder(str(self.spec.text_encoder))(

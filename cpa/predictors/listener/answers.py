@@ -8,12 +8,12 @@ from math import exp, log
 
 import numpy as np
 
-from cpa.game.conversation import Turn
-from cpa.game.events import Question
-from cpa.game.game import View
-from cpa.game.plan import made_from
-from cpa.game.tasks import Task, subject
-from cpa.game.vocabulary import NOT_SURE, YES_NO
+from cpa.core.events import Question
+from cpa.core.game import View
+from cpa.core.tasks import Task, subject
+from cpa.environments.crafting.conversation import Turn
+from cpa.environments.crafting.plan import made_from
+from cpa.environments.crafting.vocabulary import NOT_SURE, YES_NO
 from cpa.predictors.listener.belief import Belief
 from cpa.predictors.listener.logit import Case, Logit
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cpa.game.completions import best_expected_f1
-from cpa.game.plan import Edge, Plan
-from cpa.game.tasks import Task
+from cpa.core.tasks import Task
+from cpa.environments.crafting.completions import best_expected_f1
+from cpa.environments.crafting.plan import Edge, Plan
 from cpa.predictors.listener.logit import Logit
 from cpa.predictors.listener.own_plan import Completions
 from cpa.predictors.listener.partner import Lacks

@@ -7,8 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
-from cpa.game.conversation import Turn
-from cpa.game.plan import Plan, made_from
+from cpa.environments.crafting.conversation import Turn
+from cpa.environments.crafting.plan import Plan, made_from
 from cpa.predictors.listener import generator
 
 MOST_COMPLETIONS = 3000  # Plans of the published sizes have fewer, so for them the belief is exact.

@@ -8,10 +8,10 @@ from itertools import combinations, islice
 import numpy as np
 from scipy import special
 
-from cpa.game.conversation import Turn
-from cpa.game.game import View
-from cpa.game.plan import Plan
-from cpa.game.tasks import Task, subject
+from cpa.core.game import View
+from cpa.core.tasks import Task, subject
+from cpa.environments.crafting.conversation import Turn
+from cpa.environments.crafting.plan import Plan
 
 MOST_SETS = 4096  # Up to twelve known recipes, every set is weighed.
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import field_validator
 
-from cpa.game.game import View
-from cpa.game.tasks import Task, candidates
-from cpa.game.vocabulary import NOT_SURE
-from cpa.interface import options
-from cpa.interface.options import option
-from cpa.interface.predictor import Example, Inputs, Prediction, Predictor
-from cpa.interface.stopping import check_stop
+from cpa.core.game import View
+from cpa.core.tasks import Task, candidates
+from cpa.environments.crafting.vocabulary import NOT_SURE
+from cpa.predictors.interface import options
+from cpa.predictors.interface.options import option
+from cpa.predictors.interface.predictor import Example, Inputs, Prediction, Predictor
+from cpa.predictors.interface.stopping import check_stop
 from cpa.predictors.prompted import prompts
 from cpa.predictors.prompted.backends import Chat, LanguageModel
 

@@ -6,9 +6,9 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from cpa.errors import CpaError
-from cpa.runs.encoders import location
-from cpa.workspace import digest, folder, home, replacing
+from cpa.core.errors import CpaError
+from cpa.files.workspace import digest, folder, home, replacing
+from cpa.predictors.encoders import location
 
 Chat = list[dict[str, str]]
 KEY = "OPENAI_API_KEY"
@@ -87,7 +87,7 @@ class LanguageModel:
 
 @lru_cache(maxsize=1)
 def _load(name: str, device: str) -> tuple[Any, Any]:
-    from cpa.neural.pretrained import load_pretrained
+    from cpa.predictors.neural.pretrained import load_pretrained
 
     remedy = "Retry with a network, or name another with --set name=MODEL."
     tokenizer, model = load_pretrained(name, "AutoModelForCausalLM", "language model", remedy)

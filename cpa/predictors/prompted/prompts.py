@@ -2,14 +2,14 @@
 
 import re
 
-from cpa.game.events import Message, Question
-from cpa.game.game import View
-from cpa.game.mentions import mentions
-from cpa.game.plan import Edge
-from cpa.game.questions import wording
-from cpa.game.tasks import Task
-from cpa.game.vocabulary import NOT_SURE, YES_NO, spoken
-from cpa.interface.predictor import Example
+from cpa.core.events import Message, Question
+from cpa.core.game import View
+from cpa.core.tasks import Task
+from cpa.environments.crafting.mentions import mentions
+from cpa.environments.crafting.plan import Edge
+from cpa.environments.crafting.questions import wording
+from cpa.environments.crafting.vocabulary import NOT_SURE, YES_NO, spoken
+from cpa.predictors.interface.predictor import Example
 
 PLACEHOLDERS = ("{plan}", "{chat}", "{question}")
 TEMPLATE = """You and a partner are crafting a goal block in Minecraft. A block is made by stacking two others. \

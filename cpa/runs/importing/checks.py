@@ -8,13 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from cpa.corpus.corpus import Corpus
-from cpa.corpus.splits import SPLITS, TEST
-from cpa.errors import CpaError, counted, suggest
-from cpa.game.game import Game, View, views_of
-from cpa.game.tasks import THRESHOLD, Task, candidates, subject
+from cpa.core.corpus import Corpus
+from cpa.core.errors import CpaError, counted, suggest
+from cpa.core.game import Game, View, views_of
+from cpa.core.splits import SPLITS, TEST
+from cpa.core.tasks import THRESHOLD, Task, candidates, subject
+from cpa.predictors.predictions import AnswerRow, EdgeRow, predictions_table
 from cpa.runs.importing.files import Row
-from cpa.runs.predictions import AnswerRow, EdgeRow, predictions_table
 
 _YES = ("true", "1", "yes", "y", "t", "x", "wahr", "vrai", "verdadero")
 _NO = ("false", "0", "no", "n", "f", "falsch", "faux", "falso")

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cpa.corpus import limits
-from cpa.corpus.text import read_json, read_lines
-from cpa.errors import FormatError
+from cpa.core.errors import FormatError
+from cpa.files import limits
+from cpa.files.text import read_json, read_lines
 
 _HEADER = "It needs a header with game and player, and then ingredient and product, or second."
 

@@ -1,1 +1,0 @@
-"""Controls, score tables, statistics, probes and correlation."""

@@ -1,0 +1,21 @@
+"""Changes to a copy of a view, for asking "what if?"."""
+
+from dataclasses import dataclass, replace
+
+from cpa.core.events import Utterance, as_messages
+from cpa.core.game import View
+
+
+@dataclass(frozen=True)
+class Edit:
+    removed: tuple[int, ...] = ()  # Places in the game's chat. A changed message is removed and added.
+    added: tuple[Utterance, ...] = ()
+    off: tuple[str, ...] = ()  # Modalities and ToM tasks that the model is denied.
+    until: int | None = None
+
+    def apply(self, view: View) -> View:
+        kept = [said for place, said in enumerate(view.utterances) if place not in self.removed]
+        added = as_messages(self.added, view.plan.materials)
+        chat = sorted([*kept, *added], key=lambda said: said.second) if added else kept
+        view = replace(view, utterances=tuple(chat)).without(self.off)
+        return view if self.until is None else view.until(self.until)

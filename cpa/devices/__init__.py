@@ -1,0 +1,1 @@
+"""Which devices this machine has, and why one cannot be used."""

@@ -1,0 +1,1 @@
+"""MindCraft: two players each hold part of a crafting plan."""

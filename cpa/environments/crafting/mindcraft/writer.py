@@ -1,0 +1,67 @@
+"""Writes a corpus as MindCraft folders."""
+
+import re
+import shutil
+import uuid
+from datetime import datetime
+from pathlib import Path
+
+from cpa.core.corpus import Corpus
+from cpa.core.errors import CpaError
+from cpa.core.game import Game
+from cpa.core.splits import SPLITS, SPLITS_FILE
+from cpa.environments.crafting.mindcraft.labels import LABELS_FILE, label_entries
+from cpa.environments.crafting.mindcraft.plan_file import plan_json
+from cpa.environments.crafting.mindcraft.reader import SIMULATED_MARK
+from cpa.environments.crafting.mindcraft.server_log import server_log_text
+from cpa.environments.crafting.mindcraft.web_log import web_log_text
+from cpa.environments.crafting.simulator.drawing import SIDE
+from cpa.environments.crafting.vocabulary import MATERIALS, MINES, MOVES, PLAYERS, TOOLS
+from cpa.files.pixels import write_gif
+from cpa.files.workspace import write_json
+
+_GROUP = "new_logs"
+
+
+def write_corpus(corpus: Corpus, root: Path, *, video: bool = True) -> None:
+    if root.exists() and (not root.is_dir() or any(root.iterdir())):
+        raise CpaError(f"{root}: already exists and is not an empty folder. Choose a new or empty one.")
+    # Beside it, so that a full disk or Ctrl-C leaves no half of a corpus in the way.
+    scratch = root.resolve().with_name(f".{uuid.uuid4().hex[:8]}")
+    try:
+        _write(corpus, scratch, video)
+        root.mkdir(exist_ok=True)
+        for part in list(scratch.iterdir()):
+            shutil.move(part, root)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _write(corpus: Corpus, root: Path, video: bool) -> None:
+    config = {
+        SPLITS_FILE: {split: [f"data/{_GROUP}/{game.id}" for game in corpus.part(split)] for split in SPLITS},
+        LABELS_FILE: {key: move for game in corpus.games for key, move in label_entries(game, _GROUP).items()},
+        "dialogue_move_label_names.json": {move: number for number, move in enumerate(MOVES)},
+        "materials.json": MATERIALS,
+        "mines.json": MINES,
+        "tools.json": TOOLS,
+    }
+    if corpus.simulated:
+        config[SIMULATED_MARK] = {"source": corpus.source}
+    (root / "config").mkdir(parents=True)
+    for name, value in config.items():
+        write_json(root / "config" / name, value)
+    for game in corpus.games:
+        _write_game(game, root / "data" / _GROUP / game.id, video)
+
+
+def _write_game(game: Game, folder: Path, video: bool) -> None:
+    folder.mkdir(parents=True)
+    date = re.search(r"(\d{8})_\d{6}", game.id)
+    midnight = datetime.strptime(date[1] if date else "20240101", "%Y%m%d")
+    write_json(folder / f"plan_{game.id}.json", plan_json(game))
+    (folder / f"mcc_{game.id}.log").write_text(server_log_text(game), encoding="utf-8", newline="\n")
+    (folder / f"web_{game.id}.log").write_text(web_log_text(game, midnight), encoding="utf-8", newline="\n")
+    for player in PLAYERS:
+        if video and (recording := game.videos.get(f"player{player}")):
+            write_gif(recording, folder / f"play{game.account(player)}_{game.id}.gif", SIDE)

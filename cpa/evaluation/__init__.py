@@ -1,0 +1,1 @@
+"""Scored predictions, grouped and compared: controls, statistics and slices."""

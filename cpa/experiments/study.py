@@ -1,0 +1,205 @@
+"""Reads a study file, and lays its grids out as jobs on a corpus."""
+
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from cpa.core.corpus import Corpus
+from cpa.core.errors import CpaError, FormatError, suggest
+from cpa.environments.sources import with_reveal
+from cpa.files.text import read_lines
+from cpa.files.workspace import user_path
+from cpa.predictors import registry
+from cpa.predictors.interface.declaration import Declaration
+from cpa.predictors.interface.sizes import SIZES
+from cpa.runs.jobs import CorpusRef, Job, Probing, Training, why_untrainable, with_feeders
+from cpa.runs.spec import (
+    FIELDS,
+    FLAGGED_OPTIONS,
+    MAX_FOLDS,
+    NO_TOM,
+    TOM_SUBSETS,
+    Inapplicable,
+    RunSpec,
+    flag,
+    make_spec,
+)
+
+MAX_RUNS = 20_000
+ALL_SUBSETS = "all-subsets"
+_SHIPPED = Path(__file__).parent / "shipped"
+_FIELDS = [flag(name) for name in (*FIELDS, *FLAGGED_OPTIONS, "options", "folds")]
+_TOP_KEYS = ("description", "grid", "reveal", *_FIELDS)
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    description: str
+    specs: tuple[RunSpec, ...]
+    reveal: tuple[float, ...] = ()  # Settings of the simulator's dial to repeat the grids at.
+    left_out: tuple[str, ...] = ()  # Why some points of its grids are no runs.
+
+
+@dataclass(frozen=True)
+class StudyPlan:
+    jobs: tuple[Job, ...]  # In order, each after the runs that it needs.
+    impossible: tuple[tuple[Training, str], ...]  # With the reason.
+
+    @property
+    def runs(self) -> list[Training]:
+        return [job for job in self.jobs if isinstance(job, Training)]
+
+
+def shipped_studies() -> list[str]:
+    return sorted((path.stem for path in _SHIPPED.glob("*.toml")), key=lambda name: (name != "starter", name))
+
+
+def load_study(name: str | os.PathLike[str], *, has_moves: bool = True, **overrides: Any) -> Study:
+    """A shipped study or a TOML file. `overrides` replace its `folds` or any spec field or option, in every grid."""
+    path = _SHIPPED / f"{name}.toml" if name in shipped_studies() else user_path(name)
+    if not path.is_file():
+        raise CpaError(f"{name}: no such study or file. {suggest(name, shipped_studies())}")
+    try:
+        data = _keys(tomllib.loads("\n".join(read_lines(path))))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise FormatError(path, f"is not valid TOML: {error}. Correct it there.") from None
+    try:
+        return _study(path, data, _keys({key: v for key, v in overrides.items() if v is not None}), has_moves)
+    except registry.NotNamed:
+        raise
+    except CpaError as error:
+        raise FormatError(path, str(error)) from None
+
+
+def _keys(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {flag(key.lower()): value for key, value in table.items()}
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _study(path: Path, data: dict[str, Any], overrides: dict[str, Any], has_moves: bool) -> Study:
+    if unknown := [key for key in data if key not in _TOP_KEYS]:
+        raise CpaError(f"{unknown[0]!r} is not a key of a study. {suggest(unknown[0], _TOP_KEYS) or 'Remove it.'}")
+    reveal = _listed(data.get("reveal", []))
+    if not all(isinstance(level, int | float) and 0 <= level <= 1 for level in reveal):
+        raise CpaError(f"reveal is {data['reveal']!r}. Give numbers from 0 to 1.")
+    grids = _listed(data.get("grid", {}))
+    if not grids or not all(isinstance(grid, dict) for grid in grids):
+        raise CpaError("grid must hold tables. Begin each with a line [[grid]].")
+    shared = {key: value for key, value in data.items() if key in _FIELDS}
+    made: list[RunSpec | Inapplicable] = []
+    for number, grid in enumerate(grids, 1):
+        try:
+            axes = _axes([shared, _keys(grid), overrides], path.parent)
+            made += _expand(axes, MAX_RUNS // max(len(reveal), 1) - len(made), has_moves)
+        except registry.NotNamed:
+            raise
+        except CpaError as error:
+            raise CpaError(f"grid {number}: {error}" if "grid" in data else str(error)) from None
+    specs = [spec for spec in made if isinstance(spec, RunSpec)]
+    left_out = tuple(dict.fromkeys(str(reason) for reason in made if isinstance(reason, Inapplicable)))
+    if not specs:
+        raise CpaError(f"it has no runs: {left_out[0]}")
+    _refuse_idle_keys(
+        [shared, *map(_keys, grids), {"options": overrides.get("options", {})}], specs, "model" in overrides
+    )
+    return Study(
+        path.stem, str(data.get("description", "")), tuple(dict.fromkeys(specs)), tuple(map(float, reveal)), left_out
+    )
+
+
+def _refuse_idle_keys(tables: list[dict[str, Any]], specs: list[RunSpec], other_model: bool) -> None:
+    """A field or option is dropped from the runs that it does not apply to. If that is all of them, it is a mistake."""
+    checked = {} if other_model else {"tom": NO_TOM, "tom_input": "features"} | FLAGGED_OPTIONS
+    for name, usual in checked.items():
+        given = [value for table in tables for value in _listed(table.get(flag(name), []))]
+        unusual = any(not isinstance(value, dict) and str(value).lower() != str(usual).lower() for value in given)
+        if unusual and all((spec.as_dict() | dict(spec.options))[name] == usual for spec in specs):
+            raise CpaError(f"{flag(name)} applies to none of its runs. Remove it, or check task, model and tom.")
+    known = {flag(own.name.lower()) for spec in specs for own in spec.predictor.options if own.applies_to(spec.task)}
+    for name in (name for table in tables[-1 if other_model else 0 :] for name in _keys(table.get("options", {}))):
+        if name not in known:
+            raise CpaError(f"{name!r} is an option of none of its runs. {suggest(name, sorted(known)) or 'Remove it.'}")
+
+
+def _model(name: Any, folder: Path) -> Declaration | dict[str, Any]:
+    """A model's file is sought beside the study, and then in the working folder."""
+    if isinstance(name, dict):
+        return name
+    beside = (folder / str(name).rpartition(":")[0]).is_file()
+    return registry.find(name, folder if beside else None)
+
+
+def _axes(tables: list[dict[str, Any]], folder: Path) -> dict[tuple[str, ...], list[Any]]:
+    """The values of each field, and of each ("options", name). Later tables override earlier ones."""
+    grid = {key: value for table in tables for key, value in table.items() if key != "options"}
+    if (folds := grid.pop("folds", None)) is not None:
+        if not isinstance(folds, int) or not 3 <= folds <= MAX_FOLDS:
+            raise CpaError(f"folds is {folds!r}. Give a whole number from 3 to {MAX_FOLDS}.")
+        grid["fold"] = [f"{fold}/{folds}" for fold in range(1, folds + 1)]
+    if "model" in grid:
+        grid["model"] = [_model(name, folder) for name in _listed(grid["model"])]
+    if "tom" in grid:
+        toms = _listed(grid["tom"])
+        if near := [value for value in toms if str(value).lower().startswith("all") and value != ALL_SUBSETS]:
+            raise CpaError(f"{near[0]!r} is not a valid tom. Did you mean {ALL_SUBSETS!r}?")
+        grid["tom"] = [subset for value in toms for subset in (TOM_SUBSETS if value == ALL_SUBSETS else [value])]
+    axes: dict[tuple[str, ...], list[Any]] = {(key,): _listed(value) for key, value in grid.items()}
+    for options in (table.get("options", {}) for table in tables):
+        if not isinstance(options, dict):
+            raise CpaError("options must be a table. Begin it with a line [grid.options].")
+        axes |= {("options", name): _listed(value) for name, value in _keys(options).items()}
+    if empty := [key[-1] for key, values in axes.items() if not values]:
+        raise CpaError(f"{empty[0]} is an empty list. Give it a value, or remove it.")
+    return axes
+
+
+def _expand(axes: dict[tuple[str, ...], list[Any]], room: int, has_moves: bool) -> Iterator[RunSpec | Inapplicable]:
+    if prod(map(len, axes.values())) > room:
+        raise CpaError(f"the study has more than the limit of {MAX_RUNS} runs. Split it into several.")
+    # Seeds vary slowest, so that a study's first runs cover the most conditions.
+    keys = sorted(axes, key=lambda key: key != ("seed",))
+    for values in product(*(axes[key] for key in keys)):
+        point = dict(zip(keys, values, strict=True))
+        size = str(point.get(("size",), FIELDS["size"].default)).lower()
+        point = {key: _for_size(key[-1], value, size) for key, value in point.items()}
+        fields = {key[0]: value for key, value in point.items() if len(key) == 1}
+        options = {key[1]: value for key, value in point.items() if len(key) == 2 and value is not None}
+        try:
+            yield make_spec(fields | {"options": options}, drop_inapplicable=True, has_moves=has_moves)
+        except Inapplicable as reason:
+            yield reason
+
+
+def _for_size(key: str, value: Any, size: str) -> Any:
+    """A value may depend on the size: { compact = "D+M", paper = "D+V+M" }."""
+    if not isinstance(value, dict):
+        return value
+    if unknown := [name for name in value if name not in SIZES]:
+        raise CpaError(f"{unknown[0]!r} in {key} is not a size. {suggest(unknown[0], SIZES)}")
+    return value.get(size)
+
+
+def plan_study(study: Study, corpus: Corpus) -> StudyPlan:
+    """Adds the ToM runs that the grids need, and probes wherever all five plain runs are there."""
+    jobs: dict[str, Job] = {}
+    impossible = []
+    for target in [with_reveal(corpus, level) for level in study.reveal] or [corpus]:
+        for spec in study.specs:
+            run = Training(CorpusRef.to(target), spec)
+            if reason := why_untrainable(spec, target):
+                impossible.append((run, reason))
+                continue
+            jobs |= {job.id: job for job in with_feeders(run)}
+            probing = Probing(run.corpus, spec)
+            if not study.reveal and spec.predictor.probing and all(need in jobs for need in probing.needs):
+                jobs[probing.id] = probing
+    return StudyPlan(tuple(jobs.values()), tuple(impossible))

@@ -1,0 +1,1 @@
+"""The workspace, and reading text, archives and video, and fetching files."""

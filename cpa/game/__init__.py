@@ -1,1 +1,0 @@
-"""Plans, games, views and tasks. Imports nothing else of ours."""

@@ -1,0 +1,41 @@
+"""What a model that trains by gradients declares. `cpa.predictors.neural` has the part that needs torch."""
+
+from typing import Any, ClassVar, Literal
+
+from cpa.predictors.interface.options import Options, option
+from cpa.predictors.interface.predictor import Footprint, Predictor
+
+
+class TrainingOptions(Options):
+    rate: float = option(1e-3, "The learning rate.", gt=0)
+    batch: int = option(16, "Views in a step.", ge=1)
+    patience: int = option(10, "Epochs without a better one before training stops.", ge=1)
+    keep: Literal["f1", "loss", "last"] = option("f1", "The epoch to keep: the best on validation, or the last.")
+
+
+class NetworkOptions(TrainingOptions):
+    image_encoder: str | None = option(
+        None,
+        "A frozen Hugging Face model or folder that reads the video, such as facebook/dinov2-small.",
+        weights=True,
+        modality="V",
+    )
+
+
+class NeuralPredictor(Predictor):
+    Options: ClassVar[type[Any]] = TrainingOptions
+    _traits: ClassVar[dict[str, Any]] = {"neural": True, "on_device": True, "footprint": Footprint(epochs=(18, 25))}
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if issubclass(cls.Options, Options) and not issubclass(cls.Options, TrainingOptions):
+            cls.Options = type("Options", (cls.Options, TrainingOptions), {"__module__": cls.__module__})
+
+
+class ShippedNetwork(NeuralPredictor):
+    """What `graph`, `baseline` and `grounded` all declare."""
+
+    reads = "D+V+M"
+    tom_inputs = ("features", "labels")
+    probing = True
+    _traits = NeuralPredictor._traits | {"modalities": "M", "text_encoder": "needed"}

@@ -1,0 +1,149 @@
+"""The one interface of rules, trained models and outside systems. docs/models.md is its manual."""
+
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from cpa.core.game import View
+from cpa.core.tasks import Task
+from cpa.environments.crafting.plan import Edge
+from cpa.predictors.interface import options as declared_options
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from cpa.runs.spec import RunSpec
+
+# For OMK and PMK: the accepted edges, each edge's probability, or its probability and whether it is accepted.
+EdgePrediction = Set[Edge] | Mapping[Edge, float] | Mapping[Edge, tuple[float, bool]]
+# For ToM, one a question: the answer, or the probabilities of answers, of which the highest counts.
+AnswerPrediction = Sequence[str | Mapping[str, float]]
+Prediction = EdgePrediction | AnswerPrediction
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A view, with the ToM input that travels beside it."""
+
+    view: View
+    features: Mapping[Task, Any] = field(default_factory=dict)  # Arrays from `tom_features`.
+    labels: Mapping[Task, Sequence[str]] = field(default_factory=dict)  # An oracle: one answer a question.
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What a view should yield. Only `fit` and `loss` are given it."""
+
+    plan: frozenset[Edge]
+    missing: frozenset[Edge]  # The task's target.
+    answers: Sequence[str]
+    lacked_by_partner: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Example:
+    inputs: Inputs
+    truth: Truth
+
+    @property
+    def view(self) -> View:
+        return self.inputs.view
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """For cost estimates: measured on one CPU core with the default simulated corpus. Pairs are (CPA, ToM)."""
+
+    epoch_seconds: tuple[float, float] = (0.25, 0.62)
+    epochs: tuple[int, int] = (1, 1)  # Until early stopping.
+    paper_slower: float = 1
+    by_second: bool = False  # It keeps a state for every second, so video and ToM features cost time and disk.
+
+
+class Predictor:
+    """Predicts from one player's view. Only `predict` is required."""
+
+    Options: ClassVar[type[declared_options.Options]] = declared_options.Options
+    tasks: ClassVar[Sequence[str]] = tuple(Task)
+    reads: ClassVar[str | None] = None  # Modalities, such as "D+M". With None it gets all that the corpus has.
+    seeded: ClassVar[bool | None] = None  # Whether seeds matter. With None, they do if it has `fit`.
+    threshold: ClassVar[bool] = True  # Whether edges are accepted one by one, by their probability.
+    tom_inputs: ClassVar[Sequence[str]] = ()  # "labels", and "features" if it has `tom_features`.
+    probing: ClassVar[bool] = False  # Whether it has `probe`.
+    version: ClassVar[int] = 1  # Raise it when a change outside the model's own files alters its results.
+
+    # The rest serves the shipped predictors, and is not public.
+    _traits: ClassVar[dict[str, Any]] = {}  # Further fields of its `Declaration`.
+    _changes: ClassVar[dict[int, Callable[["RunSpec"], bool]]] = {}  # By version: the specs whose results it changed.
+
+    options: Any
+
+    def __init__(self, spec: "RunSpec") -> None:
+        super().__init__()
+        self.spec, self.task, self.seed = spec, spec.task, spec.seed
+        self.options = self.Options.model_validate(spec.resolved_options, by_name=True)
+        self.report: Callable[[dict[str, float]], None] = lambda row: (
+            None
+        )  # Logs a row. One with "epoch" joins the curve.
+        self.summary: dict[str, Any] = {}  # Stored with the run.
+        self.build()
+
+    @classmethod
+    def defaults(cls, task: Task, size: str) -> dict[str, Any]:
+        """The options whose default depends on the task or the size."""
+        return {}
+
+    @classmethod
+    def _implementation(cls) -> type["Predictor"]:
+        """A shipped model's network lives in a subclass, so that pages can read its declaration without torch."""
+        return cls
+
+    def build(self) -> None:
+        """Sets up what the predictor needs. `task`, `options` and `seed` are set by now."""
+
+    def fit(self, training: Sequence[Example], validation: Sequence[Example]) -> None:
+        """Learns from the training views. The validation views are for choosing."""
+
+    def predict(self, view: View) -> Prediction:
+        raise NotImplementedError(f"{type(self).__name__} needs a method predict(self, view).")
+
+    def predict_batch(self, batch: Sequence[Inputs]) -> Sequence[Prediction]:
+        """Override it to batch the work, or to read ToM input."""
+        return [_answers_in_time(self, item.view) if self.task.is_tom else self.predict(item.view) for item in batch]
+
+    def state(self) -> Mapping[str, Any] | None:
+        """What `fit` learnt, as named arrays. With None, it is fitted again whenever it must predict anew."""
+        return None
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        raise NotImplementedError(f"{type(self).__name__} has state(), so it needs load_state(self, state) too.")
+
+    def tom_features(self, views: Sequence[View]) -> Sequence["NDArray[Any]"]:
+        """For each view, what this ToM model hands to the CPA models of its class."""
+        raise NotImplementedError(f'{type(self).__name__} takes "features", so it needs tom_features(self, views).')
+
+    def probe(self, views: Sequence[View], task: Task) -> "NDArray[Any]":
+        """A row of hidden state for each question of these views, for a probe on `task`."""
+        raise NotImplementedError(f"{type(self).__name__} declares probing, so it needs probe(self, views, task).")
+
+    def _use_device(self, device: str) -> None:
+        """Only a predictor that is declared `on_device` is given a GPU."""
+
+    def _forecast(self, batch: Sequence[Inputs]) -> tuple[int, int]:
+        """For a `costly` predictor: the calls that these inputs still need, and their tokens."""
+        return 0, 0
+
+    def _explain(self, inputs: Inputs) -> dict[str, Any] | None:
+        """What Predictions shows beside the edges, as plain data."""
+        return None
+
+
+def _answers_in_time(predictor: Predictor, view: View) -> Prediction:
+    """Each question is answered from the view as it stood then, so that no later message can leak in."""
+    answers = []
+    for place, question in enumerate(view.questions):
+        given = predictor.predict(then := view.until(question.second))
+        if not isinstance(given, list | tuple) or len(given) != len(then.questions):
+            return []  # The caller reports the broken contract.
+        answers.append(given[place])
+    return answers

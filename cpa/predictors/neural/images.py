@@ -1,0 +1,91 @@
+"""The frozen image encoder. Each video's distinct frames are encoded once and kept on disk."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from filelock import FileLock
+from jaxtyping import Float
+from torch import Tensor
+from torch.nn import functional as F
+
+from cpa.core.errors import CpaError
+from cpa.core.events import Video
+from cpa.files.frame_cache import LARGE, cache_key, in_parallel, load_frames
+from cpa.files.workspace import digest, folder, replacing
+from cpa.predictors.interface.stopping import check_stop
+from cpa.predictors.neural.pretrained import load_pretrained
+
+_SIDE = 112  # The nearest to the frames' own size that patches of 14 and of 16 pixels both divide.
+_BATCH = 32
+_REMEDY = "Retry with a network, or name another image model or folder, such as facebook/dinov2-small."
+
+
+class ImageEncoder:
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @cached_property
+    def _loaded(self) -> tuple[dict[str, Any], Any]:
+        settings, model = load_pretrained(self.name, "AutoModel", "image encoder", _REMEDY, images=True)
+        model = getattr(model, "vision_model", model)
+        if "pixel_values" not in inspect.signature(model.forward).parameters:
+            raise CpaError(f"{self.name} is not an image model. {_REMEDY}")
+        return settings, model
+
+    @torch.no_grad()
+    def _encode(self, frames: np.ndarray) -> np.ndarray:
+        """The mean of the last layer over the picture, standardised. On the CPU, so that all machines agree."""
+        settings, model = self._loaded
+        mean, std = (torch.tensor(settings.get(key, 0.5)).reshape(-1, 1, 1) for key in ("image_mean", "image_std"))
+        resizing = {"interpolate_pos_encoding": True} if model.config.model_type.startswith(("vit", "clip")) else {}
+        vectors = []
+        for batch in torch.from_numpy(frames).split(_BATCH):
+            check_stop()
+            pixels = F.interpolate(batch.permute(0, 3, 1, 2) / 255, _SIDE, mode="bilinear")
+            with torch.autocast("cpu", enabled=False):
+                states = model(pixel_values=(pixels - mean) / std, **resizing).last_hidden_state
+            pooled = states.mean(1 if states.ndim == 3 else (2, 3))
+            vectors.append(F.layer_norm(pooled, pooled.shape[1:]))
+        return torch.cat(vectors).half().numpy()
+
+    def _path(self, video: Video | None) -> Path:
+        return folder("cache", "images") / f"{digest(self.name)}-{cache_key(video) if video else 'black'}.npy"
+
+    def encode_all(self, videos: Iterable[Video], threads: int, on_progress: Callable[[int, int], None]) -> None:
+        """Fills the cache side by side."""
+        if missing := [video for video in videos if not self._path(video).exists()]:
+            _ = self._loaded  # Once, and not by every thread.
+            in_parallel(self._vectors, missing, threads, on_progress)
+
+    def _vectors(self, video: Video | None) -> np.ndarray:
+        """A row a second. Without a video, the row of one black frame."""
+        path = self._path(video)
+        with FileLock(path.with_suffix(".lock")):
+            with suppress(OSError, ValueError, EOFError):
+                return np.asarray(np.load(path))
+            frames, shown = load_frames(video, LARGE) if video else (np.zeros((1, LARGE, LARGE, 3), np.uint8), [0])
+            vectors = self._encode(frames)[shown]
+            with replacing(path) as scratch:
+                np.save(scratch, vectors)
+            return vectors
+
+    @cached_property
+    def width(self) -> int:
+        return int(self._vectors(None).shape[1])
+
+    def __call__(self, video: Video | None, seconds: int) -> Float[Tensor, "second width"]:
+        """As float16. No video gives zeros."""
+        if video is None:
+            return torch.zeros(seconds, self.width, dtype=torch.float16)
+        return torch.from_numpy(self._vectors(video)[:seconds])
+
+
+@lru_cache(maxsize=2)
+def image_encoder(name: str) -> ImageEncoder:
+    return ImageEncoder(name)

@@ -1,0 +1,62 @@
+"""What the paper's model and the baseline share: a state for any second, and a ToM head on it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from cpa.core.tasks import Task
+from cpa.predictors.interface.predictor import Inputs
+from cpa.predictors.interface.sizes import SIZES, Size
+from cpa.predictors.neural.dropout import Dropout
+from cpa.predictors.neural.predictor import ToMNetwork
+from cpa.predictors.neural.timeline import QUESTION_WIDTH, Timeline, questions
+
+
+class SequenceModel(ToMNetwork):
+    @cached_property
+    def size(self) -> Size:
+        return replace(SIZES[self.spec.size], width=self.options.width)
+
+    def states(
+        self, batch: Sequence[Timeline], seconds: Int[Tensor, "view query"] | None
+    ) -> Float[Tensor, "view query width"]:
+        """The hidden states at the seconds asked for, or at every second."""
+        raise NotImplementedError
+
+    def tom_head(self, plan_width: int) -> nn.Module:
+        """The head of Bara et al. (2023), over the plan, the question and the state."""
+        hidden, dropout = self.size.scaled(512), self.options.dropout
+        return nn.Sequential(
+            nn.Linear(plan_width + QUESTION_WIDTH + self.size.width, hidden),
+            *(Dropout(dropout), nn.GELU(), Dropout(dropout)),
+            *(nn.Linear(hidden, len(self.task.classes)), Dropout(dropout)),
+        )
+
+    def question_seconds(self, batch: Sequence[Timeline]) -> Int[Tensor, "view query"]:
+        steps = [[t.view.step(question.second) for question in t.view.questions] or [0] for t in batch]
+        return pad_sequence([torch.tensor(own, device=self.device) for own in steps], batch_first=True)
+
+    def head_inputs(
+        self, batch: Sequence[Timeline], plans: Float[Tensor, "view plan"], states: Float[Tensor, "view query width"]
+    ) -> Float[Tensor, "question inputs"]:
+        counts = [len(timeline.view.questions) for timeline in batch]
+        asked = torch.cat([questions(timeline.view).values for timeline in batch]).to(self.device)
+        plan_rows = torch.cat([plan.expand(count, -1) for plan, count in zip(plans, counts, strict=True)])
+        return torch.cat([plan_rows, asked, _unpadded(states, counts)], 1)
+
+    def features(self, batch: Sequence[Timeline]) -> list[Tensor]:
+        states = self.states(batch, None)
+        return [own[: timeline.view.duration] for own, timeline in zip(states, batch, strict=True)]
+
+    def probe_states(self, inputs: Sequence[Inputs], task: Task) -> Tensor:
+        batch = [self.encode(item) for item in inputs]
+        return _unpadded(self.states(batch, self.question_seconds(batch)), [len(t.view.questions) for t in batch])
+
+
+def _unpadded(rows: Float[Tensor, "view query width"], counts: Sequence[int]) -> Float[Tensor, "question width"]:
+    return torch.cat([own[:count] for own, count in zip(rows, counts, strict=True)])

@@ -1,0 +1,95 @@
+"""The frozen text encoder. Each distinct message is encoded once and kept on disk."""
+
+import re
+import sqlite3
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from jaxtyping import Float
+from torch import Tensor
+
+from cpa.core.errors import CpaError
+from cpa.files.workspace import digest, folder
+from cpa.predictors.encoders import location
+from cpa.predictors.neural.pretrained import load_pretrained
+
+_RETRY_SECONDS = 60  # For this long after a failed download, other runs fail at once.
+
+
+class TextEncoder:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._vectors: dict[str, Tensor] = {}
+        self._loaded: tuple[Any, Any] | None = None
+        self._failure: tuple[float, CpaError] | None = None
+
+    @property
+    def width(self) -> int:
+        return len(self._vector("ok"))
+
+    def __call__(self, texts: Sequence[str]) -> Float[Tensor, "text width"]:
+        """An empty text gives zeros."""
+        vectors = [self._vector(text) if text else torch.zeros(self.width) for text in texts]
+        return torch.stack(vectors) if vectors else torch.zeros(0, self.width)
+
+    @cached_property
+    def _is_sentence_model(self) -> bool:
+        return self.name.startswith("sentence-transformers/") or Path(location(self.name), "modules.json").is_file()
+
+    def preload(self, vectors: Mapping[str, Tensor]) -> None:
+        """Stand-in vectors, for timing a model without fetching its encoder."""
+        self._vectors |= vectors
+
+    def _vector(self, text: str) -> Tensor:
+        if text not in self._vectors:
+            path = folder("cache", "text") / f"{digest(self.name)}.sqlite"
+            try:
+                with closing(sqlite3.connect(path, timeout=60)) as db, db:
+                    db.execute("PRAGMA synchronous = OFF")
+                    db.execute("CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, vector BLOB)")
+                    row = db.execute("SELECT vector FROM vectors WHERE text = ?", (text,)).fetchone()
+                    if row is None:
+                        row = (self._encode(text).numpy().tobytes(),)
+                        db.execute("INSERT OR IGNORE INTO vectors VALUES (?, ?)", (text, *row))
+            except sqlite3.Error as error:
+                raise CpaError(f"{path}: the text cache failed ({error}). Delete it or free disk space.") from error
+            self._vectors[text] = torch.from_numpy(np.frombuffer(row[0], np.float32).copy())
+        return self._vectors[text]
+
+    @torch.no_grad()
+    def _encode(self, text: str) -> Tensor:
+        # One at a time and on the CPU, so that a vector depends on its message and nothing else.
+        tokenizer, model = self._load()
+        if model.config.model_type == "bert" and not self._is_sentence_model:
+            # As Bara et al. (2023): characters outside a-z set apart, token types all 1, the pooled output.
+            tokens = tokenizer(
+                re.sub("([^a-z])", r" \1 ", text.lower()), return_tensors="pt", truncation=True, max_length=128
+            )
+            tokens["token_type_ids"] = torch.ones_like(tokens["input_ids"])
+            return model(**tokens).pooler_output[0].float()
+        tokens = tokenizer(text, return_tensors="pt", truncation=True, max_length=128)
+        return model(**tokens).last_hidden_state[0].mean(0).float()
+
+    def _load(self) -> tuple[Any, Any]:
+        if self._failure and time.monotonic() - self._failure[0] < _RETRY_SECONDS:
+            raise self._failure[1]
+        if self._loaded is None:
+            remedy = "Retry with a network, name another model or folder with --text-encoder, or leave out modality D."
+            location(self.name)  # A changed folder is no failed download.
+            try:
+                self._loaded = load_pretrained(self.name, "AutoModel", "text encoder", remedy)
+            except CpaError as failure:
+                self._failure = time.monotonic(), failure
+                raise
+        return self._loaded
+
+
+@lru_cache(maxsize=2)
+def text_encoder(name: str) -> TextEncoder:
+    return TextEncoder(name)

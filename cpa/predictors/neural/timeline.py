@@ -1,0 +1,174 @@
+"""A view as the paper's models see it: one step a second, zeros when nothing happens.
+
+Most seconds are empty, so each input is kept as a stream of timed events.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from cpa.core.events import Question
+from cpa.core.game import View
+from cpa.core.tasks import Task
+from cpa.environments.crafting.vocabulary import ARGUMENTS, MATERIALS, MOVES, PLAYERS, partner_of
+from cpa.files.frame_cache import load_frames
+from cpa.predictors.interface.predictor import Inputs
+from cpa.predictors.interface.sizes import Size
+from cpa.predictors.neural.frames import FrameEncoder
+from cpa.predictors.neural.images import image_encoder
+from cpa.predictors.neural.text import text_encoder
+from cpa.runs.spec import RunSpec
+
+MOVE_WIDTH, QUESTION_WIDTH = 157, 100
+_FORMS = ("partner", "self")
+_ARGUMENTS = (None, *ARGUMENTS)
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Events at their seconds; those in one second add up. Without `seconds`, there is one every second."""
+
+    values: Float[Tensor, "*view event width"]
+    seconds: Int[Tensor, "*view event"] | None = None
+
+    def spread(self, length: int) -> Float[Tensor, "view second width"]:
+        if self.seconds is None:
+            return self.values
+        steps = self.values.new_zeros(len(self.values), length, self.values.shape[-1])
+        return steps.scatter_add(1, self.seconds[..., None].expand_as(self.values), self.values)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    view: View
+    streams: Mapping[str, Stream]
+
+
+def one_hot(value: object, names: Sequence[object]) -> list[float]:
+    return [float(value == name) for name in names]
+
+
+def _events(view: View, seconds: Sequence[int], rows: Sequence[Sequence[float]], width: int) -> Stream:
+    steps = torch.tensor([view.step(second) for second in seconds], dtype=torch.long)
+    return Stream(torch.tensor(rows).reshape(len(rows), width), steps)
+
+
+@lru_cache(maxsize=8192)
+def _moves(view: View) -> Stream:
+    moves = [(said, said.move) for said in view.utterances if said.move]
+    rows = [
+        one_hot(said.speaker, PLAYERS)
+        + one_hot(move.name, MOVES)
+        + [bit for argument in move.args for bit in one_hot(argument, _ARGUMENTS)]
+        for said, move in moves
+    ]
+    return _events(view, [said.second for said, _ in moves], rows, MOVE_WIDTH)
+
+
+def _question(question: Question, player: int) -> list[float]:
+    row = one_hot(player, PLAYERS) + one_hot(partner_of(player), PLAYERS)
+    for forms in (_FORMS, _FORMS[::-1]):  # The partner gets the opposite form.
+        for form, subject in zip(question.forms, (*question.subjects, None), strict=True):
+            row += one_hot(form, forms) + (one_hot(subject, MATERIALS) if subject else [])
+    return row
+
+
+@lru_cache(maxsize=8192)
+def questions(view: View) -> Stream:
+    rows = [_question(question, view.player) for question in view.questions]
+    return _events(view, [question.second for question in view.questions], rows, QUESTION_WIDTH)
+
+
+@lru_cache(maxsize=8192)
+def _utterances(view: View, encoder: str) -> Stream:
+    chat = [said for said in view.utterances if said.text]
+    speakers = _events(view, [u.second for u in chat], [one_hot(u.speaker, PLAYERS[::-1]) for u in chat], 2)
+    return Stream(torch.cat([speakers.values, text_encoder(encoder)([u.text for u in chat])], 1), speakers.seconds)
+
+
+def _labels(view: View, task: Task, answers: Sequence[str]) -> Stream:
+    asked = questions(view)
+    given = torch.tensor([one_hot(answer, task.classes) for answer in answers]).reshape(-1, len(task.classes))
+    return Stream(torch.cat([asked.values, given], 1), asked.seconds)
+
+
+class TimelineReader(nn.Module):
+    """Makes a spec's streams and batches them. An absent modality has none, which equals feeding zeros."""
+
+    def __init__(self, spec: RunSpec, size: Size, *, with_questions: bool) -> None:
+        super().__init__()
+        self.spec, self.size = spec, size
+        self.images = image_encoder(name) if (name := spec.resolved_options["image_encoder"]) else None
+        self.cnn = FrameEncoder(self.size) if "V" in spec.modalities and not self.images else None
+        self.widths = {"questions": QUESTION_WIDTH} if with_questions else {}
+        if "M" in spec.modalities:
+            self.widths["moves"] = MOVE_WIDTH
+        if spec.text_encoder:
+            self.widths["utterances"] = 2 + text_encoder(spec.text_encoder).width
+        if self.cnn or self.images:
+            self.widths["frames"] = self.images.width if self.images else self.size.channels[-1]
+        for task in spec.tom_tasks:
+            self.widths[task.value] = QUESTION_WIDTH + len(task.classes) if spec.is_oracle else self.size.width
+
+    def encode(self, inputs: Inputs) -> Timeline:
+        view = inputs.view
+        streams = {"questions": questions(view), "moves": _moves(view)}
+        if self.spec.text_encoder:
+            streams["utterances"] = _utterances(view, self.spec.text_encoder)
+        for task in self.spec.tom_tasks:
+            if task in inputs.labels:
+                streams[task.value] = _labels(view, task, inputs.labels[task])
+            elif task in inputs.features:
+                streams[task.value] = Stream(torch.as_tensor(inputs.features[task]))
+            elif self.spec.is_oracle:  # Switched off, in a what-if.
+                streams[task.value] = _events(view, [], [], self.widths[task.value])
+            else:
+                streams[task.value] = Stream(torch.zeros(view.duration, self.size.width))
+        return Timeline(view, streams)
+
+    def forward(self, batch: Sequence[Timeline], device: torch.device) -> dict[str, Stream]:
+        return {
+            name: self._frames(batch, device) if name == "frames" else _padded([t.streams[name] for t in batch], device)
+            for name in self.widths
+        }
+
+    def _frames(self, batch: Sequence[Timeline], device: torch.device) -> Stream:
+        if self.images:
+            return _padded([Stream(self.images(own.view.video, own.view.duration)) for own in batch], device)
+        # The CNN sees each distinct frame once. Row 0 is the zeros of a view without video.
+        pixels, rows, count = [], [], 1
+        for view in (timeline.view for timeline in batch):
+            if view.video is None:
+                rows.append(torch.zeros(view.duration, dtype=torch.long, device=device))
+                continue
+            frames, shown = map(torch.from_numpy, load_frames(view.video, self.size.frame_side))
+            pixels.append(frames)
+            rows.append(shown[: view.duration].to(device) + count)
+            count += len(frames)
+        encoded = torch.zeros(1, self.widths["frames"], device=device)
+        if pixels and self.cnn:
+            encoded = torch.cat([encoded, self.cnn(torch.cat(pixels).to(device))])
+        return Stream(nn.functional.embedding(pad_sequence(rows, batch_first=True), encoded))
+
+
+def _padded(streams: Sequence[Stream], device: torch.device) -> Stream:
+    values = pad_sequence([stream.values for stream in streams], batch_first=True).to(device).float()
+    seconds = [stream.seconds for stream in streams if stream.seconds is not None]
+    return Stream(values, pad_sequence(seconds, batch_first=True).to(device) if seconds else None)
+
+
+class Projection(nn.Module):
+    """One linear layer over all streams side by side, kept in blocks so that empty seconds cost nothing."""
+
+    def __init__(self, widths: Mapping[str, int], width: int) -> None:
+        super().__init__()
+        self.blocks = nn.ModuleDict({name: nn.Linear(size, width, bias=False) for name, size in widths.items()})
+
+    def forward(self, streams: Mapping[str, Stream], length: int) -> Float[Tensor, "view second width"]:
+        parts = [Stream(self.blocks[name](s.values), s.seconds).spread(length) for name, s in streams.items()]
+        return sum(parts[1:], parts[0])

@@ -1,0 +1,68 @@
+"""Draws figures as SVG and PDF. Chrome runs under a process of its own, out of reach of the terminal's Ctrl-C."""
+
+import asyncio
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import plotly.graph_objects as go
+import psutil
+
+from cpa.core.errors import CpaError
+from cpa.files.workspace import PYTHON, child_environment
+
+
+def find_chrome() -> str | None:
+    """`BROWSER_PATH` if it is set, else a Chrome or Chromium where those are usually installed."""
+    if chosen := os.environ.get("BROWSER_PATH"):
+        return shutil.which(chosen)
+    from choreographer.browsers import Chromium
+
+    found = Chromium.find_browser(skip_local=False)
+    return str(found) if found else None
+
+
+def draw(wanted: Sequence[tuple[go.Figure, str]]) -> list[bytes]:
+    """Each figure in its format, at the width and height of its layout."""
+    if (chrome := find_chrome()) is None:
+        raise CpaError("SVG and PDF need Chrome or Chromium, and none was found. Install one, or set BROWSER_PATH.")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        Path(scratch, "figures.json").write_text(json.dumps([[figure.to_json(), kind] for figure, kind in wanted]))
+        with Path(scratch, "log").open("wb") as log:
+            command = [*PYTHON, "-m", __name__, chrome, scratch]
+            process = psutil.Popen(command, env=child_environment(), stdout=log, stderr=log, start_new_session=True)
+        try:
+            failed = process.wait(60 + 20 * len(wanted))
+        except psutil.TimeoutExpired:
+            failed = True
+        finally:
+            with suppress(psutil.Error):
+                for own in (*process.children(recursive=True), process):
+                    with suppress(psutil.Error):
+                        own.kill()
+        if failed:
+            cause = (
+                "".join(Path(scratch, "log").read_text(errors="replace").strip().splitlines()[-1:])[:200] or "it hung"
+            )
+            raise CpaError(f"{chrome} could not draw the figures ({cause}). Set BROWSER_PATH to a working Chrome.")
+        return [Path(scratch, str(place)).read_bytes() for place in range(len(wanted))]
+
+
+async def _draw_all(chrome: str, folder: Path) -> None:
+    import kaleido
+
+    # MathJax off: it would be fetched from the network.
+    async with kaleido.Kaleido(path=chrome, mathjax=False) as browser:
+        for place, (text, kind) in enumerate(json.loads((folder / "figures.json").read_bytes())):
+            figure = json.loads(text)
+            size = {side: figure["layout"][side] for side in ("width", "height")}
+            (folder / str(place)).write_bytes(await browser.calc_fig(figure, opts={"format": kind, **size}))
+
+
+if __name__ == "__main__":
+    asyncio.run(_draw_all(sys.argv[1], Path(sys.argv[2])))

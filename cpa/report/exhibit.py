@@ -1,0 +1,79 @@
+"""A table or figure with its title and where its numbers come from. Pages, reports and exports share it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from cpa.core.errors import counted
+from cpa.evaluation.conditions import Run, run_cautions, unswept
+from cpa.evaluation.results import Setup
+from cpa.files.workspace import digest
+
+Content: TypeAlias = pd.DataFrame | go.Figure
+
+
+def slug(text: str) -> str:
+    return "-".join("".join(c if c.isalnum() and c.isascii() else " " for c in text.replace("+", "").lower()).split())
+
+
+@dataclass(frozen=True, eq=False)
+class Exhibit:
+    name: str  # Of its files in a report.
+    title: str
+    content: Content
+    corpus: str
+    note: str
+    setup: Setup | None  # None for published figures.
+    runs: tuple[Run, ...] = ()
+    remark: str = ""  # What a reader must know about these scores.
+    key: str = ""  # What a figure's marks and bars are.
+    is_narrow: bool = False  # A figure that is printed at a column's width, and not the page's.
+    best_by_row: bool = False  # A table whose rivals stand side by side.
+    says_nothing: bool = False  # A figure that still lacks what it is there to show.
+
+    @property
+    def is_table(self) -> bool:
+        return isinstance(self.content, pd.DataFrame)
+
+    @property
+    def is_empty(self) -> bool:
+        if isinstance(self.content, pd.DataFrame):
+            return self.content.empty or len(self.content.columns) < 2
+        return self.says_nothing or not any(len(trace.x or ()) for trace in self.content.data)
+
+    @property
+    def seeds(self) -> list[int]:
+        return sorted({run.spec.seed for run in self.runs if run.spec.is_seeded})
+
+    @property
+    def run_ids(self) -> list[str]:
+        return sorted({run.entry.id for run in self.runs})
+
+    @cached_property
+    def _has_uneven_seeds(self) -> bool:
+        have = {(unswept(run.spec), run.spec.seed) for run in self.runs if run.spec.is_seeded}
+        return len(have) < len({spec for spec, _ in have}) * len(self.seeds)
+
+    @cached_property
+    def source(self) -> str:
+        if self.setup is None:
+            return self.note
+        seeds = ", ".join(map(str, self.seeds)) + " (not each in every condition)" * self._has_uneven_seeds
+        runs = f"seeds {seeds}; " * bool(seeds) + counted(len(self.run_ids), "run") if self.runs else "controls only"
+        origin = f"Corpus {self.corpus}; size {self.setup.label}; {runs}."
+        return " ".join(filter(None, [origin, self.remark, *run_cautions(self.runs), self.note]))
+
+    @property
+    def caption(self) -> str:
+        return " ".join(filter(None, [f"{self.title}.", self.key, self.source]))
+
+    @cached_property
+    def unique_name(self) -> str:
+        """For downloads and LaTeX labels: two exports share it only if they show the same."""
+        columns = list(map(str, self.content.columns)) if self.is_table else []
+        return (
+            f"{self.name[:80]}-{slug(self.corpus)[:24]}-{digest([self.name, self.caption, self.run_ids, columns])[:5]}"
+        )

@@ -1,0 +1,75 @@
+"""Writes every table and figure of a corpus into a folder."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from cpa.core.corpus import Corpus
+from cpa.core.errors import CpaError
+from cpa.evaluation.results import Setup, load_results
+from cpa.evaluation.scoreboard import score_table
+from cpa.experiments.published import TITLES
+from cpa.report.exhibit import Exhibit
+from cpa.report.exhibits import all_exhibits, published_exhibit
+from cpa.report.export import DRAWN_FORMATS, csv_bytes, exported, formats_of, images
+from cpa.report.tables import run_scores
+from cpa.runs.store import finished_jobs
+
+_EXPECTED = {"table1": "Table 1", "table2": "Table 2", "table3": "Table 3", "table4": "Table 4", "figure4": "Figure 4"}
+
+
+@dataclass(frozen=True)
+class Report:
+    written: list[Path]
+    left_out: list[str]
+
+
+def write_report(corpus: Corpus, out: Path) -> Report:
+    """A folder for each set-up, so that sizes are never mixed, and one for the published tables."""
+    finished = finished_jobs()
+    results = load_results(corpus, finished)
+    placed: list[tuple[Path, Exhibit]] = [(out / "published", published_exhibit(number)) for number in TITLES]
+    left_out = []
+    for setup in results.setups or [Setup()]:
+        made = [e for e in all_exhibits(results, setup, finished) if not e.is_empty]
+        placed += [(out / re.sub(r"\W+", "-", setup.label), exhibit) for exhibit in made]
+        if lacking := [
+            title for name, title in _EXPECTED.items() if not any(e.name.startswith(name) and e.runs for e in made)
+        ]:
+            why = (
+                "`cpa study starter` makes their runs"
+                if corpus.has_questions
+                else f"{corpus.name} has no pop-up questions"
+            )
+            left_out.append(f"{', '.join(lacking)} ({setup.label}): no finished runs; {why}.")
+
+    tables = {"scores.csv": score_table(results), "runs.csv": run_scores(results)}
+    report = write_exhibits(placed, {out / name: table for name, table in tables.items()})
+    return Report(report.written, left_out + report.left_out)
+
+
+def write_exhibits(placed: Sequence[tuple[Path, Exhibit]], tables: Mapping[Path, pd.DataFrame]) -> Report:
+    """Each exhibit in all its formats, in its folder; and plain tables as CSV. Empty ones are left out."""
+    wanted = {
+        folder / f"{own.name}.{kind}": (own, kind)
+        for folder, own in placed
+        if not own.is_empty
+        for kind in formats_of(own)
+    }
+    drawn = {path: item for path, item in wanted.items() if item[1] in DRAWN_FORMATS}
+    files, left_out = {path: csv_bytes(table) for path, table in tables.items() if not table.empty}, []
+    try:
+        files |= zip(drawn, images(list(drawn.values())), strict=True)
+    except CpaError as error:
+        left_out.append(f"{len(drawn)} SVG and PDF files: {error}")
+    for path, (exhibit, kind) in wanted.items():
+        # A figure's float would not compile without its PDF.
+        if path not in drawn and (exhibit.is_table or kind != "tex" or not left_out):
+            files[path] = exported(exhibit, kind, path.stem, [path.parent.as_posix(), path.parent.name])
+    for path, content in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    return Report(sorted(files), left_out)

@@ -1,0 +1,194 @@
+"""Figures of scores by predictor, of probes, and of the correlation between ToM and CPA."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from cpa.core.tasks import CPA_TASKS, TOM_TASKS, Task
+from cpa.environments.crafting.vocabulary import spoken
+from cpa.evaluation.verdict import p_text
+from cpa.experiments.correlation import CorrelationPanel
+from cpa.report.style import BLUE, F1_AXIS, GREY, PINK, RED, Trace, axes, figure, heading, literal, margins, panel, span
+
+_ROOMY = 45  # The F1 from which a bar can hold its remark. A shorter one has it after its score.
+
+
+@dataclass(frozen=True)
+class Bar:
+    seeds: Sequence[float]  # The F1 of each.
+    colour: str
+    remark: str = ""
+
+
+def bars_figure(panels: Mapping[str, Mapping[str, Bar]]) -> go.Figure:
+    """A panel a task: a bar for each mean, with every seed's point. Controls are grey, and come last."""
+    colours = {name: bar.colour for bars in panels.values() for name, bar in bars.items()}
+    names = sorted(colours, key=lambda name: colours[name] == GREY)
+    ticks = [textwrap.wrap(name, 46, max_lines=2, placeholder=" …") for name in names]
+    traces: list[Trace] = []
+    layout: dict[str, Any] = {"annotations": []}
+    for number, (title, bars) in enumerate(panels.items(), 1):
+        means = {name: sum(bar.seeds) / len(bar.seeds) for name, bar in bars.items()}
+        seeds = [(names.index(name), f1) for name, bar in bars.items() if len(bar.seeds) > 1 for f1 in bar.seeds]
+        traces += [
+            {
+                "type": "bar",
+                "orientation": "h",
+                "x": list(means.values()),
+                "y": [names.index(name) for name in means],
+                "width": 0.7,
+                "marker": {"color": [colours[name] for name in means], "opacity": 0.55},
+                "text": [bars[name].remark if f1 >= _ROOMY else "" for name, f1 in means.items()],
+                "constraintext": "none",
+                "textposition": "inside",
+                "insidetextanchor": "start",
+                "textfont": {"size": 10},
+                "hovertext": [f"{literal(name)}: {f1:.1f}" for name, f1 in means.items()],
+                "hoverinfo": "text",
+                **axes(number),
+            },
+            {
+                "x": [f1 for _, f1 in seeds],
+                "y": [row for row, _ in seeds],
+                "mode": "markers",
+                "marker": {"size": 5, "color": [colours[names[row]] for row, _ in seeds]},
+                "hoverinfo": "x",
+                **axes(number),
+            },
+            {
+                "x": [max(bars[name].seeds) + 2 for name in means],
+                "y": [names.index(name) for name in means],
+                "mode": "text",
+                "text": [f"{f1:.1f}  {bars[name].remark * (f1 < _ROOMY)}".strip() for name, f1 in means.items()],
+                "textposition": "middle right",
+                "hoverinfo": "skip",
+                "cliponaxis": False,
+                **axes(number),
+            },
+        ]
+        rows = {
+            "tickvals": list(range(len(names))),
+            "ticktext": ["<br>".join(map(literal, lines)) for lines in ticks],
+            "showticklabels": number == 1,
+        }
+        layout |= panel(
+            number,
+            {"domain": span(number - 1, len(panels), 0.09), **F1_AXIS, "title": {"text": "test F1"}},
+            {"range": [len(names) - 0.5, -0.5], "showgrid": False, "zeroline": False, **rows},
+        )
+        layout["annotations"].append(heading(f"<b>{title}</b>", number))
+    return figure(
+        traces,
+        100 + (27 if all(len(lines) == 1 for lines in ticks) else 32) * len(names),
+        showlegend=False,
+        margin=margins(left=20 + 6 * max((len(line) for lines in ticks for line in lines), default=0), right=40),
+        **layout,
+    )
+
+
+def confusion_figure(answers: pd.DataFrame, task: Task) -> go.Figure:
+    """`answers` has the columns `answer` and `predicted`. Each row of the matrix is shaded by its own total."""
+    pairs = Counter(zip(answers["answer"].tolist(), answers["predicted"].tolist(), strict=True))
+    classes = [name for name in task.classes if any(name in pair for pair in pairs)]
+    counts = [[pairs[answer, guess] for guess in classes] for answer in classes]
+    names = [spoken(name) for name in classes]
+    heatmap = {
+        "type": "heatmap",
+        "x": names,
+        "y": names,
+        "z": [[count / max(sum(row), 1) for count in row] for row in counts],
+        "text": [[count or "" for count in row] for row in counts],
+        "texttemplate": "%{text}",
+        "hovertemplate": "answered %{y}, probe said %{x}: %{text}<extra></extra>",
+        "colorscale": [[0, "rgba(58,154,212,0.06)"], [1, "rgba(58,154,212,0.75)"]],
+        "zmin": 0,
+        "zmax": 1,
+        "xgap": 1,
+        "ygap": 1,
+        "showscale": False,
+    }
+    layout = panel(
+        1,
+        {"title": {"text": "the probe's answer"}, "showgrid": False, "tickangle": -45 * (len(names) > 5)},
+        {"title": {"text": "the partner's answer"}, "autorange": "reversed", "showgrid": False},
+    )
+    return figure(
+        [heatmap],
+        230 + 18 * len(names),
+        margin=margins(left=130, bottom=120 if len(names) > 5 else 50, top=5),
+        **layout,
+    )
+
+
+def point_id(found: CorrelationPanel, game: str) -> str:
+    return f"{found.cpa_task}/{found.tom_task}/{game}"
+
+
+def correlation_figure(panels: Sequence[CorrelationPanel], chosen: str | None = None) -> go.Figure:
+    traces: list[Trace] = []
+    layout: dict[str, Any] = {"annotations": []}
+    reach = 1.15 * max([1.0, *(abs(gain) for found in panels for gain in found.points["gain"])])
+    for number, found in enumerate(panels, 1):
+        points, fit, row = found.points, found.fit, CPA_TASKS.index(found.cpa_task)
+        ids = [point_id(found, game) for game in points.index]
+        ringed, ends = points[points["ringed"]], [points["tom_f1"].min(), points["tom_f1"].max()]
+        own: list[Trace] = [
+            {
+                "x": ringed["tom_f1"].tolist(),
+                "y": ringed["gain"].tolist(),
+                "mode": "markers",
+                "hoverinfo": "skip",
+                "marker": {"symbol": "circle-open", "size": 18, "color": RED},
+            },
+            {
+                "x": points["tom_f1"].tolist(),
+                "y": points["gain"].tolist(),
+                "mode": "markers",
+                "marker": {
+                    "size": [14 if name == chosen else 8 for name in ids],
+                    "color": [PINK if name == chosen else BLUE for name in ids],
+                    "opacity": 0.75,
+                },
+                "customdata": [[name] for name in ids],
+                "hovertext": [
+                    f"{literal(game)}<br>ToM F1 {x:.0f}, gain {y:+.0f}" for game, x, y, _ in points.itertuples()
+                ],
+                "hoverinfo": "text",
+            },
+        ]
+        summary = "r is undefined"
+        if fit.p is not None and fit.slope is not None and fit.intercept is not None:
+            summary = f"r = {fit.r:z.2f}, {p_text(fit.p)}"
+            line = {"color": RED, "dash": "dot", "width": 1.5}
+            own.insert(
+                0,
+                {
+                    "x": ends,
+                    "y": [fit.intercept + fit.slope * x for x in ends],
+                    "mode": "lines",
+                    "line": line,
+                    "hoverinfo": "skip",
+                },
+            )
+        traces += [trace | axes(number) | {"cliponaxis": False} for trace in own]
+        layout |= panel(
+            number,
+            {
+                "domain": span(found.tom_task.slot, len(TOM_TASKS), 0.07),
+                **F1_AXIS,
+                "zeroline": False,
+                "title": {"text": f"{found.tom_task.label} F1"},
+            },
+            {
+                "domain": span(1 - row, 2, 0.2),
+                "range": [-reach, reach],
+                "title": {"text": f"{found.cpa_task.label} gain in F1" * (found.tom_task is Task.STATUS)},
+            },
+        )
+        layout["annotations"].append(heading(summary, number, size=12))
+    return figure(traces, 560, showlegend=False, margin=margins(top=50), **layout)

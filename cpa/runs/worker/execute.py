@@ -1,0 +1,102 @@
+"""Does one stored job, wherever that is called from."""
+
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+
+from filelock import Timeout
+
+from cpa.core.errors import CpaError
+from cpa.devices.machine import cores
+from cpa.files.workspace import remove
+from cpa.predictors.interface.custom_code import CustomCodeError
+from cpa.predictors.interface.stopping import Stopped, stoppable
+from cpa.runs.jobs import Job, with_feeders
+from cpa.runs.store import LOG, STOP, State, StoredJob, spec_of
+
+
+def execute(
+    entry: StoredJob,
+    device: str = "auto",
+    *,
+    slot: int = 0,
+    threads: int | None = None,
+    queued: bool = False,
+    keep_ticket: bool = False,
+) -> bool:
+    """Leaves the job finished, stopped or failed. A bug is recorded and raised; a user's fault is only recorded.
+
+    If another process has the job this waits for it, or, for a `queued` job, returns False at once.
+    """
+    try:
+        with entry.lock().acquire(blocking=not queued):
+            if entry.status().finished:
+                remove(entry.ticket)
+            elif not queued or entry.ticket.exists():
+                _attempt(entry, device, slot, threads or cores(), keep_ticket)
+            return True
+    except Timeout:
+        return False
+
+
+def _device_for(entry: StoredJob, asked: str, slot: int) -> str:
+    if not spec_of(entry.job()).predictor.on_device:
+        return "cpu"
+    from cpa.devices.cards import choose_device
+
+    return str(choose_device(asked, slot, lambda fault: entry.append(LOG, fault)))
+
+
+def _attempt(entry: StoredJob, device: str, slot: int, threads: int, keep_ticket: bool) -> None:
+    def give_up(state: State, reason: str, detail: str = "") -> None:
+        with suppress(OSError):  # With no room even for this, the missing marks tell the story.
+            entry.end(state, reason)
+            entry.append(LOG, detail or reason)
+
+    try:
+        entry.begin(keep_ticket=keep_ticket)
+        for need in map(StoredJob, entry.needs()):
+            if (status := need.status()).state is State.STOPPED and need.path.exists():
+                raise Stopped(f"It needs run {need.id}, which was stopped.")
+            if not status.finished:
+                raise CpaError(f"It needs run {need.id}: {status.reason if need.path.exists() else 'train it again.'}")
+        # Imported late, so that a fault above is reported without the seconds that these take to load.
+        from cpa.runs.worker.work import work
+
+        chosen = _device_for(entry, device, slot)
+        began, used = time.perf_counter(), time.process_time()
+        entry.append(LOG, f"{entry.job().title}, on {entry.job().corpus.name}, with {chosen}")
+        with stoppable(entry.path / STOP):
+            summary = work(entry, chosen, threads)
+        times = {"seconds": time.perf_counter() - began, "cpu_seconds": time.process_time() - used}
+        entry.finish(summary | times | {"device": chosen})
+    except Stopped as stopped:
+        give_up(State.STOPPED, str(stopped))
+    except KeyboardInterrupt:
+        give_up(State.STOPPED, "You interrupted it.")
+        raise
+    except CustomCodeError as error:
+        give_up(State.FAILED, str(error), "".join(traceback.format_exception(error.__cause__)))
+    except CpaError as error:
+        give_up(State.FAILED, str(error))
+    except OSError as error:
+        place = error.filename or entry.path
+        give_up(State.FAILED, f"{place}: {error.strerror or error}. Check free disk space and permissions, and retry.")
+    except Exception as error:
+        give_up(State.FAILED, f"A bug: {error!r}. The log has the traceback.", traceback.format_exc())
+        raise
+
+
+def run_now(job: Job, device: str = "auto", on_start: Callable[[StoredJob], None] = lambda entry: None) -> StoredJob:
+    """Does the job and the runs that it brings in, in this process. What is finished is returned as it is."""
+    if StoredJob(job.id).status().finished:
+        return StoredJob(job.id)
+    for step in with_feeders(job):
+        entry = StoredJob.create(step)
+        if not entry.status().finished:
+            remove(entry.path / STOP)
+            on_start(entry)
+            execute(entry, device)
+            entry.require_finished()
+    return entry

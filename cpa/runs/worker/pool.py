@@ -1,0 +1,179 @@
+"""Starts detached workers for the queue, so that a closed tab or a restarted server loses nothing."""
+
+import importlib.util
+import json
+import platform
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from filelock import BaseFileLock, FileLock
+
+from cpa.core.errors import CpaError
+from cpa.devices.machine import ASK_DOCTOR, Device, check_device_name, cores, cpu_device
+from cpa.files.workspace import PYTHON, child_environment, digest, folder
+from cpa.runs import queue
+from cpa.runs.jobs import Job
+from cpa.runs.store import StoredJob, is_held, spec_of
+
+_WORKER_BYTES = {"compact": 2.25 * 2**30, "paper": 6 * 2**30}  # What to keep free for one run.
+_RUNS_PER_GPU = {"compact": 4, "paper": 1}
+_MOST_CPU_WORKERS = 8
+_START_SECONDS = 3.0  # A new worker holds its slot within this time.
+_children: list[subprocess.Popen[bytes]] = []
+
+
+@cache
+def all_devices() -> list[Device]:
+    """The best first, and unusable ones too. Only torch can tell, so another process is asked if there can be a GPU."""
+    apple = sys.platform == "darwin" and platform.machine() == "arm64"
+    if apple or shutil.which("nvidia-smi") or shutil.which("rocm-smi") or Path("/dev/nvidiactl").exists():
+        asked = subprocess.run(
+            [*PYTHON, "-m", "cpa.runs.worker", "devices"], capture_output=True, env=child_environment(), check=False
+        )
+        if asked.returncode == 0:
+            return [Device(**device) for device in json.loads(asked.stdout.splitlines()[-1])]
+    return [cpu_device()]
+
+
+def devices() -> list[Device]:
+    return [device for device in all_devices() if not device.fault]
+
+
+def check_device(name: str) -> str:
+    """Refuses a device that this machine lacks, before anything is queued."""
+    if (name := check_device_name(name)) in ("auto", "cpu"):
+        return name
+    present = [device.name for device in devices()]
+    if name not in present and f"{name}:0" not in present:
+        faults = " ".join(device.fault for device in all_devices() if device.fault)
+        cause = faults or f"this machine has no such GPU, only {', '.join(present)}."
+        raise CpaError(f"Device {name!r} is not available: {cause} Use --device auto or cpu. {ASK_DOCTOR}")
+    return name
+
+
+def check_cluster(address: str) -> None:
+    """Refuses a Ray cluster that cannot be reached, in seconds: Ray itself would try for minutes."""
+    if importlib.util.find_spec("ray") is None:
+        raise CpaError('A cluster needs Ray. Install the extra: pip install ".[ray]" in the project\'s folder.')
+    if not (match := re.fullmatch(r"(?:ray://)?\[?([^/\s]+?)\]?:(\d{1,5})", address)) or int(match[2]) > 65_535:
+        raise CpaError(f"{address!r} is not a Ray address. Give host:port, as `ray start --head` prints it.")
+    try:
+        socket.create_connection((match[1], int(match[2])), timeout=3).close()
+    except (OSError, UnicodeError) as error:
+        raise CpaError(
+            f"No Ray cluster can be reached at {address} ({error}). "
+            "Start one with `ray start --head`, or correct the address."
+        ) from None
+
+
+def _largest_size(jobs: Iterable[Job]) -> str:
+    with suppress(CpaError):  # A job whose run is gone loads no model; `execute` says what it lacks.
+        if any(spec_of(job).size == "paper" for job in jobs):
+            return "paper"
+    return "compact"
+
+
+def runs_per_gpu(jobs: Iterable[Job]) -> int:
+    return _RUNS_PER_GPU[_largest_size(jobs)]
+
+
+def default_workers(jobs: Sequence[Job], device: str = "auto") -> int:
+    """A worker a core, memory allowing; on GPUs, several small runs or one large run a card."""
+    most = max(1, min(cores(), int(cpu_device().memory / _WORKER_BYTES[_largest_size(jobs)])))
+    cards = [card for card in devices() if card.name != "cpu" and (device in ("auto", "cuda") or card.name == device)]
+    return min(most, len(cards) * runs_per_gpu(jobs) if cards else _MOST_CPU_WORKERS)
+
+
+def slot_lock(lane: str, slot: int) -> BaseFileLock:
+    """Held by a worker for as long as it lives."""
+    return FileLock(folder("workers") / f"{digest(lane)}-{slot}.lock")
+
+
+def ensure_worker(lane: str, slot: int = 0) -> None:
+    lock = slot_lock(lane, slot)
+    log = Path(lock.lock_file).with_suffix(".log")
+    if is_held(lock) or (log.exists() and 0 <= time.time() - log.stat().st_mtime < _START_SECONDS):
+        return
+    log.touch()
+    detach(["-m", "cpa.runs.worker", lane, str(slot)], log)
+
+
+def detach(arguments: Sequence[str], log: Path) -> None:
+    """Runs Python in this workspace, in a process that outlives this one."""
+    detached: dict[str, Any] = {"start_new_session": True}
+    if sys.platform == "win32":
+        detached = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
+    with log.open("ab") as output:
+        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+        _children.append(subprocess.Popen([*PYTHON, *arguments], env=child_environment(), **streams, **detached))
+
+
+def ensure_workers() -> None:
+    """Starts the workers that the queue calls for and that are not alive. Cheap to call often."""
+    _children[:] = [child for child in _children if child.poll() is None]  # Polling buries the dead.
+    waiting = queue.tickets()
+    for lane in {ticket.lane for ticket in waiting}:
+        own = [ticket for ticket in waiting if ticket.lane == lane]
+        wanted = max(ticket.workers for ticket in own) if lane == queue.LOCAL else 1
+        busy = sum(is_held(slot_lock(lane, slot)) for slot in range(wanted))
+        for slot in range(min(wanted, busy + len(own))):
+            ensure_worker(lane, slot)
+
+
+def start(
+    jobs: Iterable[Job],
+    *,
+    device: str = "auto",
+    workers: int | None = None,
+    ray: str | None = None,
+    background: bool = False,
+    asker: str = "anyone",
+) -> list[StoredJob]:
+    """Queues the jobs and sees that someone will do them."""
+    jobs = list(jobs)
+    device = check_device_name(device) if ray else check_device(device)
+    if ray:
+        check_cluster(ray)
+    workers = workers or default_workers(jobs, device)
+    lane = queue.RAY + ray if ray else queue.LOCAL
+    submitted = queue.submit(jobs, device=device, lane=lane, workers=workers, background=background, asker=asker)
+    ensure_workers()
+    return submitted
+
+
+def retry(entries: Sequence[StoredJob]) -> None:
+    """Queues the jobs again, each on the device or cluster that it was last asked to run on."""
+    groups: dict[tuple[str, str | None, int | None], list[Job]] = {}
+    for entry in entries:
+        ticket = queue.last_ticket(entry)
+        ray = ticket.lane.removeprefix(queue.RAY) if ticket and ticket.lane.startswith(queue.RAY) else None
+        where = (ticket.device, ray, ticket.workers) if ticket else ("auto", None, None)
+        groups.setdefault(where, []).append(entry.job())
+    for (device, ray, workers), jobs in groups.items():
+        start(jobs, device=device, ray=ray, workers=workers, background=len(entries) > 1)
+
+
+def _still_active(entries: Sequence[StoredJob]) -> list[StoredJob]:
+    queued = {ticket.id for ticket in queue.tickets()}  # Far cheaper than each job's status, in a large study.
+    return [entry for entry in entries if entry.id in queued or entry.status().active]
+
+
+def wait(
+    waiting: Sequence[StoredJob], on_progress: Callable[[int], None] = lambda ended: None, *, poll: float = 0.5
+) -> None:
+    """Returns when none of the jobs is queued or running."""
+    active = list(waiting)
+    while active := _still_active(active):
+        on_progress(len(waiting) - len(active))
+        ensure_workers()
+        time.sleep(poll)
+    on_progress(len(waiting))

@@ -1,1 +1,0 @@
-"""Studies: grids of specs, their order and their cost."""

@@ -1,0 +1,157 @@
+import io
+import math
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pandas as pd
+import plotly.graph_objects as go
+import pytest
+from pypdf import PdfReader
+
+from cpa.core.errors import CpaError
+from cpa.core.tasks import Task
+from cpa.evaluation.results import Setup, load_results
+from cpa.report import exhibits
+from cpa.report.chrome import draw, find_chrome
+from cpa.report.curves import timeline_figure
+from cpa.report.export import exported, images
+from cpa.report.plan import STYLES, positions, prediction_figure
+from tests.support import AWKWARD, GOAL, SMALL, rule_rows, say, tiny_game
+
+needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
+
+
+LAYOUTS = {
+    "two columns": r"\documentclass[twocolumn,a4paper,11pt]{article}\usepackage[margin=2.5cm]{geometry}",
+    "plain": r"\documentclass{article}",
+}
+
+
+def compile_latex(folder, files):
+    """In both layouts. Anything that sticks out, or a label that stands twice, fails."""
+    body = "\n".join(rf"\input{{{path.relative_to(folder).as_posix()}}}\clearpage" for path in files)
+    for start in (*LAYOUTS.values(), LAYOUTS["plain"]):
+        (folder / "all.tex").write_text(
+            rf"{start}\usepackage{{booktabs,graphicx}}\begin{{document}}{body}\end{{document}}"
+        )
+        done = subprocess.run(
+            ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"], cwd=folder, capture_output=True
+        )
+        log = done.stdout.decode(errors="replace")
+        assert done.returncode == 0, log[-1500:]
+        assert not re.findall(r".*\n(?:Overfull|.*Float too large|.*multiply defined).*\n.*", log)
+
+
+def test_edges_differ_by_line_style_and_the_goal_is_on_top():
+    game = tiny_game()
+    assert len({STYLES[kind][1:] for kind in ("known", "found", "missed", "wrongly added")}) == 4
+    assert max(positions(game.plan).items(), key=lambda item: item[1][1])[0] == GOAL
+    figure = prediction_figure(game, 1, Task.OMK, rule_rows("plan-rule", Task.OMK, game.view(1)))
+    drawn = {edge: trace.name for trace in figure.data if trace.name != "known" for edge in trace.meta or ()}
+    assert drawn == {"RED_WOOL-GOLD_BLOCK": "found", "IRON_BLOCK-GOLD_BLOCK": "missed"}
+
+
+@pytest.mark.skipif(not shutil.which("false"), reason="no program that only fails")
+def test_a_chrome_that_starts_and_fails_is_named_without_a_traceback(monkeypatch):
+    monkeypatch.setenv("BROWSER_PATH", "false")
+    with pytest.raises(CpaError, match=r"false could not draw the figures \(.+\)\. Set BROWSER_PATH") as raised:
+        draw([(go.Figure(layout={"width": 100, "height": 100}), "svg")])
+    assert "Traceback" not in str(raised.value) and "hung" not in str(raised.value)
+
+
+def test_a_report_without_chrome_writes_the_rest_and_says_so(filled, cpa, tmp_path, monkeypatch):
+    monkeypatch.setenv("BROWSER_PATH", str(tmp_path / "no-chrome"))
+    outcome = cpa("report", tmp_path / "out", "--corpus", SMALL)
+    assert outcome.code == 0 and "SVG and PDF need Chrome" in outcome.err
+    names = {path.name for path in (tmp_path / "out").rglob("*.*")}
+    assert {
+        "table1.csv",
+        "table2-m.tex",
+        "table4-m-tests.csv",
+        "table3-grounded-m.tex",
+        "figure4-grounded-m.html",
+    } <= names
+    for path in (tmp_path / "out").rglob("*.csv"):
+        table = pd.read_csv(path, dtype=str, keep_default_na=False)
+        assert not table.apply(lambda column: column.str.contains(r"\bnan\b", case=False)).any().any(), path
+        if path.parent.name.startswith("compact-2"):
+            assert (
+                set(table["corpus"]) == {SMALL}
+                and set(table["seeds"]) <= {"1 42", "1", "42", ""}
+                and table["runs"].all()
+            )
+    assert "Published" in (tmp_path / "out" / "published" / "published-table5.tex").read_text(encoding="utf-8")
+
+
+def test_a_report_on_an_empty_workspace_says_what_is_missing(cpa, tmp_path, monkeypatch):
+    monkeypatch.setenv("BROWSER_PATH", str(tmp_path / "no-chrome"))
+    assert (
+        "Table 2, Table 3, Table 4, Figure 4"
+        in cpa("report", tmp_path / "out", "--corpus", SMALL, "--json").json["left_out"][0]
+    )
+
+
+@needs_latex
+def test_every_latex_table_compiles_whatever_the_corpus_is_called(filled, small, tmp_path):
+    results = load_results(replace(small, name=AWKWARD))
+    every = [*exhibits.all_exhibits(results, Setup(epochs=2), []), *map(exhibits.published_exhibit, range(1, 7))]
+    tables = {tmp_path / f"{e.name}.tex": exported(e, "tex") for e in every if e.is_table and not e.is_empty}
+    for path, content in tables.items():
+        path.write_bytes(content)
+    assert len(tables) > 15 and rb"\$x\_1\$ 50\% \& \#" in tables[tmp_path / "cpa.tex"]
+    compile_latex(tmp_path, tables)
+
+
+@needs_latex
+@pytest.mark.browser
+@pytest.mark.skipif(not find_chrome(), reason="no Chrome")
+def test_the_whole_report_fits_both_layouts_and_its_figures_are_camera_ready(filled, cpa, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cpa("report", "report", "--corpus", SMALL).code == 0
+    assert cpa("compare", "grounded", "listener", "--task", "omk", "--corpus", SMALL, "--out", "pair").code == 0
+    figures = list(tmp_path.glob("[rp]*/**/*.pdf"))
+    compile_latex(tmp_path, sorted(tmp_path.glob("[rp]*/**/*.tex")))
+    assert len(figures) > 12
+    for path in figures:
+        (page,), sizes = (reader := PdfReader(path)).pages, []
+        text = page.extract_text(
+            visitor_text=lambda text, cm, tm, font, size, sizes=sizes: (
+                text.strip() and sizes.append(size * math.hypot(*cm[:2]) * math.hypot(*tm[:2]))
+            )
+        )
+        assert min(sizes) >= 7 and min(abs(page.mediabox.width - width) for width in (221, 452)) < 2, path
+        assert not re.search("[0-9a-f]{16}", text) and reader.metadata.title not in text
+        assert (
+            re.search("Runs: [0-9a-z]", reader.metadata.subject) and r"\caption" in path.with_suffix(".tex").read_text()
+        )
+
+
+def test_a_table_has_its_best_score_in_bold_true_minus_signs_and_numbers_in_csv(filled, small):
+    _, table, differences = exhibits.scoreboard(load_results(small), Setup(epochs=2), False)
+    numbers = pd.read_csv(io.BytesIO(exported(table, "csv")))
+    assert numbers[["OMK", "OMK sd", "OMK interval low", "PMK accepted"]].dtypes.eq(float).all()
+    bold = re.findall(r"\\textbf\{\\boldmath ([\d.]+)", exported(table, "tex").decode())
+    assert set(bold) == {f"{numbers[task].max():.1f}" for task in ("OMK", "PMK")}
+    assert "$-$" in (text := exported(differences, "tex").decode()) and not re.search(r"[ \[}]-\d", text)
+    other = exhibits.scoreboard(load_results(replace(small, name="other")), Setup(epochs=2), False)[1]
+    assert other.unique_name != table.unique_name
+
+
+def test_users_text_stays_text_in_csv_hover_labels_and_html(small):
+    figure, table, _ = exhibits.scoreboard(load_results(replace(small, name=AWKWARD)), Setup(), False)
+    assert set(pd.read_csv(io.BytesIO(exported(table, "csv")))["corpus"]) == {f"'{AWKWARD}"}
+    assert b"<b>bold" not in exported(figure, "html")
+    (hover,) = timeline_figure(tiny_game(say(1, 1, "OPINION", text=AWKWARD))).data[0].hovertext
+    assert "&lt;b&gt;bold" in hover and "$" not in hover
+
+
+@pytest.mark.browser
+@pytest.mark.skipif(not find_chrome(), reason="no Chrome")
+def test_figures_export_as_svg_and_pdf_with_their_source(filled, small):
+    figure = exhibits.scoreboard(load_results(replace(small, name="<b>$a$ & b")), Setup(epochs=2), False)[0]
+    svg, pdf = images([(figure, "svg"), (figure, "pdf")])
+    assert pdf.startswith(b"%PDF") and figure.run_ids[0].encode() in svg
+    assert "Corpus <b>$a$ & b" in ElementTree.fromstring(svg).find("{*}metadata").text
