@@ -12,6 +12,7 @@ import plotly.graph_objects as go
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
+from cpa.devices.available import check_device
 from cpa.environments.sources import load_corpus
 from cpa.evaluation import scoreboard
 from cpa.evaluation.contenders import find_pair
@@ -31,7 +32,6 @@ from cpa.runs.spec import FIELDS, make_spec
 from cpa.runs.store import finished_jobs
 from cpa.runs.worker import contract
 from cpa.runs.worker.execute import run_now
-from cpa.runs.worker.pool import check_device
 
 Source = Corpus | str | os.PathLike[str]
 

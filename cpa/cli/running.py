@@ -26,6 +26,7 @@ from cpa.cli.output import (
 )
 from cpa.core.corpus import Corpus
 from cpa.core.errors import counted
+from cpa.devices import available
 from cpa.environments.crafting.vocabulary import PLAYERS
 from cpa.files.workspace import PYTHON, dashboard_folder, home
 from cpa.runs.spec import FIELDS, FLAGGED_OPTIONS, NO_TOM, make_spec, parse_settings
@@ -49,12 +50,12 @@ def train(
     **fields: Any,
 ) -> None:
     """Train one run in the foreground, after any ToM runs that it needs. A finished run is returned as it is."""
+    from cpa.devices.available import check_device
     from cpa.experiments.cost import estimate
     from cpa.runs.jobs import training, with_feeders
     from cpa.runs.listing import job_row, outcome
     from cpa.runs.store import LOG, StoredJob
     from cpa.runs.worker.execute import run_now
-    from cpa.runs.worker.pool import check_device
 
     device, opened = check_device(device), open_corpus(corpus)
     with redirect_stdout(sys.stderr):  # A user's model may print.
@@ -175,9 +176,8 @@ def doctor(as_json: JsonOption = False) -> None:
     from dataclasses import asdict
 
     from cpa.devices.doctor import findings
-    from cpa.runs.worker import pool
 
-    devices, found = pool.devices(), findings()
+    devices, found = available.devices(), findings()
     lines = [f"{device.name}: {device.description}, {device.memory / 2**30:.0f} GB" for device in devices]
     lines += [f"{own.problem}\n{own.command}".strip() for own in found] or ["Nothing is wrong."]
     emit(as_json, {"devices": [device.name for device in devices], "findings": list(map(asdict, found))}, lines)

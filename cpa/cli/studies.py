@@ -125,7 +125,7 @@ def bench(
 ) -> None:
     """Measure speed and memory against their targets, in a scratch workspace."""
     from cpa.bench import benchmark, verdict_rows
-    from cpa.runs.worker.pool import check_device
+    from cpa.devices.available import check_device
 
     figures = benchmark(quick=quick, device=check_device(device), on_step=warn)
     rows = verdict_rows(figures)

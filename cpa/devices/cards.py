@@ -1,7 +1,9 @@
 """Chooses where a model runs."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 
 import torch
 
@@ -74,3 +76,7 @@ def half_precision(device: torch.device) -> torch.dtype | None:
         return None
     generation, _ = torch.cuda.get_device_capability(device)
     return torch.bfloat16 if generation >= 8 else torch.float16 if generation == 7 else None
+
+
+if __name__ == "__main__":
+    print(json.dumps([asdict(device) for device in list_devices()]))

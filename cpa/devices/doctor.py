@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 
-from cpa.runs.worker import pool
+from cpa.devices import available
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,8 @@ def _install(build: str) -> str:
 
 
 def findings() -> list[Finding]:
-    cards, faults = nvidia_cards(), [device.fault for device in pool.all_devices() if device.fault]
-    if not faults and len(pool.devices()) > 1:
+    cards, faults = nvidia_cards(), [device.fault for device in available.all_devices() if device.fault]
+    if not faults and len(available.devices()) > 1:
         return []
     if not cards and faults:
         return [Finding(f"{' '.join(faults)} Install or update the card's driver, until nvidia-smi lists the card.")]

@@ -45,8 +45,8 @@ def _fitted(name: str, task: Task, corpus: Corpus, fold: str | None) -> Predicto
 
 
 def control_rows(name: str, task: Task, corpus: Corpus, views: list[View], fold: str | None = None) -> list[Rows]:
-    control = _fitted(name, task, corpus, fold)
-    return predicting.predict(control, [Inputs(predicting.visible(view, control.spec)) for view in views])
+    control, spec = _fitted(name, task, corpus, fold), control_spec(name, task)
+    return predicting.predict(control, [Inputs(predicting.visible(view, spec)) for view in views])
 
 
 def _games(corpus: Corpus, split: str, fold: str | None) -> list[Game]:

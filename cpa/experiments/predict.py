@@ -9,6 +9,7 @@ from cpa.core.errors import CpaError, suggest
 from cpa.core.game import Game, views_of
 from cpa.core.splits import TEST
 from cpa.core.tasks import Task
+from cpa.devices.available import check_device
 from cpa.evaluation.controls import control_rows, control_spec, lacks
 from cpa.evaluation.sources import inference_warnings
 from cpa.predictors.predictions import predictions_table, with_truth
@@ -17,7 +18,6 @@ from cpa.runs.jobs import CorpusRef, Inference
 from cpa.runs.spec import FIELDS
 from cpa.runs.store import SCORES, find_run
 from cpa.runs.worker.execute import run_now
-from cpa.runs.worker.pool import check_device
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,8 @@ from pydantic import TypeAdapter, ValidationError
 from cpa.core.errors import CpaError, suggest
 from cpa.files.workspace import PYTHON, child_environment, digest, folder, home, user_path, write_json
 from cpa.predictors.interface import custom_code
-from cpa.predictors.interface.declaration import Declaration, declare
+from cpa.predictors.interface.declaration import Declaration
+from cpa.predictors.interface.declaring import declare
 from cpa.predictors.interface.predictor import Predictor
 
 # Pages list them in this order, and open on the first.
@@ -28,6 +29,12 @@ MODELS = {
     "graph": "graph:Graph",
     "baseline": "baseline:Baseline",
     "prompted": "prompted:Prompted",
+}
+# A network lives in a subclass, so that pages can read its declaration without torch.
+_IMPLEMENTATIONS = {
+    "grounded": "grounded.model:GroundedModel",
+    "graph": "graph.model:GraphModel",
+    "baseline": "baseline.model:BaselineModel",
 }
 FEATURED = next(iter(MODELS))
 CONTROLS = {
@@ -46,10 +53,14 @@ _in_memory: dict[Declaration, type[Predictor]] = {}
 _in_page: ContextVar[bool] = ContextVar("in a page", default=False)
 
 
-def shipped_class(name: str) -> type[Predictor]:
-    module, _, attribute = (MODELS | CONTROLS)[name].partition(":")
+def _imported(place: str) -> type[Predictor]:
+    module, _, attribute = place.partition(":")
     cls: type[Predictor] = getattr(import_module(f"cpa.predictors.{module}"), attribute)
     return cls
+
+
+def shipped_class(name: str) -> type[Predictor]:
+    return _imported((MODELS | CONTROLS)[name])
 
 
 @cache
@@ -187,7 +198,7 @@ def is_available(declared: Declaration) -> bool:
 def load(declared: Declaration) -> type[Predictor]:
     """The class behind a run. A stored run's own record of its source is never trusted."""
     if declared.is_shipped:
-        return shipped_class(declared.name)._implementation()
+        return _imported((MODELS | CONTROLS | _IMPLEMENTATIONS)[declared.name])
     if declared in _in_memory:
         return _in_memory[declared]
     for own in named():

@@ -10,7 +10,7 @@ import streamlit as st
 from cpa.core.errors import CpaError
 from cpa.core.splits import ALL, SPLITS, TEST
 from cpa.core.tasks import Task
-from cpa.devices import doctor
+from cpa.devices import available, doctor
 from cpa.environments.sources import load_corpus
 from cpa.evaluation.sources import inference_warnings
 from cpa.experiments.cost import estimate
@@ -30,7 +30,7 @@ from cpa.ui.text import notice, small
 
 
 def _device() -> str:
-    names = {d.name: f"{d.name} · {d.description} · {d.memory / 2**30:.0f} GB" for d in pool.devices()}
+    names = {d.name: f"{d.name} · {d.description} · {d.memory / 2**30:.0f} GB" for d in available.devices()}
     names = {"auto": f"auto ({next(iter(names.values()))})", **names}
     return address.choose("Device", "device", names, pin_default=False, width=280)
 

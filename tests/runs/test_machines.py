@@ -8,12 +8,11 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from cpa.devices import doctor
+from cpa.devices import available, doctor
 from cpa.devices.doctor import Card
 from cpa.devices.machine import Device, cpu_device
 from cpa.files import workspace
 from cpa.runs import queue
-from cpa.runs.worker import pool
 from tests.support import job_of
 
 BROKEN = Device("cuda:0", "unusable", 0, fault="cuda:0 cannot be used (no kernel image).")
@@ -40,7 +39,7 @@ def test_the_doctor_names_the_remedy(cpa, monkeypatch, cards, build, seen, expec
     monkeypatch.setattr(doctor, "nvidia_cards", lambda: cards)
     monkeypatch.setattr(doctor, "_installed_build", lambda: build)
     monkeypatch.setattr(doctor.sys, "platform", "linux")
-    monkeypatch.setattr(pool, "all_devices", lambda: [*seen, cpu_device()])
+    monkeypatch.setattr(available, "all_devices", lambda: [*seen, cpu_device()])
     assert expected in cpa("doctor").out
 
 

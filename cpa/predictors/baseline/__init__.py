@@ -3,9 +3,9 @@
 from typing import Any
 
 from cpa.core.tasks import Task
+from cpa.predictors.interface.declaration import Footprint
 from cpa.predictors.interface.neural import NetworkOptions, ShippedNetwork
 from cpa.predictors.interface.options import option
-from cpa.predictors.interface.predictor import Footprint, Predictor
 from cpa.predictors.interface.sizes import SIZES
 
 
@@ -33,9 +33,3 @@ class Baseline(ShippedNetwork):
         }[size, task.is_tom]
         keep = "f1" if task.is_tom else "loss"
         return {"rate": rate, "batch": batch, "patience": patience, "keep": keep, "width": SIZES[size].width}
-
-    @classmethod
-    def _implementation(cls) -> type[Predictor]:
-        from cpa.predictors.baseline.model import BaselineModel
-
-        return BaselineModel

@@ -3,9 +3,9 @@
 from typing import Any, Literal
 
 from cpa.core.tasks import Task
+from cpa.predictors.interface.declaration import Footprint
 from cpa.predictors.interface.neural import NetworkOptions, ShippedNetwork
 from cpa.predictors.interface.options import option
-from cpa.predictors.interface.predictor import Footprint, Predictor
 from cpa.predictors.interface.sizes import SIZES
 
 _CPA = ["omk", "pmk"]
@@ -45,9 +45,3 @@ class Graph(ShippedNetwork):
     @classmethod
     def defaults(cls, task: Task, size: str) -> dict[str, Any]:
         return {"width": SIZES[size].width} | ({"rate": 1e-4, "patience": 25} if size == "paper" else {"rate": 2e-3})
-
-    @classmethod
-    def _implementation(cls) -> type[Predictor]:
-        from cpa.predictors.graph.model import GraphModel
-
-        return GraphModel

@@ -3,9 +3,9 @@
 from typing import Any
 
 from cpa.core.tasks import Task
+from cpa.predictors.interface.declaration import Footprint
 from cpa.predictors.interface.neural import NetworkOptions, ShippedNetwork
 from cpa.predictors.interface.options import option
-from cpa.predictors.interface.predictor import Footprint, Predictor
 
 
 class Grounded(ShippedNetwork):
@@ -28,9 +28,3 @@ class Grounded(ShippedNetwork):
     @classmethod
     def defaults(cls, task: Task, size: str) -> dict[str, Any]:
         return {"rate": 8e-3, "keep": "loss", "width": 64 if size == "paper" else 32}
-
-    @classmethod
-    def _implementation(cls) -> type[Predictor]:
-        from cpa.predictors.grounded.model import GroundedModel
-
-        return GroundedModel

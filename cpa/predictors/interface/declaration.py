@@ -1,17 +1,24 @@
 """What a predictor says about itself, as plain data. Pages and stored runs use this, and never its code."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
-from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
-from cpa.predictors.interface.options import Option, Options, describe_options
-from cpa.predictors.interface.predictor import Footprint, Predictor
-from cpa.predictors.interface.sizes import SIZES
+from cpa.predictors.interface.options import Option
 
 MODALITIES = ("D", "V", "M")
 ANY_MODALITY = "all"  # Whatever the corpus has.
 TOM_INPUTS = ("features", "labels")
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """For cost estimates: measured on one CPU core with the default simulated corpus. Pairs are (CPA, ToM)."""
+
+    epoch_seconds: tuple[float, float] = (0.25, 0.62)
+    epochs: tuple[int, int] = (1, 1)  # Until early stopping.
+    paper_slower: float = 1
+    by_second: bool = False  # It keeps a state for every second, so video and ToM features cost time and disk.
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,36 +64,3 @@ class Declaration:
 
     def option(self, name: str) -> Option | None:
         return next((option for option in self.options if option.name == name), None)
-
-
-def _names(cls: type[Predictor], attribute: str, valid: tuple[str, ...]) -> tuple[str, ...]:
-    given = getattr(cls, attribute)
-    names = given.replace(",", "+").split("+") if isinstance(given, str) else list(given)
-    chosen = {str(name).strip().lower() for name in names} - {""}
-    if unknown := sorted(chosen - {name.lower() for name in valid}):
-        raise CpaError(f"{cls.__name__}.{attribute} holds {unknown[0]!r}. {suggest(unknown[0], valid)}")
-    return tuple(name for name in valid if name.lower() in chosen)
-
-
-def declare(cls: type[Predictor], name: str, **fields: Any) -> Declaration:
-    if not (isinstance(cls.Options, type) and issubclass(cls.Options, Options)):
-        raise CpaError(f"{name}.Options must be a subclass of cpa.Options.")
-    tasks = tuple(map(Task, _names(cls, "tasks", tuple(task.value for task in Task))))
-    trains = cls.fit is not Predictor.fit or cls._traits.get("neural", False)
-    reads = MODALITIES if cls.reads is None else _names(cls, "reads", MODALITIES)
-    defaults = {f"{task}/{size}": cls.defaults(task, size) for task in tasks for size in SIZES}
-    described: dict[str, Any] = {
-        "version": cls.version,
-        "kind": "model",
-        "description": " ".join((cls.__doc__ or "").strip().split("\n\n")[0].split()),
-        "tasks": tasks,
-        "reads": reads,
-        "modalities": ANY_MODALITY if cls.reads is None else "+".join(reads),
-        "options": describe_options(cls.Options, defaults),
-        "trains": trains,
-        "seeded": trains if cls.seeded is None else cls.seeded,
-        "threshold": cls.threshold,
-        "tom_inputs": _names(cls, "tom_inputs", TOM_INPUTS),
-        "probing": cls.probing,
-    }
-    return Declaration(name, **described | cls._traits | fields)

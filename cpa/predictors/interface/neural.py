@@ -2,8 +2,9 @@
 
 from typing import Any, ClassVar, Literal
 
+from cpa.predictors.interface.declaration import Footprint
 from cpa.predictors.interface.options import Options, option
-from cpa.predictors.interface.predictor import Footprint, Predictor
+from cpa.predictors.interface.predictor import Predictor
 
 
 class TrainingOptions(Options):

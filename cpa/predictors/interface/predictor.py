@@ -8,11 +8,10 @@ from cpa.core.game import View
 from cpa.core.tasks import Task
 from cpa.environments.crafting.plan import Edge
 from cpa.predictors.interface import options as declared_options
+from cpa.predictors.interface.spec import Spec
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
-
-    from cpa.runs.spec import RunSpec
 
 # For OMK and PMK: the accepted edges, each edge's probability, or its probability and whether it is accepted.
 EdgePrediction = Set[Edge] | Mapping[Edge, float] | Mapping[Edge, tuple[float, bool]]
@@ -50,16 +49,6 @@ class Example:
         return self.inputs.view
 
 
-@dataclass(frozen=True)
-class Footprint:
-    """For cost estimates: measured on one CPU core with the default simulated corpus. Pairs are (CPA, ToM)."""
-
-    epoch_seconds: tuple[float, float] = (0.25, 0.62)
-    epochs: tuple[int, int] = (1, 1)  # Until early stopping.
-    paper_slower: float = 1
-    by_second: bool = False  # It keeps a state for every second, so video and ToM features cost time and disk.
-
-
 class Predictor:
     """Predicts from one player's view. Only `predict` is required."""
 
@@ -74,17 +63,16 @@ class Predictor:
 
     # The rest serves the shipped predictors, and is not public.
     _traits: ClassVar[dict[str, Any]] = {}  # Further fields of its `Declaration`.
-    _changes: ClassVar[dict[int, Callable[["RunSpec"], bool]]] = {}  # By version: the specs whose results it changed.
+    _changes: ClassVar[dict[int, Callable[[Spec], bool]]] = {}  # By version: the specs whose results it changed.
 
     options: Any
 
-    def __init__(self, spec: "RunSpec") -> None:
+    def __init__(self, spec: Spec) -> None:
         super().__init__()
         self.spec, self.task, self.seed = spec, spec.task, spec.seed
         self.options = self.Options.model_validate(spec.resolved_options, by_name=True)
-        self.report: Callable[[dict[str, float]], None] = lambda row: (
-            None
-        )  # Logs a row. One with "epoch" joins the curve.
+        # Logs a row. One with "epoch" joins the curve.
+        self.report: Callable[[dict[str, float]], None] = lambda row: None
         self.summary: dict[str, Any] = {}  # Stored with the run.
         self.build()
 
@@ -92,11 +80,6 @@ class Predictor:
     def defaults(cls, task: Task, size: str) -> dict[str, Any]:
         """The options whose default depends on the task or the size."""
         return {}
-
-    @classmethod
-    def _implementation(cls) -> type["Predictor"]:
-        """A shipped model's network lives in a subclass, so that pages can read its declaration without torch."""
-        return cls
 
     def build(self) -> None:
         """Sets up what the predictor needs. `task`, `options` and `seed` are set by now."""

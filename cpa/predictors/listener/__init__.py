@@ -11,8 +11,9 @@ from cpa.core.game import View
 from cpa.core.tasks import Task, candidates
 from cpa.environments.crafting.conversation import Turn, read_turns
 from cpa.predictors.interface import options
+from cpa.predictors.interface.declaration import Footprint
 from cpa.predictors.interface.options import option
-from cpa.predictors.interface.predictor import Example, Footprint, Inputs, Prediction, Predictor
+from cpa.predictors.interface.predictor import Example, Inputs, Prediction, Predictor
 from cpa.predictors.interface.stopping import check_stop
 from cpa.predictors.listener import answers, own_plan, partner
 from cpa.predictors.listener.belief import Belief

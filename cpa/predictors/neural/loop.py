@@ -1,7 +1,5 @@
 """The training loop that all models share."""
 
-from __future__ import annotations
-
 import gc
 import math
 import random
@@ -9,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import torch
 
@@ -19,10 +17,8 @@ from cpa.core.tasks import edge_f1, weighted_f1
 from cpa.devices.cards import advising_on_memory, half_precision, is_out_of_memory
 from cpa.predictors.interface.predictor import Example, Truth
 from cpa.predictors.interface.stopping import check_stop
+from cpa.predictors.neural.network import Network
 from cpa.predictors.predictions import as_rows
-
-if TYPE_CHECKING:
-    from cpa.predictors.neural.predictor import TorchPredictor
 
 EVALUATION_BATCH = 16
 T = TypeVar("T")
@@ -35,7 +31,7 @@ class Encoded:
     view: View
 
 
-def encoded(model: TorchPredictor, examples: Sequence[Example]) -> list[Encoded]:
+def encoded(model: Network, examples: Sequence[Example]) -> list[Encoded]:
     found = []
     for example in examples:
         check_stop()  # Encoding a view's chat for the first time can be slow.
@@ -53,7 +49,7 @@ def batches(examples: Sequence[Encoded], size: int, rng: random.Random) -> list[
     return rng.sample(grouped, len(grouped))
 
 
-def _fitting(model: TorchPredictor, views: Sequence[View]) -> int:
+def _fitting(model: Network, views: Sequence[View]) -> int:
     """How many of the first views the model expects one pass to hold, and at least one."""
     return next((count for count in range(len(views), 1, -1) if model._fits(views[:count])), 1)
 
@@ -61,7 +57,7 @@ def _fitting(model: TorchPredictor, views: Sequence[View]) -> int:
 class Stepper:
     """Optimiser steps in mixed precision. When memory runs out it halves the batch and accumulates gradients."""
 
-    def __init__(self, model: TorchPredictor) -> None:
+    def __init__(self, model: Network) -> None:
         self.model, self.optimiser = model, model.optimiser()
         self.half = half_precision(model.device)
         self.scaler = torch.amp.GradScaler(model.device.type, enabled=self.half is torch.float16)
@@ -104,7 +100,7 @@ class Stepper:
 
 
 def in_batches(
-    model: TorchPredictor, items: Sequence[T], views: Sequence[View], work: Callable[[list[T]], Sequence[Any]]
+    model: Network, items: Sequence[T], views: Sequence[View], work: Callable[[list[T]], Sequence[Any]]
 ) -> list[Any]:
     """`work`'s result for each item, in their order, computed without gradients in batches of about one length."""
     model.eval()
@@ -124,7 +120,7 @@ def in_batches(
     return [results[place] for place in range(len(items))]
 
 
-def validate(model: TorchPredictor, examples: Sequence[Encoded]) -> tuple[float, float]:
+def validate(model: Network, examples: Sequence[Encoded]) -> tuple[float, float]:
     """The loss and the F1."""
 
     def work(batch: list[Encoded]) -> list[tuple[float, Any]]:
@@ -150,7 +146,7 @@ def _finite(loss: float) -> float:
     return loss
 
 
-def fit(model: TorchPredictor, training: Sequence[Encoded], validation: Sequence[Encoded]) -> int:
+def fit(model: Network, training: Sequence[Encoded], validation: Sequence[Encoded]) -> int:
     """Trains with early stopping, leaves the model at the epoch to keep, and returns that epoch."""
     if gc.get_freeze_count():  # The caller has frozen objects, and must keep them so.
         return _epochs(model, training, validation)
@@ -161,7 +157,7 @@ def fit(model: TorchPredictor, training: Sequence[Encoded], validation: Sequence
         gc.unfreeze()
 
 
-def _epochs(model: TorchPredictor, training: Sequence[Encoded], validation: Sequence[Encoded]) -> int:
+def _epochs(model: Network, training: Sequence[Encoded], validation: Sequence[Encoded]) -> int:
     options, step, rng = model.options, Stepper(model), random.Random(model.seed)
     best, best_epoch, weights = None, 0, {}
     for epoch in range(1, (model.spec.epochs or 0) + 1):

@@ -6,41 +6,18 @@ from typing import Any
 import numpy as np
 import torch
 from jaxtyping import Float
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
 from cpa.core.game import View
 from cpa.core.tasks import Task
-from cpa.devices.cards import advising_on_memory
-from cpa.predictors.interface.neural import NeuralPredictor
 from cpa.predictors.interface.predictor import Example, Inputs, Prediction, Truth
 from cpa.predictors.neural import loop
+from cpa.predictors.neural.network import Network
 
 
-class TorchPredictor(NeuralPredictor, nn.Module):
+class TorchPredictor(Network):
     """Make the layers in `build`, and write `encode`, `forward`, `loss` and `decode`."""
-
-    least_epochs = 0  # Patience ends no run before this.
-    clip: float | None = None  # The largest norm of the gradients.
-
-    @property
-    def device(self) -> torch.device:
-        return next(self.parameters()).device
-
-    def optimiser(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam(self.parameters(), self.options.rate, betas=(0.9, 0.99), eps=1e-8, fused=True)
-
-    def encode(self, inputs: Inputs) -> Any:
-        """One view as tensors on the CPU. Done once a run. `forward` gets a list of these."""
-        raise NotImplementedError(f"{type(self).__name__} needs a method encode(self, inputs).")
-
-    def loss(self, batch: Sequence[Any], output: Any, truths: Sequence[Truth]) -> Float[Tensor, ""]:
-        """The mean over the batch's views."""
-        raise NotImplementedError(f"{type(self).__name__} needs a method loss(self, batch, output, truths).")
-
-    def decode(self, batch: Sequence[Any], output: Any) -> Sequence[Prediction]:
-        """For each view, what `predict` would return."""
-        raise NotImplementedError(f"{type(self).__name__} needs a method decode(self, batch, output).")
 
     def fit(self, training: Sequence[Example], validation: Sequence[Example]) -> None:
         parts = (loop.encoded(self, part) for part in (training, validation))
@@ -62,14 +39,6 @@ class TorchPredictor(NeuralPredictor, nn.Module):
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         self.load_state_dict({name: torch.tensor(array) for name, array in state.items()})
-
-    def _use_device(self, device: str) -> None:
-        with advising_on_memory(device):
-            self.to(device)
-
-    def _fits(self, views: Sequence[View]) -> bool:
-        """Whether one pass can hold these views. If not, they are split, and their gradients accumulated."""
-        return True
 
 
 class ToMNetwork(TorchPredictor):

@@ -19,10 +19,10 @@ from cpa.environments.crafting.vocabulary import ARGUMENTS, MATERIALS, MOVES, PL
 from cpa.files.frame_cache import load_frames
 from cpa.predictors.interface.predictor import Inputs
 from cpa.predictors.interface.sizes import Size
+from cpa.predictors.interface.spec import Spec
 from cpa.predictors.neural.frames import FrameEncoder
 from cpa.predictors.neural.images import image_encoder
 from cpa.predictors.neural.text import text_encoder
-from cpa.runs.spec import RunSpec
 
 MOVE_WIDTH, QUESTION_WIDTH = 157, 100
 _FORMS = ("partner", "self")
@@ -100,7 +100,7 @@ def _labels(view: View, task: Task, answers: Sequence[str]) -> Stream:
 class TimelineReader(nn.Module):
     """Makes a spec's streams and batches them. An absent modality has none, which equals feeding zeros."""
 
-    def __init__(self, spec: RunSpec, size: Size, *, with_questions: bool) -> None:
+    def __init__(self, spec: Spec, size: Size, *, with_questions: bool) -> None:
         super().__init__()
         self.spec, self.size = spec, size
         self.images = image_encoder(name) if (name := spec.resolved_options["image_encoder"]) else None

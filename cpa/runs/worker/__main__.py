@@ -1,12 +1,10 @@
 """A detached worker: `python -m cpa.runs.worker LANE SLOT`. It serves the queue, and outlives a run to stay warm."""
 
-import json
 import os
 import sys
 import time
 import traceback
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 
 import psutil
@@ -94,11 +92,6 @@ def serve(lane: str, slot: int) -> None:
 
 
 def main(lane: str, slot: str = "0") -> None:
-    if lane == "devices":
-        from cpa.devices.cards import list_devices
-
-        print(json.dumps([asdict(device) for device in list_devices()]))
-        return
     try:
         held = slot_lock(lane, int(slot)).acquire(timeout=1)
     except Timeout:

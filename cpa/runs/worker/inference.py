@@ -39,9 +39,8 @@ def untrained(spec: RunSpec, device: str) -> Predictor:
     return predictor
 
 
-def fit(predictor: Predictor, needs: Sequence[str], corpus: Corpus, device: str) -> list[Inputs]:
+def fit(predictor: Predictor, spec: RunSpec, needs: Sequence[str], corpus: Corpus, device: str) -> list[Inputs]:
     """Fits it to the corpus's training games, and returns the inputs of all views."""
-    spec = predictor.spec
     inputs, splits = (
         gather_inputs(spec, needs, corpus, views_of(corpus.games), device, cache=True),
         corpus.splits_for(spec.fold),
@@ -79,7 +78,7 @@ def _load(path: Path, completed: int, device: str) -> Predictor:
         with registry.blaming(job.spec.predictor):
             predictor.load_state(state)
     elif job.spec.predictor.trains:
-        fit(predictor, entry.needs(), job.corpus.load(), device)
+        fit(predictor, job.spec, entry.needs(), job.corpus.load(), device)
     return predictor
 
 

@@ -1,24 +1,21 @@
 """Starts detached workers for the queue, so that a closed tab or a restarted server loses nothing."""
 
 import importlib.util
-import json
-import platform
 import re
-import shutil
 import socket
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from filelock import BaseFileLock, FileLock
 
 from cpa.core.errors import CpaError
-from cpa.devices.machine import ASK_DOCTOR, Device, check_device_name, cores, cpu_device
+from cpa.devices.available import check_device, devices
+from cpa.devices.machine import check_device_name, cores, cpu_device
 from cpa.files.workspace import PYTHON, child_environment, digest, folder
 from cpa.runs import queue
 from cpa.runs.jobs import Job
@@ -29,35 +26,6 @@ _RUNS_PER_GPU = {"compact": 4, "paper": 1}
 _MOST_CPU_WORKERS = 8
 _START_SECONDS = 3.0  # A new worker holds its slot within this time.
 _children: list[subprocess.Popen[bytes]] = []
-
-
-@cache
-def all_devices() -> list[Device]:
-    """The best first, and unusable ones too. Only torch can tell, so another process is asked if there can be a GPU."""
-    apple = sys.platform == "darwin" and platform.machine() == "arm64"
-    if apple or shutil.which("nvidia-smi") or shutil.which("rocm-smi") or Path("/dev/nvidiactl").exists():
-        asked = subprocess.run(
-            [*PYTHON, "-m", "cpa.runs.worker", "devices"], capture_output=True, env=child_environment(), check=False
-        )
-        if asked.returncode == 0:
-            return [Device(**device) for device in json.loads(asked.stdout.splitlines()[-1])]
-    return [cpu_device()]
-
-
-def devices() -> list[Device]:
-    return [device for device in all_devices() if not device.fault]
-
-
-def check_device(name: str) -> str:
-    """Refuses a device that this machine lacks, before anything is queued."""
-    if (name := check_device_name(name)) in ("auto", "cpu"):
-        return name
-    present = [device.name for device in devices()]
-    if name not in present and f"{name}:0" not in present:
-        faults = " ".join(device.fault for device in all_devices() if device.fault)
-        cause = faults or f"this machine has no such GPU, only {', '.join(present)}."
-        raise CpaError(f"Device {name!r} is not available: {cause} Use --device auto or cpu. {ASK_DOCTOR}")
-    return name
 
 
 def check_cluster(address: str) -> None:

@@ -98,7 +98,7 @@ def _train(entry: StoredJob, spec: RunSpec, corpus: Corpus, device: str) -> Summ
 
     predictor = inference.untrained(spec, device)
     predictor.report, began = report, time.perf_counter()
-    inputs = inference.fit(predictor, entry.needs(), corpus, device)
+    inputs = inference.fit(predictor, spec, entry.needs(), corpus, device)
     fitting = time.perf_counter() - began
     with registry.blaming(spec.predictor):
         if (state := predictor.state()) is not None:

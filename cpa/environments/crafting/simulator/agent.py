@@ -6,7 +6,7 @@ from random import Random
 from cpa.core.events import Form
 from cpa.core.tasks import Task
 from cpa.environments.crafting.plan import Plan
-from cpa.environments.crafting.simulator.camera import Scene
+from cpa.environments.crafting.simulator.scene import Scene
 from cpa.environments.crafting.vocabulary import NOT_SURE, YES_NO
 
 _SLIP = 0.09  # How often a pop-up is answered carelessly.

@@ -4,17 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from cpa.environments.crafting.simulator.scene import Scene
 from cpa.files.workspace import digest
 
 if TYPE_CHECKING:
     from cpa.core.events import Frames
-
-
-@dataclass(frozen=True)
-class Scene:
-    near: tuple[str, ...] = ()  # The stack in front of the player, from the bottom.
-    far: tuple[str, ...] = ()
-    partner: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,4 +25,4 @@ class SimulatedVideo:
     def frames(self, side: int) -> "Frames":
         from cpa.environments.crafting.simulator.drawing import draw_frames
 
-        return draw_frames(self, side)
+        return draw_frames(self.cuts, self.duration, side)

@@ -10,7 +10,7 @@ from cpa.files.pixels import resized
 
 if TYPE_CHECKING:
     from cpa.core.events import Frames
-    from cpa.environments.crafting.simulator.camera import Scene, SimulatedVideo
+    from cpa.environments.crafting.simulator.scene import Scene
 
 SIDE = 48
 _SKY, _GRASS, _SKIN, _SHIRT = (150, 190, 250), (130, 160, 100), (215, 160, 130), (235, 130, 170)
@@ -36,9 +36,9 @@ def _draw(scene: "Scene") -> Image.Image:
     return image
 
 
-def draw_frames(video: "SimulatedVideo", side: int) -> "Frames":
+def draw_frames(cuts: "tuple[tuple[int, Scene], ...]", duration: int, side: int) -> "Frames":
     scenes: dict[Scene, int] = {}
-    shown = np.zeros(video.duration, np.int64)
-    for second, scene in video.cuts:
+    shown = np.zeros(duration, np.int64)
+    for second, scene in cuts:
         shown[second:] = scenes.setdefault(scene, len(scenes))
     return np.stack([resized(_draw(scene), side) for scene in scenes]), shown

@@ -7,8 +7,9 @@ from cpa.core.game import Game
 from cpa.core.tasks import TOM_TASKS
 from cpa.environments.crafting.questions import ROUND_SECONDS
 from cpa.environments.crafting.simulator.agent import Agent
-from cpa.environments.crafting.simulator.camera import Scene, SimulatedVideo
+from cpa.environments.crafting.simulator.camera import SimulatedVideo
 from cpa.environments.crafting.simulator.plans import draw_hidden, draw_plan
+from cpa.environments.crafting.simulator.scene import Scene
 from cpa.environments.crafting.simulator.talk import Talk
 from cpa.environments.crafting.vocabulary import PLAYERS
 
