@@ -12,7 +12,8 @@ from rich.progress import BarColumn, Progress, ProgressColumn, TextColumn, TimeE
 
 from cpa.core.corpus import Corpus
 from cpa.environments.sources import load_corpus
-from cpa.runs.spec import FIELDS, FLAGGED_OPTIONS, flag
+from cpa.runs.legacy.flags import FLAGGED_OPTIONS
+from cpa.runs.spec import FIELDS, flag
 
 CorpusOption = Annotated[str, typer.Option("--corpus", help="simulated, mindcraft, a folder or an archive.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]

@@ -29,7 +29,8 @@ from cpa.core.errors import counted
 from cpa.devices import available
 from cpa.environments.crafting.vocabulary import PLAYERS
 from cpa.files.workspace import PYTHON, dashboard_folder, home
-from cpa.runs.spec import FIELDS, FLAGGED_OPTIONS, NO_TOM, make_spec, parse_settings
+from cpa.runs.legacy.flags import FLAGGED_OPTIONS
+from cpa.runs.spec import FIELDS, NO_TOM, make_spec, parse_settings
 
 
 def dashboard(context: typer.Context) -> None:

@@ -23,17 +23,14 @@ class Contender:
     @cached_property
     def id(self) -> str:
         """The same on every machine, and when further seeds finish."""
-        spec = unswept(self.condition.spec) if self.condition.swept > 1 else self.condition.spec
         if self.run_ids:
             return ",".join(self.run_ids)
+        is_best_of_sweep = self.condition.swept > 1
+        spec = unswept(self.condition.spec) if is_best_of_sweep else self.condition.spec
         if spec.predictor.kind == "control":
             return spec.model
-        return (
-            "set-"
-            + digest([spec.identity(), spec.trained_on, spec.without_questions, self.folds, self.condition.swept > 1])[
-                :10
-            ]
-        )
+        content = [spec.identity(), spec.trained_on, spec.vintage.in_address, self.folds, is_best_of_sweep]
+        return f"set-{digest(content)[:10]}"
 
     @property
     def label(self) -> str:
@@ -90,8 +87,7 @@ def _oddness(contender: Contender) -> int:
     return (
         (spec.tom != NO_TOM)
         + len(spec.variants)
-        + bool(spec.old_version)
-        + spec.without_questions
+        + spec.vintage.differences
         + bool(spec.trained_on)
         + (spec.modalities != spec.predictor.modalities)
     )

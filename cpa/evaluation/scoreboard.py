@@ -57,7 +57,7 @@ def against_controls(results: Results, setup: Setup, task: Task) -> list[tuple[C
             usual = other.spec.predictor.is_shipped and other.label == other.spec.variant and not other.spec.trained_on
             same_inputs = other.spec.modalities == own.modalities or not (own.predictor.is_shipped and usual)
             if other.spec.predictor != own.predictor and same_inputs and not other.spec.variants:
-                plain = own.predictor.is_shipped and usual and not other.spec.options and not other.spec.old_version
+                plain = own.predictor.is_shipped and usual and not other.spec.options and not other.spec.vintage.version
                 rivals[other.spec.model if plain else other.label] = other
         for name, rival in rivals.items():  # A comparison is absent if the two share no seed.
             found += [(condition, name, c) for c in compare({name: condition.shares}, rival.shares).values()]

@@ -14,6 +14,7 @@ from cpa.evaluation.statistics import paired
 from cpa.evaluation.verdict import MARGIN, Comparison, compare
 from cpa.predictors import registry
 from cpa.predictors.interface.declaration import Declaration
+from cpa.runs.legacy.vintage import CURRENT, Vintage
 from cpa.runs.spec import NO_TOM, TOM_SUBSETS, RunSpec
 
 OVERALL = "overall"
@@ -46,14 +47,11 @@ class Family:
     modalities: str = "M"
     tom_input: str = "features"
     variants: tuple[tuple[str, Any], ...] = ()
-    old_version: int | None = None
-    without_questions: bool = False
+    vintage: Vintage = CURRENT
 
     @staticmethod
     def of(spec: RunSpec, setup: Setup, tom_input: str = "features") -> "Family":
-        return Family(
-            setup, spec.predictor, spec.modalities, tom_input, spec.variants, spec.old_version, spec.without_questions
-        )
+        return Family(setup, spec.predictor, spec.modalities, tom_input, spec.variants, spec.vintage)
 
     def spec(self, task: str, tom: str = NO_TOM) -> RunSpec:
         return _spec(self, Task(task), tom)
@@ -65,15 +63,11 @@ class Family:
     @property
     def is_current(self) -> bool:
         """Whether more of its runs can be started."""
-        return not self.old_version and not self.without_questions and registry.is_available(self.predictor)
+        return self.vintage.is_current and registry.is_available(self.predictor)
 
     @property
     def model_id(self) -> str:
-        return (
-            self.predictor.id
-            + f"@v{self.old_version}" * bool(self.old_version)
-            + "@no-pop-ups" * self.without_questions
-        )
+        return self.predictor.id + self.vintage.suffix
 
     @property
     def label(self) -> str:
@@ -90,8 +84,7 @@ def _spec(family: Family, task: Task, tom: str) -> RunSpec:
         epochs=setup.epochs,
         text_encoder=setup.text_encoder if family.predictor.neural else None,
         options=family.variants,
-        old_version=family.old_version,
-        without_questions=family.without_questions,
+        vintage=family.vintage,
     )
 
 

@@ -18,17 +18,8 @@ from cpa.predictors import registry
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.sizes import SIZES
 from cpa.runs.jobs import CorpusRef, Job, Probing, Training, why_untrainable, with_feeders
-from cpa.runs.spec import (
-    FIELDS,
-    FLAGGED_OPTIONS,
-    MAX_FOLDS,
-    NO_TOM,
-    TOM_SUBSETS,
-    Inapplicable,
-    RunSpec,
-    flag,
-    make_spec,
-)
+from cpa.runs.legacy.flags import FLAGGED_OPTIONS
+from cpa.runs.spec import FIELDS, MAX_FOLDS, NO_TOM, TOM_SUBSETS, Inapplicable, RunSpec, flag, make_spec
 
 MAX_RUNS = 20_000
 ALL_SUBSETS = "all-subsets"

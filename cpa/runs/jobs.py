@@ -2,11 +2,8 @@
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-from pydantic import TypeAdapter
 
 from cpa.core.corpus import Corpus
 from cpa.core.edits import Edit
@@ -17,31 +14,22 @@ from cpa.core.tasks import Task
 from cpa.environments.sources import is_simulated, load_corpus
 from cpa.files import places
 from cpa.files.workspace import digest
-from cpa.predictors import registry
-from cpa.runs.spec import FLAGGED_OPTIONS, NO_TOM, RunSpec
+from cpa.runs.legacy.corpora import CorpusHashes
+from cpa.runs.spec import NO_TOM, RunSpec
 
-FORMAT = 2  # Of a job's folder. Raising it needs a migration in `job_from_json`.
 _ID_SCHEME = 1  # The first item of every id's hash. A model's own version is part of its spec.
 
 
-@dataclass(frozen=True)
-class CorpusRef:
+@dataclass(frozen=True, kw_only=True)
+class CorpusRef(CorpusHashes):
     name: str
     source: str
-    digest: str
-    answers: str | None = None  # The corpus's `answers_digest`.
-    stored_frames: str | None = None  # Its `stored_frames_digest`.
 
     @staticmethod
     def to(corpus: Corpus) -> "CorpusRef":
-        return CorpusRef(corpus.name, corpus.source, corpus.digest, corpus.answers_digest, corpus.stored_frames_digest)
-
-    @property
-    def content(self) -> str:
-        return self.digest + (self.answers or "")
-
-    def matches(self, corpus: Corpus) -> bool:
-        return self.digest == corpus.digest and self.answers in (None, corpus.answers_digest)
+        return CorpusRef(
+            corpus.digest, corpus.answers_digest, corpus.stored_frames_digest, name=corpus.name, source=corpus.source
+        )
 
     @property
     def place(self) -> str:
@@ -77,8 +65,7 @@ class Training:
 
     @cached_property
     def id(self) -> str:
-        content = self.corpus.content if self._sees_questions else self.corpus.digest
-        content += (self.corpus.stored_frames or "") * self.spec.reads("V")
+        content = self.corpus.in_run_id(sees_questions=self._sees_questions, sees_video=self.spec.reads("V"))
         return digest([_ID_SCHEME, self.spec.identity(), content + (self.imported or ""), self.needs])
 
     @property
@@ -89,8 +76,8 @@ class Training:
         """The spec, marked if the run was trained on another corpus, or on this one without its questions."""
         if not self.corpus.matches(corpus):
             return replace(self.spec, trained_on=self.corpus.name)
-        if self._sees_questions and self.corpus.answers != corpus.answers_digest:
-            return replace(self.spec, without_questions=True)
+        if self._sees_questions and self.corpus.predates_questions(corpus):
+            return replace(self.spec, vintage=self.spec.vintage.lacking_questions())
         return self.spec
 
     @property
@@ -184,39 +171,6 @@ class WhatIf:
 
 
 Job = Training | Inference | Probing | WhatIf
-_KINDS = {kind.__name__: kind for kind in (Training, Inference, Probing, WhatIf)}
-
-
-@cache
-def _adapter(kind: str) -> TypeAdapter[Any]:
-    return TypeAdapter(_KINDS[kind])
-
-
-def job_to_json(job: Job) -> dict[str, Any]:
-    data = {"format": FORMAT, "kind": type(job).__name__, "needs": job.needs, **asdict(job)}
-    if isinstance(job, Training | Probing) and job.spec.predictor.is_shipped:
-        data["spec"] |= {"predictor": job.spec.model, "old_version": job.spec.version}
-    return data
-
-
-class NewerFormat(CpaError):
-    """A job that a later release stored. It is never rewritten."""
-
-
-def job_from_json(data: dict[str, Any]) -> Job:
-    if data["format"] > FORMAT:
-        raise NewerFormat(f"it has format {data['format']} and this version reads {FORMAT}: upgrade mindcraft-cpa")
-    if spec := data.get("spec"):
-        if data["format"] == 1:
-            options = [(name, spec[name]) for name in FLAGGED_OPTIONS]
-            spec = spec | {"predictor": spec["model"], "options": options, "old_version": 1}
-        if isinstance(name := spec["predictor"], str):
-            if name not in registry.MODELS | registry.CONTROLS or spec["old_version"] > registry.shipped(name).version:
-                raise NewerFormat(f"it was made by a later version of {name}: upgrade mindcraft-cpa")
-            spec = spec | {"predictor": registry.shipped(name)}
-        data = data | {"spec": spec}
-    job: Job = _adapter(data["kind"]).validate_python(data)
-    return job
 
 
 def with_feeders(job: Job) -> list[Job]:

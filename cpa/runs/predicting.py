@@ -1,7 +1,6 @@
 """Hands views to a predictor and takes its rows. All predictors are called through here."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 from cpa.core.corpus import Corpus
@@ -13,18 +12,19 @@ from cpa.predictors import registry
 from cpa.predictors.interface.declaration import MODALITIES
 from cpa.predictors.interface.predictor import Example, Inputs, Predictor, Truth
 from cpa.predictors.predictions import Rows, as_rows
+from cpa.runs.legacy.vintage import Vintage
 from cpa.runs.spec import RunSpec
 
 
 def visible(view: View, spec: RunSpec) -> View:
     """The view without what the run does not read, so that "from text" holds whatever the predictor's code does."""
     unread = tuple(name for name in MODALITIES if not spec.reads(name))
-    return _visible(view, unread, spec.without_questions)
+    return _visible(view, unread, spec.vintage)
 
 
 @lru_cache(maxsize=8192)
-def _visible(view: View, unread: tuple[str, ...], without_questions: bool) -> View:
-    return replace(view.without(unread), questions=() if without_questions else view.questions)
+def _visible(view: View, unread: tuple[str, ...], vintage: Vintage) -> View:
+    return vintage.as_seen(view.without(unread))
 
 
 def build(spec: RunSpec) -> Predictor:

@@ -15,13 +15,13 @@ from cpa.predictors import registry
 from cpa.predictors.encoders import pinned
 from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES, Declaration
 from cpa.predictors.interface.sizes import SIZES
+from cpa.runs.legacy.flags import FLAGGED_OPTIONS, as_fields
+from cpa.runs.legacy.vintage import CURRENT, Vintage, effective_version
 
 NO_TOM = "none"
 TOM_SUBSETS = tuple(",".join(tasks) or NO_TOM for count in range(4) for tasks in combinations(TOM_TASKS, count))
 TOM_INPUT_WORDS = {"features": "features", "labels": "labels (oracle)", "shuffled-labels": "shuffled labels"}
 MAX_FOLDS = 100
-# Options that were released as fields. They keep their flags, their columns and their place in a run's id.
-FLAGGED_OPTIONS = {"sampling": "candidate", "loss": "full-plan", "leaked_args": False}
 
 
 def flag(name: str) -> str:
@@ -106,10 +106,8 @@ class RunSpec:
     text_encoder: str | None = None
     fold: str | None = None
     options: tuple[tuple[str, Any], ...] = ()  # Those that are not at their default, by name.
-    old_version: int | None = None  # Of a stored run whose shipped model has since changed what it computes.
-    # These two describe a stored job as one corpus sees it, and are no part of its id.
-    trained_on: str | None = field(default=None, kw_only=True)
-    without_questions: bool = field(default=False, kw_only=True)  # Made before unpaired records were questions.
+    vintage: Vintage = CURRENT
+    trained_on: str | None = field(default=None, kw_only=True)  # Set where another corpus sees it. No part of its id.
 
     def __post_init__(self) -> None:
         own, keep = self.predictor, partial(object.__setattr__, self)
@@ -129,8 +127,8 @@ class RunSpec:
             and ("default" not in option.schema or value != option.default(self.task, self.size))
         }
         keep("options", tuple(sorted(changed.items())))
-        if self.old_version and self._version_at(self.old_version) == self._version_at(int(own.version)):
-            keep("old_version", None)
+        if self.vintage.version and self.version == self._version_at(int(own.version)):
+            keep("vintage", self.vintage.at_current_version())
 
     @property
     def model(self) -> str:
@@ -144,14 +142,13 @@ class RunSpec:
         return self.predictor.seeded or self.tom_input == "shuffled-labels"
 
     def _version_at(self, release: int) -> int:
-        changes = registry.shipped_class(self.model)._changes
-        return max([1, *(number for number, affects in changes.items() if number <= release and affects(self))])
+        return effective_version(self, registry.shipped_class(self.model)._changes, release)
 
     @property
     def version(self) -> int | str:
         """For a shipped model, the last of its versions that changed what this spec computes."""
         own = self.predictor
-        return self._version_at(self.old_version or int(own.version)) if own.is_shipped else own.version
+        return self._version_at(self.vintage.version or int(own.version)) if own.is_shipped else own.version
 
     @cached_property
     def resolved_options(self) -> dict[str, Any]:
@@ -207,7 +204,7 @@ class RunSpec:
         words = {
             self.predictor.id: True,
             "imported": self.predictor.kind == "imported",
-            f"version {self.version}": self.old_version,
+            f"version {self.version}": self.vintage.version,
             f"{self.size} size": self.size != "compact",
             self.modalities: self.modalities not in (ANY_MODALITY, ""),
             f"{self.tom.replace(',', '+')} {TOM_INPUT_WORDS[self.tom_input]}": self.tom != NO_TOM,
@@ -215,7 +212,7 @@ class RunSpec:
             counted(self.epochs or 0, "epoch"): self.epochs not in (None, size.epochs),
             str(self.text_encoder): self.text_encoder
             not in (None, self.predictor.text_encoder == "needed" and size.text_encoder),
-            "without pop-ups": self.without_questions,
+            **dict.fromkeys(self.vintage.remarks, True),
             f"trained on {self.trained_on}": self.trained_on,
         }
         return " · ".join(word for word, shown in words.items() if shown)
@@ -226,13 +223,8 @@ class RunSpec:
 
     def as_dict(self) -> dict[str, Any]:
         """The fields as a user names them, and the options that are not at their default."""
-        given = dict(self.options)
-        flagged = {
-            name: given.pop(name, usual) if self.predictor.is_shipped else usual
-            for name, usual in FLAGGED_OPTIONS.items()
-        }
         fields = {name: getattr(self, name) for name in FIELDS} | {"task": self.task.value}
-        return fields | flagged | {"options": given, "version": self.version}
+        return fields | as_fields(dict(self.options), is_shipped=self.predictor.is_shipped) | {"version": self.version}
 
     def identity(self) -> dict[str, Any]:
         """What a run's id hashes. Defaults are left out, so that adding a field or an option keeps stored ids."""

@@ -27,7 +27,8 @@ from cpa.files.workspace import (
     write_json,
 )
 from cpa.predictors import registry
-from cpa.runs.jobs import Job, NewerFormat, Probing, Training, job_from_json, job_to_json
+from cpa.runs.jobs import Job, Probing, Training
+from cpa.runs.records import NewerFormat, job_from_json, job_to_json
 from cpa.runs.spec import RunSpec
 
 if TYPE_CHECKING:

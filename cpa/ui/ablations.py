@@ -85,7 +85,7 @@ def choose_family(setup: Setup, tom_input: str, *, both_tasks: bool = False, tom
             family = replace(family, variants=(*family.variants, (option.name, value)))
     chosen = family.spec(Task.OMK)
     # A variant that has not changed since an old version is the current one.
-    return replace(family, variants=chosen.variants, old_version=chosen.old_version)
+    return replace(family, variants=chosen.variants, vintage=chosen.vintage)
 
 
 def published(*numbers: int) -> None:

@@ -1,4 +1,4 @@
-"""How version 1 of `grounded` found names. Its stored runs still predict with this; all else uses `game.mentions`."""
+"""How version 1 of `grounded` found names. Its stored runs still predict with this, and nothing else does."""
 
 import re
 from difflib import get_close_matches

@@ -1,0 +1,59 @@
+"""How a stored run differs from the same run made today."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from cpa.core.game import View
+
+SpecT = TypeVar("SpecT")
+
+
+@dataclass(frozen=True)
+class Vintage:
+    version: int | None = None  # Of its shipped model, if that has since changed what it computes.
+    without_questions: bool = False  # It was made before a corpus's unpaired answers counted as questions.
+
+    @property
+    def is_current(self) -> bool:
+        return self == CURRENT
+
+    @property
+    def suffix(self) -> str:
+        """What an address adds to the model's name."""
+        marks = [f"@v{self.version}"] if self.version else []
+        if self.without_questions:
+            marks.append("@no-pop-ups")
+        return "".join(marks)
+
+    @property
+    def differences(self) -> int:
+        return bool(self.version) + self.without_questions
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a label says of it, besides the version."""
+        return ["without pop-ups"] if self.without_questions else []
+
+    @property
+    def in_address(self) -> bool:
+        """What Compare's ids hash of it. The version is part of the spec's identity."""
+        return self.without_questions
+
+    def as_seen(self, view: View) -> View:
+        """The view as such a run was given it."""
+        return replace(view, questions=()) if self.without_questions else view
+
+    def lacking_questions(self) -> "Vintage":
+        return replace(self, without_questions=True)
+
+    def at_current_version(self) -> "Vintage":
+        return replace(self, version=None)
+
+
+CURRENT = Vintage()
+
+
+def effective_version(spec: SpecT, changes: Mapping[int, Callable[[SpecT], bool]], version: int) -> int:
+    """The last version, up to `version`, that changed what this spec computes."""
+    return max([1, *(number for number, affects in changes.items() if number <= version and affects(spec))])
