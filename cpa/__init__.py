@@ -22,8 +22,7 @@ if TYPE_CHECKING:
         unpack,
     )
     from cpa.core.errors import CpaError
-    from cpa.core.game import View
-    from cpa.core.tasks import candidates
+    from cpa.core.view import View, candidates
     from cpa.environments.sources import load_corpus
     from cpa.predictors.interface.options import Options
     from cpa.predictors.interface.predictor import Predictor
@@ -54,8 +53,8 @@ _MODULES = {
     "Options": "predictors.interface.options",
     "Predictor": "predictors.interface.predictor",
     "TorchPredictor": "predictors.neural.predictor",
-    "View": "core.game",
-    "candidates": "core.tasks",
+    "View": "core.view",
+    "candidates": "core.view",
     "load_corpus": "environments.sources",
 }
 

@@ -20,6 +20,7 @@ from cpa.evaluation.pairing import Pair
 from cpa.evaluation.results import Setup, load_results
 from cpa.evaluation.verdict import MARGIN
 from cpa.experiments.predict import predict_now
+from cpa.predictors.predictions import with_end_names
 from cpa.report.cells import as_text
 from cpa.report.exhibit import Exhibit
 from cpa.report.exhibits import all_exhibits
@@ -28,7 +29,8 @@ from cpa.report.tables import run_scores
 from cpa.runs import bundle
 from cpa.runs.importing import storing as importing
 from cpa.runs.jobs import training
-from cpa.runs.spec import FIELDS, make_spec
+from cpa.runs.spec import FIELDS
+from cpa.runs.spec_parsing import make_spec
 from cpa.runs.store import finished_jobs
 from cpa.runs.worker import contract
 from cpa.runs.worker.execute import run_now
@@ -58,9 +60,8 @@ def train(corpus: Source = "simulated", *, task: str, device: str = "auto", **sp
     """
     _expect(str, "text", device=device)
     opened = _opened(corpus)
-    return run_now(
-        training(make_spec({"task": task, **spec}, has_moves=opened.has_moves), opened), check_device(device)
-    ).id
+    job = training(make_spec({"task": task, **spec}, opened), opened)
+    return run_now(job, check_device(device)).id
 
 
 def predict(
@@ -75,10 +76,11 @@ def predict(
     """A run's predictions and the truth, on a split or on one game. `run` may be a control's name, with `task`."""
     _expect(str, "text", run=run, device=device, split=split)
     _expect(str | None, "one name, or None", game=game, task=task)
-    predicted = predict_now(run, _opened(corpus), game, task, device, split)
+    opened = _opened(corpus)
+    predicted = predict_now(run, opened, game, task, device, split)
     for warning in predicted.warnings:
         warnings.warn(warning, stacklevel=2)
-    return predicted.table
+    return with_end_names(predicted.table, opened.environment)
 
 
 def scores(corpus: Source = "simulated") -> pd.DataFrame:
@@ -129,16 +131,21 @@ def unpack(file: str | os.PathLike[str]) -> dict[str, Any]:
     return bundle.unpack(Path(file))
 
 
-def check_predictor(model: type | str, *, options: Mapping[str, Any] | None = None) -> None:
-    """Raises `CpaError` unless the predictor keeps the contract on each of its tasks."""
-    contract.check_predictor(model, options)
+def check_predictor(
+    model: type | str, *, options: Mapping[str, Any] | None = None, corpus: Source | None = None
+) -> None:
+    """Raises `CpaError` unless the predictor keeps the contract on each of its tasks.
+
+    Without a `corpus`, it is tried on a few made-up games.
+    """
+    contract.check_predictor(model, options, None if corpus is None else _opened(corpus))
 
 
 def _exhibits(
     corpus: Corpus, size: str, folds: int | None, epochs: int | None, text_encoder: str | None
 ) -> list[Exhibit]:
     fields = {"size": size, "epochs": epochs, "text_encoder": text_encoder, "fold": folds and f"1/{folds}"}
-    setup, finished = Setup.of(make_spec({"task": Task.OMK, "modalities": "D", **fields})), finished_jobs()
+    setup, finished = Setup.of(make_spec({"task": Task.OMK, "modalities": "D", **fields}, corpus)), finished_jobs()
     return list(all_exhibits(load_results(corpus, finished), setup, finished))
 
 

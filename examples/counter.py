@@ -10,6 +10,7 @@ import cpa
 class Counter(cpa.TorchPredictor):
     """Scores an edge from how often each player named both its ends, and from its place in the plan."""
 
+    environments = ("crafting",)
     tasks = ("omk", "pmk")
     reads = "D"
 
@@ -25,7 +26,7 @@ class Counter(cpa.TorchPredictor):
         view, rows = inputs.view, []
         edges = cpa.candidates(view, self.task)
         for ingredient, product in edges:
-            speakers = [said.speaker for said in view.utterances if {ingredient, product} <= set(said.materials)]
+            speakers = [said.speaker for said in view.utterances if {ingredient, product} <= set(said.names)]
             own = speakers.count(view.player)
             rows.append([own, len(speakers) - own, ingredient in view.plan.unused, product == view.plan.goal])
         return edges, torch.tensor(rows, dtype=torch.float).reshape(-1, 4).log1p()

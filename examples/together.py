@@ -10,7 +10,7 @@ class Together(cpa.Predictor):
         least: int = 1
 
     def predict(self, view: cpa.View) -> dict[tuple[str, str], float]:
-        said = [set(message.materials) for message in view.utterances]
+        said = [set(message.names) for message in view.utterances]
         return {
             edge: float(sum(set(edge) <= names for names in said) >= self.options.least)
             for edge in cpa.candidates(view, self.task)

@@ -21,7 +21,7 @@ PARTS = {
 
 session = current()
 st.title("Compare")
-task = address.task("Task", "task", Task, default=Task.OMK, buttons=True)
+task = address.task("Task", "task", session.environment.tasks, default=Task.OMK, buttons=True)
 offered = contenders(session.results, task)
 if not any(own.condition.runs for own in offered):
     offer_runs(f"A first {task.label} model", [session.spec(task)], "compare")

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cpa.core.tasks import CPA_TASKS, TOM_TASKS
+from cpa.core.tasks import CPA_TASKS
 from cpa.evaluation.sources import Source
 from cpa.experiments.correlation import panels
 from cpa.report import exhibits
@@ -21,7 +21,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     setup = choose_setup()
     family = choose_family(setup, "features", both_tasks=True)
     over_seeds = address.switch("Mean over seeds", "mean", help="In place of the seed that is best on validation.")
-needed = [family.spec(task, tom) for task in CPA_TASKS for tom in (NO_TOM, *TOM_TASKS)]
+needed = [family.spec(task, tom) for task in CPA_TASKS for tom in (NO_TOM, *family.tom_tasks)]
 offer_runs(
     f"{family.label} with each ToM feature",
     [run for spec in needed for run in setup.runs_of(spec) if family.is_current],
@@ -44,7 +44,9 @@ def open_point(point: str) -> None:
 
 figure, table = exhibits.correlation(results, family, over_seeds)
 show.exhibit(
-    figure, open_point, on_screen=correlation_figure(found, chosen) if (chosen := address.read("point")) else None
+    figure,
+    open_point,
+    on_screen=correlation_figure(found, family.tom_tasks, chosen) if (chosen := address.read("point")) else None,
 )
 labels = {
     name: f"{panel.cpa_task.label} with {panel.tom_task.label} · {game}" for name, (panel, game) in points.items()

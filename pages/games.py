@@ -3,22 +3,23 @@
 import pandas as pd
 import streamlit as st
 
-from cpa.core.tasks import TOM_TASKS, Task, candidates
-from cpa.environments.crafting.search import search
-from cpa.environments.crafting.summary import game_rows
-from cpa.environments.crafting.vocabulary import PLAYERS, spoken
+from cpa.core.hashing import digest
+from cpa.core.players import PLAYERS
+from cpa.core.tasks import Task
+from cpa.core.view import candidates
+from cpa.environments.browsing import game_rows, search
 from cpa.evaluation.scoreboard import human_note
 from cpa.evaluation.sources import sources
-from cpa.files.workspace import digest
 from cpa.report.curves import timeline_figure
-from cpa.report.plan import view_figure
+from cpa.report.pictures import view_picture
+from cpa.report.views import view_figure
 from cpa.ui import address, explanations, games, show
 from cpa.ui.missing_runs import offer_runs
 from cpa.ui.session import current, link
 from cpa.ui.text import small, strong
 
 session = current()
-corpus = session.corpus
+corpus, environment = session.corpus, session.environment
 st.title("Games")
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -31,7 +32,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 
 if browsing:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        query = address.text("Search", "search", placeholder="materials, words, or a game's name")
+        query = address.text("Search", "search", placeholder="names, words, or a game's name")
         within = address.choose(
             "In", "in", {"chat": "Chat", "plans": "Plans", "names": "Names"}, buttons=True, pin_default=False
         )
@@ -61,15 +62,15 @@ if browsing:
 for column, player in zip(st.columns(3), (None, *PLAYERS), strict=True):
     with column:
         if player:
-            strong(f"Player {player} lacks {', '.join(map(spoken, game.view(player).plan.hidden)) or 'nothing'}")
+            strong(f"Player {player} lacks {environment.lacks(game, player)}")
         else:
             strong("Full plan")
         offered = candidates(game.view(player), Task.OMK) if player and overlay else []
-        show.plan(view_figure(game, player, offered), f"plan-{player}")
+        show.plan(view_figure(view_picture(environment, game, player, offered)), f"plan-{player}")
 
 st.subheader("Timeline")
-show.chart(timeline_figure(game), "timeline")
-small("A dot is a message, a star a stated recipe, and a diamond a pop-up. Hover to read them.")
+show.chart(timeline_figure(game, environment), "timeline")
+small(f"{environment.timeline_note} Hover to read them.")
 
 talk, asked = st.columns([2, 5], gap="medium")
 with talk:
@@ -77,9 +78,9 @@ with talk:
     show.chat(game.messages, height=470)
 with asked:
     st.subheader("Questions")
-    if game.submissions:
+    if any(map(game.answers, environment.tom_tasks)):
         with st.container(horizontal=True):
-            task = address.task("Question", "question", TOM_TASKS, buttons=True)
+            task = address.task("Question", "question", environment.tom_tasks, buttons=True)
             models = {model.id: model for model in sources(session.results, task)}
             trained = any(model.stored for model in models.values())
             labels = {name: model.label for name, model in models.items()}
@@ -93,10 +94,11 @@ with asked:
             explanations.replies(model, game, PLAYERS)
         if not trained:
             offer_runs(f"A {task.label} model, to show its answers", [session.spec(task)], "answers")
-        if game.asks_unpaired:
+        if game.has_questions and not game.paired_answers(task):
             small(human_note(corpus))
     else:
         small("This game has no pop-up questions.")
 
-st.subheader("Video")
-games.video(game)
+if "V" in environment.modalities:
+    st.subheader("Video")
+    games.video(game)

@@ -4,10 +4,12 @@ import streamlit as st
 
 from cpa.core.splits import SPLITS
 from cpa.core.tasks import CPA_TASKS
+from cpa.environments.registry import downloads
 from cpa.experiments.ablation import ablation, families
 from cpa.experiments.headline import scores_sentence, tom_sentence
 from cpa.report import exhibits
-from cpa.report.plan import task_figure
+from cpa.report.pictures import task_picture
+from cpa.report.views import view_figure
 from cpa.ui import findings, games, show
 from cpa.ui.download import download_button
 from cpa.ui.missing_runs import choose_setup, offer_study
@@ -15,13 +17,14 @@ from cpa.ui.session import current, link
 from cpa.ui.text import answer, small, strong
 
 corpus, results = current().corpus, current().results
+environment = corpus.environment
 st.title("Does Theory of Mind help to acquire a plan?")
 
 words, picture = st.columns([3, 2], gap="large")
 example, player, exchange = games.telling_example(corpus)
 with words:
     st.markdown(
-        "In **MindCraft**, two players each hold part of a crafting plan and chat to finish it. "
+        f"{environment.introduction} "
         "From one player's side, can a model find the edges that this player lacks (**OMK**), "
         "and those that the partner lacks (**PMK**)? "
         "And does it help to model the partner's mind, as **Theory of Mind (ToM)** would?"
@@ -36,7 +39,8 @@ with words:
     )
     answer(scores_sentence(results), tom_sentence(results) or waiting)
     strong(f"Corpus: {corpus.name}")
-    parts = {"move labels": corpus.has_moves, "pop-up questions": corpus.has_questions, "video": corpus.has_video}
+    parts = {name: corpus.has(letter) for letter, name in environment.modalities.items() if letter != "D"}
+    parts["ToM questions"] = corpus.has_questions
     small(
         f"{len(corpus.games)} games "
         f"({', '.join(f'{len(corpus.part(split))} {split}' for split in SPLITS)}), with chat, "
@@ -48,23 +52,19 @@ with words:
         link("games", "Browse the games")
         link("ablations", "Compare ToM ablations", tab="partner")
 with picture:
-    show.plan(task_figure(example, player), "task")
+    show.plan(view_figure(task_picture(environment, example, player)), "task")
 
 st.subheader("Findings so far")
 setup = choose_setup()
 if not results.runs or current().active:
     offer_study("The starter study", current().study("starter"))
-show.exhibit(exhibits.scoreboard(results, setup, False)[0])
-small(
-    "graph is the model of Bortoletto et al. (2024), baseline that of Bara et al. (2023), "
-    "and listener and grounded are ours. They read text (D), video (V) or move labels (M). "
-    "The labels were written with the plan in view and know more than was said, "
-    "so a score from them is an upper bound. "
-    "Grey bars are rules without training, and a useful model "
-    "must beat them. plan-search reads no chat at all: its score is what the plan's shape gives away."
-    + " We wrote the simulator's sentences, so a score from its text is no separate evidence."
-    * corpus.simulated
-)
+scores_figure, *score_tables = exhibits.scoreboard(results, setup, False)
+show.exhibit(scores_figure)
+small(environment.scores_note)
+if corpus.simulated:
+    small("We wrote the simulator's sentences, so a score from its text is no separate evidence.")
+if environment.has_plan_quality:
+    show.exhibit(score_tables[-1])
 
 ablations = [
     ablation(results, family, task)
@@ -78,5 +78,6 @@ if any(found.comparisons for found in ablations):
     findings.headlines(ablations)
     small(f"Corpus {corpus.name}; size {setup.label}. p is Holm-corrected over a row's subsets. {corpus.note}")
 
-st.subheader("The real MindCraft corpus")
-download_button()
+for download in downloads().values():
+    st.subheader(f"The real {download.title} corpus")
+    download_button(download)

@@ -5,9 +5,7 @@ import streamlit as st
 from cpa.core.tasks import CPA_TASKS, THRESHOLD, Task
 from cpa.evaluation.sources import Source, rival, sources
 from cpa.experiments.what_if import warm_up
-from cpa.predictors.registry import FEATURED
 from cpa.runs.scoring import f1_by_game
-from cpa.runs.spec import FIELDS
 from cpa.ui import address, games, side_by_side, what_if
 from cpa.ui.missing_runs import offer_inference, offer_runs
 from cpa.ui.predictions import PlanPanel
@@ -23,8 +21,7 @@ st.title("Predictions")
 available = {task: sources(session.results, task) for task in CPA_TASKS}
 untrained = [task for task in CPA_TASKS if not available[task][0].run]
 offer_inference(untrained)
-first_models = [session.spec(task, model) for model in (FEATURED, FIELDS["model"].default) for task in untrained]
-offer_runs("The first models (controls stand in meanwhile)", first_models, "first")
+offer_runs("The first models (controls stand in meanwhile)", session.first_specs(untrained), "first")
 
 top = st.container(horizontal=True, vertical_alignment="bottom")
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
@@ -64,7 +61,7 @@ with top:
 with sliders:
     second, threshold, last = None, THRESHOLD, game.duration - 1
     if mode == "time":
-        second = address.game_time("Game time", "second", last, last)
+        second = address.game_time("second", last, last, session.environment)
     if any(predictor.spec.predictor.threshold for predictor in chosen.values()):
         threshold = address.number(
             st.slider,
@@ -85,6 +82,6 @@ elif panels:
     side_by_side.draw(panels, columns, second)
 
 small(
-    f"Corpus {corpus.name}. Edges run from ingredient to product and carry the ingredient's tool. "
+    f"Corpus {corpus.name}. {session.environment.edges_note} "
     f"Accepted: the share of candidate edges that the predictor takes. {corpus.note}"
 )

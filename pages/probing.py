@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from cpa.core.tasks import TOM_TASKS, Task
 from cpa.report import exhibits
 from cpa.runs.probing import PROBE_INPUTS
 from cpa.ui import address, show
@@ -24,7 +23,7 @@ with st.container(horizontal=True, gap="medium"):
 if not results.corpus.has_questions:
     notice(f"Probes read pop-up answers, and {results.corpus.name} has no pop-up questions.")
 elif family.is_current:
-    probed = [run for task in Task for run in setup.runs_of(family.spec(task))]
+    probed = [run for task in current().environment.tasks for run in setup.runs_of(family.spec(task))]
     offer_runs(f"Probes on {family.label}", probed, "probes", probes=True)
 
 if probes := exhibits.probe_families(results, setup).get(family):
@@ -32,7 +31,7 @@ if probes := exhibits.probe_families(results, setup).get(family):
         show.exhibit(exhibit)
     st.subheader("Confusion matrix")
     with st.container(horizontal=True):
-        task = address.task("Question", "question", TOM_TASKS, buttons=True)
+        task = address.task("Question", "question", family.tom_tasks, buttons=True)
         inputs = {name.lower().replace(" ", "-"): name for name in PROBE_INPUTS}
         source = inputs[address.choose("Probe input", "input", inputs, width=260)]
     with st.container(width=760):

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cpa.core.events import Move, Utterance
-from cpa.core.game import Game
+from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.plan import Node, Plan
 from cpa.environments.sources import load_corpus
 from cpa.evaluation.controls import control_rows
 from cpa.predictors.interface.predictor import Example
 from cpa.runs import predicting
 from cpa.runs.jobs import Probing, training
-from cpa.runs.spec import make_spec
+from cpa.runs.spec_parsing import make_spec
 from cpa.runs.worker.execute import run_now
 from cpa.runs.worker.inference import untrained
 
@@ -47,7 +47,7 @@ def tiny_game(*chat):
     crafted = {GOAL: (GOLD, BLUE), GOLD: (RED, IRON), BLUE: (IRON, SAND)}
     nodes = [Node(name, "IRON_AXE", recipe=parts) for name, parts in crafted.items()]
     nodes += [Node(name, "IRON_HOE", mine="OAK_PLANKS") for name in (IRON, RED, SAND)]
-    return Game("tiny", 0, 100, Plan(tuple(nodes)), (frozenset({GOLD}), frozenset({BLUE})), chat, ())
+    return CraftingGame("tiny", 0, 100, Plan(tuple(nodes)), (frozenset({GOLD}), frozenset({BLUE})), chat, ())
 
 
 def with_other_secrets(game, player):
@@ -71,15 +71,16 @@ def with_other_secrets(game, player):
 
 def job_of(corpus=SMALL, **fields):
     corpus = load_corpus(corpus) if isinstance(corpus, str | Path) else corpus
-    return training(make_spec({"task": "omk", "epochs": 2} | fields), corpus)
+    return training(make_spec({"task": "omk", "epochs": 2} | fields, corpus), corpus)
 
 
 def train(corpus=SMALL, **fields):
     return run_now(job_of(corpus, **fields), "cpu")
 
 
-def build(**fields):
-    return untrained(make_spec({"task": "omk"} | fields, drop_inapplicable=True), "cpu")
+def build(corpus=SMALL, **fields):
+    corpus = load_corpus(corpus) if isinstance(corpus, str | Path) else corpus
+    return untrained(make_spec({"task": "omk"} | fields, corpus, drop_inapplicable=True), "cpu")
 
 
 def predict(model, inputs):

@@ -8,6 +8,7 @@ import subprocess
 import pandas as pd
 import pytest
 
+from cpa.environments.crafting.simulator import simulate
 from cpa.experiments.study import load_study, plan_study, shipped_studies
 from cpa.report.chrome import find_chrome
 from tests.support import ROOT
@@ -76,7 +77,7 @@ def test_the_page_on_models_shows_the_examples_as_they_are(name):
 
 @pytest.mark.parametrize("name", shipped_studies())
 def test_the_reference_counts_each_studys_runs(name, small):
-    runs = len(plan_study(load_study(name), small).runs)
+    runs = len(plan_study(load_study(name, simulate(5)), small).runs)
     assert f"| `{name}` | {runs} |" in (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
 
 

@@ -29,7 +29,7 @@ COMMANDS = {
     "doctor": "--json",
     "import": "file --task --name --corpus --seed --fold --json",
 }
-LATER_FLAGS = {"train": "--set --dry-run", "predict": "--split", "study": "--model --set"}
+LATER_FLAGS = {"train": "--set --dry-run", "predict": "--split", "study": "--model --set", "download": "name"}
 SETUP = ["size", "folds", "epochs", "text_encoder"]
 FUNCTIONS = {  # The arguments that go by place, and those that go by name.
     "load_corpus": (["source"], []),
@@ -46,7 +46,7 @@ FUNCTIONS = {  # The arguments that go by place, and those that go by name.
     "unpack": (["file"], []),
     "candidates": (["view", "task"], []),
 }
-LATER_ARGUMENTS = {"predict": ["split"]}
+LATER_ARGUMENTS = {"predict": ["split"], "check_predictor": ["corpus"]}
 CLASSES = ("CpaError", "Options", "Predictor", "TorchPredictor", "View")
 
 

@@ -8,8 +8,9 @@ from statistics import median
 from cpa.bench.commands import run_cpa, seconds
 from cpa.core.edits import Edit
 from cpa.core.events import Utterance
-from cpa.core.game import Game
-from cpa.core.tasks import Task, candidates
+from cpa.core.tasks import Task
+from cpa.core.view import candidates
+from cpa.environments.crafting.game import CraftingGame, crafting_games
 from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.sources import load_corpus
@@ -21,7 +22,7 @@ from cpa.runs.store import StoredJob
 _POP_UP_SECONDS = 75
 
 
-def _stretched(game: Game, messages: int, duration: int) -> Game:
+def _stretched(game: CraftingGame, messages: int, duration: int) -> CraftingGame:
     """Its own messages and pop-ups over and over, evenly spread."""
     chat = [
         replace(game.utterances[n % len(game.utterances)], second=1 + n * (duration - 3) // messages)
@@ -37,7 +38,7 @@ def _stretched(game: Game, messages: int, duration: int) -> Game:
 
 def _folder(scratch: Path, messages: int, duration: int) -> Path:
     corpus, path = simulate(15), scratch / f"{messages} in {duration} s"
-    games = tuple(_stretched(game, messages, duration) for game in corpus.games if game.pairs)
+    games = tuple(_stretched(game, messages, duration) for game in crafting_games(corpus.games) if game.pairs)
     write_corpus(replace(corpus, games=games), path, video=False)
     return path
 
@@ -54,7 +55,7 @@ def _what_ifs(scratch: Path) -> dict[str, float]:
     for model in ("grounded", "listener"):
         _train(scratch, folder, model, "omk")
         source = next(own for own in sources(load_results(corpus), Task.OMK) if own.spec.model == model)
-        warm, view = [view for game in corpus.games if candidates(view := game.view(1), Task.OMK)][:2]
+        warm, view = [view for game in crafting_games(corpus.games) if candidates(view := game.view(1), Task.OMK)][:2]
         what_if.ask(source, warm, [Edit()])
         why = partial(what_if.reliance, source, view, candidates(view, Task.OMK)[0], view.duration - 1)
         figures[f"why_seconds_{model}"] = seconds(why)

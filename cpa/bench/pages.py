@@ -90,7 +90,9 @@ def _measure(page: Any, scratch: Path) -> dict[str, float]:
 
         idle = medians({"one widget": (one_widget, ("Click",))} | pages, _ROUNDS)
         figures["one_widget_ms"] = idle.pop("one widget")
-        training = pool.start(plan_study(load_study("starter"), simulate()).jobs, device="cpu", background=True)
+        training = pool.start(
+            plan_study(load_study("starter", simulate()), simulate()).jobs, device="cpu", background=True
+        )
         try:
             busy = medians(pages, 1)
         finally:

@@ -13,9 +13,9 @@ from cpa.environments.crafting.simulator import GAMES, simulate
 from cpa.environments.sources import load_corpus
 from cpa.evaluation.results import Setup, load_results
 from cpa.experiments.ablation import Family
-from cpa.predictors.registry import shipped
 from cpa.report.exhibits import ablation_plot
 from cpa.report.style import figure
+from cpa.runs.spec_parsing import make_spec
 from cpa.runs.store import StoredJob
 
 _ONE_EPOCH = ("--epochs", 1, "--device", "cpu")
@@ -32,7 +32,8 @@ def _ablations(source: str) -> float:
     corpus = load_corpus(source)
     figure([{}], 100)  # plotly loads on first use, which would flatter the ratio.
     began = time.perf_counter()
-    ablation_plot(load_results(corpus), Family(Setup(epochs=1), shipped("graph"), tom_input="labels"))
+    spec = make_spec({"task": "omk"}, corpus)
+    ablation_plot(load_results(corpus), Family.of(spec, Setup(epochs=1), "labels"))
     return time.perf_counter() - began
 
 

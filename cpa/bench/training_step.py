@@ -13,14 +13,13 @@ from cpa.core.splits import TRAINING
 from cpa.core.tasks import Task
 from cpa.devices.cards import choose_device
 from cpa.environments.crafting.simulator import simulate
-from cpa.predictors import registry
 from cpa.predictors.graph.model import GraphModel
 from cpa.predictors.interface.predictor import Example, Inputs
 from cpa.predictors.neural.loop import Encoded, Stepper, chunks
 from cpa.predictors.neural.loop import encoded as encode_all
 from cpa.predictors.neural.text import text_encoder
 from cpa.runs.predicting import truth_of
-from cpa.runs.spec import RunSpec
+from cpa.runs.spec_parsing import make_spec
 from cpa.runs.worker.inference import untrained
 
 _BATCH = 16
@@ -60,7 +59,7 @@ def _prepared(
     texts = {"ok", *(said.text for view in views for said in view.utterances)}
     generator = torch.Generator().manual_seed(0)
     text_encoder(_STAND_IN).preload({text: torch.randn(1024, generator=generator).tanh() for text in sorted(texts)})
-    spec = RunSpec(Task.OMK, registry.shipped("graph"), size="paper", modalities=modalities, text_encoder=_STAND_IN)
+    spec = make_spec({"task": Task.OMK, "size": "paper", "modalities": modalities, "text_encoder": _STAND_IN}, corpus)
     model = untrained(replace(spec, options=tuple(options.items())), str(choose_device(device)))
     assert isinstance(model, GraphModel)
     examples = [Example(Inputs(v), truth_of(corpus.game(v.game), v.player, Task.OMK)) for v in views]

@@ -11,7 +11,7 @@ from cpa.environments.crafting.simulator import simulate
 from cpa.files.workspace import folder, write_json
 from cpa.runs import queue
 from cpa.runs.jobs import training
-from cpa.runs.spec import make_spec
+from cpa.runs.spec_parsing import make_spec
 from cpa.runs.store import DONE, StoredJob
 from cpa.runs.worker import pool
 
@@ -24,7 +24,7 @@ def _seconds_a_run(waiting: int) -> float:
         ticket = queue.Ticket(True, 2**62 + place, f"waiting-{place}", "another lane", "cpu", 1)
         write_json(folder("queue") / ticket.id, asdict(ticket))
     corpus, last = simulate(20), waiting + _TIMED_RUNS
-    specs = [make_spec({"task": "omk", "epochs": 1, "seed": seed}) for seed in range(waiting, last)]
+    specs = [make_spec({"task": "omk", "epochs": 1, "seed": seed}, corpus) for seed in range(waiting, last)]
     entries = queue.submit([training(spec, corpus) for spec in specs], device="cpu")
     pool.ensure_worker(queue.LOCAL)
     while entries[-1].status().active:

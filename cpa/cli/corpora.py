@@ -8,10 +8,10 @@ import typer
 from rich.progress import DownloadColumn
 
 from cpa.cli.output import CorpusOption, JsonOption, aligned, emit, open_corpus, progress_bar, warn
+from cpa.core.errors import CpaError, suggest
+from cpa.environments.browsing import game_details, game_rows
 from cpa.environments.crafting import simulator
-from cpa.environments.crafting.download.audit import audit, audit_lines
-from cpa.environments.crafting.summary import game_details, game_rows
-from cpa.environments.sources import MINDCRAFT
+from cpa.environments.registry import downloads
 
 
 def games(corpus: CorpusOption = "simulated", as_json: JsonOption = False) -> None:
@@ -21,26 +21,28 @@ def games(corpus: CorpusOption = "simulated", as_json: JsonOption = False) -> No
 
 
 def show(
-    game: Annotated[str, typer.Argument(help="The game's id: its folder's name.")],
+    game: Annotated[str, typer.Argument(help="The game's id, as `cpa games` lists it.")],
     corpus: CorpusOption = "simulated",
     as_json: JsonOption = False,
 ) -> None:
     """Show one game: its plan, what each player lacks, and the chat."""
     opened = open_corpus(corpus)
-    found = opened.game(game)
-    details = game_details(opened, found)
-    lines = [
-        f"{found.id} ({opened.name}, {details['split']}): {found.duration} s, {len(found.pairs)} question pairs"
-        + f", {len(found.unpaired)} unpaired answers" * bool(found.unpaired),
-        "",
+    environment, shown = opened.environment, opened.game(game)
+    summary = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in environment.summary(shown).items())
+    chat = [
+        {
+            "second" if environment.has_clock else "message": said.second,
+            "speaker": said.speaker,
+            "move": said.move and said.move.name,
+            "text": said.text,
+            "names": ", ".join(said.names),
+        }
+        for said in shown.messages
     ]
-    for product, (bottom, top) in found.plan.recipes.items():
-        lacking = "".join(
-            f"  (hidden from player {n})" for n, hidden in enumerate(found.hidden, 1) if product in hidden
-        )
-        lines.append(f"{product} = {bottom} + {top}{lacking}")
-    chat = [said | {"materials": " ".join(said["materials"])} for said in details["utterances"]]
-    emit(as_json, details, [*lines, "", *aligned(chat, ["second", "speaker", "move", "text", "materials"])])
+    lines = [f"{shown.id} ({opened.name}, {opened.splits[shown.id]}): {summary}", "", *environment.plan_lines(shown)]
+    if chat:
+        lines += ["", *aligned(chat, list(chat[0]))]
+    emit(as_json, game_details(opened, shown), lines)
 
 
 def simulate(
@@ -57,24 +59,27 @@ def simulate(
     emit(as_json, {"corpus": str(out), "games": games}, [f"Wrote {games} simulated games to {out}."])
 
 
-def download(as_json: JsonOption = False) -> None:
-    """Fetch the real MindCraft corpus, resuming an earlier try, and check it."""
-    from cpa.environments.crafting.download.fetch import download as fetch_corpus
+def download(
+    name: Annotated[str, typer.Argument(help="mindcraft or dialop.")] = "mindcraft", as_json: JsonOption = False
+) -> None:
+    """Fetch a real corpus, resuming an earlier try, and check it."""
+    if not (wanted := downloads().get(name.strip().lower())):
+        raise CpaError(f"{name!r} is no corpus to download. {suggest(name, downloads())}")
 
     with progress_bar(DownloadColumn()) as bar:
         task, told = bar.add_task("listing"), 0.0
 
-        def on_progress(name: str, done: int, total: int) -> None:
+        def on_progress(file: str, done: int, total: int) -> None:
             nonlocal told
-            bar.update(task, description=name, completed=done, total=total)
+            bar.update(task, description=file, completed=done, total=total)
             if bar.disable and time.monotonic() - told > 2:  # A log gets a line now and then.
                 told = time.monotonic()
-                warn(f"{done / 1e6:.0f} of {total / 1e6:.0f} MB: {name}")
+                warn(f"{done / 1e6:.0f} of {total / 1e6:.0f} MB: {file}")
 
-        root = fetch_corpus(on_progress, tell=warn)
-    report = audit(open_corpus(MINDCRAFT))
+        root = wanted.fetch(on_progress, tell=warn)
+    report = wanted.audit(open_corpus(wanted.name))
     emit(
         as_json,
         {"corpus": str(root), **report},
-        [f"The corpus is in {root}. Use --corpus mindcraft.", *audit_lines(report)],
+        [f"The corpus is in {root}. Use --corpus {wanted.name}.", *wanted.audit_lines(report)],
     )

@@ -15,7 +15,9 @@ from cpa.environments.sources import load_corpus
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS
 from cpa.runs.spec import FIELDS, flag
 
-CorpusOption = Annotated[str, typer.Option("--corpus", help="simulated, mindcraft, a folder or an archive.")]
+CorpusOption = Annotated[
+    str, typer.Option("--corpus", help="simulated, a downloaded corpus's name, or a file, folder or archive of games.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 DeviceOption = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
 SetOption = Annotated[

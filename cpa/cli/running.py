@@ -26,11 +26,12 @@ from cpa.cli.output import (
 )
 from cpa.core.corpus import Corpus
 from cpa.core.errors import counted
+from cpa.core.players import PLAYERS
 from cpa.devices import available
-from cpa.environments.crafting.vocabulary import PLAYERS
 from cpa.files.workspace import PYTHON, dashboard_folder, home
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS
-from cpa.runs.spec import FIELDS, NO_TOM, make_spec, parse_settings
+from cpa.runs.spec import FIELDS, NO_TOM
+from cpa.runs.spec_parsing import make_spec, parse_settings
 
 
 def dashboard(context: typer.Context) -> None:
@@ -60,7 +61,7 @@ def train(
 
     device, opened = check_device(device), open_corpus(corpus)
     with redirect_stdout(sys.stderr):  # A user's model may print.
-        spec = make_spec(fields | {"options": parse_settings(settings or ())}, has_moves=opened.has_moves)
+        spec = make_spec(fields | {"options": parse_settings(settings or ())}, opened)
     if spec.tom == NO_TOM and fields["tom_input"] not in (None, spec.tom_input):
         warn("--tom-input has no effect without --tom.")
     job, started = training(spec, opened), list[StoredJob]()
@@ -132,6 +133,7 @@ def predict(
 ) -> None:
     """Predict with a finished run or a control, on any corpus."""
     from cpa.experiments.predict import predict_now
+    from cpa.predictors.predictions import with_end_names
     from cpa.runs.scoring import f1, free_views, score
 
     opened = open_corpus(corpus)
@@ -140,10 +142,12 @@ def predict(
     for warning in found.warnings:
         warn(warning)
     kind, views = "answers" if found.task.is_tom else "edges", dict[tuple[str, int], list[Any]]()
-    for row in found.table.astype(object).where(found.table.notna(), None).to_dict("records"):
+    table = with_end_names(found.table, opened.environment)
+    for row in table.astype(object).where(table.notna(), None).to_dict("records"):
         views.setdefault((row.pop("game"), row.pop("player")), []).append(row)
     listed = [{"game": own.id, "player": n, kind: views.get((own.id, n), [])} for own in found.games for n in PLAYERS]
     shown = found.table if found.task.is_tom else found.table[found.table["predicted"]].drop(columns="predicted")
+    shown = shown.rename(columns=dict(zip(("source", "target"), opened.environment.end_names, strict=True)))
     shown = shown.assign(probability=shown["probability"].map("{:.2f}".format)).fillna("")
     scored = f1(scores := score(found.table, found.task, found.games, opened.splits))
     verdict = "nothing to score" if scored is None else f"F1 {scored:.1f}"

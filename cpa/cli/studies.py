@@ -24,7 +24,7 @@ from cpa.cli.output import (
     with_field_flags,
 )
 from cpa.core.errors import CpaError
-from cpa.runs.spec import parse_settings
+from cpa.runs.spec_parsing import parse_settings
 
 
 @with_field_flags("model", "size", "modalities", "epochs", "text_encoder")
@@ -51,9 +51,7 @@ def study(
 
     opened = open_corpus(corpus)
     with redirect_stdout(sys.stderr):  # A user's model may print as it loads.
-        loaded = load_study(
-            name, has_moves=opened.has_moves, folds=folds, options=parse_settings(settings or ()), **fields
-        )
+        loaded = load_study(name, opened, folds=folds, options=parse_settings(settings or ()), **fields)
     plan = plan_study(loaded, opened)
     cost = estimate(plan.jobs, opened, workers or pool.default_workers(plan.jobs, "cpu"))
     forecast = f"{loaded.name} on {opened.name}: {cost}."

@@ -1,24 +1,16 @@
 """A set of games with their split."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
+from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, suggest
 from cpa.core.game import Game
+from cpa.core.hashing import digest
 from cpa.core.splits import ALL, SPLITS, TEST, fold_split
-from cpa.files.workspace import digest
 
 SIMULATED_NOTE = "Simulated games: scores say nothing about the real logs."
-_NOTES = {
-    "human-moves": "human-moves is no benchmark: its moves are people's, but its plans were derived from the dialogue "
-    "and its text is templated, so listening pays more here than it may on the real logs.",
-    "human-chat": "People's chat, reconstructed plans. Who lacks what is its weakest part: read PMK with care, and "
-    "draw no conclusion on whether these answers help it.",
-}
-# By content, since a co-author's copy may have any name.
-_NAMES = {"172f05d8bd60b446": "human-chat", "a724e923ca3c2812": "human-moves"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +22,7 @@ class Corpus:
     simulated: bool = False
     skipped: tuple[str, ...] = ()  # Why each broken game was left out.
     warnings: tuple[str, ...] = ()
+    environment: Environment = field(kw_only=True)
 
     def __repr__(self) -> str:
         return f"Corpus({self.name!r}, {len(self.games)} games)"
@@ -37,12 +30,12 @@ class Corpus:
     @cached_property
     def digest(self) -> str:
         """A hash of what was read, not of how it was spelt or where it lies."""
-        return digest([[self.splits[game.id], digest(_content(game))] for game in self.games])
+        return digest([[self.splits[game.id], digest(game.content())] for game in self.games])
 
     @cached_property
     def answers_digest(self) -> str | None:
-        """A hash of the unpaired records, where those are the questions. Stored runs fix what `digest` covers."""
-        asked = [[game.id, asdict(own)] for game in self.games if game.asks_unpaired for own in game.unpaired]
+        """A hash of the ToM targets that `digest` leaves out."""
+        asked = [[game.id, answer] for game in self.games for answer in game.further_answers()]
         return digest(asked) if asked else None
 
     @cached_property
@@ -72,7 +65,10 @@ class Corpus:
         """What a reader must know beside any figure from this corpus."""
         if self.simulated:
             return SIMULATED_NOTE
-        return _NOTES.get(self.name) or _NOTES.get(_NAMES.get(self.digest, ""), "")
+        return self.environment.note(self.name, self.digest, self._by_id.keys())
+
+    def has(self, modality: str) -> bool:
+        return {"V": self.has_video, "M": self.has_moves}.get(modality, True)
 
     def game(self, game_id: str) -> Game:
         if game_id in self._by_id:
@@ -103,16 +99,3 @@ class Corpus:
         if games := [self.game(game_id)] if game_id else list(self.games) if split == ALL else self.part(split, fold):
             return games
         raise CpaError(f"{self.name} has no {split} games. Name a game with --game, or use --split all.")
-
-
-def _content(game: Game) -> list[Any]:
-    # Spelt out, so that a new field on a game type does not change the ids of stored runs.
-    return [
-        game.id,
-        game.duration,
-        [[node.material, node.tool, node.mine, node.recipe] for node in game.plan.nodes],
-        [sorted(hidden) for hidden in game.hidden],
-        [[u.second, u.speaker, u.text, u.move and [u.move.name, *u.move.args]] for u in game.utterances],
-        [[pair.subjects, [[r.second, r.forms, r.answers] for r in pair.records]] for pair in game.pairs],
-        {view: video.fingerprint for view, video in game.videos.items()},
-    ]

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from cpa.core.events import Utterance, as_messages
-from cpa.core.game import View
+from cpa.core.events import Utterance
+from cpa.core.view import View
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Edit:
 
     def apply(self, view: View) -> View:
         kept = [said for place, said in enumerate(view.utterances) if place not in self.removed]
-        added = as_messages(self.added, view.plan.materials)
+        added = [view.plan.read(said) for said in self.added]
         chat = sorted([*kept, *added], key=lambda said: said.second) if added else kept
         view = replace(view, utterances=tuple(chat)).without(self.off)
         return view if self.until is None else view.until(self.until)

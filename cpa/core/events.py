@@ -1,11 +1,11 @@
-"""What happens during a game: messages, pop-up questions and what each player sees."""
+"""What happens during a game: messages, ToM questions and what each player sees."""
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
-from cpa.environments.crafting.mentions import Mention, mentions
+from cpa.core.tasks import Task
 
 if TYPE_CHECKING:  # Commands that decode no video start sooner without NumPy.
     import numpy as np
@@ -19,79 +19,74 @@ Form = Literal["self", "partner"]
 
 @dataclass(frozen=True)
 class Move:
+    """What modality M holds: an annotator's label of a message, or an act in the game."""
+
     name: str
-    args: tuple[str | None, ...] = ()
+    args: tuple[str | None, ...] = ()  # At least three places. Unused ones hold None.
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "args", (*self.args, None, None, None)[:3])
+        unused = (None,) * (3 - len(self.args))
+        object.__setattr__(self, "args", (*self.args, *unused))
 
 
 @dataclass(frozen=True)
 class Utterance:
-    second: int  # Negative before the game's start.
+    second: int  # Negative before the game's start. Where a game has no clock, the message's number.
     speaker: int
     text: str
     move: Move | None = None
 
 
+class Mention(NamedTuple):
+    """A place in a message's text that names a node of the plan."""
+
+    name: str
+    start: int
+    end: int
+
+
 @dataclass(frozen=True)
 class Message(Utterance):
-    """An utterance in a game, where its words can be matched against the plan."""
-
-    plan_materials: tuple[str, ...] = ()
+    """An utterance in a game. An environment's subclass finds the names in it."""
 
     @cached_property
     def mentions(self) -> tuple[Mention, ...]:
-        return mentions(self.text, self.plan_materials)
+        return ()
 
     @cached_property
-    def materials(self) -> tuple[str, ...]:
-        """The plan's materials that the text names, each once, in order."""
-        return tuple(dict.fromkeys(mention.material for mention in self.mentions))
+    def names(self) -> tuple[str, ...]:
+        """The nodes that the text names, each once, in order."""
+        return tuple(dict.fromkeys(mention.name for mention in self.mentions))
 
-
-def as_messages(chat: Iterable[Utterance], materials: tuple[str, ...]) -> tuple[Message, ...]:
-    return tuple(Message(said.second, said.speaker, said.text, said.move, materials) for said in chat)
-
-
-@dataclass(frozen=True)
-class Record:
-    """One player's answers to the three questions of one pop-up."""
-
-    second: int
-    forms: tuple[Form, ...]
-    answers: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Submission:
-    """A record with its author and the materials that it was about."""
-
-    player: int
-    subjects: tuple[str, str]
-    record: Record
-
-
-@dataclass(frozen=True)
-class QuestionPair:
-    subjects: tuple[str, str]
-    records: tuple[Record, Record]  # Player 1's, then player 2's.
-
-    @property
-    def second(self) -> int:
-        return max(record.second for record in self.records)
-
-    def record(self, player: int) -> Record:
-        return self.records[player - 1]
+    def without(self, *, text: bool, move: bool) -> "Message | None":
+        """What is left for a predictor that is denied its text or its move. None if no trace of it is."""
+        return replace(self, text="" if text else self.text, move=None if move else self.move)
 
 
 @dataclass(frozen=True)
 class Question:
-    """A pop-up as one player got it, without answers. It is timed at the partner's record."""
+    """What the partner was asked, as one player knows it: without any answer. It may serve several ToM tasks."""
 
     second: int
     subjects: tuple[str, str]
-    forms: tuple[Form, ...]
+    forms: tuple[Form, ...]  # Whom the player's own wording is about. The partner's wording is the opposite.
+
+    def subject(self, task: Task) -> str | None:
+        return " → ".join(self.subjects)
+
+    def form(self, task: Task) -> Form:
+        return self.forms[0]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One player's answer to a ToM question, for showing."""
+
+    second: int
+    player: int
+    wording: str
+    answer: str
+    place: int | None  # Among the questions of the other player's view. None if it is not scored.
 
 
 class Video(Hashable, Protocol):

@@ -1,95 +1,74 @@
-"""A whole game, and the part of it that one player has."""
+"""A whole game, with what is hidden from each player. Each environment has a subclass."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Set
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any
 
-from cpa.core.events import Form, Message, Question, QuestionPair, Submission, Utterance, Video, as_messages
-from cpa.environments.crafting.plan import Edge, Plan
-from cpa.environments.crafting.vocabulary import PLAYERS, partner_of
-
-_OPPOSITE: dict[Form, Form] = {"self": "partner", "partner": "self"}
-
-
-@lru_cache(maxsize=16_384)  # Edits of one view then share their messages, and what was read in them.
-def _without(said: Message, text: bool, move: bool) -> Message:
-    return replace(said, text="" if text else said.text, move=None if move else said.move)
+from cpa.core.events import Answer, Message, Question, Utterance, Video
+from cpa.core.players import PLAYERS, partner_of
+from cpa.core.tasks import Edge, Task
+from cpa.core.view import Part, View
 
 
-@dataclass(frozen=True)
-class View:
-    """All that a predictor may see. It holds no hidden recipe and no answer."""
+class Game(ABC):
+    """A subclass is a frozen dataclass with at least `id`, `duration` and `utterances`."""
 
-    game: str
-    player: int
-    duration: int
-    plan: Plan
-    utterances: tuple[Message, ...]
-    questions: tuple[Question, ...]
-    video: Video | None
-
-    def step(self, second: int) -> int:
-        """The place of an event on the timeline: early and late chat counts from the first and last second."""
-        return min(max(second, 0), self.duration - 1)
-
-    def until(self, second: int) -> "View":
-        """The view as it stood at the end of `second`."""
-        return replace(
-            self,
-            duration=self.step(second) + 1,
-            utterances=tuple(u for u in self.utterances if self.step(u.second) <= self.step(second)),
-            questions=tuple(q for q in self.questions if self.step(q.second) <= self.step(second)),
-        )
-
-    def without(self, modalities: Collection[str]) -> "View":
-        """The view with no text (D), video (V) or move labels (M)."""
-        chat = self.utterances
-        if "D" in modalities or "M" in modalities:
-            chat = tuple(_without(said, "D" in modalities, "M" in modalities) for said in chat)
-        return replace(self, utterances=chat, video=None if "V" in modalities else self.video)
-
-
-@dataclass(frozen=True)
-class Game:
     id: str
-    start: int  # Seconds from midnight.
-    duration: int
-    plan: Plan
-    hidden: tuple[frozenset[str], frozenset[str]]  # The products whose recipe each player lacks.
+    duration: int  # In seconds. Without a clock, one more than the number of messages.
     utterances: tuple[Utterance, ...]
-    pairs: tuple[QuestionPair, ...]
-    swapped: bool = False  # Account 2 is player 1.
-    unpaired: tuple[Submission, ...] = ()  # Records without the partner's.
-    videos: Mapping[str, Video] = field(default_factory=dict, compare=False)  # player1, player2, third
-    asks_unpaired: bool = False  # Set in a corpus with no pairs: an unpaired record is then the partner's question.
+    videos: Mapping[str, Video] = MappingProxyType({})  # Under player1, player2 and third.
 
-    def account(self, player: int) -> int:
-        return partner_of(player) if self.swapped else player
+    @abstractmethod
+    def part(self, player: int) -> Part:
+        """What this player is shown."""
 
+    @property
+    @abstractmethod
+    def plan_edges(self) -> frozenset[Edge]:
+        """The joint plan."""
+
+    @abstractmethod
     def missing_edges(self, player: int) -> frozenset[Edge]:
-        return frozenset(edge for edge in self.plan.edges if edge[1] in self.hidden[player - 1])
+        """The plan's edges that this player lacks: the target of their OMK, and of their partner's PMK."""
 
-    @cached_property
-    def messages(self) -> tuple[Message, ...]:
-        return as_messages(self.utterances, self.plan.materials)
+    @abstractmethod
+    def content(self) -> list[Any]:
+        """All that could change a result, as JSON. Run ids hash it, so its layout must never change."""
+
+    def further_answers(self) -> list[Any]:
+        """Answers that are ToM targets although `content` leaves them out, as JSON."""
+        return []
+
+    def questions(self, player: int) -> tuple[Question, ...]:
+        """Those whose answers this player's view is to predict."""
+        return ()
+
+    def answers(self, task: Task) -> list[Answer]:
+        """Of both players, in order of time."""
+        return []
+
+    def paired_answers(self, task: Task) -> list[tuple[str, str]]:
+        """Player 1's and player 2's, wherever both answered one question."""
+        return []
+
+    def plan_quality(self, chosen: Set[Edge]) -> float | None:
+        """How good a whole plan is, from 0 to 100. None where a plan is simply right or wrong."""
+        return None
+
+    @property
+    def players_quality(self) -> float | None:
+        """The `plan_quality` that the players reached."""
+        return None
 
     @property
     def has_questions(self) -> bool:
-        return bool(self.pairs or (self.asks_unpaired and self.unpaired))
+        return any(map(self.questions, PLAYERS))
 
     @cached_property
-    def submissions(self) -> list[Submission]:
-        """Every record, paired or not, in order of time."""
-        return sorted([*self._paired, *self.unpaired], key=lambda own: own.record.second)
-
-    @cached_property
-    def _paired(self) -> list[Submission]:
-        return [Submission(player, pair.subjects, pair.record(player)) for pair in self.pairs for player in PLAYERS]
-
-    def partners_answers(self, player: int) -> list[Submission]:
-        """The records that are the questions and labels of this player's view."""
-        usable = self.unpaired if self.asks_unpaired else self._paired
-        return sorted((own for own in usable if own.player != player), key=lambda own: own.record.second)
+    def messages(self) -> tuple[Message, ...]:
+        return tuple(map(self.part(1).read, self.utterances))
 
     def view(self, player: int) -> View:
         return self._views[player]
@@ -99,14 +78,21 @@ class Game:
         return {player: self._view(player) for player in PLAYERS}
 
     def _view(self, player: int) -> View:
-        questions = tuple(
-            Question(own.record.second, own.subjects, tuple(_OPPOSITE[form] for form in own.record.forms))
-            for own in self.partners_answers(player)
-        )
-        plan = self.plan.hiding(self.hidden[player - 1])
         video = self.videos.get(f"player{player}")
-        return View(self.id, player, self.duration, plan, self.messages, questions, video)
+        return View(self.id, player, self.duration, self.part(player), self.messages, self.questions(player), video)
 
 
 def views_of(games: Iterable[Game]) -> list[View]:
     return [game.view(player) for game in games for player in PLAYERS]
+
+
+def target_edges(game: Game, player: int, task: Task) -> frozenset[Edge]:
+    return game.missing_edges(player if task is Task.OMK else partner_of(player))
+
+
+def target_answers(game: Game, player: int, task: Task) -> list[str]:
+    """The partner's answer to each question of the player's view."""
+    by_place = {
+        given.place: given.answer for given in game.answers(task) if given.player != player and given.place is not None
+    }
+    return [by_place[place] for place in range(len(by_place))]

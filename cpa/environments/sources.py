@@ -1,49 +1,65 @@
 """Turns what a user passes as --corpus into a corpus."""
 
 import os
-import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
 from cpa.core.corpus import Corpus
-from cpa.core.errors import CpaError, FormatError, readable
-from cpa.environments.crafting.mindcraft.game_folder import PLAN, SERVER_LOG, WEB_LOG
-from cpa.environments.crafting.mindcraft.reader import config_files, find_games, read_corpus
-from cpa.environments.crafting.simulator import GAMES, SIMULATED, simulate
+from cpa.core.errors import CpaError, FormatError, readable, suggest
+from cpa.core.game import Game
+from cpa.core.hashing import digest
+from cpa.core.reader import Reader
+from cpa.core.splits import balanced_split
+from cpa.environments.crafting.simulator import SIMULATED
+from cpa.environments.registry import downloads, readers
+from cpa.environments.simulated import is_simulated, simulated_corpus
 from cpa.files import places
-from cpa.files.archive import archive_name, is_archive, unpack, unpack_nested
-from cpa.files.workspace import digest, folder, home, user_path
-
-MINDCRAFT = "mindcraft"
-_OPTION = re.compile(r"(games|seed)=(\d{1,9})|(reveal)=(\d*\.?\d+)")
-
-
-def mindcraft_root() -> Path:
-    return home() / "corpora" / MINDCRAFT
-
-
-def is_simulated(source: str) -> bool:
-    return source.partition(":")[0] == SIMULATED
-
-
-def simulator_options(source: str) -> dict[str, float]:
-    """The options of a source such as simulated:games=20,reveal=0.5."""
-    options: dict[str, float] = {}
-    for option in filter(None, source.partition(":")[2].split(",")):
-        if not (match := _OPTION.fullmatch(option.strip())):
-            raise CpaError(f"{option!r} is not a simulator option. Write, say, simulated:games=40,seed=1,reveal=0.5.")
-        options[match[1] or match[3]] = float(match[2] or match[4])
-    return options
+from cpa.files.archive import archive_name, has_archive_name, is_archive, unpack, unpack_nested
+from cpa.files.downloads import corpus_root
+from cpa.files.workspace import file_stamp, folder, user_path
 
 
 def load_corpus(source: str | os.PathLike[str] = SIMULATED) -> Corpus:
-    """Opens "simulated", "mindcraft" (once downloaded), a folder or an archive. Unchanged files are read once."""
-    corpus = _load(source)
-    if not is_simulated(corpus.source):
-        places.remember(corpus.digest, corpus.source)
+    """Opens "simulated", a downloaded corpus by its name, or a file, folder or archive of games.
+
+    SOURCE:NAME opens a named subset. Unchanged files are read once.
+    """
+    if not isinstance(source, str | os.PathLike):
+        raise CpaError(f"{source!r:.80} is not a corpus. Give a path, {_named_corpora()}.")
+    if isinstance(source, str) and is_simulated(source):
+        return simulated_corpus(source)
+    whole, subset = split_subset(source) if isinstance(source, str) else (source, "")
+    corpus = _subset(_load(whole), subset) if subset else _load(whole)
+    places.remember(corpus.digest, corpus.source)
     return corpus
+
+
+def split_subset(source: str) -> tuple[str, str]:
+    """The source of the whole corpus, and the subset's name, if it names one."""
+    whole, _, subset = source.rpartition(":")
+    is_subset = whole and subset.isalpha() and not _path(source).exists()
+    if is_subset and (whole in downloads() or _path(whole).exists()):
+        return whole, subset
+    return source, ""
+
+
+def is_present(source: str) -> bool:
+    """Whether there is anything to open."""
+    return is_simulated(source) or _place(split_subset(source)[0]).exists()
+
+
+def corpus_files(corpus: Corpus) -> dict[str, Path]:
+    """The files that it is read from, by their names in a copy that reads the same. A simulated corpus has none."""
+    if is_simulated(corpus.source):
+        return {}
+    path = _place(split_subset(corpus.source)[0])
+    if path.is_file() and is_archive(path):
+        return {path.name: path}
+    reader, _ = _reader_of(path)
+    return reader.copy(path, corpus.name.replace(":", "-"))
 
 
 def as_source(path: Path) -> str:
@@ -51,87 +67,113 @@ def as_source(path: Path) -> str:
     return str(path) if readable(str(path)) == str(path) else path.as_uri()
 
 
-def _load(source: str | os.PathLike[str]) -> Corpus:
-    if not isinstance(source, str | os.PathLike):
-        raise CpaError(f"{source!r:.80} is not a corpus. Give a path, {SIMULATED} or {MINDCRAFT}.")
-    if isinstance(source, str) and is_simulated(source):
-        options = simulator_options(source)
-        return simulate(int(options.get("games", GAMES)), int(options.get("seed", 0)), options.get("reveal", 0.0))
-    if source == MINDCRAFT:
-        if not mindcraft_root().is_dir():
-            raise CpaError("The real MindCraft corpus is not in this workspace. Fetch it with `cpa download`.")
-        return _read(mindcraft_root(), MINDCRAFT, MINDCRAFT, _signature(mindcraft_root()))
-    path = _path(source)
-    if not str(source).strip() or not path.exists():
-        raise CpaError(f"{source}: no such folder or archive. A corpus is one of those, {SIMULATED} or {MINDCRAFT}.")
-    if path.is_dir():
-        return _read(path, as_source(path), None, _signature(path))
-    if not is_archive(path):
-        raise FormatError(path, "is neither a folder nor a zip or tar archive. Choose the folder of the games.")
-    version = digest([str(path), path.stat().st_size, path.stat().st_mtime_ns])
-    unpacked = folder("cache", "archives", version) / archive_name(path)
-    unpack(path, unpacked)
-    if not find_games(unpacked):
-        unpack_nested(unpacked)
-    if not find_games(unpacked):
-        raise FormatError(path, "holds no MindCraft games. Each game's folder needs an mcc_*.log and a plan_*.json.")
-    return _read_archive(unpacked, as_source(path), version)
-
-
-def corpus_files(corpus: Corpus) -> dict[str, Path]:
-    """The files that it is read from, by their names in a copy that reads the same. A simulated corpus has none."""
-    if is_simulated(corpus.source):
-        return {}
-    path = mindcraft_root() if corpus.source == MINDCRAFT else _path(corpus.source)
-    if path.is_file():
-        return {path.name: path}
-    folders, root = find_games(path), corpus.name.replace(":", "-")
-    files = {f"{root}/config/{name}": file for name, file in config_files(path, folders).items()}
-    for game in folders:
-        names = (name for pattern in (SERVER_LOG, WEB_LOG, PLAN, "*gif", "*npz") for name in game.matching(pattern))
-        files |= {
-            readable(f"{root}/data/{game.path.parent.name}/{game.name}/{name}"): game.path / name for name in names
-        }
-    return files
-
-
 def _path(source: str | os.PathLike[str]) -> Path:
     return user_path(os.fsdecode(unquote_to_bytes(str(source)[7:])) if str(source).startswith("file:///") else source)
 
 
-def with_reveal(corpus: Corpus, reveal: float) -> Corpus:
-    """The same simulated games, played with the simulator's dial at `reveal`."""
-    if not is_simulated(corpus.source):
+def _place(source: str | os.PathLike[str]) -> Path:
+    return corpus_root(str(source)) if source in downloads() else _path(source)
+
+
+def _named_corpora() -> str:
+    *others, last = SIMULATED, *downloads()
+    return f"{', '.join(others)} or {last}"
+
+
+def _load(source: str | os.PathLike[str]) -> Corpus:
+    path = _place(source)
+    if source in downloads():
+        download = downloads()[str(source)]
+        if not path.is_dir():
+            raise CpaError(
+                f"The real {download.title} corpus is not in this workspace. "
+                f"Fetch it with `cpa download {download.name}`."
+            )
+        return _read(*_reader_of(path), path, download.name, download.name)
+    if not str(source).strip() or not path.exists():
         raise CpaError(
-            f"Only the simulator has the reveal dial, and {corpus.name} is a folder. Use --corpus simulated."
+            f"{source}: no such folder or archive. A corpus is one of those, a file of games, {_named_corpora()}."
         )
-    return simulate(len(corpus.games), int(simulator_options(corpus.source).get("seed", 0)), reveal)
+    if path.is_file() and is_archive(path):
+        return _load_archive(path)
+    return _read(*_reader_of(path), path, as_source(path), None)
 
 
-def _signature(path: Path) -> str:
-    """Changes when a file of the corpus does."""
-    folders = find_games(path)
-    files = [game.path / name for game in folders for name in game.files]
-    files += config_files(path, folders).values() if folders else []
-    stats = ((file, file.stat()) for file in files if file.exists())
-    return digest([[str(file), stat.st_size, stat.st_mtime_ns] for file, stat in stats])
+def _claim(path: Path) -> tuple[Reader, str] | None:
+    """The reader that takes this path, and a signature that changes when one of its files does."""
+    for reader in readers():
+        if files := reader.files(path):
+            return reader, digest([[str(file), file_stamp(file)] for file in files])
+    return None
+
+
+def _no_games(path: Path) -> FormatError:
+    kinds = " and ".join(f"no {reader.title} games" for reader in readers())
+    expected = " ".join(reader.expects for reader in readers())
+    return FormatError(path, f"holds {kinds}. {expected} Check the path, or write an example with `cpa simulate OUT`.")
+
+
+def _reader_of(path: Path) -> tuple[Reader, str]:
+    if claim := _claim(path):
+        return claim
+    if path.is_file():
+        expected = " ".join(reader.expects for reader in readers())
+        raise FormatError(path, f"is neither a folder, a zip or tar archive, nor a file of games. {expected}")
+    if archives := sorted(file.name for file in path.iterdir() if has_archive_name(file)):
+        raise FormatError(path, f"holds no games, but the archive {archives[0]}. Open that, or unpack it here.")
+    raise _no_games(path)
 
 
 @lru_cache(maxsize=4)
-def _read(path: Path, source: str, name: str | None, signature: str) -> Corpus:
+def _read(reader: Reader, signature: str, path: Path, source: str, name: str | None) -> Corpus:
     """`signature` is there to be part of the cache's key."""
-    return read_corpus(path, source, name)
+    return reader.read(path, source, name)
+
+
+def _load_archive(path: Path) -> Corpus:
+    version = digest([str(path), path.stat().st_size, path.stat().st_mtime_ns])
+    unpacked = folder("cache", "archives", version) / archive_name(path)
+    unpack(path, unpacked)
+    if not _claim(unpacked):
+        unpack_nested(unpacked)
+    if not (claim := _claim(unpacked)):
+        raise _no_games(path)
+    return _read_archive(claim[0], unpacked, as_source(path))
 
 
 @lru_cache(maxsize=4)
-def _read_archive(unpacked: Path, source: str, version: str) -> Corpus:
+def _read_archive(reader: Reader, unpacked: Path, source: str) -> Corpus:
     """Its messages name the archive, and not the cache that it was unpacked into."""
 
     def named(message: object) -> str:
         return str(message).replace(readable(str(unpacked)), source)
 
     try:
-        corpus = read_corpus(unpacked, source)
+        corpus = reader.read(unpacked, source, None)
     except CpaError as error:
         raise CpaError(named(error)) from None
     return replace(corpus, skipped=tuple(map(named, corpus.skipped)), warnings=tuple(map(named, corpus.warnings)))
+
+
+def _subsets(corpus: Corpus) -> dict[str, Callable[[Game], bool]]:
+    own_readers = [reader for reader in readers() if reader.environment is corpus.environment]
+    return {name: belongs for reader in own_readers for name, belongs in reader.subsets.items()}
+
+
+def subsets_of(corpus: Corpus) -> list[str]:
+    """The sources of its named subsets, as far as they hold some of its games and not all."""
+    sizes = {name: sum(map(belongs, corpus.games)) for name, belongs in _subsets(corpus).items()}
+    return [f"{corpus.source}:{name}" for name, size in sizes.items() if 0 < size < len(corpus.games)]
+
+
+@lru_cache(maxsize=4)
+def _subset(corpus: Corpus, name: str) -> Corpus:
+    """It is split afresh, so that it is the same corpus as a file with those games alone."""
+    subsets = _subsets(corpus)
+    if name not in subsets:
+        raise CpaError(f"{corpus.name} has no subset {name!r}. {suggest(name, subsets) or 'Leave it out.'}")
+    games = tuple(filter(subsets[name], corpus.games))
+    if not games:
+        raise CpaError(f"{corpus.name} has no games of the subset {name!r}. Leave it out, or open the whole corpus.")
+    label = f"{corpus.name.removesuffix(f':{name}')}:{name}"
+    return replace(corpus, name=label, source=f"{corpus.source}:{name}", games=games, splits=balanced_split(games))

@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from cpa.core.errors import CpaError, suggest
+from cpa.core.hashing import digest
 from cpa.core.tasks import Task
 from cpa.evaluation.conditions import Condition, Run, condition_of, unswept
 from cpa.evaluation.results import Results, Setup, control_conditions
-from cpa.files.workspace import digest
 from cpa.runs.spec import FIELDS, NO_TOM, flag
+from cpa.runs.spec_parsing import task_in
 
 _FOLDS = 5
 
@@ -62,7 +63,7 @@ class Contender:
 def contenders(results: Results, task: Task) -> list[Contender]:
     """Models first, the best on validation leading; then each setting of a sweep; then the controls."""
     models, settings = [], []
-    for setup in results.setups or [Setup()]:
+    for setup in results.setups or [results.usual_setup]:
         for condition in results.conditions(setup, task):
             sweep = results.sweeps.get((unswept(condition.spec), setup.folds), ()) if condition.swept > 1 else ()
             models.append(Contender(condition, setup.folds, sweep))
@@ -120,6 +121,7 @@ def find_contender(results: Results, task: Task, name: str, beside: Contender | 
 
     A model's name stands for its plainest form. It takes the folds of `beside` if it can, and else the most.
     """
+    task_in(results.corpus.environment, task)
     offered, (model, *settings) = contenders(results, task), [part.strip() for part in name.split(",")]
     if found := _of_runs(results, task, [model, *settings]):
         return found

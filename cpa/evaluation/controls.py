@@ -6,27 +6,33 @@ from functools import lru_cache
 import pandas as pd
 
 from cpa.core.corpus import Corpus
+from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, suggest
-from cpa.core.game import Game, View, views_of
+from cpa.core.game import Game, views_of
 from cpa.core.splits import ALL, TRAINING, VALIDATION
 from cpa.core.tasks import Task
-from cpa.predictors import registry
+from cpa.core.view import View
 from cpa.predictors.interface.predictor import Inputs, Predictor
 from cpa.predictors.predictions import Rows, predictions_table
+from cpa.predictors.shipped import control_names, shipped
 from cpa.runs import predicting
+from cpa.runs.oracle import labelled_inputs
 from cpa.runs.scoring import f1, score
 from cpa.runs.spec import RunSpec
 
 
-def controls_of(task: Task) -> tuple[str, ...]:
+def controls_of(task: Task, environment: Environment) -> tuple[str, ...]:
     """The first is the trivial one: accept every candidate, or give the majority answer."""
-    return tuple(name for name in registry.CONTROLS if task in registry.shipped(name).tasks)
+    names = control_names(environment.name) if task in environment.tasks else ()
+    return tuple(name for name in names if task in shipped(name, environment.name).tasks)
 
 
-def control_spec(name: str, task: Task) -> RunSpec:
-    if name not in controls_of(task):
-        raise CpaError(f"{name!r} is not a control for {task}. {suggest(name, controls_of(task))}")
-    return RunSpec(task, declared := registry.shipped(name), modalities=declared.modalities)
+def control_spec(name: str, task: Task, environment: Environment) -> RunSpec:
+    offered = controls_of(task, environment)
+    if name not in offered:
+        raise CpaError(f"{name!r} is not a control for {task} in {environment.name} games. {suggest(name, offered)}")
+    declared = shipped(name, environment.name)
+    return RunSpec(task, declared, modalities=declared.modalities, environment=environment.name)
 
 
 def can_fit(task: Task, corpus: Corpus, fold: str | None = None) -> bool:
@@ -36,7 +42,7 @@ def can_fit(task: Task, corpus: Corpus, fold: str | None = None) -> bool:
 
 @lru_cache(maxsize=128)
 def _fitted(name: str, task: Task, corpus: Corpus, fold: str | None) -> Predictor:
-    control = predicting.build(spec := replace(control_spec(name, task), fold=fold))
+    control = predicting.build(spec := replace(control_spec(name, task, corpus.environment), fold=fold))
     if not can_fit(task, corpus, fold):
         raise CpaError(f"The {name} control needs pop-up questions in the training games. Choose another corpus.")
     if spec.predictor.trains:
@@ -45,8 +51,18 @@ def _fitted(name: str, task: Task, corpus: Corpus, fold: str | None) -> Predicto
 
 
 def control_rows(name: str, task: Task, corpus: Corpus, views: list[View], fold: str | None = None) -> list[Rows]:
-    control, spec = _fitted(name, task, corpus, fold), control_spec(name, task)
-    return predicting.predict(control, [Inputs(predicting.visible(view, spec)) for view in views])
+    spec = control_spec(name, task, corpus.environment)
+    visible = [predicting.visible(view, spec) for view in views]
+    inputs = labelled_inputs(spec, corpus, visible) if spec.is_oracle else list(map(Inputs, visible))
+    return predicting.predict(_fitted(name, task, corpus, fold), inputs)
+
+
+@lru_cache(maxsize=64)
+def control_plans(name: str, corpus: Corpus) -> pd.DataFrame:
+    """The whole plans that it chooses, if it does."""
+    spec = control_spec(name, Task.OMK, corpus.environment)
+    views = [predicting.visible(view, spec) for view in views_of(corpus.games)]
+    return predicting.choose_plans(_fitted(name, Task.OMK, corpus, None), views)
 
 
 def _games(corpus: Corpus, split: str, fold: str | None) -> list[Game]:
@@ -69,9 +85,11 @@ def control_scores(name: str, task: Task, corpus: Corpus, split: str = ALL, fold
 
 @lru_cache(maxsize=512)
 def trivial_validation_f1(task: Task, corpus: Corpus, fold: str | None) -> float:
-    return f1(control_scores(controls_of(task)[0], task, corpus, VALIDATION, fold)) or 0.0
+    return f1(control_scores(controls_of(task, corpus.environment)[0], task, corpus, VALIDATION, fold)) or 0.0
 
 
 def lacks(spec: RunSpec, corpus: Corpus) -> str:
-    """What must be said beside a predictor that reads move labels, on a corpus without any."""
-    return " (needs move labels, which this corpus lacks)" * ("M" in spec.modalities and not corpus.has_moves)
+    """What must be said beside a predictor that reads moves, on a corpus without any."""
+    if "M" not in spec.modalities or corpus.has_moves:
+        return ""
+    return f" (needs {corpus.environment.modalities['M']}, which this corpus lacks)"

@@ -5,15 +5,15 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from cpa.core.game import target_edges
+from cpa.core.players import PLAYERS
 from cpa.core.splits import TEST
-from cpa.core.tasks import target_edges
-from cpa.environments.crafting.vocabulary import PLAYERS
 from cpa.evaluation.conditions import Condition
 from cpa.evaluation.controls import control_predictions
 from cpa.predictors.predictions import with_truth
 
 _BINS = 10
-_EDGE = ["game", "player", "ingredient", "product"]
+_EDGE = ["game", "player", "source", "target"]
 
 
 def _predictions(condition: Condition, seed: int) -> pd.DataFrame:
@@ -37,7 +37,9 @@ def judged_rows(condition: Condition) -> pd.DataFrame:
     for seed, test in condition.tests.items():
         games = [condition.corpus.game(game) for game in test["game"].unique()]
         table = with_truth(_predictions(condition, seed).reset_index(drop=True), task, games)
-        if not task.is_tom:
+        if task.is_tom:
+            table["question"] = table.groupby(["game", "player"]).cumcount()
+        else:
             missing = [
                 (game.id, n, *edge) for game in games for n in PLAYERS for edge in sorted(target_edges(game, n, task))
             ]

@@ -84,13 +84,13 @@ class Pair:
 
     @property
     def cautions(self) -> list[str]:
-        found = []
+        found, environment = [], self.a.condition.corpus.environment
         for name, side in (("A", self.a), ("B", self.b)):
             spec, seeds = side.condition.spec, list(side.condition.tests)
             notes = {
                 "has one seed, so the interval is for that run, and says nothing of other seeds": spec.is_seeded
                 and len(seeds) == 1,
-                "reads move labels, which know more than was said": "M" in spec.modalities,
+                f"reads {environment.modalities.get('M')}, which {environment.moves_caution}": "M" in spec.modalities,
                 "is given true answers, as an oracle": spec.tom_input == "labels",
                 "learnt nothing that beats the trivial control": side.condition.learnt_nothing,
             }
@@ -124,7 +124,7 @@ class Pair:
         ]
         keys = [
             name
-            for name in ("game", "player", "ingredient", "product", "second", "missing", "answer")
+            for name in ("game", "player", "source", "target", "question", "second", "missing", "answer")
             if name in sides[0]
         ]
         right = pd.concat(

@@ -19,15 +19,16 @@ from cpa.evaluation.statistics import SEEDLESS
 from cpa.files.workspace import home
 from cpa.predictors.interface.sizes import SIZES
 from cpa.runs.jobs import Inference, Probing, Training
-from cpa.runs.spec import RunSpec, make_spec
+from cpa.runs.spec import RunSpec
+from cpa.runs.spec_parsing import make_spec
 from cpa.runs.store import StoredJob, finished_jobs
 
 SEEDS = (1, 42, 123)
 
 
 @lru_cache(maxsize=4096)
-def _spec(**fields: Any) -> RunSpec:
-    return make_spec(fields, drop_inapplicable=True)
+def _spec(corpus: Corpus, **fields: Any) -> RunSpec:
+    return make_spec(fields, corpus, drop_inapplicable=True)
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,8 @@ class Setup:
     def fold_names(self) -> list[str | None]:
         return [f"{fold}/{self.folds}" for fold in range(1, self.folds + 1)] if self.folds else [None]
 
-    def spec(self, task: str, **fields: Any) -> RunSpec:
-        return _spec(task=task, size=self.size, epochs=self.epochs, text_encoder=self.text_encoder, **fields)
+    def spec(self, corpus: Corpus, task: str, **fields: Any) -> RunSpec:
+        return _spec(corpus, task=task, size=self.size, epochs=self.epochs, text_encoder=self.text_encoder, **fields)
 
     def runs_of(self, spec: RunSpec, seeds: Iterable[int] = SEEDS) -> list[RunSpec]:
         return list(dict.fromkeys(replace(spec, seed=seed, fold=fold) for seed in seeds for fold in self.fold_names))
@@ -107,9 +108,15 @@ class Results:
 
     @cached_property
     def setups(self) -> list[Setup]:
-        """The one with the most conditions first."""
+        """Those with the environment's own number of folds first, if it has one. Then those with most conditions."""
         found = dict.fromkeys(Setup.of(sweep[0].runs[0].spec) for sweep in self.sweeps.values())
-        return sorted(found, key=lambda setup: -len(self.specs(setup)))
+        usual = self.corpus.environment.folds
+        return sorted(found, key=lambda setup: (bool(usual) and setup.folds != usual, -len(self.specs(setup))))
+
+    @property
+    def usual_setup(self) -> Setup:
+        """What pages show and offer before there are any runs."""
+        return Setup(folds=self.corpus.environment.folds)
 
     def specs(self, setup: Setup) -> list[RunSpec]:
         return [spec for spec, folds in self.sweeps if folds == setup.folds and setup.admits(spec)]
@@ -146,9 +153,11 @@ def control_conditions(corpus: Corpus, task: Task, setup: Setup) -> list[Conditi
         def scored() -> Iterator[tuple[int, pd.DataFrame]]:
             return ((SEEDLESS, control_scores(name, task, corpus, TEST, fold)) for fold in setup.fold_names)
 
-        return Condition(control_spec(name, task), corpus, scored=scored, control_folds=tuple(setup.fold_names))
+        return Condition(
+            control_spec(name, task, corpus.environment), corpus, scored=scored, control_folds=tuple(setup.fold_names)
+        )
 
-    found = [own for own in map(condition, controls_of(task)) if own.tests]
+    found = [own for own in map(condition, controls_of(task, corpus.environment)) if own.tests]
     return sorted(found, key=lambda own: (own.spec.reads("M") and not corpus.has_moves, -own.f1))
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from cpa.core.corpus import Corpus
 from cpa.core.tasks import Task
 from cpa.evaluation.conditions import Condition
+from cpa.evaluation.plan_quality import plan_quality_by_game
 from cpa.evaluation.results import Results, Setup, control_conditions
 from cpa.evaluation.verdict import Comparison, compare
 from cpa.runs.scoring import human_score, nothing_to_find
@@ -32,8 +33,8 @@ def human_f1(corpus: Corpus, setup: Setup, task: Task) -> float | None:
 
 
 def human_note(corpus: Corpus) -> str:
-    if not any(game.pairs for game in corpus.games):
-        return "The human score is undefined: it is the agreement of both players, and no pop-up has both answers."
+    if not any(game.paired_answers(task) for task in corpus.environment.tom_tasks for game in corpus.games):
+        return corpus.environment.questions_note
     players = "simulated agents" if corpus.simulated else "players"
     return f"human: the {players}' own answers, scored against their partners'."
 
@@ -64,6 +65,13 @@ def against_controls(results: Results, setup: Setup, task: Task) -> list[tuple[C
     return found
 
 
+def _plan_quality_cell(condition: Condition) -> dict[str, float | None]:
+    if not condition.corpus.environment.has_plan_quality:
+        return {}
+    qualities = plan_quality_by_game(condition)
+    return {"plan_quality": None if qualities.empty else float(qualities.to_numpy().mean())}
+
+
 def score_row(condition: Condition) -> dict[str, Any]:
     spec, test, epochs = condition.spec, next(iter(condition.tests.values())), condition.kept_epochs
     low, high = condition.interval or (None, None)
@@ -91,14 +99,14 @@ def score_row(condition: Condition) -> dict[str, Any]:
         "learnt_nothing": condition.learnt_nothing,
         "unreadable_replies": condition.replies[0],
         "runs": " ".join(run.entry.id for run in condition.runs),
-    }
+    } | _plan_quality_cell(condition)
 
 
 def score_table(results: Results) -> pd.DataFrame:
     """A row for each set-up, task and predictor, controls included."""
     return pd.DataFrame(
         {"corpus": results.corpus.name, "setup": setup.id, "folds": setup.folds} | score_row(condition)
-        for setup in results.setups or [Setup()]
-        for task in Task
+        for setup in results.setups or [results.usual_setup]
+        for task in results.corpus.environment.tasks
         for condition in (*results.conditions(setup, task), *control_conditions(results.corpus, task, setup))
     )

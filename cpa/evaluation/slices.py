@@ -8,34 +8,14 @@ import numpy as np
 import pandas as pd
 
 from cpa.core.corpus import Corpus
-from cpa.core.game import Game
+from cpa.core.players import PLAYERS
 from cpa.core.tasks import Task
-from cpa.environments.crafting.conversation import read_turns
-from cpa.environments.crafting.vocabulary import PLAYERS, partner_of, spoken
 from cpa.evaluation.conditions import Condition
 from cpa.evaluation.edges import judged_rows
 from cpa.evaluation.pairing import compare_shares, shares
 from cpa.evaluation.statistics import interval
 from cpa.evaluation.verdict import MARGIN, Comparison
-
-_MEASURES = {
-    "plan size": (lambda game: len(game.plan.nodes), "materials"),
-    "game length": (lambda game: -(-game.duration // 60), "min"),
-    "amount of chat": (lambda game: len(game.utterances), "messages"),
-}
-
-
-@lru_cache(maxsize=4096)
-def _talk_of(game: Game) -> dict[str, tuple[bool, bool]]:
-    """For each recipe: whether a message or its label gave both ingredients, and whether one who lacks it asked."""
-    turns = [*read_turns(game.messages), *read_turns(game.view(1).without("M").utterances)]
-    return {
-        made: (
-            any(set(parts) <= set(turn.named) for turn in turns),
-            any(turn.asks and turn.product == made and made in game.hidden[turn.speaker - 1] for turn in turns),
-        )
-        for made, parts in game.plan.recipes.items()
-    }
+from cpa.predictors.predictions import with_end_names
 
 
 def _thirds(values: pd.Series, unit: str) -> pd.Series:
@@ -49,35 +29,20 @@ def _thirds(values: pd.Series, unit: str) -> pd.Series:
 @lru_cache(maxsize=16)
 def slice_table(corpus: Corpus, task: Task) -> pd.DataFrame:
     """A row for each view, or each question, and a column for each way to slice them."""
-    rows = []
-    for game, player in ((game, player) for game in corpus.games for player in PLAYERS):
-        if task.is_tom:
-            rows += [
-                {"game": game.id, "player": player, "second": own.record.second}
-                | {"question form": "about themselves" if own.record.forms[task.slot] == "self" else "about the other"}
-                | {
-                    "true answer": "a material"
-                    if own.record.answers[task.slot] in game.plan.materials
-                    else spoken(own.record.answers[task.slot])
-                }
-                for own in game.partners_answers(player)
-            ]
-            continue
-        talk = [_talk_of(game)[made] for made in game.hidden[(player if task is Task.OMK else partner_of(player)) - 1]]
-        stated = "all stated" if all(stated for stated, _ in talk) else "one never stated"
-        asked = "asked for" if any(asked for _, asked in talk) else "not asked for"
-        rows.append(
-            {
-                "game": game.id,
-                "player": player,
-                "recipes": stated if talk else "nothing hidden",
-                "asking": asked if talk else None,
-            }
-        )
+    environment, rows = corpus.environment, []
+    for game in corpus.games:
+        for player in PLAYERS:
+            view = {"game": game.id, "player": player}
+            if task.is_tom:
+                questions = enumerate(environment.question_slices(game, player, task))
+                rows += [{**view, "question": place, **slices} for place, slices in questions]
+            else:
+                rows.append({**view, **environment.view_slices(game, player, task)})
     table = pd.DataFrame(rows)
-    for name, (measure, unit) in _MEASURES.items():
-        table[name] = table["game"].map(_thirds(pd.Series({game.id: measure(game) for game in corpus.games}), unit))
-    return table.drop_duplicates([name for name in ("game", "player", "second") if name in table])
+    for measure in environment.measures:
+        by_game = pd.Series({game.id: measure.of(game) for game in corpus.games})
+        table[measure.name] = table["game"].map(_thirds(by_game, measure.unit))
+    return table
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +74,7 @@ def _sliced(condition: Condition, games: Sequence[str]) -> pd.DataFrame:
 def _slices(conditions: Sequence[Condition], games: Sequence[str], margin: float) -> Iterator[Slice]:
     tables = [_sliced(condition, games) for condition in conditions]
     kinds = slice_table(conditions[0].corpus, conditions[0].spec.task).columns.drop(
-        ["game", "player", "second"], errors="ignore"
+        ["game", "player", "question"], errors="ignore"
     )
     for kind in kinds:
         for value in tables[0][kind].dropna().sort_values().unique():
@@ -136,14 +101,10 @@ def edge_table(condition: Condition, games: Sequence[str]) -> pd.DataFrame:
     """Every edge or question of these games, with its truth and slices."""
     corpus, rows = condition.corpus, judged_rows(condition)
     table = rows[rows["game"].isin(games)].merge(slice_table(corpus, condition.spec.task))
-    if "product" in table:
-        talk = [
-            _talk_of(corpus.game(game)).get(made, (False, False))
-            for game, made in zip(table["game"], table["product"], strict=True)
-        ]
-        table = table.assign(
-            recipe_stated=[stated for stated, _ in talk], recipe_asked_for=[asked for _, asked in talk]
-        )
-    return table.assign(
-        seed=table["seed"].where(table["seed"] >= 0).astype("Int64"), predictor=condition.label, corpus=corpus.name
-    )
+    if not condition.spec.task.is_tom:
+        edges = table[["game", "source", "target"]].itertuples(index=False)
+        facts = [corpus.environment.edge_facts(corpus.game(game), (source, target)) for game, source, target in edges]
+        table = table.join(pd.DataFrame(facts, index=table.index))
+    seeds = table["seed"].where(table["seed"] >= 0).astype("Int64")
+    table = table.assign(seed=seeds, predictor=condition.label, corpus=corpus.name)
+    return with_end_names(table, corpus.environment)

@@ -140,13 +140,15 @@ def sources(results: Results, task: Task) -> list[Source]:
         )  # One lucky seed does not put a model first.
         return unfair, "M" in run.spec.modalities, bool(run.fold), -usual, -(run.summary.get("validation_f1") or 0)
 
-    def control_rank(control: Source) -> tuple[bool, float]:
-        return control.spec.reads("M"), -(f1(control_scores(control.id, task, corpus, VALIDATION, None)) or 0)
+    def control_rank(control: Source) -> tuple[bool, bool, float]:
+        validation_f1 = f1(control_scores(control.id, task, corpus, VALIDATION, None)) or 0
+        return control.spec.is_oracle, control.spec.reads("M"), -validation_f1
 
     stored = [
         sorted((run for run in own if run.spec.task is task), key=rank) for own in (results.runs, results.inferences)
     ]
-    controls = [Source(control_spec(name, task), corpus) for name in controls_of(task) if can_fit(task, corpus)]
+    names = controls_of(task, corpus.environment) if can_fit(task, corpus) else ()
+    controls = [Source(control_spec(name, task, corpus.environment), corpus) for name in names]
     found = [*(Source.of(run) for own in stored for run in own), *sorted(controls, key=control_rank)]
     return sorted(found, key=lambda source: bool(lacks(source.spec, corpus)))
 
@@ -172,9 +174,10 @@ def seen_games(run: str) -> dict[str, str]:
 def inference_warnings(job: Inference, corpus: Corpus) -> list[str]:
     """What makes this inference's scores misleading."""
     trained = StoredJob(job.run).training()
+    trained.require_environment_of(corpus)
     spec, run = trained.spec, f"run {job.run}"
     absent = {
-        "move labels": "M" in spec.modalities and not corpus.has_moves,
+        corpus.environment.modalities.get("M"): "M" in spec.modalities and not corpus.has_moves,
         "video": "V" in spec.modalities and not corpus.has_video,
         "pop-up questions": (spec.task.is_tom or spec.tom != NO_TOM) and not corpus.has_questions,
     }

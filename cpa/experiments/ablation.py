@@ -1,6 +1,6 @@
-"""The eight ToM subsets of one model, each against no ToM."""
+"""The ToM subsets of one model, each against no ToM."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -8,14 +8,16 @@ import pandas as pd
 
 from cpa.core.corpus import Corpus
 from cpa.core.tasks import CPA_TASKS, Task
+from cpa.environments.registry import environment_named
 from cpa.evaluation.conditions import Condition, Run, best_of
 from cpa.evaluation.results import Results, Setup, control_conditions
 from cpa.evaluation.statistics import paired
 from cpa.evaluation.verdict import MARGIN, Comparison, compare
 from cpa.predictors import registry
 from cpa.predictors.interface.declaration import Declaration
+from cpa.predictors.shipped import MODELS
 from cpa.runs.legacy.vintage import CURRENT, Vintage
-from cpa.runs.spec import NO_TOM, TOM_SUBSETS, RunSpec
+from cpa.runs.spec import NO_TOM, RunSpec, tom_subsets
 
 OVERALL = "overall"
 MEASURES = ("omk", "pmk", OVERALL)
@@ -48,13 +50,24 @@ class Family:
     tom_input: str = "features"
     variants: tuple[tuple[str, Any], ...] = ()
     vintage: Vintage = CURRENT
+    environment: str = field(kw_only=True)
 
     @staticmethod
     def of(spec: RunSpec, setup: Setup, tom_input: str = "features") -> "Family":
-        return Family(setup, spec.predictor, spec.modalities, tom_input, spec.variants, spec.vintage)
+        return Family(
+            setup, spec.predictor, spec.modalities, tom_input, spec.variants, spec.vintage, environment=spec.environment
+        )
 
     def spec(self, task: str, tom: str = NO_TOM) -> RunSpec:
         return _spec(self, Task(task), tom)
+
+    @property
+    def tom_tasks(self) -> tuple[Task, ...]:
+        return environment_named(self.environment).tom_tasks
+
+    @property
+    def subsets(self) -> tuple[str, ...]:
+        return tom_subsets(environment_named(self.environment))
 
     def has(self, task: str) -> bool:
         """A variant of OMK alone, such as naive sampling, has no PMK runs of its own."""
@@ -85,12 +98,13 @@ def _spec(family: Family, task: Task, tom: str) -> RunSpec:
         text_encoder=setup.text_encoder if family.predictor.neural else None,
         options=family.variants,
         vintage=family.vintage,
+        environment=family.environment,
     )
 
 
 def model_order(predictor: Declaration) -> tuple[int, str]:
     """The shipped models as the registry lists them, then the others by name."""
-    shipped = list(registry.MODELS)
+    shipped = list(MODELS)
     return shipped.index(predictor.name) if predictor.kind == "model" else len(shipped), predictor.name
 
 
@@ -126,7 +140,7 @@ class Ablation:
 
 def _subsets(results: Results, family: Family, task: Task) -> dict[str, Condition]:
     """Each at the best of the settings that all subsets have, so that none gains from a wider sweep."""
-    sweeps = {tom: results.sweeps.get((family.spec(task, tom), family.setup.folds)) for tom in TOM_SUBSETS}
+    sweeps = {tom: results.sweeps.get((family.spec(task, tom), family.setup.folds)) for tom in family.subsets}
     present = {tom: sweep for tom, sweep in sweeps.items() if sweep and family.has(task)}
     settings = [{setting.spec.options for setting in sweep} for sweep in present.values()]
     shared = set.intersection(*settings) if settings else set()
@@ -138,7 +152,9 @@ def _subsets(results: Results, family: Family, task: Task) -> dict[str, Conditio
 
 def ablation(results: Results, family: Family, measure: str, margin: float = MARGIN) -> Ablation:
     by_task = [_subsets(results, family, task) for task in tasks_of(measure)]
-    finished = [(tom, tuple(own[tom] for own in by_task)) for tom in TOM_SUBSETS if all(tom in own for own in by_task)]
+    finished = [
+        (tom, tuple(own[tom] for own in by_task)) for tom in family.subsets if all(tom in own for own in by_task)
+    ]
     return _ablation(family, measure, margin, tuple(finished))
 
 
@@ -157,7 +173,7 @@ def _ablation(
         subset: sum(own.metrics["accepted"] for own in found) / len(found) for subset, found in conditions.items()
     }
     with_tom = {subset: table for subset, table in scores.items() if subset != NO_TOM}
-    comparisons = compare(with_tom, scores[NO_TOM], margin, len(TOM_SUBSETS) - 1) if NO_TOM in scores else {}
+    comparisons = compare(with_tom, scores[NO_TOM], margin, len(family.subsets) - 1) if NO_TOM in scores else {}
     for subset, comparison in comparisons.items():
         untrained = all(own.learnt_nothing for own in (*conditions[NO_TOM], *conditions[subset]))
         comparisons[subset] = replace(comparison, untrained=untrained)
@@ -167,7 +183,7 @@ def _ablation(
 def missing_specs(results: Results, family: Family) -> list[RunSpec]:
     """The runs that a whole ablation still lacks."""
     have = {run.spec for run in results.runs}
-    specs = [family.spec(task, subset) for task in CPA_TASKS if family.has(task) for subset in TOM_SUBSETS]
+    specs = [family.spec(task, subset) for task in CPA_TASKS if family.has(task) for subset in family.subsets]
     return [run for spec in specs for run in family.setup.runs_of(spec) if run not in have and family.is_current]
 
 

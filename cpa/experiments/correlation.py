@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import pandas as pd
 
-from cpa.core.tasks import CPA_TASKS, TOM_TASKS, Task
+from cpa.core.tasks import CPA_TASKS, Task
 from cpa.evaluation.conditions import Condition, condition_of
 from cpa.evaluation.results import Results
 from cpa.evaluation.statistics import TOLERANCE, Correlation, correlate
@@ -52,5 +52,5 @@ def _panel(
 
 @lru_cache(maxsize=32)
 def panels(results: Results, family: Family, over_seeds: bool = False) -> list[CorrelationPanel]:
-    found = (_panel(results, family, tom, cpa, over_seeds) for cpa in CPA_TASKS for tom in TOM_TASKS)
+    found = (_panel(results, family, tom, cpa, over_seeds) for cpa in CPA_TASKS for tom in family.tom_tasks)
     return [panel for panel in found if panel]

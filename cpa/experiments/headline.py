@@ -7,7 +7,6 @@ from cpa.evaluation.scoreboard import standings
 from cpa.evaluation.verdict import Comparison, Verdict, signed
 from cpa.experiments.ablation import OVERALL, ablation, families
 from cpa.experiments.mechanisms import effects
-from cpa.runs.spec import TOM_SUBSETS
 
 _NO_CHAT = "a rule that reads no chat"
 _SAYS = {
@@ -46,15 +45,16 @@ def _by_role(results: Results, setup: Setup) -> dict[str, tuple[Condition, Condi
 
 def scores_sentence(results: Results) -> str:
     found = max(
-        (_by_role(results, setup) for setup in results.setups or [Setup()]),
+        (_by_role(results, setup) for setup in results.setups or [results.usual_setup]),
         key=lambda own: (len(own), sum(len(c.by_game.columns) for c, _ in own.values())),
     )
     if not found:
         return ""
     (first, (omk, pmk)), *others = found.items()
-    source = (
-        "" if first == _NO_CHAT else ", from the move labels," if omk.spec.reads("M") else ", from the words alone,"
-    )
+    source = ""
+    if first != _NO_CHAT:
+        modalities = results.corpus.environment.modalities
+        source = f", from the {modalities['M']}," if omk.spec.reads("M") else ", from the words alone,"
     rest = " and ".join(f"{role} {own.f1:.0f} and {theirs.f1:.0f}" for role, (own, theirs) in others)
     return (
         f"On {len(omk.by_game.columns)} {'simulated ' * results.corpus.simulated}test games, "
@@ -78,7 +78,7 @@ def tom_sentence(results: Results) -> str:
                 effect.mechanism.name, effect.mechanism.whole.predictor.role, effect.comparison
             )
         for family in (own for own in families(results, setup, "features") if own.predictor.role and not own.variants):
-            if comparison := ablation(results, family, OVERALL).comparisons.get(TOM_SUBSETS[-1]):
+            if comparison := ablation(results, family, OVERALL).comparisons.get(family.subsets[-1]):
                 parts["features"] = _effect("ToM input", family.predictor.role, comparison)
     text = "; ".join(parts[kind] for kind in ("mechanism", "features") if kind in parts)
     return f"{text[:1].upper()}{text[1:]}." if text else ""

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+from cpa.core.environment import Environment
 from cpa.core.tasks import CPA_TASKS
 from cpa.evaluation.conditions import Condition
 from cpa.evaluation.results import Results, Setup
 from cpa.evaluation.verdict import MARGIN, Comparison, compare
 from cpa.experiments.ablation import MEASURES, Family, mean_scores, tasks_of
-from cpa.predictors import registry
+from cpa.predictors.shipped import models_in
 from cpa.runs.spec import RunSpec
 
 FOLDS = 5
@@ -34,19 +35,19 @@ class Effect:
     comparison: Comparison
 
 
-def mechanisms(setup: Setup) -> list[Mechanism]:
+def mechanisms(setup: Setup, environment: Environment) -> list[Mechanism]:
     """Those that the shipped models declare. They are cheap, so they are always cross-validated."""
     setup, found = replace(setup, folds=setup.folds or FOLDS), []
-    for declared in map(registry.shipped, registry.MODELS):
+    for declared in models_in(environment.name):
         for option in (option for option in declared.options if "ablates" in option.schema):
-            whole = Family(setup, declared, declared.modalities)
+            whole = Family(setup, declared, declared.modalities, environment=environment.name)
             found.append(Mechanism(option.schema["ablates"], whole, replace(whole, variants=((option.name, False),))))
     return found
 
 
 def effects(results: Results, setup: Setup, margin: float = MARGIN) -> list[Effect]:
     found = []
-    for mechanism in mechanisms(setup):
+    for mechanism in mechanisms(setup, results.corpus.environment):
         for measure in MEASURES:
             tasks = tasks_of(measure)
             whole, ablated = (

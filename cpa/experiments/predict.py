@@ -13,9 +13,9 @@ from cpa.devices.available import check_device
 from cpa.evaluation.controls import control_rows, control_spec, lacks
 from cpa.evaluation.sources import inference_warnings
 from cpa.predictors.predictions import predictions_table, with_truth
-from cpa.predictors.registry import CONTROLS
+from cpa.predictors.shipped import control_names, is_control
 from cpa.runs.jobs import CorpusRef, Inference
-from cpa.runs.spec import FIELDS
+from cpa.runs.spec_parsing import task_in
 from cpa.runs.store import SCORES, find_run
 from cpa.runs.worker.execute import run_now
 
@@ -32,18 +32,20 @@ def predict_now(
     name: str, corpus: Corpus, game: str | None = None, task: str | None = None, device: str = "auto", split: str = TEST
 ) -> Predicted:
     """On a split of the corpus, or on one game. `name` is a run's id or a control's name."""
-    device, asked, split = check_device(device), FIELDS["task"].parse(task) if task else None, split.strip().lower()
-    if name in CONTROLS:
+    environment, device, split = corpus.environment, check_device(device), split.strip().lower()
+    asked = task_in(environment, task) if task else None
+    if is_control(name):
         if asked is None:
             raise CpaError(f"The control {name} needs a task. Add, say, --task omk.")
-        games, lacking = corpus.chosen_games(game, split), lacks(control_spec(name, asked), corpus)
+        games, lacking = corpus.chosen_games(game, split), lacks(control_spec(name, asked, environment), corpus)
         table = predictions_table(asked, views_of(games), control_rows(name, asked, corpus, views_of(games)))
-        warnings = [f"{name} reads move labels, and {corpus.name} has none, so it hears nothing."] if lacking else []
+        moves = environment.modalities.get("M")
+        warnings = [f"{name} reads {moves}, and {corpus.name} has none, so it hears nothing."] if lacking else []
         return Predicted(asked, games, with_truth(table, asked, games), warnings)
     try:
         entry = find_run(name)
     except CpaError as error:
-        raise CpaError(f"{error} A control would do too. {suggest(name, CONTROLS)}") from None
+        raise CpaError(f"{error} A control would do too. {suggest(name, control_names(environment.name))}") from None
     entry.require_finished()
     trained = entry.training()
     if asked not in (None, trained.spec.task):

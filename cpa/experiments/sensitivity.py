@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from cpa.core.corpus import Corpus
 from cpa.core.tasks import CPA_TASKS, Task
-from cpa.environments.sources import is_simulated, simulator_options, with_reveal
+from cpa.environments.simulated import is_simulated, simulator_options, with_reveal
 from cpa.evaluation.conditions import Run
 from cpa.evaluation.results import Setup, load_results
 from cpa.evaluation.verdict import Comparison, compare

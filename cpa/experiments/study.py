@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from cpa.core.corpus import Corpus
+from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, FormatError, suggest
-from cpa.environments.sources import with_reveal
+from cpa.environments.simulated import with_reveal
 from cpa.files.text import read_lines
 from cpa.files.workspace import user_path
 from cpa.predictors import registry
@@ -19,7 +20,8 @@ from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.sizes import SIZES
 from cpa.runs.jobs import CorpusRef, Job, Probing, Training, why_untrainable, with_feeders
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS
-from cpa.runs.spec import FIELDS, MAX_FOLDS, NO_TOM, TOM_SUBSETS, Inapplicable, RunSpec, flag, make_spec
+from cpa.runs.spec import FIELDS, MAX_FOLDS, NO_TOM, TOM_SUBSETS, RunSpec, flag
+from cpa.runs.spec_parsing import Inapplicable, make_spec
 
 MAX_RUNS = 20_000
 ALL_SUBSETS = "all-subsets"
@@ -51,7 +53,7 @@ def shipped_studies() -> list[str]:
     return sorted((path.stem for path in _SHIPPED.glob("*.toml")), key=lambda name: (name != "starter", name))
 
 
-def load_study(name: str | os.PathLike[str], *, has_moves: bool = True, **overrides: Any) -> Study:
+def load_study(name: str | os.PathLike[str], corpus: Corpus, **overrides: Any) -> Study:
     """A shipped study or a TOML file. `overrides` replace its `folds` or any spec field or option, in every grid."""
     path = _SHIPPED / f"{name}.toml" if name in shipped_studies() else user_path(name)
     if not path.is_file():
@@ -60,8 +62,10 @@ def load_study(name: str | os.PathLike[str], *, has_moves: bool = True, **overri
         data = _keys(tomllib.loads("\n".join(read_lines(path))))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise FormatError(path, f"is not valid TOML: {error}. Correct it there.") from None
+    if name in shipped_studies() and corpus.environment.folds:
+        data.setdefault("folds", corpus.environment.folds)
     try:
-        return _study(path, data, _keys({key: v for key, v in overrides.items() if v is not None}), has_moves)
+        return _study(path, data, _keys({key: v for key, v in overrides.items() if v is not None}), corpus)
     except registry.NotNamed:
         raise
     except CpaError as error:
@@ -76,7 +80,7 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _study(path: Path, data: dict[str, Any], overrides: dict[str, Any], has_moves: bool) -> Study:
+def _study(path: Path, data: dict[str, Any], overrides: dict[str, Any], corpus: Corpus) -> Study:
     if unknown := [key for key in data if key not in _TOP_KEYS]:
         raise CpaError(f"{unknown[0]!r} is not a key of a study. {suggest(unknown[0], _TOP_KEYS) or 'Remove it.'}")
     reveal = _listed(data.get("reveal", []))
@@ -89,8 +93,8 @@ def _study(path: Path, data: dict[str, Any], overrides: dict[str, Any], has_move
     made: list[RunSpec | Inapplicable] = []
     for number, grid in enumerate(grids, 1):
         try:
-            axes = _axes([shared, _keys(grid), overrides], path.parent)
-            made += _expand(axes, MAX_RUNS // max(len(reveal), 1) - len(made), has_moves)
+            axes = _axes([shared, _keys(grid), overrides], path.parent, corpus.environment)
+            made += _expand(axes, MAX_RUNS // max(len(reveal), 1) - len(made), corpus)
         except registry.NotNamed:
             raise
         except CpaError as error:
@@ -99,8 +103,10 @@ def _study(path: Path, data: dict[str, Any], overrides: dict[str, Any], has_move
     left_out = tuple(dict.fromkeys(str(reason) for reason in made if isinstance(reason, Inapplicable)))
     if not specs:
         raise CpaError(f"it has no runs: {left_out[0]}")
+    # A key is not idle if the runs that it applies to were left out.
+    asked_for = [point if isinstance(point, RunSpec) else point.spec for point in made]
     _refuse_idle_keys(
-        [shared, *map(_keys, grids), {"options": overrides.get("options", {})}], specs, "model" in overrides
+        [shared, *map(_keys, grids), {"options": overrides.get("options", {})}], asked_for, "model" in overrides
     )
     return Study(
         path.stem, str(data.get("description", "")), tuple(dict.fromkeys(specs)), tuple(map(float, reveal)), left_out
@@ -121,15 +127,15 @@ def _refuse_idle_keys(tables: list[dict[str, Any]], specs: list[RunSpec], other_
             raise CpaError(f"{name!r} is an option of none of its runs. {suggest(name, sorted(known)) or 'Remove it.'}")
 
 
-def _model(name: Any, folder: Path) -> Declaration | dict[str, Any]:
+def _model(name: Any, folder: Path, environment: Environment) -> Declaration | dict[str, Any]:
     """A model's file is sought beside the study, and then in the working folder."""
     if isinstance(name, dict):
         return name
     beside = (folder / str(name).rpartition(":")[0]).is_file()
-    return registry.find(name, folder if beside else None)
+    return registry.find(name, environment.name, folder if beside else None)
 
 
-def _axes(tables: list[dict[str, Any]], folder: Path) -> dict[tuple[str, ...], list[Any]]:
+def _axes(tables: list[dict[str, Any]], folder: Path, environment: Environment) -> dict[tuple[str, ...], list[Any]]:
     """The values of each field, and of each ("options", name). Later tables override earlier ones."""
     grid = {key: value for table in tables for key, value in table.items() if key != "options"}
     if (folds := grid.pop("folds", None)) is not None:
@@ -137,7 +143,7 @@ def _axes(tables: list[dict[str, Any]], folder: Path) -> dict[tuple[str, ...], l
             raise CpaError(f"folds is {folds!r}. Give a whole number from 3 to {MAX_FOLDS}.")
         grid["fold"] = [f"{fold}/{folds}" for fold in range(1, folds + 1)]
     if "model" in grid:
-        grid["model"] = [_model(name, folder) for name in _listed(grid["model"])]
+        grid["model"] = [_model(name, folder, environment) for name in _listed(grid["model"])]
     if "tom" in grid:
         toms = _listed(grid["tom"])
         if near := [value for value in toms if str(value).lower().startswith("all") and value != ALL_SUBSETS]:
@@ -153,7 +159,7 @@ def _axes(tables: list[dict[str, Any]], folder: Path) -> dict[tuple[str, ...], l
     return axes
 
 
-def _expand(axes: dict[tuple[str, ...], list[Any]], room: int, has_moves: bool) -> Iterator[RunSpec | Inapplicable]:
+def _expand(axes: dict[tuple[str, ...], list[Any]], room: int, corpus: Corpus) -> Iterator[RunSpec | Inapplicable]:
     if prod(map(len, axes.values())) > room:
         raise CpaError(f"the study has more than the limit of {MAX_RUNS} runs. Split it into several.")
     # Seeds vary slowest, so that a study's first runs cover the most conditions.
@@ -165,7 +171,7 @@ def _expand(axes: dict[tuple[str, ...], list[Any]], room: int, has_moves: bool) 
         fields = {key[0]: value for key, value in point.items() if len(key) == 1}
         options = {key[1]: value for key, value in point.items() if len(key) == 2 and value is not None}
         try:
-            yield make_spec(fields | {"options": options}, drop_inapplicable=True, has_moves=has_moves)
+            yield make_spec(fields | {"options": options}, drop_inapplicable=True, corpus=corpus)
         except Inapplicable as reason:
             yield reason
 
@@ -180,7 +186,7 @@ def _for_size(key: str, value: Any, size: str) -> Any:
 
 
 def plan_study(study: Study, corpus: Corpus) -> StudyPlan:
-    """Adds the ToM runs that the grids need, and probes wherever all five plain runs are there."""
+    """Adds the ToM runs that the grids need, and probes wherever every task has a plain run."""
     jobs: dict[str, Job] = {}
     impossible = []
     for target in [with_reveal(corpus, level) for level in study.reveal] or [corpus]:
@@ -191,6 +197,7 @@ def plan_study(study: Study, corpus: Corpus) -> StudyPlan:
                 continue
             jobs |= {job.id: job for job in with_feeders(run)}
             probing = Probing(run.corpus, spec)
-            if not study.reveal and spec.predictor.probing and all(need in jobs for need in probing.needs):
+            can_probe = spec.predictor.probing and target.has_questions and not study.reveal
+            if can_probe and all(need in jobs for need in probing.needs):
                 jobs[probing.id] = probing
     return StudyPlan(tuple(jobs.values()), tuple(impossible))

@@ -6,10 +6,11 @@ from typing import Any
 
 from cpa.core.edits import Edit
 from cpa.core.errors import CpaError
-from cpa.core.game import View
-from cpa.environments.crafting.plan import Edge
+from cpa.core.tasks import Edge
+from cpa.core.view import View
 from cpa.evaluation.controls import control_rows
 from cpa.evaluation.sources import Source
+from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.predictions import EdgeRow
 from cpa.runs import queue
 from cpa.runs.jobs import CorpusRef, WhatIf
@@ -56,7 +57,7 @@ def _in_steps(source: Source, view: View, edits: Sequence[Edit], on_progress: Pr
     return answers
 
 
-def explain(source: Source, view: View, edit: Edit) -> dict[str, Any] | None:
+def explain(source: Source, view: View, edit: Edit) -> Explanation | None:
     """The belief behind the rows, for a predictor that has one."""
     if not source.run or not source.runs_in_page or source.why_not_live():
         return None
@@ -86,9 +87,9 @@ def reliance(
     places = [place for place, said in enumerate(view.utterances) if view.step(said.second) <= second]
     if len(places) > _MOST_REMOVED:  # In a long chat, only the latest that name an end of the edge.
         chat = view.utterances
-        naming = [n for n in places if set(edge) & {*chat[n].materials, *(move.args if (move := chat[n].move) else ())}]
+        naming = [n for n in places if set(edge) & {*chat[n].names, *(move.args if (move := chat[n].move) else ())}]
         places = naming[-_MOST_REMOVED:]
     edits = [Edit(until=second), *(Edit(removed=(place,), until=second) for place in places)]
     answers = _in_steps(source, view, edits, on_progress)
-    whole, *without = (next((row.probability for row in rows if row[:2] == edge), 0.0) for rows in answers)
+    whole, *without = (next((row.probability for row in rows if row.edge == edge), 0.0) for rows in answers)
     return {place: whole - chance for place, chance in zip(places, without, strict=True)}

@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 from cpa.core.errors import CpaError
+from cpa.core.hashing import digest
 from cpa.files import places
-from cpa.files.workspace import cached_digest, digest, file_stamp, user_path
+from cpa.files.workspace import cached_digest, file_stamp, user_path
 
 # Or transformers asks the hub to open a conversion request on the repository of a model without safetensors.
 NO_CONVERSION = {"DISABLE_SAFETENSORS_CONVERSION": "1"}

@@ -5,16 +5,22 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cpa.core.game import Game, View
-from cpa.core.tasks import THRESHOLD, Task, candidates, subject, target_answers, target_edges
-from cpa.environments.crafting.vocabulary import PLAYERS
+from cpa.core.environment import Environment
+from cpa.core.game import Game, target_answers, target_edges
+from cpa.core.players import PLAYERS
+from cpa.core.tasks import THRESHOLD, Edge, Task
+from cpa.core.view import View, candidates
 
 
 class EdgeRow(NamedTuple):
-    ingredient: str
-    product: str
+    source: str
+    target: str
     probability: float
     predicted: bool
+
+    @property
+    def edge(self) -> Edge:
+        return self.source, self.target
 
 
 class AnswerRow(NamedTuple):
@@ -52,13 +58,23 @@ def with_truth(table: pd.DataFrame, task: Task, games: Iterable[Game]) -> pd.Dat
         answers = {(game.id, player): iter(target_answers(game, player, task)) for game, player in views}
         return table.assign(answer=[next(answers[view]) for view in zip(table["game"], table["player"], strict=True)])
     missing = {(game.id, player, *edge) for game, player in views for edge in target_edges(game, player, task)}
-    edges = table[["game", "player", "ingredient", "product"]].itertuples(index=False, name=None)
+    edges = table[["game", "player", "source", "target"]].itertuples(index=False, name=None)
     return table.assign(missing=pd.Series([edge in missing for edge in edges], table.index, bool))
 
 
-def as_rows(prediction: Any, view: View, task: Task) -> Rows:
+def with_end_names(table: pd.DataFrame, environment: Environment) -> pd.DataFrame:
+    """For users: an edge's ends under the environment's own names, and as source and target too."""
+    if "source" not in table:
+        return table
+    renamed = table.rename(columns=dict(zip(("source", "target"), environment.end_names, strict=True)))
+    return renamed.assign(source=table["source"], target=table["target"])
+
+
+def as_rows(prediction: Any, view: View, task: Task, environment: Environment) -> Rows:
     """What `Predictor.predict` returned, checked. It raises ValueError for one that breaks the contract."""
-    return _answer_rows(prediction, view, task) if task.is_tom else _edge_rows(prediction, view, task)
+    if task.is_tom:
+        return _answer_rows(prediction, view, task, environment.answers[task])
+    return edge_rows(prediction, view, task, environment)
 
 
 def _probability(value: Any, of: object) -> float:
@@ -67,29 +83,30 @@ def _probability(value: Any, of: object) -> float:
     return min(float(value), 1.0)
 
 
-def _edge_rows(prediction: Any, view: View, task: Task) -> list[EdgeRow]:
+def edge_rows(prediction: Any, view: View, task: Task, environment: Environment) -> list[EdgeRow]:
     if isinstance(prediction, Set | list | tuple) and all(isinstance(edge, tuple) for edge in prediction):
         prediction = dict.fromkeys(candidates(view, task), 0.0) | dict.fromkeys(prediction, 1.0)
     if not isinstance(prediction, Mapping):
         raise ValueError(f"gave {type(prediction).__name__}. For {task} it must give edges, or a probability by edge")
-    rows = []
+    rows, sources, targets = [], view.plan.sources, view.plan.targets
     for edge, value in prediction.items():
-        if not (isinstance(edge, tuple) and len(edge) == 2 and set(edge) <= set(view.plan.materials)):
-            raise ValueError(f"gave the edge {edge!r}. An edge is (ingredient, product), both from view.plan.materials")
+        if not (isinstance(edge, tuple) and len(edge) == 2 and edge[0] in sources and edge[1] in targets):
+            ends = ", ".join(environment.end_names)
+            raise ValueError(f"gave the edge {edge!r}. An edge is ({ends}), from view.plan.sources and .targets")
         chance, accepted = value if isinstance(value, tuple) and len(value) == 2 else (value, None)
         chance = _probability(chance, edge)
         rows.append(EdgeRow(edge[0], edge[1], chance, chance >= THRESHOLD if accepted is None else bool(accepted)))
     return sorted(rows)
 
 
-def _answer_rows(prediction: Any, view: View, task: Task) -> list[AnswerRow]:
+def _answer_rows(prediction: Any, view: View, task: Task, answers: Sequence[str]) -> list[AnswerRow]:
     if not isinstance(prediction, list | tuple) or len(prediction) != len(view.questions):
         raise ValueError(f"must give a list with an answer for each of the {len(view.questions)} in view.questions")
     rows = []
     for question, given in zip(view.questions, prediction, strict=True):
         chances = given if isinstance(given, Mapping) and given else {str(given): 1.0}
-        if unknown := [answer for answer in chances if answer not in task.classes]:
-            raise ValueError(f"gave the answer {unknown[0]!r}. It must be one of {', '.join(task.classes)}")
-        chance, answer = max(((_probability(p, a), a) for a, p in chances.items()), key=lambda own: own[0])
-        rows.append(AnswerRow(question.second, subject(question, task), str(answer), chance))
+        if unknown := [answer for answer in chances if answer not in answers]:
+            raise ValueError(f"gave the answer {unknown[0]!r}. It must be one of {', '.join(answers)}")
+        chance, answer = max(((_probability(p, a), a) for a, p in chances.items()), key=lambda pair: pair[0])
+        rows.append(AnswerRow(question.second, question.subject(task), str(answer), chance))
     return rows

@@ -8,7 +8,6 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from contextvars import ContextVar
 from dataclasses import asdict, replace
 from functools import cache
-from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
@@ -16,56 +15,17 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from cpa.core.errors import CpaError, suggest
-from cpa.files.workspace import PYTHON, child_environment, digest, folder, home, user_path, write_json
+from cpa.core.hashing import digest
+from cpa.files.workspace import PYTHON, child_environment, folder, home, user_path, write_json
 from cpa.predictors.interface import custom_code
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.declaring import declare
 from cpa.predictors.interface.predictor import Predictor
+from cpa.predictors.shipped import MODELS, declaring_class, implementation, is_shipped, shipped
 
-# Pages list them in this order, and open on the first.
-MODELS = {
-    "listener": "listener:Listener",
-    "grounded": "grounded:Grounded",
-    "graph": "graph:Graph",
-    "baseline": "baseline:Baseline",
-    "prompted": "prompted:Prompted",
-}
-# A network lives in a subclass, so that pages can read its declaration without torch.
-_IMPLEMENTATIONS = {
-    "grounded": "grounded.model:GroundedModel",
-    "graph": "graph.model:GraphModel",
-    "baseline": "baseline.model:BaselineModel",
-}
-FEATURED = next(iter(MODELS))
-CONTROLS = {
-    "all-candidates": "controls:AllCandidates",
-    "plan-rule": "controls:PlanRule",
-    "copy": "controls:Copy",
-    "copy-else-plan": "controls:CopyElsePlan",
-    "plan-search": "controls:PlanSearch",
-    "plan-and-moves": "controls:PlanAndMoves",
-    "plan-and-words": "controls:PlanAndWords",
-    "majority": "controls:Majority",
-    "question-only": "controls:QuestionOnly",
-}
 ENTRY_POINTS = "cpa.models"
 _in_memory: dict[Declaration, type[Predictor]] = {}
 _in_page: ContextVar[bool] = ContextVar("in a page", default=False)
-
-
-def _imported(place: str) -> type[Predictor]:
-    module, _, attribute = place.partition(":")
-    cls: type[Predictor] = getattr(import_module(f"cpa.predictors.{module}"), attribute)
-    return cls
-
-
-def shipped_class(name: str) -> type[Predictor]:
-    return _imported((MODELS | CONTROLS)[name])
-
-
-@cache
-def shipped(name: str) -> Declaration:
-    return declare(shipped_class(name), name, kind="model" if name in MODELS else "control")
 
 
 @cache
@@ -84,7 +44,7 @@ def in_page() -> Iterator[None]:
         _in_page.reset(token)
 
 
-def find(model: object, base: Path | None = None) -> Declaration:
+def find(model: object, environment: str, base: Path | None = None) -> Declaration:
     """The predictor that the user names: shipped, an entry point, "file.py:Class", "module:Class" or a class."""
     if isinstance(model, Declaration):
         return model
@@ -95,8 +55,9 @@ def find(model: object, base: Path | None = None) -> Declaration:
         return found
     if not isinstance(model, str):
         raise CpaError(f"{model!r} is not a model. Give a name, file.py:Class, or a subclass of cpa.Predictor.")
-    if (name := model.strip().lower().replace("_", "-")) in MODELS | CONTROLS:
-        return shipped(name)
+    name = model.strip().lower().replace("_", "-")
+    if is_shipped(name):
+        return shipped(name, environment)
     source = _full_source(model.strip(), base or Path.cwd())
     if not _in_page.get():
         return _describe(source)
@@ -195,10 +156,10 @@ def is_available(declared: Declaration) -> bool:
     )
 
 
-def load(declared: Declaration) -> type[Predictor]:
+def load(declared: Declaration, environment: str) -> type[Predictor]:
     """The class behind a run. A stored run's own record of its source is never trusted."""
     if declared.is_shipped:
-        return _imported((MODELS | CONTROLS | _IMPLEMENTATIONS)[declared.name])
+        return implementation(declared.name, environment)
     if declared in _in_memory:
         return _in_memory[declared]
     for own in named():
@@ -207,10 +168,10 @@ def load(declared: Declaration) -> type[Predictor]:
     raise CpaError(why_unavailable(declared))
 
 
-def check_options(declared: Declaration, options: dict[str, Any]) -> None:
+def check_options(declared: Declaration, environment: str, options: dict[str, Any]) -> None:
     """Runs the class's own validators. A page leaves those of custom code to the worker."""
     if declared.is_shipped or not _in_page.get():
-        cls = shipped_class(declared.name) if declared.is_shipped else load(declared)
+        cls = declaring_class(declared.name, environment) if declared.is_shipped else load(declared, environment)
         with blaming(declared):
             try:
                 cls.Options.model_validate(options, by_name=True)

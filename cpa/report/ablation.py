@@ -5,10 +5,10 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from cpa.core.tasks import CPA_TASKS, TOM_TASKS
+from cpa.core.tasks import CPA_TASKS
 from cpa.evaluation.statistics import VarianceComponents
 from cpa.evaluation.verdict import MARGIN, Verdict
-from cpa.experiments.ablation import INPUT_NAMES, Ablation, measure_label, subset_label
+from cpa.experiments.ablation import INPUT_NAMES, Ablation, Family, measure_label, subset_label
 from cpa.experiments.sensitivity import DialPoint
 from cpa.report.cells import percent
 from cpa.report.style import (
@@ -28,9 +28,7 @@ from cpa.report.style import (
     panel,
     span,
 )
-from cpa.runs.spec import TOM_SUBSETS
 
-_ACROSS = [-0.5, 10.5]  # The eight subsets, and room for the names of the controls.
 VERDICT_STYLES = {
     Verdict.HELPS: (GREEN, "triangle-up"),
     Verdict.HURTS: (RED, "triangle-down"),
@@ -67,6 +65,11 @@ def _band(number: int, margin: float) -> list[dict[str, Any]]:
     ]
 
 
+def _across(family: Family) -> list[float]:
+    """The subsets, and then room for the names of the controls."""
+    return [-0.5, 1.375 * len(family.subsets) - 0.5]
+
+
 def _legible(controls: Mapping[str, float]) -> dict[str, float]:
     """The strongest control, and the others as far as their names stay apart. The tables have them all."""
     kept: dict[str, float] = {}
@@ -77,7 +80,10 @@ def _legible(controls: Mapping[str, float]) -> dict[str, float]:
 
 
 def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
-    colour, places = model_colour(found.family.predictor), [TOM_SUBSETS.index(subset) for subset in found.scores]
+    colour, places = (
+        model_colour(found.family.predictor),
+        [found.family.subsets.index(subset) for subset in found.scores],
+    )
     seeds = [
         (place, seed, f1)
         for place, t in zip(places, found.scores.values(), strict=True)
@@ -88,14 +94,14 @@ def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
     spreads = [VarianceComponents.of(table) for table in found.scores.values()]
     return [
         {
-            "x": [*_ACROSS, None] * len(controls),
+            "x": [*_across(found.family), None] * len(controls),
             "y": [y for f1 in controls.values() for y in (f1, f1, None)],
             "mode": "lines",
             "line": {"color": GREY, "width": 1, "dash": "dot"},
             "hoverinfo": "skip",
         },
         {  # Apart from the lines: on a second draw, plotly drops some texts of a trace that has gaps.
-            "x": [_ACROSS[1]] * len(controls),
+            "x": [_across(found.family)[1]] * len(controls),
             "y": list(controls.values()),
             "mode": "markers+text",
             "marker": {"size": 3, "opacity": 0},  # It lifts the name off its line.
@@ -133,7 +139,7 @@ def _differences(found: Ablation) -> list[Trace]:
             reaches = [c.spread.margin() if c.spread and not c.identical else 0 for c in own.values()]
             traces.append(
                 {
-                    "x": [TOM_SUBSETS.index(subset) for subset in own],
+                    "x": [found.family.subsets.index(subset) for subset in own],
                     "y": [c.mean for c in own.values()],
                     "name": verdict.value,
                     "marker": {"color": colour, "size": 9, "symbol": symbol},
@@ -144,18 +150,18 @@ def _differences(found: Ablation) -> list[Trace]:
     return traces
 
 
-def _matrix(colour: str, columns: Sequence[Sequence[float]]) -> Trace:
+def _matrix(family: Family, columns: Sequence[Sequence[float]]) -> Trace:
     """The subsets under every column. One panel holds them all, since each panel costs the browser time."""
-    low, high = _ACROSS
+    colour, (low, high) = model_colour(family.predictor), _across(family)
     cells = [
         (left + (right - left) * (place - low) / (high - low), task, subset)
         for left, right in columns
-        for place, subset in enumerate(TOM_SUBSETS)
-        for task in TOM_TASKS
+        for place, subset in enumerate(family.subsets)
+        for task in family.tom_tasks
     ]
     return {
         "x": [x for x, _, _ in cells],
-        "y": [-task.slot for _, task, _ in cells],
+        "y": [-family.tom_tasks.index(task) for _, task, _ in cells],
         "marker": {"size": 10, "color": [colour if task in subset else FAINT for _, task, subset in cells]},
         "hovertext": [subset_label(subset) for _, _, subset in cells],
     }
@@ -199,13 +205,14 @@ def ablation_figure(
         for number, (own, down) in enumerate(rows, top):
             traces += [trace | axes(number) for trace in own]
             scale = {} if first else {"matches": axes(number - top + 1)["yaxis"]}
-            layout |= panel(number, hidden | {"domain": columns[column], "range": _ACROSS}, down | scale)
+            layout |= panel(number, hidden | {"domain": columns[column], "range": _across(found.family)}, down | scale)
         layout["annotations"].append(heading(f"<b>{measure_label(found.measure)}</b>", top))
         layout["shapes"] += _band(top + 1, margin)
     last = 2 * len(ablations) + 1
-    traces.append(_matrix(model_colour(ablations[0].family.predictor), columns) | axes(last))
-    names = {"tickvals": [0, -1, -2], "ticktext": [task.label for task in TOM_TASKS], "fixedrange": True}
-    down = {"domain": [0, 0.12], "range": [-2.5, 0.5], "showgrid": False, "zeroline": False, **names}
+    traces.append(_matrix(ablations[0].family, columns) | axes(last))
+    labels = [task.label for task in ablations[0].family.tom_tasks]
+    names = {"tickvals": [-row for row in range(len(labels))], "ticktext": labels, "fixedrange": True}
+    down = {"domain": [0, 0.12], "range": [0.5 - len(labels), 0.5], "showgrid": False, "zeroline": False, **names}
     layout |= panel(last, hidden | {"range": [0, 1]}, down)
     return figure(one_legend(traces), 560, margin=margins(left=70, bottom=5), **layout)
 

@@ -1,6 +1,7 @@
 """Draws figures as SVG and PDF. Chrome runs under a process of its own, out of reach of the terminal's Ctrl-C."""
 
 import asyncio
+import base64
 import json
 import os
 import shutil
@@ -9,12 +10,25 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import plotly.graph_objects as go
 import psutil
 
 from cpa.core.errors import CpaError
 from cpa.files.workspace import PYTHON, child_environment
+from cpa.report.matrix import MatrixFigure, matrix_module
+from cpa.report.style import COLUMN_PIXELS
+
+_PRINT_MATRIX = """async (module, matrix, width) => {
+    const svg = (await import(module)).drawMatrix(matrix);
+    const height = Math.ceil(width * svg.viewBox.baseVal.height / svg.viewBox.baseVal.width);
+    const attributes = {width, height, "font-family": "Helvetica, Arial, sans-serif"};
+    for (const [name, value] of Object.entries(attributes)) svg.setAttribute(name, value);
+    const style = document.head.appendChild(document.createElement("style"));
+    style.textContent = `@page {size: ${width}px ${height}px; margin: 0} body {margin: 0} svg {display: block}`;
+    return new XMLSerializer().serializeToString(document.body.appendChild(svg));
+}"""
 
 
 def find_chrome() -> str | None:
@@ -27,12 +41,16 @@ def find_chrome() -> str | None:
     return str(found) if found else None
 
 
-def draw(wanted: Sequence[tuple[go.Figure, str]]) -> list[bytes]:
+def _as_json(figure: go.Figure | MatrixFigure) -> str:
+    return json.dumps({"matrix": figure.data}) if isinstance(figure, MatrixFigure) else str(figure.to_json())
+
+
+def draw(wanted: Sequence[tuple[go.Figure | MatrixFigure, str]]) -> list[bytes]:
     """Each figure in its format, at the width and height of its layout."""
     if (chrome := find_chrome()) is None:
         raise CpaError("SVG and PDF need Chrome or Chromium, and none was found. Install one, or set BROWSER_PATH.")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        Path(scratch, "figures.json").write_text(json.dumps([[figure.to_json(), kind] for figure, kind in wanted]))
+        Path(scratch, "figures.json").write_text(json.dumps([[_as_json(figure), kind] for figure, kind in wanted]))
         with Path(scratch, "log").open("wb") as log:
             command = [*PYTHON, "-m", __name__, chrome, scratch]
             process = psutil.Popen(command, env=child_environment(), stdout=log, stderr=log, start_new_session=True)
@@ -53,6 +71,18 @@ def draw(wanted: Sequence[tuple[go.Figure, str]]) -> list[bytes]:
         return [Path(scratch, str(place)).read_bytes() for place in range(len(wanted))]
 
 
+async def _draw_matrix(browser: Any, matrix: dict[str, Any], kind: str) -> bytes:
+    """With the module that draws it on a page."""
+    tab = await browser.create_tab("")
+    module = f"data:text/javascript;base64,{base64.b64encode(matrix_module().encode()).decode()}"
+    call = f"({_PRINT_MATRIX})({json.dumps(module)}, {json.dumps(matrix)}, {COLUMN_PIXELS})"
+    drawn = await tab.send_command("Runtime.evaluate", {"expression": call, "awaitPromise": True})
+    if kind == "svg":
+        return str(drawn["result"]["result"]["value"]).encode()
+    printed = await tab.send_command("Page.printToPDF", {"preferCSSPageSize": True})
+    return base64.b64decode(printed["result"]["data"])
+
+
 async def _draw_all(chrome: str, folder: Path) -> None:
     import kaleido
 
@@ -60,8 +90,12 @@ async def _draw_all(chrome: str, folder: Path) -> None:
     async with kaleido.Kaleido(path=chrome, mathjax=False) as browser:
         for place, (text, kind) in enumerate(json.loads((folder / "figures.json").read_bytes())):
             figure = json.loads(text)
-            size = {side: figure["layout"][side] for side in ("width", "height")}
-            (folder / str(place)).write_bytes(await browser.calc_fig(figure, opts={"format": kind, **size}))
+            if "matrix" in figure:
+                image = await _draw_matrix(browser, figure["matrix"], kind)
+            else:
+                size = {side: figure["layout"][side] for side in ("width", "height")}
+                image = await browser.calc_fig(figure, opts={"format": kind, **size})
+            (folder / str(place)).write_bytes(image)
 
 
 if __name__ == "__main__":

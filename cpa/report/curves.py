@@ -7,10 +7,10 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from cpa.core.game import Game, View
-from cpa.core.tasks import TOM_TASKS
-from cpa.environments.crafting.questions import wording
-from cpa.environments.crafting.vocabulary import PLAYERS, STATES_RECIPE, spoken
+from cpa.core.environment import Environment
+from cpa.core.game import Game
+from cpa.core.players import PLAYERS
+from cpa.core.view import View
 from cpa.report.style import (
     BLUE,
     F1_AXIS,
@@ -22,7 +22,6 @@ from cpa.report.style import (
     PLAYER_COLOURS,
     Trace,
     axes,
-    clock,
     figure,
     literal,
     margins,
@@ -31,57 +30,60 @@ from cpa.report.style import (
 )
 
 
-def _time_axis(duration: int) -> dict[str, object]:
+def _time_axis(duration: int, environment: Environment) -> dict[str, object]:
+    if not environment.has_clock:
+        return {"dtick": duration // 12 + 1, "title": {"text": "message"}}
     ticks = list(range(0, duration + 1, 30 * (duration // 360 + 1)))
-    return {"tickvals": ticks, "ticktext": [clock(tick) for tick in ticks], "title": {"text": "game time"}}
+    return {"tickvals": ticks, "ticktext": list(map(environment.when, ticks)), "title": {"text": "game time"}}
 
 
-def timeline_figure(game: Game) -> go.Figure:
-    traces: list[Trace] = []
-    for player in PLAYERS:
-        chat = [said for said in game.utterances if said.speaker == player]
-        recipes = [said.move is not None and said.move.name == STATES_RECIPE for said in chat]
-        traces.append(
-            {
-                "x": [said.second for said in chat],
-                "y": [f"player {player}"] * len(chat),
-                "marker": {
-                    "color": PLAYER_COLOURS[player],
-                    "size": [15 if r else 9 for r in recipes],
-                    "symbol": ["star" if r else "circle" for r in recipes],
-                },
-                "hovertext": [
-                    f"{clock(u.second)} {literal(u.text)}<br>{u.move.name if u.move else 'no move'}" for u in chat
-                ],
-            }
-        )
-    rounds = [
-        "<br>".join(
-            f"{own.player}: {wording(task, own.record.forms[task.slot], own.subjects)}? "
-            f"{spoken(own.record.answers[task.slot])}"
-            for task in TOM_TASKS
-        )
-        for own in game.submissions
-    ]
-    marker = {"color": PINK, "size": 11, "symbol": "diamond"}
-    traces.append(
-        {
-            "x": [own.record.second for own in game.submissions],
-            "y": ["questions"] * len(rounds),
-            "marker": marker,
-            "hovertext": rounds,
-        }
-    )
+def _messages_trace(game: Game, player: int, environment: Environment) -> Trace:
+    chat = [said for said in game.utterances if said.speaker == player]
+    starred = [said.move is not None and said.move.name == environment.key_move for said in chat]
+    return {
+        "x": [said.second for said in chat],
+        "y": [f"player {player}"] * len(chat),
+        "marker": {
+            "color": PLAYER_COLOURS[player],
+            "size": [15 if is_starred else 9 for is_starred in starred],
+            "symbol": ["star" if is_starred else "circle" for is_starred in starred],
+        },
+        "hovertext": [
+            f"{environment.when(said.second)} {literal(said.text)}<br>{said.move.name if said.move else 'no move'}"
+            for said in chat
+        ],
+    }
+
+
+def _questions_trace(game: Game, environment: Environment) -> Trace:
+    """A mark for each moment at which a player answered."""
+    rounds: dict[tuple[int, int], list[str]] = {}
+    for task in environment.tom_tasks:
+        for given in game.answers(task):
+            line = f"{given.player}: {given.wording}? {environment.spoken(given.answer)}"
+            rounds.setdefault((given.second, given.player), []).append(literal(line))
+    return {
+        "x": [second for second, _ in rounds],
+        "y": ["questions"] * len(rounds),
+        "marker": {"color": PINK, "size": 11, "symbol": "diamond"},
+        "hovertext": ["<br>".join(lines) for lines in rounds.values()],
+    }
+
+
+def timeline_figure(game: Game, environment: Environment) -> go.Figure:
+    traces = [*(_messages_trace(game, player, environment) for player in PLAYERS), _questions_trace(game, environment)]
     return figure(
         [trace | {"mode": "markers", "hoverinfo": "text"} for trace in traces],
         170,
         showlegend=False,
         margin=margins(left=70, top=5),
-        **panel(1, _time_axis(game.duration), {"autorange": "reversed", "fixedrange": True}),
+        **panel(1, _time_axis(game.duration, environment), {"autorange": "reversed", "fixedrange": True}),
     )
 
 
-def f1_over_time_figure(curves: Mapping[str, Mapping[int, float]], duration: int, now: int) -> go.Figure:
+def f1_over_time_figure(
+    curves: Mapping[str, Mapping[int, float]], duration: int, now: int, environment: Environment
+) -> go.Figure:
     traces: list[Trace] = [
         {
             "x": list(curve),
@@ -98,7 +100,7 @@ def f1_over_time_figure(curves: Mapping[str, Mapping[int, float]], duration: int
         240,
         shapes=[_cursor(now)],
         showlegend=True,
-        **panel(1, _time_axis(duration), F1_AXIS | {"title": {"text": "F1"}}),
+        **panel(1, _time_axis(duration, environment), F1_AXIS | {"title": {"text": "F1"}}),
     )
 
 
@@ -114,13 +116,15 @@ def _cursor(second: int) -> dict[str, Any]:
     }
 
 
-def edge_over_time_figure(chances: Mapping[int, float], view: View, now: int, notable: float) -> go.Figure:
+def edge_over_time_figure(
+    chances: Mapping[int, float], view: View, now: int, notable: float, environment: Environment
+) -> go.Figure:
     """An edge's probability, with the messages at which it moved. The three largest moves are quoted."""
     moves = []
     for (start, before), (end, after) in pairwise(chances.items()):
         chat = [said for said in view.utterances if start < view.step(said.second) <= end]
         if chat and abs(after - before) >= notable:
-            moves.append((abs(after - before), end, after, next((said for said in chat if said.materials), chat[-1])))
+            moves.append((abs(after - before), end, after, next((said for said in chat if said.names), chat[-1])))
     traces: list[Trace] = [
         {
             "x": list(chances),
@@ -136,7 +140,8 @@ def edge_over_time_figure(chances: Mapping[int, float], view: View, now: int, no
             "mode": "markers",
             "marker": {"size": 10, "color": [PLAYER_COLOURS[said.speaker] for *_, said in moves]},
             "hovertext": [
-                f"{clock(u.second)} player {u.speaker}: {literal(u.text)}<br>then {p:.2f}" for _, _, p, u in moves
+                f"{environment.when(u.second)} player {u.speaker}: {literal(u.text)}<br>then {p:.2f}"
+                for _, _, p, u in moves
             ],
             "hoverinfo": "text",
             "cliponaxis": False,
@@ -159,7 +164,7 @@ def edge_over_time_figure(chances: Mapping[int, float], view: View, now: int, no
         for rank, (_, second, chance, said) in enumerate(sorted(moves, key=lambda move: -move[0])[:3])
     ]
     down = {"range": [-0.04, 1.04], "tickvals": [0, 0.5, 1], "title": {"text": "probability"}}
-    layout = panel(1, _time_axis(view.duration), down)
+    layout = panel(1, _time_axis(view.duration, environment), down)
     return figure(
         traces, 240, shapes=[_cursor(now)], annotations=quotes, showlegend=False, margin=margins(top=10), **layout
     )

@@ -8,11 +8,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from cpa.core.errors import counted
+from cpa.core.hashing import digest
 from cpa.evaluation.conditions import Run, run_cautions, unswept
 from cpa.evaluation.results import Setup
-from cpa.files.workspace import digest
+from cpa.report.matrix import MatrixFigure
 
-Content: TypeAlias = pd.DataFrame | go.Figure
+Content: TypeAlias = pd.DataFrame | go.Figure | MatrixFigure
 
 
 def slug(text: str) -> str:
@@ -39,7 +40,19 @@ class Exhibit:
         return isinstance(self.content, pd.DataFrame)
 
     @property
+    def table(self) -> pd.DataFrame:
+        assert isinstance(self.content, pd.DataFrame)
+        return self.content
+
+    @property
+    def figure(self) -> go.Figure:
+        assert isinstance(self.content, go.Figure)
+        return self.content
+
+    @property
     def is_empty(self) -> bool:
+        if isinstance(self.content, MatrixFigure):
+            return False
         if isinstance(self.content, pd.DataFrame):
             return self.content.empty or len(self.content.columns) < 2
         return self.says_nothing or not any(len(trace.x or ()) for trace in self.content.data)
@@ -73,7 +86,7 @@ class Exhibit:
     @cached_property
     def unique_name(self) -> str:
         """For downloads and LaTeX labels: two exports share it only if they show the same."""
-        columns = list(map(str, self.content.columns)) if self.is_table else []
+        columns = list(map(str, self.table.columns)) if self.is_table else []
         return (
             f"{self.name[:80]}-{slug(self.corpus)[:24]}-{digest([self.name, self.caption, self.run_ids, columns])[:5]}"
         )

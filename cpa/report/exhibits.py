@@ -5,8 +5,9 @@ from functools import lru_cache
 
 import pandas as pd
 
+from cpa.core.drawing import Matrix
 from cpa.core.game import Game
-from cpa.core.tasks import CPA_TASKS, TOM_TASKS, Task
+from cpa.core.tasks import CPA_TASKS, Task
 from cpa.evaluation.conditions import Run, neutral
 from cpa.evaluation.results import Results, Setup
 from cpa.evaluation.scoreboard import HUMAN, free_views_note, human_f1, human_note, standings
@@ -27,14 +28,14 @@ from cpa.experiments.ablation import (
 from cpa.experiments.correlation import panels
 from cpa.experiments.mechanisms import effects
 from cpa.experiments.sensitivity import DialPoint, dial_points
-from cpa.predictors.predictions import EdgeRow
 from cpa.report import tables
 from cpa.report.ablation import ablation_figure, sensitivity_figure
 from cpa.report.differences import forest_figure
 from cpa.report.exhibit import Exhibit, slug
-from cpa.report.plan import prediction_figure
+from cpa.report.pictures import Picture
 from cpa.report.scores import Bar, bars_figure, confusion_figure, correlation_figure
 from cpa.report.style import BLUE, GREY, PINK, model_colour
+from cpa.report.views import view_figure
 from cpa.runs.probing import PROBE_INPUTS
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import StoredJob
@@ -45,6 +46,7 @@ _POINTS = (
     "A point is a test game: its ToM F1, and what that ToM feature adds to its CPA F1. "
     "The dotted line is the fit, and a ring marks a gain although the ToM F1 is zero."
 )
+_PLAN_QUALITY = "The worth of the whole plan that each would choose from one player's side, of 100 for the best."
 _PAIRED = "Bars are paired 95% intervals over seeds and games, and the grey band is the margin of equivalence."
 Maker = Callable[..., Exhibit]
 
@@ -57,8 +59,9 @@ def maker(results: Results, setup: Setup, runs: Iterable[Run], remark: str = "")
 
 @lru_cache(maxsize=16)
 def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, ...]:
-    """The figure, the table, the differences from the controls, and for the ToM tasks the tests by modality."""
-    tasks, corpus = TOM_TASKS if tom else CPA_TASKS, results.corpus
+    """The figure, the table, the differences from the controls, then tests by modality, or plan quality."""
+    corpus = results.corpus
+    tasks = corpus.environment.tom_tasks if tom else CPA_TASKS
     bars, runs = {}, list[Run]()
     for task in tasks:
         found, human = standings(results, setup, task), human_f1(corpus, setup, task)
@@ -80,6 +83,9 @@ def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, ...]
     if tom:
         tests = tables.modality_tests_table(results, setup, tasks)
         exhibits.append(make("table1-tests", "Paired t-tests against moves alone", tests))
+    elif corpus.environment.has_plan_quality:
+        qualities = tables.plan_quality_table(results, setup)
+        exhibits.append(maker(results, setup, runs, _PLAN_QUALITY)("plan-quality", "Plan quality", qualities))
     return tuple(exhibits)
 
 
@@ -188,7 +194,7 @@ def probing(results: Results, family: Family, probes: tuple[Run, ...]) -> tuple[
             name: Bar(own["f1"].tolist(), BLUE if name in PROBE_INPUTS[:3] else GREY)
             for name, own in scores[scores["task"] == task].groupby("input", sort=False)
         }
-        for task in TOM_TASKS
+        for task in family.tom_tasks
     }
     probed = {need for probe in probes for need in probe.entry.needs()}
     make = maker(results, family.setup, (run for run in results.runs if run.entry.id in probed))
@@ -208,14 +214,16 @@ def correlation(results: Results, family: Family, over_seeds: bool = False) -> t
     seeds = "mean over seeds" if over_seeds else "at the best seed on validation"
     make, title = maker(results, family.setup, runs), f"ToM F1 and CPA gain by test game, {family.label}, {seeds}"
     return (
-        make(f"figure4 {family.label}", title, correlation_figure(found), key=_POINTS),
+        make(f"figure4 {family.label}", title, correlation_figure(found, family.tom_tasks), key=_POINTS),
         make(f"figure4-table {family.label}", title, tables.correlation_table(found)),
     )
 
 
 def confusion(results: Results, family: Family, probes: tuple[Run, ...], task: Task, source: str) -> Exhibit:
     answers = pd.concat(probe.entry.table() for probe in probes)
-    figure = confusion_figure(answers[(answers["task"] == task) & (answers["input"] == source)], task)
+    figure = confusion_figure(
+        answers[(answers["task"] == task) & (answers["input"] == source)], task, results.corpus.environment
+    )
     key = "Counts of test questions, summed over seeds. Each row is shaded by its own total."
     title = f"{task.label} answers against a probe on the {source} ({family.label})"
     return maker(results, family.setup, probes)(
@@ -223,23 +231,23 @@ def confusion(results: Results, family: Family, probes: tuple[Run, ...], task: T
     )
 
 
-def plan(source: Source, game: Game, player: int, rows: Sequence[EdgeRow], remark: str = "") -> Exhibit:
+def plan(source: Source, game: Game, player: int, picture: Picture, remark: str = "") -> Exhibit:
     title = f"{source.task.label} edges of {source.spec.variant} for player {player} of game {game.id}"
     key = (
-        "Edges run from ingredient to product. Thick solid ones were found, "
-        "dotted orange ones missed, and dashed ones wrongly added."
+        f"{source.corpus.environment.edges_note} "
+        "Thick solid ones were found, dotted orange ones missed, and dashed ones wrongly added."
     )
     return Exhibit(
         slug(f"plan {source.task} {source.spec.model} {game.id} player {player}"),
         title,
-        prediction_figure(game, player, source.task, rows),
+        view_figure(picture),
         source.corpus.name,
         source.corpus.note,
         Setup.of(source.spec),
         (source.stored,) if source.stored else (),
         remark,
-        key=key,
-        is_narrow=len(game.plan.nodes) <= 10,
+        key=key.strip(),
+        is_narrow=isinstance(picture.drawing, Matrix) or len(picture.drawing.boxes) <= 10,
     )
 
 
@@ -277,7 +285,7 @@ def all_exhibits(results: Results, setup: Setup, finished: Sequence[StoredJob]) 
             yield from filter(None, (ablation_plot(results, family) for family in shown))
     for family, probes in probe_families(results, setup).items():
         yield from probing(results, family, probes)
-        yield from (confusion(results, family, probes, task, PROBE_INPUTS[0]) for task in TOM_TASKS)
+        yield from (confusion(results, family, probes, task, PROBE_INPUTS[0]) for task in family.tom_tasks)
     for family in families(results, setup, "features"):
         if all(map(family.has, CPA_TASKS)) and panels(results, family):
             yield from correlation(results, family)

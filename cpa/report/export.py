@@ -14,12 +14,11 @@ from cpa.report.cells import as_numbers
 from cpa.report.chrome import draw
 from cpa.report.exhibit import Exhibit
 from cpa.report.latex import figure_tex, table_tex
-from cpa.report.style import literal
+from cpa.report.matrix import MatrixFigure
+from cpa.report.style import COLUMN_PIXELS, PAGE_PIXELS, TYPE_PIXELS, literal
 
 TABLE_FORMATS, FIGURE_FORMATS = ("csv", "tex"), ("html", "svg", "pdf", "tex")
 DRAWN_FORMATS = ("svg", "pdf")
-# In pixels, of 0.75 points: a column and the text of a two-column A4 page with 2.5 cm margins, and type of 7.5 points.
-_COLUMN, _PAGE, _TYPE = 294, 602, 10
 
 
 def _defused(value: object) -> object:
@@ -41,12 +40,12 @@ def _csv(exhibit: Exhibit) -> bytes:
             "seeds": " ".join(map(str, exhibit.seeds)),
             "runs": " ".join(exhibit.run_ids),
         }
-    return csv_bytes(as_numbers(exhibit.content).assign(**origin))
+    return csv_bytes(as_numbers(exhibit.table).assign(**origin))
 
 
 def standalone(exhibit: Exhibit) -> go.Figure:
     """For a notebook: the figure with its title above and its source below, on white."""
-    figure = go.Figure(exhibit.content.to_dict())
+    figure = go.Figure(exhibit.figure.to_dict())
     lines = textwrap.wrap(exhibit.source, 175) + textwrap.wrap(f"Runs: {' '.join(exhibit.run_ids) or 'none'}", 175)
     footer = 70 + 12 * len(lines)
     figure.update_layout(
@@ -65,24 +64,32 @@ def standalone(exhibit: Exhibit) -> go.Figure:
 def _print_type(value: Any) -> Any:
     """Every font at the one size, whatever the screen's was."""
     if isinstance(value, dict):
-        return {key: own | {"size": _TYPE} if key.endswith("font") else _print_type(own) for key, own in value.items()}
+        return {
+            key: own | {"size": TYPE_PIXELS} if key.endswith("font") else _print_type(own) for key, own in value.items()
+        }
     return list(map(_print_type, value)) if isinstance(value, list) else value
 
 
-def for_print(exhibit: Exhibit) -> go.Figure:
+def for_print(exhibit: Exhibit) -> go.Figure | MatrixFigure:
     """At a column's or the page's width, with no title and no ids."""
-    content = _print_type(exhibit.content.to_dict())
-    layout, width = content["layout"], _COLUMN if exhibit.is_narrow else _PAGE
+    if isinstance(exhibit.content, MatrixFigure):
+        return exhibit.content
+    content = _print_type(exhibit.figure.to_dict())
+    layout, width = content["layout"], COLUMN_PIXELS if exhibit.is_narrow else PAGE_PIXELS
     margin = layout["margin"]
     # Margins were sized for the screen's larger type. A plan has none, and keeps its height for its nodes.
     scale = 0.8 if margin["l"] else 1
-    layout |= {"width": width, "height": round(layout["height"] * scale), "font": {"size": _TYPE, "color": "black"}}
+    layout |= {
+        "width": width,
+        "height": round(layout["height"] * scale),
+        "font": {"size": TYPE_PIXELS, "color": "black"},
+    }
     layout["margin"] = margin | {side: round(margin[side] * scale) for side in "lb"} | {"autoexpand": True}
-    layout["legend"] = layout["legend"] | {"font": {"size": _TYPE}, "tracegroupgap": 0}
+    layout["legend"] = layout["legend"] | {"font": {"size": TYPE_PIXELS}, "tracegroupgap": 0}
     for axis in (own for name, own in layout.items() if name[1:5] == "axis"):
         axis["automargin"] = True
         if "title" in axis:
-            axis["title"] = axis["title"] | {"font": {"size": _TYPE}, "standoff": 6}
+            axis["title"] = axis["title"] | {"font": {"size": TYPE_PIXELS}, "standoff": 6}
     return go.Figure(content, _validate=False).update_layout(
         template="plotly_white", font_family="Helvetica, Arial, sans-serif"
     )
@@ -94,7 +101,7 @@ def _provenance(exhibit: Exhibit) -> str:
 
 def _html(exhibit: Exhibit) -> bytes:
     page = (
-        go.Figure(exhibit.content.to_dict())
+        go.Figure(exhibit.figure.to_dict())
         .update_layout(template="plotly_white")
         .to_html(config={"displaylogo": False})
     )

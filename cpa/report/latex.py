@@ -89,7 +89,7 @@ class _Column:
 
 
 def _best(exhibit: Exhibit) -> pd.DataFrame:
-    scores = exhibit.content.map(
+    scores = exhibit.table.map(
         lambda cell: round(cell.numbers[""] or 0, 1) if isinstance(cell, Cell) and cell.is_score else None
     ).astype(float)
     along, across = (1, 0) if exhibit.best_by_row else (0, 1)
@@ -99,7 +99,7 @@ def _best(exhibit: Exhibit) -> pd.DataFrame:
 def _columns(exhibit: Exhibit) -> tuple[list[_Column], str]:
     """The columns to print, and a sentence for those that say the same in every row."""
     columns, constant, best = [], [], _best(exhibit)
-    for name, cells in exhibit.content.items():
+    for name, cells in exhibit.table.items():
         texts, is_text = list(map(_plain, cells)), all(isinstance(cell, str) for cell in cells)
         if is_text and len(texts) > 1 and len(set(texts)) == 1:
             constant += [f"{name}: {texts[0]}"] if texts[0] else []

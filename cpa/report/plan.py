@@ -9,43 +9,41 @@ import networkx as nx
 import numpy as np
 import plotly.graph_objects as go
 
-from cpa.core.game import Game
-from cpa.core.tasks import Task, target_edges
-from cpa.environments.crafting.plan import Edge, Plan
-from cpa.environments.crafting.vocabulary import COLOURS, spoken
-from cpa.predictors.predictions import EdgeRow
-from cpa.report.style import GREEN, GREY, ORANGE, PINK, SKY, Trace, figure
+from cpa.core.drawing import Box, LayeredGraph
+from cpa.core.tasks import Edge
+from cpa.report.pictures import Mark, Picture, edge_id
+from cpa.report.style import GREEN, GREY, ORANGE, PINK, SKY, Trace, figure, literal
 
 Point = tuple[float, float]
 # Colour, dash and width: no two kinds differ by colour alone.
 STYLES = {
-    "known": (GREY, "solid", 1.3),
-    "hidden": (GREY, "dot", 1.3),
-    "candidate": (SKY, "dash", 1.3),
-    "wrongly added": (PINK, "dash", 2),
-    "missed": (ORANGE, "dot", 3),
-    "found": (GREEN, "solid", 3.5),
-    "I lack (OMK)": (SKY, "dash", 3),
-    "partner lacks (PMK)": (PINK, "solid", 3.5),
+    Mark.KNOWN: (GREY, "solid", 1.3),
+    Mark.HIDDEN: (GREY, "dot", 1.3),
+    Mark.CANDIDATE: (SKY, "dash", 1.3),
+    Mark.WRONG: (PINK, "dash", 2),
+    Mark.MISSED: (ORANGE, "dot", 3),
+    Mark.FOUND: (GREEN, "solid", 3.5),
+    Mark.I_LACK: (SKY, "dash", 3),
+    Mark.PARTNER_LACKS: (PINK, "solid", 3.5),
 }
-_GUESSES = ("candidate", "wrongly added")  # Drawn without a tool, so that the true edges stay legible.
+_GUESSES = (Mark.CANDIDATE, Mark.WRONG)  # Drawn without a label, so that the true edges stay legible.
 _BENDS = (0, *(side * tenths / 10 for tenths in range(1, 7) for side in (1, -1)))
 _NODE_PIXELS = 46
 _ROW_PIXELS, _PLAN_PIXELS = 82, 370  # Between layers, and a plan's width on a laptop.
 _SIDE = 0.65  # Beside the outermost nodes, in steps between nodes.
-_LETTER_PIXELS = 4.6, 11  # Of a tool's name.
+_LETTER_PIXELS = 4.6, 11  # Of an edge's label.
 
 
 @lru_cache(maxsize=256)
-def positions(plan: Plan) -> dict[str, Point]:
+def positions(plan: LayeredGraph) -> dict[str, Point]:
     """From the full plan, so that they are the same in every view of a game."""
     graph = nx.DiGraph()
-    graph.add_nodes_from(plan.materials)
-    graph.add_edges_from((product, part) for part, product in sorted(plan.edges))
+    graph.add_nodes_from(box.name for box in plan.boxes)
+    graph.add_edges_from((target, source) for source, target in sorted(plan.edges))
     placed: dict[str, Point] = {}
     for depth, layer in enumerate(nx.topological_generations(graph)):
         layer.sort(key=lambda m: fmean([placed[p][0] for p in graph.predecessors(m)] or [0]))
-        # Under their products, but a whole step apart.
+        # Under their targets, but a whole step apart.
         centre = fmean([placed[p][0] for m in layer for p in graph.predecessors(m)] or [0]) if len(layer) > 1 else 0
         placed |= {m: (centre / 2 + place - (len(layer) - 1) / 2, -depth) for place, m in enumerate(layer)}
     return placed
@@ -73,10 +71,10 @@ def _curve(start: Point, end: Point, nodes: tuple[Point, ...], two_way: bool) ->
     return max(map(bent, (0.12, 0.3, 0.5) if two_way else _BENDS), key=clearance)
 
 
-def _tool_spots(
+def _label_spots(
     paths: Mapping[Edge, list[Point]], names: Mapping[Edge, str], nodes: Sequence[Point]
 ) -> dict[Edge, tuple[Point, str]]:
-    """Where on its edge each tool's name goes, and on which side: clear of nodes and names, then of lines."""
+    """Where on its edge each label goes, and on which side: clear of nodes and names, then of lines."""
     spots = {edge: (path[6], "middle right") for edge, path in paths.items()}
     if not names:
         return spots
@@ -99,40 +97,25 @@ def _tool_spots(
     return spots
 
 
-def edge_id(edge: Edge) -> str:
-    return "-".join(edge)
+def _ink(box: Box) -> str:
+    red, green, blue = box.colour
+    return "#111111" if 0.3 * red + 0.59 * green + 0.11 * blue > 135 else "#FFFFFF"
 
 
-def edge_label(edge: Edge) -> str:
-    return f"{spoken(edge[0])} → {spoken(edge[1])}"
-
-
-def _short(tool: str | None) -> str:
-    return spoken(tool or "").replace("pickaxe", "pick").replace("golden", "gold").replace("diamond", "dia.")
-
-
-def _nodes(plan: Plan, places: Mapping[str, Point], unknown: Sequence[str]) -> Trace:
-    def role(material: str) -> str:
-        mine = next(node.mine for node in plan.nodes if node.material == material)
-        return f"mined from {spoken(mine)}" if mine else "recipe hidden" if material in unknown else "crafted"
-
-    def ink(material: str) -> str:
-        red, green, blue = COLOURS[material]
-        return "#111111" if 0.3 * red + 0.59 * green + 0.11 * blue > 135 else "#FFFFFF"
-
+def _nodes(boxes: Sequence[Box], places: Mapping[str, Point]) -> Trace:
     return {
-        "x": [places[m][0] for m in plan.materials],
-        "y": [places[m][1] for m in plan.materials],
+        "x": [places[box.name][0] for box in boxes],
+        "y": [places[box.name][1] for box in boxes],
         "mode": "markers+text",
-        "text": [spoken(m).replace("cobble", "cobble ").replace(" ", "<br>") for m in plan.materials],
-        "textfont": {"size": 10, "color": [ink(m) for m in plan.materials]},
-        "hovertext": [f"{spoken(m)}: {role(m)}<br>tool: {spoken(plan.tools[m] or 'unknown')}" for m in plan.materials],
+        "text": [literal(box.label).replace(" ", "<br>") for box in boxes],
+        "textfont": {"size": 10, "color": list(map(_ink, boxes))},
+        "hovertext": ["<br>".join(map(literal, box.about)) for box in boxes],
         "hoverinfo": "text",
         "marker": {
             "symbol": "square",
             "size": _NODE_PIXELS,
             "opacity": 1,
-            "color": ["rgb({},{},{})".format(*COLOURS[m]) for m in plan.materials],
+            "color": ["rgb({},{},{})".format(*box.colour) for box in boxes],
             "line": {"color": GREY, "width": 1},
         },
         "unselected": {"marker": {"opacity": 1}},
@@ -141,7 +124,7 @@ def _nodes(plan: Plan, places: Mapping[str, Point], unknown: Sequence[str]) -> T
     }
 
 
-def _edges(kind: str, paths: Mapping[Edge, list[Point]]) -> list[Trace]:
+def _edges(kind: Mark, paths: Mapping[Edge, list[Point]]) -> list[Trace]:
     """All edges of one kind as one broken line, and their arrowheads. `meta` lists them."""
     colour, dash, width = STYLES[kind]
     xs, ys = zip(*(point for path in paths.values() for point in (*path, (None, None))), strict=True)
@@ -150,22 +133,25 @@ def _edges(kind: str, paths: Mapping[Edge, list[Point]]) -> list[Trace]:
     tip_xs, tip_ys = zip(*(point for path in paths.values() for point in (path[-4], path[-1])), strict=True)
     heads = {"symbol": "arrow", "angleref": "previous", "standoff": 0.62 * _NODE_PIXELS, "color": colour, "opacity": 1}
     heads |= {"size": [0, 8 + 1.5 * width] * len(paths), "line": {"width": 0}}
-    shared = {"legendgroup": kind, "hoverinfo": "skip", "unselected": {"marker": {"opacity": 1}}}
+    shared = {"legendgroup": kind.value, "hoverinfo": "skip", "unselected": {"marker": {"opacity": 1}}}
     return [
-        {"x": xs, "y": ys, "mode": "lines", "line": line, "name": kind, "meta": list(map(edge_id, paths)), **shared},
+        {
+            "x": xs,
+            "y": ys,
+            "mode": "lines",
+            "line": line,
+            "name": kind.value,
+            "meta": list(map(edge_id, paths)),
+            **shared,
+        },
         {"x": tip_xs, "y": tip_ys, "mode": "markers", "marker": heads, "showlegend": False, **shared},
     ]
 
 
-def plan_figure(
-    plan: Plan,
-    kinds: Mapping[Edge, str],
-    *,
-    unknown: Sequence[str] = (),
-    chances: Mapping[Edge, float] | None = None,
-    chosen: Edge | None = None,
-) -> go.Figure:
-    """`plan` is the full plan; `kinds` gives the edges to draw, each with a key of STYLES."""
+def plan_figure(plan: LayeredGraph, picture: Picture) -> go.Figure:
+    """`plan` is the picture's drawing."""
+    kinds, chances, chosen = picture.marks, picture.chances, picture.chosen
+    boxes = {box.name: box for box in plan.boxes}
     places = positions(plan)
     paths = {
         (a, b): _curve(places[a], places[b], tuple(places.values()), (b, a) in kinds and (a, b) not in plan.edges)
@@ -181,12 +167,14 @@ def plan_figure(
             traces += _edges(kind, own)
     # A line cannot be clicked or hovered, so each edge has an invisible marker in its middle.
     edges = sorted(kinds)
-    names = {edge: _short(plan.tools[edge[0]]) for edge in edges if kinds[edge] not in _GUESSES}
-    spots = _tool_spots(paths, names, list(places.values()))
+    names = {edge: literal(boxes[edge[0]].edge_label) for edge in edges if kinds[edge] not in _GUESSES}
+    spots = _label_spots(paths, names, list(places.values()))
 
     def hover(edge: Edge) -> str:
-        text = f"{edge_label(edge)}<br>{kinds[edge]}<br>tool: {spoken(plan.tools[edge[0]] or 'unknown')}"
-        return f"{text}<br>probability {chances[edge]:.2f}" if chances and edge in chances else text
+        lines = [picture.environment.edge_text(edge), kinds[edge].value, *boxes[edge[0]].edge_about]
+        if edge in chances:
+            lines.append(f"probability {chances[edge]:.2f}")
+        return "<br>".join(map(literal, lines))
 
     traces.append(
         {
@@ -203,7 +191,7 @@ def plan_figure(
             "showlegend": False,
         }
     )
-    traces.append(_nodes(plan, places, unknown))
+    traces.append(_nodes(plan.boxes, places))
     across, down = ([place[axis] for place in places.values()] for axis in (0, 1))
     hidden_axis = {"visible": False, "fixedrange": True}
     return figure(
@@ -215,31 +203,3 @@ def plan_figure(
         showlegend=True,
         legend={"orientation": "h", "x": 0.5, "xanchor": "center", "y": 0, "yanchor": "top", "font": {"size": 11}},
     )
-
-
-def view_figure(game: Game, player: int | None, overlay: Sequence[Edge] = ()) -> go.Figure:
-    """A player's plan, with any candidate edges over it; or the full plan."""
-    shown = game.plan if player is None else game.view(player).plan
-    kinds = dict.fromkeys(shown.edges, "known") | dict.fromkeys(overlay, "candidate")
-    return plan_figure(game.plan, kinds, unknown=shown.hidden)
-
-
-def task_figure(game: Game, player: int) -> go.Figure:
-    """What the two tasks ask for."""
-    kinds = dict.fromkeys(game.plan.edges, "known")
-    kinds |= dict.fromkeys(target_edges(game, player, Task.OMK), "I lack (OMK)")
-    kinds |= dict.fromkeys(target_edges(game, player, Task.PMK), "partner lacks (PMK)")
-    return plan_figure(game.plan, kinds, unknown=game.view(player).plan.hidden)
-
-
-def prediction_figure(
-    game: Game, player: int, task: Task, rows: Sequence[EdgeRow], chosen: Edge | None = None
-) -> go.Figure:
-    shown, target = game.view(player).plan, target_edges(game, player, task)
-    kinds = (
-        dict.fromkeys(game.plan.edges, "hidden") | dict.fromkeys(shown.edges, "known") | dict.fromkeys(target, "missed")
-    )
-    for row in (row for row in rows if row.predicted):
-        kinds[row.ingredient, row.product] = "found" if (row.ingredient, row.product) in target else "wrongly added"
-    chances = {(row.ingredient, row.product): row.probability for row in rows}
-    return plan_figure(game.plan, kinds, unknown=shown.hidden, chances=chances, chosen=chosen)

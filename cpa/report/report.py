@@ -9,7 +9,7 @@ import pandas as pd
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
-from cpa.evaluation.results import Setup, load_results
+from cpa.evaluation.results import load_results
 from cpa.evaluation.scoreboard import score_table
 from cpa.experiments.published import TITLES
 from cpa.report.exhibit import Exhibit
@@ -31,9 +31,10 @@ def write_report(corpus: Corpus, out: Path) -> Report:
     """A folder for each set-up, so that sizes are never mixed, and one for the published tables."""
     finished = finished_jobs()
     results = load_results(corpus, finished)
-    placed: list[tuple[Path, Exhibit]] = [(out / "published", published_exhibit(number)) for number in TITLES]
+    published = TITLES if corpus.environment.is_the_papers else {}
+    placed: list[tuple[Path, Exhibit]] = [(out / "published", published_exhibit(number)) for number in published]
     left_out = []
-    for setup in results.setups or [Setup()]:
+    for setup in results.setups or [results.usual_setup]:
         made = [e for e in all_exhibits(results, setup, finished) if not e.is_empty]
         placed += [(out / re.sub(r"\W+", "-", setup.label), exhibit) for exhibit in made]
         if lacking := [

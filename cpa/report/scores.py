@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from cpa.core.tasks import CPA_TASKS, TOM_TASKS, Task
-from cpa.environments.crafting.vocabulary import spoken
+from cpa.core.environment import Environment
+from cpa.core.tasks import CPA_TASKS, Task
 from cpa.evaluation.verdict import p_text
 from cpa.experiments.correlation import CorrelationPanel
 from cpa.report.style import BLUE, F1_AXIS, GREY, PINK, RED, Trace, axes, figure, heading, literal, margins, panel, span
@@ -91,12 +91,12 @@ def bars_figure(panels: Mapping[str, Mapping[str, Bar]]) -> go.Figure:
     )
 
 
-def confusion_figure(answers: pd.DataFrame, task: Task) -> go.Figure:
+def confusion_figure(answers: pd.DataFrame, task: Task, environment: Environment) -> go.Figure:
     """`answers` has the columns `answer` and `predicted`. Each row of the matrix is shaded by its own total."""
     pairs = Counter(zip(answers["answer"].tolist(), answers["predicted"].tolist(), strict=True))
-    classes = [name for name in task.classes if any(name in pair for pair in pairs)]
+    classes = [name for name in environment.answers[task] if any(name in pair for pair in pairs)]
     counts = [[pairs[answer, guess] for guess in classes] for answer in classes]
-    names = [spoken(name) for name in classes]
+    names = [environment.spoken(name) for name in classes]
     heatmap = {
         "type": "heatmap",
         "x": names,
@@ -129,7 +129,9 @@ def point_id(found: CorrelationPanel, game: str) -> str:
     return f"{found.cpa_task}/{found.tom_task}/{game}"
 
 
-def correlation_figure(panels: Sequence[CorrelationPanel], chosen: str | None = None) -> go.Figure:
+def correlation_figure(
+    panels: Sequence[CorrelationPanel], tom_tasks: Sequence[Task], chosen: str | None = None
+) -> go.Figure:
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": []}
     reach = 1.15 * max([1.0, *(abs(gain) for found in panels for gain in found.points["gain"])])
@@ -179,7 +181,7 @@ def correlation_figure(panels: Sequence[CorrelationPanel], chosen: str | None = 
         layout |= panel(
             number,
             {
-                "domain": span(found.tom_task.slot, len(TOM_TASKS), 0.07),
+                "domain": span(tom_tasks.index(found.tom_task), len(tom_tasks), 0.07),
                 **F1_AXIS,
                 "zeroline": False,
                 "title": {"text": f"{found.tom_task.label} F1"},
@@ -187,7 +189,7 @@ def correlation_figure(panels: Sequence[CorrelationPanel], chosen: str | None = 
             {
                 "domain": span(1 - row, 2, 0.2),
                 "range": [-reach, reach],
-                "title": {"text": f"{found.cpa_task.label} gain in F1" * (found.tom_task is Task.STATUS)},
+                "title": {"text": f"{found.cpa_task.label} gain in F1" * (found.tom_task is tom_tasks[0])},
             },
         )
         layout["annotations"].append(heading(summary, number, size=12))

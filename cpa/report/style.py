@@ -12,6 +12,8 @@ ORANGE, RED, PINK = "#E69F00", "#D55E00", "#CC79A7"
 FAINT = "rgba(138,143,152,0.25)"
 F1_AXIS: dict[str, Any] = {"range": [0, 100], "tickvals": [0, 25, 50, 75, 100]}
 F1_FITTED: dict[str, Any] = {"autorangeoptions": {"clipmin": 0, "clipmax": 100}}  # Fits the data, within 0 to 100.
+# In pixels, of 0.75 points: a column and the text of a two-column A4 page with 2.5 cm margins, and type of 7.5 points.
+COLUMN_PIXELS, PAGE_PIXELS, TYPE_PIXELS = 294, 602, 10
 PLAYER_COLOURS = {1: SKY, 2: ORANGE}
 
 
@@ -22,10 +24,6 @@ def model_colour(predictor: Declaration) -> str:
 def literal(text: str) -> str:
     """Users' text, such that plotly shows it as it is."""
     return html.escape(text, quote=False).replace("$", "&#36;")
-
-
-def clock(second: int) -> str:
-    return f"{'-' * (second < 0)}{abs(second) // 60}:{abs(second) % 60:02}"
 
 
 Trace = dict[str, Any]

@@ -10,10 +10,11 @@ import pandas as pd
 from cpa.core.corpus import Corpus
 from cpa.core.tasks import Task
 from cpa.evaluation.conditions import Condition, Run
+from cpa.evaluation.plan_quality import plan_quality_by_game, players_quality_by_game
 from cpa.evaluation.results import Results, Setup
 from cpa.evaluation.scoreboard import HUMAN, against_controls, human_f1, plain_conditions, standings
-from cpa.evaluation.statistics import paired
-from cpa.evaluation.verdict import MARGIN, Comparison
+from cpa.evaluation.statistics import interval, paired
+from cpa.evaluation.verdict import MARGIN, Comparison, compare
 from cpa.experiments.ablation import MEASURES, Ablation, Family, control_f1, mean_scores, measure_label, subset_label
 from cpa.experiments.correlation import CorrelationPanel
 from cpa.experiments.mechanisms import Effect
@@ -21,7 +22,7 @@ from cpa.experiments.published import published
 from cpa.experiments.sensitivity import DialPoint
 from cpa.report.cells import Cell, bounds, mean_sd, number, p_value, percent, t_test
 from cpa.runs.scoring import f1
-from cpa.runs.spec import TOM_SUBSETS
+from cpa.runs.spec import TOM_SUBSETS, tom_subsets
 
 Cells = dict[str, dict[str, Cell | str]]  # By row, then by column.
 
@@ -64,7 +65,7 @@ def scoreboard_table(results: Results, setup: Setup, tasks: Sequence[Task]) -> p
 
 def subsets_table(corpus: Corpus, ablations: Sequence[Ablation]) -> pd.DataFrame:
     """The paper's Tables 2 and 4: a row a ToM subset, a column a measure and model; then the controls."""
-    cells: Cells = {subset_label(subset): {} for subset in TOM_SUBSETS}
+    cells: Cells = {subset_label(subset): {} for subset in tom_subsets(corpus.environment)}
     columns, seeds = [], max((len(scores) for found in ablations for scores in found.scores.values()), default=0)
     for found in sorted((a for a in ablations if a.scores), key=lambda a: MEASURES.index(a.measure)):
         columns.append(column := f"{measure_label(found.measure)}: {found.family.label}")
@@ -127,6 +128,27 @@ def against_controls_table(results: Results, setup: Setup, tasks: Sequence[Task]
         for task in tasks
         for condition, rival, comparison in against_controls(results, setup, task)
     )
+
+
+def plan_quality_table(results: Results, setup: Setup) -> pd.DataFrame:
+    """The predictors that choose whole plans, each paired by game with what the players reached."""
+    players = players_quality_by_game(setup.test_games(results.corpus))
+    by_name = {condition.label: plan_quality_by_game(condition) for condition in standings(results, setup, Task.OMK)}
+    rows = []
+    for name, qualities in (by_name | {"the players themselves": players}).items():
+        if qualities.empty:
+            continue
+        difference = None if qualities is players else compare({name: qualities}, players).get(name)
+        rows.append(
+            {
+                "predictor": name,
+                "quality": number(float(qualities.to_numpy().mean()), is_score=True),
+                "quality interval": bounds(interval(qualities), form=".1f"),
+                "difference from the players": number(difference.mean if difference else None, "+z.1f"),
+                "difference interval": bounds(difference.interval if difference else None),
+            }
+        )
+    return pd.DataFrame(rows)
 
 
 def effects_table(found: Sequence[Effect]) -> pd.DataFrame:

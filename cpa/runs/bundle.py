@@ -13,7 +13,7 @@ from typing import Any
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, FormatError
-from cpa.environments.sources import corpus_files, is_simulated
+from cpa.environments.sources import corpus_files, is_present, split_subset
 from cpa.files import limits, places
 from cpa.files.workspace import file_digest, folder, home, replacing
 from cpa.runs import store
@@ -46,6 +46,7 @@ def pack(corpus: Corpus, out: Path, *, with_games: bool = False) -> dict[str, An
     manifest = {
         "format": FORMAT,
         "corpus": asdict(CorpusRef.to(corpus)),
+        "subset": split_subset(corpus.source)[1],  # Of the packed games, if the corpus is only a part of them.
         "files": {name: file_digest(path) for name, path in files.items()},
     }
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -77,7 +78,8 @@ def _is_allowed(name: str) -> bool:
     )
 
 
-def _extract(path: Path, scratch: Path) -> CorpusRef:
+def _extract(path: Path, scratch: Path) -> tuple[CorpusRef, str]:
+    """The corpus of its runs, and the name of that corpus among the packed games if it is a subset of them."""
     with zipfile.ZipFile(path) as bundle:
         if _MANIFEST not in bundle.namelist():
             raise FormatError(path, "is no bundle of runs. A zip of games is opened as a corpus.")
@@ -105,7 +107,7 @@ def _extract(path: Path, scratch: Path) -> CorpusRef:
                 raise ValueError(f"{name} has the wrong checksum")
     if not re.fullmatch("[0-9a-f]{16}", (corpus := CorpusRef(**manifest["corpus"])).digest):
         raise ValueError("it names no corpus")
-    return corpus
+    return corpus, str(manifest.get("subset", ""))
 
 
 def _checked_jobs(scratch: Path, corpus: CorpusRef) -> list[StoredJob]:
@@ -124,7 +126,7 @@ def unpack(path: Path) -> dict[str, Any]:
         raise FormatError(path, "no such file. Name a bundle that `cpa pack` wrote.")
     with tempfile.TemporaryDirectory(prefix=".unpacking-", dir=folder()) as name:
         try:
-            corpus = _extract(path, scratch := Path(name))
+            corpus, subset = _extract(path, scratch := Path(name))
             entries = _checked_jobs(scratch, corpus)
         except _DAMAGE as error:
             raise FormatError(
@@ -136,9 +138,10 @@ def unpack(path: Path) -> dict[str, Any]:
             entry.path.rename(folder(entry.path.parent.name) / entry.id)
         if (scratch / _GAMES).is_dir() and not (kept := home() / "corpora" / corpus.digest).exists():
             (scratch / _GAMES).rename(folder("corpora") / kept.name)
-            places.remember(corpus.digest, str(next(kept.iterdir())))
+            place = str(next(kept.iterdir()))
+            places.remember(corpus.digest, f"{place}:{subset}" if subset else place)
     runs = [entry.path.parent.name == "runs" for entry in new]
-    found = is_simulated(corpus.place) or Path(corpus.place).exists()
+    found = is_present(corpus.place)
     where = {"corpus": corpus.name, "source": corpus.place if found else None}
     return where | {"runs": sum(runs), "jobs": len(new) - sum(runs), "already_here": len(entries) - len(new)}
 

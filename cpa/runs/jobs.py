@@ -3,17 +3,17 @@
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
 from cpa.core.corpus import Corpus
 from cpa.core.edits import Edit
 from cpa.core.errors import CpaError
 from cpa.core.game import Game
+from cpa.core.hashing import digest
 from cpa.core.splits import TEST, TRAINING, VALIDATION
 from cpa.core.tasks import Task
-from cpa.environments.sources import is_simulated, load_corpus
+from cpa.environments.registry import environment_named
+from cpa.environments.sources import is_present, load_corpus
 from cpa.files import places
-from cpa.files.workspace import digest
 from cpa.runs.legacy.corpora import CorpusHashes
 from cpa.runs.spec import NO_TOM, RunSpec
 
@@ -34,12 +34,7 @@ class CorpusRef(CorpusHashes):
     @property
     def place(self) -> str:
         """Where the corpus is now: its source, or if that is gone, where the same games were last opened."""
-        present = (
-            own
-            for own in (self.source, *places.known(self.digest)[::-1])
-            if is_simulated(own) or own.startswith("file:") or Path(own).exists()
-        )
-        return next(present, self.source)
+        return next(filter(is_present, (self.source, *places.known(self.digest)[::-1])), self.source)
 
     def load(self) -> Corpus:
         for source in (self.place, *places.known(self.digest)[::-1]):
@@ -80,6 +75,14 @@ class Training:
             return replace(self.spec, vintage=self.spec.vintage.lacking_questions())
         return self.spec
 
+    def require_environment_of(self, corpus: Corpus) -> None:
+        trained_in, asked_in = self.spec.environment, corpus.environment.name
+        if trained_in != asked_in:
+            raise CpaError(
+                f"Run {self.id} is for {trained_in} games, and {corpus.name} has {asked_in} games, so it cannot "
+                f"predict on them. Choose a corpus of {trained_in} games, or train a run on this one."
+            )
+
     @property
     def needs(self) -> list[str]:
         return [feeder.id for feeder in self.feeders]
@@ -112,6 +115,7 @@ class Inference:
         return trained.spec.fold if trained.corpus.digest == self.corpus.digest else None
 
     def games(self, corpus: Corpus, trained: Training) -> list[Game]:
+        trained.require_environment_of(corpus)
         return corpus.chosen_games(self.game, self.split, self.fold(trained))
 
     @property
@@ -121,17 +125,21 @@ class Inference:
 
 @dataclass(frozen=True)
 class Probing:
-    """Probes on the five plain runs that share `spec`'s model, inputs, seed and fold."""
+    """Probes on the plain runs, one a task, that share `spec`'s model, inputs, seed and fold."""
 
     corpus: CorpusRef
     spec: RunSpec
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "spec", self.spec.for_task(Task.STATUS))
+        object.__setattr__(self, "spec", self.spec.for_task(self.tasks[0]))
+
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        return environment_named(self.spec.environment).tasks
 
     @cached_property
     def feeders(self) -> tuple[Training, ...]:
-        return tuple(Training(self.corpus, self.spec.for_task(task)) for task in Task)
+        return tuple(Training(self.corpus, self.spec.for_task(task)) for task in self.tasks)
 
     @cached_property
     def id(self) -> str:
@@ -185,7 +193,8 @@ def why_untrainable(spec: RunSpec, corpus: Corpus) -> str | None:
     if "V" in spec.modalities and not corpus.has_video:
         return f"{corpus.name} has no video, which modality V needs"
     if "M" in spec.modalities and not corpus.has_moves:
-        return f"{corpus.name} has no move labels, which modality M needs (D reads the text alone)"
+        moves = corpus.environment.modalities["M"]
+        return f"{corpus.name} has no {moves}, which modality M needs (D reads the text alone)"
     for split in (TRAINING, VALIDATION) if spec.predictor.trains else ():
         games = corpus.part(split, spec.fold)
         if not games:

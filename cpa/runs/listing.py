@@ -12,6 +12,7 @@ def outcome(summary: dict[str, Any]) -> str:
     parts = [
         f"{split} F1 {f1:.1f}" for split in ("test", "validation") if (f1 := summary.get(f"{split}_f1")) is not None
     ]
+    parts += ["test plan quality {test_plan_quality:.1f}".format(**summary)] if "test_plan_quality" in summary else []
     parts += [f"kept epoch {summary['best_epoch']}"] if summary.get("best_epoch") else []
     parts += ["{unreadable_replies} of {replies} replies unreadable".format(**summary)] if "replies" in summary else []
     return ", ".join(parts) or "nothing to score"

@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+import pandas as pd
+
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
-from cpa.core.game import Game, View
-from cpa.core.tasks import Task, target_answers, target_edges
-from cpa.environments.crafting.vocabulary import PLAYERS, partner_of
+from cpa.core.game import Game, target_answers, target_edges
+from cpa.core.players import PLAYERS
+from cpa.core.tasks import Task
+from cpa.core.view import View
 from cpa.predictors import registry
 from cpa.predictors.interface.declaration import MODALITIES
 from cpa.predictors.interface.predictor import Example, Inputs, Predictor, Truth
-from cpa.predictors.predictions import Rows, as_rows
+from cpa.predictors.predictions import Rows, as_rows, edge_rows
 from cpa.runs.legacy.vintage import Vintage
 from cpa.runs.spec import RunSpec
 
@@ -28,7 +31,7 @@ def _visible(view: View, unread: tuple[str, ...], vintage: Vintage) -> View:
 
 
 def build(spec: RunSpec) -> Predictor:
-    cls = registry.load(spec.predictor)
+    cls = registry.load(spec.predictor, spec.environment)
     with registry.blaming(spec.predictor):
         return cls(spec)
 
@@ -36,7 +39,7 @@ def build(spec: RunSpec) -> Predictor:
 def truth_of(game: Game, player: int, task: Task) -> Truth:
     missing = frozenset() if task.is_tom else target_edges(game, player, task)
     answers = target_answers(game, player, task) if task.is_tom else []
-    return Truth(game.plan.edges, missing, answers, game.hidden[partner_of(player) - 1])
+    return Truth(game.plan_edges, missing, answers, game)
 
 
 def examples(spec: RunSpec, corpus: Corpus, split: str) -> list[Example]:
@@ -62,7 +65,25 @@ def predict(predictor: Predictor, batch: Sequence[Inputs]) -> list[Rows]:
     rest, rows = iter(predictions), []
     for view in (item.view for item in batch):
         try:
-            rows.append(as_rows(next(rest), view, task) if view.questions or not task.is_tom else [])
+            rows.append(
+                as_rows(next(rest), view, task, predictor.environment) if view.questions or not task.is_tom else []
+            )
         except ValueError as error:
             raise CpaError(f"On {view.game}, player {view.player}, the model {declared.name} {error}.") from None
     return rows
+
+
+def choose_plans(predictor: Predictor, views: Sequence[View]) -> pd.DataFrame:
+    """A row for each edge of each plan. It has none unless this is OMK, plans have a quality, and it chooses them."""
+    declared, rows = predictor.spec.predictor, []
+    for view in views if predictor.task is Task.OMK and predictor.environment.has_plan_quality else ():
+        with registry.blaming(declared):
+            plan = predictor.choose_plan(view)
+        if plan is not None:
+            try:
+                edges = [row.edge for row in edge_rows(plan, view, Task.OMK, predictor.environment) if row.predicted]
+                predictor.environment.check_plan(edges)
+            except ValueError as error:
+                raise CpaError(f"On {view.game}, player {view.player}, {declared.name}.choose_plan {error}.") from None
+            rows += [(view.game, view.player, *edge) for edge in edges]
+    return pd.DataFrame(rows, columns=["game", "player", "source", "target"])

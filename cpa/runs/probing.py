@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from cpa.core.corpus import Corpus
-from cpa.core.game import views_of
+from cpa.core.game import target_answers, views_of
 from cpa.core.splits import TEST, TRAINING, VALIDATION
-from cpa.core.tasks import Task, question_features, target_answers, weighted_f1
+from cpa.core.tasks import Task, weighted_f1
 
 PROBE_INPUTS = (
     *("ToM model", "OMK model", "PMK model"),
@@ -46,9 +46,10 @@ def probe(states: Mapping[str, np.ndarray], task: Task, corpus: Corpus, fold: st
     games = np.array([view.game for view in views for _ in view.questions])
     answers = np.array([a for view in views for a in target_answers(corpus.game(view.game), view.player, task)])
     splits = np.array([split_of[game] for game in games])
+    question_alone = corpus.environment.features.question_alone
     controls = {
         "random noise": np.random.default_rng(seed).standard_normal(states["ToM model"].shape, np.float32),
-        "question alone": np.array([question_features(q, task) for view in views for q in view.questions], float),
+        "question alone": np.array([question_alone(q, task) for view in views for q in view.questions], float),
     }
     guesses = {name: fit_probe(features, answers, splits) for name, features in {**states, **controls}.items()}
     guesses["majority"] = Counter(answers[splits == TRAINING]).most_common(1)[0][0]

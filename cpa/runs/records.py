@@ -7,7 +7,8 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from cpa.core.errors import CpaError
-from cpa.predictors import registry
+from cpa.environments.registry import environments
+from cpa.predictors.shipped import is_shipped, shipped
 from cpa.runs.jobs import Inference, Job, Probing, Training, WhatIf
 from cpa.runs.legacy.records import Record, migrated
 
@@ -33,11 +34,14 @@ def job_to_json(job: Job) -> Record:
 
 
 def _with_declaration(spec: Record) -> Record:
-    if not isinstance(name := spec["predictor"], str):
+    name, environment = spec["predictor"], spec["environment"]
+    if environment not in environments():
+        raise NewerFormat(f"its environment, {environment}, is not installed: install it, or upgrade mindcraft-cpa")
+    if not isinstance(name, str):
         return spec
-    if name not in registry.MODELS | registry.CONTROLS or spec["vintage"]["version"] > registry.shipped(name).version:
+    if not is_shipped(name) or spec["vintage"]["version"] > shipped(name, environment).version:
         raise NewerFormat(f"it was made by a later version of {name}: upgrade mindcraft-cpa")
-    return spec | {"predictor": registry.shipped(name)}
+    return spec | {"predictor": shipped(name, environment)}
 
 
 def job_from_json(record: Record) -> Job:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence, Set
 import numpy as np
 import pandas as pd
 
-from cpa.core.game import Game
-from cpa.core.tasks import Task, candidates, edge_f1, target_answers, target_edges, weighted_f1
-from cpa.environments.crafting.plan import Edge
-from cpa.environments.crafting.vocabulary import PLAYERS
+from cpa.core.game import Game, target_answers, target_edges
+from cpa.core.players import PLAYERS
+from cpa.core.tasks import Edge, Task, edge_f1, weighted_f1
+from cpa.core.view import candidates
 from cpa.predictors.predictions import EdgeRow, rows_by_view
 
 # Each takes a view's predicted edges, its missing edges and its number of candidates.
@@ -29,13 +29,13 @@ def _share(edges: Set[Edge], among: Set[Edge]) -> float:
 
 def score_view(rows: Sequence[EdgeRow], game: Game, player: int, task: Task) -> dict[str, float]:
     """The METRICS of one view, from 0 to 100."""
-    predicted = {(row.ingredient, row.product) for row in rows if row.predicted}
+    predicted = {row.edge for row in rows if row.predicted}
     target, offered = target_edges(game, player, task), len(candidates(game.view(player), task))
     return {name: float(metric(predicted, target, offered)) for name, metric in METRICS.items()}
 
 
 def score(table: pd.DataFrame, task: Task, games: Sequence[Game], splits: Mapping[str, str]) -> pd.DataFrame:
-    """For CPA, a row a view with the METRICS. For ToM, a row a question with its `answer`."""
+    """For CPA, a row a view with the METRICS. For ToM, a row a `question`, by its place, with its `answer`."""
     rows = rows_by_view(table)
     scored: list[tuple[object, ...]] = []
     for game in games:
@@ -44,10 +44,12 @@ def score(table: pd.DataFrame, task: Task, games: Sequence[Game], splits: Mappin
             if task.is_tom:
                 # A view without rows was not asked, as by a run that is older than its questions.
                 answers = zip(own, target_answers(game, player, task) if own else [], strict=True)
-                scored += [(*key, row.second, row.predicted, answer) for row, answer in answers]
+                scored += [
+                    (*key, place, row.second, row.predicted, answer) for place, (row, answer) in enumerate(answers)
+                ]
             else:
                 scored.append((*key, *score_view(own, game, player, task).values()))
-    measures = ["second", "predicted", "answer"] if task.is_tom else METRICS
+    measures = ["question", "second", "predicted", "answer"] if task.is_tom else METRICS
     return pd.DataFrame(scored, columns=["game", "player", "split", *measures])
 
 
@@ -106,6 +108,16 @@ def with_threshold(table: pd.DataFrame, threshold: float) -> pd.DataFrame:
 
 def human_score(games: Sequence[Game], task: Task) -> float | None:
     """How well each player's answer agrees with the partner's; None without paired answers."""
-    both = [[record.answers[task.slot] for record in pair.records] for game in games for pair in game.pairs]
+    both = [answers for game in games for answers in game.paired_answers(task)]
     ones, twos = [one for one, _ in both], [two for _, two in both]
     return weighted_f1(ones + twos, twos + ones) if both else None
+
+
+def plan_qualities(plans: pd.DataFrame, games: Sequence[Game]) -> pd.DataFrame:
+    """The `quality` of each plan that was chosen for a view of these games."""
+    chosen: dict[tuple[str, int], set[Edge]] = {}
+    for game_id, player, source, target in plans.itertuples(index=False):
+        chosen.setdefault((game_id, player), set()).add((source, target))
+    views = [(game, player) for game in games for player in PLAYERS if (game.id, player) in chosen]
+    rows = [(game.id, player, game.plan_quality(chosen[game.id, player])) for game, player in views]
+    return pd.DataFrame(rows, columns=["game", "player", "quality"])

@@ -1,20 +1,19 @@
 """What decides a run's result. `FIELDS` are also the flags of `cpa train`, the keys of a study and Train's form."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import combinations
-from pathlib import Path
 from typing import Any
 
+from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, counted, suggest
 from cpa.core.tasks import TOM_TASKS, Task
-from cpa.files.text import read_lines
-from cpa.predictors import registry
 from cpa.predictors.encoders import pinned
 from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES, Declaration
 from cpa.predictors.interface.sizes import SIZES
+from cpa.predictors.shipped import MODELS, declaring_class
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS, as_fields
 from cpa.runs.legacy.vintage import CURRENT, Vintage, effective_version
 
@@ -22,6 +21,11 @@ NO_TOM = "none"
 TOM_SUBSETS = tuple(",".join(tasks) or NO_TOM for count in range(4) for tasks in combinations(TOM_TASKS, count))
 TOM_INPUT_WORDS = {"features": "features", "labels": "labels (oracle)", "shuffled-labels": "shuffled labels"}
 MAX_FOLDS = 100
+
+
+def tom_subsets(environment: Environment) -> tuple[str, ...]:
+    """Those of TOM_SUBSETS that it has the tasks for: none first, and all of them last."""
+    return tuple(subset for subset in TOM_SUBSETS if set(subset.split(",")) <= {NO_TOM, *environment.tom_tasks})
 
 
 def flag(name: str) -> str:
@@ -73,7 +77,7 @@ FIELDS = {
     "task": Field(
         None, "status, knowledge, intention, omk or pmk.", lambda v: Task(_one_of("task", [*map(str, Task)], v))
     ),
-    "model": Field("graph", f"{', '.join(registry.MODELS)}, or your own as file.py:Class.", lambda model: model),
+    "model": Field("graph", f"{', '.join(MODELS)}, or your own as file.py:Class.", lambda model: model),
     "size": Field("compact", "compact (the default) or paper.", partial(_one_of, "size", SIZES)),
     "modalities": Field("M", "D (text), V (video) and M (moves), joined by +; by default the model's.", _modalities),
     "tom": Field(NO_TOM, "none, or ToM tasks joined by commas.", _tom),
@@ -93,7 +97,7 @@ FIELDS = {
 
 @dataclass(frozen=True)
 class RunSpec:
-    """Drops what has no effect, so that equal runs have equal specs. `make_spec` checks what users type."""
+    """Drops what has no effect, so that equal runs have equal specs. `spec_parsing` checks what users type."""
 
     task: Task
     predictor: Declaration
@@ -107,6 +111,7 @@ class RunSpec:
     fold: str | None = None
     options: tuple[tuple[str, Any], ...] = ()  # Those that are not at their default, by name.
     vintage: Vintage = CURRENT
+    environment: str = field(kw_only=True)  # No part of its id, which covers the corpus.
     trained_on: str | None = field(default=None, kw_only=True)  # Set where another corpus sees it. No part of its id.
 
     def __post_init__(self) -> None:
@@ -116,6 +121,9 @@ class RunSpec:
         keep("epochs", (self.epochs or size.epochs) if own.neural else None)
         usual = size.text_encoder if own.text_encoder == "needed" else None
         keep("text_encoder", (self.text_encoder or usual) if own.text_encoder != "unused" and self.reads("D") else None)
+        if own.oracle:
+            keep("tom", own.oracle.value)
+            keep("tom_input", self.tom_input if self.is_oracle else "labels")
         keep("tom", NO_TOM if self.task.is_tom else self.tom)
         keep("tom_input", "features" if self.tom == NO_TOM else self.tom_input)  # One run serves every kind.
         keep("seed", self.seed if self.is_seeded else 1)
@@ -142,7 +150,7 @@ class RunSpec:
         return self.predictor.seeded or self.tom_input == "shuffled-labels"
 
     def _version_at(self, release: int) -> int:
-        return effective_version(self, registry.shipped_class(self.model)._changes, release)
+        return effective_version(self, declaring_class(self.model, self.environment)._changes, release)
 
     @property
     def version(self) -> int | str:
@@ -230,93 +238,3 @@ class RunSpec:
         """What a run's id hashes. Defaults are left out, so that adding a field or an option keeps stored ids."""
         usual = {name: own.default for name, own in FIELDS.items()} | FLAGGED_OPTIONS | {"options": {}, "version": 1}
         return {name: value for name, value in self.as_dict().items() if value != usual[name]}
-
-
-class Inapplicable(CpaError):
-    """A run that its predictor cannot make. A grid leaves it out, and says so."""
-
-
-def default_modalities(predictor: Declaration, has_moves: bool) -> str:
-    """Without move labels, a model that reads them by default reads the text."""
-    return "D" if predictor.modalities == "M" and "D" in predictor.reads and not has_moves else predictor.modalities
-
-
-def _key(name: object) -> str:
-    return str(name).strip().lower().replace("-", "_")
-
-
-def make_spec(values: Mapping[str, Any], *, drop_inapplicable: bool = False, has_moves: bool = True) -> RunSpec:
-    """A spec from names that a user typed. A grid may cross fields and options that apply to only some of its runs."""
-    named = {_key(name): value for name, value in values.items() if value is not None}
-    if unknown := [flag(name) for name in named if name not in (*FIELDS, *FLAGGED_OPTIONS, "options")]:
-        hint = suggest(unknown[0], map(flag, (*FIELDS, *FLAGGED_OPTIONS, "options")))
-        raise CpaError(f"{unknown[0]!r} is not a field of a run. {hint} A model's own options go under options.")
-    if "task" not in named:
-        raise CpaError(f"A run needs a task. {suggest('', map(str, Task))}")
-    if not isinstance(options := named.pop("options", {}), Mapping):
-        raise CpaError(f"options is {options!r}. Give names with values, such as {{'rate': 0.01}}.")
-    flagged = {name: named.pop(name) for name in FLAGGED_OPTIONS if name in named}
-    predictor = registry.find(named.pop("model", FIELDS["model"].default))
-    fields = {
-        name: FIELDS[name].parse(value)
-        for name, value in named.items()
-        if FIELDS[name].default is not None or name == "task" or str(value).lower() != "none"
-    }
-    fields.setdefault("modalities", default_modalities(predictor, has_moves))
-    # A flag at its default is no request: scripts pass those to every model.
-    given = {name: value for name, value in flagged.items() if _key(value) != _key(FLAGGED_OPTIONS[name])} | dict(
-        options
-    )
-    chosen = _checked_options(predictor, fields["task"], given, drop_inapplicable)
-    if fields["task"].is_tom and fields.get("tom", NO_TOM) != NO_TOM and not drop_inapplicable:
-        raise CpaError(f"tom {fields['tom']!r} is an input of omk and pmk only. Leave it out.")
-    spec = RunSpec(predictor=predictor, options=tuple(chosen.items()), **fields)
-    if reason := _why_inapplicable(spec):
-        raise Inapplicable(reason)
-    if chosen:
-        registry.check_options(predictor, spec.resolved_options)
-    return spec
-
-
-def parse_settings(settings: Iterable[str]) -> dict[str, str]:
-    """Options from texts such as "rate=0.01". The value "@file" stands for that file's text."""
-    options = {}
-    for setting in settings:
-        name, equals, value = setting.partition("=")
-        if not equals:
-            raise CpaError(f"{setting!r} sets no value. Write NAME=VALUE, as in --set rate=0.01.")
-        options[name.strip()] = "\n".join(read_lines(Path(value[1:]))).strip() if value[:1] == "@" else value
-    return options
-
-
-def _checked_options(predictor: Declaration, task: Task, given: Mapping[str, Any], drop: bool) -> dict[str, Any]:
-    options, chosen = {_key(option.name): option for option in predictor.options}, {}
-    for name, value in given.items():
-        if (option := options.get(_key(name))) and option.applies_to(task):
-            chosen[option.name] = option.checked(pinned(str(value)) if option.schema.get("weights") else value)
-        elif option and not drop:
-            raise CpaError(
-                f"{flag(name)} {value!r} applies to {' and '.join(option.schema['tasks'])} only. Leave it out."
-            )
-        elif not drop:
-            hint = suggest(name, [own.name for own in predictor.options]) or "It has none."
-            raise CpaError(f"{name!r} is not an option of {predictor.name}. {hint}")
-    if required := [own.name for own in predictor.options if "default" not in own.schema and own.name not in chosen]:
-        raise CpaError(f"{predictor.name} needs the option {required[0]}. Add --set {required[0]}=VALUE.")
-    return chosen
-
-
-def _why_inapplicable(spec: RunSpec) -> str | None:
-    own = spec.predictor
-    if spec.task not in own.tasks:
-        return f"{own.name} does not do {spec.task}. It does {', '.join(own.tasks)}."
-    if spec.modalities != own.modalities and not set(spec.modalities.split("+")) <= set(own.reads):
-        return f"{own.name} does not read {spec.modalities}. It reads {'+'.join(own.reads) or 'the plan alone'}."
-    for option in own.options:
-        if option.name in dict(spec.options) and (needed := option.schema.get("modality")) and not spec.reads(needed):
-            return f"{flag(option.name)} needs modality {needed}. Add it, or leave the option out."
-    if spec.tom != NO_TOM and (kind := "labels" if spec.is_oracle else "features") not in own.tom_inputs:
-        return f"{own.name} takes no ToM {kind}. " + (
-            f"Use --tom-input {own.tom_inputs[0]}." if own.tom_inputs else "Leave out --tom."
-        )
-    return None

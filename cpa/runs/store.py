@@ -28,6 +28,7 @@ from cpa.files.workspace import (
 )
 from cpa.predictors import registry
 from cpa.runs.jobs import Job, Probing, Training
+from cpa.runs.legacy.tables import migrated_table
 from cpa.runs.records import NewerFormat, job_from_json, job_to_json
 from cpa.runs.spec import RunSpec
 
@@ -38,8 +39,9 @@ JOB, ASKED, CURVE, LOG = "job.json", "asked.json", "curve.jsonl", "log.txt"
 WEIGHTS, PREDICTIONS, SCORES = "weights.safetensors", "predictions.parquet", "scores.parquet"
 WANTED, NOTES = ".wanted", "notes.json"  # A file that ends in the first stands for one who waits for the job.
 UNPACKED = "unpacked"  # Marks a job that came from a bundle.
+PLANS = "plans.parquet"  # The whole plan that the predictor chose for each view, where plans have a quality.
 EXPLANATIONS, TRAINED = "explanations.json", "trained.json"
-RESULTS = (WEIGHTS, PREDICTIONS, SCORES, EXPLANATIONS)
+RESULTS = (WEIGHTS, PREDICTIONS, SCORES, PLANS, EXPLANATIONS)
 DONE, STARTED, ENDED, STOP = "done.json", "started", "ended.json", "stop"
 _ID = re.compile(r"(?:(predict|probe|whatif)-)?[0-9a-f]{16}")
 _FOLDERS = {None: "runs", "predict": "jobs", "probe": "jobs", "whatif": "cache/what-if"}
@@ -85,7 +87,7 @@ def _table(path: Path, stamp: Stamp | None) -> "pd.DataFrame":
     import pandas as pd  # A third of a second, which listing runs or resuming a study need not pay.
 
     with path.open("rb") as file:  # Arrow cannot take every path that the system can.
-        return pd.read_parquet(file)
+        return migrated_table(pd.read_parquet(file))
 
 
 def is_held(lock: BaseFileLock) -> bool:

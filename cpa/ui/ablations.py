@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from cpa.core.tasks import CPA_TASKS, TOM_TASKS, Task
-from cpa.environments.sources import is_simulated
+from cpa.core.tasks import CPA_TASKS, Task
+from cpa.environments.simulated import is_simulated
 from cpa.evaluation.results import Setup
 from cpa.evaluation.verdict import MARGIN
 from cpa.experiments.ablation import (
@@ -26,7 +26,7 @@ from cpa.experiments.mechanisms import mechanisms
 from cpa.experiments.sensitivity import dial_points
 from cpa.predictors import registry
 from cpa.report import exhibits
-from cpa.runs.spec import FIELDS, TOM_SUBSETS, default_modalities
+from cpa.runs.spec_parsing import default_modalities
 from cpa.ui import address, findings, show
 from cpa.ui.missing_runs import offer_runs, offer_study
 from cpa.ui.session import current, link
@@ -59,14 +59,14 @@ def _choose_inputs(setup: Setup, have: list[Family]) -> Family:
 def choose_family(setup: Setup, tom_input: str, *, both_tasks: bool = False, tom_tasks: bool = False) -> Family:
     """Any model that takes this ToM input can be chosen, so that one without runs can be started.
 
-    With `both_tasks`, only variants that OMK and PMK share are offered. With `tom_tasks`, those of all five tasks.
+    With `both_tasks`, only variants that OMK and PMK share are offered. With `tom_tasks`, those of all tasks.
     """
     session, have = current(), families(current().results, setup, tom_input)
-    offered = {}
-    for declared in (*map(registry.shipped, registry.MODELS), *filter(registry.is_available, registry.named())):
-        if tom_input.split("-")[-1] in declared.tom_inputs:
-            modalities = default_modalities(declared, session.corpus.has_moves)
-            offered[declared.id] = Family(setup, declared, modalities, tom_input)
+    offered, environment = {}, session.environment
+    for declared in (*session.models, *filter(registry.is_available, registry.named())):
+        if declared.works_in(environment.name) and tom_input.split("-")[-1] in declared.tom_inputs:
+            modalities = default_modalities(declared, session.corpus)
+            offered[declared.id] = Family(setup, declared, modalities, tom_input, environment=environment.name)
     offered |= {family.model_id: family for family in have if family.model_id not in offered}
     names = [
         name
@@ -76,9 +76,10 @@ def choose_family(setup: Setup, tom_input: str, *, both_tasks: bool = False, tom
     default = next((family.model_id for family in have if family.model_id in names), None)
     model = address.choose("Model", "model", names, default=default, buttons=len(names) < 6)
     family = _choose_inputs(setup, [own for own in have if own.model_id == model] or [offered[model]])
-    tasks = tuple(Task) if tom_tasks else CPA_TASKS if both_tasks else CPA_TASKS[:1]
+    tasks = environment.tasks if tom_tasks else CPA_TASKS if both_tasks else CPA_TASKS[:1]
     for option in family.predictor.options:
-        if option.is_variant and "enum" in option.schema and all(map(option.applies_to, tasks)):
+        applies = option.works_in(environment) and all(map(option.applies_to, tasks))
+        if option.is_variant and "enum" in option.schema and applies:
             value = address.choose(
                 option.name.title(), option.name, option.choices, buttons=True, help=option.schema.get("description")
             )
@@ -89,16 +90,16 @@ def choose_family(setup: Setup, tom_input: str, *, both_tasks: bool = False, tom
 
 
 def published(*numbers: int) -> None:
-    for number in numbers:
+    for number in numbers if current().environment.is_the_papers else ():
         show.exhibit(exhibits.published_exhibit(number))
 
 
 def _differing_games(family: Family) -> None:
-    subsets = {subset: subset_label(subset) for subset in TOM_SUBSETS}
+    subsets = {subset: subset_label(subset) for subset in family.subsets}
     with st.container(horizontal=True):
         task = address.task("Task", "on", CPA_TASKS, buttons=True)
         first = address.choose("Between", "between", subsets)
-        second = address.choose("and", "and", subsets, default=TOM_SUBSETS[-1])
+        second = address.choose("and", "and", subsets, default=family.subsets[-1])
     games = largest_differences(current().results, family, task, first, second)
     if games.empty:
         small("They score the same in every game, or one of them has no runs yet.")
@@ -143,7 +144,9 @@ def subsets_tab(setup: Setup, tom_input: str) -> None:
 
     part = address.choose("Details", "part", _PARTS, buttons=True, label_visibility="collapsed")
     groups = [group for group in exhibits.table_groups(families(results, setup, tom_input)) if family in group]
-    if part == "published":
+    if part == "published" and not current().environment.is_the_papers:
+        small(f"No figures were published for {current().environment.name} games.")
+    elif part == "published":
         published(*((2, 6) if tom_input == "features" else (4,)))
     elif part == "games":
         _differing_games(family)
@@ -166,7 +169,7 @@ def partner_tab(setup: Setup) -> None:
     )
     with st.container(horizontal=True, gap="medium"):
         beside, margin = choose_family(setup, "features", both_tasks=True), _margin()
-    for mechanism in mechanisms(setup):
+    for mechanism in mechanisms(setup, current().environment):
         offer_runs(f"{mechanism.whole.label} with and without {mechanism.name}", mechanism.specs(), "partner")
     for exhibit in exhibits.mechanism_effects(results, setup, beside, margin):
         show.exhibit(exhibit, titled=False)
@@ -178,7 +181,12 @@ def modalities_tab(setup: Setup) -> None:
     paper = current().study(
         "paper", size=setup.size, folds=setup.folds, epochs=setup.epochs, text_encoder=setup.text_encoder
     )
-    ours = [run for task in TOM_TASKS for run in setup.runs_of(current().spec(task)) if not run.predictor.neural]
+    ours = [
+        run
+        for task in current().environment.tom_tasks
+        for run in setup.runs_of(current().spec(task))
+        if not run.predictor.neural
+    ]
     offer_runs("The paper's Table 1", [*ours, *(spec for spec in paper.specs if spec.task.is_tom)], "table1")
     if results.corpus.has_questions:
         for exhibit in exhibits.scoreboard(results, setup, True):
@@ -188,8 +196,8 @@ def modalities_tab(setup: Setup) -> None:
 
 def controls_tab(setup: Setup) -> None:
     session = current()
-    usual = [session.spec(task, model) for model in (registry.FEATURED, FIELDS["model"].default) for task in CPA_TASKS]
-    specs = [setup.spec(spec.task, model=spec.model, modalities=spec.modalities) for spec in usual]
+    usual = session.first_specs(CPA_TASKS)
+    specs = [setup.spec(session.corpus, spec.task, model=spec.model, modalities=spec.modalities) for spec in usual]
     offer_runs("Our model and the paper's", [run for spec in specs for run in setup.runs_of(spec)], "controls")
     for exhibit in exhibits.scoreboard(current().results, setup, False):
         show.exhibit(exhibit)

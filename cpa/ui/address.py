@@ -11,9 +11,9 @@ from typing import Any
 
 import streamlit as st
 
+from cpa.core.environment import Environment
 from cpa.core.errors import suggest
 from cpa.core.tasks import Task
-from cpa.report.style import clock
 from cpa.runs.store import is_job_id
 from cpa.ui.text import notice
 
@@ -202,10 +202,11 @@ def number(
     return value
 
 
-def game_time(label: str, key: str, last: int, default: int) -> int:
-    """A slider that shows m:ss, as the chat does. The address holds seconds."""
+def game_time(key: str, last: int, default: int, environment: Environment) -> int:
+    """A slider that shows time as the chat does. The address holds seconds, or the message's number."""
     second: int = _parsed(key, int, 0, max(last, 1), default)
-    _bound(st.select_slider, label, key, second, str, options=range(max(last, 1) + 1), format_func=clock)
+    label = "Game time" if environment.has_clock else "Up to"
+    _bound(st.select_slider, label, key, second, str, options=range(max(last, 1) + 1), format_func=environment.when)
     return second
 
 

@@ -4,7 +4,7 @@ import time
 
 import streamlit as st
 
-from cpa.files.workspace import digest
+from cpa.core.hashing import digest
 
 _ONE_ENTRY = """<script>
 if (!Object.hasOwn(history, "pushState")) {

@@ -1,17 +1,17 @@
 """The parts of the Compare page."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
 from cpa.core.errors import CpaError, counted
 from cpa.core.tasks import Task
-from cpa.environments.crafting.vocabulary import spoken
 from cpa.evaluation.contenders import Contender, contenders, find_contender, on_games_of
 from cpa.evaluation.verdict import signed
 from cpa.report.export import csv_bytes
 from cpa.report.pair_exhibits import PairExhibits
-from cpa.report.plan import edge_label
-from cpa.report.style import clock
 from cpa.ui import address, browser, show
 from cpa.ui.session import current
 from cpa.ui.text import notice, small, strong
@@ -85,6 +85,14 @@ def scores(shown: PairExhibits) -> None:
     )
 
 
+def _question_text(row: Mapping[str, Any], task: Task) -> str:
+    """Its time, or where there is no clock, its subject."""
+    session = current()
+    if session.environment.has_clock:
+        return session.environment.when(row["second"])
+    return session.corpus.game(row["game"]).view(row["player"]).questions[row["question"]].subject(task) or ""
+
+
 def disagreements(shown: PairExhibits) -> None:
     if not shown.pair or (shown.pair.by_game.empty and shown.pair.disagreements.empty):
         notice("They agree in every game." if shown.pair else "Choose B to see where the two disagree.")
@@ -98,16 +106,14 @@ def disagreements(shown: PairExhibits) -> None:
     ]
     show.table(pd.DataFrame(rows, columns=["game", "A", "B", "A − B"]), height=270)
     strong(f"A alone is right on {(found['a'] > found['b']).sum()}, and B alone on {(found['a'] < found['b']).sum()}")
-    cells = []
+    cells, environment = [], current().environment
     for row in found.head(_MOST_ROWS).to_dict("records"):
         if "answer" in row:
-            link, truth = _opener(shown, clock(row["second"]), row["game"], row["player"]), spoken(row["answer"])
+            text, truth = _question_text(row, shown.a.condition.spec.task), environment.spoken(row["answer"])
         else:
-            edge = row["ingredient"], row["product"]
-            link, truth = (
-                _opener(shown, edge_label(edge), row["game"], row["player"]),
-                "missing" if row["missing"] else "not missing",
-            )
+            text = environment.edge_text((row["source"], row["target"]))
+            truth = "missing" if row["missing"] else "not missing"
+        link = _opener(shown, text, row["game"], row["player"])
         cells.append((link, row["game"], row["player"], truth, "A" if row["a"] > row["b"] else "B"))
     show.table(
         pd.DataFrame(cells, columns=["question" if "answer" in found else "edge", "game", "player", "truth", "right"]),

@@ -1,16 +1,15 @@
 """What a predictor shows of its own workings, beside its edges or answers."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import pandas as pd
 import streamlit as st
 
 from cpa.core.errors import counted
 from cpa.core.game import Game
-from cpa.environments.crafting.plan import Edge
-from cpa.environments.crafting.vocabulary import partner_of, spoken
+from cpa.core.tasks import Edge
 from cpa.evaluation.sources import Source
+from cpa.predictors.interface.explanation import Explanation
 from cpa.ui import show
 from cpa.ui.text import notice, small, strong
 
@@ -28,37 +27,27 @@ def replies(source: Source, game: Game, players: Sequence[int]) -> None:
                 st.code(turn["prompt"], language=None, wrap_lines=True)
 
 
-def worlds(belief: Mapping[str, Any], game: Game, player: int) -> None:
-    """The likeliest worlds, with the true one marked."""
-    lacked, rows = game.hidden[partner_of(player) - 1], []
-    for world in belief["worlds"]:
-        recipes = world["recipes"].items()
-        is_true = set(world["partner_lacks"]) == lacked and all(
-            {*own} == {*game.plan.recipes[made]} for made, own in recipes
-        )
-        rows.append(
-            {
-                "probability": f"{world['probability']:.2f}" + " ✓ true" * is_true,
-                "my hidden recipes": "; ".join(
-                    f"{spoken(made)} = {spoken(a)} + {spoken(b)}" for made, (a, b) in recipes
-                )
-                or "none",
-                "my partner lacks": ", ".join(map(spoken, world["partner_lacks"])) or "nothing",
-            }
-        )
-    strong(f"The likeliest of {belief['count']:,} worlds" + " (approximate: the plan has more)" * (not belief["exact"]))
+def beliefs(explanation: Explanation, game: Game) -> None:
+    """What it holds likeliest, with whatever is true marked."""
+    rows = []
+    for belief in explanation.beliefs:
+        row = dict(belief.cells)
+        if belief.is_true(game):
+            row[next(iter(row))] += " ✓ true"
+        rows.append(row)
+    strong(explanation.title)
     show.table(pd.DataFrame(rows), wrap=True)
 
 
-def evidence(belief: Mapping[str, Any], edge: Edge) -> None:
+def evidence(explanation: Explanation, edge: Edge) -> None:
     strong("The evidence")
-    if edge not in belief["evidence"]:
+    if edge not in explanation.evidence:
         small("The game's rules settle this edge: all worlds agree on it.")
-    elif not (named := belief["evidence"][edge][:6]):
+    elif not (named := explanation.evidence[edge][:6]):
         small("Nothing that was said bears on it.")
     else:
         show.table(
             pd.DataFrame([(name, f"{effect:+.1f}") for name, effect in named], columns=["feature", "log odds"]),
             wrap=True,
         )
-        small("What each adds to the worlds with this edge, over those without it. Some count through its rivals.")
+        small(explanation.evidence_note)

@@ -16,7 +16,8 @@ def tie_note(ablations: list[Ablation]) -> None:
     tied, sentences = [found for found in ablations if found.all_tied], []
     if tied:
         done = min(len(found.comparisons) for found in tied)
-        subsets = "Every ToM subset" if done == len(TOM_SUBSETS) - 1 else f"Each subset that has run ({done} of 7)"
+        planned = len(tied[0].family.subsets) - 1
+        subsets = "Every ToM subset" if done == planned else f"Each subset that has run ({done} of {planned})"
         tasks = ", ".join(measure_label(found.measure) for found in tied)
         sentences.append(f"{subsets} ties with no ToM on {tasks}, in every game and finished seed.")
     shares = [share for found in ablations for share in found.accepted.values()]

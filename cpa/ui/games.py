@@ -12,15 +12,15 @@ from PIL import Image
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
 from cpa.core.events import Message, Video
-from cpa.core.game import Game, View, views_of
+from cpa.core.game import Game, views_of
+from cpa.core.players import PLAYERS, partner_of
 from cpa.core.tasks import Task
+from cpa.core.view import View, node_names
 from cpa.devices.machine import cores
-from cpa.environments.crafting.questions import wording
-from cpa.environments.crafting.vocabulary import PLAYERS, spoken
 from cpa.evaluation.sources import Source
 from cpa.files import frame_cache
-from cpa.report.style import clock
 from cpa.ui import address, show
+from cpa.ui.session import current
 from cpa.ui.text import notice, small
 
 if TYPE_CHECKING:
@@ -38,35 +38,27 @@ def choose_game(corpus: Corpus, splits: Mapping[str, str], scores: Mapping[str, 
     }
     # The default has something to find, and fits a laptop's screen.
     first_split = (corpus.game(game) for game in ids if splits[game] == splits[ids[0]])
-    default = next((game.id for game in first_split if all(game.hidden) and len(game.plan.nodes) <= 7), None)
+    small_games = (game for game in first_split if len(node_names(game.view(1).plan)) <= 7)
+    default = next((game.id for game in small_games if _both_lack_something(game)), None)
     return corpus.game(address.choose("Game", "game", labels, default=default))
+
+
+def _both_lack_something(game: Game) -> bool:
+    return all(map(game.missing_edges, PLAYERS))
 
 
 @lru_cache(maxsize=8)
 def telling_example(corpus: Corpus) -> tuple[Game, int, list[Message]]:
     """A small game and a player, with one exchange in which the partner tells what that player lacks."""
 
-    def exchange(view: View) -> list[Message]:
-        chat, recipes = view.utterances, corpus.game(view.game).plan.recipes
-        for place, said in enumerate(chat):
-            for made in (
-                made
-                for made in view.plan.hidden
-                if {*recipes[made]} <= {*said.materials} and said.speaker != view.player
-            ):
-                asked = [
-                    own
-                    for own in chat[max(place - 3, 0) : place]
-                    if own.speaker == view.player and own.materials == (made,)
-                ]
-                return [*asked[-1:], said]
-        return []
-
     def merit(view: View) -> tuple[bool, int, int]:
-        return all(corpus.game(view.game).hidden), len(exchange(view)), -abs(len(view.plan.nodes) - 6)
+        game = corpus.game(view.game)
+        exchange = corpus.environment.exchange(game, view.player)
+        return _both_lack_something(game), len(exchange), -abs(len(node_names(view.plan)) - 6)
 
     best = max(views_of(corpus.games[:200]), key=merit)
-    return corpus.game(best.game), best.player, exchange(best)
+    game = corpus.game(best.game)
+    return game, best.player, corpus.environment.exchange(game, best.player)
 
 
 def choose_player(default: int = 1) -> int:
@@ -76,20 +68,24 @@ def choose_player(default: int = 1) -> int:
 
 def questions(game: Game, task: Task, model: Source | None) -> None:
     """Each answer that a player gave, beside the guess at it that the model made from the other player's view."""
-    guesses = {
-        own: row.predicted
-        for player in (PLAYERS if model else ())
-        for own, row in zip(game.partners_answers(player), model.rows(game.id, player) if model else (), strict=False)
-    }
+    environment = current().environment
+    guesses: dict[tuple[int, int | None], str] = {}
+    for player in PLAYERS:
+        predicted = model.rows(game.id, partner_of(player)) if model else ()
+        guesses |= {(player, place): row.predicted for place, row in enumerate(predicted)}
     rows = []
-    for own in game.submissions:
-        answer, guess = own.record.answers[task.slot], guesses.get(own)
-        row = {"time": clock(own.record.second), "player": own.player}
-        row |= {"question": wording(task, own.record.forms[task.slot], own.subjects) + "?", "answer": spoken(answer)}
-        if own in game.unpaired and not game.asks_unpaired:
-            row["answer"] = f"{row['answer']} (unpaired, so not scored)"
+    for given in game.answers(task):
+        answer = environment.spoken(given.answer)
+        row = {
+            "time": environment.when(given.second),
+            "player": given.player,
+            "question": f"{given.wording}?",
+            "answer": f"{answer} (unpaired, so not scored)" if given.place is None else answer,
+        }
         if model:
-            row["model's guess at it"] = f"{'✓' if guess == answer else '✗'} {spoken(guess)}" if guess else ""
+            guess = guesses.get((given.player, given.place))
+            sign = "✓" if guess == given.answer else "✗"
+            row["model's guess at it"] = f"{sign} {environment.spoken(guess)}" if guess else ""
         rows.append(row)
     show.table(pd.DataFrame(rows), height=380, wrap=True)
 
@@ -113,13 +109,16 @@ def video(game: Game) -> None:
         button.empty()
         with st.spinner("Decoding the video"), suppress(OSError, CpaError):  # Each fault is shown below.
             frame_cache.decode_all(game.videos.values(), cores(), lambda done, total: None)
-    second = address.game_time("Game time", "frame", game.duration - 1, game.duration // 2)
+    second = address.game_time("frame", game.duration - 1, game.duration // 2, current().environment)
     names = {"player1": "Player 1", "player2": "Player 2", "third": "From outside"}
     with st.container(horizontal=True), st.spinner("Decoding the video"):
         for view, recording in game.videos.items():
             try:
                 frames, shown = _frames(recording)
                 picture = Image.fromarray(frames[shown[min(second, game.duration - 1)]])
-                st.image(picture.resize((192, 192), Image.Resampling.NEAREST), f"{names[view]} at {clock(second)}")
+                st.image(
+                    picture.resize((192, 192), Image.Resampling.NEAREST),
+                    f"{names[view]} at {current().environment.when(second)}",
+                )
             except CpaError as error:
                 notice(str(error), "error")

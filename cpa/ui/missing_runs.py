@@ -67,10 +67,8 @@ def offer_inference(tasks: Sequence[Task]) -> None:
         for entry, status in session.jobs
         if isinstance(job := status.job, Training) and not job.corpus.matches(session.corpus)
         if not job.spec.is_oracle and not job.spec.variants and not job.spec.predictor.costly
-        if all(
-            usable or letter not in job.spec.modalities
-            for letter, usable in (("M", session.corpus.has_moves), ("V", session.corpus.has_video))
-        )
+        if job.spec.environment == session.environment.name
+        if all(map(session.corpus.has, job.spec.modalities.split("+")))
     ]
     ranked = sorted(elsewhere, key=lambda own: ("M" in own[1].spec.modalities, -own[2]))
     best = {
@@ -94,9 +92,18 @@ def offer_inference(tasks: Sequence[Task]) -> None:
                 st.rerun()
 
 
+def _offered_setups() -> list[Setup]:
+    """An environment that cross-validates opens on its folds, even before they have runs."""
+    results = current().results
+    usual, with_runs = results.usual_setup, results.setups
+    if not with_runs or (usual.folds and with_runs[0].folds != usual.folds):
+        return [usual, *with_runs]
+    return with_runs
+
+
 def choose_setup() -> Setup:
     """Asks only if the corpus has runs of several set-ups, which are never pooled."""
-    setups = {setup.id: setup for setup in current().results.setups or [Setup()]}
+    setups = {setup.id: setup for setup in _offered_setups()}
     if len(setups) == 1 and (not address.is_from_link("setup") or address.read("setup") in setups):
         address.write("setup", None)
         return next(iter(setups.values()))

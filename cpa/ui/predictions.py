@@ -1,21 +1,22 @@
 """One predictor's edges on a plan, with its scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import pandas as pd
 import streamlit as st
 
 from cpa.core.errors import counted
-from cpa.core.game import Game, View
-from cpa.core.tasks import THRESHOLD
-from cpa.environments.crafting.plan import Edge
+from cpa.core.game import Game
+from cpa.core.tasks import THRESHOLD, Edge
+from cpa.core.view import View
 from cpa.evaluation.sources import LEARNT_NOTHING, Source, seen_games
 from cpa.predictors.predictions import EdgeRow
 from cpa.report import exhibits
 from cpa.report.cells import percent
-from cpa.report.plan import edge_id, prediction_figure
+from cpa.report.pictures import edge_id, prediction_picture
+from cpa.report.views import view_figure
 from cpa.runs.scoring import free_views, score, score_view, with_threshold
 from cpa.ui import address, show
 from cpa.ui.text import notice, small
@@ -67,11 +68,10 @@ class PlanPanel:
         """With a `side`, a click on an edge asks what it rests on. `remark` goes into its export's caption."""
         decided = self.decided(rows)
         remark += f" Threshold {self.threshold}." * (decided != list(rows))
-        exhibit = exhibits.plan(self.source, self.game, self.player, decided, remark.strip())
-        figure = (
-            prediction_figure(self.game, self.player, self.source.task, decided, chosen) if chosen else exhibit.content
-        )
-        offered = {edge_id(row[:2]) for row in rows}
+        picture = prediction_picture(self.source.corpus.environment, self.game, self.player, self.source.task, decided)
+        exhibit = exhibits.plan(self.source, self.game, self.player, picture, remark.strip())
+        figure = view_figure(replace(picture, chosen=chosen)) if chosen else exhibit.content
+        offered = {edge_id(row.edge) for row in rows}
 
         def explain(edge: str) -> None:
             address.write("edge", f"{side}-{edge}" if edge in offered else None)

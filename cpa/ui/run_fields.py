@@ -5,17 +5,17 @@ from typing import Any
 import streamlit as st
 
 from cpa.core.errors import CpaError
-from cpa.core.tasks import TOM_TASKS, Task
+from cpa.core.tasks import Task
 from cpa.predictors import registry
 from cpa.predictors.interface.declaration import ANY_MODALITY, Declaration
 from cpa.predictors.interface.options import Option
 from cpa.predictors.interface.sizes import SIZES, Size
-from cpa.runs.spec import FIELDS, TOM_INPUT_WORDS, RunSpec, default_modalities, flag, make_spec
+from cpa.runs.spec import FIELDS, TOM_INPUT_WORDS, RunSpec, flag
+from cpa.runs.spec_parsing import default_modalities, make_spec
 from cpa.ui import address
 from cpa.ui.session import current
 from cpa.ui.text import notice, small
 
-_MODALITY_NAMES = {"D": "D: text", "V": "V: video", "M": "M: moves"}
 _OWN = "your-own"
 
 
@@ -28,12 +28,13 @@ def _load_typed() -> None:
 
 
 def _choose_model() -> Declaration | None:
+    session = current()
     named = {own.source: f"{own.name} ({own.source.rpartition(':')[0]})" for own in registry.named()}
     installed = {name: name for name, source in registry.installed().items()}
-    names = {name: name for name in registry.MODELS} | installed | named | {_OWN: "your own…"}
-    chosen = address.choose("Model", "new-model", names, default=registry.FEATURED, pin_default=False)
+    names = {model.name: model.name for model in session.models} | installed | named | {_OWN: "your own…"}
+    chosen = address.choose("Model", "new-model", names, pin_default=False)
     if chosen != _OWN:
-        return registry.find(chosen)
+        return registry.find(chosen, session.environment.name)
     hint = "A subclass of cpa.Predictor. Loading it runs its code."
     st.text_input(
         "Its class", key="model source", on_change=_load_typed, placeholder="file.py:Class, then Enter", help=hint
@@ -83,6 +84,7 @@ def _option(option: Option, task: Task, size: str) -> Any:
 
 def run_spec() -> RunSpec | None:
     corpus, fields = current().corpus, dict[str, Any]()
+    environment = corpus.environment
     with st.container(horizontal=True):
         first = st.container()
         if (model := _choose_model()) is None:
@@ -90,24 +92,29 @@ def run_spec() -> RunSpec | None:
                 notice(fault, "error")
             return None
         with first:
-            task = address.task("Task", "new-task", model.tasks, default=Task.OMK, pin_default=False)
+            tasks = [task for task in model.tasks if task in environment.tasks] or model.tasks
+            task = address.task("Task", "new-task", tasks, default=Task.OMK, pin_default=False)
         size = address.choose("Size", "new-size", list(SIZES), pin_default=False) if model.neural else "compact"
         if model.seeded:
             fields["seed"] = address.number(st.number_input, "Seed", "new-seed", 0, 2**32 - 1, 1)
     small(model.description)
     with st.container(horizontal=True, gap="medium"):
-        usual = default_modalities(model, corpus.has_moves)
-        offered = {name: _MODALITY_NAMES[name] for name in model.reads}
-        start = model.reads if usual == ANY_MODALITY else [name for name in model.reads if name in usual]
+        usual = default_modalities(model, corpus)
+        offered = {
+            letter: f"{letter}: {name}" for letter, name in environment.modalities.items() if letter in model.reads
+        }
+        start = [letter for letter in offered if usual == ANY_MODALITY or letter in usual]
         chosen = address.several("Modalities", "new-modalities", offered, start) if offered else []
         fields["modalities"] = usual if set(chosen) == set(start) else chosen
-        if model.tom_inputs and not task.is_tom:
-            fields["tom"] = address.several("ToM input", "new-tom", {own.value: own.label for own in TOM_TASKS})
+        if model.tom_inputs and environment.tom_tasks and not task.is_tom:
+            fields["tom"] = address.several(
+                "ToM input", "new-tom", {tom.value: tom.label for tom in environment.tom_tasks}
+            )
             kinds = [kind for kind in TOM_INPUT_WORDS if kind.split("-")[-1] in model.tom_inputs]
             fields["tom_input"] = address.choose(
                 "Given as", "new-tom-input", kinds, pin_default=False, disabled=not fields["tom"], width=200
             )
-    options = [option for option in model.options if option.applies_to(task)]
+    options = [option for option in model.options if option.applies_to(task) and option.works_in(environment)]
     changed = any(key.startswith("new-set-") for key in st.query_params)
     with (
         st.expander("More options", expanded=changed or not model.is_shipped or model.costly),
@@ -118,4 +125,4 @@ def run_spec() -> RunSpec | None:
         fields["fold"] = (
             address.text("Fold", "new-fold", placeholder="k/n", help=FIELDS["fold"].help, width=170) or None
         )
-    return make_spec(fields | {"task": task, "model": model, "size": size, "options": values})
+    return make_spec(fields | {"task": task, "model": model, "size": size, "options": values}, corpus)

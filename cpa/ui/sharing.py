@@ -8,7 +8,7 @@ import streamlit as st
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, counted
-from cpa.environments.sources import is_simulated
+from cpa.environments.simulated import is_simulated
 from cpa.report.exhibit import slug
 from cpa.runs import bundle
 from cpa.runs.store import StoredJob

@@ -9,9 +9,11 @@ import streamlit as st
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, counted
-from cpa.environments.crafting.simulator import SIMULATED
-from cpa.environments.sources import MINDCRAFT, load_corpus, mindcraft_root
+from cpa.environments.registry import downloads
+from cpa.environments.simulated import SIMULATED
+from cpa.environments.sources import load_corpus, split_subset, subsets_of
 from cpa.experiments.study import plan_study
+from cpa.files.downloads import corpus_root
 from cpa.files.workspace import folder, home
 from cpa.predictors import registry
 from cpa.runs import queue
@@ -47,8 +49,9 @@ def serve(page: Callable[[], None], title: str = "") -> None:
             fault(f"{error}{advice}")
             if "no such folder or archive" in str(error):
                 notice("If these games lie elsewhere on this machine, type their folder into the sidebar.")
-            if address.read("corpus") == MINDCRAFT and not mindcraft_root().is_dir():
-                download_button()
+            asked, _ = split_subset(address.read("corpus") or "")
+            if asked in downloads() and not corpus_root(asked).is_dir():
+                download_button(downloads()[asked])
             raise address.Incomplete from None
 
 
@@ -74,16 +77,12 @@ def _corpus_picker(jobs: Jobs) -> str:
     used = {ref.source: ref.place for ref in refs}
     if (asked := address.read("corpus")) in used and used[asked] != asked:  # A link from before the corpus moved.
         address.write("corpus", used[asked])
-    downloaded = [MINDCRAFT] if mindcraft_root().is_dir() else []
-    sources = [
-        SIMULATED,
-        *downloaded,
-        address.read("corpus") or SIMULATED,
-        *st.session_state.get("corpora", {}),
-        *used.values(),
-    ]
+    downloaded = [name for name in downloads() if corpus_root(name).is_dir()]
+    opened = {source: corpus for source, (_, corpus) in st.session_state.get("corpora", {}).items()}
+    subsets = [subset for corpus in opened.values() for subset in subsets_of(corpus)]
+    sources = [SIMULATED, *downloaded, address.read("corpus") or SIMULATED, *opened, *subsets, *used.values()]
     source = address.choose("Corpus", "corpus", {source: Path(source).name or source for source in sources})
-    st.text_input("Open a folder or archive", key="folder", on_change=open_typed, placeholder="path, then Enter")
+    st.text_input("Open a file, folder or archive", key="folder", on_change=open_typed, placeholder="path, then Enter")
     if problem := st.session_state.get("folder fault"):
         fault(problem)
     return source

@@ -11,13 +11,15 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from cpa.core.events import Message, Utterance
-from cpa.environments.crafting.vocabulary import COLOURS, spoken
+from cpa.core.environment import Environment
+from cpa.core.events import Message
 from cpa.report.chrome import find_chrome
 from cpa.report.exhibit import Exhibit
 from cpa.report.export import DRAWN_FORMATS, exported, formats_of
-from cpa.report.style import PLAYER_COLOURS, clock
+from cpa.report.matrix import MatrixFigure, matrix_module
+from cpa.report.style import PLAYER_COLOURS
 from cpa.ui import browser
+from cpa.ui.session import current
 from cpa.ui.text import small, strong
 from cpa.ui.theme import themed
 
@@ -43,10 +45,22 @@ def chart(figure: go.Figure, key: str, on_click: Callable[[str], None] | None = 
     )
 
 
-def plan(figure: go.Figure, key: str, on_click: Callable[[str], None] | None = None) -> None:
-    """In a narrow column the style sheet hides the tools' names, which the hover still gives."""
+def plan(figure: go.Figure | MatrixFigure, key: str, on_click: Callable[[str], None] | None = None) -> None:
+    """A drawn view. In a narrow column the style sheet hides a graph's edge labels, which the hover still gives."""
     with st.container(key=f"drawn-plan-{key}"):
-        chart(figure, key, on_click)
+        if isinstance(figure, MatrixFigure):
+            _matrix(figure, key, on_click)
+        else:
+            chart(figure, key, on_click)
+
+
+def _matrix(figure: MatrixFigure, key: str, on_click: Callable[[str], None] | None) -> None:
+    def clicked() -> None:
+        if on_click and (edge := st.session_state[key].clicked):
+            on_click(edge)
+
+    component = st.components.v2.component("cpa_matrix", js=matrix_module(), isolate_styles=False)
+    component(data={"matrix": figure.data, "clickable": bool(on_click)}, key=key, on_clicked_change=clicked)
 
 
 @dataclass(frozen=True)
@@ -95,7 +109,7 @@ def exhibit(
     if isinstance(shown.content, pd.DataFrame):
         table(shown.content, height=620 if len(shown.content) > 30 else None)
     else:
-        chart(on_screen or shown.content, f"chart-{shown.name}", on_click, toolbar=True)
+        chart(on_screen or shown.figure, f"chart-{shown.name}", on_click, toolbar=True)
     with st.container(horizontal=True, vertical_alignment="center"):
         small(f"{shown.key} {shown.source}")
         downloads(shown, shown.name)
@@ -130,21 +144,15 @@ def download(label: str, content: Callable[[], bytes], file_name: str, key: str,
     )
 
 
-def move_text(said: Utterance) -> str:
-    if said.move is None:
-        return ""
-    arguments = ", ".join(spoken(argument) for argument in said.move.args if argument)
-    return f"{said.move.name}: {arguments}" if arguments else said.move.name
-
-
-def _marked_text(said: Message) -> str:
-    """The words that were read as a material are marked in its colour."""
+def _marked_text(said: Message, environment: Environment) -> str:
+    """The words that were read as a name are marked in its colour."""
     parts, done = [], 0
-    for material, start, end in said.mentions:
-        rgb = ",".join(map(str, COLOURS[material]))
+    for name, start, end in said.mentions:
+        rgb = ",".join(map(str, environment.colour(name)))
         style = f"background:rgba({rgb},0.18);border-color:rgb({rgb})"
-        name = f'<mark style="{style}" title="read as {spoken(material)}">{html.escape(said.text[start:end])}</mark>'
-        parts += [html.escape(said.text[done:start]), name]
+        title = html.escape(f"read as {environment.spoken(name)}")
+        parts.append(html.escape(said.text[done:start]))
+        parts.append(f'<mark style="{style}" title="{title}">{html.escape(said.text[start:end])}</mark>')
         done = end
     return "".join([*parts, html.escape(said.text[done:])])
 
@@ -159,7 +167,7 @@ def chat(
     labelled: bool = True,
 ) -> None:
     """`marks` and `removed` go by a message's place. Messages after `until` are dimmed."""
-    lines = []
+    environment, lines = current().environment, []
     for place, said in sorted(enumerate(utterances), key=lambda item: item[1].second):
         mark = (marks or {}).get(place)
         states = {
@@ -167,12 +175,12 @@ def chat(
             "removed": place in removed,
             "marked": mark,
         }
-        about = html.escape(
-            f"{clock(said.second)} · player {said.speaker}" + f" · {move_text(said)}" * (labelled and bool(said.move))
-        )
+        about = html.escape(f"{environment.when(said.second)} · player {said.speaker}")
+        if labelled and said.move:
+            about += html.escape(f" · {environment.move_text(said.move)}")
         lines.append(
             f'<div class="cpa-said {" ".join(name for name, on in states.items() if on)}" '
-            f'style="border-color:{PLAYER_COLOURS[said.speaker]}"><span>{_marked_text(said)}</span>'
+            f'style="border-color:{PLAYER_COLOURS[said.speaker]}"><span>{_marked_text(said, environment)}</span>'
             f"<small>{about}{f'<br><b>{html.escape(mark)}</b>' if mark else ''}</small></div>"
         )
     st.html(f'<div class="cpa-chat" style="max-height:{height}px">{"".join(lines) or "Nobody wrote anything."}</div>')

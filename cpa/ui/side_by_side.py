@@ -1,17 +1,16 @@
 """Two predictors beside the chat: at the end of a game or at any second, and what an edge rests on."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from cpa.core.edits import Edit
 from cpa.experiments.what_if import explain, over_time, reliance
+from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.predictions import EdgeRow
 from cpa.report.curves import edge_over_time_figure, f1_over_time_figure
-from cpa.report.plan import edge_id, edge_label
-from cpa.report.style import clock
+from cpa.report.pictures import edge_id
 from cpa.runs.jobs import CorpusRef, Inference
 from cpa.runs.worker import pool
 from cpa.ui import address, explanations, show
@@ -43,11 +42,14 @@ def is_covered(panel: PlanPanel, side: str, column: DeltaGenerator) -> bool:
 def _choose_edge(rows: Mapping[str, Sequence[EdgeRow]]) -> dict[str, EdgeRow]:
     """The edge that the user asks about, by its side; or nothing."""
     edges = {
-        f"{side}-{edge_id(row[:2])}": (side, row)
+        f"{side}-{edge_id(row.edge)}": (side, row)
         for side, own in rows.items()
         for row in sorted(own, key=lambda row: -row.probability)
     }
-    labels = {name: f"{side}: {edge_label(row[:2])} ({row.probability:.2f})" for name, (side, row) in edges.items()}
+    labels = {
+        name: f"{side}: {current().environment.edge_text(row.edge)} ({row.probability:.2f})"
+        for name, (side, row) in edges.items()
+    }
     asked = address.choose("Why this edge?", "edge", {"none": "Click an edge, or choose", **labels}, pin_default=False)
     return dict([edges[asked]]) if asked in edges else {}
 
@@ -58,19 +60,16 @@ def _marks(panel: PlanPanel, row: EdgeRow, second: int) -> dict[int, str]:
         small(reason)
         return {}
     with predicting("Removing each message in turn", "why") as report:
-        drops = reliance(panel.source, panel.view, row[:2], second, report)
+        drops = reliance(panel.source, panel.view, row.edge, second, report)
     marks = {n: f"without it: {row.probability - drop:.2f}" for n, drop in drops.items() if abs(drop) >= NOTABLE}
     which = "Removing a marked message" if marks else "No single message"
-    small(f"{edge_label(row[:2])} has probability {row.probability:.2f}. {which} moves it by {NOTABLE} or more.")
+    edge = current().environment.edge_text(row.edge)
+    small(f"{edge} has probability {row.probability:.2f}. {which} moves it by {NOTABLE} or more.")
     return marks
 
 
 def _edge_story(
-    panel: PlanPanel,
-    row: EdgeRow,
-    now: int,
-    history: Mapping[int, list[EdgeRow]] | None,
-    belief: Mapping[str, Any] | None,
+    panel: PlanPanel, row: EdgeRow, now: int, history: Mapping[int, list[EdgeRow]] | None, belief: Explanation | None
 ) -> None:
     if panel.source.why_not_live():
         return
@@ -78,13 +77,13 @@ def _edge_story(
     with curve, predicting("Predicting", "curve") as report:
         history = history or over_time(panel.source, panel.view, now, report)
         chances = {
-            at: next((own.probability for own in rows if own[:2] == row[:2]), 0.0) for at, rows in history.items()
+            at: next((own.probability for own in rows if own.edge == row.edge), 0.0) for at, rows in history.items()
         }
-        strong(f"{edge_label(row[:2])} over time")
-        show.chart(edge_over_time_figure(chances, panel.view, now, NOTABLE), "edge-curve")
+        strong(f"{current().environment.edge_text(row.edge)} over time")
+        show.chart(edge_over_time_figure(chances, panel.view, now, NOTABLE, current().environment), "edge-curve")
     if belief:
         with reasons:
-            explanations.evidence(belief, row[:2])
+            explanations.evidence(belief, row.edge)
 
 
 def draw(panels: Mapping[str, PlanPanel], columns: Mapping[str, DeltaGenerator], second: int | None) -> None:
@@ -103,10 +102,10 @@ def draw(panels: Mapping[str, PlanPanel], columns: Mapping[str, DeltaGenerator],
             panel.draw(
                 rows[side],
                 side,
-                asked[side][:2] if side in asked else None,
+                asked[side].edge if side in asked else None,
                 side=side,
                 overall=side not in live,
-                remark=f"As of {clock(now)}." * (side in live),
+                remark=f"As of {current().environment.when(now)}." * (side in live),
             )
             if second is not None and side not in live:
                 notice(f"These are its predictions at the end. {panel.source.why_not_live()}")
@@ -117,8 +116,8 @@ def draw(panels: Mapping[str, PlanPanel], columns: Mapping[str, DeltaGenerator],
     beliefs = {side: explain(panel.source, panel.view, Edit(until=now)) for side, panel in panels.items()}
     for side, row in asked.items():
         _edge_story(panels[side], row, now, history.get(side), beliefs[side])
-    if side_with_belief := next((side for side in (*asked, *panels) if beliefs[side]), None):
-        explanations.worlds(beliefs[side_with_belief] or {}, game, panels[side_with_belief].player)
+    if explanation := next(filter(None, map(beliefs.get, (*asked, *panels))), None):
+        explanations.beliefs(explanation, game)
     if history:
         strong("F1 from what had been said by then")
         curves = {
@@ -127,4 +126,4 @@ def draw(panels: Mapping[str, PlanPanel], columns: Mapping[str, DeltaGenerator],
             }
             for side, panel in live.items()
         }
-        show.chart(f1_over_time_figure(curves, game.duration, now), "curve")
+        show.chart(f1_over_time_figure(curves, game.duration, now, current().environment), "curve")

@@ -101,9 +101,10 @@ def inference_form() -> None:
         notice("Inference needs a finished run. Train one first.")
         return
     labels = {run: f"{job.title} · trained on {job.corpus.name}" for run, job in trained.items()}
-    run = address.choose("Finished run", "source", labels)
+    suited = (run for run, job in trained.items() if job.spec.environment == session.environment.name)
+    run = address.choose("Finished run", "source", labels, default=next(suited, None))
     with st.container(horizontal=True):
-        hint = "simulated, mindcraft, a folder or an archive."
+        hint = "simulated, a downloaded corpus's name, or a file, folder or archive of games."
         corpus = load_corpus(address.text("On corpus", "on-corpus", default=session.corpus.source, help=hint))
         splits = {split: f"{split} games" for split in (TEST, *SPLITS[:2], ALL)}
         on = address.choose("On games", "on", splits | {game.id: game.id for game in corpus.games}, pin_default=False)
@@ -117,13 +118,14 @@ def inference_form() -> None:
 
 
 def import_form() -> None:
+    environment = current().environment
     small(
-        "CSV, Parquet, or the JSON of a prediction. OMK and PMK need the columns game, player, ingredient, product, "
-        "and predicted or probability; an edge that is left out is not predicted. "
-        "ToM needs game, player, second and predicted."
+        "CSV, Parquet, or the JSON of a prediction. OMK and PMK need the columns game, player, "
+        f"{', '.join(environment.end_names)}, and predicted or probability; an edge that is left out is not predicted. "
+        f"ToM needs game, player, {'second' if environment.has_clock else 'subject'} and predicted."
     )
     with st.container(horizontal=True):
-        task = address.task("Task", "import-task", Task, default=Task.OMK, pin_default=False)
+        task = address.task("Task", "import-task", environment.tasks, default=Task.OMK, pin_default=False)
         name = address.text("Name", "import-name", placeholder="the file's name", help="What tables will call them.")
         seed = address.number(st.number_input, "Seed", "import-seed", 0, 2**32 - 1, None, placeholder="none")
         fold = address.text("Fold", "import-fold", placeholder="none, or k/n")

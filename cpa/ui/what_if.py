@@ -10,31 +10,36 @@ from pydantic import TypeAdapter, ValidationError
 from streamlit.delta_generator import DeltaGenerator
 
 from cpa.core.edits import Edit
-from cpa.core.events import Move, Utterance, as_messages
+from cpa.core.events import Move, Utterance
 from cpa.core.game import Game
-from cpa.environments.crafting.vocabulary import ARGUMENTS, MOVES, PLAYERS, STATES_RECIPE, partner_of, spoken
+from cpa.core.hashing import digest
+from cpa.core.players import PLAYERS, partner_of
+from cpa.core.view import node_names
 from cpa.evaluation.sources import Source
 from cpa.experiments.what_if import ask, explain
-from cpa.files.workspace import digest
 from cpa.predictors.predictions import EdgeRow
-from cpa.report.plan import edge_label
-from cpa.report.style import clock
 from cpa.ui import address, explanations, show
 from cpa.ui.predictions import NOTABLE, PlanPanel
+from cpa.ui.session import current
 from cpa.ui.text import notice, small
 
 _STORED = TypeAdapter(tuple[str, Edit])  # With the id of the game that it was made for.
-_INPUT_NAMES = {"D": "text", "V": "video", "M": "moves"}
 _NEW = -1
 
 
+def _is_known(move: Move, game: Game) -> bool:
+    """It is one that the form can write, or one of this game's."""
+    environment = current().environment
+    can_be_written = move.name in environment.moves and set(move.args) <= {None, *environment.move_arguments}
+    return can_be_written or any(said.move == move for said in game.utterances)
+
+
 def _is_sound(edit: Edit, game: Game) -> bool:
-    moves = [said.move for said in edit.added if said.move]
     return (
         edit.until is None
         and all(0 <= place < len(game.utterances) for place in edit.removed)
         and all(said.speaker in PLAYERS for said in edit.added)
-        and all(move.name in MOVES and set(move.args) <= {None, *ARGUMENTS} for move in moves)
+        and all(_is_known(said.move, game) for said in edit.added if said.move)
     )
 
 
@@ -90,33 +95,35 @@ def before_and_after(panel: PlanPanel, above: DeltaGenerator, columns: Mapping[s
         if edit != Edit():
             _changes(before, after)
     if belief := explain(panel.source, panel.view, edit):
-        explanations.worlds(belief, game, panel.player)
+        explanations.beliefs(belief, game)
     with columns["chat"]:
         added = {len(game.utterances) + place: "added" for place in range(len(edit.added))}
         show.chat(
-            [*game.messages, *as_messages(edit.added, game.plan.materials)],
-            marks=added,
-            removed=edit.removed,
-            height=520,
+            [*game.messages, *map(panel.view.plan.read, edit.added)], marks=added, removed=edit.removed, height=520
         )
 
 
 def _changes(before: Sequence[EdgeRow], after: Sequence[EdgeRow]) -> None:
     """A probability can move far while the plan stays as it was."""
     # A rule lists an edge outside the candidates only while it accepts it.
-    was, now = (defaultdict(float, {row[:2]: row.probability for row in rows}) for rows in (before, after))
+    was, now = (defaultdict(float, {row.edge: row.probability for row in rows}) for rows in (before, after))
     shifts = {edge: abs(now[edge] - was[edge]) for edge in sorted({*was, *now})}
     moved = sorted((edge for edge in shifts if shifts[edge] >= NOTABLE), key=shifts.__getitem__, reverse=True)
-    cells = [(edge_label(edge), f"{was[edge]:.2f}", f"{now[edge]:.2f}") for edge in moved]
+    cells = [(current().environment.edge_text(edge), f"{was[edge]:.2f}", f"{now[edge]:.2f}") for edge in moved]
     if cells:
         show.table(pd.DataFrame(cells, columns=["probability of", "before", "after"]), height=260, wrap=True)
     else:
         small(f"No edge's probability moves by {NOTABLE} or more.")
 
 
+def _gist(said: Utterance) -> str:
+    return said.text or (said.move.name if said.move else "")
+
+
 def _editor(game: Game, player: int, edit: Edit, source: Source) -> None:
+    environment = current().environment
     spec, chat = source.spec, [*game.utterances, *edit.added]
-    inputs = {name: words for name, words in _INPUT_NAMES.items() if spec.reads(name)}
+    inputs = {name: words for name, words in environment.modalities.items() if spec.reads(name)}
     inputs |= {task.value: f"{task.label} {spec.tom_input}" for task in spec.tom_tasks}
 
     def say(speaker: int) -> None:
@@ -154,20 +161,21 @@ def _editor(game: Game, player: int, edit: Edit, source: Source) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         labels = {_NEW: "A new message, or choose one to change or remove"}
         labels |= {
-            n: f"{n + 1}. {clock(u.second)} player {u.speaker}: {u.text}"
+            n: f"{n + 1}. {environment.when(u.second)} player {u.speaker}: {_gist(u)}"
             for n, u in enumerate(chat)
             if n not in edit.removed
         }
         # New keys for each edit, so that the form starts afresh and closed.
         key = f"{game.id}-{hash(edit)}"
         place = st.selectbox("Message", list(labels), format_func=labels.__getitem__, key=f"message-{key}")
-        blank = Utterance(game.duration - 1, partner_of(player), "", Move(STATES_RECIPE) if spec.reads("M") else None)
+        first_move = Move(environment.key_move) if environment.moves and spec.reads("M") else None
+        blank = Utterance(game.duration - 1, partner_of(player), "", first_move)
         with st.popover("Write" if place == _NEW else "Change", key=f"write-{key}"), st.container(width=660):
             if said := _message_form(game, blank if place == _NEW else chat[place]):
                 _save(game, replace(without(place), added=(*without(place).added, said)))
                 st.rerun()
             if not spec.reads("D"):
-                small("This predictor reads the move and its arguments, not the text. A recipe's product comes first.")
+                small(f"This predictor does not read the text. {environment.moves_help}")
         st.button("Remove", disabled=place == _NEW, on_click=_save, args=(game, without(place)))
         st.button("Undo all", disabled=edit == Edit(), on_click=_save, args=(game, Edit()))
         st.session_state["off"] = [name for name in edit.off if name in inputs]
@@ -181,24 +189,40 @@ def _editor(game: Game, player: int, edit: Edit, source: Source) -> None:
         )
 
 
+def _move_fields(game: Game, old: Move | None) -> Move | None:
+    environment = current().environment
+    if not environment.moves:
+        return old
+    old_args = (old or Move("")).args
+    names = list(dict.fromkeys([*node_names(game.part(1)), *filter(None, old_args)]))
+    name = st.selectbox(
+        "Move", environment.moves, environment.moves.index(old.name) if old else None, placeholder="none"
+    )
+    with st.container(horizontal=True):
+        args = [
+            st.selectbox(
+                f"Argument {number}",
+                names,
+                names.index(arg) if arg else None,
+                format_func=environment.spoken,
+                placeholder="none",
+            )
+            for number, arg in enumerate(old_args, 1)
+        ]
+    return Move(name, tuple(args)) if name else None
+
+
 def _message_form(game: Game, said: Utterance) -> Utterance | None:
-    old = said.move or Move("")
-    names = list(dict.fromkeys([*game.plan.materials, *filter(None, old.args)]))
+    environment = current().environment
     with st.form(f"form-{game.id}-{hash(said)}", border=False):
-        text = st.text_input("Text", said.text, max_chars=256)
-        with st.container(horizontal=True):
-            name = st.selectbox("Move", MOVES, MOVES.index(old.name) if said.move else None, placeholder="none")
-            speaker = st.selectbox("Speaker", PLAYERS, PLAYERS.index(said.speaker), width=90)
-            second = st.number_input("Second", value=said.second, step=1, width=100)
+        text = st.text_input("Text", said.text, max_chars=max(256, len(said.text)))
+        move = _move_fields(game, said.move)
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            args = [
-                st.selectbox(
-                    f"Argument {n}", names, names.index(arg) if arg else None, format_func=spoken, placeholder="none"
-                )
-                for n, arg in enumerate(old.args, 1)
-            ]
+            speaker = st.selectbox("Speaker", PLAYERS, PLAYERS.index(said.speaker), width=90)
+            when = "Second" if environment.has_clock else "At message"
+            second = st.number_input(when, value=said.second, step=1, width=100)
             submitted = st.form_submit_button("Apply", type="primary")
-    if submitted and not text.strip() and not any(args) and name in (None, STATES_RECIPE):
+    if submitted and not text.strip() and move in (None, Move(environment.key_move)):
         notice("This message says nothing. Give it a text, another move or arguments.", "warning")
         return None
-    return Utterance(second, speaker, text, Move(name, tuple(args)) if name else None) if submitted else None
+    return Utterance(second, speaker, text, move) if submitted else None

@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cpa.core.events import QuestionPair, Record
 from cpa.core.tasks import Task
 from cpa.environments.crafting.mindcraft.writer import write_corpus
+from cpa.environments.crafting.questions import QuestionPair, Record
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.sources import load_corpus
 from cpa.evaluation.controls import control_scores
@@ -18,7 +18,7 @@ from cpa.experiments.ablation import Family, ablation, largest_differences
 from cpa.experiments.correlation import panels
 from cpa.experiments.published import published
 from cpa.experiments.sensitivity import dial_points
-from cpa.predictors.registry import shipped
+from cpa.predictors.shipped import shipped
 from cpa.runs.jobs import Probing
 from cpa.runs.probing import PROBE_INPUTS, fit_probe
 from cpa.runs.scoring import f1, game_shares, human_score, score_view
@@ -102,7 +102,9 @@ def test_each_fold_chooses_its_own_setting_on_its_own_validation_games(small):
         fold: [train(model="grounded", fold=fold, options={"rate": r}) for r in (1e-7, 0.05, 0.008)]
         for fold in setup.fold_names
     }
-    best = load_results(small).get(setup, Family(setup, shipped("grounded")).spec("omk"))
+    best = load_results(small).get(
+        setup, Family(setup, shipped("grounded", "crafting"), environment="crafting").spec("omk")
+    )
     scores = {fold: max(run.status().summary["validation_f1"] for run in own) for fold, own in runs.items()}
     assert {run.fold: run.summary["validation_f1"] for run in best.runs} == scores and best.swept == 3
 
@@ -134,13 +136,21 @@ def test_corpora_and_set_ups_are_never_pooled(small):
     train(seed=1), train(seed=42), train(seed=5, epochs=1), train(seed=6, fold="1/3")
     train(simulate(20, 3), seed=7), train(seed=8, size="paper", model="grounded"), train(seed=9, model="grounded")
     results = load_results(small)
-    assert list(ablation(results, Family(SHORT, shipped("graph")), "omk").scores["none"].index) == [1, 42]
-    assert list(ablation(results, Family(SHORT, shipped("grounded")), "omk").scores["none"].index) == [9]
+    assert list(
+        ablation(results, Family(SHORT, shipped("graph", "crafting"), environment="crafting"), "omk")
+        .scores["none"]
+        .index
+    ) == [1, 42]
+    assert list(
+        ablation(results, Family(SHORT, shipped("grounded", "crafting"), environment="crafting"), "omk")
+        .scores["none"]
+        .index
+    ) == [9]
     assert set(results.setups) == {SHORT, Setup(epochs=1), Setup("paper", epochs=2)}
 
 
 def test_a_seed_counts_once_all_its_folds_are_there_and_then_covers_every_game(small):
-    family = Family(Setup(folds=3, epochs=2), shipped("grounded"))
+    family = Family(Setup(folds=3, epochs=2), shipped("grounded", "crafting"), environment="crafting")
     for fold in ("1/3", "2/3", "3/3"):
         assert not ablation(load_results(small), family, "omk").scores
         train(model="grounded", fold=fold)
@@ -148,7 +158,7 @@ def test_a_seed_counts_once_all_its_folds_are_there_and_then_covers_every_game(s
 
 
 def test_overall_and_correlation_follow_from_the_runs(filled, small):
-    results, family = load_results(small), Family(SHORT, shipped("grounded"))
+    results, family = load_results(small), Family(SHORT, shipped("grounded", "crafting"), environment="crafting")
     omk, pmk, overall = (ablation(results, family, measure).scores for measure in ("omk", "pmk", "overall"))
     assert np.allclose(overall["status"], (omk["status"] + pmk["status"]) / 2)
     found = panels(results, family)

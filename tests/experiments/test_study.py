@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from cpa.core.errors import CpaError
+from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.sources import load_corpus
 from cpa.evaluation.results import Setup
@@ -25,25 +26,29 @@ def study(tmp_path):
 
 @pytest.mark.parametrize("name", shipped_studies())
 def test_every_run_comes_after_those_that_it_needs(name, small):
-    ids = [job.id for job in plan_study(load_study(name), small).jobs]
+    ids = [job.id for job in plan_study(load_study(name, simulate(5)), small).jobs]
     assert len(set(ids)) == len(ids)
     assert all(
-        need in ids[:place] for place, job in enumerate(plan_study(load_study(name), small).jobs) for need in job.needs
+        need in ids[:place]
+        for place, job in enumerate(plan_study(load_study(name, simulate(5)), small).jobs)
+        for need in job.needs
     )
 
 
 @pytest.mark.parametrize(("size", "modalities"), [("compact", "D+M"), ("paper", "D+V+M")])
 def test_the_paper_study_is_tables_1_2_and_4(size, modalities):
-    specs = load_study("paper", size=size).specs
+    specs = load_study("paper", simulate(5), size=size).specs
     # 72 + 120 + 96 runs, less the 12 without ToM that Tables 2 and 4 share.
     assert len(specs) == 276 and {spec.seed for spec in specs} == {1, 42, 123}
     assert {spec.modalities for spec in specs if not spec.task.is_tom} == {modalities}
 
 
 def test_starter_begins_with_the_listeners_five_folds_and_has_all_of_graphs_subsets():
-    specs = load_study("starter").specs
+    specs = load_study("starter", simulate(5)).specs
     assert [(spec.model, spec.task) for spec in specs[:2]] == [("listener", "omk"), ("listener", "pmk")]
-    assert set(mechanisms(Setup())[0].specs()) <= set(specs[:24]) and not any(spec.text_encoder for spec in specs)
+    assert set(mechanisms(Setup(), CRAFTING)[0].specs()) <= set(specs[:24]) and not any(
+        spec.text_encoder for spec in specs
+    )
     wanted = [
         job_of(task=t, tom=tom, seed=s, epochs=None).spec
         for t in ("omk", "pmk")
@@ -54,20 +59,22 @@ def test_starter_begins_with_the_listeners_five_folds_and_has_all_of_graphs_subs
 
 
 def test_folds_multiply_any_study():
-    assert len(load_study("paper", folds=5).specs) == 5 * len(load_study("paper").specs)
+    assert len(load_study("paper", simulate(5), folds=5).specs) == 5 * len(load_study("paper", simulate(5)).specs)
 
 
 def test_runs_that_a_corpus_cannot_make_are_named(small):
     bare = replace(small, games=tuple(replace(game, pairs=(), videos={}) for game in small.games))
-    plan = plan_study(load_study("starter"), bare)
+    plan = plan_study(load_study("starter", simulate(5)), bare)
     assert plan.runs and all(run.spec.tom == "none" and not run.spec.task.is_tom for run in plan.runs)
     assert plan.impossible and all("no pop-up questions" in reason for _, reason in plan.impossible)
 
 
 def test_the_dial_needs_the_simulator(folder):
-    assert len({run.corpus.digest for run in plan_study(load_study("sensitivity"), simulate(10)).runs}) == 5
+    assert (
+        len({run.corpus.digest for run in plan_study(load_study("sensitivity", simulate(5)), simulate(10)).runs}) == 5
+    )
     with pytest.raises(CpaError, match="Only the simulator"):
-        plan_study(load_study("sensitivity"), load_corpus(folder))
+        plan_study(load_study("sensitivity", simulate(5)), load_corpus(folder))
 
 
 @pytest.mark.parametrize(
@@ -93,7 +100,7 @@ def test_a_bad_study_is_refused_before_anything_runs(study, cpa, home, text, mes
 
 def test_a_study_file_may_come_from_windows(study):
     text = 'task = ["omk", "pmk"]\ntom_input = "labels"\ntom = "status"\n'
-    assert load_study(study(text)) == load_study(study(text.replace("\n", "\r\n"), "utf-16"))
+    assert load_study(study(text), simulate(5)) == load_study(study(text.replace("\n", "\r\n"), "utf-16"), simulate(5))
 
 
 def test_a_dry_run_gives_the_cost_and_starts_nothing(cpa, home):

@@ -9,6 +9,7 @@ import pytest
 import cpa as api
 from cpa.core.errors import CpaError
 from cpa.predictors import registry
+from cpa.predictors.shipped import control_names
 from cpa.runs.store import LOG, StoredJob, stored_jobs
 from tests.support import ROOT, SMALL
 
@@ -70,7 +71,7 @@ def test_a_stored_run_does_not_run_code_that_was_never_named_here(cpa, together,
     shutil.rmtree(home / "models")
     assert "never named here" in cpa("predict", run, "--corpus", "simulated:games=5").err
     with registry.in_page(), pytest.raises(registry.NotNamed):
-        registry.find("together.py:Together")
+        registry.find("together.py:Together", "crafting")
 
 
 @pytest.mark.parametrize(
@@ -160,7 +161,13 @@ def test_a_model_gets_only_the_modalities_of_its_run_and_no_later_message():
 
 @pytest.mark.parametrize(
     "model",
-    ["examples/together.py:Together", "examples/counter.py:Counter", *registry.CONTROLS, "grounded", "listener"],
+    [
+        "examples/together.py:Together",
+        "examples/counter.py:Counter",
+        *control_names("crafting"),
+        "grounded",
+        "listener",
+    ],
 )
 def test_ours_keep_the_contract(model, monkeypatch):
     monkeypatch.chdir(ROOT)

@@ -15,7 +15,7 @@ from cpa.predictors.neural import loop
 from cpa.predictors.neural.frames import FrameEncoder
 from cpa.predictors.neural.loop import Stepper
 from cpa.runs.jobs import Inference
-from cpa.runs.spec import make_spec
+from cpa.runs.spec_parsing import make_spec
 from cpa.runs.store import StoredJob
 from cpa.runs.worker import pool
 from cpa.runs.worker.execute import run_now
@@ -30,7 +30,9 @@ KINDS = list(product(NETWORKS, ["omk", "pmk", "status", "intention"]))
 
 def prepared(model="graph", task="omk", encoder=None, device=CPU):
     fields = {"model": model, "task": task, "modalities": "D+V+M" if encoder else "M", "text_encoder": encoder}
-    built = untrained(make_spec(fields | {"tom": "status", "tom_input": "labels"}, drop_inapplicable=True), device)
+    built = untrained(
+        make_spec(fields | {"tom": "status", "tom_input": "labels"}, simulate(5), drop_inapplicable=True), device
+    )
     inputs = [Inputs(view, labels={Task.STATUS: ["YES"] * len(view.questions)}) for view in views_of(FEW.games)]
     return built, encoded_examples(built, FEW, inputs), inputs
 

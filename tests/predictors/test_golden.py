@@ -6,7 +6,7 @@ If a result here changes on purpose, raise the predictor's `version`, so that it
 import pytest
 
 import cpa
-from cpa.predictors import registry
+from cpa.predictors.shipped import MODELS, control_names
 from tests.support import NETWORKS, SMALL
 
 # The run's id, and the mean square of its probabilities on the test games.
@@ -50,4 +50,4 @@ def test_a_result_does_not_change_while_its_id_stays(model, task):
 
 
 def test_every_shipped_predictor_that_needs_no_download_is_covered():
-    assert {model for model, _ in GOLDEN} == {*registry.MODELS, *registry.CONTROLS} - {"prompted"}
+    assert {model for model, _ in GOLDEN} == {*MODELS, *control_names("crafting")} - {"prompted"}

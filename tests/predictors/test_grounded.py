@@ -6,6 +6,7 @@ from cpa.core.edits import Edit
 from cpa.core.events import Move
 from cpa.core.game import views_of
 from cpa.core.tasks import Task
+from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.plan import Node, Plan, made_from
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.crafting.vocabulary import MATERIALS
@@ -24,9 +25,7 @@ def untrained(task="omk", **fields):
 
 
 def completed(plan, rows):
-    recipes = {
-        product: tuple(r.ingredient for r in rows if r.predicted and r.product == product) for product in plan.hidden
-    }
+    recipes = {product: tuple(r.source for r in rows if r.predicted and r.target == product) for product in plan.hidden}
     assert all(len(parts) == 2 for parts in recipes.values())
     return Plan(tuple(replace(node, recipe=recipes.get(node.material, node.recipe)) for node in plan.nodes))
 
@@ -38,7 +37,7 @@ def test_decoding_respects_the_game(small):
         assert made_from(whole.recipes, whole.goal) == set(whole.materials)
         assert sum(row.probability for row in rows) == pytest.approx(2 * len(view.plan.hidden), abs=1e-3)
     for view, rows in zip(views, predict(untrained("pmk"), [Inputs(view) for view in views]), strict=True):
-        products = [row.product for row in rows if row.predicted]
+        products = [row.target for row in rows if row.predicted]
         assert view.plan.goal not in products and all(products.count(product) == 2 for product in products)
 
 
@@ -66,7 +65,7 @@ def test_it_does_not_depend_on_which_materials_a_game_uses(small):
         questions=tuple(replace(q, subjects=tuple(map(renamed.get, q.subjects))) for q in view.questions),
     )
     before, after = predict(untrained(), [Inputs(view), Inputs(other)])
-    expected = {(renamed[row.ingredient], renamed[row.product]): row.probability for row in before}
+    expected = {(renamed[row.source], renamed[row.target]): row.probability for row in before}
     assert {row[:2]: row.probability for row in after} == pytest.approx(expected, abs=1e-5)
 
 
@@ -92,7 +91,9 @@ def test_it_beats_the_simple_controls_and_falls_without_the_chat(task):
     corpus = simulate()
     run = train(corpus, task=task, model="grounded", epochs=None)
     f1 = run.status().summary["validation_f1"]
-    assert f1 > max(split_f1(control_scores(name, task, corpus))["validation_f1"] for name in controls_of(task)[:4])
+    assert f1 > max(
+        split_f1(control_scores(name, task, corpus))["validation_f1"] for name in controls_of(task, CRAFTING)[:4]
+    )
     if task.is_tom:
         return
     model = load_predictor(run.id, CPU)
@@ -102,4 +103,4 @@ def test_it_beats_the_simple_controls_and_falls_without_the_chat(task):
         for parts in ((IRON, SAND), (SAND, IRON)):
             chat = [say(10 * n, 2, "Statement-Recipe", GOLD, RED, part) for n, part in enumerate(parts)]
             (rows,) = predict(model, [Inputs(tiny_game(*chat).view(1))])
-            assert {row.ingredient for row in rows if row.predicted} == {RED, parts[-1]}
+            assert {row.source for row in rows if row.predicted} == {RED, parts[-1]}

@@ -6,8 +6,8 @@ import pytest
 
 import cpa as api
 from cpa.core.events import Utterance
-from cpa.core.game import Game
 from cpa.core.tasks import TOM_TASKS
+from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.plan import Node, Plan, made_from
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.crafting.vocabulary import MATERIALS
@@ -15,7 +15,7 @@ from cpa.evaluation.results import Setup, load_results
 from cpa.evaluation.verdict import Verdict
 from cpa.experiments.mechanisms import effects
 from cpa.predictors.interface.predictor import Inputs
-from cpa.predictors.listener import generator
+from cpa.predictors.listener.crafting import generator
 from tests.support import BLUE, GOAL, GOLD, IRON, RED, SAND, build, predict, say, tiny_game, train
 
 LIME = "LIME_WOOL"
@@ -29,7 +29,7 @@ def game_of(*lines):
         *(Node(n, mine="OAK_PLANKS") for n in (IRON, RED, SAND)),
     ]
     chat = tuple(Utterance(10 * n, int(line[0]), line[2:]) for n, line in enumerate(lines))
-    return Game("g", 0, 100, Plan(tuple(nodes)), (frozenset({GOLD}), frozenset({BLUE})), chat, ())
+    return CraftingGame("g", 0, 100, Plan(tuple(nodes)), (frozenset({GOLD}), frozenset({BLUE})), chat, ())
 
 
 def chances(game, task="omk", **fields):
@@ -96,15 +96,13 @@ def test_a_plan_of_21_materials_gets_an_answer_that_is_marked_approximate():
     nodes = [Node(MATERIALS[n], recipe=(MATERIALS[2 * n + 1], MATERIALS[2 * n + 2])) for n in range(10)]
     plan = Plan((*nodes, *(Node(name, mine="OAK_PLANKS") for name in MATERIALS[10:])))
     told = Utterance(1, 2, " = ".join([MATERIALS[9], " + ".join(MATERIALS[19:])]))
-    view = Game("big", 0, 9, plan, (frozenset(MATERIALS[4:10]), frozenset()), (told,), ()).view(1)
+    view = CraftingGame("big", 0, 9, plan, (frozenset(MATERIALS[4:10]), frozenset()), (told,), ()).view(1)
     (rows,) = predict(model := build(model="listener"), [Inputs(view)])
-    recipes = {
-        made: tuple(r.ingredient for r in rows if r.predicted and r.product == made) for made in view.plan.hidden
-    }
+    recipes = {made: tuple(r.source for r in rows if r.predicted and r.target == made) for made in view.plan.hidden}
     assert recipes[MATERIALS[9]] == MATERIALS[19:] and made_from(view.plan.recipes | recipes, plan.goal) == set(
         MATERIALS
     )
-    assert model.summary["approximate_views"] == 1 and not model._explain(Inputs(view))["exact"]
+    assert model.summary["approximate_views"] == 1 and "approximate" in model._explain(Inputs(view)).title
 
 
 def test_the_generators_probabilities_are_those_of_drawing_plans_forwards():
@@ -129,8 +127,9 @@ def test_the_generators_probabilities_are_those_of_drawing_plans_forwards():
 
 def test_the_explanation_names_the_evidence_and_its_worlds_hold_the_marginals():
     belief = build(model="listener")._explain(Inputs(game_of("1 how do i get gold?", "2 red and iron").view(1)))
-    assert belief["evidence"][IRON, GOLD][0][0] == "the partner named both ingredients after the product was asked for"
-    assert belief["exact"] and belief["worlds"][0]["recipes"] == {GOLD: (IRON, RED)}
+    assert belief.evidence[IRON, GOLD][0][0] == "the partner named both ingredients after the product was asked for"
+    assert "approximate" not in belief.title
+    assert belief.beliefs[0].cells["my hidden recipes"] == "gold block = iron block + red wool"
 
 
 @pytest.mark.slow

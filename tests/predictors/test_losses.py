@@ -6,7 +6,6 @@ from math import log
 import pytest
 import torch
 
-from cpa.core.tasks import Task
 from cpa.environments.crafting.vocabulary import MATERIALS
 from cpa.predictors.interface.predictor import Inputs, Truth
 from cpa.predictors.neural.predictor import answer_loss
@@ -47,4 +46,6 @@ def test_grounded_takes_the_true_completions_share():
 def test_answers_are_averaged_within_a_view_and_then_over_views():
     logits = torch.tensor([[1.0, 1, 2], [1, 1, 2], [1, 1, 6]]).log()
     truths = [Truth(frozenset(), frozenset(), answers) for answers in (["YES", "NO"], ["YES"])]
-    assert answer_loss(logits, truths, Task.STATUS).item() == pytest.approx(((log(2) + log(4)) / 2 + log(4 / 3)) / 2)
+    assert answer_loss(logits, truths, ("NO", "MAYBE", "YES")).item() == pytest.approx(
+        ((log(2) + log(4)) / 2 + log(4 / 3)) / 2
+    )

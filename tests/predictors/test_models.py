@@ -8,8 +8,10 @@ import torch
 
 from cpa.bench.training_step import max_error
 from cpa.core.edits import Edit
-from cpa.core.game import views_of
-from cpa.core.tasks import CPA_TASKS, TOM_TASKS, Task, edge_f1, target_answers, weighted_f1
+from cpa.core.game import target_answers, views_of
+from cpa.core.tasks import CPA_TASKS, TOM_TASKS, Task, edge_f1, weighted_f1
+from cpa.environments.crafting.environment import CRAFTING
+from cpa.environments.crafting.questions import ANSWERS
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.crafting.vocabulary import MATERIALS
 from cpa.evaluation.controls import control_predictions, controls_of
@@ -19,7 +21,7 @@ from cpa.predictors.neural.dropout import Dropout
 from cpa.predictors.neural.loop import fit, validate
 from cpa.predictors.neural.text import text_encoder
 from cpa.predictors.neural.timeline import Stream
-from cpa.runs.worker.oracle import shuffled_labels, true_labels
+from cpa.runs.oracle import shuffled_labels, true_labels
 from tests.support import (
     BLUE,
     GOAL,
@@ -55,7 +57,7 @@ def chances(model, *inputs):
     return np.array([row.probability for rows in predict(model, inputs) for row in rows])
 
 
-@pytest.mark.parametrize(("task", "name"), [(task, name) for task in Task for name in controls_of(task)])
+@pytest.mark.parametrize(("task", "name"), [(task, name) for task in Task for name in controls_of(task, CRAFTING)])
 def test_controls_do_not_see_the_test_games_secrets(task, name, small):
     tested = small.part("test")
     changed = replace(small, games=tuple(with_other_secrets(g, 1) if g in tested else g for g in small.games))
@@ -75,7 +77,7 @@ def test_each_tom_input_reaches_the_model(model, kind, task):
     built = shaken(build(model=model, task="pmk", tom=TOM_TASKS, tom_input=kind))
     if kind == "labels":
         given = [{t: target_answers(FEW.game(v.game), v.player, t) for t in TOM_TASKS} for v in VIEWS]
-        other = [own | {task: [task.classes[0]] * len(own[task])} for own in given]
+        other = [own | {task: [ANSWERS[task][0]] * len(own[task])} for own in given]
     else:
         source = build(model=model, task="status").eval()
         with torch.no_grad():

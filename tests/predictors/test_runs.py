@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 
 from cpa.core.errors import CpaError
 from cpa.core.game import views_of
-from cpa.core.tasks import candidates
+from cpa.core.view import candidates
 from cpa.environments.crafting.simulator import simulate
 from cpa.experiments.study import load_study, plan_study
 from cpa.predictors.neural.text import TextEncoder
@@ -27,7 +27,7 @@ FEW = simulate(5, 11)
 
 @pytest.mark.slow
 def test_every_kind_of_run_in_the_paper_study_trains_and_judges_each_view(encoder):
-    plan = plan_study(load_study("paper", seed=1, epochs=1, text_encoder=encoder), FEW)
+    plan = plan_study(load_study("paper", simulate(5), seed=1, epochs=1, text_encoder=encoder), FEW)
     assert len(plan.runs) == 92 and not plan.impossible
     for job in plan.jobs:
         run = run_now(job, "cpu")

@@ -13,12 +13,15 @@ from pypdf import PdfReader
 
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
+from cpa.environments.crafting.environment import CRAFTING
 from cpa.evaluation.results import Setup, load_results
 from cpa.report import exhibits
 from cpa.report.chrome import draw, find_chrome
 from cpa.report.curves import timeline_figure
 from cpa.report.export import exported, images
-from cpa.report.plan import STYLES, positions, prediction_figure
+from cpa.report.pictures import prediction_picture
+from cpa.report.plan import STYLES, positions
+from cpa.report.views import view_figure
 from tests.support import AWKWARD, GOAL, SMALL, rule_rows, say, tiny_game
 
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
@@ -49,7 +52,9 @@ def test_edges_differ_by_line_style_and_the_goal_is_on_top():
     game = tiny_game()
     assert len({STYLES[kind][1:] for kind in ("known", "found", "missed", "wrongly added")}) == 4
     assert max(positions(game.plan).items(), key=lambda item: item[1][1])[0] == GOAL
-    figure = prediction_figure(game, 1, Task.OMK, rule_rows("plan-rule", Task.OMK, game.view(1)))
+    figure = view_figure(
+        prediction_picture(CRAFTING, game, 1, Task.OMK, rule_rows("plan-rule", Task.OMK, game.view(1)))
+    )
     drawn = {edge: trace.name for trace in figure.data if trace.name != "known" for edge in trace.meta or ()}
     assert drawn == {"RED_WOOL-GOLD_BLOCK": "found", "IRON_BLOCK-GOLD_BLOCK": "missed"}
 
@@ -144,7 +149,7 @@ def test_users_text_stays_text_in_csv_hover_labels_and_html(small):
     figure, table, _ = exhibits.scoreboard(load_results(replace(small, name=AWKWARD)), Setup(), False)
     assert set(pd.read_csv(io.BytesIO(exported(table, "csv")))["corpus"]) == {f"'{AWKWARD}"}
     assert b"<b>bold" not in exported(figure, "html")
-    (hover,) = timeline_figure(tiny_game(say(1, 1, "OPINION", text=AWKWARD))).data[0].hovertext
+    (hover,) = timeline_figure(tiny_game(say(1, 1, "OPINION", text=AWKWARD)), CRAFTING).data[0].hovertext
     assert "&lt;b&gt;bold" in hover and "$" not in hover
 
 

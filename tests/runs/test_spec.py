@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
 from cpa.core.errors import CpaError
-from cpa.predictors.registry import shipped
-from cpa.runs.spec import FIELDS, make_spec
-from tests.support import job_of
+from cpa.environments.crafting.simulator import simulate
+from cpa.predictors.shipped import shipped
+from cpa.runs.spec import FIELDS
+from cpa.runs.spec_parsing import make_spec
+from tests.support import job_of, tiny_game
 
 
 def test_other_spellings_are_the_same_run():
@@ -30,7 +34,7 @@ def test_all_that_decides_a_result_is_in_the_id():
         **{"loss": "candidates", "sampling": "naive", "scorer": "mlp", "feed_forward": 8},
     }
     assert changes.keys() - {"corpus"} == FIELDS.keys() and {*options, "image_encoder"} == {
-        own.name for own in shipped("graph").options
+        own.name for own in shipped("graph", "crafting").options
     }
     jobs = [job_of(**base | {name: value}) for name, value in changes.items()]
     jobs += [job_of(**base, options={name: value}) for name, value in options.items()]
@@ -53,7 +57,7 @@ def test_an_option_at_its_default_or_under_its_old_flag_is_the_same_run():
 
 
 def test_without_move_labels_the_default_is_the_text():
-    assert make_spec({"task": "omk"}, has_moves=False).modalities == "D"
+    assert make_spec({"task": "omk"}, replace(simulate(5), games=(tiny_game(),))).modalities == "D"
 
 
 @pytest.mark.parametrize(
@@ -77,4 +81,4 @@ def test_without_move_labels_the_default_is_the_text():
 )
 def test_a_bad_spec_is_refused_with_a_remedy(fields, message):
     with pytest.raises(CpaError, match=message):
-        make_spec(fields)
+        make_spec(fields, simulate(5))

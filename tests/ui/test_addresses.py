@@ -152,4 +152,4 @@ def test_a_page_names_the_run_and_no_command():
     execute(waiting)
     assert "It needs “Knowledge · graph" in markup(visit("train", run=waiting.id))
     app = visit("games", "mindcraft")
-    assert "`cpa" not in markup(app) and "Download the real corpus" in [button.label for button in app.button]
+    assert "`cpa" not in markup(app) and "Download MindCraft" in [button.label for button in app.button]

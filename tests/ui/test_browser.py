@@ -13,9 +13,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from cpa.bench.server import DASHBOARD, serving
-from cpa.environments.crafting.download.fetch import download_lock
 from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import simulate
+from cpa.files.downloads import download_lock
 from cpa.report.chrome import find_chrome
 from cpa.runs.store import State, StoredJob, is_held, statuses, stored_jobs
 from cpa.runs.worker.execute import run_now
@@ -272,11 +272,11 @@ def test_a_download_that_hangs_can_be_cancelled_and_one_that_fails_says_why(page
             monkeypatch.setenv(name, f"http://127.0.0.1:{host.server_port}")
         with server() as address:
             page.goto(address(""))
-            press(page, "Download the real corpus")
+            press(page, "Download MindCraft")
             press(page, "Cancel the download")
-            eventually(lambda: not is_held(download_lock()))
+            eventually(lambda: not is_held(download_lock("mindcraft")))
             answering.set()
-            press(page, "Download the real corpus")
+            press(page, "Download MindCraft")
             expect(page.get_by_role("alert")).to_contain_text(
                 "sled-umich/MindCraft could not be listed: the host wants a token"
             )

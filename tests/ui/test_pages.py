@@ -11,9 +11,9 @@ from cpa.devices import doctor
 from cpa.devices.machine import cpu_device
 from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import simulate
-from cpa.environments.sources import mindcraft_root
 from cpa.experiments import what_if
 from cpa.files import workspace
+from cpa.files.downloads import corpus_root
 from cpa.runs import queue
 from cpa.runs.store import delete, stored_jobs
 from cpa.runs.worker import pool
@@ -248,8 +248,8 @@ def test_train_says_why_a_card_is_not_used_and_gives_the_command(monkeypatch):
 )
 def test_only_a_download_that_went_well_is_green(monkeypatch, log, kind):
     shown = []
-    mindcraft_root().mkdir(parents=True)
-    (workspace.folder() / "download.log").write_text(log)
+    corpus_root("mindcraft").mkdir(parents=True)
+    (workspace.folder() / "download-mindcraft.log").write_text(log)
     monkeypatch.setattr("cpa.ui.download._QUIET_SECONDS", 0)
     monkeypatch.setattr("cpa.ui.download.notice", lambda *notice: shown.append(notice))
     visit("overview")

@@ -4,13 +4,8 @@ from collections import Counter
 from functools import lru_cache
 from itertools import combinations
 from math import comb
-from typing import TYPE_CHECKING, Any
 
-from cpa.core.tasks import MAX_USES
-from cpa.environments.crafting.plan import Plan, made_from
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+from cpa.environments.crafting.plan import MAX_USES, Plan, made_from
 
 Recipe = tuple[str, str, str]  # The product, then its ingredients by name.
 BEAM = 2000  # Plans of the published sizes have fewer completions, so for them the search is exact.
@@ -45,12 +40,3 @@ def _search(plan: Plan, stated: frozenset[Recipe]) -> tuple[tuple[Recipe, ...], 
         if len(partial) > BEAM:
             partial = sorted(partial, key=lambda chosen: (-len(stated.intersection(chosen)), unused(chosen)))[:BEAM]
     return tuple(partial)
-
-
-def best_expected_f1(members: "NDArray[Any]", chances: "NDArray[Any]", shortlist: int = 128) -> int:
-    """The row of `members`, which marks each answer's edges, with the best expected F1 against the likeliest rows."""
-    likely = (-chances.round(6)).argsort(kind="stable")[:shortlist]
-    rows = members[likely]
-    sizes = rows.sum(1)[:, None] + rows.sum(1)
-    f1 = 2 * rows @ rows.T / sizes.clip(1) + (sizes == 0)
-    return int(likely[(f1 @ chances[likely]).round(5).argmax()])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from cpa.core.events import Message
+from cpa.environments.crafting.mentions import CraftingMessage
 from cpa.environments.crafting.vocabulary import LACKS_RECIPE, STATES_RECIPE
 
 
@@ -68,20 +69,18 @@ def _roles(names: Sequence[str], gaps: Sequence[str]) -> tuple[str | None, tuple
 
 @lru_cache(maxsize=65_536)
 def _from_text(said: Message) -> Turn:
-    first = {mention.material: mention for mention in reversed(said.mentions)}
-    ends = [0, *(end for name in said.materials for end in first[name][1:]), len(said.text)]
+    first = {mention.name: mention for mention in reversed(said.mentions)}
+    ends = [0, *(end for name in said.names for end in first[name][1:]), len(said.text)]
     gaps, text = [said.text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True)], said.text
-    product, parts = _roles(said.materials, gaps) if said.materials else (None, ())
-    asks = (
-        len(said.materials) == 1 and not _CAN.search(text) and bool(_ASKS.search(text) or "".join(gaps).strip() == "?")
-    )
+    product, parts = _roles(said.names, gaps) if said.names else (None, ())
+    asks = len(said.names) == 1 and not _CAN.search(text) and bool(_ASKS.search(text) or "".join(gaps).strip() == "?")
     cues = {"retracts": _RETRACTS, "done": _DONE, "wants": _WANTS}
     found = {name: bool(pattern.search(text)) for name, pattern in cues.items()}
     return Turn(
         said.second,
         said.speaker,
-        said.materials,
-        said.materials[0] if asks else product,
+        said.names,
+        said.names[0] if asks else product,
         parts,
         asks,
         "?" in text and not _NO_DOUBT.search(text),
@@ -91,7 +90,7 @@ def _from_text(said: Message) -> Turn:
 
 def _from_move(said: Message, turn: Turn) -> Turn:
     """A move's label, where it says more than the text. A question's label may carry the answer, which is dropped."""
-    assert said.move
+    assert said.move and isinstance(said, CraftingMessage)
     name, args = said.move.name, [arg if arg in said.plan_materials else None for arg in said.move.args]
     named = tuple(dict.fromkeys(arg for arg in args if arg))
     if name in LACKS_RECIPE and args[0]:

@@ -2,20 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
+from cpa.core.events import Mention, Message
 from cpa.environments.crafting.vocabulary import MATERIALS, spoken
-
-
-class Mention(NamedTuple):
-    material: str
-    start: int
-    end: int
-
 
 _NAMES = {spoken(material).split()[0]: material for material in MATERIALS} | {
     "grey": "GRAY_WOOL",
@@ -139,3 +133,17 @@ def _is_one_name(first: str, second: str) -> bool:
     whole = first + second
     misspelt = any(OSA.distance(whole, name) <= 1 for name in ("soulsand", "cobblestone", "redstone"))
     return whole in _NAMES or (misspelt and min(len(first), len(second)) > 2 and second not in _EVERYDAY)
+
+
+@dataclass(frozen=True)
+class CraftingMessage(Message):
+    plan_materials: tuple[str, ...] = ()
+
+    @cached_property
+    def mentions(self) -> tuple[Mention, ...]:
+        return mentions(self.text, self.plan_materials)
+
+    @property
+    def materials(self) -> tuple[str, ...]:
+        """The plan's materials that the text names, each once, in order."""
+        return self.names

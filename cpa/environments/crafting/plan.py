@@ -6,7 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
-Edge = tuple[str, str]  # (ingredient, product)
+from cpa.core.events import Utterance
+from cpa.core.tasks import Edge
+from cpa.environments.crafting.mentions import CraftingMessage
+
+MAX_USES = 4  # Candidate sampling: no material serves more recipes than this.
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,23 @@ class Plan:
     def unused(self) -> tuple[str, ...]:
         """Materials, the goal aside, that no known recipe takes."""
         return tuple(material for material in self.materials[1:] if not self.uses[material])
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.materials
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return self.materials
+
+    def unknown_edges(self) -> list[Edge]:
+        """OMK's candidates (Bortoletto et al. 2024, section 4.2). Degrees are those of the player's own plan."""
+        # Recipes are hidden whole, so the crafted materials with in-degree <= 1 are the hidden ones.
+        free = [material for material in self.materials if self.uses[material] < MAX_USES]
+        return [(ingredient, product) for product in self.hidden for ingredient in free if ingredient != product]
+
+    def read(self, said: Utterance) -> CraftingMessage:
+        return CraftingMessage(said.second, said.speaker, said.text, said.move, self.materials)
 
     def hiding(self, products: Collection[str]) -> "Plan":
         return Plan(tuple(replace(n, recipe=None) if n.material in products else n for n in self.nodes))

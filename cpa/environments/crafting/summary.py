@@ -1,52 +1,33 @@
-"""Games as plain data, for the command line and the pages."""
+"""A crafting game as plain data, for the command line and the pages."""
 
 from typing import Any
 
-from cpa.core.corpus import Corpus
+from cpa.core.environment import message_json
 from cpa.core.events import Video
-from cpa.core.game import Game
-from cpa.environments.crafting.vocabulary import PLAYERS
+from cpa.core.players import PLAYERS
+from cpa.environments.crafting.game import CraftingGame
 from cpa.files.video import VideoFile
 
 
-def game_rows(corpus: Corpus) -> list[dict[str, Any]]:
-    return [
-        {
-            "id": game.id,
-            "split": corpus.splits[game.id],
-            "goal": game.plan.goal,
-            "duration": game.duration,
-            "materials": len(game.plan.nodes),
-            "hidden_recipes": sum(map(len, game.hidden)),
-            "messages": len(game.utterances),
-            "questions": len(game.unpaired if game.asks_unpaired else game.pairs),
-        }
-        for game in corpus.games
-    ]
-
-
-def game_details(corpus: Corpus, game: Game) -> dict[str, Any]:
+def summary(game: CraftingGame) -> dict[str, Any]:
     return {
-        "id": game.id,
-        "corpus": corpus.name,
-        "split": corpus.splits[game.id],
+        "goal": game.plan.goal,
+        "duration": game.duration,
+        "materials": len(game.plan.nodes),
+        "hidden_recipes": sum(map(len, game.hidden)),
+        "messages": len(game.utterances),
+        "questions": len(game.unpaired if game.asks_unpaired else game.pairs),
+    }
+
+
+def details(game: CraftingGame) -> dict[str, Any]:
+    return {
         "swapped": game.swapped,
         "start": game.start,
         "end": game.start + game.duration,
-        "duration": game.duration,
         "goal": game.plan.goal,
-        "plan_edges": sorted(game.plan.edges),
-        "missing_edges": {f"player{player}": sorted(game.missing_edges(player)) for player in PLAYERS},
         "utterances": [
-            {
-                "second": said.second,
-                "speaker": said.speaker,
-                "account": game.account(said.speaker),
-                "text": said.text,
-                "materials": said.materials,
-                "move": said.move and said.move.name,
-                "move_args": said.move and said.move.args,
-            }
+            message_json(said) | {"account": game.account(said.speaker), "materials": said.names}
             for said in game.messages
         ],
         "question_pairs": [

@@ -50,14 +50,9 @@ STATES_RECIPE = "Statement-Recipe"
 # The speaker lacks the recipe. Annotators often wrote the true one into these moves' arguments all the same.
 LACKS_RECIPE = ("Inquiry-Recipe", "Statement-LackKnowledge")
 
-PLAYERS = (1, 2)
 NOT_SURE = "NOT_SURE"
 YES_NO = ("NO", "MAYBE", "YES")
 INTENTIONS = (NOT_SURE, *MATERIALS)
-
-
-def partner_of(player: int) -> int:
-    return 3 - player
 
 
 def spoken(name: str) -> str:

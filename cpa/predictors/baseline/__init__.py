@@ -16,6 +16,7 @@ class Baseline(ShippedNetwork):
         width: int = option(128, "Of the LSTM.", ge=2)
         dropout: float = option(0.5, "In the heads.", ge=0, lt=1)
 
+    environments = ("crafting",)
     threshold = False
     _traits = ShippedNetwork._traits | {
         "colour": "#E69F00",

@@ -9,15 +9,16 @@ from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from cpa.core.tasks import Task
-from cpa.environments.crafting.plan import Edge, Plan
+from cpa.core.features import one_hot
+from cpa.core.tasks import Edge, Task
+from cpa.environments.crafting.plan import Plan
 from cpa.environments.crafting.vocabulary import MATERIALS, MINES, TOOLS
 from cpa.predictors.baseline import Baseline
 from cpa.predictors.interface.predictor import Inputs, Prediction, Truth
 from cpa.predictors.neural.dropout import Dropout
 from cpa.predictors.neural.predictor import answer_loss, likeliest_answers
 from cpa.predictors.neural.sequence import SequenceModel
-from cpa.predictors.neural.timeline import Projection, Timeline, TimelineReader, one_hot
+from cpa.predictors.neural.timeline import Projection, Timeline, TimelineReader
 
 SIDE = len(MATERIALS)  # A plan is a matrix: row = product, column = ingredient.
 _PLAN_WIDTH, _NODE_WIDTH = 32, 81
@@ -94,7 +95,7 @@ class BaselineModel(Baseline, SequenceModel):
 
     def loss(self, batch: Sequence[Timeline], output: Tensor, truths: Sequence[Truth]) -> Tensor:
         if self.task.is_tom:
-            return answer_loss(output, truths, self.task)
+            return answer_loss(output, truths, self.answers)
         rows, weights = [], []
         for timeline, truth in zip(batch, truths, strict=True):
             view = timeline.view
@@ -111,7 +112,7 @@ class BaselineModel(Baseline, SequenceModel):
 
     def decode(self, batch: Sequence[Timeline], output: Tensor) -> list[Prediction]:
         if self.task.is_tom:
-            return likeliest_answers(output, [timeline.view for timeline in batch], self.task)
+            return likeliest_answers(output, [timeline.view for timeline in batch], self.answers)
         decoder = decode_omk if self.task is Task.OMK else decode_pmk
         return [decoder(t.view.plan, chances) for t, chances in zip(batch, output[:, 0].tolist(), strict=True)]
 

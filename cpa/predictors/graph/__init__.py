@@ -22,7 +22,11 @@ class Graph(ShippedNetwork):
             variants={"candidates": ["candidates loss"]},
         )
         sampling: Literal["candidate", "naive"] = option(
-            "candidate", "Which pairs OMK judges.", tasks=["omk"], variants={"naive": ["naive sampling", "naive"]}
+            "candidate",
+            "Which pairs OMK judges.",
+            tasks=["omk"],
+            environments=["crafting"],
+            variants={"naive": ["naive sampling", "naive"]},
         )
         scorer: Literal["linear", "mlp"] = option(
             "linear", "An mlp lets the context reorder edges.", tasks=_CPA, variants={"mlp": ["mlp scorer"]}

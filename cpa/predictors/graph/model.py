@@ -4,9 +4,10 @@ The default scorer's logit is a·z_i + b·z_j + w·c. The last term is the same 
 and ToM input can move them up or down together but can never reorder them. That is the paper's design.
 """
 
+import random
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, product
 
 import torch
 from jaxtyping import Float, Int
@@ -14,55 +15,67 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch_geometric.nn import GATv2Conv
 
-from cpa.core.game import View
-from cpa.core.tasks import candidates, naive_candidates
-from cpa.environments.crafting.plan import Edge, Plan
-from cpa.environments.crafting.vocabulary import MATERIALS, TOOLS
+from cpa.core.features import Features
+from cpa.core.tasks import Edge, Task
+from cpa.core.view import Part, View, candidates, node_names
 from cpa.predictors.graph import Graph
 from cpa.predictors.graph.transformer import CausalBlock
 from cpa.predictors.interface.predictor import Inputs, Prediction, Truth
 from cpa.predictors.neural.dropout import Dropout
 from cpa.predictors.neural.predictor import answer_loss, likeliest_answers
 from cpa.predictors.neural.sequence import SequenceModel
-from cpa.predictors.neural.timeline import Timeline, TimelineReader, one_hot
+from cpa.predictors.neural.timeline import Timeline, TimelineReader
 
 _MOST_PAIRS = 2**21  # Three times what a batch of the longest published game has.
 
 
 @lru_cache(maxsize=8192)
-def _plan_tensors(plan: Plan) -> tuple[Tensor, Tensor, Tensor]:
-    edges = sorted(plan.edges)
+def _plan_tensors(plan: Part, features: Features) -> tuple[Tensor, Tensor, Tensor]:
+    """The nodes' features, each edge's two places among the nodes, and the edges' features."""
+    graph = features.graph(plan)
+    places = {name: place for place, name in enumerate(graph.nodes)}
     return (
-        torch.tensor([one_hot(material, MATERIALS) for material in plan.materials]),
-        torch.tensor([[plan.materials.index(end) for end in edge] for edge in edges]).reshape(-1, 2).long(),
-        torch.tensor([one_hot(plan.tools[ingredient], TOOLS) for ingredient, _ in edges]).reshape(-1, len(TOOLS)),
+        torch.tensor(list(graph.nodes.values())),
+        torch.tensor([[places[end] for end in edge] for edge in graph.edges]).reshape(-1, 2).long(),
+        torch.tensor(list(graph.edges.values())).reshape(-1, features.edge_width),
     )
 
 
-class PlanEncoder(nn.Module):
-    """Appendix A.3.1. Self-loops stay on: without them attention ignores the tool of a node's only edge."""
+def naive_candidates(view: View, seed: int) -> list[Edge]:
+    """As many OMK pairs as `candidates` gives, drawn uniformly from all that the player does not know."""
+    pairs = product(view.plan.sources, view.plan.targets)
+    unknown = [(source, target) for source, target in pairs if source != target]
+    unknown = [edge for edge in unknown if edge not in view.plan.edges]
+    draw = random.Random(f"{seed}/{view.game}/{view.player}")
+    return sorted(draw.sample(unknown, len(candidates(view, Task.OMK))))
 
-    def __init__(self, width: int, dropout: float, direction: str) -> None:
+
+class PlanEncoder(nn.Module):
+    """Appendix A.3.1. Self-loops stay on: without them attention ignores the features of a node's only edge."""
+
+    def __init__(self, features: Features, width: int, dropout: float, direction: str) -> None:
         super().__init__()
-        self.direction = direction
-        self.materials = nn.Linear(len(MATERIALS), width)
-        self.tools = nn.Linear(len(TOOLS), width)
+        self.features, self.direction = features, direction
+        # Stored weights have these names for the layers on the nodes' and the edges' features.
+        self.materials = nn.Linear(features.node_width, width)
+        self.tools = nn.Linear(features.edge_width, width)
         self.first = GATv2Conv(width, width, heads=4, edge_dim=width)
         self.second = GATv2Conv(4 * width, width, heads=1, edge_dim=width)
         self.activate = nn.Sequential(nn.GELU(), Dropout(dropout))
 
-    def forward(self, plans: Sequence[Plan]) -> tuple[Float[Tensor, "view node width"], Float[Tensor, "view width"]]:
+    def forward(self, plans: Sequence[Part]) -> tuple[Float[Tensor, "view node width"], Float[Tensor, "view width"]]:
         """Node embeddings, padded with zeros, and their mean."""
-        device, sizes = self.tools.weight.device, [len(plan.nodes) for plan in plans]
-        materials, links, tools = zip(*map(_plan_tensors, plans), strict=True)
+        device = self.tools.weight.device
+        node_rows, links, edge_rows = zip(*(_plan_tensors(plan, self.features) for plan in plans), strict=True)
+        sizes = list(map(len, node_rows))
         firsts = accumulate(sizes, initial=0)
-        edges = torch.cat([own + first for own, first in zip(links, firsts, strict=False)]).T.to(device)
-        features = self.activate(self.tools(torch.cat(tools).to(device)))
+        edges = torch.cat([ends + first for ends, first in zip(links, firsts, strict=False)]).T.to(device)
+        features = self.activate(self.tools(torch.cat(edge_rows).to(device)))
         if self.direction == "reversed":
             edges = edges.flip(0)
         elif self.direction == "both":
             edges, features = torch.cat([edges, edges.flip(0)], 1), features.repeat(2, 1)
-        nodes = self.activate(self.materials(torch.cat(materials).to(device)))
+        nodes = self.activate(self.materials(torch.cat(node_rows).to(device)))
         nodes = self.second(self.activate(self.first(nodes, edges, features)), edges, features)
         places = [view * max(sizes) + node for view, size in enumerate(sizes) for node in range(size)]
         padded = nodes.new_zeros(len(plans) * max(sizes), nodes.shape[1])
@@ -73,7 +86,7 @@ class PlanEncoder(nn.Module):
 class GraphModel(Graph, SequenceModel):
     def build(self) -> None:
         options, width = self.options, self.size.scaled(128, least=32)
-        self.plan = PlanEncoder(width, options.dropout, options.edges)
+        self.plan = PlanEncoder(self.environment.features, width, options.dropout, options.edges)
         if self.task.is_tom:
             self.head = self.tom_head(width)
         else:
@@ -106,7 +119,7 @@ class GraphModel(Graph, SequenceModel):
         return states if seconds is None else states.take_along_dim(seconds[..., None], 1)
 
     def forward(self, batch: Sequence[Timeline]) -> Tensor:
-        """Logits: (question, class) for ToM, and (view, ingredient, product) for CPA."""
+        """Logits: (question, class) for ToM, and (view, source, target) for CPA."""
         nodes, plans = self.plan([timeline.view.plan for timeline in batch])
         if self.task.is_tom:
             return self.head(self.head_inputs(batch, plans, self._states(batch, plans, self.question_seconds(batch))))
@@ -122,10 +135,10 @@ class GraphModel(Graph, SequenceModel):
 
     def loss(self, batch: Sequence[Timeline], output: Tensor, truths: Sequence[Truth]) -> Tensor:
         if self.task.is_tom:
-            return answer_loss(output, truths, self.task)
+            return answer_loss(output, truths, self.answers)
         rows = []
         for place, (timeline, truth) in enumerate(zip(batch, truths, strict=True)):
-            offered, index = self._candidates(timeline.view), timeline.view.plan.materials.index
+            offered, index = self._candidates(timeline.view), node_names(timeline.view.plan).index
             # Section 4.2 sums its positives over the whole plan, known edges included.
             positives = sorted(truth.plan if self.options.loss == "full-plan" else truth.missing.intersection(offered))
             negatives = [edge for edge in offered if edge not in truth.missing]
@@ -137,9 +150,9 @@ class GraphModel(Graph, SequenceModel):
 
     def decode(self, batch: Sequence[Timeline], output: Tensor) -> list[Prediction]:
         if self.task.is_tom:
-            return likeliest_answers(output, [timeline.view for timeline in batch], self.task)
+            return likeliest_answers(output, [timeline.view for timeline in batch], self.answers)
         decoded: list[Prediction] = []
         for timeline, chances in zip(batch, output.float().sigmoid().tolist(), strict=True):
-            index = timeline.view.plan.materials.index
+            index = node_names(timeline.view.plan).index
             decoded.append({(a, b): chances[index(a)][index(b)] for a, b in self._candidates(timeline.view)})
         return decoded

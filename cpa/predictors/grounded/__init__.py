@@ -20,6 +20,7 @@ class Grounded(ShippedNetwork):
         width: int = option(32, "Of a material's state.", ge=1)
         dropout: float = option(0.4, "In every layer.", ge=0, lt=1)
 
+    environments = ("crafting",)
     threshold = False
     version = 2
     _changes = {2: lambda spec: spec.reads("D")}  # noqa: RUF012

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from cpa.core.events import Utterance, Video
-from cpa.core.game import View
-from cpa.core.tasks import Task, subject
+from cpa.core.tasks import Task
+from cpa.core.view import View
 from cpa.environments.crafting.plan import Plan, made_from
 from cpa.environments.crafting.vocabulary import COLOURS, LACKS_RECIPE, STATES_RECIPE, YES_NO
 from cpa.files.frame_cache import load_frames
@@ -210,9 +210,9 @@ def label_features(view: View, task: Task, answers: Sequence[str]) -> Array:
     """The partner's answers about each material, by form: how often, and the first."""
     rows = np.zeros((len(view.plan.nodes), 2, 2, len(YES_NO)), np.float32)
     for question, answer in zip(view.questions, answers, strict=False):
-        material = subject(question, task) or answer
+        material = question.subject(task) or answer
         if material in view.plan.materials:
-            counts, first = rows[view.plan.materials.index(material), int(question.forms[task.slot] == "self")]
+            counts, first = rows[view.plan.materials.index(material), int(question.form(task) == "self")]
             column = YES_NO.index(answer) if answer in YES_NO else 0
             first[column] += not counts.any()
             counts[column] += 1

@@ -15,9 +15,9 @@ from jaxtyping import Float, Int
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from cpa.core.game import View
-from cpa.core.tasks import Task, subject
-from cpa.environments.crafting.completions import best_expected_f1
+from cpa.core.decoding import best_expected_f1
+from cpa.core.tasks import Task
+from cpa.core.view import View
 from cpa.environments.crafting.vocabulary import INTENTIONS, MATERIALS
 from cpa.predictors.grounded import Grounded, evidence
 from cpa.predictors.grounded.completions import COMPLETION_WIDTH
@@ -79,8 +79,8 @@ class GroundedModel(Grounded, ToMNetwork):
             self.pointer = nn.Sequential(layer(2 * width, width), nn.Linear(width, 1))
             self.not_sure = nn.Sequential(layer(width, width), nn.Linear(width, 1))
         elif self.task.is_tom:
-            self.shares = nn.Buffer(torch.ones(len(self.task.classes)))  # Of the answers in training.
-            self.answer = nn.Sequential(layer(2 * width, width), nn.Linear(width, len(self.task.classes)))
+            self.shares = nn.Buffer(torch.ones(len(self.answers)))  # Of the answers in training.
+            self.answer = nn.Sequential(layer(2 * width, width), nn.Linear(width, len(self.answers)))
         else:
             self.edge = nn.Sequential(layer(2 * width + 2 * mention + EDGE_WIDTH, width), nn.Linear(width, 1))
             self.recipe = nn.Linear(RECIPE_WIDTH, 1)
@@ -100,7 +100,7 @@ class GroundedModel(Grounded, ToMNetwork):
         return torch.optim.AdamW(self.parameters(), self.options.rate, weight_decay=decay, fused=True)
 
     def _at_questions(self, view: View, task: Task) -> list[ViewTables]:
-        return [view_tables(view.until(q.second), self.reading, q.forms[task.slot] == "self") for q in view.questions]
+        return [view_tables(view.until(q.second), self.reading, q.form(task) == "self") for q in view.questions]
 
     def encode(self, inputs: Inputs) -> Encoded:
         view = inputs.view
@@ -163,7 +163,7 @@ class GroundedModel(Grounded, ToMNetwork):
 
     def _subjects(self, views: Sequence[View], task: Task, nodes: Tensor, firsts: Sequence[int]) -> Tensor:
         """The state of each question's material; zeros for one that is not in the plan."""
-        asked = [(view.plan.materials, subject(question, task)) for view in views for question in view.questions]
+        asked = [(view.plan.materials, question.subject(task)) for view in views for question in view.questions]
         rows = [
             first + materials.index(name) if name in materials else len(nodes)
             for (materials, name), first in zip(asked, firsts, strict=False)
@@ -188,10 +188,8 @@ class GroundedModel(Grounded, ToMNetwork):
     def loss(self, batch: Sequence[Encoded], output: Tensor, truths: Sequence[Truth]) -> Tensor:
         if self.task.is_tom:
             if self.training and self.task is not Task.INTENTION:
-                self.shares[:] += output.new_tensor(
-                    [sum(t.answers.count(c) for t in truths) for c in self.task.classes]
-                )
-            return answer_loss(output, truths, self.task)
+                self.shares[:] += output.new_tensor([sum(t.answers.count(c) for t in truths) for c in self.answers])
+            return answer_loss(output, truths, self.answers)
         losses = []
         for (possible, logits), truth in zip(self._by_view(batch, output), truths, strict=True):
             # The true completion, or the nearest if this plan breaks the rules.
@@ -202,7 +200,7 @@ class GroundedModel(Grounded, ToMNetwork):
     def decode(self, batch: Sequence[Encoded], output: Tensor) -> list[Prediction]:
         if self.task.is_tom:
             lean = 0 if self.task is Task.INTENTION else _TEMPER * self.shares.log()
-            return likeliest_answers(output - lean, [item.view for item in batch], self.task)
+            return likeliest_answers(output - lean, [item.view for item in batch], self.answers)
         return [
             _best_guess(possible, logits.softmax(0).numpy()) for possible, logits in self._by_view(batch, output.cpu())
         ]

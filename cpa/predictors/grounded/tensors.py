@@ -10,10 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cpa.core.game import View
-from cpa.core.tasks import Task, candidates
+from cpa.core.tasks import Edge, Task
+from cpa.core.view import View, candidates
 from cpa.environments.crafting.completions import Recipe
-from cpa.environments.crafting.plan import Edge
 from cpa.predictors.grounded import evidence
 from cpa.predictors.grounded.completions import COMPLETION_WIDTH, own_completions, partner_completions
 from cpa.predictors.neural.images import image_encoder

@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from cpa.core.errors import CpaError, suggest
-from cpa.files.workspace import digest, file_digest
+from cpa.core.hashing import digest
+from cpa.files.workspace import file_digest
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.interface.stopping import Stopped
 

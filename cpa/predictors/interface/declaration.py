@@ -8,6 +8,7 @@ from cpa.predictors.interface.options import Option
 
 MODALITIES = ("D", "V", "M")
 ANY_MODALITY = "all"  # Whatever the corpus has.
+NETWORK_MODALITY = "usual"  # A shipped network declares it, and gets the one that its environment names.
 TOM_INPUTS = ("features", "labels")
 
 
@@ -28,6 +29,7 @@ class Declaration:
     kind: Literal["model", "control", "custom", "imported"]
     source: str = ""  # Where a custom model was named from. Empty for a class that was passed in Python.
     description: str = ""
+    environments: tuple[str, ...] = ()  # Empty for any.
     tasks: tuple[Task, ...] = tuple(Task)
     reads: tuple[str, ...] = MODALITIES
     modalities: str = ANY_MODALITY  # Its default.
@@ -36,6 +38,7 @@ class Declaration:
     seeded: bool = False
     threshold: bool = False
     tom_inputs: tuple[str, ...] = ()
+    oracle: Task | None = None  # For a control, the task whose true answers it is always given.
     probing: bool = False
     neural: bool = False  # It has a size and epochs.
     on_device: bool = False
@@ -61,6 +64,9 @@ class Declaration:
     def id(self) -> str:
         """What labels and addresses call it. Each edit of a custom model is another predictor."""
         return f"{self.name}@{str(self.version)[:4]}" if self.kind == "custom" else self.name
+
+    def works_in(self, environment: str) -> bool:
+        return not self.environments or environment in self.environments
 
     def option(self, name: str) -> Option | None:
         return next((option for option in self.options if option.name == name), None)

@@ -4,6 +4,7 @@ from typing import Any
 
 from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
+from cpa.environments.registry import environments
 from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES, TOM_INPUTS, Declaration
 from cpa.predictors.interface.options import Options, describe_options
 from cpa.predictors.interface.predictor import Predictor
@@ -30,6 +31,7 @@ def declare(cls: type[Predictor], name: str, **fields: Any) -> Declaration:
         "version": cls.version,
         "kind": "model",
         "description": " ".join((cls.__doc__ or "").strip().split("\n\n")[0].split()),
+        "environments": _names(cls, "environments", tuple(environments())),
         "tasks": tasks,
         "reads": reads,
         "modalities": ANY_MODALITY if cls.reads is None else "+".join(reads),

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar, Literal
 
-from cpa.predictors.interface.declaration import Footprint
+from cpa.predictors.interface.declaration import NETWORK_MODALITY, Footprint
 from cpa.predictors.interface.options import Options, option
 from cpa.predictors.interface.predictor import Predictor
 
@@ -39,4 +39,4 @@ class ShippedNetwork(NeuralPredictor):
     reads = "D+V+M"
     tom_inputs = ("features", "labels")
     probing = True
-    _traits = NeuralPredictor._traits | {"modalities": "M", "text_encoder": "needed"}
+    _traits = NeuralPredictor._traits | {"modalities": NETWORK_MODALITY, "text_encoder": "needed"}

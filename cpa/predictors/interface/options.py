@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Union
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from cpa.core.environment import Environment
 from cpa.core.errors import CpaError
 
 _TYPES = {"boolean": bool, "integer": int, "number": float, "string": str, "null": None}
@@ -27,8 +28,9 @@ class Options(BaseModel):
 
 
 def option(default: Any, help: str, **traits: Any) -> Any:
-    """A field with bounds (such as `ge`) and traits: the `tasks` it applies to, the words for its `variants`, and
-    whether it `ablates` a mechanism, needs a `modality`, or names a `host` or a folder of `weights`."""
+    """A field with bounds (such as `ge`) and traits: the `tasks` and `environments` it applies to, the words for its
+    `variants`, and whether it `ablates` a mechanism, needs a `modality`, or names a `host` or a folder of `weights`.
+    """
     bounds = {name: traits.pop(name) for name in _BOUNDS.values() if name in traits}
     return Field(default, description=help, json_schema_extra=traits, **bounds)
 
@@ -41,6 +43,10 @@ class Option:
 
     def applies_to(self, task: str) -> bool:
         return task in self.schema.get("tasks", [task])
+
+    def works_in(self, environment: Environment) -> bool:
+        is_named = environment.name in self.schema.get("environments", [environment.name])
+        return is_named and self.schema.get("modality", "D") in ("D", *environment.modalities)
 
     @property
     def is_variant(self) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from cpa.core.game import View
-from cpa.core.tasks import Task
-from cpa.environments.crafting.plan import Edge
+from cpa.core.tasks import Edge, Task
+from cpa.core.view import View
+from cpa.environments.registry import environment_named
 from cpa.predictors.interface import options as declared_options
+from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.interface.spec import Spec
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class Truth:
     plan: frozenset[Edge]
     missing: frozenset[Edge]  # The task's target.
     answers: Sequence[str]
-    lacked_by_partner: frozenset[str] = frozenset()
+    game: Any = None  # The whole game, for what an environment's own models learn from.
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Predictor:
     """Predicts from one player's view. Only `predict` is required."""
 
     Options: ClassVar[type[declared_options.Options]] = declared_options.Options
+    environments: ClassVar[Sequence[str]] = ()  # The names of those that it works in. Empty for any.
     tasks: ClassVar[Sequence[str]] = tuple(Task)
     reads: ClassVar[str | None] = None  # Modalities, such as "D+M". With None it gets all that the corpus has.
     seeded: ClassVar[bool | None] = None  # Whether seeds matter. With None, they do if it has `fit`.
@@ -70,6 +72,7 @@ class Predictor:
     def __init__(self, spec: Spec) -> None:
         super().__init__()
         self.spec, self.task, self.seed = spec, spec.task, spec.seed
+        self.environment = environment_named(spec.environment)
         self.options = self.Options.model_validate(spec.resolved_options, by_name=True)
         # Logs a row. One with "epoch" joins the curve.
         self.report: Callable[[dict[str, float]], None] = lambda row: None
@@ -94,6 +97,10 @@ class Predictor:
         """Override it to batch the work, or to read ToM input."""
         return [_answers_in_time(self, item.view) if self.task.is_tom else self.predict(item.view) for item in batch]
 
+    def choose_plan(self, view: View) -> Set[Edge] | None:
+        """The whole plan that it would propose. An OMK run is scored on it where plans have a quality."""
+        return None
+
     def state(self) -> Mapping[str, Any] | None:
         """What `fit` learnt, as named arrays. With None, it is fitted again whenever it must predict anew."""
         return None
@@ -116,8 +123,12 @@ class Predictor:
         """For a `costly` predictor: the calls that these inputs still need, and their tokens."""
         return 0, 0
 
-    def _explain(self, inputs: Inputs) -> dict[str, Any] | None:
-        """What Predictions shows beside the edges, as plain data."""
+    def _explain(self, inputs: Inputs) -> Explanation | None:
+        """What Predictions shows beside the edges."""
+        return None
+
+    def _transcript(self, inputs: Inputs) -> dict[str, Any] | None:
+        """For a `costly` predictor: what it asked and was told, as JSON, to be stored with the run."""
         return None
 
 

@@ -11,6 +11,9 @@ class Spec(Protocol):
     def task(self) -> Task: ...
 
     @property
+    def environment(self) -> str: ...
+
+    @property
     def predictor(self) -> Declaration: ...
 
     @property

@@ -16,8 +16,9 @@ from torch.nn import functional as F
 
 from cpa.core.errors import CpaError
 from cpa.core.events import Video
+from cpa.core.hashing import digest
 from cpa.files.frame_cache import LARGE, cache_key, in_parallel, load_frames
-from cpa.files.workspace import digest, folder, replacing
+from cpa.files.workspace import folder, replacing
 from cpa.predictors.interface.stopping import check_stop
 from cpa.predictors.neural.pretrained import load_pretrained
 

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import torch
 
 from cpa.core.errors import CpaError
-from cpa.core.game import View
 from cpa.core.tasks import edge_f1, weighted_f1
+from cpa.core.view import View
 from cpa.devices.cards import advising_on_memory, half_precision, is_out_of_memory
 from cpa.predictors.interface.predictor import Example, Truth
 from cpa.predictors.interface.stopping import check_stop
@@ -128,13 +128,15 @@ def validate(model: Network, examples: Sequence[Encoded]) -> tuple[float, float]
         output = model(encoded)
         loss = _finite(model.loss(encoded, output, [example.truth for example in batch]).item())
         decoded = zip(model.decode(encoded, output), batch, strict=True)
-        return [(loss, as_rows(prediction, example.view, model.task)) for prediction, example in decoded]
+        return [
+            (loss, as_rows(prediction, example.view, model.task, model.environment)) for prediction, example in decoded
+        ]
 
     losses, decoded = zip(*in_batches(model, examples, [example.view for example in examples], work), strict=True)
     if model.task.is_tom:
         answers = [answer for example in examples for answer in example.truth.answers]
         return fmean(losses), weighted_f1(answers, [row.predicted for rows in decoded for row in rows])
-    accepted = [{(row.ingredient, row.product) for row in rows if row.predicted} for rows in decoded]
+    accepted = [{row.edge for row in rows if row.predicted} for rows in decoded]
     return fmean(losses), fmean(map(edge_f1, accepted, [example.truth.missing for example in examples]))
 
 

@@ -7,7 +7,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
-from cpa.core.game import View
+from cpa.core.view import View
 from cpa.devices.cards import advising_on_memory
 from cpa.predictors.interface.neural import NeuralPredictor
 from cpa.predictors.interface.predictor import Inputs, Prediction, Truth

@@ -9,8 +9,8 @@ from jaxtyping import Float
 from torch import Tensor
 from torch.nn import functional as F
 
-from cpa.core.game import View
 from cpa.core.tasks import Task
+from cpa.core.view import View
 from cpa.predictors.interface.predictor import Example, Inputs, Prediction, Truth
 from cpa.predictors.neural import loop
 from cpa.predictors.neural.network import Network
@@ -44,6 +44,11 @@ class TorchPredictor(Network):
 class ToMNetwork(TorchPredictor):
     """A network that gives ToM features and can be probed."""
 
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """Those that its ToM task allows."""
+        return self.environment.answers[self.task]
+
     def features(self, batch: Sequence[Any]) -> list[Float[Tensor, "place width"]]:
         raise NotImplementedError
 
@@ -65,15 +70,17 @@ class ToMNetwork(TorchPredictor):
         return torch.cat(loop.in_batches(self, views, views, work)).numpy()
 
 
-def answer_loss(logits: Float[Tensor, "question class"], truths: Sequence[Truth], task: Task) -> Tensor:
+def answer_loss(logits: Float[Tensor, "question class"], truths: Sequence[Truth], answers: Sequence[str]) -> Tensor:
     """Cross-entropy, averaged within each view and then over views."""
-    labels = [task.classes.index(answer) for truth in truths for answer in truth.answers]
+    labels = [answers.index(answer) for truth in truths for answer in truth.answers]
     weights = [1 / len(truth.answers) / len(truths) for truth in truths for _ in truth.answers]
     losses = F.cross_entropy(logits.float(), torch.tensor(labels, device=logits.device).long(), reduction="none")
     return (losses * losses.new_tensor(weights)).sum()
 
 
-def likeliest_answers(logits: Float[Tensor, "question class"], views: Sequence[View], task: Task) -> list[Prediction]:
+def likeliest_answers(
+    logits: Float[Tensor, "question class"], views: Sequence[View], answers: Sequence[str]
+) -> list[Prediction]:
     chances, picks = logits.float().softmax(-1).max(-1)
-    rest = ({task.classes[pick]: chance} for pick, chance in zip(picks.tolist(), chances.tolist(), strict=True))
+    rest = ({answers[pick]: chance} for pick, chance in zip(picks.tolist(), chances.tolist(), strict=True))
     return [[next(rest) for _ in view.questions] for view in views]

@@ -14,7 +14,7 @@ from cpa.predictors.interface.predictor import Inputs
 from cpa.predictors.interface.sizes import SIZES, Size
 from cpa.predictors.neural.dropout import Dropout
 from cpa.predictors.neural.predictor import ToMNetwork
-from cpa.predictors.neural.timeline import QUESTION_WIDTH, Timeline, questions
+from cpa.predictors.neural.timeline import Timeline
 
 
 class SequenceModel(ToMNetwork):
@@ -32,9 +32,9 @@ class SequenceModel(ToMNetwork):
         """The head of Bara et al. (2023), over the plan, the question and the state."""
         hidden, dropout = self.size.scaled(512), self.options.dropout
         return nn.Sequential(
-            nn.Linear(plan_width + QUESTION_WIDTH + self.size.width, hidden),
+            nn.Linear(plan_width + self.environment.features.question_width + self.size.width, hidden),
             *(Dropout(dropout), nn.GELU(), Dropout(dropout)),
-            *(nn.Linear(hidden, len(self.task.classes)), Dropout(dropout)),
+            *(nn.Linear(hidden, len(self.answers)), Dropout(dropout)),
         )
 
     def question_seconds(self, batch: Sequence[Timeline]) -> Int[Tensor, "view query"]:
@@ -45,7 +45,7 @@ class SequenceModel(ToMNetwork):
         self, batch: Sequence[Timeline], plans: Float[Tensor, "view plan"], states: Float[Tensor, "view query width"]
     ) -> Float[Tensor, "question inputs"]:
         counts = [len(timeline.view.questions) for timeline in batch]
-        asked = torch.cat([questions(timeline.view).values for timeline in batch]).to(self.device)
+        asked = torch.cat([timeline.streams["questions"].values for timeline in batch]).to(self.device)
         plan_rows = torch.cat([plan.expand(count, -1) for plan, count in zip(plans, counts, strict=True)])
         return torch.cat([plan_rows, asked, _unpadded(states, counts)], 1)
 

@@ -15,7 +15,8 @@ from jaxtyping import Float
 from torch import Tensor
 
 from cpa.core.errors import CpaError
-from cpa.files.workspace import digest, folder
+from cpa.core.hashing import digest
+from cpa.files.workspace import folder
 from cpa.predictors.encoders import location
 from cpa.predictors.neural.pretrained import load_pretrained
 

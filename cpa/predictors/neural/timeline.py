@@ -4,7 +4,7 @@ Most seconds are empty, so each input is kept as a stream of timed events.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import torch
@@ -12,10 +12,10 @@ from jaxtyping import Float, Int
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from cpa.core.events import Question
-from cpa.core.game import View
-from cpa.core.tasks import Task
-from cpa.environments.crafting.vocabulary import ARGUMENTS, MATERIALS, MOVES, PLAYERS, partner_of
+from cpa.core.features import Features, one_hot
+from cpa.core.players import PLAYERS
+from cpa.core.view import View
+from cpa.environments.registry import environment_named
 from cpa.files.frame_cache import load_frames
 from cpa.predictors.interface.predictor import Inputs
 from cpa.predictors.interface.sizes import Size
@@ -23,10 +23,6 @@ from cpa.predictors.interface.spec import Spec
 from cpa.predictors.neural.frames import FrameEncoder
 from cpa.predictors.neural.images import image_encoder
 from cpa.predictors.neural.text import text_encoder
-
-MOVE_WIDTH, QUESTION_WIDTH = 157, 100
-_FORMS = ("partner", "self")
-_ARGUMENTS = (None, *ARGUMENTS)
 
 
 @dataclass(frozen=True)
@@ -49,39 +45,27 @@ class Timeline:
     streams: Mapping[str, Stream]
 
 
-def one_hot(value: object, names: Sequence[object]) -> list[float]:
-    return [float(value == name) for name in names]
-
-
 def _events(view: View, seconds: Sequence[int], rows: Sequence[Sequence[float]], width: int) -> Stream:
     steps = torch.tensor([view.step(second) for second in seconds], dtype=torch.long)
     return Stream(torch.tensor(rows).reshape(len(rows), width), steps)
 
 
 @lru_cache(maxsize=8192)
-def _moves(view: View) -> Stream:
-    moves = [(said, said.move) for said in view.utterances if said.move]
-    rows = [
-        one_hot(said.speaker, PLAYERS)
-        + one_hot(move.name, MOVES)
-        + [bit for argument in move.args for bit in one_hot(argument, _ARGUMENTS)]
-        for said, move in moves
-    ]
-    return _events(view, [said.second for said, _ in moves], rows, MOVE_WIDTH)
-
-
-def _question(question: Question, player: int) -> list[float]:
-    row = one_hot(player, PLAYERS) + one_hot(partner_of(player), PLAYERS)
-    for forms in (_FORMS, _FORMS[::-1]):  # The partner gets the opposite form.
-        for form, subject in zip(question.forms, (*question.subjects, None), strict=True):
-            row += one_hot(form, forms) + (one_hot(subject, MATERIALS) if subject else [])
-    return row
+def _moves(view: View, features: Features) -> Stream:
+    chat = [said for said in view.utterances if said.move]
+    return _events(view, [said.second for said in chat], list(map(features.move, chat)), features.move_width)
 
 
 @lru_cache(maxsize=8192)
-def questions(view: View) -> Stream:
-    rows = [_question(question, view.player) for question in view.questions]
-    return _events(view, [question.second for question in view.questions], rows, QUESTION_WIDTH)
+def questions(view: View, features: Features) -> Stream:
+    rows = [features.question(question, view.player) for question in view.questions]
+    return _events(view, [question.second for question in view.questions], rows, features.question_width)
+
+
+def _with_a_step_a_question(view: View) -> View:
+    """Events in one step add up, so questions that are all asked at the end would blur into one."""
+    spread = tuple(replace(question, second=view.duration + place) for place, question in enumerate(view.questions))
+    return replace(view, duration=view.duration + len(spread), questions=spread)
 
 
 @lru_cache(maxsize=8192)
@@ -91,10 +75,9 @@ def _utterances(view: View, encoder: str) -> Stream:
     return Stream(torch.cat([speakers.values, text_encoder(encoder)([u.text for u in chat])], 1), speakers.seconds)
 
 
-def _labels(view: View, task: Task, answers: Sequence[str]) -> Stream:
-    asked = questions(view)
-    given = torch.tensor([one_hot(answer, task.classes) for answer in answers]).reshape(-1, len(task.classes))
-    return Stream(torch.cat([asked.values, given], 1), asked.seconds)
+def _labels(asked: Stream, given: Sequence[str], answers: Sequence[str]) -> Stream:
+    rows = torch.tensor([one_hot(answer, answers) for answer in given]).reshape(-1, len(answers))
+    return Stream(torch.cat([asked.values, rows], 1), asked.seconds)
 
 
 class TimelineReader(nn.Module):
@@ -103,26 +86,31 @@ class TimelineReader(nn.Module):
     def __init__(self, spec: Spec, size: Size, *, with_questions: bool) -> None:
         super().__init__()
         self.spec, self.size = spec, size
+        self.environment = environment_named(spec.environment)
+        features = self.environment.features
         self.images = image_encoder(name) if (name := spec.resolved_options["image_encoder"]) else None
         self.cnn = FrameEncoder(self.size) if "V" in spec.modalities and not self.images else None
-        self.widths = {"questions": QUESTION_WIDTH} if with_questions else {}
+        self.widths = {"questions": features.question_width} if with_questions else {}
         if "M" in spec.modalities:
-            self.widths["moves"] = MOVE_WIDTH
+            self.widths["moves"] = features.move_width
         if spec.text_encoder:
             self.widths["utterances"] = 2 + text_encoder(spec.text_encoder).width
         if self.cnn or self.images:
             self.widths["frames"] = self.images.width if self.images else self.size.channels[-1]
         for task in spec.tom_tasks:
-            self.widths[task.value] = QUESTION_WIDTH + len(task.classes) if spec.is_oracle else self.size.width
+            label_width = features.question_width + len(self.environment.answers[task])
+            self.widths[task.value] = label_width if spec.is_oracle else self.size.width
 
     def encode(self, inputs: Inputs) -> Timeline:
-        view = inputs.view
-        streams = {"questions": questions(view), "moves": _moves(view)}
+        view, features = inputs.view, self.environment.features
+        if not self.environment.has_clock:
+            view = _with_a_step_a_question(view)
+        streams = {"questions": questions(view, features), "moves": _moves(view, features)}
         if self.spec.text_encoder:
             streams["utterances"] = _utterances(view, self.spec.text_encoder)
         for task in self.spec.tom_tasks:
             if task in inputs.labels:
-                streams[task.value] = _labels(view, task, inputs.labels[task])
+                streams[task.value] = _labels(streams["questions"], inputs.labels[task], self.environment.answers[task])
             elif task in inputs.features:
                 streams[task.value] = Stream(torch.as_tensor(inputs.features[task]))
             elif self.spec.is_oracle:  # Switched off, in a what-if.

@@ -6,9 +6,7 @@ from typing import Any
 
 from pydantic import field_validator
 
-from cpa.core.game import View
-from cpa.core.tasks import Task, candidates
-from cpa.environments.crafting.vocabulary import NOT_SURE
+from cpa.core.view import View, candidates
 from cpa.predictors.interface import options
 from cpa.predictors.interface.options import option
 from cpa.predictors.interface.predictor import Example, Inputs, Prediction, Predictor
@@ -29,7 +27,7 @@ class Prompted(Predictor):
         endpoint: str | None = option(None, "An OpenAI-compatible server, such as http://127.0.0.1:8000/v1.", host=True)
         examples: int = option(0, "Solved training views to show first.", ge=0, le=100)
         max_tokens: int = option(64, "Of a reply.", ge=1)
-        prompt: str = option(prompts.TEMPLATE, "{plan}, {chat} and {question} are filled in.")
+        prompt: str = option(prompts.TEMPLATE, "{rules}, {plan}, {chat} and {question} are filled in.")
 
         @field_validator("prompt")
         @classmethod
@@ -61,7 +59,9 @@ class Prompted(Predictor):
         pairs = [
             pair
             for example in training
-            for pair in zip(self._prompts(example.view), prompts.right_replies(example, self.task), strict=False)
+            for pair in zip(
+                self._prompts(example.view), prompts.right_replies(example, self.task, self.environment), strict=False
+            )
         ]
         for prompt, reply in random.Random(0).sample(pairs, min(self.options.examples, len(pairs))):
             self.solved += [{"role": "user", "content": prompt}, {"role": "assistant", "content": reply}]
@@ -69,8 +69,15 @@ class Prompted(Predictor):
     def _prompts(self, view: View) -> list[str]:
         """One for each question, or one for the view's edges if it has any to judge."""
         if self.task.is_tom:
-            return [prompts.prompt(self.options.prompt, view.until(q.second), self.task, q) for q in view.questions]
-        return [prompts.prompt(self.options.prompt, view, self.task)] if candidates(view, self.task) else []
+            return [
+                prompts.prompt(self.options.prompt, self.environment, view.until(q.second), self.task, q)
+                for q in view.questions
+            ]
+        return (
+            [prompts.prompt(self.options.prompt, self.environment, view, self.task)]
+            if candidates(view, self.task)
+            else []
+        )
 
     def _chats(self, view: View) -> list[Chat]:
         return [[*self.solved, {"role": "user", "content": prompt}] for prompt in self._prompts(view)]
@@ -81,15 +88,14 @@ class Prompted(Predictor):
         return len(new), round(characters / _CHARACTERS_A_TOKEN) + len(new) * self.options.max_tokens
 
     def _read(self, reply: str, view: View) -> Any:
-        return (
-            prompts.read_answer(reply, view, self.task)
-            if self.task.is_tom
-            else prompts.read_edges(reply, view, self.task)
-        )
+        read = prompts.read_answer if self.task.is_tom else prompts.read_edges
+        return read(reply, view, self.task, self.environment)
+
+    def _unsure(self) -> str:
+        return self.environment.prompts.unsure(self.task, self.environment.answers[self.task])
 
     def predict_batch(self, batch: Sequence[Inputs]) -> list[Prediction]:
         """An unreadable reply counts as no edges, or as the answer that commits to nothing."""
-        unsure = NOT_SURE if self.task is Task.INTENTION else "MAYBE"
         self.summary, predictions = {"replies": 0, "unreadable_replies": 0}, list[Prediction]()
         for done, item in enumerate(batch, 1):
             check_stop()
@@ -97,12 +103,12 @@ class Prompted(Predictor):
             self.summary["replies"] += len(read)
             self.summary["unreadable_replies"] += read.count(None)
             predictions.append(
-                [own or unsure for own in read] if self.task.is_tom else set().union(*filter(None, read))
+                [answer or self._unsure() for answer in read] if self.task.is_tom else set().union(*filter(None, read))
             )
             self.report({"views": done, "of": len(batch)} | self.summary)
         return predictions
 
-    def _explain(self, inputs: Inputs) -> dict[str, Any]:
+    def _transcript(self, inputs: Inputs) -> dict[str, Any]:
         replies = [(chat[-1]["content"], self.model.reply(chat)) for chat in self._chats(inputs.view)]
         return {
             "examples": len(self.solved) // 2,

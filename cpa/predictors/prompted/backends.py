@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from cpa.core.errors import CpaError
-from cpa.files.workspace import digest, folder, home, replacing
+from cpa.core.hashing import digest
+from cpa.files.workspace import folder, home, replacing
 from cpa.predictors.encoders import location
 
 Chat = list[dict[str, str]]

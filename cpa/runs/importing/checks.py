@@ -4,15 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 import pandas as pd
 
 from cpa.core.corpus import Corpus
+from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, counted, suggest
-from cpa.core.game import Game, View, views_of
+from cpa.core.game import Game, views_of
 from cpa.core.splits import SPLITS, TEST
-from cpa.core.tasks import THRESHOLD, Task, candidates, subject
+from cpa.core.tasks import THRESHOLD, Edge, Task
+from cpa.core.view import View, candidates
 from cpa.predictors.predictions import AnswerRow, EdgeRow, predictions_table
 from cpa.runs.importing.files import Row
 
@@ -44,10 +47,17 @@ def _probability(cells: dict[str, str]) -> float | None:
     return chance
 
 
+def _plain(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", name.lower()))
+
+
 def _one_of(text: str, names: Collection[str], what: str) -> str:
-    if (name := "_".join(text.upper().replace("-", " ").split())) not in names:
-        raise CpaError(f"{text!r} is not {what}. {suggest(name, names)}")
-    return name
+    """The name as the corpus spells it, whatever the text's letter case and whatever stands between its words."""
+    spellings = {_plain(name): name for name in names}
+    if _plain(text) not in spellings:
+        nearest = get_close_matches(_plain(text), spellings, n=1, cutoff=0.5)
+        raise CpaError(f"{text!r} is not {what}. {suggest(spellings[nearest[0]] if nearest else text, names)}")
+    return spellings[_plain(text)]
 
 
 def _view(cells: dict[str, str], games: dict[str, Game], corpus: Corpus) -> View:
@@ -59,52 +69,71 @@ def _view(cells: dict[str, str], games: dict[str, Game], corpus: Corpus) -> View
     return game.view(int(player[1]))
 
 
-def _edge(cells: dict[str, str], view: View) -> EdgeRow:
-    ingredient, product = (
-        _one_of(cells[end], view.plan.materials, f"a material of {view.game}") for end in ("ingredient", "product")
-    )
+def _edge(cells: dict[str, str], view: View, environment: Environment) -> EdgeRow:
+    source_name, target_name = environment.end_names
+    source = cells.get(source_name) or cells.get("source", "")
+    target = cells.get(target_name) or cells.get("target", "")
+    if _plain(target) in set(map(_plain, view.plan.sources)) - set(map(_plain, view.plan.targets)):
+        raise CpaError(f"{source} → {target} is reversed. Edges run from {source_name} to {target_name}.")
+    source = _one_of(source, view.plan.sources, f"a possible {source_name} in {view.game}")
+    target = _one_of(target, view.plan.targets, f"a possible {target_name} in {view.game}")
     chance, word = _probability(cells), re.sub(r"[.,]0+$", "", cells.get("predicted", "").lower())
     if word not in (*_YES, *_NO) and (word or chance is None):
         raise CpaError(f"predicted is {word!r}. Write true or false, or give a probability.")
     accepted = word in _YES if word else (chance or 0) >= THRESHOLD
-    return EdgeRow(ingredient, product, float(accepted) if chance is None else chance, accepted)
+    return EdgeRow(source, target, float(accepted) if chance is None else chance, accepted)
 
 
-def _answer(cells: dict[str, str], view: View, task: Task, taken: Collection[Any]) -> tuple[int, AnswerRow]:
-    """The question's place in the view, and its row."""
+def _places(cells: dict[str, str], view: View, task: Task, environment: Environment) -> list[int]:
+    """Of the questions that the row may answer: those at its second, or without a clock those on its subject."""
+    asked = f"player {view.player} of {view.game}"
+    if not environment.has_clock:
+        subjects = [question.subject(task) or "" for question in view.questions]
+        subject = _one_of(cells["subject"], subjects, f"the subject of a question of {asked}")
+        return [place for place, other in enumerate(subjects) if other == subject]
     second = _number(cells["second"], "second")
-    if not (places := [place for place, question in enumerate(view.questions) if question.second == second]):
+    places = [place for place, question in enumerate(view.questions) if question.second == second]
+    if not places:
         seconds = ", ".join(str(question.second) for question in view.questions) or "none"
-        raise CpaError(
-            f"player {view.player} of {view.game} has no question at second {second:g}. Theirs are at: {seconds}."
-        )
-    place, chance = next((place for place in places if place not in taken), places[0]), _probability(cells)
-    answer = _one_of(cells["predicted"], task.classes, f"a {task.label} answer")
-    return place, AnswerRow(
-        int(second), subject(view.questions[place], task), answer, 1.0 if chance is None else chance
-    )
+        raise CpaError(f"{asked} has no question at second {second:g}. Theirs are at: {seconds}.")
+    return places
 
 
-def _require_columns(rows: Sequence[Row], task: Task) -> None:
+def _answer(
+    cells: dict[str, str], view: View, task: Task, taken: Collection[Any], environment: Environment
+) -> tuple[int, AnswerRow]:
+    """The question's place in the view, and its row."""
+    places = _places(cells, view, task, environment)
+    place = next((place for place in places if place not in taken), places[0])
+    question, chance = view.questions[place], _probability(cells)
+    answer = _one_of(cells["predicted"], environment.answers[task], f"a {task.label} answer")
+    return place, AnswerRow(question.second, question.subject(task), answer, 1.0 if chance is None else chance)
+
+
+def _require_columns(rows: Sequence[Row], task: Task, environment: Environment) -> None:
     if not rows:
         raise CpaError("it has no rows. Check that it is the right file.")
     needed: list[tuple[str, ...]] = [("game",), ("player",)]
-    needed += (
-        [("second",), ("predicted",)] if task.is_tom else [("ingredient",), ("product",), ("predicted", "probability")]
-    )
+    if task.is_tom:
+        needed += [("second",) if environment.has_clock else ("subject",), ("predicted",)]
+    else:
+        source_name, target_name = environment.end_names
+        needed += [(source_name, "source"), (target_name, "target"), ("predicted", "probability")]
     for names in needed:
         if not all(set(names) & row.cells.keys() for row in rows):
             have = ", ".join(filter(None, rows[0].cells))
-            raise CpaError(f"it has no column {' or '.join(names)}, which {task} needs. Its columns are: {have}.")
+            raise CpaError(
+                f"it has no column {' or '.join(dict.fromkeys(names))}, which {task} needs. Its columns are: {have}."
+            )
 
 
 def _reversed(found: dict[Key, dict[Any, tuple[str, Any]]], corpus: Corpus, task: Task) -> list[str]:
     """An edge is reversed if only its opposite can be missing. A file that judges both directions is not."""
-    faults = []
+    faults, direction = [], " to ".join(corpus.environment.end_names)
     for (game, player), edges in found.items():
         offered = set(candidates(corpus.game(game).view(player), task))
         faults += [
-            f"{place}: {a} → {b} is reversed, as only {b} → {a} can be missing. Edges run from ingredient to product."
+            f"{place}: {a} → {b} is reversed, as only {b} → {a} can be missing. Edges run from {direction}."
             for (a, b), (place, _) in edges.items()
             if (a, b) not in offered and (b, a) in offered and (b, a) not in edges
         ]
@@ -112,7 +141,8 @@ def _reversed(found: dict[Key, dict[Any, tuple[str, Any]]], corpus: Corpus, task
 
 
 def check_rows(rows: Sequence[Row], task: Task, corpus: Corpus, fold: str | None) -> Checked:
-    _require_columns(rows, task)
+    environment = corpus.environment
+    _require_columns(rows, task, environment)
     games = {name: game for game in corpus.games for name in (game.id.lower(), game.id)}
     found: dict[Key, dict[Any, tuple[str, Any]]] = defaultdict(dict)
     faults = []
@@ -120,7 +150,13 @@ def check_rows(rows: Sequence[Row], task: Task, corpus: Corpus, fold: str | None
         try:
             view = _view(cells, games, corpus)
             own = found[view.game, view.player]
-            key, row = _answer(cells, view, task, own) if task.is_tom else ((edge := _edge(cells, view))[:2], edge)
+            key: int | Edge
+            row: AnswerRow | EdgeRow
+            if task.is_tom:
+                key, row = _answer(cells, view, task, own, environment)
+            else:
+                row = _edge(cells, view, environment)
+                key = row.edge
             if key in own:
                 raise CpaError(
                     f"it is a duplicate of {own[key][0]}. Keep one, and import each task or seed on its own."
@@ -149,7 +185,7 @@ def _table(found: dict[Key, dict[Any, tuple[str, Any]]], task: Task, corpus: Cor
     for view in views_of(games):
         own = {key: row for key, (_, row) in found.get((view.game, view.player), {}).items()}
         if task.is_tom:
-            usual = {n: AnswerRow(q.second, subject(q, task), "", 0.0) for n, q in enumerate(view.questions)}
+            usual = {n: AnswerRow(q.second, q.subject(task), "", 0.0) for n, q in enumerate(view.questions)}
             unanswered += len(usual) - len(own)
         else:
             usual = {edge: EdgeRow(*edge, 0.0, False) for edge in candidates(view, task)}  # type: ignore[misc]

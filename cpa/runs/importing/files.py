@@ -11,7 +11,9 @@ from cpa.core.errors import FormatError
 from cpa.files import limits
 from cpa.files.text import read_json, read_lines
 
-_HEADER = "It needs a header with game and player, and then ingredient and product, or second."
+_HEADER = (
+    "It needs a header with game and player, and then an edge's source and target, or a question's second or subject."
+)
 
 
 class Row(NamedTuple):

@@ -6,14 +6,15 @@ import pandas as pd
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
-from cpa.files.workspace import digest
-from cpa.predictors import registry
+from cpa.core.hashing import digest
 from cpa.predictors.interface.declaration import ANY_MODALITY, Declaration
+from cpa.predictors.shipped import is_shipped
 from cpa.runs.importing.checks import check_rows
 from cpa.runs.importing.files import frame_rows, read_rows
 from cpa.runs.jobs import CorpusRef, Training
 from cpa.runs.scoring import score, split_f1
 from cpa.runs.spec import FIELDS, RunSpec
+from cpa.runs.spec_parsing import task_in
 from cpa.runs.store import LOG, PREDICTIONS, SCORES, StoredJob
 
 
@@ -21,9 +22,9 @@ def import_predictions(
     source: Path | pd.DataFrame, corpus: Corpus, task: str, name: str, seed: int | None = None, fold: str | None = None
 ) -> tuple[StoredJob, list[str]]:
     """The run, and warnings. Imports of one name with several seeds or folds form one condition."""
-    if not (name := " ".join(name.split())) or name in registry.MODELS | registry.CONTROLS:
+    if not (name := " ".join(name.split())) or is_shipped(name):
         raise CpaError(f"{name!r} cannot name an import. Give a name that no shipped predictor has.")
-    asked, fold = FIELDS["task"].parse(task), fold and FIELDS["fold"].parse(fold)
+    asked, fold = task_in(corpus.environment, task), fold and FIELDS["fold"].parse(fold)
     rows, where = (frame_rows(source), "The table") if isinstance(source, pd.DataFrame) else (read_rows(source), source)
     try:
         checked = check_rows(rows, asked, corpus, fold)
@@ -31,9 +32,16 @@ def import_predictions(
         raise CpaError(f"{where}: {error}") from None
     declared = Declaration(name, 1, "imported", tasks=(asked,), seeded=seed is not None, threshold=True)
     spec = RunSpec(
-        asked, declared, modalities=ANY_MODALITY, seed=FIELDS["seed"].parse(1 if seed is None else seed), fold=fold
+        asked,
+        declared,
+        modalities=ANY_MODALITY,
+        seed=FIELDS["seed"].parse(1 if seed is None else seed),
+        fold=fold,
+        environment=corpus.environment.name,
     )
-    content = digest([checked.table.round(9).to_csv(index=False), declared.seeded])
+    # Stored ids hash the table with the environment's own names for an edge's ends.
+    table = checked.table.rename(columns=dict(zip(("source", "target"), corpus.environment.end_names, strict=True)))
+    content = digest([table.round(9).to_csv(index=False), declared.seeded])
     entry = StoredJob.create(Training(CorpusRef.to(corpus), spec, content))
     with entry.lock():
         if not entry.status().finished:

@@ -16,7 +16,7 @@ def _from_format_1(record: Record) -> Record:
 
 def _from_format_2(record: Record) -> Record:
     if spec := record.get("spec"):
-        record = record | {"spec": spec | {"vintage": {"version": spec.get("old_version")}}}
+        record = record | {"spec": spec | {"environment": "crafting", "vintage": {"version": spec.get("old_version")}}}
     return record | {"format": 3}
 
 

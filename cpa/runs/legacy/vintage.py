@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from cpa.core.game import View
+from cpa.core.view import View
 
 SpecT = TypeVar("SpecT")
 

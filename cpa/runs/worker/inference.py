@@ -11,17 +11,18 @@ from safetensors.numpy import load, save
 
 from cpa.core.corpus import Corpus
 from cpa.core.edits import Edit
-from cpa.core.game import View, views_of
+from cpa.core.game import views_of
 from cpa.core.splits import TRAINING, VALIDATION
+from cpa.core.view import View
 from cpa.files.workspace import folder, replacing
 from cpa.predictors import registry
 from cpa.predictors.interface.predictor import Example, Inputs, Predictor
 from cpa.predictors.predictions import Rows
 from cpa.runs import predicting
 from cpa.runs.jobs import CorpusRef
+from cpa.runs.oracle import labelled_inputs
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import UNPACKED, WEIGHTS, StoredJob
-from cpa.runs.worker.oracle import shuffled_labels, true_labels
 from cpa.runs.worker.seeding import seed_everything
 
 
@@ -31,7 +32,7 @@ def save_arrays(arrays: Mapping[str, Any], path: Path) -> None:
 
 
 def untrained(spec: RunSpec, device: str) -> Predictor:
-    registry.load(spec.predictor)  # First, since it may import a library that must be seeded.
+    registry.load(spec.predictor, spec.environment)  # First, since it may import a library that must be seeded.
     seed_everything(spec.seed)
     predictor = predicting.build(spec)
     predictor._use_device(device)
@@ -61,7 +62,8 @@ def fit(predictor: Predictor, spec: RunSpec, needs: Sequence[str], corpus: Corpu
 def load_predictor(run: str, device: str) -> Predictor:
     entry = StoredJob(run)
     entry.require_finished()
-    registry.load(entry.training().spec.predictor)  # It refuses code that has changed, even if that is cached.
+    spec = entry.training().spec
+    registry.load(spec.predictor, spec.environment)  # It refuses code that has changed, even if that is cached.
     return _load(entry.path, entry.completed(), device)
 
 
@@ -106,19 +108,7 @@ def gather_inputs(
     """Puts the run's ToM input beside what it sees of each view. `cache` is for all of `corpus`, unchanged."""
     views = [predicting.visible(view, spec) for view in views]
     if spec.is_oracle:
-        answers = {
-            task: true_labels(corpus, task)
-            if spec.tom_input == "labels"
-            else shuffled_labels(corpus, task, spec.seed, spec.fold)
-            for task in spec.tom_tasks
-        }
-        # A view that was cut short has met only its first questions.
-        return [
-            Inputs(
-                view, labels={task: own[view.game, view.player][: len(view.questions)] for task, own in answers.items()}
-            )
-            for view in views
-        ]
+        return labelled_inputs(spec, corpus, views)
     features = {
         task: _cached_features(run, corpus, views, device) if cache else tom_features(run, views, device)
         for task, run in zip(spec.tom_tasks, needs, strict=True)

@@ -14,9 +14,10 @@ from typing import Any
 from filelock import BaseFileLock, FileLock
 
 from cpa.core.errors import CpaError
+from cpa.core.hashing import digest
 from cpa.devices.available import check_device, devices
 from cpa.devices.machine import check_device_name, cores, cpu_device
-from cpa.files.workspace import PYTHON, child_environment, digest, folder
+from cpa.files.workspace import PYTHON, child_environment, folder
 from cpa.runs import queue
 from cpa.runs.jobs import Job
 from cpa.runs.store import StoredJob, is_held, spec_of

@@ -13,7 +13,7 @@ from cpa.core.corpus import Corpus
 from cpa.core.edits import Edit
 from cpa.core.game import Game, views_of
 from cpa.core.splits import TEST, VALIDATION
-from cpa.core.tasks import CPA_TASKS, TOM_TASKS, Task
+from cpa.core.tasks import CPA_TASKS
 from cpa.devices.machine import cores
 from cpa.files.frame_cache import decode_all
 from cpa.files.workspace import write_json
@@ -24,9 +24,9 @@ from cpa.predictors.predictions import predictions_table
 from cpa.runs import predicting
 from cpa.runs.jobs import Inference, Probing, Training, WhatIf
 from cpa.runs.probing import probe
-from cpa.runs.scoring import score, split_f1
+from cpa.runs.scoring import plan_qualities, score, split_f1
 from cpa.runs.spec import RunSpec
-from cpa.runs.store import CURVE, EXPLANATIONS, LOG, PREDICTIONS, SCORES, WEIGHTS, StoredJob, spec_of
+from cpa.runs.store import CURVE, EXPLANATIONS, LOG, PLANS, PREDICTIONS, SCORES, WEIGHTS, StoredJob, spec_of
 from cpa.runs.worker import inference
 from cpa.runs.worker.seeding import borrowed_process
 
@@ -36,7 +36,9 @@ Summary = dict[str, Any]
 def work(entry: StoredJob, device: str, threads: int) -> Summary:
     job = entry.job()
     spec, corpus = spec_of(job), job.corpus.load()
-    registry.load(spec.predictor)  # Now, so that torch is there to be restored if the model imports it.
+    registry.load(
+        spec.predictor, spec.environment
+    )  # Now, so that torch is there to be restored if the model imports it.
     if "V" in spec.modalities and not isinstance(job, WhatIf):
         _prepare_videos(
             entry,
@@ -86,8 +88,17 @@ def _store(entry: StoredJob, predictor: Predictor, inputs: list[Inputs], corpus:
     entry.write_table(PREDICTIONS, table)
     entry.write_table(SCORES, scores)
     if predictor.spec.predictor.costly:  # It cannot be asked again for nothing.
-        write_json(entry.path / EXPLANATIONS, {f"{i.view.game}/{i.view.player}": predictor._explain(i) for i in inputs})
-    return dict(predictor.summary) | split_f1(scores)
+        write_json(
+            entry.path / EXPLANATIONS, {f"{i.view.game}/{i.view.player}": predictor._transcript(i) for i in inputs}
+        )
+    summary = dict(predictor.summary) | split_f1(scores)
+    plans = predicting.choose_plans(predictor, views)
+    if not plans.empty:
+        entry.write_table(PLANS, plans)
+        qualities = plan_qualities(plans, corpus.part(TEST, fold))["quality"]
+        if not qualities.empty:
+            summary["test_plan_quality"] = float(qualities.mean())
+    return summary
 
 
 def _train(entry: StoredJob, spec: RunSpec, corpus: Corpus, device: str) -> Summary:
@@ -117,9 +128,9 @@ def _infer(entry: StoredJob, job: Inference, corpus: Corpus, device: str) -> Sum
 
 
 def _probe(entry: StoredJob, spec: RunSpec, corpus: Corpus, device: str) -> Summary:
-    runs = dict(zip(Task, entry.needs(), strict=True))
+    runs = dict(zip(corpus.environment.tasks, entry.needs(), strict=True))
     views, tables = [predicting.visible(view, spec) for view in views_of(corpus.games)], []
-    for task in TOM_TASKS:
+    for task in corpus.environment.tom_tasks:
         models = {"ToM model": inference.load_predictor(runs[task], device)}
         models |= {f"{other.label} model": inference.load_predictor(runs[other], device) for other in CPA_TASKS}
         models["untrained model"] = inference.untrained(spec.for_task(task), device)

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from cpa.core.game import Game
 from cpa.core.tasks import TOM_TASKS
+from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.vocabulary import STATES_RECIPE
 from cpa.runs.scoring import human_score
 
 
-def behaviour(games: Sequence[Game]) -> dict[str, float]:
+def behaviour(games: Sequence[CraftingGame]) -> dict[str, float]:
     """For a corpus with chat, stated recipes and questions."""
     lengths, messages = [game.duration for game in games], [len(game.utterances) for game in games]
     gaps = [b.second - a.second for game in games for a, b in pairwise(game.utterances)]

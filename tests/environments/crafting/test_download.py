@@ -16,11 +16,12 @@ import pytest
 
 from cpa.core.errors import CpaError
 from cpa.environments.crafting.download.audit import audit, audit_lines
-from cpa.environments.crafting.download.fetch import cancel_download, download
+from cpa.environments.crafting.download.fetch import download
 from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import simulate
-from cpa.environments.sources import load_corpus, mindcraft_root
+from cpa.environments.sources import load_corpus
 from cpa.files import transfer
+from cpa.files.downloads import cancel_download, corpus_root
 from cpa.files.workspace import child_environment
 
 REVISION = "a" * 40
@@ -191,7 +192,7 @@ def test_a_mirror_without_readable_games_never_becomes_the_corpus(host, name, ca
     host.files[TAR.replace("all.tar", name)] = b"text"
     with pytest.raises(CpaError, match=cause):
         host.download()
-    assert not mindcraft_root().exists()
+    assert not corpus_root("mindcraft").exists()
 
 
 def test_what_an_earlier_revision_left_is_not_taken_for_the_corpus(host, tmp_path):
@@ -222,7 +223,7 @@ def test_a_download_that_hangs_can_be_cancelled(host):
     while host.refusals and process.poll() is None:
         time.sleep(0.05)
     assert process.poll() is None
-    cancel_download()
+    cancel_download("mindcraft")
     process.wait(5)
     host.download()
     assert len(load_corpus("mindcraft").games) == 12

@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 
 from cpa.core.errors import CpaError
-from cpa.core.tasks import Task, target_answers
+from cpa.core.game import target_answers
+from cpa.core.tasks import Task
 from cpa.environments.crafting.mindcraft.plan_file import plan_json
 from cpa.environments.crafting.mindcraft.reader import read_corpus
 from tests.support import tiny_game

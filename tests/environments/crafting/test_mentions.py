@@ -1,7 +1,6 @@
 import pytest
 
-from cpa.core.events import Message
-from cpa.environments.crafting.mentions import mentions
+from cpa.environments.crafting.mentions import CraftingMessage, mentions
 from cpa.environments.crafting.vocabulary import MATERIALS
 
 BY_WORD = {name.split("_")[0].lower(): name for name in MATERIALS}
@@ -9,7 +8,7 @@ BY_WORD = {name.split("_")[0].lower(): name for name in MATERIALS}
 
 def named(text, plan=None):
     materials = tuple(BY_WORD[word] for word in plan.split()) if plan else MATERIALS
-    return " ".join(name.split("_")[0].lower() for name in Message(0, 1, text, None, materials).materials)
+    return " ".join(name.split("_")[0].lower() for name in CraftingMessage(0, 1, text, None, materials).materials)
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,13 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 from cpa.core.edits import Edit
-from cpa.core.tasks import Task, candidates, edge_f1, naive_candidates, target_answers, target_edges, weighted_f1
+from cpa.core.game import target_answers, target_edges
+from cpa.core.tasks import Task, edge_f1, weighted_f1
+from cpa.core.view import candidates
 from cpa.environments.crafting.plan import Node, Plan
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.crafting.vocabulary import ARGUMENTS, MATERIALS, MOVES, YES_NO
+from cpa.predictors.graph.model import naive_candidates
 from tests.support import BLUE, GOAL, GOLD, IRON, RED, SAND, say, tiny_game, with_other_secrets
 
 

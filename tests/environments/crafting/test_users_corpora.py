@@ -9,8 +9,8 @@ from dataclasses import replace
 import pytest
 
 from cpa.core.errors import CpaError
+from cpa.environments.browsing import search
 from cpa.environments.crafting.mindcraft import writer
-from cpa.environments.crafting.search import search
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.sources import load_corpus
 from tests.support import say, tiny_game, train

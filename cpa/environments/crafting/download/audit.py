@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from cpa.core.corpus import Corpus
-from cpa.core.game import Game
+from cpa.core.reader import DIFFERS, DISTRUST
 from cpa.core.splits import SPLITS
+from cpa.environments.crafting.game import CraftingGame, crafting_games
 from cpa.environments.crafting.vocabulary import STATES_RECIPE
 
 PUBLISHED = {"games": 162, "training": 96, "validation": 33, "test": 33}
-DIFFERS, DISTRUST = "Differs from the published corpus", "Do not rely on those games' chat."
 
 
-def stated_recipes(games: Sequence[Game]) -> dict[str, int]:
+def stated_recipes(games: Sequence[CraftingGame]) -> dict[str, int]:
     """How many whole recipes were stated, how many match the plan, and how many of those the speaker was shown.
 
     Only recipes hidden from one player tell the speakers apart, so those are counted on their own too.
@@ -42,7 +42,7 @@ def audit(corpus: Corpus) -> dict[str, Any]:
             if found[name] != count
         ],
         "recipes": {
-            name: stated_recipes([game for game in corpus.games if game.swapped == swapped])
+            name: stated_recipes([game for game in crafting_games(corpus.games) if game.swapped == swapped])
             for name, swapped in (("plain", False), ("swapped", True))
         },
     }

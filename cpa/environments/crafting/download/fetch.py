@@ -5,23 +5,21 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-import psutil
-from filelock import BaseFileLock, FileLock, Timeout
-
 from cpa.core.errors import CpaError
-from cpa.core.splits import SPLITS_FILE
+from cpa.core.reader import Progress
 from cpa.environments.crafting.mindcraft.labels import LABELS_FILE
 from cpa.environments.crafting.mindcraft.reader import read_corpus
-from cpa.environments.sources import mindcraft_root
+from cpa.environments.crafting.mindcraft.split_file import SPLITS_FILE
 from cpa.files import transfer
 from cpa.files.archive import DamagedArchive, has_archive_name, unpack_beside, unpacked_folder
+from cpa.files.downloads import corpus_root, downloaded
 from cpa.files.transfer import Remote, fetch, partial_file, retrying
-from cpa.files.workspace import folder, remove, write_json
+from cpa.files.workspace import remove, write_json
 
+MINDCRAFT = "mindcraft"
 DATA_SETS = ("sled-umich/MindCraft", "sled-umich/MindCraft2")
 CONFIG_URL = "https://raw.githubusercontent.com/sled-group/collab-plan-acquisition/fe868f18343edc3d9fa8abf28449e2611c323893/config"
 CHECKSUMS = {
@@ -29,21 +27,6 @@ CHECKSUMS = {
     SPLITS_FILE: "5a08ae0412e4677778098b478eee2c97105fcee5203d9dfd581cf3d7949bb0e7",
 }
 _UNSUPPORTED = re.compile(r"\.(7z|rar|z\d\d|\d{3}|part\d+|(tar|gz|zip)\.(part[-_]?)?a[a-z])$", re.IGNORECASE)
-
-Progress = Callable[[str, int, int], None]  # The file in hand, and the bytes done and in all.
-
-
-def download_lock() -> BaseFileLock:
-    return FileLock(folder("locks") / "download")
-
-
-def cancel_download() -> None:
-    """What has arrived is kept, so a later download resumes."""
-    with suppress(OSError, ValueError, psutil.Error):
-        process = psutil.Process(int((folder("locks") / "download.pid").read_text(encoding="utf-8")))
-        if "download" in process.cmdline():
-            process.terminate()
-            process.wait(5)
 
 
 def _listing(name: str, target: Path, endpoint: str | None, tell: Callable[[str], None]) -> tuple[str, list[Remote]]:
@@ -119,7 +102,7 @@ def _require_supported(staging: Path) -> None:
         if _UNSUPPORTED.search(path.name) and path.is_file():
             raise CpaError(
                 f"{path} is a split, 7z or rar archive, which cannot be unpacked here. Unpack it where it lies, "
-                f"and move {staging} to {mindcraft_root()}."
+                f"and move {staging} to {corpus_root(MINDCRAFT)}."
             )
 
 
@@ -134,36 +117,30 @@ def download(
     """The corpus's folder, which appears only once its games are read. HF_ENDPOINT and CPA_CONFIG_URL name mirrors."""
     from huggingface_hub.utils import build_hf_headers
 
-    root, config_url = mindcraft_root(), config_url or os.environ.get("CPA_CONFIG_URL", CONFIG_URL)
-    staging = root.with_name(f".{root.name}")
-    try:
-        with download_lock().acquire(timeout=1):
-            if root.exists():
-                return root
-            (folder("locks") / "download.pid").write_text(str(os.getpid()), encoding="utf-8")
-            listed = {name: _listing(name, staging / "data" / name.split("/")[1], endpoint, tell) for name in DATA_SETS}
-            data = [remote for _, remotes in listed.values() for remote in remotes]
-            _discard_outdated(staging, data)
-            _require_room(data, folder(root.parent.name))
-            config = [
-                Remote(f"{config_url}/{name}", staging / "config" / name, sha256=sha256)
-                for name, sha256 in checksums.items()
-            ]
-            done, total = 0, sum(remote.size or 0 for remote in data)
+    config_url = config_url or os.environ.get("CPA_CONFIG_URL", CONFIG_URL)
 
-            def report(remote: Remote, before: int, now: int) -> None:
-                on_progress(remote.path.name, before + min(now, remote.size or 0), total)
+    def fill(staging: Path) -> None:
+        listed = {name: _listing(name, staging / "data" / name.split("/")[1], endpoint, tell) for name in DATA_SETS}
+        data = [remote for _, remotes in listed.values() for remote in remotes]
+        _discard_outdated(staging, data)
+        _require_room(data, staging.parent)
+        config = [
+            Remote(f"{config_url}/{name}", staging / "config" / name, sha256=sha256)
+            for name, sha256 in checksums.items()
+        ]
+        done, total = 0, sum(remote.size or 0 for remote in data)
 
-            for remote in (*config, *data):
-                # The user's Hugging Face token, if any, goes to that host alone.
-                headers = build_hf_headers() if remote in data else {}
-                fetch(remote, headers, partial(report, remote, done), tell)
-                done += remote.size or 0
-            on_progress("unpacking", total, total)
-            _unpack_and_read(staging, data)
-            revisions = {name: revision for name, (revision, _) in listed.items()}
-            write_json(staging / "revisions.json", revisions | {"config": config_url})
-            shutil.move(staging, root)
-            return root
-    except Timeout:
-        raise CpaError("Another download of the corpus is running. Wait for it to finish.") from None
+        def report(remote: Remote, before: int, now: int) -> None:
+            on_progress(remote.path.name, before + min(now, remote.size or 0), total)
+
+        for remote in (*config, *data):
+            # The user's Hugging Face token, if any, goes to that host alone.
+            headers = build_hf_headers() if remote in data else {}
+            fetch(remote, headers, partial(report, remote, done), tell)
+            done += remote.size or 0
+        on_progress("unpacking", total, total)
+        _unpack_and_read(staging, data)
+        revisions = {name: revision for name, (revision, _) in listed.items()}
+        write_json(staging / "revisions.json", revisions | {"config": config_url})
+
+    return downloaded(MINDCRAFT, fill)

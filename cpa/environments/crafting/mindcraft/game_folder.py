@@ -8,13 +8,13 @@ from pathlib import Path
 
 from cpa.core.errors import FormatError, counted, readable
 from cpa.core.events import Utterance
-from cpa.core.game import Game
+from cpa.core.players import partner_of
+from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.mindcraft.labels import Labels, stamp
 from cpa.environments.crafting.mindcraft.plan_file import read_plan
 from cpa.environments.crafting.mindcraft.server_log import read_server_log
 from cpa.environments.crafting.mindcraft.web_log import pair_up, read_web_log
 from cpa.environments.crafting.questions import ROUND_SECONDS
-from cpa.environments.crafting.vocabulary import partner_of
 from cpa.files import limits
 from cpa.files.video import VideoFile
 
@@ -62,7 +62,7 @@ class GameFolder:
         raise FormatError(self.path, f"has no file like {pattern}. Add it, or remove the folder.")
 
 
-def read_game(folder: GameFolder, labels: Labels) -> tuple[Game, list[str]]:
+def read_game(folder: GameFolder, labels: Labels) -> tuple[CraftingGame, list[str]]:
     """The game, and warnings about what is amiss but does not stop it from being used."""
     plan, hidden = read_plan(folder.require(PLAN))
     log_path, web_path = folder.require(SERVER_LOG), folder.find(WEB_LOG)
@@ -94,7 +94,7 @@ def read_game(folder: GameFolder, labels: Labels) -> tuple[Game, list[str]]:
     utterances = tuple(Utterance(line.time - start, line.player, line.text, moves.get(key)) for line, key in chat)
     pairs, unpaired = pair_up(submissions, start)
     videos = _videos(folder, duration, swapped)
-    game = Game(folder.name, start, duration, plan, hidden, utterances, pairs, swapped, unpaired, videos)
+    game = CraftingGame(folder.name, start, duration, plan, hidden, utterances, pairs, swapped, unpaired, videos)
 
     warnings = [] if web_path else [f"{folder.path}: has no file like {WEB_LOG}, so the game has no questions."]
     if log.unheard and len({line.player for line in log.chat}) < 2:

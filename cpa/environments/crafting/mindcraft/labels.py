@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cpa.core.errors import FormatError, suggest
 from cpa.core.events import Move
-from cpa.core.game import Game
+from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.mindcraft.clock import format_clock
 from cpa.environments.crafting.vocabulary import ARGUMENTS, MOVES
 from cpa.files import limits
@@ -58,7 +58,7 @@ def _move(value: str, path: Path) -> Move:
     return Move(_MOVES[name.lower()], tuple(names))
 
 
-def label_entries(game: Game, group: str) -> dict[str, str]:
+def label_entries(game: CraftingGame, group: str) -> dict[str, str]:
     log = f"{group}/{game.id}/mcc_{game.id}.log"
     return {
         f"{log}#{stamp(game.start + said.second, game.account(said.speaker))}": "#".join(

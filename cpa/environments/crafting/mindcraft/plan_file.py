@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from cpa.core.errors import FormatError
-from cpa.core.game import Game
+from cpa.core.players import PLAYERS
+from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.plan import Node, Plan
-from cpa.environments.crafting.vocabulary import MATERIALS, MINES, PLAYERS, TOOLS
+from cpa.environments.crafting.vocabulary import MATERIALS, MINES, TOOLS
 from cpa.files import limits
 from cpa.files.text import known_name, line_of, read_json
 
@@ -85,7 +86,7 @@ def _hidden(data: dict[str, Any], key: str, names: list[str]) -> frozenset[str]:
     return frozenset(hidden)
 
 
-def plan_json(game: Game) -> dict[str, Any]:
+def plan_json(game: CraftingGame) -> dict[str, Any]:
     plan = game.plan
 
     def nodes(shown: Plan) -> list[dict[str, Any]]:

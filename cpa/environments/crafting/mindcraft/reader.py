@@ -7,12 +7,13 @@ from pathlib import Path
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, FormatError, counted, readable
-from cpa.core.game import Game
-from cpa.core.splits import SPLITS_FILE, UNASSIGNED, balanced_split, read_splits
+from cpa.core.splits import UNASSIGNED, balanced_split
+from cpa.environments.crafting.environment import CRAFTING
+from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.mindcraft.game_folder import PLAN, SERVER_LOG, GameFolder, read_game
 from cpa.environments.crafting.mindcraft.labels import LABELS_FILE, Labels
+from cpa.environments.crafting.mindcraft.split_file import SPLITS_FILE, read_splits
 from cpa.files import limits
-from cpa.files.archive import has_archive_name
 from cpa.files.text import line_of
 
 SIMULATED_MARK = "simulated.json"
@@ -60,21 +61,15 @@ def config_files(path: Path, folders: list[GameFolder]) -> dict[str, Path]:
 def read_corpus(path: Path, source: str | None = None, name: str | None = None) -> Corpus:
     """`path` is a corpus's root, its data folder or one game's folder."""
     folders = find_games(path)
-    if not folders and (archives := sorted(file.name for file in path.iterdir() if has_archive_name(file))):
-        raise FormatError(path, f"holds no games, but the archive {archives[0]}. Open that, or unpack it here.")
     if not folders:
-        raise FormatError(
-            path,
-            "holds no MindCraft games. Choose a folder whose game folders each have an mcc_*.log and a "
-            "plan_*.json, or write an example with `cpa simulate OUT`.",
-        )
+        raise FormatError(path, "holds no MindCraft games.")
     config = config_files(path, folders)
     labels, split_path = Labels(config.get(LABELS_FILE)), config.get(SPLITS_FILE)
     named = read_splits(split_path) if split_path else {}
 
-    games: dict[str, Game] = {}
+    games: dict[str, CraftingGame] = {}
     skipped, warnings = [], []
-    originals: dict[Game, str] = {}
+    originals: dict[CraftingGame, str] = {}
     # Of two copies, the one that the split file names is read first, and then the one with the shorter name.
     for folder in sorted(folders, key=lambda folder: (folder.name not in named, len(folder.name))):
         game_id = folder.name
@@ -118,4 +113,6 @@ def read_corpus(path: Path, source: str | None = None, name: str | None = None) 
     name = name or readable((root if whole else path).name)
     name += " (simulated)" if simulated and "simulated" not in name else ""
     skipped, warnings = (list(map(readable, own)) for own in (sorted(skipped), warnings))
-    return Corpus(name, source or str(path), ordered, splits, simulated, tuple(skipped), tuple(warnings))
+    return Corpus(
+        name, source or str(path), ordered, splits, simulated, tuple(skipped), tuple(warnings), environment=CRAFTING
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cpa.core.errors import FormatError
-from cpa.core.game import Game
+from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.mindcraft.clock import format_clock, parse_clock, past_midnight
 from cpa.files import limits
 from cpa.files.text import read_lines
@@ -92,7 +92,7 @@ def _players(first: str | None, second: str | None) -> tuple[tuple[str | None, .
     return (first, second), {"12": False, "21": True}.get(numbers)
 
 
-def server_log_text(game: Game) -> str:
+def server_log_text(game: CraftingGame) -> str:
     def server(second: int, message: str) -> str:
         return f"[{format_clock(game.start + second)}] [Server thread/INFO]: {message}"
 

@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from cpa.core.errors import FormatError
-from cpa.core.events import Form, QuestionPair, Record, Submission
-from cpa.core.game import Game
+from cpa.core.events import Form
 from cpa.core.tasks import TOM_TASKS, Task
+from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.mindcraft.clock import parse_clock, past_midnight
-from cpa.environments.crafting.questions import WORDINGS, wording
+from cpa.environments.crafting.questions import ANSWERS, WORDINGS, QuestionPair, Record, Submission, slot, wording
 from cpa.environments.crafting.vocabulary import MATERIALS
 from cpa.files.text import known_name, read_lines
 
@@ -31,8 +31,8 @@ def _submission(line: str, opened: int, path: Path, number: int) -> Submission:
         problem = "is not a whole record (a time, a player, three questions and three answers); it may be cut off."
         raise FormatError(path, f"{problem} Restore the file, or remove the line.", number)
     values = [value.strip() for _, _, value in fields]
-    asked = [_question(values[task.slot], task, path, number) for task in TOM_TASKS]
-    answers = [known_name(values[3 + t.slot], t.classes, f"{t.label} answer", path, number) for t in TOM_TASKS]
+    asked = [_question(values[slot(task)], task, path, number) for task in TOM_TASKS]
+    answers = [known_name(values[3 + slot(t)], ANSWERS[t], f"{t.label} answer", path, number) for t in TOM_TASKS]
     first, second = (known_name(name, MATERIALS, "material", path, number) for _, name in asked[:2])
     time = past_midnight(parse_clock(match[1], path, number), opened)
     return Submission(int(match[2]), (first, second), Record(time, tuple(f for f, _ in asked), tuple(answers)))
@@ -44,7 +44,7 @@ def _question(text: str, task: Task, path: Path, number: int) -> tuple[Form, str
         if match := re.fullmatch(template.format("(.+?)") + r"\??", text, re.IGNORECASE):
             return form, "".join(match.groups())
     expected = " or ".join(repr(template.format("X")) for template in WORDINGS[task].values())
-    raise FormatError(path, f"{text[:80]!r} is not question {task.slot + 1}. Write it as {expected}.", number)
+    raise FormatError(path, f"{text[:80]!r} is not question {slot(task) + 1}. Write it as {expected}.", number)
 
 
 def pair_up(submissions: list[Submission], start: int) -> tuple[tuple[QuestionPair, ...], tuple[Submission, ...]]:
@@ -66,11 +66,11 @@ def pair_up(submissions: list[Submission], start: int) -> tuple[tuple[QuestionPa
     return tuple(sorted(pairs, key=lambda pair: pair.second)), tuple(left)
 
 
-def web_log_text(game: Game, midnight: datetime) -> str:
+def web_log_text(game: CraftingGame, midnight: datetime) -> str:
     lines = []
     for own in game.submissions:
         when = midnight + timedelta(seconds=game.start + own.record.second)
-        fields = [f"QUESTION:{wording(t, own.record.forms[t.slot], own.subjects)}" for t in TOM_TASKS]
+        fields = [f"QUESTION:{wording(t, own.record.forms[slot(t)], own.subjects)}" for t in TOM_TASKS]
         fields += [f"ANSWER:{answer}" for answer in own.record.answers]
         lines.append(
             f"# [{when:%a %b %d %Y %H:%M:%S} GMT+0000 (Coordinated Universal Time)] "

@@ -8,15 +8,17 @@ from pathlib import Path
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
-from cpa.core.game import Game
-from cpa.core.splits import SPLITS, SPLITS_FILE
+from cpa.core.players import PLAYERS
+from cpa.core.splits import SPLITS
+from cpa.environments.crafting.game import CraftingGame, crafting_games
 from cpa.environments.crafting.mindcraft.labels import LABELS_FILE, label_entries
 from cpa.environments.crafting.mindcraft.plan_file import plan_json
 from cpa.environments.crafting.mindcraft.reader import SIMULATED_MARK
 from cpa.environments.crafting.mindcraft.server_log import server_log_text
+from cpa.environments.crafting.mindcraft.split_file import SPLITS_FILE
 from cpa.environments.crafting.mindcraft.web_log import web_log_text
 from cpa.environments.crafting.simulator.drawing import SIDE
-from cpa.environments.crafting.vocabulary import MATERIALS, MINES, MOVES, PLAYERS, TOOLS
+from cpa.environments.crafting.vocabulary import MATERIALS, MINES, MOVES, TOOLS
 from cpa.files.pixels import write_gif
 from cpa.files.workspace import write_json
 
@@ -40,7 +42,9 @@ def write_corpus(corpus: Corpus, root: Path, *, video: bool = True) -> None:
 def _write(corpus: Corpus, root: Path, video: bool) -> None:
     config = {
         SPLITS_FILE: {split: [f"data/{_GROUP}/{game.id}" for game in corpus.part(split)] for split in SPLITS},
-        LABELS_FILE: {key: move for game in corpus.games for key, move in label_entries(game, _GROUP).items()},
+        LABELS_FILE: {
+            key: move for game in crafting_games(corpus.games) for key, move in label_entries(game, _GROUP).items()
+        },
         "dialogue_move_label_names.json": {move: number for number, move in enumerate(MOVES)},
         "materials.json": MATERIALS,
         "mines.json": MINES,
@@ -51,11 +55,11 @@ def _write(corpus: Corpus, root: Path, video: bool) -> None:
     (root / "config").mkdir(parents=True)
     for name, value in config.items():
         write_json(root / "config" / name, value)
-    for game in corpus.games:
+    for game in crafting_games(corpus.games):
         _write_game(game, root / "data" / _GROUP / game.id, video)
 
 
-def _write_game(game: Game, folder: Path, video: bool) -> None:
+def _write_game(game: CraftingGame, folder: Path, video: bool) -> None:
     folder.mkdir(parents=True)
     date = re.search(r"(\d{8})_\d{6}", game.id)
     midnight = datetime.strptime(date[1] if date else "20240101", "%Y%m%d")

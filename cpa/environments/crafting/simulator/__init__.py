@@ -7,6 +7,7 @@ from functools import lru_cache
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
 from cpa.core.splits import balanced_split
+from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.simulator.play import Match
 
 SIMULATED = "simulated"
@@ -33,4 +34,6 @@ def simulate(games: int = GAMES, seed: int = 0, reveal: float = 0.0) -> Corpus:
         name = f"sim{number:0{max(3, len(str(games)))}}_{start:%Y%m%d_%H%M%S}"
         played.append(Match(random.Random(f"{seed}/{number}"), reveal).play(name, start.hour * 3600))
     source = simulated_source(games, seed, reveal)
-    return Corpus(source, source, tuple(played), balanced_split(played, held_out=33 / 162), simulated=True)
+    return Corpus(
+        source, source, tuple(played), balanced_split(played, held_out=33 / 162), simulated=True, environment=CRAFTING
+    )

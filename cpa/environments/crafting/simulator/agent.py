@@ -6,6 +6,7 @@ from random import Random
 from cpa.core.events import Form
 from cpa.core.tasks import Task
 from cpa.environments.crafting.plan import Plan
+from cpa.environments.crafting.questions import slot
 from cpa.environments.crafting.simulator.scene import Scene
 from cpa.environments.crafting.vocabulary import NOT_SURE, YES_NO
 
@@ -44,7 +45,7 @@ class Agent:
             return (self.doing if form == "self" else self._guess_intention(rng, now)) or NOT_SURE
         if rng.random() < _SLIP:
             return rng.choice(YES_NO)
-        subject = subjects[task.slot]
+        subject = subjects[slot(task)]
         if task is Task.STATUS:
             return self._status(rng, form, subject)
         return self._knowledge(rng, form, subject)

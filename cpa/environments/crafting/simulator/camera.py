@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from cpa.core.hashing import digest
 from cpa.environments.crafting.simulator.scene import Scene
-from cpa.files.workspace import digest
 
 if TYPE_CHECKING:
     from cpa.core.events import Frames

@@ -2,8 +2,7 @@
 
 from random import Random
 
-from cpa.core.tasks import MAX_USES
-from cpa.environments.crafting.plan import Node, Plan
+from cpa.environments.crafting.plan import MAX_USES, Node, Plan
 from cpa.environments.crafting.vocabulary import MATERIALS, MINES, TOOLS
 
 

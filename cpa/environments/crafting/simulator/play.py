@@ -2,16 +2,16 @@
 
 from random import Random
 
-from cpa.core.events import Form, QuestionPair, Record
-from cpa.core.game import Game
+from cpa.core.events import Form
+from cpa.core.players import PLAYERS
 from cpa.core.tasks import TOM_TASKS
-from cpa.environments.crafting.questions import ROUND_SECONDS
+from cpa.environments.crafting.game import CraftingGame
+from cpa.environments.crafting.questions import ROUND_SECONDS, QuestionPair, Record, slot
 from cpa.environments.crafting.simulator.agent import Agent
 from cpa.environments.crafting.simulator.camera import SimulatedVideo
 from cpa.environments.crafting.simulator.plans import draw_hidden, draw_plan
 from cpa.environments.crafting.simulator.scene import Scene
 from cpa.environments.crafting.simulator.talk import Talk
-from cpa.environments.crafting.vocabulary import PLAYERS
 
 _SHORTEST, _LONGEST = 82, 1646
 _ANSWER_SECONDS = 9
@@ -35,7 +35,7 @@ class Match:
         self.built: list[str] = []
         self.pairs: list[QuestionPair] = []
 
-    def play(self, name: str, start: int) -> Game:
+    def play(self, name: str, start: int) -> CraftingGame:
         self._greet()
         now, end, turns = 0, _LONGEST, (self.agents, self.agents[::-1])
         while now < end:
@@ -55,7 +55,7 @@ class Match:
         duration = max([end, *(pair.second + 1 for pair in self.pairs)])
         videos = {f"player{agent.number}": SimulatedVideo(duration, tuple(agent.cuts)) for agent in self.agents}
         said, swapped = tuple(self.talk.said), self.rng.random() < 0.2
-        return Game(name, start, duration, self.plan, self.hidden, said, tuple(self.pairs), swapped, (), videos)
+        return CraftingGame(name, start, duration, self.plan, self.hidden, said, tuple(self.pairs), swapped, (), videos)
 
     def _greet(self) -> None:
         for agent in self.agents:
@@ -160,7 +160,7 @@ class Match:
 
         def record(agent: Agent) -> Record:
             forms: list[Form] = ["self" if own == (agent.number == 1) else "partner" for own in about_self]
-            answers = [agent.answer(rng, task, forms[task.slot], (first, second), now) for task in TOM_TASKS]
+            answers = [agent.answer(rng, task, forms[slot(task)], (first, second), now) for task in TOM_TASKS]
             return Record(now + rng.randint(2, _ANSWER_SECONDS), tuple(forms), tuple(answers))
 
         self.pairs.append(QuestionPair((first, second), (record(self.agents[0]), record(self.agents[1]))))

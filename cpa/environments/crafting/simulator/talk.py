@@ -6,10 +6,11 @@ from itertools import count
 from random import Random
 
 from cpa.core.events import Move, Utterance
+from cpa.core.players import partner_of
 from cpa.environments.crafting.plan import Plan
 from cpa.environments.crafting.simulator.agent import Agent
 from cpa.environments.crafting.simulator.phrases import phrase
-from cpa.environments.crafting.vocabulary import LACKS_RECIPE, STATES_RECIPE, partner_of
+from cpa.environments.crafting.vocabulary import LACKS_RECIPE, STATES_RECIPE
 
 _MISSPEAK = 0.012
 _OVERLOOK = 0.1  # How often a message goes unread.

@@ -2,11 +2,16 @@
 
 import random
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import lru_cache
 
 from cpa.core.corpus import Corpus
-from cpa.core.tasks import Task, target_answers
-from cpa.environments.crafting.vocabulary import PLAYERS
+from cpa.core.game import target_answers
+from cpa.core.players import PLAYERS
+from cpa.core.tasks import Task
+from cpa.core.view import View
+from cpa.predictors.interface.predictor import Inputs
+from cpa.runs.spec import RunSpec
 
 Answers = dict[tuple[str, int], list[str]]  # By game and player.
 
@@ -24,7 +29,7 @@ def shuffled_labels(corpus: Corpus, task: Task, seed: int, fold: str | None) -> 
     """
     splits, truth = corpus.splits_for(fold), true_labels(corpus, task)
     kinds = {
-        (game.id, player): [(splits[game.id], question.forms[task.slot]) for question in game.view(player).questions]
+        (game.id, player): [(splits[game.id], question.form(task)) for question in game.view(player).questions]
         for game in corpus.games
         for player in PLAYERS
     }
@@ -36,6 +41,20 @@ def shuffled_labels(corpus: Corpus, task: Task, seed: int, fold: str | None) -> 
 
     def draw(game: str, kind: tuple[str, str]) -> str:
         others = (answer for source, answer in rng.choices(pools[kind], k=20) if source != game)
-        return next(others, rng.choice(task.classes))
+        return next(others, rng.choice(corpus.environment.answers[task]))
 
     return {key: [draw(key[0], kind) for kind in own] for key, own in kinds.items()}
+
+
+def labelled_inputs(spec: RunSpec, corpus: Corpus, views: Sequence[View]) -> list[Inputs]:
+    """Each view with the labels that this oracle run is given."""
+    if spec.tom_input == "labels":
+        answers = {task: true_labels(corpus, task) for task in spec.tom_tasks}
+    else:
+        answers = {task: shuffled_labels(corpus, task, spec.seed, spec.fold) for task in spec.tom_tasks}
+
+    def labels_of(view: View) -> dict[Task, list[str]]:
+        # A view that was cut short has met only its first questions.
+        return {task: by_view[view.game, view.player][: len(view.questions)] for task, by_view in answers.items()}
+
+    return [Inputs(view, labels=labels_of(view)) for view in views]

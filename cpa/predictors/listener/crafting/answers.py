@@ -9,12 +9,12 @@ from math import exp, log
 import numpy as np
 
 from cpa.core.events import Question
-from cpa.core.game import View
-from cpa.core.tasks import Task, subject
+from cpa.core.tasks import Task
+from cpa.core.view import View
 from cpa.environments.crafting.conversation import Turn
 from cpa.environments.crafting.plan import made_from
 from cpa.environments.crafting.vocabulary import NOT_SURE, YES_NO
-from cpa.predictors.listener.belief import Belief
+from cpa.predictors.listener.crafting.belief import Belief
 from cpa.predictors.listener.logit import Case, Logit
 
 _MOST_STAGES = 256
@@ -139,7 +139,7 @@ class Moment:
 
     def progress_case(self, task: Task, answer: str) -> Case:
         """The stages that agree with an answer. Most answers about a mined material agree with all."""
-        (stages, features), product = self.stages, subject(self.question, task) or answer
+        (stages, features), product = self.stages, self.question.subject(task) or answer
         if product not in self.recipes or answer == "MAYBE":
             return Case(features, np.ones(len(stages), bool))
         if task is Task.STATUS:
@@ -187,7 +187,7 @@ class Moment:
             believed = list(zip(self.stages[0], progress.probabilities(self.stages[1]).tolist(), strict=True))
             made = {name: sum(p for stage, p in believed if name in stage) for name in self.recipes}
             coming = {name: sum(p for stage, p in believed if self._is_next(name, stage)) for name in self.recipes}
-        if about := subject(self.question, task):
+        if about := self.question.subject(task):
             facts = self._facts(about, made, coming)
             answers, rows = YES_NO, np.kron(np.eye(len(YES_NO)), [facts[name] for name in _OF_SUBJECT[task]])
         else:
@@ -196,5 +196,5 @@ class Moment:
             for row, facts in zip(rows, (self._facts(name, made, coming) for name in answers[:-1]), strict=False):
                 row[: len(_OF_MATERIAL)] = [facts[name] for name in _OF_MATERIAL]
             rows[-1, len(_OF_MATERIAL) :] = 1, self._time, 1 - self._lately([turn for turn in self.turns if turn.named])
-        of_themselves = self.question.forms[task.slot] == "partner"  # The partner gets the opposite form.
+        of_themselves = self.question.form(task) == "partner"  # The partner gets the opposite form.
         return answers, np.hstack([rows, rows * of_themselves, rows * (not of_themselves)])

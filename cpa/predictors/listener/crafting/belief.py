@@ -2,19 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from cpa.core.tasks import Task
-from cpa.environments.crafting.completions import best_expected_f1
-from cpa.environments.crafting.plan import Edge, Plan
+from cpa.core.decoding import best_expected_f1
+from cpa.core.players import partner_of
+from cpa.core.tasks import Edge, Task
+from cpa.environments.crafting.game import CraftingGame
+from cpa.environments.crafting.plan import Plan
+from cpa.environments.crafting.vocabulary import spoken
+from cpa.predictors.interface.explanation import BeliefRow, Evidence, Explanation, strongest
+from cpa.predictors.listener.crafting.own_plan import Completions
+from cpa.predictors.listener.crafting.partner import Lacks
 from cpa.predictors.listener.logit import Logit
-from cpa.predictors.listener.own_plan import Completions
-from cpa.predictors.listener.partner import Lacks
 
 _WORLDS_SHOWN = 5
-_LEAST_EFFECT = 0.05  # In log odds.
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,37 +59,45 @@ class Belief:
         best, marginals = members[best_expected_f1(members, chances)], (chances @ members).clip(0, 1)
         return {edge: (p, bool(kept)) for edge, p, kept in zip(edges, marginals.tolist(), best, strict=True) if p > 0}
 
-    def explanation(self, task: Task) -> dict[str, Any]:
-        own, theirs = (
+    def _world(self, completion: int, lacked_set: int, player: int) -> BeliefRow:
+        recipes = self.completions.recipes(self.plan, completion)
+        is_lacked = self.lacks.members[lacked_set]
+        lacked = [product for product, member in zip(self.plan.recipes, is_lacked, strict=True) if member]
+
+        def is_true(game: CraftingGame) -> bool:
+            has_recipes = all(set(parts) == set(game.plan.recipes[product]) for product, parts in recipes.items())
+            return has_recipes and set(lacked) == game.hidden[partner_of(player) - 1]
+
+        lines = [f"{spoken(product)} = {spoken(a)} + {spoken(b)}" for product, (a, b) in recipes.items()]
+        cells = {
+            "probability": f"{self.of_completions[completion] * self.of_lacks[lacked_set]:.2f}",
+            "my hidden recipes": "; ".join(lines) or "none",
+            "my partner lacks": ", ".join(map(spoken, lacked)) or "nothing",
+        }
+        return BeliefRow(cells, is_true)
+
+    def explanation(self, task: Task, player: int) -> Explanation:
+        completions, lacked_sets = (
             np.argsort(-chances, kind="stable")[:_WORLDS_SHOWN] for chances in (self.of_completions, self.of_lacks)
         )
-        worlds = [
-            {
-                "probability": float(self.of_completions[a] * self.of_lacks[b]),
-                "recipes": self.completions.recipes(self.plan, a),
-                "partner_lacks": [
-                    made for made, lacked in zip(self.plan.recipes, self.lacks.members[b], strict=True) if lacked
-                ],
-            }
-            for a in own
-            for b in theirs
-        ]
-        return {
-            "worlds": sorted(worlds, key=lambda world: -world["probability"])[:_WORLDS_SHOWN],  # type: ignore[operator]
-            "count": len(self.of_completions) * len(self.of_lacks),
-            "exact": self.completions.exact and self.lacks.exact,
-            "evidence": self._evidence(task),
-        }
+        worlds = [(completion, lacked_set) for completion in completions for lacked_set in lacked_sets]
+        worlds.sort(key=lambda world: -self.of_completions[world[0]] * self.of_lacks[world[1]])
+        title = f"The likeliest of {len(self.of_completions) * len(self.of_lacks):,} worlds"
+        if not (self.completions.exact and self.lacks.exact):
+            title += " (approximate: the plan has more)"
+        return Explanation(
+            title,
+            [self._world(completion, lacked_set, player) for completion, lacked_set in worlds[:_WORLDS_SHOWN]],
+            self._evidence(task),
+            "What each adds to the worlds with this edge, over those without it. Some count through its rivals.",
+        )
 
-    def _evidence(self, task: Task) -> dict[Edge, list[tuple[str, float]]]:
+    def _evidence(self, task: Task) -> dict[Edge, list[Evidence]]:
         """For each edge: what each feature adds to the score of the worlds with it, over those without."""
         model, half = (self.partner_model, self.lacks) if task is Task.PMK else (self.own_model, self.completions)
         (edges, members, chances), found = self.alternatives(task), {}
         for edge, has in zip(edges, members.T, strict=True):
             if has.any() and not has.all():
                 present, absent = (np.average(half.features, 0, (chances + 1e-300) * side) for side in (has, 1 - has))
-                effects = zip(model.names, (model.weights * (present - absent)).tolist(), strict=True)
-                found[edge] = sorted(
-                    (own for own in effects if abs(own[1]) >= _LEAST_EFFECT), key=lambda own: -abs(own[1])
-                )
+                found[edge] = strongest(model.names, model.weights * (present - absent))
         return found

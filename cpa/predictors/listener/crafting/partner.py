@@ -8,8 +8,8 @@ from itertools import combinations, islice
 import numpy as np
 from scipy import special
 
-from cpa.core.game import View
-from cpa.core.tasks import Task, subject
+from cpa.core.tasks import Task
+from cpa.core.view import View
 from cpa.environments.crafting.conversation import Turn
 from cpa.environments.crafting.plan import Plan
 
@@ -105,7 +105,7 @@ def _answered(view: View, labels: Mapping[Task, Sequence[str]], product: str, to
         (meanings | (untold if told is None or question.second < told else {})).get((task, answer), "")
         for task, answers in labels.items()
         for question, answer in zip(view.questions, answers, strict=False)
-        if question.forms[task.slot] == "partner" and subject(question, task) in (product, None)
+        if question.form(task) == "partner" and question.subject(task) in (product, None)
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from cpa.environments.crafting.conversation import Turn
 from cpa.environments.crafting.plan import Plan, made_from
-from cpa.predictors.listener import generator
+from cpa.predictors.listener.crafting import generator
 
 MOST_COMPLETIONS = 3000  # Plans of the published sizes have fewer, so for them the belief is exact.
 _NEAR = 2  # Turns that name materials, before or after, within which a name is taken as the topic.

@@ -1,0 +1,49 @@
+"""A view as text for a language model, and its reply as edges."""
+
+import re
+from collections.abc import Sequence, Set
+
+from cpa.core.events import Move, Question, Utterance
+from cpa.core.tasks import Edge, Task
+from cpa.core.view import View, candidates
+
+
+class Prompts:
+    """By default the plan is a list of edges, and a reply gives an edge a line."""
+
+    rules = "You and a partner are working out a plan. Each of you was shown a part of it."
+
+    def plan(self, view: View) -> str:
+        return "\n".join(f"{source} -> {target}" for source, target in sorted(view.plan.edges))
+
+    def move(self, move: Move) -> str:
+        return " ".join([move.name, *filter(None, move.args)])
+
+    def edge_request(self, view: View, task: Task) -> str:
+        lacking = "you were" if task is Task.OMK else "your partner was"
+        return f"Which edges of the plan {lacking} not shown? Reply with one line each, as: a -> b. Or reply: none"
+
+    def edge_reply(self, edges: Set[Edge], task: Task) -> str:
+        """The right reply, for a solved example. Empty if there are no edges."""
+        return "\n".join(f"{source} -> {target}" for source, target in sorted(edges))
+
+    def read_edges(self, reply: str, view: View, task: Task) -> set[Edge]:
+        """The candidates that a line, or a part of one, names with both ends and nothing else."""
+        named = [set(view.plan.read(Utterance(0, view.player, part)).names) for part in re.split(r"[\n;,]", reply)]
+        return {edge for edge in candidates(view, task) if set(edge) in named}
+
+    def partners_question(self, question: Question, task: Task) -> str:
+        """As the partner is asked it, without the question mark."""
+        return f"do you know {question.subject(task)}"
+
+    def offered_answers(self, view: View, task: Task, answers: Sequence[str]) -> Sequence[str]:
+        """Those of the task's `answers` that make sense in this game."""
+        return answers
+
+    def read_answers(self, line: str, view: View, task: Task, answers: Sequence[str]) -> list[str]:
+        """All that the line gives."""
+        return [answer for answer in answers if re.search(rf"\b{answer}\b", line, re.IGNORECASE)]
+
+    def unsure(self, task: Task, answers: Sequence[str]) -> str:
+        """The answer that stands in for a reply that cannot be read."""
+        return answers[0]

@@ -1,0 +1,50 @@
+"""How an environment's games come in: from files of one format, by download, or made up."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from cpa.core.corpus import Corpus
+from cpa.core.environment import Environment
+from cpa.core.game import Game
+
+Progress = Callable[[str, int, int], None]  # The file in hand, and the bytes done and in all.
+# How the report of a download begins a line that must not be overlooked.
+DIFFERS, DISTRUST = "Differs from the published corpus", "Do not rely on those games' chat."
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str  # What `cpa download` and --corpus call it.
+    title: str
+    about: str
+    fetch: Callable[..., Path]  # Takes a `Progress`, and `tell` for news of retries. Returns the corpus's folder.
+    audit: Callable[[Corpus], dict[str, Any]]  # Checks it against what was published.
+    audit_lines: Callable[[dict[str, Any]], list[str]]
+
+
+class Reader(ABC):
+    environment: Environment
+    title: str  # Completes "holds no … games".
+    expects: str  # A sentence on the files that it needs.
+    download: Download | None = None
+    subsets: Mapping[str, Callable[[Game], bool]] = MappingProxyType({})  # Opened as SOURCE:NAME.
+
+    @abstractmethod
+    def files(self, path: Path) -> list[Path]:
+        """Those that it would read at this file or folder. Empty if the path is not its own."""
+
+    @abstractmethod
+    def read(self, path: Path, source: str, name: str | None) -> Corpus:
+        """Without a `name`, it gives one."""
+
+    @abstractmethod
+    def sample(self) -> Corpus:
+        """About ten made-up games, on which `check_predictor` tries a model."""
+
+    def copy(self, path: Path, name: str) -> dict[str, Path]:
+        """Its files, by their names in a copy that reads the same."""
+        return {f"{name}/{file.name}": file for file in self.files(path)}

@@ -1,0 +1,35 @@
+"""A corpus's games as plain data, for the command line and the pages."""
+
+from typing import Any
+
+from cpa.core.corpus import Corpus
+from cpa.core.game import Game
+from cpa.core.players import PLAYERS
+
+
+def game_rows(corpus: Corpus) -> list[dict[str, Any]]:
+    return [
+        {"id": game.id, "split": corpus.splits[game.id]} | corpus.environment.summary(game) for game in corpus.games
+    ]
+
+
+def game_details(corpus: Corpus, game: Game) -> dict[str, Any]:
+    return {
+        "id": game.id,
+        "corpus": corpus.name,
+        "split": corpus.splits[game.id],
+        "duration": game.duration,
+        "plan_edges": sorted(game.plan_edges),
+        "missing_edges": {f"player{player}": sorted(game.missing_edges(player)) for player in PLAYERS},
+        **corpus.environment.details(game),
+    }
+
+
+def search(corpus: Corpus, text: str, within: str) -> dict[str, str]:
+    """The matching line by game. `within` is "chat", "plans" or "names"."""
+    if not text.strip():
+        return {game.id: "" for game in corpus.games}
+    if within == "names":
+        return {game: "" for game, split in corpus.splits.items() if text.strip().lower() in f"{game} {split}".lower()}
+    lines = {game.id: corpus.environment.find(game, text, within) for game in corpus.games}
+    return {game: line for game, line in lines.items() if line is not None}

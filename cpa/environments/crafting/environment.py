@@ -1,0 +1,136 @@
+"""Crafting as an environment."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any
+
+from cpa.core.drawing import Box, Colour, LayeredGraph
+from cpa.core.environment import Environment, hidden_from
+from cpa.core.events import Message
+from cpa.core.players import PLAYERS
+from cpa.core.tasks import Edge, Task
+from cpa.environments.crafting import search, slices, summary
+from cpa.environments.crafting.features import CraftingFeatures
+from cpa.environments.crafting.game import CraftingGame
+from cpa.environments.crafting.plan import Node
+from cpa.environments.crafting.prompts import CraftingPrompts
+from cpa.environments.crafting.questions import ANSWERS
+from cpa.environments.crafting.rules import RULES
+from cpa.environments.crafting.vocabulary import ARGUMENTS, COLOURS, MATERIALS, MOVES, STATES_RECIPE, spoken
+
+_NOTES = {
+    "human-moves": "human-moves is no benchmark: its moves are people's, but its plans were derived from the dialogue "
+    "and its text is templated, so listening pays more here than it may on the real logs.",
+    "human-chat": "People's chat, reconstructed plans. Who lacks what is its weakest part: read PMK with care, and "
+    "draw no conclusion on whether these answers help it.",
+}
+# By content, since a co-author's copy may have any name.
+_NAMES = {"172f05d8bd60b446": "human-chat", "a724e923ca3c2812": "human-moves"}
+
+
+def _box(node: Node, is_hidden: bool) -> Box:
+    role = f"mined from {spoken(node.mine)}" if node.mine else "recipe hidden" if is_hidden else "crafted"
+    tool = f"tool: {spoken(node.tool or 'unknown')}"
+    short_tool = spoken(node.tool or "").replace("pickaxe", "pick").replace("golden", "gold").replace("diamond", "dia.")
+    return Box(
+        node.material,
+        spoken(node.material).replace("cobble", "cobble "),
+        COLOURS[node.material],
+        about=(f"{spoken(node.material)}: {role}", tool),
+        edge_label=short_tool,
+        edge_about=(tool,),
+    )
+
+
+class Crafting(Environment[CraftingGame]):
+    name = "crafting"
+    names = MATERIALS
+    tasks = tuple(Task)
+    answers = ANSWERS
+    modalities = MappingProxyType({"D": "text", "V": "video", "M": "move labels"})
+    network_modality = "M"
+    rules = RULES
+    measures = slices.MEASURES
+    prompts = CraftingPrompts()
+    has_clock = True
+    is_the_papers = True
+
+    end_names = ("ingredient", "product")
+    introduction = "In **MindCraft**, two players each hold part of a crafting plan and chat to finish it."
+    edges_note = "Edges run from ingredient to product and carry the ingredient's tool."
+    timeline_note = "A dot is a message, a star a stated recipe, and a diamond a pop-up."
+    scores_note = (
+        "graph is the model of Bortoletto et al. (2024), baseline that of Bara et al. (2023), "
+        "and listener and grounded are ours. They read text (D), video (V) or move labels (M). "
+        "The labels were written with the plan in view and know more than was said, "
+        "so a score from them is an upper bound. "
+        "Grey bars are rules without training, and a useful model must beat them. "
+        "plan-search reads no chat at all: its score is what the plan's shape gives away."
+    )
+    moves_caution = "know more than was said"
+    questions_note = (
+        "The human score is undefined: it is the agreement of both players, and no pop-up has both answers."
+    )
+
+    moves = MOVES
+    move_arguments = ARGUMENTS
+    moves_help = "It reads the move and its arguments, of which a recipe's product comes first."
+    key_move = STATES_RECIPE
+
+    @cached_property
+    def features(self) -> CraftingFeatures:
+        return CraftingFeatures(MATERIALS)
+
+    def draw(self, game: CraftingGame, player: int | None) -> LayeredGraph:
+        hidden = game.hidden[player - 1] if player else frozenset()
+        return LayeredGraph(tuple(_box(node, node.material in hidden) for node in game.plan.nodes), game.plan.edges)
+
+    def spoken(self, name: str) -> str:
+        return spoken(name)
+
+    def colour(self, name: str) -> Colour:
+        return COLOURS[name]
+
+    def note(self, name: str, digest: str, game_ids: Collection[str]) -> str:
+        return _NOTES.get(name) or _NOTES.get(_NAMES.get(digest, ""), "")
+
+    def lacks(self, game: CraftingGame, player: int) -> str:
+        return ", ".join(map(spoken, game.view(player).plan.hidden)) or "nothing"
+
+    def plan_lines(self, game: CraftingGame) -> list[str]:
+        return [
+            f"{product} = {bottom} + {top}" + hidden_from([n for n in PLAYERS if product in game.hidden[n - 1]])
+            for product, (bottom, top) in game.plan.recipes.items()
+        ]
+
+    def summary(self, game: CraftingGame) -> dict[str, Any]:
+        return summary.summary(game)
+
+    def details(self, game: CraftingGame) -> dict[str, Any]:
+        return summary.details(game)
+
+    def exchange(self, game: CraftingGame, player: int) -> list[Message]:
+        """The first message with both ingredients of a hidden recipe, after the player's question if there is one."""
+        for place, said in enumerate(game.messages):
+            for product in game.view(player).plan.hidden:
+                if said.speaker != player and set(game.plan.recipes[product]) <= set(said.names):
+                    before = game.messages[max(place - 3, 0) : place]
+                    asked = [message for message in before if message.speaker == player and message.names == (product,)]
+                    return [*asked[-1:], said]
+        return []
+
+    def find(self, game: CraftingGame, query: str, within: str) -> str | None:
+        return search.find(game, query, within)
+
+    def view_slices(self, game: CraftingGame, player: int, task: Task) -> Mapping[str, str | None]:
+        return slices.view_slices(game, player, task)
+
+    def question_slices(self, game: CraftingGame, player: int, task: Task) -> Sequence[Mapping[str, str]]:
+        return slices.question_slices(game, player, task)
+
+    def edge_facts(self, game: CraftingGame, edge: Edge) -> Mapping[str, object]:
+        return slices.talk_of(game).get(edge[1], slices.Talk())._asdict()
+
+
+CRAFTING = Crafting()

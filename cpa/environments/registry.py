@@ -1,0 +1,30 @@
+"""The environments that this installation has: ours, and those of other packages."""
+
+from functools import cache
+from importlib.metadata import entry_points
+
+from cpa.core.environment import Environment
+from cpa.core.reader import Download, Reader
+from cpa.environments.crafting.logs import MindCraftLogs
+
+ENTRY_POINTS = "cpa.environments"  # Each names a subclass of `Reader`.
+_SHIPPED: tuple[type[Reader], ...] = (MindCraftLogs,)
+
+
+@cache
+def readers() -> tuple[Reader, ...]:
+    """A path goes to the first that claims it."""
+    installed = [point.load() for point in entry_points(group=ENTRY_POINTS)]
+    return tuple(reader() for reader in (*_SHIPPED, *installed))
+
+
+def environments() -> dict[str, Environment]:
+    return {reader.environment.name: reader.environment for reader in readers()}
+
+
+def environment_named(name: str) -> Environment:
+    return environments()[name]
+
+
+def downloads() -> dict[str, Download]:
+    return {reader.download.name: reader.download for reader in readers() if reader.download}

@@ -1,0 +1,88 @@
+"""The predictors that come with the package, and each environment's controls."""
+
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+
+from cpa.environments.registry import environment_named, environments
+from cpa.predictors.interface.declaration import NETWORK_MODALITY, Declaration
+from cpa.predictors.interface.declaring import declare
+from cpa.predictors.interface.predictor import Predictor
+
+# Pages list them in this order, and open on the first. A model may have a class for each environment.
+MODELS = {
+    "listener": ("listener.crafting:CraftingListener",),
+    "grounded": ("grounded:Grounded",),
+    "graph": ("graph:Graph",),
+    "baseline": ("baseline:Baseline",),
+    "prompted": ("prompted:Prompted",),
+}
+FEATURED = next(iter(MODELS))
+# A network lives in a subclass, so that pages can read its declaration without torch.
+_NETWORKS = {
+    "grounded": "grounded.model:GroundedModel",
+    "graph": "graph.model:GraphModel",
+    "baseline": "baseline.model:BaselineModel",
+}
+_TRIVIAL_RULE = "all-candidates"
+_TOM_CONTROLS = {"majority": "controls:Majority", "question-only": "controls:QuestionOnly"}
+
+
+def _imported(place: str) -> type[Predictor]:
+    module, _, attribute = place.partition(":")
+    cls: type[Predictor] = getattr(import_module(f"cpa.predictors.{module}"), attribute)
+    return cls
+
+
+def control_names(environment: str) -> tuple[str, ...]:
+    """For each task, the first that does it is the trivial one."""
+    return (_TRIVIAL_RULE, *(rule.name for rule in environment_named(environment).rules), *_TOM_CONTROLS)
+
+
+def is_control(name: str) -> bool:
+    """In any environment."""
+    return any(name in control_names(environment) for environment in environments())
+
+
+def is_shipped(name: str) -> bool:
+    return name in MODELS or is_control(name)
+
+
+@cache
+def _rule_class(name: str, environment: str) -> type[Predictor]:
+    from cpa.predictors.controls import ALL_CANDIDATES, rule_predictor  # It loads NumPy.
+
+    rules = (ALL_CANDIDATES, *environment_named(environment).rules)
+    return rule_predictor(next(rule for rule in rules if rule.name == name))
+
+
+@cache
+def declaring_class(name: str, environment: str) -> type[Predictor]:
+    """If none suits the environment, one that does not: its declaration then says where it works."""
+    if name in MODELS:
+        suited = (cls for cls in map(_imported, MODELS[name]) if environment in cls.environments)
+        return next(suited, None) or _imported(MODELS[name][0])
+    if name in _TOM_CONTROLS:
+        return _imported(_TOM_CONTROLS[name])
+    return _rule_class(name, next(other for other in (environment, *environments()) if name in control_names(other)))
+
+
+def implementation(name: str, environment: str) -> type[Predictor]:
+    return _imported(_NETWORKS[name]) if name in _NETWORKS else declaring_class(name, environment)
+
+
+@cache
+def shipped(name: str, environment: str) -> Declaration:
+    cls = declaring_class(name, environment)
+    if name in MODELS:
+        declared = declare(cls, name, kind="model")
+        if declared.modalities == NETWORK_MODALITY:
+            return replace(declared, modalities=environment_named(environment).network_modality)
+        return declared
+    homes = tuple(other for other in environments() if name in control_names(other))
+    return declare(cls, name, kind="control", environments=homes)
+
+
+def models_in(environment: str) -> list[Declaration]:
+    declared = (shipped(name, environment) for name in MODELS)
+    return [model for model in declared if model.works_in(environment)]
