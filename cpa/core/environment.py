@@ -138,7 +138,7 @@ class Environment(ABC, Generic[GameT]):
 
     def details(self, game: GameT) -> dict[str, Any]:
         """What `cpa show` gives besides its plan, as JSON."""
-        return {"utterances": [message_json(said) for said in game.messages]}
+        return {"utterances": [_message_json(said) for said in game.messages]}
 
     def exchange(self, game: GameT, player: int) -> list[Message]:
         """A piece of chat in which the partner tells something that this player lacks, if there is one."""
@@ -174,7 +174,7 @@ def hidden_from(players: Sequence[int]) -> str:
     return "".join(f"  (hidden from player {player})" for player in players)
 
 
-def message_json(said: Message) -> dict[str, Any]:
+def _message_json(said: Message) -> dict[str, Any]:
     return {
         "second": said.second,
         "speaker": said.speaker,

@@ -16,6 +16,7 @@ _MEGABYTES = {"compact": 1.0, "paper": 60.0}
 _FEATURE_MEGABYTES = {"compact": 38.0, "paper": 305.0}
 _PROBE_SECONDS = 8.0
 _REFERENCE_LENGTH = 74_600  # The default simulated corpus's seconds of play.
+_REFERENCE_GAMES = 162
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,9 @@ def estimate(jobs: Iterable[Job], corpus: Corpus, workers: int = 1) -> Cost:
     jobs = list(jobs)
     left = [job for job in jobs if not StoredJob(job.id).status().finished]
     runs = [job for job in left if isinstance(job, Training)]
-    scale = sum(game.duration for game in corpus.games) / _REFERENCE_LENGTH
+    scale = len(corpus.games) / _REFERENCE_GAMES
+    if corpus.environment.has_clock:
+        scale = sum(game.duration for game in corpus.games) / _REFERENCE_LENGTH
     seconds = scale * (sum(_seconds(run.spec) for run in runs) + _PROBE_SECONDS * (len(left) - len(runs)))
     large = [run for run in runs if run.spec.predictor.footprint.by_second]
     features = {feeder.id: feeder.spec.size for run in large for feeder in run.feeders}

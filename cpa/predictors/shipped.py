@@ -11,7 +11,7 @@ from cpa.predictors.interface.predictor import Predictor
 
 # Pages list them in this order, and open on the first. A model may have a class for each environment.
 MODELS = {
-    "listener": ("listener.crafting:CraftingListener",),
+    "listener": ("listener.crafting:CraftingListener", "listener.matching:MatchingListener"),
     "grounded": ("grounded:Grounded",),
     "graph": ("graph:Graph",),
     "baseline": ("baseline:Baseline",),

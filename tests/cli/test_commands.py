@@ -42,7 +42,15 @@ def test_a_run_predicts_on_a_corpus_that_it_was_not_trained_on(cpa, folder):
     assert [(v["game"], v["player"]) for v in views] == [
         (g["id"], p) for g in games if g["split"] == "test" for p in (1, 2)
     ]
-    assert list(views[0]["edges"][0]) == ["ingredient", "product", "probability", "predicted", "missing"]
+    assert list(views[0]["edges"][0]) == [
+        "ingredient",
+        "product",
+        "probability",
+        "predicted",
+        "missing",
+        "source",
+        "target",
+    ]
     assert {v["game"] for v in cpa("predict", run, "--corpus", folder, "--game", games[0]["id"], "--json").json} == {
         games[0]["id"]
     }

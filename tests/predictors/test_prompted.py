@@ -8,6 +8,7 @@ import pytest
 import cpa as api
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
+from cpa.environments.crafting.environment import CRAFTING
 from cpa.predictors.prompted import prompts
 from cpa.predictors.prompted.backends import LanguageModel
 from cpa.runs.store import StoredJob
@@ -70,12 +71,12 @@ def command(endpoint, task="pmk"):
 )
 def test_replies_are_read(task, reply, expected):
     read = prompts.read_answer if Task(task).is_tom else prompts.read_edges
-    assert read(reply, tiny_game().view(1), Task(task)) == expected
+    assert read(reply, tiny_game().view(1), Task(task), CRAFTING) == expected
 
 
 def test_a_prompt_holds_the_view_and_no_hidden_recipe():
     view = tiny_game(say(1, 2, "OPENING", text="hi {plan}")).view(1).without("M")
-    text = prompts.prompt(prompts.TEMPLATE, view, Task.OMK)
+    text = prompts.prompt(prompts.TEMPLATE, CRAFTING, view, Task.OMK)
     assert (
         "gold block = ? + ?" in text and "blue wool = iron block + soul sand" in text and "Partner: hi {plan}\n" in text
     )
@@ -107,7 +108,9 @@ def test_examples_come_from_the_training_split_and_the_prompt_can_be_changed(cpa
         run = cpa(*command(endpoint), "--set", "examples=2", "--set", f"prompt=@{tmp_path / 'prompt.txt'}").json["run"]
     corpus = api.load_corpus(FEW)
     training = {
-        prompts.prompt("Mine: {plan}", game.view(n), Task.PMK) for game in corpus.part("training") for n in (1, 2)
+        prompts.prompt("Mine: {plan}", CRAFTING, game.view(n), Task.PMK)
+        for game in corpus.part("training")
+        for n in (1, 2)
     }
     assert all(
         [turn["content"] in training for turn in request["messages"][::2]] == [True, True, False]

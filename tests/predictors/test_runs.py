@@ -81,7 +81,7 @@ def test_inference_repeats_the_stored_predictions_and_keeps_the_runs_fold(model)
     run = train(FEW, model=model, tom="knowledge", fold="3/5")
     inferred = run_now(Inference(run.training().corpus, run.id), "cpu")
     assert set(inferred.table(SCORES)["game"]) == {game.id for game in FEW.part("test", "3/5")}
-    stored = run.table().merge(inferred.table(), on=["game", "player", "ingredient", "product"])
+    stored = run.table().merge(inferred.table(), on=["game", "player", "source", "target"])
     assert len(stored) == len(inferred.table())
     assert stored["probability_x"].tolist() == pytest.approx(stored["probability_y"].tolist(), abs=1e-3)
 

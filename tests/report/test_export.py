@@ -51,7 +51,7 @@ def compile_latex(folder, files):
 def test_edges_differ_by_line_style_and_the_goal_is_on_top():
     game = tiny_game()
     assert len({STYLES[kind][1:] for kind in ("known", "found", "missed", "wrongly added")}) == 4
-    assert max(positions(game.plan).items(), key=lambda item: item[1][1])[0] == GOAL
+    assert max(positions(CRAFTING.draw(game, None)).items(), key=lambda item: item[1][1])[0] == GOAL
     figure = view_figure(
         prediction_picture(CRAFTING, game, 1, Task.OMK, rule_rows("plan-rule", Task.OMK, game.view(1)))
     )

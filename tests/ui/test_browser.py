@@ -100,7 +100,7 @@ def test_train_infer_see_the_stored_edges_and_reopen_the_address(page, server, f
         edges, query = drawn(page, "left"), asked_for(page)
         assert (query["left"], query["corpus"]) == (inference.id, str(folder))
         stored = inference.table().query(f"game == '{query['game']}' and player == {query['player']} and predicted")
-        assert edges and edges == sorted(stored["ingredient"] + "-" + stored["product"])
+        assert edges and edges == sorted(stored["source"] + "-" + stored["target"])
     with server() as address:
         page.goto(address("predictions", **query))
         assert drawn(page, "left") == edges and asked_for(page) == query

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import streamlit as st
 
-from cpa.devices import doctor
+from cpa.devices import available, doctor
 from cpa.devices.machine import cpu_device
 from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import simulate
@@ -16,7 +16,6 @@ from cpa.files import workspace
 from cpa.files.downloads import corpus_root
 from cpa.runs import queue
 from cpa.runs.store import delete, stored_jobs
-from cpa.runs.worker import pool
 from tests.support import AWKWARD, job_of, train
 from tests.ui.driving import address_of, assert_sound, markup, press, visit
 
@@ -232,7 +231,7 @@ def test_a_long_what_if_shows_its_progress_and_stop_leaves_it(monkeypatch):
 def test_train_says_why_a_card_is_not_used_and_gives_the_command(monkeypatch):
     monkeypatch.setattr(doctor, "nvidia_cards", lambda: [doctor.Card("RTX 4090", 581, 8.9)])
     monkeypatch.setattr(doctor, "_installed_build", lambda: "cpu")
-    monkeypatch.setattr(pool, "all_devices", lambda: [cpu_device()])
+    monkeypatch.setattr(available, "all_devices", lambda: [cpu_device()])
     app = visit("train")
     assert "does not see the RTX 4090" in markup(app)
     assert any("--torch-backend=cu130" in code.value for code in app.code)

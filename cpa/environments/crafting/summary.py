@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from cpa.core.environment import message_json
 from cpa.core.events import Video
 from cpa.core.players import PLAYERS
 from cpa.environments.crafting.game import CraftingGame
@@ -27,7 +26,15 @@ def details(game: CraftingGame) -> dict[str, Any]:
         "end": game.start + game.duration,
         "goal": game.plan.goal,
         "utterances": [
-            message_json(said) | {"account": game.account(said.speaker), "materials": said.names}
+            {
+                "second": said.second,
+                "speaker": said.speaker,
+                "account": game.account(said.speaker),
+                "text": said.text,
+                "materials": said.names,
+                "move": said.move and said.move.name,
+                "move_args": said.move and said.move.args,
+            }
             for said in game.messages
         ],
         "question_pairs": [

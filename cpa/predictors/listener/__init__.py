@@ -9,6 +9,10 @@ from cpa.predictors.interface import options
 from cpa.predictors.interface.options import option
 from cpa.predictors.interface.predictor import Predictor
 
+# Weighted F1 rewards giving rare answers more often than they are likeliest. So an answer's probability is divided by
+# its count in training to this power.
+TEMPER = 0.4
+
 
 class Listener(Predictor):
     class Options(options.Options):

@@ -22,6 +22,9 @@ class Logit:
         self.weights = self.centre.copy()
         self.firmness = np.array([_FIRMNESS if name in firm else 1.0 for name in expected])
 
+    def rounded_weights(self) -> dict[str, float]:
+        return dict(zip(self.names, self.weights.round(3).tolist(), strict=True))
+
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         return np.asarray(special.softmax(features @ self.weights))
 

@@ -16,12 +16,11 @@ from cpa.predictors.interface.declaration import Footprint
 from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.interface.predictor import Example, Inputs, Prediction
 from cpa.predictors.interface.stopping import check_stop
-from cpa.predictors.listener import Listener
+from cpa.predictors.listener import TEMPER, Listener
 from cpa.predictors.listener.crafting import answers, own_plan, partner
 from cpa.predictors.listener.crafting.belief import Belief
 from cpa.predictors.listener.logit import Case, Logit
 
-_TEMPER = 0.4
 # With a text encoder, a message that names one material asks for its recipe if it is nearest to one of the first two.
 _PROTOTYPES = (
     "How do I make this?",
@@ -102,10 +101,7 @@ class CraftingListener(Listener):
             counts = Counter(answer for _, answer in asked)
             self.shares = np.array([1.0 + counts[answer] for answer in ANSWERS[self.task]])
         self.summary["parameters"] = sum(len(model.names) for model in self.models.values())
-        self.summary["weights"] = {
-            part: dict(zip(model.names, model.weights.round(3).tolist(), strict=True))
-            for part, model in self.models.items()
-        }
+        self.summary["weights"] = {part: model.rounded_weights() for part, model in self.models.items()}
 
     def predict_batch(self, batch: Sequence[Inputs]) -> list[Prediction]:
         if self.task.is_tom:
@@ -118,9 +114,8 @@ class CraftingListener(Listener):
     def _answer(self, moment: answers.Moment) -> dict[str, float]:
         names, rows = moment.alternatives(self.task, self.progress)
         chances = self.answer.probabilities(rows)
-        # Weighted F1 rewards giving rare answers more often than they are likeliest.
         shares = self.shares[[ANSWERS[self.task].index(name) for name in names]]
-        best = int((chances / (1 if self.task is Task.INTENTION else shares**_TEMPER)).argmax())
+        best = int((chances / (1 if self.task is Task.INTENTION else shares**TEMPER)).argmax())
         return {names[best]: float(chances[best])}
 
     def state(self) -> Mapping[str, Any]:

@@ -1,0 +1,44 @@
+"""The best way to give each reviewer one paper. SciPy is loaded on first use, since that takes half a second."""
+
+import random
+from collections.abc import Mapping
+
+from cpa.core.events import Move
+from cpa.core.tasks import Edge
+from cpa.core.view import View
+from cpa.environments.matching.vocabulary import CELLS, PAPERS, REVIEWERS
+
+TIE_BREAK = 0.01  # Eight of these add up to less than the smallest real difference, which is 1.
+_FORBIDDEN = -1000
+
+
+def _solve(values: Mapping[Edge, float]) -> frozenset[Edge]:
+    from scipy.optimize import linear_sum_assignment
+
+    table = [[values[reviewer, paper] for paper in PAPERS] for reviewer in REVIEWERS]
+    rows, columns = linear_sum_assignment(table, maximize=True)
+    return frozenset((REVIEWERS[row], PAPERS[column]) for row, column in zip(rows, columns, strict=True))
+
+
+def best_total(values: Mapping[Edge, float]) -> float:
+    return sum(values[cell] for cell in _solve(values))
+
+
+def in_every_best(values: Mapping[Edge, int]) -> frozenset[Edge]:
+    """The cells without which the best total cannot be reached."""
+    best = best_total(values)
+    return frozenset(cell for cell in _solve(values) if best_total({**values, cell: _FORBIDDEN}) < best)
+
+
+def best_assignment(values: Mapping[Edge, float], view: View) -> frozenset[Edge]:
+    """Ties are broken at random, from a seed that the view gives.
+
+    DialOp's games were filtered with a solver that breaks ties in a fixed order. A predictor that did the same
+    would gain from that filter, and not from the task.
+    """
+    draw = random.Random(f"{view.game}/{view.player}")
+    return _solve({cell: values[cell] + TIE_BREAK * draw.random() for cell in CELLS})
+
+
+def proposed(move: Move) -> frozenset[Edge]:
+    return frozenset((reviewer, paper) for reviewer, paper in zip(REVIEWERS, move.args, strict=True) if paper)

@@ -1,0 +1,46 @@
+"""A matching view as numbers."""
+
+from cpa.core.events import Message
+from cpa.core.features import Features, PlanGraph, one_hot
+from cpa.core.players import PLAYERS
+from cpa.environments.matching.assignment import proposed
+from cpa.environments.matching.table import Table
+from cpa.environments.matching.vocabulary import ACCEPT, CELLS, PROPOSE, REJECT, SIDE, UNSEEN_VALUE
+
+_MOVES = (PROPOSE, ACCEPT, REJECT)
+_BANDS = 5
+
+
+def _centred(value: float) -> float:
+    return (value - UNSEEN_VALUE) / UNSEEN_VALUE
+
+
+class MatchingFeatures(Features):
+    edge_width = 1 + _BANDS
+    move_width = len(PLAYERS) + len(_MOVES) + len(CELLS)
+
+    @property
+    def node_width(self) -> int:
+        return len(self.names) + 2
+
+    def graph(self, part: Table) -> PlanGraph:
+        """A cell is an edge each way, or reviewers would hear nothing of their papers.
+
+        GATv2 uses an edge's features only to weigh its attention, so a node also has its best value and its degree.
+        """
+        nodes = {}
+        for name in self.names:
+            values = [value for cell, value in part.cells.items() if name in cell]
+            nodes[name] = [*one_hot(name, self.names), _centred(max(values, default=UNSEEN_VALUE)), len(values) / SIDE]
+        edges = {}
+        for (reviewer, paper), value in part.cells.items():
+            band = min(value * _BANDS // 100, _BANDS - 1)
+            edges[reviewer, paper] = edges[paper, reviewer] = [_centred(value), *one_hot(band, range(_BANDS))]
+        return PlanGraph(nodes, edges)
+
+    def move(self, said: Message) -> list[float]:
+        assert said.move
+        cells = proposed(said.move) if said.move.name == PROPOSE else frozenset()
+        return (
+            one_hot(said.speaker, PLAYERS) + one_hot(said.move.name, _MOVES) + [float(cell in cells) for cell in CELLS]
+        )

@@ -1,0 +1,106 @@
+"""One line of optimization.jsonl as a game."""
+
+import unicodedata
+from itertools import chain
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from cpa.core.events import Move, Utterance
+from cpa.environments.matching.game import MatchingGame
+from cpa.environments.matching.vocabulary import ACCEPT, CELLS, PAPERS, PROPOSE, REJECT, SIDE
+from cpa.files import limits
+
+_Eight = Field(min_length=SIDE, max_length=SIDE)
+_Table = Annotated[list[Annotated[list[Annotated[int, Field(ge=0, le=100)]], _Eight]], _Eight]
+_Mask = Annotated[list[Annotated[list[bool], _Eight]], _Eight]
+_Place = Annotated[int, Field(ge=0, lt=SIDE)]
+_Positive = Annotated[float, Field(gt=0, lt=1e15)]
+
+
+class _Action(BaseModel):
+    player: Annotated[int, Field(ge=0, le=1)]
+
+
+class _Text(BaseModel):
+    data: str
+
+
+class _Message(_Action):
+    type: Literal["message"]
+    message: _Text
+
+
+class _Proposal(_Action):
+    type: Literal["proposal"]
+    proposal_ids: Annotated[list[tuple[_Place, _Place]], _Eight]
+
+
+class _Verdict(BaseModel):
+    accept: bool
+
+
+class _Response(_Action):
+    type: Literal["proposal_response"]
+    response: _Verdict
+
+
+class _Line(BaseModel):
+    """The rewards in a line are not read: they follow from the table."""
+
+    start_time: _Positive
+    table: _Table
+    mask1: _Mask
+    mask2: _Mask
+    scale1: _Positive
+    scale2: _Positive
+    action_log: Annotated[
+        list[Annotated[_Message | _Proposal | _Response, Field(discriminator="type")]],
+        Field(max_length=limits.MESSAGES),
+    ]
+
+
+def _move(action: _Proposal | _Response) -> Move:
+    if isinstance(action, _Response):
+        return Move(ACCEPT if action.response.accept else REJECT)
+    columns = dict(action.proposal_ids)
+    if len(columns) < SIDE or len(set(columns.values())) < SIDE:
+        raise ValueError("a proposal has a reviewer or a paper twice")
+    return Move(PROPOSE, tuple(PAPERS[columns[row]] for row in range(SIDE)))
+
+
+def _parsed(text: str) -> _Line:
+    try:
+        return _Line.model_validate_json(text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        if first["type"] == "json_invalid":
+            raise ValueError("it is not one whole JSON object, so it may be cut off") from None
+        key = ".".join(map(str, first["loc"])) or "the line"
+        raise ValueError(
+            f"it has no {key}" if first["type"] == "missing" else f"{key}: {first['msg'].lower()}"
+        ) from None
+
+
+def read_game(text: str) -> MatchingGame:
+    """Raises ValueError with the cause."""
+    line = _parsed(text)
+    utterances, messages = [], 0
+    for action in line.action_log:
+        if isinstance(action, _Message):
+            messages += 1
+            utterances.append(Utterance(messages, action.player + 1, unicodedata.normalize("NFC", action.message.data)))
+        else:
+            utterances.append(Utterance(messages, action.player + 1, "", _move(action)))
+    first, second = (
+        frozenset(cell for cell, is_seen in zip(CELLS, chain(*mask), strict=True) if is_seen)
+        for mask in (line.mask1, line.mask2)
+    )
+    return MatchingGame(
+        id=str(int(line.start_time * 1000)),
+        duration=messages + 1,
+        table=tuple(chain(*line.table)),
+        seen=(first, second),
+        scales=(line.scale1, line.scale2),
+        utterances=tuple(utterances),
+    )

@@ -1,0 +1,86 @@
+"""Finds the reviewers and papers that a message names, by any part of their name and with typos."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from rapidfuzz.distance import OSA
+
+from cpa.core.events import Mention, Message
+from cpa.environments.matching.vocabulary import PAPERS, REVIEWERS
+
+_NAMES = {word.lower(): name for name in (*REVIEWERS, *PAPERS) for word in (*name.split(), name.replace(" ", ""))}
+# These must be spelt right: a typo of one is more likely another word.
+_NICKNAMES = {
+    **dict.fromkeys(("dan", "danny"), "Daniel Nguyen"),
+    **dict.fromkeys(("jo", "joe"), "Joseph Santos"),
+    **dict.fromkeys(("sophia", "sophie"), "Sofia Patel"),
+    **dict.fromkeys(("andrew", "andy"), "Andrei Petrov"),
+    **dict.fromkeys(("bert", "robert"), "RoBERTa"),
+    "guac": "QuAC",
+    # Players saw each paper's whole title.
+    **dict.fromkeys(("blue", "automatic"), "BLEU"),
+    **dict.fromkeys(("adversarial", "commonsense"), "SWAG"),
+    "discriminators": "Electra",
+    "vectors": "GloVe",
+}
+# English words that are one slip away from a name.
+_EVERYDAY = frozenset(
+    (
+        *("read", "reds", "reel", "reef", "redo", "rued", "swap", "swat", "sway", "swan", "swam", "swig", "stag"),
+        *("snag", "glum", "glut", "glee", "globe", "grove", "panel", "pastel", "petrol", "smite", "blew", "avail"),
+        *("electric", "elects", "elected", "elect", "spectra", "denial", "roberts"),
+    )
+)
+_WORD = re.compile(r"[^\W\d_]+")
+_SHORTEST_TYPO, _LONG_NAME = 4, 7  # Letters. A long name may have two slips.
+
+
+@lru_cache(maxsize=16_384)
+def _name(word: str) -> str | None:
+    known = _NAMES | _NICKNAMES
+    if name := known.get(word) or known.get(word.removesuffix("s")):
+        return name
+    if len(word) < _SHORTEST_TYPO or word in _EVERYDAY:
+        return None
+    slips = {
+        spelling: OSA.distance(word, spelling)
+        for spelling in _NAMES
+        if spelling[0] == word[0] and len(spelling) >= _SHORTEST_TYPO
+    }
+    close = [spelling for spelling, count in slips.items() if count <= (2 if len(spelling) >= _LONG_NAME else 1)]
+    return _NAMES[min(close, key=slips.__getitem__)] if close else None
+
+
+def _is_surname(word: str, name: str) -> bool:
+    if name not in REVIEWERS:
+        return False
+    first_name, surname = name.lower().split()
+    return OSA.distance(word, surname) < OSA.distance(word, first_name)
+
+
+@lru_cache(maxsize=65_536)
+def mentions(text: str) -> tuple[Mention, ...]:
+    found: list[Mention] = []
+    for match in _WORD.finditer(text):
+        word = match[0].lower()
+        if not (name := _name(word)):
+            continue
+        follows_name = bool(found) and text[found[-1].end : match.start()] == " "
+        # A surname belongs to the first name before it, even if it is the wrong one.
+        if follows_name and found[-1].name in REVIEWERS and _is_surname(word, name):
+            found[-1] = found[-1]._replace(end=match.end())
+        else:
+            found.append(Mention(name, *match.span()))
+    return tuple(found)
+
+
+@dataclass(frozen=True)
+class MatchingMessage(Message):
+    @cached_property
+    def mentions(self) -> tuple[Mention, ...]:
+        return mentions(self.text)
+
+    def without(self, *, text: bool, move: bool) -> Message | None:
+        """A proposal or a response is an event of its own, so without moves not even its place is left."""
+        return None if move and self.move and not self.text else super().without(text=text, move=move)

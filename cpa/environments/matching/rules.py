@@ -1,0 +1,82 @@
+"""Matching's controls: the best assignment of what one player knows, and the last proposal."""
+
+from collections.abc import Callable, Sequence, Set
+from itertools import pairwise
+
+from cpa.core.environment import Rule
+from cpa.core.tasks import Edge, Task
+from cpa.core.view import View, candidates
+from cpa.environments.matching.assignment import best_assignment, proposed
+from cpa.environments.matching.mentions import mentions
+from cpa.environments.matching.table import Table
+from cpa.environments.matching.vocabulary import CELLS, PROPOSE, REVIEWERS, UNSEEN_VALUE, YES
+
+_NAMED_VALUE = 85
+
+
+def cells_named(text: str) -> list[Edge]:
+    """Within each line, a reviewer and a paper that are named one after the other. No name serves twice."""
+    cells = []
+    for line in text.split(" / "):
+        is_taken = False
+        for first, second in pairwise(mention.name for mention in mentions(line)):
+            is_taken = not is_taken and (first in REVIEWERS) != (second in REVIEWERS)
+            if is_taken:
+                cells.append((first, second) if first in REVIEWERS else (second, first))
+    return cells
+
+
+def own_best(view: View[Table]) -> frozenset[Edge]:
+    return best_assignment(dict.fromkeys(CELLS, UNSEEN_VALUE) | view.plan.cells, view)
+
+
+def _best_with_named(view: View[Table]) -> frozenset[Edge]:
+    named = (cell for said in view.utterances if said.speaker != view.player for cell in cells_named(said.text))
+    values = dict.fromkeys(CELLS, UNSEEN_VALUE) | dict.fromkeys(named, _NAMED_VALUE) | view.plan.cells
+    return best_assignment(values, view)
+
+
+def _last_proposal(view: View[Table]) -> frozenset[Edge]:
+    proposals = [said.move for said in view.utterances if said.move and said.move.name == PROPOSE]
+    return proposed(proposals[-1]) if proposals else own_best(view)
+
+
+def _candidates_in(choose: Callable[[View], Set[Edge]]) -> Callable[[View, Task], Set[Edge]]:
+    return lambda view, task: choose(view) & set(candidates(view, task))
+
+
+def _seen_by_partner(view: View[Table], answers: Sequence[str]) -> set[Edge]:
+    return {question.subjects for question, answer in zip(view.questions, answers, strict=True) if answer == YES}
+
+
+RULES = (
+    Rule(
+        "own-table",
+        f"Reads no chat: the best assignment of the player's own cells, with the unseen ones at {UNSEEN_VALUE}.",
+        _candidates_in(own_best),
+        choose_plan=own_best,
+    ),
+    Rule(
+        "named-cells",
+        f"The same, with each unseen cell that the partner named at {_NAMED_VALUE}.",
+        _candidates_in(_best_with_named),
+        reads="D",
+        choose_plan=_best_with_named,
+    ),
+    Rule(
+        "named-cells-oracle",
+        "The same, less the cells that true Knowledge labels say the partner sees.",
+        _candidates_in(_best_with_named),
+        reads="D",
+        tasks=(Task.PMK,),
+        labels=Task.KNOWLEDGE,
+        ruled_out=_seen_by_partner,
+    ),
+    Rule(
+        "last-proposal",
+        "The last proposal of either player. Until there is one, the best assignment of the player's own cells.",
+        _candidates_in(_last_proposal),
+        reads="M",
+        choose_plan=_last_proposal,
+    ),
+)

@@ -1,0 +1,113 @@
+"""The listener in matching: a belief over the table, from which OMK, PMK, Knowledge and a whole plan follow."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from cpa.core.tasks import Edge, Task
+from cpa.core.view import View, candidates
+from cpa.environments.matching.assignment import best_assignment
+from cpa.environments.matching.vocabulary import ANSWERS, CELLS, NO, YES
+from cpa.predictors.interface.declaration import Footprint
+from cpa.predictors.interface.explanation import BeliefRow, Explanation, strongest
+from cpa.predictors.interface.predictor import Example, Inputs, Prediction
+from cpa.predictors.interface.stopping import check_stop
+from cpa.predictors.listener import TEMPER, Listener
+from cpa.predictors.listener.matching.cells import FEATURES, CellBelief, Cells, cell_model
+from cpa.predictors.listener.matching.worlds import Worlds, best_set
+
+_PLACES = {cell: place for place, cell in enumerate(CELLS)}
+_HIGH_VALUE = 85  # The evidence for a cell that the player does not see is given for this value.
+_EVIDENCE_NOTES = {
+    Task.OMK: f"What each adds to the odds that the partner sees a high value, {_HIGH_VALUE}, in this cell.",
+    Task.PMK: "What each adds to the odds that the partner does not see this cell.",
+}
+
+
+class MatchingListener(Listener):
+    """Ours: a belief over the table and over which cells the partner sees, updated by each message."""
+
+    environments = ("matching",)
+    tasks = (Task.KNOWLEDGE, Task.OMK, Task.PMK)
+    _traits = Listener._traits | {"footprint": Footprint((4.0, 2.0))}
+
+    def build(self) -> None:
+        self.model = cell_model()
+        self.answer_counts = np.ones(len(ANSWERS))
+
+    def _cells(self, inputs: Inputs) -> Cells:
+        check_stop()
+        return Cells.of(inputs.view, inputs.labels.get(Task.KNOWLEDGE, ()), models_partner=self.options.partner)
+
+    def _belief(self, inputs: Inputs) -> CellBelief:
+        return CellBelief(self._cells(inputs), self.model)
+
+    def fit(self, training: Sequence[Example], validation: Sequence[Example]) -> None:
+        cases = []
+        for example in training:
+            cases += self._cells(example.inputs).cases(example.truth.game, example.view.player)
+        self.model.fit(cases, self.options.shrinkage)
+        given = Counter(answer for example in training for answer in example.truth.answers)
+        self.answer_counts = np.array([1.0 + given[answer] for answer in ANSWERS])
+        self.summary["parameters"] = len(self.model.names)
+        self.summary["weights"] = {"cell": self.model.rounded_weights()}
+
+    def predict_batch(self, batch: Sequence[Inputs]) -> list[Prediction]:
+        return [self._answers(item) if self.task.is_tom else self._edges(item) for item in batch]
+
+    def _edges(self, inputs: Inputs) -> dict[Edge, tuple[float, bool]]:
+        targets = Worlds.drawn(self._belief(inputs), inputs.view).targets(self.task)
+        chances, accepted = targets.mean(0), set(best_set(targets))
+        places = {cell: _PLACES[cell] for cell in candidates(inputs.view, self.task)}
+        return {cell: (float(chances[place]), place in accepted) for cell, place in places.items()}
+
+    def _answers(self, inputs: Inputs) -> list[dict[str, float]]:
+        partner_sees = self._belief(inputs).partner_sees
+        commonness = dict(zip(ANSWERS, self.answer_counts**TEMPER, strict=True))
+        answers = []
+        for question in inputs.view.questions:
+            sees = float(partner_sees[_PLACES[question.subjects]])
+            says_yes = sees / commonness[YES] > (1 - sees) / commonness[NO]
+            answers.append({YES: sees} if says_yes else {NO: 1 - sees})
+        return answers
+
+    def choose_plan(self, view: View) -> frozenset[Edge]:
+        expected = self._belief(Inputs(view)).expected_values
+        return best_assignment(dict(zip(CELLS, expected.tolist(), strict=True)), view)
+
+    def state(self) -> Mapping[str, Any]:
+        return {"cell": self.model.weights, "answer_counts": self.answer_counts}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        self.model.weights, self.answer_counts = state["cell"], state["answer_counts"]
+
+    def _explain(self, inputs: Inputs) -> Explanation:
+        view, belief = inputs.view, self._belief(inputs)
+        in_plan = Worlds.drawn(belief, view).in_plan.mean(0)
+        evidence = {}
+        for cell in candidates(view, self.task):
+            if self.task is Task.OMK:
+                effects = belief.effects(_PLACES[cell], _HIGH_VALUE)
+            else:
+                effects = -belief.effects(_PLACES[cell], view.plan.cells[cell])
+            evidence[cell] = strongest(FEATURES, effects)
+        return Explanation(
+            "The assignment that it would propose",
+            [_row(cell, belief, in_plan) for cell in sorted(self.choose_plan(view), key=_PLACES.__getitem__)],
+            evidence,
+            f"{_EVIDENCE_NOTES[self.task]} Its rivals in the same row and column count too.",
+        )
+
+
+def _row(cell: Edge, belief: CellBelief, in_plan: np.ndarray) -> BeliefRow:
+    place = _PLACES[cell]
+    value = f"{belief.expected_values[place]:.0f}"
+    cells = {
+        "chance that it is in the plan": f"{in_plan[place]:.2f}",
+        "cell": " → ".join(cell),
+        "value": value if belief.cells.is_seen[place] else f"not seen, expected to be {value}",
+        "chance that my partner sees it": f"{belief.partner_sees[place]:.2f}",
+    }
+    return BeliefRow(cells, lambda game: cell in game.plan_edges)

@@ -1,0 +1,58 @@
+"""From the belief about each cell to a belief about the plan: whole tables are drawn, and each is solved."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from cpa.core.tasks import Task
+from cpa.core.view import View
+from cpa.environments.matching.assignment import TIE_BREAK
+from cpa.environments.matching.vocabulary import CELLS, SIDE, UNSEEN_VALUE
+from cpa.predictors.listener.matching.cells import BAND, CellBelief
+
+WORLDS = 2000
+
+
+def _best_cells(tables: np.ndarray) -> np.ndarray:
+    """For each table, whether each cell is in its best assignment."""
+    papers = np.array([linear_sum_assignment(table, maximize=True)[1] for table in tables.reshape(-1, SIDE, SIDE)])
+    return np.asarray(papers[..., None] == np.arange(SIDE)).reshape(tables.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Worlds:
+    """Every array has a row a world and a column a cell."""
+
+    in_plan: np.ndarray
+    partner_sees: np.ndarray
+    player_sees: np.ndarray
+
+    @staticmethod
+    def drawn(belief: CellBelief, view: View) -> "Worlds":
+        cells = belief.cells
+        # The same draws for every edit of a view, so that a what-if differs by its edit and not by chance.
+        draw = np.random.default_rng(zlib.crc32(f"{view.game}/{view.player}".encode()))
+        # Evenly spread for each cell, which steadies the marginals.
+        quantiles = draw.permuted(np.tile((np.arange(WORLDS)[:, None] + 0.5) / WORLDS, len(CELLS)), axis=0)
+        partner_sees = quantiles > 1 - belief.partner_sees
+        bands = (quantiles[..., None] > belief.states.cumsum(1)[:, 1:-1]).sum(2)
+        unseen_values = np.where(partner_sees, BAND * bands + draw.integers(BAND, size=bands.shape), UNSEEN_VALUE)
+        tables = np.where(cells.is_seen, cells.values, unseen_values)
+        tables = tables + TIE_BREAK * draw.random(tables.shape)  # `best_assignment` says why ties go at random.
+        return Worlds(_best_cells(tables), partner_sees, cells.is_seen[None])
+
+    def targets(self, task: Task) -> np.ndarray:
+        if task is Task.OMK:
+            return np.asarray(self.in_plan & self.partner_sees & ~self.player_sees)
+        return np.asarray(self.in_plan & self.player_sees & ~self.partner_sees)
+
+
+def best_set(targets: np.ndarray) -> np.ndarray:
+    """The places of the likeliest cells, as many as give the best mean F1 over the worlds' targets."""
+    likeliest = np.argsort(-targets.mean(0), kind="stable")[:SIDE]
+    hits = np.pad(targets[:, likeliest].cumsum(1), ((0, 0), (1, 0)))
+    sizes = targets.sum(1, keepdims=True) + np.arange(SIDE + 1)
+    f1 = np.where(sizes, 2 * hits / np.maximum(sizes, 1), 1)
+    return likeliest[: f1.mean(0).argmax()]
