@@ -4,6 +4,7 @@ import streamlit as st
 
 from cpa.ui import ablations, address
 from cpa.ui.missing_runs import choose_setup
+from cpa.ui.session import current
 
 TABS = {
     "features": "Learned features",
@@ -16,7 +17,9 @@ TABS = {
 
 st.title("Ablations")
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    tab = address.choose("Comparison", "tab", TABS, buttons=True, label_visibility="collapsed")
+    # Elsewhere the paper has no table to open on, and true labels give a verdict soonest.
+    first = "features" if current().environment.is_the_papers else "labels"
+    tab = address.choose("Comparison", "tab", TABS, default=first, buttons=True, label_visibility="collapsed")
     setup = choose_setup()
 
 if tab == "modalities":

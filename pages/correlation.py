@@ -34,6 +34,8 @@ if not found:
 points = {point_id(panel, game): (panel, game) for panel in found for game in panel.points.index}
 if all(panel.fit.r is None for panel in found):
     notice(f"Every correlation is {found[0].fit.note}. {family.predictor.tie_note}")
+elif all(condition.learnt_nothing for panel in found for condition in panel.conditions[1:]):
+    notice("This model learnt nothing on OMK and PMK, so its gains are noise and no evidence on ToM.", "warning")
 
 
 def open_point(point: str) -> None:

@@ -130,3 +130,28 @@ def cpa(capsys, monkeypatch):
         return Outcome(ended.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def no_workers(monkeypatch):
+    monkeypatch.setattr("cpa.runs.worker.pool.ensure_worker", lambda *args: None)
+    monkeypatch.setattr("streamlit.page_link", lambda *args, **options: None)  # It needs the navigation.
+
+
+@pytest.fixture
+def matching(tmp_path):
+    """A file of fifteen invented games of reviewer matching."""
+    from tests.matching_games import invented_line, write_lines
+
+    return write_lines(tmp_path / "games" / "optimization.jsonl", map(invented_line, range(1, 16)))
+
+
+@pytest.fixture
+def dialop():
+    """DialOp's design games, which are not distributed with the project."""
+    from cpa.environments.sources import load_corpus
+
+    path = Path(os.environ.get("CPA_DIALOP_DATA", ROOT.parent / "shared" / "dialop"))
+    if not path.exists():
+        pytest.skip("CPA_DIALOP_DATA names no copy of optimization.jsonl")
+    return load_corpus(f"{path}:design")

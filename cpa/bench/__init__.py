@@ -8,10 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from cpa.bench import long_games, pages, recordings, scale, workers
+from cpa.bench import long_games, matching, pages, recordings, scale, workers
 from cpa.core.errors import CpaError
+from cpa.devices.available import devices
 from cpa.environments.crafting.simulator import simulate
-from cpa.runs.worker import pool
 
 AT_LEAST, AT_MOST = ">=", "<="
 TARGETS = {
@@ -41,6 +41,9 @@ TARGETS = {
     "over_time_seconds_grounded": (AT_MOST, 3),
     "over_time_seconds_listener": (AT_MOST, 3),
     "what_if_seconds_listener": (AT_MOST, 0.3),
+    "matching_fit_seconds": (AT_MOST, 10),
+    "matching_view_seconds": (AT_MOST, 0.1),
+    "matching_what_if_seconds": (AT_MOST, 0.3),
     "large_study_overhead": (AT_MOST, 1.5),
     "server_mb": (AT_MOST, 500),
     "compact_worker_mb": (AT_MOST, 1500),
@@ -51,9 +54,9 @@ TARGETS = {
 def hardware() -> str:
     info = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    devices = "; ".join(f"{d.name}: {d.description}, {d.memory / 2**30:.0f} GB" for d in pool.devices())
+    listed = "; ".join(f"{d.name}: {d.description}, {d.memory / 2**30:.0f} GB" for d in devices())
     processor = named[1] if named else platform.processor() or platform.machine()
-    return f"{processor}; {devices}; {platform.system()}, Python {platform.python_version()}"
+    return f"{processor}; {listed}; {platform.system()}, Python {platform.python_version()}"
 
 
 def _steps(modalities: str, device: str) -> dict[str, float]:
@@ -79,6 +82,7 @@ def benchmark(*, quick: bool, device: str, on_step: Callable[[str], None]) -> di
         parts |= {"workers": workers.measure, "pages": pages.measure, "ten times the games": scale.measure}
         parts |= {"real recordings": recordings.measure, "distinct frames": _video_step}
         parts |= {"long games": long_games.measure, "a large study": workers.measure_large_study}
+        parts["reviewer matching"] = matching.measure
         parts["peak memory"] = scale.measure_memory
     figures: dict[str, Any] = {"hardware": hardware(), "corpus": "simulated", "left_out": []}
     before = os.environ.get("CPA_HOME")

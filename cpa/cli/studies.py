@@ -29,7 +29,7 @@ from cpa.runs.spec_parsing import parse_settings
 
 @with_field_flags("model", "size", "modalities", "epochs", "text_encoder")
 def study(
-    name: Annotated[str, typer.Argument(help="starter, paper, sensitivity, or a TOML file.")],
+    name: Annotated[str, typer.Argument(help="starter, paper, knowledge, sensitivity, or a TOML file.")],
     corpus: CorpusOption = "simulated",
     settings: SetOption = None,
     folds: Annotated[int | None, typer.Option(help="Cross-validate, so that every game is tested once.")] = None,
@@ -65,7 +65,9 @@ def study(
         submitted = (
             []
             if dry_run
-            else pool.start(plan.jobs, device=device, workers=workers, ray=ray, background=True, asker=asker)
+            else pool.start(
+                plan.jobs, device=device, workers=workers, ray=ray, background=queue.Turn.STUDY, asker=asker
+            )
         )
         with progress_bar(MofNCompleteColumn()) as bar:
             task = bar.add_task(loaded.name, total=len(submitted))

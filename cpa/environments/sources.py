@@ -13,9 +13,8 @@ from cpa.core.game import Game
 from cpa.core.hashing import digest
 from cpa.core.reader import Reader
 from cpa.core.splits import balanced_split
-from cpa.environments.crafting.simulator import SIMULATED
 from cpa.environments.registry import downloads, readers
-from cpa.environments.simulated import is_simulated, simulated_corpus
+from cpa.environments.simulated import SIMULATED, is_simulated, simulated_corpus
 from cpa.files import places
 from cpa.files.archive import archive_name, has_archive_name, is_archive, unpack, unpack_nested
 from cpa.files.downloads import corpus_root

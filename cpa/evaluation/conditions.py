@@ -18,7 +18,7 @@ from cpa.runs.scoring import METRICS, f1, f1_by_game, game_shares, score
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import SCORES, StoredJob
 
-_ACCEPTS_ALL = 90  # Percent of the candidates.
+_ACCEPTS_NONE, _ACCEPTS_ALL = 5, 90  # Percent of the candidates.
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,15 +139,18 @@ class Condition:
 
     @cached_property
     def learnt_nothing(self) -> bool:
-        """On validation it is no better than the trivial control, and it accepts all or is where it began."""
-        if not self.kept_epochs or (kept := self.validation_f1) is None:
+        """On validation it is no better than the trivial control, and is where it began or accepts all or none."""
+        kept = self.validation_f1
+        if not self.kept_epochs or kept is None:
             return False
-        if kept > fmean(trivial_validation_f1(self.spec.task, self.corpus, run.fold) for run in self.runs) + MARGIN:
+        trivial = fmean(trivial_validation_f1(self.spec.task, self.corpus, run.fold) for run in self.runs)
+        if kept > trivial + MARGIN:
             return False
         first = _mean(row.get("validation_f1") for run in self.runs for row in run.entry.curve()[:1])
-        return (first is not None and kept <= first + MARGIN) or (
-            bool(self.tests) and self.metrics.get("accepted", 0) >= _ACCEPTS_ALL
-        )
+        if first is not None and kept <= first + MARGIN:
+            return True
+        accepted = self.metrics.get("accepted") if self.tests else None
+        return accepted is not None and (accepted >= _ACCEPTS_ALL or accepted <= _ACCEPTS_NONE)
 
     @property
     def best_seed(self) -> int:

@@ -16,7 +16,7 @@ _MEGABYTES = {"compact": 1.0, "paper": 60.0}
 _FEATURE_MEGABYTES = {"compact": 38.0, "paper": 305.0}
 _PROBE_SECONDS = 8.0
 _REFERENCE_LENGTH = 74_600  # The default simulated corpus's seconds of play.
-_REFERENCE_GAMES = 162
+_REFERENCE_GAMES = 70  # As many games without a clock take as long as that corpus.
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """The findings of a corpus's runs in two plain sentences, for a reader who has not seen the paper."""
 
-from cpa.core.tasks import CPA_TASKS
+from cpa.core.tasks import CPA_TASKS, Task
 from cpa.evaluation.conditions import Condition
 from cpa.evaluation.results import Results, Setup
 from cpa.evaluation.scoreboard import standings
 from cpa.evaluation.verdict import Comparison, Verdict, signed
 from cpa.experiments.ablation import OVERALL, ablation, families
 from cpa.experiments.mechanisms import effects
+from cpa.predictors.shipped import FEATURED
 
 _NO_CHAT = "a rule that reads no chat"
 _SAYS = {
@@ -80,5 +81,10 @@ def tom_sentence(results: Results) -> str:
         for family in (own for own in families(results, setup, "features") if own.predictor.role and not own.variants):
             if comparison := ablation(results, family, OVERALL).comparisons.get(family.subsets[-1]):
                 parts["features"] = _effect("ToM input", family.predictor.role, comparison)
-    text = "; ".join(parts[kind] for kind in ("mechanism", "features") if kind in parts)
+        for family in families(results, setup, "labels"):
+            comparison = ablation(results, family, Task.PMK).comparisons.get(family.subsets[-1])
+            if comparison and family.predictor.name == FEATURED and not family.variants:
+                whom = f"{family.predictor.role} on what the partner lacks"
+                parts["labels"] = _effect("being told the true ToM answers", whom, comparison)
+    text = "; ".join(parts[kind] for kind in ("mechanism", "labels", "features") if kind in parts)
     return f"{text[:1].upper()}{text[1:]}." if text else ""

@@ -62,14 +62,33 @@ def load_study(name: str | os.PathLike[str], corpus: Corpus, **overrides: Any) -
         data = _keys(tomllib.loads("\n".join(read_lines(path))))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise FormatError(path, f"is not valid TOML: {error}. Correct it there.") from None
-    if name in shipped_studies() and corpus.environment.folds:
-        data.setdefault("folds", corpus.environment.folds)
+    if name in shipped_studies():
+        data = _suited(data, corpus.environment)
     try:
         return _study(path, data, _keys({key: v for key, v in overrides.items() if v is not None}), corpus)
     except registry.NotNamed:
         raise
     except CpaError as error:
         raise FormatError(path, str(error)) from None
+
+
+def _suited(table: dict[str, Any], environment: Environment) -> dict[str, Any]:
+    """A shipped study takes the environment's folds, and each set of modalities also without those that it lacks."""
+
+    def narrowed(modalities: str | dict[str, str]) -> str | dict[str, Any]:
+        if isinstance(modalities, dict):
+            return {size: narrowed(letters) for size, letters in modalities.items()}
+        return "+".join(letter for letter in modalities.split("+") if letter in environment.modalities) or modalities
+
+    suited = dict(table)
+    if "grid" in table:
+        suited["grid"] = [_suited(grid, environment) for grid in table["grid"]]
+        if environment.folds:
+            suited.setdefault("folds", environment.folds)
+    if "modalities" in table:
+        given = _listed(table["modalities"])
+        suited["modalities"] = [*given, *(fewer for fewer in map(narrowed, given) if fewer not in given)]
+    return suited
 
 
 def _keys(table: Mapping[str, Any]) -> dict[str, Any]:

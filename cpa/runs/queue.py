@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from enum import IntEnum
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
@@ -25,9 +26,17 @@ _SUBMITTED = ".submitted"  # Changes whenever a job may have got another ticket.
 _reading = threading.Lock()
 
 
+class Turn(IntEnum):
+    """Who is served first."""
+
+    SINGLE = 0  # A few runs, for which someone is waiting.
+    STUDY = 1
+    UNASKED = 2  # The study that starts by itself.
+
+
 @dataclass(frozen=True)
 class Ticket:
-    background: bool  # A study's runs let single requests go first.
+    background: int  # A `Turn`.
     issued: int
     id: str
     lane: str
@@ -41,7 +50,7 @@ def submit(
     device: str = "auto",
     lane: str = LOCAL,
     workers: int = 1,
-    background: bool = False,
+    background: Turn = Turn.SINGLE,
     asker: str = "anyone",
 ) -> list[StoredJob]:
     """Queues the jobs, after the runs that they need. A finished job is left alone, and no job runs twice.

@@ -13,11 +13,14 @@ from cpa.experiments.cost import estimate
 from cpa.experiments.study import Study, StudyPlan, plan_study
 from cpa.predictors.registry import is_available
 from cpa.runs.jobs import CorpusRef, Inference, Training
+from cpa.runs.queue import Turn
 from cpa.runs.spec import RunSpec
 from cpa.runs.worker import pool
 from cpa.ui import address
 from cpa.ui.session import current, refresh_when_done
 from cpa.ui.text import notice
+
+_FEW_JOBS = 12
 
 
 def offer_runs(what: str, specs: Sequence[RunSpec], key: str, *, probes: bool = False) -> None:
@@ -55,7 +58,7 @@ def offer_study(what: str, study: Study, *, probes: bool = True) -> None:
         cost = estimate(left, session.corpus, pool.default_workers(left, "cpu"))
         notice(f"{what}. To do: {cost}. First: {left[0].title}.")
         if st.button("Start them", key=f"start-{study.name}", type="primary"):
-            pool.start(left, background=len(left) > 12)
+            pool.start(left, background=Turn.STUDY if len(left) > _FEW_JOBS else Turn.SINGLE)
             st.rerun()
 
 

@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 import pytest
 from pypdf import PdfReader
 
+from cpa.core.drawing import Matrix, MatrixCell
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
 from cpa.environments.crafting.environment import CRAFTING
@@ -18,8 +19,9 @@ from cpa.evaluation.results import Setup, load_results
 from cpa.report import exhibits
 from cpa.report.chrome import draw, find_chrome
 from cpa.report.curves import timeline_figure
+from cpa.report.exhibit import Exhibit
 from cpa.report.export import exported, images
-from cpa.report.pictures import prediction_picture
+from cpa.report.pictures import Picture, prediction_picture
 from cpa.report.plan import STYLES, positions
 from cpa.report.views import view_figure
 from tests.support import AWKWARD, GOAL, SMALL, rule_rows, say, tiny_game
@@ -160,3 +162,15 @@ def test_figures_export_as_svg_and_pdf_with_their_source(filled, small):
     svg, pdf = images([(figure, "svg"), (figure, "pdf")])
     assert pdf.startswith(b"%PDF") and figure.run_ids[0].encode() in svg
     assert "Corpus <b>$a$ & b" in ElementTree.fromstring(svg).find("{*}metadata").text
+
+
+@pytest.mark.skipif(not find_chrome(), reason="no Chrome")
+def test_a_matrix_exports_as_the_page_draws_it_and_its_text_stays_text():
+    cell = MatrixCell(73, True, AWKWARD)
+    picture = Picture(CRAFTING, Matrix(("<b>row",), ("column",), {("<b>row", "column"): cell}), {})
+    exhibit = Exhibit("matrix", "A matrix", view_figure(picture), "corpus", "", Setup())
+    svg, pdf = images([(exhibit, "svg"), (exhibit, "pdf")])
+    texts = list(ElementTree.fromstring(svg).itertext())
+    assert {"<b>row", "73"} <= set(texts) and any(AWKWARD in text for text in texts)
+    (page,) = PdfReader(io.BytesIO(pdf)).pages
+    assert "73" in page.extract_text() and page.mediabox.width == pytest.approx(221, abs=1)

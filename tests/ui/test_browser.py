@@ -19,7 +19,7 @@ from cpa.files.downloads import download_lock
 from cpa.report.chrome import find_chrome
 from cpa.runs.store import State, StoredJob, is_held, statuses, stored_jobs
 from cpa.runs.worker.execute import run_now
-from tests.support import AWKWARD, SMALL, eventually
+from tests.support import AWKWARD, SMALL, eventually, train
 
 pytestmark = [pytest.mark.browser, pytest.mark.skipif(not find_chrome(), reason="no Chrome or Chromium")]
 PATIENCE = 120_000
@@ -308,3 +308,17 @@ def test_installed_outside_the_checkout_it_serves_every_page_and_trains(page, tm
             expect(page.get_by_role("alert")).to_have_count(0)
         press(page, "Start training")
         expect(page.get_by_text("Finished in")).to_be_visible()
+
+
+def test_a_matrix_shows_the_stored_cells_and_a_click_asks_why(page, server, matching):
+    run = train(matching, model="listener")
+    with server() as address:
+        page.goto(address("predictions", corpus=matching))
+        accepted = page.locator('.st-key-drawn-plan-left :is([data-mark="found"], [data-mark="wrongly added"])')
+        accepted.first.wait_for()
+        query, cells = asked_for(page), sorted(cell.get_attribute("data-edge") for cell in accepted.all())
+        stored = run.table().query(f"game == '{query['game']}' and player == 1 and predicted")
+        assert cells == sorted(stored["source"] + "-" + stored["target"])
+        page.locator(f'.st-key-drawn-plan-left [data-edge="{cells[0]}"]').click()
+        expect(page.get_by_text("The evidence", exact=True)).to_be_visible()
+        assert asked_for(page)["edge"] == f"left-{cells[0]}"

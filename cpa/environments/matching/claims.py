@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from itertools import product
+from itertools import pairwise, product
 
 from cpa.core.events import Message
 from cpa.core.tasks import Edge
@@ -97,9 +97,10 @@ def _sentences(text: str) -> tuple[tuple[bool, tuple[_Clause, ...]], ...]:
 
 
 def _pairs(clause: _Clause) -> list[Edge]:
-    """As many reviewers as papers, named by turns, are pairs. Otherwise each goes with each."""
-    is_by_turns = all(not _same_kind(*clause.names[place : place + 2]) for place in range(0, len(clause.names) - 1, 2))
-    if is_by_turns and len(clause.names) > 2:
+    """Names pair off in their order. In a clause with more of one kind, each reviewer goes with each paper."""
+    is_one_to_one = len(clause.reviewers) == len(clause.papers)
+    is_by_turns = not any(_same_kind(*neighbours) for neighbours in pairwise(clause.names))
+    if is_one_to_one or is_by_turns:
         return list(zip(clause.reviewers, clause.papers, strict=False))
     return list(product(clause.reviewers, clause.papers))
 

@@ -5,36 +5,36 @@ from functools import lru_cache
 
 from cpa.core.corpus import Corpus
 from cpa.core.events import Move, Utterance
-from cpa.core.players import PLAYERS
+from cpa.core.players import PLAYERS, partner_of
 from cpa.core.splits import balanced_split
 from cpa.environments.matching.environment import MATCHING
 from cpa.environments.matching.game import MatchingGame
 from cpa.environments.matching.vocabulary import ACCEPT, CELLS, PAPERS, PROPOSE, REVIEWERS, SIDE, UNSEEN_VALUE
 
 _HIGH_VALUE = 95
-_DULL_CELLS = 12  # That each player sees besides.
 
 
-def _made_up_game(number: int) -> MatchingGame:
-    """Every cell is worth 50 but two. Each player sees one of the two and names it, and those two are the plan."""
+def _made_up_game(number: int, dull_cells: int) -> MatchingGame:
+    """Every cell is worth 50 but one, which is then the whole plan. One player sees it and names it."""
     draw = random.Random(number)
-    assignment = list(zip(REVIEWERS, draw.sample(PAPERS, SIDE), strict=True))
-    high = draw.sample(assignment, len(PLAYERS))
-    dull = [cell for cell in CELLS if cell not in high]
-    first, second = (frozenset([cell, *draw.sample(dull, _DULL_CELLS)]) for cell in high)
-    chat = [
-        Utterance(player, player, f"{reviewer} is great for {paper}")
-        for player, (reviewer, paper) in zip(PLAYERS, high, strict=True)
-    ]
-    last = len(chat)
-    chat.append(Utterance(last, 1, "", Move(PROPOSE, tuple(paper for _, paper in assignment))))
-    chat.append(Utterance(last, 2, "", Move(ACCEPT)))
-    table = tuple(_HIGH_VALUE if cell in high else UNSEEN_VALUE for cell in CELLS)
-    return MatchingGame(f"easy{number:03}", last + 1, table, (first, second), (1.0, 1.0), tuple(chat))
+    papers = draw.sample(PAPERS, SIDE)
+    high = draw.choice(list(zip(REVIEWERS, papers, strict=True)))
+    teller = draw.choice(PLAYERS)
+    dull = [cell for cell in CELLS if cell != high]
+    seen = {player: frozenset(draw.sample(dull, dull_cells)) for player in PLAYERS}
+    seen[teller] |= {high}
+    chat = (
+        Utterance(1, teller, "{} is great for {}".format(*high)),
+        Utterance(1, teller, "", Move(PROPOSE, tuple(papers))),
+        Utterance(1, partner_of(teller), "", Move(ACCEPT)),
+    )
+    table = tuple(_HIGH_VALUE if cell == high else UNSEEN_VALUE for cell in CELLS)
+    return MatchingGame(f"easy{number:03}", 2, table, (seen[1], seen[2]), (1.0, 1.0), chat)
 
 
 @lru_cache(maxsize=2)
-def made_up_corpus(games: int) -> Corpus:
-    played = tuple(_made_up_game(number) for number in range(1, games + 1))
+def made_up_corpus(games: int, dull_cells: int = 12) -> Corpus:
+    """Each player also sees `dull_cells` that are worth 50."""
+    played = tuple(_made_up_game(number, dull_cells) for number in range(1, games + 1))
     name = "easy matching (simulated)"
     return Corpus(name, name, played, balanced_split(played), simulated=True, environment=MATCHING)

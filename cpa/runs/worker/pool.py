@@ -20,6 +20,7 @@ from cpa.devices.machine import check_device_name, cores, cpu_device
 from cpa.files.workspace import PYTHON, child_environment, folder
 from cpa.runs import queue
 from cpa.runs.jobs import Job
+from cpa.runs.queue import Turn
 from cpa.runs.store import StoredJob, is_held, spec_of
 
 _WORKER_BYTES = {"compact": 2.25 * 2**30, "paper": 6 * 2**30}  # What to keep free for one run.
@@ -104,7 +105,7 @@ def start(
     device: str = "auto",
     workers: int | None = None,
     ray: str | None = None,
-    background: bool = False,
+    background: Turn = Turn.SINGLE,
     asker: str = "anyone",
 ) -> list[StoredJob]:
     """Queues the jobs and sees that someone will do them."""
@@ -128,7 +129,7 @@ def retry(entries: Sequence[StoredJob]) -> None:
         where = (ticket.device, ray, ticket.workers) if ticket else ("auto", None, None)
         groups.setdefault(where, []).append(entry.job())
     for (device, ray, workers), jobs in groups.items():
-        start(jobs, device=device, ray=ray, workers=workers, background=len(entries) > 1)
+        start(jobs, device=device, ray=ray, workers=workers, background=Turn.STUDY if len(entries) > 1 else Turn.SINGLE)
 
 
 def _still_active(entries: Sequence[StoredJob]) -> list[StoredJob]:

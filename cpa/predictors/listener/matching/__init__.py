@@ -31,7 +31,7 @@ class MatchingListener(Listener):
 
     environments = ("matching",)
     tasks = (Task.KNOWLEDGE, Task.OMK, Task.PMK)
-    _traits = Listener._traits | {"footprint": Footprint((4.0, 2.0))}
+    _traits = Listener._traits | {"footprint": Footprint((7.0, 3.0))}
 
     def build(self) -> None:
         self.model = cell_model()

@@ -1,0 +1,153 @@
+"""Reading and fetching optimization.jsonl."""
+
+import hashlib
+import json
+import shutil
+import threading
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+import cpa as api
+from cpa.environments.matching import download
+from cpa.environments.matching.environment import DESIGN_GAMES
+from cpa.environments.sources import corpus_files
+from cpa.files.downloads import corpus_root
+from tests.matching_games import chat, game_with, invented_line, proposal, response, write_lines
+from tests.support import eventually
+from tests.ui.driving import press, visit
+
+
+def test_the_file_its_folder_and_its_zip_are_one_corpus(matching, tmp_path):
+    with zipfile.ZipFile(tmp_path / "data.zip", "w") as archive:
+        archive.write(matching, "data/optimization.jsonl")
+        archive.writestr("data/planning.jsonl", '{"another": "game"}')
+    corpora = [api.load_corpus(source) for source in (matching, matching.parent, tmp_path / "data.zip")]
+    assert len({corpus.digest for corpus in corpora}) == 1
+    assert [game.id for game in corpora[0].games[:2]] == ["1001250", "1002250"]
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: "\n\n".join(reversed(text.splitlines())).encode(),
+        lambda text: text.replace("50,", "50.0,").encode(),
+    ],
+)
+def test_another_spelling_is_the_same_corpus(matching, tmp_path, respell):
+    (other := tmp_path / "Optimization (1).jsonl").write_bytes(respell(matching.read_text()))
+    assert api.load_corpus(other).digest == api.load_corpus(matching).digest
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (json.dumps(invented_line(9))[:200], "cut off"),
+        ("[1, 2]", "the line: input should be an object"),
+        ({key: value for key, value in invented_line(9).items() if key != "mask2"}, "it has no mask2"),
+        (invented_line(9) | {"table": [[50] * 8] * 7}, "table: list should have at least 8"),
+        (invented_line(9) | {"table": [[-1] * 8] * 8}, "table.0.0"),
+        (invented_line(9) | {"scale1": float("nan")}, "scale1"),
+        (invented_line(9) | {"action_log": [proposal(1, [0] * 8)]}, "a reviewer or a paper twice"),
+        (invented_line(9) | {"action_log": [response(3, True)]}, "action_log.0.proposal_response.player"),
+        (invented_line(9) | {"start_time": 1001.25}, "has the start_time of line 1"),
+        (invented_line(1) | {"start_time": 5}, "is a copy of line 1"),
+    ],
+)
+def test_a_broken_line_is_skipped_with_its_number_and_cause(tmp_path, line, cause):
+    corpus = api.load_corpus(write_lines(tmp_path / "optimization.jsonl", [invented_line(1), line, invented_line(2)]))
+    (reason,) = corpus.skipped
+    assert len(corpus.games) == 2 and "optimization.jsonl:2: " in reason and cause in reason
+
+
+def test_a_file_of_other_games_is_refused(tmp_path):
+    with pytest.raises(api.CpaError, match=r"planning.jsonl: none of its games can be read. Check that it is DialOp"):
+        api.load_corpus(write_lines(tmp_path / "planning.jsonl", [{"events": []}]))
+
+
+def test_time_is_the_number_of_the_message_and_a_proposal_leaves_no_trace_in_the_text():
+    first, second = chat("1 hi | 2 hello")
+    view = game_with({}, {}, first, proposal(1, range(8)), response(2, False), second).view(1)
+    assert [said.second for said in view.utterances] == [1, 1, 1, 2]
+    assert view.without("M") == game_with({}, {}, first, second).view(1)
+
+
+def test_a_subset_is_the_same_corpus_as_a_file_of_its_games(tmp_path):
+    design = [
+        invented_line(n) | {"start_time": (int(game) + 0.5) / 1000}
+        for n, game in enumerate(sorted(DESIGN_GAMES)[:6], 20)
+    ]
+    whole = write_lines(tmp_path / "whole.jsonl", [*map(invented_line, range(1, 5)), *design])
+    subset = api.load_corpus(f"{whole}:design")
+    assert subset.digest == api.load_corpus(write_lines(tmp_path / "part.jsonl", design)).digest
+    assert len(api.load_corpus(f"{whole}:fresh").games) == 4 and "6 of these" in api.load_corpus(whole).note
+    with pytest.raises(api.CpaError, match=r"no subset 'frsh'\. Did you mean 'fresh'"):
+        api.load_corpus(f"{whole}:frsh")
+
+
+def test_a_bundle_of_a_subset_opens_on_another_machine_with_the_licence(matching, tmp_path, monkeypatch):
+    design = invented_line(20) | {"start_time": (int(min(DESIGN_GAMES)) + 0.5) / 1000}
+    write_lines(matching, [*map(invented_line, range(1, 8)), design])
+    (matching.parent / "LICENSE.md").write_text("the licence")
+    run = api.train(f"{matching}:fresh", task="omk", model="last-proposal")
+    api.pack(tmp_path / "runs.zip", f"{matching}:fresh", with_games=True)
+    shutil.rmtree(matching.parent)
+    monkeypatch.setenv("CPA_HOME", str(tmp_path / "other"))
+    source = api.unpack(tmp_path / "runs.zip")["source"]
+    assert list(api.scores(source)["run"]) == [run] and len(api.load_corpus(source).games) == 7
+    assert [file.read_text() for file in (tmp_path / "other").rglob("LICENSE.md")] == ["the licence"]
+
+
+@pytest.fixture
+def mirror(matching, tmp_path, monkeypatch):
+    (root := tmp_path / "mirror" / "dialop").mkdir(parents=True)
+    with zipfile.ZipFile(root / "data.zip", "w") as archive:
+        archive.write(matching, "data/optimization.jsonl")
+        archive.writestr("data/mediation.jsonl", "{}")
+    (root.parent / "LICENSE.md").write_text("# Community Data License Agreement")
+    monkeypatch.setattr(download, "ARCHIVE_BYTES", (root / "data.zip").stat().st_size)
+    for name, file in (("ARCHIVE_SHA256", root / "data.zip"), ("GAMES_SHA256", matching)):
+        monkeypatch.setattr(download, name, hashlib.sha256(file.read_bytes()).hexdigest())
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=root.parent)) as server:
+        monkeypatch.setenv("CPA_DIALOP_URL", f"http://127.0.0.1:{server.server_port}")
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield root.parent
+        server.shutdown()
+
+
+def test_the_download_keeps_the_games_and_the_licence_and_says_what_differs(mirror, matching, cpa):
+    assert "cpa download dialop" in cpa("games", "--corpus", "dialop:design").err
+    assert cpa("download", "dialop", "--json").json["differences"][0] == "games: 15 here, 134 expected"
+    assert sorted(file.name for file in corpus_root("dialop").iterdir()) == ["LICENSE.md", "optimization.jsonl"]
+    assert api.load_corpus("dialop").digest == api.load_corpus(matching).digest
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"), [("dialop/data.zip", "wrong checksum"), ("LICENSE.md", "not the data's licence")]
+)
+def test_a_wrong_file_is_discarded_and_the_next_try_succeeds(mirror, cpa, file, cause):
+    right = (mirror / file).read_bytes()
+    (mirror / file).write_bytes(right[::-1])
+    outcome = cpa("download", "dialop")
+    assert outcome.code == 2 and cause in outcome.err and not corpus_root("dialop").exists()
+    (mirror / file).write_bytes(right)
+    assert cpa("download", "dialop", "--json").json["games"] == 15
+
+
+def test_the_button_on_overview_starts_this_download(mirror, no_workers, home):
+    """The detached command has the published checksum, so it must refuse our archive."""
+    press(visit("overview"), "Download DialOp")
+    eventually(lambda: "data.zip came with the wrong checksum" in (home / "download-dialop.log").read_text())
+
+
+def test_the_real_games_have_the_rewards_that_were_recorded(dialop):
+    lines = corpus_files(dialop)["dialop-design/optimization.jsonl"].read_text(encoding="utf-8").splitlines()
+    recorded = {str(int(line["start_time"] * 1000)): line for line in map(json.loads, lines)}
+    assert (dialop.name, len(dialop.games), dialop.skipped) == ("dialop:design", 100, ())
+    for game in dialop.games:
+        assert game.best_total == recorded[game.id]["best_assignment_reward"]
+        assert game.players_quality == pytest.approx(100 * recorded[game.id]["result"]["norm"])
