@@ -5,6 +5,7 @@ import streamlit as st
 
 from cpa.core.hashing import digest
 from cpa.core.players import PLAYERS
+from cpa.core.splits import TEST
 from cpa.core.tasks import Task
 from cpa.core.view import candidates
 from cpa.environments.browsing import game_rows, search
@@ -84,8 +85,14 @@ with asked:
             models = {model.id: model for model in sources(session.results, task)}
             trained = any(model.stored for model in models.values())
             labels = {name: model.label for name, model in models.items()}
+            # Of a model's folds, the one that tests on this game.
+            tested = (
+                name
+                for name, model in models.items()
+                if not model.fold or corpus.splits_for(model.fold)[game.id] == TEST
+            )
             chosen = (
-                address.choose("Model", "answers", labels, pin_default=trained)
+                address.choose("Model", "answers", labels, default=next(tested, None), pin_default=trained)
                 if models or address.is_from_link("answers")
                 else ""
             )

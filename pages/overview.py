@@ -30,7 +30,7 @@ with words:
         "And does it help to model the partner's mind, as **Theory of Mind (ToM)** would?"
     )
     if exchange:
-        small(f"Player {player} lacks the blue edges of this plan, and learns of some in the chat:")
+        small(f"Player {player} lacks what is drawn with blue dashes, and learns of some in the chat:")
         show.chat(exchange, labelled=False)
     waiting = (
         "Runs are under way, and the answer on ToM will appear here."

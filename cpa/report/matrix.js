@@ -11,6 +11,7 @@ const CELL = 33;
 const TYPE = 12;
 const LETTER = 6.3; // The mean width of a letter.
 const LINE = 17; // Of the legend.
+const LEAST_DRAWN = 0.1; // A smaller probability has no bar, and is left to the tooltip.
 const BLUE = "#1782C5";
 const GREY = "#8A8F98";
 
@@ -35,10 +36,12 @@ function stroke(outline) {
 /** @param {Cell} cell @param {?Outline} outline */
 function drawCell(group, cell, outline) {
   add(group, "title", {}, cell.about);
-  const shade = cell.seen ? 0.12 + 0.55 * (cell.value / 100) ** 2 : 0.08;
+  const shade = cell.seen ? 0.12 + 0.42 * (cell.value / 100) ** 2 : 0.08;
   square(group, CELL, 1, { fill: cell.seen ? BLUE : GREY, "fill-opacity": shade });
-  if (cell.probability >= 0.02) {
-    add(group, "rect", { x: 5, y: CELL - 9, width: (CELL - 10) * cell.probability, height: 3, "fill-opacity": 0.8 });
+  if (cell.probability >= LEAST_DRAWN) {
+    const bar = { x: 6, y: CELL - 9.5, height: 3 };
+    add(group, "rect", { ...bar, width: CELL - 12, "fill-opacity": 0.15 });
+    add(group, "rect", { ...bar, width: (CELL - 12) * cell.probability, "fill-opacity": 0.8 });
   }
   if (cell.value !== null) {
     const style = cell.seen ? {} : { "font-style": "italic", "fill-opacity": 0.75, "font-size": TYPE - 1 };

@@ -61,4 +61,5 @@ def headlines(ablations: list[Ablation]) -> None:
             }
         )
     if rows:
-        show.table(pd.DataFrame(rows), wrap=True)
+        has_several_subsets = len(ablations[0].family.tom_tasks) > 1
+        show.table(pd.DataFrame(rows).drop(columns=[] if has_several_subsets else "all subsets"), wrap=True)

@@ -1,8 +1,9 @@
 """Parts of a page about one game."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -20,6 +21,7 @@ from cpa.devices.machine import cores
 from cpa.evaluation.sources import Source
 from cpa.files import frame_cache
 from cpa.ui import address, show
+from cpa.ui.predictions import warn_if_seen
 from cpa.ui.session import current
 from cpa.ui.text import notice, small
 
@@ -29,6 +31,14 @@ if TYPE_CHECKING:
 _SPLIT_ORDER = {"test": 0, "validation": 1, "training": 2}
 
 
+def _inviting_game(corpus: Corpus, games: Sequence[Game]) -> str | None:
+    """It has something to find. It fits a laptop's screen, or else its chat tells player 1 something."""
+    with_targets = list(filter(_both_lack_something, games))
+    small_games = (game for game in with_targets if len(node_names(game.view(1).plan)) <= 7)
+    telling_games = (game for game in with_targets if corpus.environment.exchange(game, 1))
+    return next((game.id for game in chain(small_games, telling_games)), None)
+
+
 def choose_game(corpus: Corpus, splits: Mapping[str, str], scores: Mapping[str, float] | None = None) -> Game:
     """Test games come first; with `scores`, the worst of them."""
     ids = sorted(splits, key=lambda game: (_SPLIT_ORDER.get(splits[game], 3), (scores or {}).get(game, 101), game))
@@ -36,10 +46,7 @@ def choose_game(corpus: Corpus, splits: Mapping[str, str], scores: Mapping[str, 
         game: f"{game} · {splits[game]}" + (f" · F1 {scores[game]:.0f}" if scores and game in scores else "")
         for game in ids
     }
-    # The default has something to find, and fits a laptop's screen.
-    first_split = (corpus.game(game) for game in ids if splits[game] == splits[ids[0]])
-    small_games = (game for game in first_split if len(node_names(game.view(1).plan)) <= 7)
-    default = next((game.id for game in small_games if _both_lack_something(game)), None)
+    default = _inviting_game(corpus, [corpus.game(game) for game in ids if splits[game] == splits[ids[0]]])
     return corpus.game(address.choose("Game", "game", labels, default=default))
 
 
@@ -88,6 +95,8 @@ def questions(game: Game, task: Task, model: Source | None) -> None:
             row["model's guess at it"] = f"{sign} {environment.spoken(guess)}" if guess else ""
         rows.append(row)
     show.table(pd.DataFrame(rows), height=380, wrap=True)
+    if model:
+        warn_if_seen(model, game)
 
 
 @lru_cache(maxsize=3)

@@ -33,6 +33,11 @@ def _test_scores(source: Source, threshold: float) -> pd.DataFrame:
     return score(with_threshold(source.table(), threshold), source.task, games, source.corpus.splits)
 
 
+def warn_if_seen(source: Source, game: Game) -> None:
+    if source.run and (split := seen_games(source.run).get(game.id)):
+        notice(f"This game was in the model's {split} split.", "warning")
+
+
 @dataclass(frozen=True)
 class PlanPanel:
     source: Source
@@ -93,5 +98,4 @@ class PlanPanel:
             show.downloads(exhibit, key, ("pdf", "svg", "tex"))
         if self.source.learnt_nothing:
             notice(LEARNT_NOTHING, "warning")
-        if self.source.run and (split := seen_games(self.source.run).get(self.game.id)):
-            notice(f"This game was in the model's {split} split.", "warning")
+        warn_if_seen(self.source, self.game)

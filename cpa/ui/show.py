@@ -175,7 +175,10 @@ def chat(
             "removed": place in removed,
             "marked": mark,
         }
-        about = html.escape(f"{environment.when(said.second)} · player {said.speaker}")
+        when = environment.when(said.second)
+        if not said.text and not environment.has_clock:
+            when = f"after {when}"
+        about = html.escape(f"{when} · player {said.speaker}")
         if labelled and said.move:
             about += html.escape(f" · {environment.move_text(said.move)}")
         lines.append(
