@@ -12,7 +12,7 @@ from cpa.bench.server import DASHBOARD, browser_page, serving
 from cpa.environments.crafting.simulator import simulate
 from cpa.experiments.study import load_study, plan_study
 from cpa.runs import queue
-from cpa.runs.queue import Turn
+from cpa.runs.queue import Priority
 from cpa.runs.worker import pool
 
 _CLICKS = 9
@@ -92,7 +92,7 @@ def _measure(page: Any, scratch: Path) -> dict[str, float]:
         idle = medians({"one widget": (one_widget, ("Click",))} | pages, _ROUNDS)
         figures["one_widget_ms"] = idle.pop("one widget")
         training = pool.start(
-            plan_study(load_study("starter", simulate()), simulate()).jobs, device="cpu", background=Turn.STUDY
+            plan_study(load_study("starter", simulate()), simulate()).jobs, device="cpu", priority=Priority.STUDY
         )
         try:
             busy = medians(pages, 1)

@@ -66,7 +66,7 @@ def study(
             []
             if dry_run
             else pool.start(
-                plan.jobs, device=device, workers=workers, ray=ray, background=queue.Turn.STUDY, asker=asker
+                plan.jobs, device=device, workers=workers, ray=ray, priority=queue.Priority.STUDY, asker=asker
             )
         )
         with progress_bar(MofNCompleteColumn()) as bar:

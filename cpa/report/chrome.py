@@ -21,10 +21,10 @@ from cpa.report.matrix import MatrixFigure, matrix_module
 from cpa.report.style import COLUMN_PIXELS
 
 _PRINT_MATRIX = """async (module, matrix, width) => {
-    const svg = (await import(module)).drawMatrix(matrix);
+    const svg = (await import(module)).drawMatrix(matrix, "Helvetica, Arial, sans-serif");
     const height = Math.ceil(width * svg.viewBox.baseVal.height / svg.viewBox.baseVal.width);
-    const attributes = {width, height, "font-family": "Helvetica, Arial, sans-serif"};
-    for (const [name, value] of Object.entries(attributes)) svg.setAttribute(name, value);
+    svg.setAttribute("width", width);
+    svg.setAttribute("height", height);
     const style = document.head.appendChild(document.createElement("style"));
     style.textContent = `@page {size: ${width}px ${height}px; margin: 0} body {margin: 0} svg {display: block}`;
     return new XMLSerializer().serializeToString(document.body.appendChild(svg));

@@ -8,8 +8,7 @@
  */
 
 const CELL = 33;
-const TYPE = 12;
-const LETTER = 6.3; // The mean width of a letter.
+const TYPE = 12.5; // At a column's width in print, just over 7 points.
 const LINE = 17; // Of the legend.
 const LEAST_DRAWN = 0.1; // A smaller probability has no bar, and is left to the tooltip.
 const BLUE = "#1782C5";
@@ -21,6 +20,13 @@ function add(parent, tag, attributes = {}, text = "") {
   element.textContent = text;
   parent?.append(element);
   return element;
+}
+
+/** A function that gives a text's width in this font. */
+function ruler(fontFamily) {
+  const context = document.createElement("canvas").getContext("2d");
+  context.font = `${TYPE}px ${fontFamily}`;
+  return (text) => context.measureText(text).width;
 }
 
 function square(parent, side, inset, attributes) {
@@ -44,7 +50,7 @@ function drawCell(group, cell, outline) {
     add(group, "rect", { ...bar, width: (CELL - 12) * cell.probability, "fill-opacity": 0.8 });
   }
   if (cell.value !== null) {
-    const style = cell.seen ? {} : { "font-style": "italic", "fill-opacity": 0.75, "font-size": TYPE - 1 };
+    const style = cell.seen ? {} : { "font-style": "italic", "fill-opacity": 0.75 };
     const text = cell.seen ? `${cell.value}` : `(${cell.value})`;
     add(group, "text", { x: CELL / 2, y: CELL / 2 + 4, "text-anchor": "middle", ...style }, text);
   }
@@ -70,14 +76,14 @@ function legendEntries(matrix) {
 }
 
 /** Draws it from `top` down, and returns where it ends. */
-function drawLegend(svg, matrix, top, width) {
+function drawLegend(svg, matrix, top, width, widthOf) {
   let [x, y] = [4, top];
   for (const [name, drawSample] of legendEntries(matrix)) {
-    const length = 26 + LETTER * 0.92 * name.length;
+    const length = 28 + widthOf(name);
     if (x + length > width + 8) [x, y] = [4, y + LINE];
     const entry = add(svg, "g", { transform: `translate(${x} ${y})` });
     drawSample(entry);
-    add(entry, "text", { x: 17, y: 11, "font-size": TYPE - 1 }, name);
+    add(entry, "text", { x: 17, y: 11 }, name);
     x += length;
   }
   return y + LINE;
@@ -91,13 +97,18 @@ function makeClickable(group, cell, onClick) {
   group.onkeydown = (event) => event.key === "Enter" && onClick(cell.id);
 }
 
-/** @param {Matrix} matrix @param {function(string): void} [onClick] For the cells that have a probability. */
-export function drawMatrix(matrix, onClick) {
-  const longest = (names) => LETTER * Math.max(...names.map((name) => name.length));
-  const left = longest(matrix.rows) + 6;
+/**
+ * @param {Matrix} matrix
+ * @param {string} fontFamily
+ * @param {function(string): void} [onClick] For the cells that have a probability.
+ */
+export function drawMatrix(matrix, fontFamily, onClick) {
+  const widthOf = ruler(fontFamily);
+  const longest = (names) => Math.max(...names.map(widthOf));
+  const left = longest(matrix.rows) + 9;
   const top = 0.8 * longest(matrix.columns) + 14;
   const width = left + CELL * matrix.columns.length + 12;
-  const svg = add(null, "svg", { fill: "currentColor", "font-size": TYPE, class: "cpa-matrix" });
+  const svg = add(null, "svg", { fill: "currentColor", "font-family": fontFamily, "font-size": TYPE, class: "cpa-matrix" });
   matrix.rows.forEach((name, row) => {
     add(svg, "text", { x: left - 5, y: top + CELL * (row + 0.5) + 4, "text-anchor": "end" }, name);
   });
@@ -110,7 +121,7 @@ export function drawMatrix(matrix, onClick) {
     drawCell(group, cell, matrix.outlines[cell.mark]);
     if (onClick && cell.probability !== null) makeClickable(group, cell, onClick);
   }
-  const height = drawLegend(svg, matrix, top + CELL * matrix.rows.length + 8, width);
+  const height = drawLegend(svg, matrix, top + CELL * matrix.rows.length + 8, width, widthOf);
   svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
   return svg;
 }
@@ -118,7 +129,7 @@ export function drawMatrix(matrix, onClick) {
 /** Streamlit calls this whenever the data change. */
 export default function ({ data, parentElement, setTriggerValue }) {
   const onClick = data.clickable ? (id) => setTriggerValue("clicked", id) : undefined;
-  const svg = drawMatrix(data.matrix, onClick);
+  const svg = drawMatrix(data.matrix, getComputedStyle(parentElement).fontFamily, onClick);
   svg.style.cssText = "display: block; width: 100%; max-width: 460px";
   parentElement.querySelector(".cpa-matrix")?.remove();
   parentElement.append(svg);

@@ -26,7 +26,7 @@ _SUBMITTED = ".submitted"  # Changes whenever a job may have got another ticket.
 _reading = threading.Lock()
 
 
-class Turn(IntEnum):
+class Priority(IntEnum):
     """Who is served first."""
 
     SINGLE = 0  # A few runs, for which someone is waiting.
@@ -36,7 +36,7 @@ class Turn(IntEnum):
 
 @dataclass(frozen=True)
 class Ticket:
-    background: int  # A `Turn`.
+    background: int  # Its `Priority`, under the name that stored tickets have.
     issued: int
     id: str
     lane: str
@@ -50,7 +50,7 @@ def submit(
     device: str = "auto",
     lane: str = LOCAL,
     workers: int = 1,
-    background: Turn = Turn.SINGLE,
+    priority: Priority = Priority.SINGLE,
     asker: str = "anyone",
 ) -> list[StoredJob]:
     """Queues the jobs, after the runs that they need. A finished job is left alone, and no job runs twice.
@@ -65,7 +65,7 @@ def submit(
         submitted.append(entry)
         remove(entry.path / STOP)
         if not entry.status().finished:
-            ticket = Ticket(background, now + place, job.id, lane, device, workers)
+            ticket = Ticket(priority, now + place, job.id, lane, device, workers)
             (entry.path / f"{asker}{WANTED}").touch()
             write_json(entry.path / ASKED, asdict(ticket))
             write_json(folder("queue") / job.id, asdict(ticket))

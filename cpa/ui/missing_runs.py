@@ -13,7 +13,7 @@ from cpa.experiments.cost import estimate
 from cpa.experiments.study import Study, StudyPlan, plan_study
 from cpa.predictors.registry import is_available
 from cpa.runs.jobs import CorpusRef, Inference, Training
-from cpa.runs.queue import Turn
+from cpa.runs.queue import Priority
 from cpa.runs.spec import RunSpec
 from cpa.runs.worker import pool
 from cpa.ui import address
@@ -58,7 +58,7 @@ def offer_study(what: str, study: Study, *, probes: bool = True) -> None:
         cost = estimate(left, session.corpus, pool.default_workers(left, "cpu"))
         notice(f"{what}. To do: {cost}. First: {left[0].title}.")
         if st.button("Start them", key=f"start-{study.name}", type="primary"):
-            pool.start(left, background=Turn.STUDY if len(left) > _FEW_JOBS else Turn.SINGLE)
+            pool.start(left, priority=Priority.STUDY if len(left) > _FEW_JOBS else Priority.SINGLE)
             st.rerun()
 
 

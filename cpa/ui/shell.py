@@ -17,7 +17,7 @@ from cpa.files.downloads import corpus_root
 from cpa.files.workspace import folder, home
 from cpa.predictors import registry
 from cpa.runs import queue
-from cpa.runs.queue import Turn
+from cpa.runs.queue import Priority
 from cpa.runs.store import State, StoredJob, statuses
 from cpa.runs.worker import pool
 from cpa.ui import address, browser
@@ -105,7 +105,7 @@ def _first_launch() -> bool:
     if os.environ.get("CPA_AUTOSTART") == "0" or session.jobs or mark.exists():
         return False
     (folder() / mark.name).touch()
-    pool.start(plan_study(session.study("starter"), session.corpus).jobs, background=Turn.UNASKED)
+    pool.start(plan_study(session.study("starter"), session.corpus).jobs, priority=Priority.UNASKED)
     return True
 
 

@@ -19,7 +19,7 @@ from cpa.predictors import registry
 from cpa.predictors.interface.sizes import SIZES
 from cpa.runs.importing.storing import import_predictions
 from cpa.runs.jobs import CorpusRef, Inference, Job, Training, training, with_feeders
-from cpa.runs.queue import Turn
+from cpa.runs.queue import Priority
 from cpa.runs.spec import MAX_FOLDS
 from cpa.runs.worker import pool
 from cpa.ui import address, run_fields
@@ -47,7 +47,7 @@ def _device_advice() -> None:
 def _start(label: str, jobs: Sequence[Job], *, ready: bool = True, **options: Any) -> None:
     if st.button(label, type="primary", icon=":material/play_arrow:", disabled=not ready):
         pool.start(jobs, **options)
-        address.write("run", jobs[0 if options.get("background") else -1].id)
+        address.write("run", jobs[0 if options.get("priority") else -1].id)
         st.rerun()
 
 
@@ -91,7 +91,7 @@ def study_form() -> None:
         workers = address.number(st.number_input, "Workers", "workers", 1, 256, usual, width=130, disabled=bool(ray))
         cost = estimate(plan.jobs, corpus, workers)
         where = {"device": device, "workers": workers, "ray": ray or None}
-        _start("Start the study", plan.jobs, ready=cost.seconds > 0, background=Turn.STUDY, **where)
+        _start("Start the study", plan.jobs, ready=cost.seconds > 0, priority=Priority.STUDY, **where)
     small(f"{study.description} On {corpus.name}: {cost}.")
 
 

@@ -95,7 +95,7 @@ def test_a_file_that_windows_holds_open_is_waited_for(monkeypatch, tmp_path, met
 
 
 def test_tickets_are_read_once_yet_never_stale(monkeypatch):
-    first, second = queue.submit([job_of(seed=1), job_of(seed=2)], background=True)
+    first, second = queue.submit([job_of(seed=1), job_of(seed=2)], priority=queue.Priority.STUDY)
     assert [ticket.id for ticket in queue.tickets()] == [first.id, second.id]
     with monkeypatch.context() as patch:
         patch.setattr(Path, "read_bytes", lambda path: pytest.fail(f"{path} was read again"))

@@ -17,9 +17,9 @@ from cpa.environments.matching.grades import Grade, grade_of, quoted_number
 from cpa.environments.matching.mentions import mentions
 from cpa.environments.matching.vocabulary import PAPERS, REVIEWERS
 
-_SENTENCE = re.compile(r"(?:(?! / )[^.?!\n]|\.(?=\d))+[.?!]*")
+_SENTENCE = re.compile(r"(?:[^.?!\n]|\.(?=\d))+[.?!]*")
 _CLAUSE_END = re.compile(
-    r"[,;&(]| -+ (?=\w+ \w+ \w+)|\b(?:and|or|but|while|since|because|though|so(?! (?:good|great)))\b", re.I
+    r"[,;&(]| -+ (?=\w+ \w+ \w+)|\b(?:and|or|but|while|since|because|though|so(?! (?:good|great)))\b", re.IGNORECASE
 )
 _QUESTION = re.compile(r"\?|^\W*(?:how|what|who|where|which|do you|can you|is|does)\b", re.IGNORECASE)
 _PERSON = re.compile(r"\b(?:s?hes?|him|her|his|they|them|their)\b", re.IGNORECASE)

@@ -75,7 +75,7 @@ def _parsed(text: str) -> _Line:
     except ValidationError as error:
         first = error.errors()[0]
         if first["type"] == "json_invalid":
-            raise ValueError("it is not one whole JSON object, so it may be cut off") from None
+            raise ValueError("it is not one whole JSON object and nothing else; it may be cut off") from None
         key = ".".join(map(str, first["loc"])) or "the line"
         raise ValueError(
             f"it has no {key}" if first["type"] == "missing" else f"{key}: {first['msg'].lower()}"

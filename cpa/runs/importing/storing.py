@@ -8,7 +8,7 @@ from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
 from cpa.core.hashing import digest
 from cpa.predictors.interface.declaration import ANY_MODALITY, Declaration
-from cpa.predictors.shipped import is_shipped
+from cpa.predictors.shipped import MODELS, control_names
 from cpa.runs.importing.checks import check_rows
 from cpa.runs.importing.files import frame_rows, read_rows
 from cpa.runs.jobs import CorpusRef, Training
@@ -22,7 +22,8 @@ def import_predictions(
     source: Path | pd.DataFrame, corpus: Corpus, task: str, name: str, seed: int | None = None, fold: str | None = None
 ) -> tuple[StoredJob, list[str]]:
     """The run, and warnings. Imports of one name with several seeds or folds form one condition."""
-    if not (name := " ".join(name.split())) or is_shipped(name):
+    name = " ".join(name.split())
+    if not name or name in (*MODELS, *control_names(corpus.environment.name)):
         raise CpaError(f"{name!r} cannot name an import. Give a name that no shipped predictor has.")
     asked, fold = task_in(corpus.environment, task), fold and FIELDS["fold"].parse(fold)
     rows, where = (frame_rows(source), "The table") if isinstance(source, pd.DataFrame) else (read_rows(source), source)

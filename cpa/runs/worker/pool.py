@@ -20,7 +20,7 @@ from cpa.devices.machine import check_device_name, cores, cpu_device
 from cpa.files.workspace import PYTHON, child_environment, folder
 from cpa.runs import queue
 from cpa.runs.jobs import Job
-from cpa.runs.queue import Turn
+from cpa.runs.queue import Priority
 from cpa.runs.store import StoredJob, is_held, spec_of
 
 _WORKER_BYTES = {"compact": 2.25 * 2**30, "paper": 6 * 2**30}  # What to keep free for one run.
@@ -105,7 +105,7 @@ def start(
     device: str = "auto",
     workers: int | None = None,
     ray: str | None = None,
-    background: Turn = Turn.SINGLE,
+    priority: Priority = Priority.SINGLE,
     asker: str = "anyone",
 ) -> list[StoredJob]:
     """Queues the jobs and sees that someone will do them."""
@@ -115,7 +115,7 @@ def start(
         check_cluster(ray)
     workers = workers or default_workers(jobs, device)
     lane = queue.RAY + ray if ray else queue.LOCAL
-    submitted = queue.submit(jobs, device=device, lane=lane, workers=workers, background=background, asker=asker)
+    submitted = queue.submit(jobs, device=device, lane=lane, workers=workers, priority=priority, asker=asker)
     ensure_workers()
     return submitted
 
@@ -129,7 +129,13 @@ def retry(entries: Sequence[StoredJob]) -> None:
         where = (ticket.device, ray, ticket.workers) if ticket else ("auto", None, None)
         groups.setdefault(where, []).append(entry.job())
     for (device, ray, workers), jobs in groups.items():
-        start(jobs, device=device, ray=ray, workers=workers, background=Turn.STUDY if len(entries) > 1 else Turn.SINGLE)
+        start(
+            jobs,
+            device=device,
+            ray=ray,
+            workers=workers,
+            priority=Priority.STUDY if len(entries) > 1 else Priority.SINGLE,
+        )
 
 
 def _still_active(entries: Sequence[StoredJob]) -> list[StoredJob]:
