@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -68,16 +69,17 @@ def predict(
     run: str,
     corpus: Source = "simulated",
     *,
-    game: str | None = None,
+    game: str | int | None = None,
     task: str | None = None,
     device: str = "auto",
     split: str = "test",
 ) -> pd.DataFrame:
     """A run's predictions and the truth, on a split or on one game. `run` may be a control's name, with `task`."""
     _expect(str, "text", run=run, device=device, split=split)
-    _expect(str | None, "one name, or None", game=game, task=task)
+    _expect(str | Integral | None, "one name, or None", game=game)  # pandas reads an id of digits as a number.
+    _expect(str | None, "one name, or None", task=task)
     opened = _opened(corpus)
-    predicted = predict_now(run, opened, game, task, device, split)
+    predicted = predict_now(run, opened, None if game is None else str(game), task, device, split)
     for warning in predicted.warnings:
         warnings.warn(warning, stacklevel=2)
     return with_end_names(predicted.table, opened.environment)

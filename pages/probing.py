@@ -13,7 +13,7 @@ from cpa.ui.text import notice
 results = current().results
 st.title("Probing")
 st.write(
-    "A logistic regression reads the partner's answer off a model's hidden state at the question's second. "
+    "A logistic regression reads the partner's answer off a model's hidden state when the question is asked. "
     "If the ToM model's state does no better than a CPA model's, or an untrained one's, "
     "it holds nothing special about minds."
 )

@@ -34,8 +34,7 @@ def show(
             "second" if environment.has_clock else "message": said.second,
             "speaker": said.speaker,
             "move": said.move and said.move.name,
-            "text": said.text,
-            "names": ", ".join(said.names),
+            "text": environment.move_text(said.move) if said.move and not said.text else said.text,
         }
         for said in shown.messages
     ]

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence, Set
+from itertools import islice
 
 from cpa.core.events import Move, Question, Utterance
 from cpa.core.tasks import Edge, Task
-from cpa.core.view import View, candidates
+from cpa.core.view import View
 
 
 class Prompts:
@@ -28,9 +29,16 @@ class Prompts:
         return "\n".join(f"{source} -> {target}" for source, target in sorted(edges))
 
     def read_edges(self, reply: str, view: View, task: Task) -> set[Edge]:
-        """The candidates that a line, or a part of one, names with both ends and nothing else."""
-        named = [set(view.plan.read(Utterance(0, view.player, part)).names) for part in re.split(r"[\n;,]", reply)]
-        return {edge for edge in candidates(view, task) if set(edge) in named}
+        """Each line, or part of one, that names two nodes which an edge can join."""
+        edges: set[Edge] = set()
+        for part in re.split(r"[\n;,]", reply):
+            names = view.plan.read(Utterance(0, view.player, part)).names
+            if len(names) == 2:
+                possible = (
+                    (a, b) for a, b in (names, names[::-1]) if a in view.plan.sources and b in view.plan.targets
+                )
+                edges.update(islice(possible, 1))
+        return edges
 
     def partners_question(self, question: Question, task: Task) -> str:
         """As the partner is asked it, without the question mark."""

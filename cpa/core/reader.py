@@ -12,6 +12,7 @@ from cpa.core.environment import Environment
 from cpa.core.game import Game
 
 Progress = Callable[[str, int, int], None]  # The file in hand, and the bytes done and in all.
+LICENCE_FILE = "LICENSE.md"  # Beside a corpus. It goes into a bundle with the games.
 # How the report of a download begins a line that must not be overlooked.
 DIFFERS, DISTRUST = "Differs from the published corpus", "Do not rely on those games' chat."
 

@@ -11,7 +11,7 @@ from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, FormatError, readable, suggest
 from cpa.core.game import Game
 from cpa.core.hashing import digest
-from cpa.core.reader import Reader
+from cpa.core.reader import LICENCE_FILE, Reader
 from cpa.core.splits import balanced_split
 from cpa.environments.registry import downloads, readers
 from cpa.environments.simulated import SIMULATED, is_simulated, simulated_corpus
@@ -56,7 +56,7 @@ def corpus_files(corpus: Corpus) -> dict[str, Path]:
         return {}
     path = _place(split_subset(corpus.source)[0])
     if path.is_file() and is_archive(path):
-        return {path.name: path}
+        return {file.name: file for file in (path, path.with_name(LICENCE_FILE)) if file.is_file()}
     reader, _ = _reader_of(path)
     return reader.copy(path, corpus.name.replace(":", "-"))
 

@@ -1,7 +1,7 @@
 """Any two predictors, paired on the test games that both have."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -143,6 +143,3 @@ class Pair:
         return table[table["difference"].abs() > TOLERANCE].sort_values(
             "difference", key=abs, ascending=False, kind="stable"
         )
-
-
-pair_of = lru_cache(maxsize=32)(Pair)

@@ -13,6 +13,7 @@ from typing import Any
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, FormatError
+from cpa.core.reader import LICENCE_FILE
 from cpa.environments.sources import corpus_files, is_present, split_subset
 from cpa.files import limits, places
 from cpa.files.workspace import file_digest, folder, home, replacing
@@ -138,7 +139,7 @@ def unpack(path: Path) -> dict[str, Any]:
             entry.path.rename(folder(entry.path.parent.name) / entry.id)
         if (scratch / _GAMES).is_dir() and not (kept := home() / "corpora" / corpus.digest).exists():
             (scratch / _GAMES).rename(folder("corpora") / kept.name)
-            place = str(next(kept.iterdir()))
+            place = str(next(file for file in kept.iterdir() if file.name != LICENCE_FILE))
             places.remember(corpus.digest, f"{place}:{subset}" if subset else place)
     runs = [entry.path.parent.name == "runs" for entry in new]
     found = is_present(corpus.place)

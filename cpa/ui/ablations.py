@@ -207,7 +207,7 @@ def sensitivity_tab(setup: Setup) -> None:
     session = current()
     st.write(
         "A null result means little unless the method could have found an effect. As the simulator's **reveal** dial "
-        "rises, parts of the plan are shown and not said, and the pop-ups ask about them, "
+        "rises, parts of the plan are shown and not said, and the questions ask about them, "
         "so the answers hold what the chat does not."
     )
     if not is_simulated(session.corpus.source):

@@ -178,6 +178,14 @@ def test_an_imported_cell_the_wrong_way_round_is_named(matching):
         api.import_predictions(pd.DataFrame([row]), matching, task="omk", name="mine")
 
 
+def test_an_import_for_the_other_task_is_warned_of_and_an_id_may_be_a_number(matching):
+    game = api.load_corpus(matching).part(TEST)[0].id
+    edges = api.predict("own-table", matching, task="omk", game=int(game)).astype({"game": float})
+    with pytest.warns(UserWarning) as warnings:
+        api.import_predictions(edges, matching, task="pmk", name="mine")
+    assert any("None of its edges is a candidate of PMK" in str(warning.message) for warning in warnings)
+
+
 class Diagonal(api.Predictor):
     environments = ("matching",)
     tasks = ("omk",)
@@ -220,7 +228,10 @@ def test_a_prompt_holds_my_cells_alone_and_its_reply_is_read():
     view = game_with(MINE, {(NOAH, "SWAG"): 77}, *chat("2 Noah for SWAG")).view(1)
     text = prompts.prompt(prompts.TEMPLATE, MATCHING, view, Task.OMK)
     assert "Ava Li: BLEU 90, GLUE 40" in text and "Partner: Noah for SWAG" in text and "77" not in text
-    assert prompts.read_edges("Sure:\n- noah -> swag\n- Ava Li -> BLEU", view, Task.OMK, MATCHING) == {(NOAH, "SWAG")}
+    assert prompts.read_edges("Sure:\n- noah -> swag\n- BLEU: Ava Li", view, Task.OMK, MATCHING) == {
+        (NOAH, "SWAG"),
+        (AVA, "BLEU"),
+    }
     assert prompts.read_answer("No.", view, Task.KNOWLEDGE, MATCHING) == "NO"
 
 

@@ -11,6 +11,13 @@ from rapidfuzz.distance import OSA
 from cpa.core.events import Mention, Message
 from cpa.environments.crafting.vocabulary import MATERIALS, spoken
 
+
+class MaterialMention(Mention):
+    @property
+    def material(self) -> str:
+        return self.name
+
+
 _NAMES = {spoken(material).split()[0]: material for material in MATERIALS} | {
     "grey": "GRAY_WOOL",
     "cobble": "COBBLESTONE",
@@ -122,7 +129,7 @@ def mentions(text: str, materials: tuple[str, ...]) -> tuple[Mention, ...]:
             last, word = first + 1, word + second
         if material := _material(word, joined(last + 1), materials):
             last += bool(_kind(joined(last + 1), _NOUNS))
-            found.append(Mention(material, words[first].start(), words[last].end()))
+            found.append(MaterialMention(material, words[first].start(), words[last].end()))
         first = last + 1
     return tuple(found)
 

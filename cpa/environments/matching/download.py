@@ -8,7 +8,7 @@ from typing import Any
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
-from cpa.core.reader import DIFFERS, Download, Progress
+from cpa.core.reader import DIFFERS, LICENCE_FILE, Download, Progress
 from cpa.environments.matching.environment import DESIGN_GAMES
 from cpa.files.archive import unpack
 from cpa.files.downloads import downloaded
@@ -16,7 +16,7 @@ from cpa.files.transfer import Remote, fetch
 from cpa.files.workspace import file_digest, remove
 
 DIALOP = "dialop"
-GAMES_FILE, LICENCE_FILE = "optimization.jsonl", "LICENSE.md"
+GAMES_FILE = "optimization.jsonl"
 URL = "https://raw.githubusercontent.com/jlin816/dialop/04a095add0bd66e21405e9430929cc76d1173eea"
 ARCHIVE_BYTES = 591_166
 ARCHIVE_SHA256 = "043dc52d4629f95659bf9010c4fac01c6f1bdbecbc9daf7e0775047f04269452"

@@ -18,7 +18,7 @@ from cpa.environments.matching.features import MatchingFeatures
 from cpa.environments.matching.game import MatchingGame
 from cpa.environments.matching.prompts import MatchingPrompts
 from cpa.environments.matching.rules import RULES
-from cpa.environments.matching.vocabulary import ANSWERS, CELLS, PAPERS, PROPOSE, REVIEWERS
+from cpa.environments.matching.vocabulary import ANSWERS, CELLS, LINE_BREAK, PAPERS, PROPOSE, REVIEWERS
 
 # The ids of the games that `listener` and the reader of the chat were designed on.
 DESIGN_GAMES = frozenset(Path(__file__).with_name("design_games.txt").read_text(encoding="utf-8").split())
@@ -32,7 +32,7 @@ def _named_cells(game: MatchingGame) -> frozenset[Edge]:
 
 
 def _words(game: MatchingGame) -> int:
-    return sum(len(said.text.replace(" / ", " ").split()) for said in game.utterances)
+    return sum(len(said.text.replace(LINE_BREAK, " ").split()) for said in game.utterances)
 
 
 def _proposals(game: MatchingGame) -> int:

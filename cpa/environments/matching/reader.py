@@ -6,9 +6,9 @@ from types import MappingProxyType
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, FormatError, readable
-from cpa.core.reader import Reader
+from cpa.core.reader import LICENCE_FILE, Reader
 from cpa.core.splits import balanced_split
-from cpa.environments.matching.download import DIALOP, DOWNLOAD, GAMES_FILE, GAMES_SHA256, LICENCE_FILE
+from cpa.environments.matching.download import DIALOP, DOWNLOAD, GAMES_FILE, GAMES_SHA256
 from cpa.environments.matching.environment import DESIGN_GAMES, MATCHING
 from cpa.environments.matching.game import MatchingGame
 from cpa.environments.matching.lines import read_game

@@ -9,7 +9,7 @@ from cpa.core.view import View, candidates
 from cpa.environments.matching.assignment import best_assignment, proposed
 from cpa.environments.matching.mentions import mentions
 from cpa.environments.matching.table import Table
-from cpa.environments.matching.vocabulary import CELLS, PROPOSE, REVIEWERS, UNSEEN_VALUE, YES
+from cpa.environments.matching.vocabulary import CELLS, LINE_BREAK, PROPOSE, REVIEWERS, UNSEEN_VALUE, YES
 
 _NAMED_VALUE = 85
 
@@ -17,7 +17,7 @@ _NAMED_VALUE = 85
 def cells_named(text: str) -> list[Edge]:
     """Within each line, a reviewer and a paper that are named one after the other. No name serves twice."""
     cells = []
-    for line in text.split(" / "):
+    for line in text.split(LINE_BREAK):
         is_taken = False
         for first, second in pairwise(mention.name for mention in mentions(line)):
             is_taken = not is_taken and (first in REVIEWERS) != (second in REVIEWERS)

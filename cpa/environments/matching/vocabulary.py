@@ -10,6 +10,7 @@ PAPERS = ("BLEU", "Electra", "GloVe", "GLUE", "LLaMA", "RoBERTa", "QuAC", "SWAG"
 SIDE = len(REVIEWERS)
 CELLS = tuple(product(REVIEWERS, PAPERS))  # Row by row.
 UNSEEN_VALUE = 50  # What a cell is worth if neither player sees it.
+LINE_BREAK = " / "  # Between the lines of one message.
 LEAST_SCALE, MOST_SCALE = 1, 10
 
 NO, YES = ANSWERS = ("NO", "YES")

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -61,7 +61,9 @@ def _one_of(text: str, names: Collection[str], what: str) -> str:
 
 
 def _view(cells: dict[str, str], games: dict[str, Game], corpus: Corpus) -> View:
-    if (game := games.get(cells["game"]) or games.get(cells["game"].lower())) is None:
+    # A spreadsheet or pandas reads an id of digits as a number, and may write it back as 123.0.
+    spellings = cells["game"], cells["game"].lower(), re.sub(r"[.,]0+$", "", cells["game"])
+    if (game := next(filter(None, map(games.get, spellings)), None)) is None:
         hint = suggest(cells["game"], corpus.splits) or "Check the corpus."
         raise CpaError(f"there is no game {cells['game']!r} in {corpus.name}. {hint}")
     if not (player := re.fullmatch(r"(?:player[ _]?)?0*([12])(?:[.,]0+)?", cells["player"].lower())):
@@ -172,6 +174,11 @@ def check_rows(rows: Sequence[Row], task: Task, corpus: Corpus, fold: str | None
     return _table(found, task, corpus, fold)
 
 
+def _has_a_candidate(found: Mapping[Key, Collection[Any]], task: Task, corpus: Corpus) -> bool:
+    views = ((corpus.game(game).view(player), edges) for (game, player), edges in found.items())
+    return any(not set(candidates(view, task)).isdisjoint(edges) for view, edges in views)
+
+
 def _table(found: dict[Key, dict[Any, tuple[str, Any]]], task: Task, corpus: Corpus, fold: str | None) -> Checked:
     """It covers the test games, each other split that it mostly has, and any further game that it names."""
     named, parts = {game for game, _ in found}, {split: {g.id for g in corpus.part(split, fold)} for split in SPLITS}
@@ -196,5 +203,7 @@ def _table(found: dict[Key, dict[Any, tuple[str, Any]]], task: Task, corpus: Cor
         if absent
         else []
     )
+    if not task.is_tom and not _has_a_candidate(found, task, corpus):
+        warnings.append(f"None of its edges is a candidate of {task.label}. Check that they are for this task.")
     warnings += [f"{counted(unanswered, 'question')} without an answer count as wrong."] if unanswered else []
     return Checked(predictions_table(task, views_of(games), tables), games, warnings)

@@ -89,9 +89,14 @@ def test_a_subset_is_the_same_corpus_as_a_file_of_its_games(tmp_path):
         api.load_corpus(f"{whole}:frsh")
 
 
-def test_a_bundle_of_a_subset_opens_on_another_machine_with_the_licence(matching, tmp_path, monkeypatch):
+@pytest.mark.parametrize("zipped", [False, True])
+def test_a_bundle_of_a_subset_opens_on_another_machine_with_the_licence(matching, tmp_path, monkeypatch, zipped):
     design = invented_line(20) | {"start_time": (int(min(DESIGN_GAMES)) + 0.5) / 1000}
     write_lines(matching, [*map(invented_line, range(1, 8)), design])
+    if zipped:
+        with zipfile.ZipFile(matching.with_name("data.zip"), "w") as archive:
+            archive.write(matching, "data/optimization.jsonl")
+        matching = matching.with_name("data.zip")
     (matching.parent / "LICENSE.md").write_text("the licence")
     run = api.train(f"{matching}:fresh", task="omk", model="last-proposal")
     api.pack(tmp_path / "runs.zip", f"{matching}:fresh", with_games=True)
