@@ -41,13 +41,14 @@ def test_the_reference_runs_from_top_to_bottom(cpa):
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/results.md", "docs/performance.md", "docs/models.md"])
-def test_the_long_commands_are_accepted(cpa, page, tmp_path):
+def test_the_long_commands_are_accepted(cpa, page, tmp_path, matching):
     """Studies are planned but not run; the rest have their flags parsed."""
     for example in blocks(page, "toml"):
         (tmp_path / "folds.toml").write_text(example)
     assert commands(page)
+    stand_ins = {"human-chat": "simulated:games=10", "dialop:design": str(matching)}
     for words in commands(page):
-        words = ["simulated:games=10" if word == "human-chat" else word for word in words]
+        words = [stand_ins.get(word, word) for word in words]
         outcome = cpa(*words, "--dry-run" if words[0] == "study" else "--help")
         assert outcome.code == 0, (words, outcome.err)
 
