@@ -57,7 +57,7 @@ def test_what_predict_prints_can_be_imported(cpa, tmp_path, task, control):
         (lambda t: t.assign(game=t["game"].mask(t.index == 3, "sim999")), "line 5: there is no game 'sim999'"),
         (
             lambda t: t.assign(product=t["product"].mask(t.index == 0, "WOOD")),
-            "line 2: 'WOOD' is not a possible ingredient in",
+            "line 2: 'WOOD' is not a possible product in",
         ),
         (lambda t: t.rename(columns={"product": "ingredient", "ingredient": "product"}), "is reversed"),
         (lambda t: pd.concat([t.head(2), t]), "line 4: it is a duplicate of line 2"),
