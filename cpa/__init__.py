@@ -1,7 +1,7 @@
 """Theory of Mind and collaborative plan acquisition in MindCraft.
 
 The names in `__all__` are the public API; docs/reference.md and docs/models.md describe them. All submodules are
-internal.
+internal, but for the names that `cpa.predictors` exports.
 """
 
 from importlib import import_module
@@ -63,4 +63,6 @@ def __getattr__(name: str) -> Any:
     # On first use, so that commands and workers do not wait for what they will not need.
     if name in __all__:
         return getattr(import_module(f"cpa.{_MODULES.get(name, 'api')}"), name)
+    if name == "predictors":
+        return import_module("cpa.predictors")
     raise AttributeError(f"module 'cpa' has no attribute {name!r}")

@@ -5,9 +5,9 @@ import streamlit as st
 from cpa.core.tasks import CPA_TASKS
 from cpa.evaluation.sources import Source
 from cpa.experiments.correlation import panels
+from cpa.predictors.interface.spec import NO_TOM
 from cpa.report import exhibits
 from cpa.report.scores import correlation_figure, point_id
-from cpa.runs.spec import NO_TOM
 from cpa.ui import address, browser, games, show
 from cpa.ui.ablations import choose_family
 from cpa.ui.missing_runs import choose_setup, offer_runs

@@ -12,7 +12,7 @@ from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.plan import Node, Plan
 from cpa.environments.sources import load_corpus
 from cpa.evaluation.controls import control_rows
-from cpa.predictors.interface.predictor import Example
+from cpa.predictors.interface.examples import Example, truth_of
 from cpa.runs import predicting
 from cpa.runs.jobs import Probing, training
 from cpa.runs.spec_parsing import make_spec
@@ -85,13 +85,11 @@ def build(corpus=SMALL, **fields):
 
 def predict(model, inputs):
     """As a run does it: the model sees only the modalities that it reads."""
-    return predicting.predict(model, [replace(item, view=predicting.visible(item.view, model.spec)) for item in inputs])
+    return predicting.predict(model, [replace(item, view=model.spec.visible(item.view)) for item in inputs])
 
 
 def examples(model, corpus, inputs):
-    return [
-        Example(item, predicting.truth_of(corpus.game(item.view.game), item.view.player, model.task)) for item in inputs
-    ]
+    return [Example(item, truth_of(corpus.game(item.view.game), item.view.player, model.task)) for item in inputs]
 
 
 def encoded_examples(model, corpus, inputs):

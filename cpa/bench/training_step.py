@@ -13,8 +13,8 @@ from cpa.core.splits import TRAINING
 from cpa.core.tasks import Task
 from cpa.devices.cards import choose_device
 from cpa.environments.crafting.simulator import simulate
-from cpa.predictors.graph.model import GraphModel
-from cpa.predictors.interface.predictor import Example, Inputs
+from cpa.predictors.graph.model import Graph
+from cpa.predictors.interface.examples import Example, Inputs
 from cpa.predictors.neural.loop import Encoded, Stepper, chunks
 from cpa.predictors.neural.loop import encoded as encode_all
 from cpa.predictors.neural.text import text_encoder
@@ -26,7 +26,7 @@ _BATCH = 16
 _STAND_IN = "random vectors"  # Both sides read cached vectors of bert-large's width, so their values do not matter.
 
 
-def max_error(model: GraphModel, batch: Sequence[Encoded]) -> float:
+def max_error(model: Graph, batch: Sequence[Encoded]) -> float:
     """The largest gap in any output or gradient, without dropout, between the batched shortcut and the plain
     implementation taking one view at a time."""
     model.eval()
@@ -49,9 +49,7 @@ def max_error(model: GraphModel, batch: Sequence[Encoded]) -> float:
     return float((found[0] - found[1]).abs().max())
 
 
-def _prepared(
-    corpus: Corpus, modalities: str, device: str, options: Mapping[str, str]
-) -> tuple[GraphModel, list[Encoded]]:
+def _prepared(corpus: Corpus, modalities: str, device: str, options: Mapping[str, str]) -> tuple[Graph, list[Encoded]]:
     """At paper size and on one thread, with 32 views that span the corpus's game lengths."""
     torch.set_num_threads(1)
     games = sorted(corpus.part(TRAINING), key=lambda game: game.duration)
@@ -61,7 +59,7 @@ def _prepared(
     text_encoder(_STAND_IN).preload({text: torch.randn(1024, generator=generator).tanh() for text in sorted(texts)})
     spec = make_spec({"task": Task.OMK, "size": "paper", "modalities": modalities, "text_encoder": _STAND_IN}, corpus)
     model = untrained(replace(spec, options=tuple(options.items())), str(choose_device(device)))
-    assert isinstance(model, GraphModel)
+    assert isinstance(model, Graph)
     examples = [Example(Inputs(v), truth_of(corpus.game(v.game), v.player, Task.OMK)) for v in views]
     return model, encode_all(model, examples)
 

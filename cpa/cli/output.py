@@ -12,8 +12,9 @@ from rich.progress import BarColumn, Progress, ProgressColumn, TextColumn, TimeE
 
 from cpa.core.corpus import Corpus
 from cpa.environments.sources import load_corpus
+from cpa.predictors.interface.spec import flag
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS
-from cpa.runs.spec import FIELDS, flag
+from cpa.runs.spec import FIELDS
 
 CorpusOption = Annotated[
     str, typer.Option("--corpus", help="simulated, a downloaded corpus's name, or a file, folder or archive of games.")

@@ -29,8 +29,9 @@ from cpa.core.errors import counted
 from cpa.core.players import PLAYERS
 from cpa.devices import available
 from cpa.files.workspace import PYTHON, dashboard_folder, home
+from cpa.predictors.interface.spec import NO_TOM
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS
-from cpa.runs.spec import FIELDS, NO_TOM
+from cpa.runs.spec import FIELDS
 from cpa.runs.spec_parsing import make_spec, parse_settings
 
 

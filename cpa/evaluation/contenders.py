@@ -8,7 +8,8 @@ from cpa.core.hashing import digest
 from cpa.core.tasks import Task
 from cpa.evaluation.conditions import Condition, Run, condition_of, unswept
 from cpa.evaluation.results import Results, Setup, control_conditions
-from cpa.runs.spec import FIELDS, NO_TOM, flag
+from cpa.predictors.interface.spec import NO_TOM, flag
+from cpa.runs.spec import FIELDS
 from cpa.runs.spec_parsing import task_in
 
 _FOLDS = 5
@@ -90,7 +91,7 @@ def _oddness(contender: Contender) -> int:
         + len(spec.variants)
         + spec.vintage.differences
         + bool(spec.trained_on)
-        + (spec.modalities != spec.predictor.modalities)
+        + (spec.modalities != spec.predictor.usual_modalities(contender.condition.corpus.environment))
     )
 
 

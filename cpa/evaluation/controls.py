@@ -12,7 +12,8 @@ from cpa.core.game import Game, views_of
 from cpa.core.splits import ALL, TRAINING, VALIDATION
 from cpa.core.tasks import Task
 from cpa.core.view import View
-from cpa.predictors.interface.predictor import Inputs, Predictor
+from cpa.predictors.interface.examples import Inputs
+from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import Rows, predictions_table
 from cpa.predictors.shipped import control_names, shipped
 from cpa.runs import predicting
@@ -52,7 +53,7 @@ def _fitted(name: str, task: Task, corpus: Corpus, fold: str | None) -> Predicto
 
 def control_rows(name: str, task: Task, corpus: Corpus, views: list[View], fold: str | None = None) -> list[Rows]:
     spec = control_spec(name, task, corpus.environment)
-    visible = [predicting.visible(view, spec) for view in views]
+    visible = [spec.visible(view) for view in views]
     inputs = labelled_inputs(spec, corpus, visible) if spec.is_oracle else list(map(Inputs, visible))
     return predicting.predict(_fitted(name, task, corpus, fold), inputs)
 
@@ -61,8 +62,8 @@ def control_rows(name: str, task: Task, corpus: Corpus, views: list[View], fold:
 def control_plans(name: str, corpus: Corpus) -> pd.DataFrame:
     """The whole plans that it chooses, if it does."""
     spec = control_spec(name, Task.OMK, corpus.environment)
-    views = [predicting.visible(view, spec) for view in views_of(corpus.games)]
-    return predicting.choose_plans(_fitted(name, Task.OMK, corpus, None), views)
+    views = [spec.visible(view) for view in views_of(corpus.games)]
+    return predicting.choose_plans(_fitted(name, Task.OMK, corpus, None), list(map(Inputs, views)))
 
 
 def _games(corpus: Corpus, split: str, fold: str | None) -> list[Game]:

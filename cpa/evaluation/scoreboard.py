@@ -12,8 +12,8 @@ from cpa.evaluation.conditions import Condition
 from cpa.evaluation.plan_quality import plan_quality_by_game
 from cpa.evaluation.results import Results, Setup, control_conditions
 from cpa.evaluation.verdict import Comparison, compare
+from cpa.predictors.interface.spec import NO_TOM
 from cpa.runs.scoring import human_score, nothing_to_find
-from cpa.runs.spec import NO_TOM
 
 HUMAN = "human"
 

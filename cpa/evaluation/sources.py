@@ -22,10 +22,11 @@ from cpa.evaluation.controls import (
 )
 from cpa.evaluation.results import Results
 from cpa.predictors import registry
+from cpa.predictors.interface.spec import NO_TOM
 from cpa.predictors.predictions import rows_by_view
 from cpa.runs.jobs import Inference
 from cpa.runs.scoring import f1
-from cpa.runs.spec import NO_TOM, RunSpec
+from cpa.runs.spec import RunSpec
 from cpa.runs.store import SCORES, StoredJob
 
 LEARNT_NOTHING = "It learnt nothing: on validation the kept epoch is no better than the trivial control."

@@ -15,9 +15,10 @@ from cpa.evaluation.statistics import paired
 from cpa.evaluation.verdict import MARGIN, Comparison, compare
 from cpa.predictors import registry
 from cpa.predictors.interface.declaration import Declaration
+from cpa.predictors.interface.spec import NO_TOM
 from cpa.predictors.shipped import MODELS
 from cpa.runs.legacy.vintage import CURRENT, Vintage
-from cpa.runs.spec import NO_TOM, RunSpec, tom_subsets
+from cpa.runs.spec import RunSpec, tom_subsets
 
 OVERALL = "overall"
 MEASURES = ("omk", "pmk", OVERALL)

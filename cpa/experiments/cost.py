@@ -48,11 +48,18 @@ def rough_time(seconds: float) -> str:
 
 
 def _seconds(spec: RunSpec) -> float:
-    own, paper = spec.predictor.footprint, spec.size == "paper"
-    epoch = own.epoch_seconds[spec.task.is_tom] * (own.paper_slower if paper else 1)
-    if own.by_second:
-        epoch += spec.reads("V") * _VIDEO_SECONDS[spec.size] + 0.08 * len(spec.feeders)
-    return 0.5 + epoch * min(own.epochs[spec.task.is_tom] * (3 if paper else 1), spec.epochs or 1)
+    footprint = spec.predictor.footprint
+    place = 1 if spec.task.is_tom else 0  # In the footprint's pairs.
+    epoch_seconds = footprint.epoch_seconds_in.get(spec.environment, footprint.epoch_seconds)[place]
+    epochs = footprint.epochs[place]
+    if spec.size == "paper":
+        epoch_seconds *= footprint.paper_slower
+        epochs *= 3
+    if footprint.by_second:
+        epoch_seconds += 0.08 * len(spec.feeders)
+        if spec.reads("V"):
+            epoch_seconds += _VIDEO_SECONDS[spec.size]
+    return 0.5 + epoch_seconds * min(epochs, spec.epochs or 1)
 
 
 def estimate(jobs: Iterable[Job], corpus: Corpus, workers: int = 1) -> Cost:
@@ -79,4 +86,4 @@ def _calls(spec: RunSpec, corpus: Corpus) -> tuple[int, int]:
     predictor = predicting.build(spec)
     training, *asked = (predicting.examples(spec, corpus, split) for split in (TRAINING, VALIDATION, TEST))
     predicting.fit(predictor, training, [])
-    return predictor._forecast([example.inputs for part in asked for example in part])
+    return predictor.forecast([example.inputs for part in asked for example in part])

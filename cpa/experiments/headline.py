@@ -7,9 +7,11 @@ from cpa.evaluation.scoreboard import standings
 from cpa.evaluation.verdict import Comparison, Verdict, signed
 from cpa.experiments.ablation import OVERALL, ablation, families
 from cpa.experiments.mechanisms import effects
+from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.shipped import FEATURED
 
 _NO_CHAT = "a rule that reads no chat"
+_ROLES = {FEATURED: "ours", "graph": "the paper's model"}
 _SAYS = {
     Verdict.HELPS: "helps",
     Verdict.HURTS: "hurts",
@@ -19,11 +21,15 @@ _SAYS = {
 }
 
 
+def _model_role(predictor: Declaration) -> str:
+    return _ROLES.get(predictor.name, "") if predictor.kind == "model" else ""
+
+
 def _role(condition: Condition) -> str:
     spec = condition.spec
     if spec.predictor.kind == "control":
         return "" if spec.predictor.reads else _NO_CHAT
-    return "" if spec.variants or spec.trained_on else spec.predictor.role
+    return "" if spec.variants or spec.trained_on else _model_role(spec.predictor)
 
 
 def _by_role(results: Results, setup: Setup) -> dict[str, tuple[Condition, Condition]]:
@@ -76,15 +82,17 @@ def tom_sentence(results: Results) -> str:
     for setup in reversed(results.setups):
         for effect in (own for own in effects(results, setup) if own.measure == OVERALL):
             parts["mechanism"] = _effect(
-                effect.mechanism.name, effect.mechanism.whole.predictor.role, effect.comparison
+                effect.mechanism.name, _model_role(effect.mechanism.whole.predictor), effect.comparison
             )
-        for family in (own for own in families(results, setup, "features") if own.predictor.role and not own.variants):
+        for family in (
+            own for own in families(results, setup, "features") if _model_role(own.predictor) and not own.variants
+        ):
             if comparison := ablation(results, family, OVERALL).comparisons.get(family.subsets[-1]):
-                parts["features"] = _effect("ToM input", family.predictor.role, comparison)
+                parts["features"] = _effect("ToM input", _model_role(family.predictor), comparison)
         for family in families(results, setup, "labels"):
             comparison = ablation(results, family, Task.PMK).comparisons.get(family.subsets[-1])
             if comparison and family.predictor.name == FEATURED and not family.variants:
-                whom = f"{family.predictor.role} on what the partner lacks"
+                whom = f"{_model_role(family.predictor)} on what the partner lacks"
                 parts["labels"] = _effect("being told the true ToM answers", whom, comparison)
     text = "; ".join(parts[kind] for kind in ("mechanism", "labels", "features") if kind in parts)
     return f"{text[:1].upper()}{text[1:]}." if text else ""

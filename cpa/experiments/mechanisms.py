@@ -40,7 +40,7 @@ def mechanisms(setup: Setup, environment: Environment) -> list[Mechanism]:
     setup, found = replace(setup, folds=setup.folds or FOLDS), []
     for declared in models_in(environment.name):
         for option in (option for option in declared.options if "ablates" in option.schema):
-            whole = Family(setup, declared, declared.modalities, environment=environment.name)
+            whole = Family(setup, declared, declared.usual_modalities(environment), environment=environment.name)
             found.append(Mechanism(option.schema["ablates"], whole, replace(whole, variants=((option.name, False),))))
     return found
 

@@ -10,7 +10,8 @@ from cpa.evaluation.conditions import Run
 from cpa.evaluation.results import Setup, load_results
 from cpa.evaluation.verdict import Comparison, compare
 from cpa.experiments.ablation import INPUT_NAMES, Family, ablation, families
-from cpa.runs.spec import NO_TOM, TOM_SUBSETS
+from cpa.predictors.interface.spec import NO_TOM
+from cpa.runs.spec import TOM_SUBSETS
 from cpa.runs.store import StoredJob
 
 

@@ -18,9 +18,10 @@ from cpa.files.workspace import user_path
 from cpa.predictors import registry
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.sizes import SIZES
+from cpa.predictors.interface.spec import NO_TOM, flag
 from cpa.runs.jobs import CorpusRef, Job, Probing, Training, why_untrainable, with_feeders
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS
-from cpa.runs.spec import FIELDS, MAX_FOLDS, NO_TOM, TOM_SUBSETS, RunSpec, flag
+from cpa.runs.spec import FIELDS, MAX_FOLDS, TOM_SUBSETS, RunSpec
 from cpa.runs.spec_parsing import Inapplicable, make_spec
 
 MAX_RUNS = 20_000

@@ -61,7 +61,7 @@ def explain(source: Source, view: View, edit: Edit) -> Explanation | None:
     """The belief behind the rows, for a predictor that has one."""
     if not source.run or not source.runs_in_page or source.why_not_live():
         return None
-    return load_predictor(source.run, "cpu")._explain(*edited_inputs(source.run, source.corpus, [view], [edit], "cpu"))
+    return load_predictor(source.run, "cpu").explain(*edited_inputs(source.run, source.corpus, [view], [edit], "cpu"))
 
 
 def over_time(

@@ -9,7 +9,9 @@ import numpy as np
 from cpa.core.environment import Rule
 from cpa.core.tasks import TOM_TASKS, Edge
 from cpa.core.view import View, candidates
-from cpa.predictors.interface.predictor import Example, Inputs, Prediction, Predictor
+from cpa.predictors.interface.declaration import Traits
+from cpa.predictors.interface.examples import Example, Inputs
+from cpa.predictors.interface.predictor import Prediction, Predictor
 
 ALL_CANDIDATES = Rule("all-candidates", "Accepts every candidate edge.", lambda view, task: set(candidates(view, task)))
 
@@ -31,9 +33,15 @@ class RulePredictor(Predictor):
 
 
 def rule_predictor(rule: Rule) -> type[Predictor]:
-    members = {"rule": rule, "__doc__": rule.description, "tasks": rule.tasks, "reads": rule.reads}
+    members: dict[str, object] = {
+        "__module__": __name__,
+        "rule": rule,
+        "__doc__": rule.description,
+        "tasks": rule.tasks,
+        "reads": rule.reads,
+    }
     if rule.labels:
-        members |= {"tom_inputs": ("labels",), "_traits": {"oracle": rule.labels}}
+        members |= {"tom_inputs": ("labels",), "traits": Traits(oracle=rule.labels)}
     return type(rule.name, (RulePredictor,), members)
 
 

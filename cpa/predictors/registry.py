@@ -12,7 +12,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from cpa.core.errors import CpaError, suggest
 from cpa.core.hashing import digest
@@ -20,7 +20,7 @@ from cpa.files.workspace import PYTHON, child_environment, folder, home, user_pa
 from cpa.predictors.interface import custom_code
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.declaring import declare
-from cpa.predictors.interface.predictor import Predictor
+from cpa.predictors.interface.predictor import Predictor, validated_options
 from cpa.predictors.shipped import MODELS, declaring_class, implementation, is_shipped, shipped
 
 ENTRY_POINTS = "cpa.models"
@@ -173,12 +173,7 @@ def check_options(declared: Declaration, environment: str, options: dict[str, An
     if declared.is_shipped or not _in_page.get():
         cls = declaring_class(declared.name, environment) if declared.is_shipped else load(declared, environment)
         with blaming(declared):
-            try:
-                cls.Options.model_validate(options, by_name=True)
-            except ValidationError as error:
-                first = error.errors()[0]
-                name, problem = "".join(map(str, first["loc"][:1])), first["msg"].removeprefix("Value error, ")
-                raise CpaError(f"{declared.name} refuses its option {name}: {problem.rstrip('.')}.") from None
+            validated_options(cls, declared.name, options)
 
 
 def why_unavailable(declared: Declaration) -> str:

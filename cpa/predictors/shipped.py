@@ -1,29 +1,24 @@
 """The predictors that come with the package, and each environment's controls."""
 
-from dataclasses import replace
 from functools import cache
 from importlib import import_module
 
 from cpa.environments.registry import environment_named, environments
-from cpa.predictors.interface.declaration import NETWORK_MODALITY, Declaration
+from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.declaring import declare
 from cpa.predictors.interface.predictor import Predictor
 
-# Pages list them in this order, and open on the first. A model may have a class for each environment.
+# Pages list them in this order, and open on the first.
 MODELS = {
-    "listener": ("listener.crafting:CraftingListener", "listener.matching:MatchingListener"),
-    "grounded": ("grounded:Grounded",),
-    "graph": ("graph:Graph",),
-    "baseline": ("baseline:Baseline",),
-    "prompted": ("prompted:Prompted",),
+    "listener": "listener:Listener",
+    "grounded": "grounded:GroundedDeclared",
+    "graph": "graph:GraphDeclared",
+    "baseline": "baseline:BaselineDeclared",
+    "prompted": "prompted:Prompted",
 }
 FEATURED = next(iter(MODELS))
 # A network lives in a subclass, so that pages can read its declaration without torch.
-_NETWORKS = {
-    "grounded": "grounded.model:GroundedModel",
-    "graph": "graph.model:GraphModel",
-    "baseline": "baseline.model:BaselineModel",
-}
+_NETWORKS = {"grounded": "grounded.model:Grounded", "graph": "graph.model:Graph", "baseline": "baseline.model:Baseline"}
 _TRIVIAL_RULE = "all-candidates"
 _TOM_CONTROLS = {"majority": "controls:Majority", "question-only": "controls:QuestionOnly"}
 
@@ -58,10 +53,9 @@ def _rule_class(name: str, environment: str) -> type[Predictor]:
 
 @cache
 def declaring_class(name: str, environment: str) -> type[Predictor]:
-    """If none suits the environment, one that does not: its declaration then says where it works."""
+    """A rule of another environment is found too: its declaration then says where it works."""
     if name in MODELS:
-        suited = (cls for cls in map(_imported, MODELS[name]) if environment in cls.environments)
-        return next(suited, None) or _imported(MODELS[name][0])
+        return _imported(MODELS[name])
     if name in _TOM_CONTROLS:
         return _imported(_TOM_CONTROLS[name])
     return _rule_class(name, next(other for other in (environment, *environments()) if name in control_names(other)))
@@ -75,10 +69,7 @@ def implementation(name: str, environment: str) -> type[Predictor]:
 def shipped(name: str, environment: str) -> Declaration:
     cls = declaring_class(name, environment)
     if name in MODELS:
-        declared = declare(cls, name, kind="model")
-        if declared.modalities == NETWORK_MODALITY:
-            return replace(declared, modalities=environment_named(environment).network_modality)
-        return declared
+        return declare(cls, name)
     homes = tuple(other for other in environments() if name in control_names(other))
     return declare(cls, name, kind="control", environments=homes)
 

@@ -15,10 +15,13 @@ F1_FITTED: dict[str, Any] = {"autorangeoptions": {"clipmin": 0, "clipmax": 100}}
 # In pixels, of 0.75 points: a column and the text of a two-column A4 page with 2.5 cm margins, and type of 7.5 points.
 COLUMN_PIXELS, PAGE_PIXELS, TYPE_PIXELS = 294, 602, 10
 PLAYER_COLOURS = {1: SKY, 2: ORANGE}
+_MODEL_COLOURS = {"listener": RED, "grounded": GREEN, "graph": BLUE, "baseline": ORANGE}
 
 
 def model_colour(predictor: Declaration) -> str:
-    return predictor.colour or {"control": GREY, "imported": SKY}.get(predictor.kind, PINK)
+    if predictor.kind == "model":
+        return _MODEL_COLOURS.get(predictor.name, PINK)
+    return {"control": GREY, "imported": SKY}.get(predictor.kind, PINK)
 
 
 def literal(text: str) -> str:

@@ -14,8 +14,9 @@ from cpa.core.tasks import Task
 from cpa.environments.registry import environment_named
 from cpa.environments.sources import is_present, load_corpus
 from cpa.files import places
+from cpa.predictors.interface.spec import NO_TOM
 from cpa.runs.legacy.corpora import CorpusHashes
-from cpa.runs.spec import NO_TOM, RunSpec
+from cpa.runs.spec import RunSpec
 
 _ID_SCHEME = 1  # The first item of every id's hash. A model's own version is part of its spec.
 

@@ -10,7 +10,7 @@ from cpa.core.game import target_answers
 from cpa.core.players import PLAYERS
 from cpa.core.tasks import Task
 from cpa.core.view import View
-from cpa.predictors.interface.predictor import Inputs
+from cpa.predictors.interface.examples import Inputs
 from cpa.runs.spec import RunSpec
 
 Answers = dict[tuple[str, int], list[str]]  # By game and player.

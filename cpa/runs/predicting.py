@@ -1,51 +1,30 @@
 """Hands views to a predictor and takes its rows. All predictors are called through here."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import pandas as pd
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
-from cpa.core.game import Game, target_answers, target_edges
 from cpa.core.players import PLAYERS
 from cpa.core.tasks import Task
-from cpa.core.view import View
 from cpa.predictors import registry
-from cpa.predictors.interface.declaration import MODALITIES
-from cpa.predictors.interface.predictor import Example, Inputs, Predictor, Truth
+from cpa.predictors.interface.examples import Example, Inputs, truth_of
+from cpa.predictors.interface.predictor import Predictor, predictions_of, with_tom_input_of
 from cpa.predictors.predictions import Rows, as_rows, edge_rows
-from cpa.runs.legacy.vintage import Vintage
 from cpa.runs.spec import RunSpec
-
-
-def visible(view: View, spec: RunSpec) -> View:
-    """The view without what the run does not read, so that "from text" holds whatever the predictor's code does."""
-    unread = tuple(name for name in MODALITIES if not spec.reads(name))
-    return _visible(view, unread, spec.vintage)
-
-
-@lru_cache(maxsize=8192)
-def _visible(view: View, unread: tuple[str, ...], vintage: Vintage) -> View:
-    return vintage.as_seen(view.without(unread))
 
 
 def build(spec: RunSpec) -> Predictor:
     cls = registry.load(spec.predictor, spec.environment)
     with registry.blaming(spec.predictor):
-        return cls(spec)
-
-
-def truth_of(game: Game, player: int, task: Task) -> Truth:
-    missing = frozenset() if task.is_tom else target_edges(game, player, task)
-    answers = target_answers(game, player, task) if task.is_tom else []
-    return Truth(game.plan_edges, missing, answers, game)
+        return cls.from_spec(spec)
 
 
 def examples(spec: RunSpec, corpus: Corpus, split: str) -> list[Example]:
     """The split's views with their truth, and no ToM input."""
     games = corpus.part(split, spec.fold)
-    return [Example(Inputs(visible(g.view(p), spec)), truth_of(g, p, spec.task)) for g in games for p in PLAYERS]
+    return [Example(Inputs(spec.visible(g.view(p))), truth_of(g, p, spec.task)) for g in games for p in PLAYERS]
 
 
 def fit(predictor: Predictor, training: Sequence[Example], validation: Sequence[Example]) -> None:
@@ -59,7 +38,7 @@ def predict(predictor: Predictor, batch: Sequence[Inputs]) -> list[Rows]:
     declared, task = predictor.spec.predictor, predictor.task
     asked = [item for item in batch if item.view.questions or not task.is_tom]
     with registry.blaming(declared):
-        predictions = list(predictor.predict_batch(asked))
+        predictions = list(predictions_of(predictor, asked))
     if len(predictions) != len(asked):
         raise CpaError(f"{declared.name}.predict_batch gave {len(predictions)} predictions for {len(asked)} views.")
     rest, rows = iter(predictions), []
@@ -73,12 +52,14 @@ def predict(predictor: Predictor, batch: Sequence[Inputs]) -> list[Rows]:
     return rows
 
 
-def choose_plans(predictor: Predictor, views: Sequence[View]) -> pd.DataFrame:
+def choose_plans(predictor: Predictor, batch: Sequence[Inputs]) -> pd.DataFrame:
     """A row for each edge of each plan. It has none unless this is OMK, plans have a quality, and it chooses them."""
     declared, rows = predictor.spec.predictor, []
-    for view in views if predictor.task is Task.OMK and predictor.environment.has_plan_quality else ():
+    chooses = predictor.task is Task.OMK and predictor.environment.has_plan_quality
+    for item in batch if chooses else ():
+        view = item.view
         with registry.blaming(declared):
-            plan = predictor.choose_plan(view)
+            plan = with_tom_input_of(item, predictor, predictor.choose_plan)
         if plan is not None:
             try:
                 edges = [row.edge for row in edge_rows(plan, view, Task.OMK, predictor.environment) if row.predicted]

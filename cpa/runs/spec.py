@@ -10,14 +10,16 @@ from typing import Any
 from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, counted, suggest
 from cpa.core.tasks import TOM_TASKS, Task
+from cpa.core.view import View
+from cpa.environments.registry import environment_named
 from cpa.predictors.encoders import pinned
-from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES, Declaration
+from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES
 from cpa.predictors.interface.sizes import SIZES
-from cpa.predictors.shipped import MODELS, declaring_class
+from cpa.predictors.interface.spec import NO_TOM, Spec, flag
+from cpa.predictors.shipped import MODELS
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS, as_fields
 from cpa.runs.legacy.vintage import CURRENT, Vintage, effective_version
 
-NO_TOM = "none"
 TOM_SUBSETS = tuple(",".join(tasks) or NO_TOM for count in range(4) for tasks in combinations(TOM_TASKS, count))
 TOM_INPUT_WORDS = {"features": "features", "labels": "labels (oracle)", "shuffled-labels": "shuffled labels"}
 MAX_FOLDS = 100
@@ -28,13 +30,10 @@ def tom_subsets(environment: Environment) -> tuple[str, ...]:
     return tuple(subset for subset in TOM_SUBSETS if set(subset.split(",")) <= {NO_TOM, *environment.tom_tasks})
 
 
-def flag(name: str) -> str:
-    return name.replace("_", "-")
-
-
 def _one_of(name: str, valid: Collection[str], value: object) -> str:
     spellings = {choice.lower(): choice for choice in valid}
-    if (text := flag(str(value).strip().lower())) not in spellings:
+    text = flag(str(value).strip().lower())
+    if text not in spellings:
         raise CpaError(f"{value!r} is not a valid {name}. {suggest(text, valid)}")
     return spellings[text]
 
@@ -96,71 +95,41 @@ FIELDS = {
 
 
 @dataclass(frozen=True)
-class RunSpec:
-    """Drops what has no effect, so that equal runs have equal specs. `spec_parsing` checks what users type."""
+class RunSpec(Spec):
+    """A predictor's spec, and the games that it is fitted on. `spec_parsing` checks what users type."""
 
-    task: Task
-    predictor: Declaration
-    size: str = "compact"
-    modalities: str = "M"
-    tom: str = NO_TOM
-    tom_input: str = "features"
-    seed: int = 1
-    epochs: int | None = None
-    text_encoder: str | None = None
     fold: str | None = None
-    options: tuple[tuple[str, Any], ...] = ()  # Those that are not at their default, by name.
     vintage: Vintage = CURRENT
-    environment: str = field(kw_only=True)  # No part of its id, which covers the corpus.
     trained_on: str | None = field(default=None, kw_only=True)  # Set where another corpus sees it. No part of its id.
 
     def __post_init__(self) -> None:
-        own, keep = self.predictor, partial(object.__setattr__, self)
-        keep("size", self.size if own.neural else "compact")
-        size = SIZES[self.size]
-        keep("epochs", (self.epochs or size.epochs) if own.neural else None)
-        usual = size.text_encoder if own.text_encoder == "needed" else None
-        keep("text_encoder", (self.text_encoder or usual) if own.text_encoder != "unused" and self.reads("D") else None)
-        if own.oracle:
-            keep("tom", own.oracle.value)
-            keep("tom_input", self.tom_input if self.is_oracle else "labels")
-        keep("tom", NO_TOM if self.task.is_tom else self.tom)
-        keep("tom_input", "features" if self.tom == NO_TOM else self.tom_input)  # One run serves every kind.
-        keep("seed", self.seed if self.is_seeded else 1)
-        given = {name: (option, value) for name, value in self.options if (option := own.option(name))}
-        changed = {
-            name: option.checked(value)
-            for name, (option, value) in given.items()
-            if option.applies_to(self.task)
-            and ("default" not in option.schema or value != option.default(self.task, self.size))
-        }
-        keep("options", tuple(sorted(changed.items())))
-        if self.vintage.version and self.version == self._version_at(int(own.version)):
-            keep("vintage", self.vintage.at_current_version())
+        super().__post_init__()
+        if not self.is_seeded:
+            self._set("seed", 1)
+        if self.vintage.version and self.version == effective_version(self, int(self.predictor.version)):
+            self._set("vintage", self.vintage.at_current_version())
 
     @property
     def model(self) -> str:
         return self.predictor.name
 
-    def reads(self, modality: str) -> bool:
-        return self.modalities == ANY_MODALITY or modality in self.modalities
-
     @property
     def is_seeded(self) -> bool:
         return self.predictor.seeded or self.tom_input == "shuffled-labels"
 
-    def _version_at(self, release: int) -> int:
-        return effective_version(self, declaring_class(self.model, self.environment)._changes, release)
+    @property
+    def stored_version(self) -> int | None:
+        return self.vintage.version
 
     @property
     def version(self) -> int | str:
         """For a shipped model, the last of its versions that changed what this spec computes."""
-        own = self.predictor
-        return self._version_at(self.vintage.version or int(own.version)) if own.is_shipped else own.version
+        if not self.predictor.is_shipped:
+            return self.predictor.version
+        return effective_version(self, self.vintage.version or int(self.predictor.version))
 
-    @cached_property
-    def resolved_options(self) -> dict[str, Any]:
-        return {own.name: own.default(self.task, self.size) for own in self.predictor.options} | dict(self.options)
+    def visible(self, view: View) -> View:
+        return self.vintage.as_seen(super().visible(view))
 
     @cached_property
     def variants(self) -> tuple[tuple[str, Any], ...]:
@@ -168,29 +137,22 @@ class RunSpec:
         variant = {option.name for option in self.predictor.options if option.is_variant}
         return tuple((name, value) for name, value in self.options if name in variant)
 
+    def _options_with(self, trait: str) -> list[Any]:
+        """The values that were given for the options which have this trait."""
+        given = dict(self.options)
+        values = (given.get(option.name) for option in self.predictor.options if option.schema.get(trait))
+        return list(filter(None, values))
+
     @property
     def hosts(self) -> list[str]:
         """The servers that its options name."""
-        given = dict(self.options)
-        return [given[own.name] for own in self.predictor.options if own.schema.get("host") and given.get(own.name)]
+        return self._options_with("host")
 
     @property
     def other_encoders(self) -> list[str]:
         """The pretrained models that it was given, but for our own text encoders."""
-        given = dict(self.options)
-        names = [
-            self.text_encoder,
-            *(given.get(own.name) for own in self.predictor.options if own.schema.get("modality")),
-        ]
-        return [name for name in names if name and all(name != size.text_encoder for size in SIZES.values())]
-
-    @property
-    def tom_tasks(self) -> tuple[Task, ...]:
-        return () if self.tom == NO_TOM else tuple(map(Task, self.tom.split(",")))
-
-    @property
-    def is_oracle(self) -> bool:
-        return self.tom_input != "features"
+        usual = {size.text_encoder for size in SIZES.values()}
+        return [name for name in (self.text_encoder, *self._options_with("modality")) if name and name not in usual]
 
     def for_task(self, task: Task) -> "RunSpec":
         """The run of `task` without ToM input that has this one's model, options, inputs, seed and fold."""
@@ -203,31 +165,52 @@ class RunSpec:
 
     def option_words(self, *, short: bool = False) -> list[str]:
         given = dict(self.options)
-        return [own.words(given[own.name], short=short) for own in self.predictor.options if own.name in given]
+        return [
+            option.words(given[option.name], short=short) for option in self.predictor.options if option.name in given
+        ]
 
     @cached_property
     def variant(self) -> str:
         """The model and all that is not its default, in a few words."""
         size = SIZES[self.size]
-        words = {
-            self.predictor.id: True,
-            "imported": self.predictor.kind == "imported",
-            f"version {self.version}": self.vintage.version,
-            f"{self.size} size": self.size != "compact",
-            self.modalities: self.modalities not in (ANY_MODALITY, ""),
-            f"{self.tom.replace(',', '+')} {TOM_INPUT_WORDS[self.tom_input]}": self.tom != NO_TOM,
-            **dict.fromkeys(self.option_words(), True),
-            counted(self.epochs or 0, "epoch"): self.epochs not in (None, size.epochs),
-            str(self.text_encoder): self.text_encoder
-            not in (None, self.predictor.text_encoder == "needed" and size.text_encoder),
-            **dict.fromkeys(self.vintage.remarks, True),
-            f"trained on {self.trained_on}": self.trained_on,
-        }
-        return " · ".join(word for word, shown in words.items() if shown)
+        words = [self.predictor.id]
+        if self.predictor.kind == "imported":
+            words.append("imported")
+        if self.vintage.version:
+            words.append(f"version {self.version}")
+        if self.size != "compact":
+            words.append(f"{self.size} size")
+        if self.modalities not in (ANY_MODALITY, ""):
+            words.append(self.modalities)
+        if self.modalities == ANY_MODALITY and self.may_read_moves:
+            words.append(f"reads {environment_named(self.environment).modalities['M']}")
+        if self.tom != NO_TOM:
+            words.append(f"{self.tom.replace(',', '+')} {TOM_INPUT_WORDS[self.tom_input]}")
+        words += self.option_words()
+        if self.epochs and self.epochs != size.epochs:
+            words.append(counted(self.epochs, "epoch"))
+        usual_encoder = size.text_encoder if self.predictor.text_encoder == "needed" else None
+        if self.text_encoder and self.text_encoder != usual_encoder:
+            words.append(self.text_encoder)
+        words += self.vintage.remarks
+        if self.trained_on:
+            words.append(f"trained on {self.trained_on}")
+        return " · ".join(words)
+
+    @property
+    def may_read_moves(self) -> bool:
+        """Whether we gave it the moves. What an import read is unknown."""
+        has_moves = "M" in environment_named(self.environment).modalities
+        return has_moves and self.reads("M") and self.predictor.kind != "imported"
 
     @property
     def label(self) -> str:
-        return self.variant + f" · seed {self.seed}" * self.is_seeded + f" · fold {self.fold}" * bool(self.fold)
+        words = [self.variant]
+        if self.is_seeded:
+            words.append(f"seed {self.seed}")
+        if self.fold:
+            words.append(f"fold {self.fold}")
+        return " · ".join(words)
 
     def as_dict(self) -> dict[str, Any]:
         """The fields as a user names them, and the options that are not at their default."""
@@ -236,5 +219,6 @@ class RunSpec:
 
     def identity(self) -> dict[str, Any]:
         """What a run's id hashes. Defaults are left out, so that adding a field or an option keeps stored ids."""
-        usual = {name: own.default for name, own in FIELDS.items()} | FLAGGED_OPTIONS | {"options": {}, "version": 1}
-        return {name: value for name, value in self.as_dict().items() if value != usual[name]}
+        defaults = {name: described.default for name, described in FIELDS.items()}
+        defaults |= FLAGGED_OPTIONS | {"options": {}, "version": 1}
+        return {name: value for name, value in self.as_dict().items() if value != defaults[name]}

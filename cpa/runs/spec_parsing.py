@@ -10,10 +10,10 @@ from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
 from cpa.files.text import read_lines
 from cpa.predictors import registry
-from cpa.predictors.encoders import pinned
-from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES, Declaration
+from cpa.predictors.interface.declaration import MODALITIES, Declaration
+from cpa.predictors.interface.spec import NO_TOM, checked_options, flag, plain_name
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS
-from cpa.runs.spec import FIELDS, NO_TOM, RunSpec, flag
+from cpa.runs.spec import FIELDS, RunSpec
 
 
 class Inapplicable(CpaError):
@@ -25,21 +25,16 @@ class Inapplicable(CpaError):
 
 
 def default_modalities(predictor: Declaration, corpus: Corpus) -> str:
-    """Its own, as far as the environment has them. Without moves, a model that reads them by default reads the text."""
-    if predictor.modalities == ANY_MODALITY:
-        return ANY_MODALITY
-    if predictor.modalities == "M" and "D" in predictor.reads and not corpus.has_moves:
+    """Without moves, a model that reads them by default reads the text."""
+    usual = predictor.usual_modalities(corpus.environment)
+    if usual == "M" and "D" in predictor.reads and not corpus.has_moves:
         return "D"
-    return "+".join(letter for letter in predictor.modalities.split("+") if letter in corpus.environment.modalities)
-
-
-def _key(name: object) -> str:
-    return str(name).strip().lower().replace("-", "_")
+    return usual
 
 
 def make_spec(values: Mapping[str, Any], corpus: Corpus, *, drop_inapplicable: bool = False) -> RunSpec:
     """A spec from names that a user typed. A grid may cross fields and options that apply to only some of its runs."""
-    named = {_key(name): value for name, value in values.items() if value is not None}
+    named = {plain_name(name): value for name, value in values.items() if value is not None}
     if unknown := [flag(name) for name in named if name not in (*FIELDS, *FLAGGED_OPTIONS, "options")]:
         hint = suggest(unknown[0], map(flag, (*FIELDS, *FLAGGED_OPTIONS, "options")))
         raise CpaError(f"{unknown[0]!r} is not a field of a run. {hint} A model's own options go under options.")
@@ -56,14 +51,14 @@ def make_spec(values: Mapping[str, Any], corpus: Corpus, *, drop_inapplicable: b
     }
     fields.setdefault("modalities", default_modalities(predictor, corpus))
     # A flag at its default is no request: scripts pass those to every model.
-    given = {name: value for name, value in flagged.items() if _key(value) != _key(FLAGGED_OPTIONS[name])} | dict(
-        options
-    )
-    chosen = _checked_options(predictor, fields["task"], given, drop_inapplicable)
+    given = {
+        name: value for name, value in flagged.items() if plain_name(value) != plain_name(FLAGGED_OPTIONS[name])
+    } | dict(options)
+    chosen = checked_options(predictor, fields["task"], given, drop_inapplicable=drop_inapplicable)
     if fields["task"].is_tom and fields.get("tom", NO_TOM) != NO_TOM and not drop_inapplicable:
         raise CpaError(f"tom {fields['tom']!r} is an input of omk and pmk only. Leave it out.")
-    spec = RunSpec(predictor=predictor, options=tuple(chosen.items()), environment=corpus.environment.name, **fields)
-    if reason := _why_not_in(corpus.environment, spec) or _why_inapplicable(spec):
+    spec = RunSpec(predictor=predictor, options=chosen, environment=corpus.environment.name, **fields)
+    if reason := _why_not_in(corpus.environment, spec) or spec.why_inapplicable():
         raise Inapplicable(reason, spec)
     if chosen:
         registry.check_options(predictor, spec.environment, spec.resolved_options)
@@ -79,23 +74,6 @@ def parse_settings(settings: Iterable[str]) -> dict[str, str]:
             raise CpaError(f"{setting!r} sets no value. Write NAME=VALUE, as in --set rate=0.01.")
         options[name.strip()] = "\n".join(read_lines(Path(value[1:]))).strip() if value[:1] == "@" else value
     return options
-
-
-def _checked_options(predictor: Declaration, task: Task, given: Mapping[str, Any], drop: bool) -> dict[str, Any]:
-    options, chosen = {_key(option.name): option for option in predictor.options}, {}
-    for name, value in given.items():
-        if (option := options.get(_key(name))) and option.applies_to(task):
-            chosen[option.name] = option.checked(pinned(str(value)) if option.schema.get("weights") else value)
-        elif option and not drop:
-            raise CpaError(
-                f"{flag(name)} {value!r} applies to {' and '.join(option.schema['tasks'])} only. Leave it out."
-            )
-        elif not drop:
-            hint = suggest(name, [own.name for own in predictor.options]) or "It has none."
-            raise CpaError(f"{name!r} is not an option of {predictor.name}. {hint}")
-    if required := [own.name for own in predictor.options if "default" not in own.schema and own.name not in chosen]:
-        raise CpaError(f"{predictor.name} needs the option {required[0]}. Add --set {required[0]}=VALUE.")
-    return chosen
 
 
 def why_no_task(environment: Environment, task: Task) -> str | None:
@@ -126,20 +104,4 @@ def _why_not_in(environment: Environment, spec: RunSpec) -> str | None:
     for option in predictor.options:
         if option.name in dict(spec.options) and not option.works_in(environment):
             return f"{flag(option.name)} does not apply to {games}."
-    return None
-
-
-def _why_inapplicable(spec: RunSpec) -> str | None:
-    own = spec.predictor
-    if spec.task not in own.tasks:
-        return f"{own.name} does not do {spec.task}. It does {', '.join(own.tasks)}."
-    if spec.modalities != own.modalities and not set(spec.modalities.split("+")) - {""} <= set(own.reads):
-        return f"{own.name} does not read {spec.modalities}. It reads {'+'.join(own.reads) or 'the plan alone'}."
-    for option in own.options:
-        if option.name in dict(spec.options) and (needed := option.schema.get("modality")) and not spec.reads(needed):
-            return f"{flag(option.name)} needs modality {needed}. Add it, or leave the option out."
-    if spec.tom != NO_TOM and (kind := "labels" if spec.is_oracle else "features") not in own.tom_inputs:
-        return f"{own.name} takes no ToM {kind}. " + (
-            f"Use --tom-input {own.tom_inputs[0]}." if own.tom_inputs else "Leave out --tom."
-        )
     return None

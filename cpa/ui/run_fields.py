@@ -10,7 +10,8 @@ from cpa.predictors import registry
 from cpa.predictors.interface.declaration import ANY_MODALITY, Declaration
 from cpa.predictors.interface.options import Option
 from cpa.predictors.interface.sizes import SIZES, Size
-from cpa.runs.spec import FIELDS, TOM_INPUT_WORDS, RunSpec, flag
+from cpa.predictors.interface.spec import flag
+from cpa.runs.spec import FIELDS, TOM_INPUT_WORDS, RunSpec
 from cpa.runs.spec_parsing import default_modalities, make_spec
 from cpa.ui import address
 from cpa.ui.session import current
@@ -121,7 +122,7 @@ def run_spec() -> RunSpec | None:
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
         values = {option.name: value for option in options if (value := _option(option, task, size)) is not None}
-        fields |= limits("new", SIZES[size], epochs=model.neural, encoder=model.text_encoder != "unused")
+        fields |= limits("new", SIZES[size], epochs=model.neural, encoder=model.encodes_text_in(environment.name))
         fields["fold"] = (
             address.text("Fold", "new-fold", placeholder="k/n", help=FIELDS["fold"].help, width=170) or None
         )

@@ -10,7 +10,7 @@ from cpa.core.tasks import Task
 from cpa.devices import cards as devices
 from cpa.devices.machine import Device, cpu_device
 from cpa.environments.crafting.simulator import simulate
-from cpa.predictors.interface.predictor import Inputs
+from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.neural import loop
 from cpa.predictors.neural.frames import FrameEncoder
 from cpa.predictors.neural.loop import Stepper
@@ -149,7 +149,7 @@ def test_running_out_of_memory_while_moving_or_stepping_gives_advice(monkeypatch
     step = Stepper(model)
     monkeypatch.setattr(step.optimiser, "step", fail(torch.OutOfMemoryError()))
     monkeypatch.setattr(model, "to", fail(torch.OutOfMemoryError()))
-    for action in (lambda: step(batch), lambda: model._use_device("cuda:0")):
+    for action in (lambda: step(batch), lambda: model.use_device("cuda:0")):
         with pytest.raises(CpaError, match="--device cpu"):
             action()
 

@@ -6,7 +6,7 @@ import torch
 from cpa.core.errors import CpaError
 from cpa.core.game import views_of
 from cpa.devices import doctor
-from cpa.predictors.interface.predictor import Inputs
+from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.neural import loop
 from cpa.predictors.neural.loop import Stepper
 from cpa.predictors.neural.pretrained import load_pretrained

@@ -11,7 +11,7 @@ from cpa.environments.crafting.plan import Node, Plan, made_from
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.crafting.vocabulary import MATERIALS
 from cpa.evaluation.controls import control_scores, controls_of
-from cpa.predictors.interface.predictor import Inputs
+from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.neural.loop import validate
 from cpa.runs.scoring import split_f1
 from cpa.runs.worker.inference import load_predictor

@@ -14,7 +14,7 @@ from cpa.environments.crafting.vocabulary import MATERIALS
 from cpa.evaluation.results import Setup, load_results
 from cpa.evaluation.verdict import Verdict
 from cpa.experiments.mechanisms import effects
-from cpa.predictors.interface.predictor import Inputs
+from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.listener.crafting import generator
 from tests.support import BLUE, GOAL, GOLD, IRON, RED, SAND, build, predict, say, tiny_game, train
 
@@ -102,7 +102,7 @@ def test_a_plan_of_21_materials_gets_an_answer_that_is_marked_approximate():
     assert recipes[MATERIALS[9]] == MATERIALS[19:] and made_from(view.plan.recipes | recipes, plan.goal) == set(
         MATERIALS
     )
-    assert model.summary["approximate_views"] == 1 and "approximate" in model._explain(Inputs(view)).title
+    assert model.summary["approximate_views"] == 1 and "approximate" in model.explain(Inputs(view)).title
 
 
 def test_the_generators_probabilities_are_those_of_drawing_plans_forwards():
@@ -126,7 +126,7 @@ def test_the_generators_probabilities_are_those_of_drawing_plans_forwards():
 
 
 def test_the_explanation_names_the_evidence_and_its_worlds_hold_the_marginals():
-    belief = build(model="listener")._explain(Inputs(game_of("1 how do i get gold?", "2 red and iron").view(1)))
+    belief = build(model="listener").explain(Inputs(game_of("1 how do i get gold?", "2 red and iron").view(1)))
     assert belief.evidence[IRON, GOLD][0][0] == "the partner named both ingredients after the product was asked for"
     assert "approximate" not in belief.title
     assert belief.beliefs[0].cells["my hidden recipes"] == "gold block = iron block + red wool"

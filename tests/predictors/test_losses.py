@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from cpa.environments.crafting.vocabulary import MATERIALS
-from cpa.predictors.interface.predictor import Inputs, Truth
+from cpa.predictors.interface.examples import Inputs, Truth
 from cpa.predictors.neural.predictor import answer_loss
 from cpa.runs.predicting import truth_of
 from tests.support import GOLD, IRON, RED, build, tiny_game

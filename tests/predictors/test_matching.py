@@ -13,7 +13,7 @@ from cpa.core.tasks import Task, edge_f1
 from cpa.environments.matching.environment import MATCHING
 from cpa.environments.matching.made_up import made_up_corpus
 from cpa.experiments.study import load_study
-from cpa.predictors.interface.predictor import Inputs
+from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.neural.text import text_encoder
 from cpa.predictors.prompted import prompts
 from cpa.runs import predicting
@@ -59,7 +59,7 @@ def test_omk_follows_answers_pronouns_colours_and_numbers(listeners, higher, low
 def test_pmk_falls_when_the_partner_shows_that_they_see_the_cell_and_says_why(listeners):
     model, cell = listeners["pmk"], (AVA, "BLEU")
     assert chance(model, "1 Ava BLEU | 2 blank here", cell) > 0.7 > 0.3 > chance(model, "2 Ava for BLEU", cell)
-    strongest = model._explain(Inputs(game_with(MINE, {}, *chat("2 Ava for BLEU")).view(1))).evidence[cell][0]
+    strongest = model.explain(Inputs(game_with(MINE, {}, *chat("2 Ava for BLEU")).view(1))).evidence[cell][0]
     assert strongest.name == "the partner brought it up" and strongest.effect < 0
 
 

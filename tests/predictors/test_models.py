@@ -16,7 +16,7 @@ from cpa.environments.crafting.simulator import simulate
 from cpa.environments.crafting.vocabulary import MATERIALS
 from cpa.evaluation.controls import control_predictions, controls_of
 from cpa.predictors.baseline.model import decode_omk, decode_pmk
-from cpa.predictors.interface.predictor import Inputs
+from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.neural.dropout import Dropout
 from cpa.predictors.neural.loop import fit, validate
 from cpa.predictors.neural.text import text_encoder

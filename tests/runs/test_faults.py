@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from cpa.core.errors import CpaError
-from cpa.predictors.graph.model import GraphModel
+from cpa.predictors.graph.model import Graph
 from cpa.runs import queue, store
 from cpa.runs.store import DONE, JOB, LOG, PREDICTIONS, SCORES, WEIGHTS, State, StoredJob
 from cpa.runs.worker import pool
@@ -124,16 +124,16 @@ def test_damage_that_keeps_a_files_size_and_time_is_caught_when_it_is_read():
 
 
 def test_a_loss_that_becomes_nan(bystander, undisturbed, monkeypatch):
-    loss = GraphModel.loss
+    loss = Graph.loss
     with monkeypatch.context() as patch:
-        patch.setattr(GraphModel, "loss", lambda *args: loss(*args) * float("nan"))
+        patch.setattr(Graph, "loss", lambda *args: loss(*args) * float("nan"))
         with pytest.raises(CpaError, match="the loss became nan"):
             train()
     assert train().table().equals(undisturbed(job_of()))
 
 
 def test_a_bug_keeps_its_traceback_in_the_log(monkeypatch):
-    monkeypatch.setattr(GraphModel, "loss", lambda *args: 1 / 0)
+    monkeypatch.setattr(Graph, "loss", lambda *args: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         train()
     assert_failed(entry := StoredJob(job_of().id), "A bug")

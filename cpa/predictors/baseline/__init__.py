@@ -1,5 +1,6 @@
 """The baseline of Bara et al. (2023)."""
 
+from dataclasses import replace
 from typing import Any
 
 from cpa.core.tasks import Task
@@ -9,7 +10,7 @@ from cpa.predictors.interface.options import option
 from cpa.predictors.interface.sizes import SIZES
 
 
-class Baseline(ShippedNetwork):
+class BaselineDeclared(ShippedNetwork):
     """The LSTM of Bara et al. (2023)."""
 
     class Options(NetworkOptions):
@@ -18,11 +19,9 @@ class Baseline(ShippedNetwork):
 
     environments = ("crafting",)
     threshold = False
-    _traits = ShippedNetwork._traits | {
-        "colour": "#E69F00",
-        "footprint": Footprint((1.4, 1.1), (20, 20), 150, by_second=True),
-        "ignores_questions": True,
-    }
+    traits = replace(
+        ShippedNetwork.traits, footprint=Footprint((1.4, 1.1), (20, 20), 150, by_second=True), ignores_questions=True
+    )
 
     @classmethod
     def defaults(cls, task: Task, size: str) -> dict[str, Any]:

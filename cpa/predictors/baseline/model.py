@@ -13,8 +13,9 @@ from cpa.core.features import one_hot
 from cpa.core.tasks import Edge, Task
 from cpa.environments.crafting.plan import Plan
 from cpa.environments.crafting.vocabulary import MATERIALS, MINES, TOOLS
-from cpa.predictors.baseline import Baseline
-from cpa.predictors.interface.predictor import Inputs, Prediction, Truth
+from cpa.predictors.baseline import BaselineDeclared
+from cpa.predictors.interface.examples import Inputs, Truth
+from cpa.predictors.interface.predictor import Prediction
 from cpa.predictors.neural.dropout import Dropout
 from cpa.predictors.neural.predictor import answer_loss, likeliest_answers
 from cpa.predictors.neural.sequence import SequenceModel
@@ -39,9 +40,12 @@ def _matrix(edges: frozenset[Edge]) -> Float[Tensor, "product ingredient"]:
     return torch.tensor([[float((part, product) in edges) for part in MATERIALS] for product in MATERIALS])
 
 
-class BaselineModel(Baseline, SequenceModel):
+class Baseline(BaselineDeclared, SequenceModel):
     def build(self) -> None:
-        spec, width, hidden, dropout = self.spec, self.size.width, self.size.scaled(782), self.options.dropout
+        spec = self.spec
+        width = self.size.width
+        hidden = self.size.scaled(782)
+        dropout = self.options.dropout
         if self.task.is_tom:
             self.plan = nn.GRU(_NODE_WIDTH, _PLAN_WIDTH, batch_first=True)
             self.head = self.tom_head(_PLAN_WIDTH)
@@ -85,7 +89,7 @@ class BaselineModel(Baseline, SequenceModel):
         views = [timeline.view for timeline in batch]
         if self.task.is_tom:
             read = self.plan(pad_sequence([_node_rows(view.plan) for view in views], batch_first=True).to(self.device))
-            plans = torch.stack([own[len(view.plan.nodes) - 1] for own, view in zip(read[0], views, strict=True)])
+            plans = torch.stack([steps[len(view.plan.nodes) - 1] for steps, view in zip(read[0], views, strict=True)])
             return self.head(self.head_inputs(batch, plans, self.states(batch, self.question_seconds(batch))))
         times = [torch.tensor([v.duration - 1, *range(0, v.duration, _EVERY)], device=self.device) for v in views]
         states = self.states(batch, pad_sequence(times, batch_first=True))

@@ -1,5 +1,6 @@
 """The model of Bortoletto et al. (2024), with options for the readings that the paper leaves open."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 from cpa.core.tasks import Task
@@ -11,7 +12,7 @@ from cpa.predictors.interface.sizes import SIZES
 _CPA = ["omk", "pmk"]
 
 
-class Graph(ShippedNetwork):
+class GraphDeclared(ShippedNetwork):
     """The paper's model: a GATv2 plan encoder, one Transformer block and a linear scorer."""
 
     class Options(NetworkOptions):
@@ -37,14 +38,12 @@ class Graph(ShippedNetwork):
         dropout: float = option(0.1, "The paper gives no rate.", ge=0, lt=1)
 
     version = 2
-    _changes = {2: lambda spec: spec.resolved_options["loss"] == "candidates"}  # noqa: RUF012
-    _traits = ShippedNetwork._traits | {
-        "role": "the paper's model",
-        "colour": "#1782C5",
-        "footprint": Footprint((0.25, 0.62), (18, 25), 12, by_second=True),
-        "tie_note": "graph's default scorer is linear, so chat and ToM input shift all edges of a view by the same "
+    traits = replace(
+        ShippedNetwork.traits,
+        footprint=Footprint((0.25, 0.62), (18, 25), 12, by_second=True),
+        tie_note="graph's default scorer is linear, so chat and ToM input shift all edges of a view by the same "
         "amount and can never reorder them.",
-    }
+    )
 
     @classmethod
     def defaults(cls, task: Task, size: str) -> dict[str, Any]:

@@ -18,9 +18,10 @@ from torch_geometric.nn import GATv2Conv
 from cpa.core.features import Features
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import Part, View, candidates, node_names
-from cpa.predictors.graph import Graph
+from cpa.predictors.graph import GraphDeclared
 from cpa.predictors.graph.transformer import CausalBlock
-from cpa.predictors.interface.predictor import Inputs, Prediction, Truth
+from cpa.predictors.interface.examples import Inputs, Truth
+from cpa.predictors.interface.predictor import Prediction
 from cpa.predictors.neural.dropout import Dropout
 from cpa.predictors.neural.predictor import answer_loss, likeliest_answers
 from cpa.predictors.neural.sequence import SequenceModel
@@ -83,7 +84,7 @@ class PlanEncoder(nn.Module):
         return padded, padded.sum(1) / padded.new_tensor(sizes)[:, None]
 
 
-class GraphModel(Graph, SequenceModel):
+class Graph(GraphDeclared, SequenceModel):
     def build(self) -> None:
         options, width = self.options, self.size.scaled(128, least=32)
         self.plan = PlanEncoder(self.environment.features, width, options.dropout, options.edges)
@@ -102,7 +103,7 @@ class GraphModel(Graph, SequenceModel):
     def encode(self, inputs: Inputs) -> Timeline:
         return self.reader.encode(inputs)
 
-    def _fits(self, views: Sequence[View]) -> bool:
+    def fits_in_one_pass(self, views: Sequence[View]) -> bool:
         # Each question attends to every second and message, so a few very long games would fill the memory.
         queries = max(len(view.questions) for view in views) if self.task.is_tom else 1
         return len(views) * queries * max(view.duration + len(view.utterances) for view in views) <= _MOST_PAIRS

@@ -1,5 +1,6 @@
 """A network in which every edge and answer rests on what was said about its materials."""
 
+from dataclasses import replace
 from typing import Any
 
 from cpa.core.tasks import Task
@@ -8,7 +9,7 @@ from cpa.predictors.interface.neural import NetworkOptions, ShippedNetwork
 from cpa.predictors.interface.options import option
 
 
-class Grounded(ShippedNetwork):
+class GroundedDeclared(ShippedNetwork):
     """Our network over the mentions of each material."""
 
     class Options(NetworkOptions):
@@ -23,8 +24,7 @@ class Grounded(ShippedNetwork):
     environments = ("crafting",)
     threshold = False
     version = 2
-    _changes = {2: lambda spec: spec.reads("D")}  # noqa: RUF012
-    _traits = ShippedNetwork._traits | {"colour": "#009E73", "footprint": Footprint((0.08, 0.1), (25, 25), 1.5)}
+    traits = replace(ShippedNetwork.traits, footprint=Footprint((0.08, 0.1), (25, 25), 1.5))
 
     @classmethod
     def defaults(cls, task: Task, size: str) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from cpa.core.decoding import best_expected_f1
 from cpa.core.tasks import Task
 from cpa.core.view import View
 from cpa.environments.crafting.vocabulary import INTENTIONS, MATERIALS
-from cpa.predictors.grounded import Grounded, evidence
+from cpa.predictors.grounded import GroundedDeclared, evidence
 from cpa.predictors.grounded.completions import COMPLETION_WIDTH
 from cpa.predictors.grounded.tensors import (
     EDGE_WIDTH,
@@ -32,7 +32,8 @@ from cpa.predictors.grounded.tensors import (
     view_answers,
     view_tables,
 )
-from cpa.predictors.interface.predictor import Inputs, Prediction, Truth
+from cpa.predictors.interface.examples import Inputs, Truth
+from cpa.predictors.interface.predictor import Prediction
 from cpa.predictors.neural.dropout import Dropout
 from cpa.predictors.neural.images import image_encoder
 from cpa.predictors.neural.predictor import ToMNetwork, answer_loss, likeliest_answers
@@ -57,21 +58,25 @@ def _pooled(
     return values.new_zeros(count, *values.shape[1:]).index_add(0, groups, values)
 
 
-class GroundedModel(Grounded, ToMNetwork):
+class Grounded(GroundedDeclared, ToMNetwork):
     def build(self) -> None:
-        spec, width, dropout = self.spec, self.options.width, self.options.dropout
+        spec = self.spec
+        width = self.options.width
+        dropout = self.options.dropout
 
         def layer(before: int, after: int) -> nn.Module:
             return nn.Sequential(nn.Linear(before, after), nn.ReLU(), Dropout(dropout))
 
         images = self.options.image_encoder
-        self.reading = ReadingSettings(
-            spec.modalities, self.options.leaked_args, spec.text_encoder, spec.version, images
-        )
+        version = spec.stored_version or Grounded.version
+        self.reading = ReadingSettings(spec.modalities, self.options.leaked_args, spec.text_encoder, version, images)
         self.width = width
         mention = evidence.MENTION_WIDTH + (2 * _TEXT_WIDTH if spec.text_encoder else 0)
-        self.given = evidence.PLAN_WIDTH + evidence.ASKED_WIDTH + evidence.SIGHT_WIDTH * ("V" in spec.modalities)
-        self.given += image_encoder(images).width if images else 0
+        self.given = evidence.PLAN_WIDTH + evidence.ASKED_WIDTH
+        if "V" in spec.modalities:
+            self.given += evidence.SIGHT_WIDTH
+        if images:
+            self.given += image_encoder(images).width
         self.node = nn.Linear(self.given + mention, width)
         self.neighbours = nn.Linear(2 * width, width)
         self.activate = nn.Sequential(nn.ReLU(), Dropout(dropout))
@@ -120,8 +125,9 @@ class GroundedModel(Grounded, ToMNetwork):
     def _read(self, seen: ViewTables) -> tuple[Float[Tensor, "node width"], Float[Tensor, "mention feature"]]:
         mentions, count = seen.mentions, len(seen.nodes)
         if self.text:
-            meaning, own = self.text(seen.texts), evidence.is_own(mentions)
-            mentions = torch.cat([mentions, meaning * own, meaning * (1 - own)], 1)
+            meaning = self.text(seen.texts)
+            is_mine = evidence.is_own(mentions)
+            mentions = torch.cat([mentions, meaning * is_mine, meaning * (1 - is_mine)], 1)
         heard = _pooled(mentions, seen.mentioned, count).log1p()
         given, tom = seen.nodes[:, : self.given], seen.nodes[:, self.given :]
         nodes = self.activate(self.node(torch.cat([given, heard], 1)) + tom @ self.tom)
@@ -183,7 +189,7 @@ class GroundedModel(Grounded, ToMNetwork):
 
     def _by_view(self, batch: Sequence[Encoded], output: Tensor) -> list[tuple[PossibleAnswers, Tensor]]:
         possible = [item.possible for item in batch if item.possible]
-        return list(zip(possible, output.split([len(own.members) for own in possible]), strict=True))
+        return list(zip(possible, output.split([len(answers.members) for answers in possible]), strict=True))
 
     def loss(self, batch: Sequence[Encoded], output: Tensor, truths: Sequence[Truth]) -> Tensor:
         if self.task.is_tom:

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from cpa.core.environment import Environment
 from cpa.core.tasks import Task
 from cpa.predictors.interface.options import Option
 
 MODALITIES = ("D", "V", "M")
 ANY_MODALITY = "all"  # Whatever the corpus has.
-NETWORK_MODALITY = "usual"  # A shipped network declares it, and gets the one that its environment names.
+NETWORK_MODALITY = "usual"  # Stands for the one that the environment names for networks.
 TOM_INPUTS = ("features", "labels")
 
 
@@ -20,10 +21,26 @@ class Footprint:
     epochs: tuple[int, int] = (1, 1)  # Until early stopping.
     paper_slower: float = 1
     by_second: bool = False  # It keeps a state for every second, so video and ToM features cost time and disk.
+    epoch_seconds_in: dict[str, tuple[float, float]] = field(default_factory=dict)  # By environment, where it differs.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Traits:
+    """What few predictors need to say about themselves. Set it as the class's `traits`."""
+
+    neural: bool = False  # It has a size and epochs.
+    on_device: bool = False  # `use_device` may give it a GPU.
+    text_encoder: Literal["needed", "optional", "unused"] = "unused"
+    text_encoder_in: tuple[str, ...] = ()  # The environments in which it can use one. Empty for all.
+    costly: bool = False  # Each prediction is a paid or slow call, so none is made unasked.
+    ignores_questions: bool = False  # On OMK and PMK without ToM input.
+    oracle: Task | None = None  # The task whose true answers it is always given.
+    tie_note: str = ""  # Why its ablations may tie.
+    footprint: Footprint = field(default_factory=Footprint)
 
 
 @dataclass(frozen=True, eq=False)
-class Declaration:
+class Declaration(Traits):
     name: str
     version: int | str  # A number for a shipped predictor, else the digest of its source.
     kind: Literal["model", "control", "custom", "imported"]
@@ -38,17 +55,8 @@ class Declaration:
     seeded: bool = False
     threshold: bool = False
     tom_inputs: tuple[str, ...] = ()
-    oracle: Task | None = None  # For a control, the task whose true answers it is always given.
     probing: bool = False
-    neural: bool = False  # It has a size and epochs.
-    on_device: bool = False
-    text_encoder: Literal["needed", "optional", "unused"] = "unused"
-    ignores_questions: bool = False  # On OMK and PMK without ToM input.
-    costly: bool = False  # Each prediction is a paid or slow call, so none is made unasked.
-    role: str = ""  # What Overview calls it.
-    colour: str | None = None
-    tie_note: str = ""  # Why its ablations may tie.
-    footprint: Footprint = field(default_factory=Footprint)
+    explains: bool = False
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Declaration) and (self.name, self.version) == (other.name, other.version)
@@ -67,6 +75,18 @@ class Declaration:
 
     def works_in(self, environment: str) -> bool:
         return not self.environments or environment in self.environments
+
+    def encodes_text_in(self, environment: str) -> bool:
+        is_allowed = not self.text_encoder_in or environment in self.text_encoder_in
+        return is_allowed and self.text_encoder != "unused"
+
+    def usual_modalities(self, environment: Environment) -> str:
+        """Its default, as far as the environment has those modalities."""
+        if self.modalities == ANY_MODALITY:
+            return ANY_MODALITY
+        if self.modalities == NETWORK_MODALITY:
+            return environment.network_modality
+        return "+".join(letter for letter in self.modalities.split("+") if letter in environment.modalities)
 
     def option(self, name: str) -> Option | None:
         return next((option for option in self.options if option.name == name), None)

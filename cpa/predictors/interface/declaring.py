@@ -1,45 +1,85 @@
 """Reads a predictor's declaration off its class."""
 
+from dataclasses import replace
 from typing import Any
 
 from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
 from cpa.environments.registry import environments
-from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES, TOM_INPUTS, Declaration
+from cpa.predictors.interface.declaration import MODALITIES, TOM_INPUTS, Declaration, Traits
 from cpa.predictors.interface.options import Options, describe_options
-from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.interface.sizes import SIZES
 
+_TEXT = "D"
 
-def _names(cls: type[Predictor], attribute: str, valid: tuple[str, ...]) -> tuple[str, ...]:
+
+def definer(cls: type, attribute: str) -> type:
+    """The class from which `cls` has this attribute."""
+    return next(base for base in cls.__mro__ if attribute in vars(base))
+
+
+def overrides(cls: type, method: str) -> bool:
+    """Whether some class has replaced the base class's method."""
+    return sum(method in vars(base) for base in cls.__mro__) > 1
+
+
+def is_packaged(cls: type) -> bool:
+    """Whether the class comes with this package."""
+    return cls.__module__.partition(".")[0] == "cpa"
+
+
+def _names(cls: type, attribute: str, valid: tuple[str, ...]) -> tuple[str, ...]:
     given = getattr(cls, attribute)
     names = given.replace(",", "+").split("+") if isinstance(given, str) else list(given)
     chosen = {str(name).strip().lower() for name in names} - {""}
-    if unknown := sorted(chosen - {name.lower() for name in valid}):
+    unknown = sorted(chosen - {name.lower() for name in valid})
+    if unknown:
         raise CpaError(f"{cls.__name__}.{attribute} holds {unknown[0]!r}. {suggest(unknown[0], valid)}")
     return tuple(name for name in valid if name.lower() in chosen)
 
 
-def declare(cls: type[Predictor], name: str, **fields: Any) -> Declaration:
+def _traits(cls: type) -> Traits:
+    """A model may use the name `traits` for something else."""
+    inherited = (vars(base).get("traits") for base in cls.__mro__)
+    return next(traits for traits in inherited if isinstance(traits, Traits))
+
+
+def _modalities(cls: Any) -> tuple[tuple[str, ...], str]:
+    """Those that a run may give it, and those that it gets by default."""
+    if cls.reads is None:
+        return MODALITIES, _TEXT
+    readable = _names(cls, "reads", MODALITIES)
+    # A subclass that says what it reads is not held to its parent's default.
+    has_default = cls.default_reads and issubclass(definer(cls, "default_reads"), definer(cls, "reads"))
+    return readable, cls.default_reads if has_default else "+".join(readable)
+
+
+def declare(cls: Any, name: str, **fields: Any) -> Declaration:
+    """`fields` replace what the class says."""
     if not (isinstance(cls.Options, type) and issubclass(cls.Options, Options)):
         raise CpaError(f"{name}.Options must be a subclass of cpa.Options.")
     tasks = tuple(map(Task, _names(cls, "tasks", tuple(task.value for task in Task))))
-    trains = cls.fit is not Predictor.fit or cls._traits.get("neural", False)
-    reads = MODALITIES if cls.reads is None else _names(cls, "reads", MODALITIES)
+    traits = _traits(cls)
+    trains = overrides(cls, "fit") or traits.neural
+    readable, default_modalities = _modalities(cls)
     defaults = {f"{task}/{size}": cls.defaults(task, size) for task in tasks for size in SIZES}
-    described: dict[str, Any] = {
-        "version": cls.version,
-        "kind": "model",
-        "description": " ".join((cls.__doc__ or "").strip().split("\n\n")[0].split()),
-        "environments": _names(cls, "environments", tuple(environments())),
-        "tasks": tasks,
-        "reads": reads,
-        "modalities": ANY_MODALITY if cls.reads is None else "+".join(reads),
-        "options": describe_options(cls.Options, defaults),
-        "trains": trains,
-        "seeded": trains if cls.seeded is None else cls.seeded,
-        "threshold": cls.threshold,
-        "tom_inputs": _names(cls, "tom_inputs", TOM_INPUTS),
-        "probing": cls.probing,
-    }
-    return Declaration(name, **described | cls._traits | fields)
+    first_paragraph = (cls.__doc__ or "").strip().split("\n\n")[0]
+    declared = Declaration(
+        name,
+        cls.version,
+        "model",
+        description=" ".join(first_paragraph.split()),
+        environments=_names(cls, "environments", tuple(environments())),
+        tasks=tasks,
+        reads=readable,
+        modalities=default_modalities,
+        options=describe_options(cls.Options, defaults),
+        trains=trains,
+        seeded=trains if cls.seeded is None else cls.seeded,
+        threshold=cls.threshold,
+        tom_inputs=_names(cls, "tom_inputs", TOM_INPUTS),
+        probing=cls.probing,
+        explains=overrides(cls, "explain"),
+        **vars(traits),
+    )
+    return replace(declared, **fields)

@@ -1,8 +1,9 @@
 """What a model that trains by gradients declares. `cpa.predictors.neural` has the part that needs torch."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
-from cpa.predictors.interface.declaration import NETWORK_MODALITY, Footprint
+from cpa.predictors.interface.declaration import NETWORK_MODALITY, Footprint, Traits
 from cpa.predictors.interface.options import Options, option
 from cpa.predictors.interface.predictor import Predictor
 
@@ -25,18 +26,14 @@ class NetworkOptions(TrainingOptions):
 
 class NeuralPredictor(Predictor):
     Options: ClassVar[type[Any]] = TrainingOptions
-    _traits: ClassVar[dict[str, Any]] = {"neural": True, "on_device": True, "footprint": Footprint(epochs=(18, 25))}
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        if issubclass(cls.Options, Options) and not issubclass(cls.Options, TrainingOptions):
-            cls.Options = type("Options", (cls.Options, TrainingOptions), {"__module__": cls.__module__})
+    traits = Traits(neural=True, on_device=True, footprint=Footprint(epochs=(18, 25)))
 
 
 class ShippedNetwork(NeuralPredictor):
     """What `graph`, `baseline` and `grounded` all declare."""
 
     reads = "D+V+M"
+    default_reads = NETWORK_MODALITY
     tom_inputs = ("features", "labels")
     probing = True
-    _traits = NeuralPredictor._traits | {"modalities": NETWORK_MODALITY, "text_encoder": "needed"}
+    traits = replace(NeuralPredictor.traits, text_encoder="needed")

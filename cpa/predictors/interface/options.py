@@ -49,6 +49,10 @@ class Option:
         return is_named and self.schema.get("modality", "D") in ("D", *environment.modalities)
 
     @property
+    def is_required(self) -> bool:
+        return "default" not in self.schema
+
+    @property
     def is_variant(self) -> bool:
         """Each value is a condition of its own. The values of other options form a sweep."""
         return "variants" in self.schema
@@ -69,7 +73,8 @@ class Option:
 
     def checked(self, value: Any) -> Any:
         """The value in its declared type. Text, as from a command line, may spell any type."""
-        adapter, spellings = _adapter(json.dumps(self.schema)), [value]
+        adapter = _adapter(json.dumps(self.schema))
+        spellings = [value]
         if isinstance(value, str):
             spellings = [None, value] if value.strip().lower() in ("none", "null") else [value]
             spellings += [value.strip().lower().replace("_", "-"), *_as_json(value)]
@@ -113,14 +118,17 @@ def _adapter(schema: str) -> TypeAdapter[Any]:
 
 def describe_options(options: type[Options], defaults: Mapping[str, Mapping[str, Any]]) -> tuple[Option, ...]:
     """`defaults` has, by "task/size", those that depend on the task or the size."""
-    whole, found = options.model_json_schema(by_alias=False), []
+    whole = options.model_json_schema(by_alias=False)
+    described = []
     for name, schema in whole.get("properties", {}).items():
         schema = whole.get("$defs", {}).get(schema.pop("$ref", "").rpartition("/")[2], {}) | schema
-        if (field := options.model_fields[name]).default_factory:
+        field = options.model_fields[name]
+        if field.default_factory:
             schema["default"] = field.get_default(call_default_factory=True)
         try:
             _annotation(schema)
         except TypeError as error:
             raise CpaError(f"The option {name!r} has a type that cannot be stored: {error}.") from None
-        found.append(Option(name, schema, {key: own[name] for key, own in defaults.items() if name in own}))
-    return tuple(found)
+        special_defaults = {key: values[name] for key, values in defaults.items() if name in values}
+        described.append(Option(name, schema, special_defaults))
+    return tuple(described)

@@ -1,15 +1,28 @@
 """The one interface of rules, trained models and outside systems. docs/models.md is its manual."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from functools import partial, wraps
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from pydantic import ValidationError
+
+from cpa.core.corpus import Corpus
+from cpa.core.errors import CpaError
+from cpa.core.game import views_of
+from cpa.core.splits import TRAINING, VALIDATION
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View
 from cpa.environments.registry import environment_named
 from cpa.predictors.interface import options as declared_options
+from cpa.predictors.interface.by_hand import spec_by_hand
+from cpa.predictors.interface.declaration import Traits
+from cpa.predictors.interface.declaring import definer, is_packaged, overrides
+from cpa.predictors.interface.examples import Example, Inputs, is_asked, truth_of
 from cpa.predictors.interface.explanation import Explanation
-from cpa.predictors.interface.spec import Spec
+from cpa.predictors.interface.spec import Spec, checked_options
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -21,33 +34,19 @@ AnswerPrediction = Sequence[str | Mapping[str, float]]
 Prediction = EdgePrediction | AnswerPrediction
 
 
-@dataclass(frozen=True)
-class Inputs:
-    """A view, with the ToM input that travels beside it."""
+def _as_in_a_run(predict: Callable[..., Prediction]) -> Callable[..., Prediction]:
+    """So that a call in a notebook gets no more of the view than a run would give it."""
 
-    view: View
-    features: Mapping[Task, Any] = field(default_factory=dict)  # Arrays from `tom_features`.
-    labels: Mapping[Task, Sequence[str]] = field(default_factory=dict)  # An oracle: one answer a question.
+    @wraps(predict)
+    def guarded(self: "Predictor", view: View, *arguments: Any, **keywords: Any) -> Prediction:
+        with self._surroundings():
+            return predict(self, self.spec.visible(view), *arguments, **keywords)
 
-
-@dataclass(frozen=True)
-class Truth:
-    """What a view should yield. Only `fit` and `loss` are given it."""
-
-    plan: frozenset[Edge]
-    missing: frozenset[Edge]  # The task's target.
-    answers: Sequence[str]
-    game: Any = None  # The whole game, for what an environment's own models learn from.
+    return guarded
 
 
-@dataclass(frozen=True)
-class Example:
-    inputs: Inputs
-    truth: Truth
-
-    @property
-    def view(self) -> View:
-        return self.inputs.view
+def _ignore(row: dict[str, float]) -> None:
+    return
 
 
 class Predictor:
@@ -56,28 +55,55 @@ class Predictor:
     Options: ClassVar[type[declared_options.Options]] = declared_options.Options
     environments: ClassVar[Sequence[str]] = ()  # The names of those that it works in. Empty for any.
     tasks: ClassVar[Sequence[str]] = tuple(Task)
-    reads: ClassVar[str | None] = None  # Modalities, such as "D+M". With None it gets all that the corpus has.
+    reads: ClassVar[str | None] = None  # Modalities, such as "D+M". With None it gets the text.
+    default_reads: ClassVar[str | None] = None  # The part of `reads` that it gets unless a run asks for more.
     seeded: ClassVar[bool | None] = None  # Whether seeds matter. With None, they do if it has `fit`.
     threshold: ClassVar[bool] = True  # Whether edges are accepted one by one, by their probability.
     tom_inputs: ClassVar[Sequence[str]] = ()  # "labels", and "features" if it has `tom_features`.
     probing: ClassVar[bool] = False  # Whether it has `probe`.
     version: ClassVar[int] = 1  # Raise it when a change outside the model's own files alters its results.
+    traits: ClassVar[Traits] = Traits()
 
-    # The rest serves the shipped predictors, and is not public.
-    _traits: ClassVar[dict[str, Any]] = {}  # Further fields of its `Declaration`.
-    _changes: ClassVar[dict[int, Callable[[Spec], bool]]] = {}  # By version: the specs whose results it changed.
-
+    spec: Spec
     options: Any
+    # Whoever calls the predictor sets these: how a view gets its ToM input, and the modules that its file imports.
+    _with_tom_input: Callable[[View], Inputs] = Inputs
+    _surroundings: Callable[[], AbstractContextManager[Any]] = nullcontext
 
-    def __init__(self, spec: Spec) -> None:
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if "predict" in vars(cls):
+            cls.predict = _as_in_a_run(cls.predict)  # type: ignore[method-assign]
+        _keep_inherited_options(cls)
+
+    def __init__(self, task: str, options: Mapping[str, Any] | None = None, seed: int = 1, **fields: Any) -> None:
+        """`fields` are `environment`, `modalities`, `size`, `epochs` and `text_encoder`."""
         super().__init__()
-        self.spec, self.task, self.seed = spec, spec.task, spec.seed
-        self.environment = environment_named(spec.environment)
-        self.options = self.Options.model_validate(spec.resolved_options, by_name=True)
-        # Logs a row. One with "epoch" joins the curve.
-        self.report: Callable[[dict[str, float]], None] = lambda row: None
+        if not isinstance(options, Mapping | None):
+            raise CpaError(f"options is {options!r}. Give names with values, such as {{'rate': 0.01}}.")
+        if "spec" not in vars(self):
+            self.spec = spec_by_hand(type(self), task, options or {}, seed, **fields)
+        elif options is not None and options != dict(self.spec.options):  # A subclass's constructor changed them.
+            self.spec = replace(self.spec, options=checked_options(self.spec.predictor, self.spec.task, options))
+        self.task = self.spec.task
+        self.seed = self.spec.seed
+        self.environment = environment_named(self.spec.environment)
+        self.options = validated_options(type(self), self.spec.predictor.name, self.spec.resolved_options)
+        self.report: Callable[[dict[str, float]], None] = _ignore  # Logs a row. One with "epoch" joins the curve.
         self.summary: dict[str, Any] = {}  # Stored with the run.
         self.build()
+
+    @classmethod
+    def from_spec(cls, spec: Spec) -> Self:
+        """How a run makes it. The constructor is called as by hand, and finds the rest of the spec in place."""
+        predictor = cls.__new__(cls)
+        vars(predictor)["spec"] = spec
+        constructor: Callable[..., None] = cls.__init__
+        if "spec" in inspect.signature(constructor).parameters:  # As constructors were once written.
+            constructor(predictor, spec)
+        else:
+            constructor(predictor, spec.task, dict(spec.options), spec.seed)
+        return predictor
 
     @classmethod
     def defaults(cls, task: Task, size: str) -> dict[str, Any]:
@@ -90,15 +116,41 @@ class Predictor:
     def fit(self, training: Sequence[Example], validation: Sequence[Example]) -> None:
         """Learns from the training views. The validation views are for choosing."""
 
+    def fit_on(self, corpus: Corpus) -> Self:
+        """Calls `fit` with the corpus's training and validation games. Nothing is stored."""
+        if not isinstance(corpus, Corpus):
+            raise CpaError(f"{corpus!r:.80} is not an open corpus. Open it with cpa.load_corpus first.")
+        if not self.spec.predictor.works_in(corpus.environment.name):
+            raise CpaError(f"{type(self).__name__} does not work on {corpus.environment.name} games.")
+        parts = []
+        for split in (TRAINING, VALIDATION):
+            views = [view for view in views_of(corpus.part(split)) if is_asked(view, self.task)]
+            truths = [truth_of(corpus.game(view.game), view.player, self.task) for view in views]
+            parts.append([Example(self.inputs_for(view), truth) for view, truth in zip(views, truths, strict=True)])
+        with self._surroundings():
+            self.fit(*parts)
+        return self
+
+    def inputs_for(self, view: View) -> Inputs:
+        """What `predict_batch` and `explain` take for this view."""
+        return self._with_tom_input(self.spec.visible(view))
+
+    @_as_in_a_run
     def predict(self, view: View) -> Prediction:
-        raise NotImplementedError(f"{type(self).__name__} needs a method predict(self, view).")
+        if not overrides(type(self), "predict_batch"):
+            raise NotImplementedError(f"{type(self).__name__} needs a method predict(self, view).")
+        return self.predict_batch([self.inputs_for(view)])[0]
 
     def predict_batch(self, batch: Sequence[Inputs]) -> Sequence[Prediction]:
         """Override it to batch the work, or to read ToM input."""
-        return [_answers_in_time(self, item.view) if self.task.is_tom else self.predict(item.view) for item in batch]
+        return _one_by_one(self, batch)
 
     def choose_plan(self, view: View) -> Set[Edge] | None:
         """The whole plan that it would propose. An OMK run is scored on it where plans have a quality."""
+        return None
+
+    def explain(self, inputs: Inputs) -> Explanation | None:
+        """What Predictions shows beside the edges."""
         return None
 
     def state(self) -> Mapping[str, Any] | None:
@@ -116,27 +168,70 @@ class Predictor:
         """A row of hidden state for each question of these views, for a probe on `task`."""
         raise NotImplementedError(f"{type(self).__name__} declares probing, so it needs probe(self, views, task).")
 
-    def _use_device(self, device: str) -> None:
-        """Only a predictor that is declared `on_device` is given a GPU."""
+    def use_device(self, device: str) -> None:
+        """For a predictor that is `on_device`: moves it there."""
 
-    def _forecast(self, batch: Sequence[Inputs]) -> tuple[int, int]:
+    def forecast(self, batch: Sequence[Inputs]) -> tuple[int, int]:
         """For a `costly` predictor: the calls that these inputs still need, and their tokens."""
         return 0, 0
 
-    def _explain(self, inputs: Inputs) -> Explanation | None:
-        """What Predictions shows beside the edges."""
-        return None
-
-    def _transcript(self, inputs: Inputs) -> dict[str, Any] | None:
+    def transcript(self, inputs: Inputs) -> dict[str, Any] | None:
         """For a `costly` predictor: what it asked and was told, as JSON, to be stored with the run."""
         return None
+
+
+def _keep_inherited_options(cls: type[Predictor]) -> None:
+    """A packaged class needs its options, so a subclass's `Options` adds to them and cannot replace them."""
+    declared = cls.Options
+    if not (isinstance(declared, type) and issubclass(declared, declared_options.Options)):
+        return  # `declare` says what is wrong.
+    parents = (base for base in cls.__mro__[1:] if issubclass(base, Predictor) and is_packaged(base))
+    inherited = next(parents).Options
+    if not issubclass(declared, inherited):
+        names = {"__module__": cls.__module__, "__qualname__": f"{cls.__qualname__}.Options"}
+        cls.Options = type("Options", (declared, inherited), names)
+
+
+def validated_options(cls: type[Predictor], name: str, options: Mapping[str, Any]) -> Any:
+    """Runs the class's own validators."""
+    try:
+        return cls.Options.model_validate(options, by_name=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        option = "".join(map(str, first["loc"][:1]))
+        problem = first["msg"].removeprefix("Value error, ").rstrip(".")
+        raise CpaError(f"{name} refuses its option {option}: {problem}.") from None
+
+
+def predictions_of(predictor: Predictor, batch: Sequence[Inputs]) -> Sequence[Prediction]:
+    """A packaged model works in batches, which would pass over the `predict` of a user's subclass."""
+    cls = type(predictor)
+    if is_packaged(definer(cls, "predict_batch")) and not is_packaged(definer(cls, "predict")):
+        return _one_by_one(predictor, batch)
+    return predictor.predict_batch(batch)
+
+
+def _one_by_one(predictor: Predictor, batch: Sequence[Inputs]) -> list[Prediction]:
+    predict = partial(_answers_in_time, predictor) if predictor.task.is_tom else predictor.predict
+    return [with_tom_input_of(item, predictor, predict) for item in batch]
+
+
+def with_tom_input_of(item: Inputs, predictor: Predictor, method: Callable[[View], Any]) -> Any:
+    """Calls a method that takes a view alone. Within it, `inputs_for` gives this item's ToM input."""
+    usual = predictor._with_tom_input
+    predictor._with_tom_input = partial(Inputs, features=item.features, labels=item.labels)
+    try:
+        return method(item.view)
+    finally:
+        predictor._with_tom_input = usual
 
 
 def _answers_in_time(predictor: Predictor, view: View) -> Prediction:
     """Each question is answered from the view as it stood then, so that no later message can leak in."""
     answers = []
     for place, question in enumerate(view.questions):
-        given = predictor.predict(then := view.until(question.second))
+        then = view.until(question.second)
+        given = predictor.predict(then)
         if not isinstance(given, list | tuple) or len(given) != len(then.questions):
             return []  # The caller reports the broken contract.
         answers.append(given[place])

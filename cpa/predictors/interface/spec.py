@@ -1,51 +1,156 @@
-"""What a predictor may read of the run that it belongs to. `RunSpec` is such a spec."""
+"""How a predictor is set up: its task, options, seed and inputs. A run's spec adds where it is trained."""
 
-from typing import Any, Protocol
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
 
+from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
-from cpa.predictors.interface.declaration import Declaration
+from cpa.core.view import View
+from cpa.predictors.encoders import pinned
+from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES, Declaration
+from cpa.predictors.interface.sizes import SIZES
+
+NO_TOM = "none"
 
 
-class Spec(Protocol):
+def flag(name: str) -> str:
+    """A field's or an option's name as the command line spells it."""
+    return name.replace("_", "-")
+
+
+def plain_name(name: object) -> str:
+    """A field's or an option's name as Python spells it."""
+    return str(name).strip().lower().replace("-", "_")
+
+
+@dataclass(frozen=True)
+class Spec:
+    """Drops what has no effect, so that equal set-ups have equal specs."""
+
+    task: Task
+    predictor: Declaration
+    size: str = "compact"
+    modalities: str = "M"
+    tom: str = NO_TOM
+    tom_input: str = "features"
+    seed: int = 1
+    epochs: int | None = None
+    text_encoder: str | None = None
+    options: tuple[tuple[str, Any], ...] = ()  # Those that are not at their default, by name.
+    environment: str = field(kw_only=True)  # No part of a run's id, which covers the corpus.
+
+    def __post_init__(self) -> None:
+        self._settle_size()
+        self._settle_tom_input()
+        self._set("options", self._changed_options())
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _settle_size(self) -> None:
+        declared = self.predictor
+        if declared.neural:
+            self._set("epochs", self.epochs or SIZES[self.size].epochs)
+        else:
+            self._set("size", "compact")
+            self._set("epochs", None)
+        if not (declared.encodes_text_in(self.environment) and self.reads("D")):
+            self._set("text_encoder", None)
+        elif declared.text_encoder == "needed" and not self.text_encoder:
+            self._set("text_encoder", SIZES[self.size].text_encoder)
+
+    def _settle_tom_input(self) -> None:
+        if self.predictor.oracle:
+            self._set("tom", self.predictor.oracle.value)
+            if not self.is_oracle:
+                self._set("tom_input", "labels")
+        if self.task.is_tom:
+            self._set("tom", NO_TOM)
+        if self.tom == NO_TOM:
+            self._set("tom_input", "features")  # One run without ToM input serves the ablation of every kind.
+
+    def _changed_options(self) -> tuple[tuple[str, Any], ...]:
+        changed = {}
+        for name, value in self.options:
+            option = self.predictor.option(name)
+            if option is None or not option.applies_to(self.task):
+                continue
+            if option.is_required or value != option.default(self.task, self.size):
+                changed[name] = option.checked(value)
+        return tuple(sorted(changed.items()))
+
     @property
-    def task(self) -> Task: ...
+    def stored_version(self) -> int | None:
+        """The earlier version of its model that a stored run was made with, if it was."""
+        return None
+
+    @cached_property
+    def resolved_options(self) -> dict[str, Any]:
+        defaults = {option.name: option.default(self.task, self.size) for option in self.predictor.options}
+        return defaults | dict(self.options)
 
     @property
-    def environment(self) -> str: ...
-
-    @property
-    def predictor(self) -> Declaration: ...
-
-    @property
-    def version(self) -> int | str: ...
-
-    @property
-    def size(self) -> str: ...
-
-    @property
-    def modalities(self) -> str: ...
-
-    @property
-    def tom_tasks(self) -> tuple[Task, ...]: ...
+    def tom_tasks(self) -> tuple[Task, ...]:
+        return () if self.tom == NO_TOM else tuple(map(Task, self.tom.split(",")))
 
     @property
     def is_oracle(self) -> bool:
         """Whether its ToM input is labels, true or shuffled, and not learned features."""
+        return self.tom_input != "features"
 
-    @property
-    def seed(self) -> int: ...
+    def reads(self, modality: str) -> bool:
+        return self.modalities == ANY_MODALITY or modality in self.modalities
 
-    @property
-    def epochs(self) -> int | None: ...
+    def visible(self, view: View) -> View:
+        """The view without what it does not read. This is the one place where inputs are removed."""
+        return _without(view, tuple(name for name in MODALITIES if not self.reads(name)))
 
-    @property
-    def text_encoder(self) -> str | None: ...
+    def why_inapplicable(self) -> str | None:
+        """Why its predictor cannot be set up so, if it cannot."""
+        declared = self.predictor
+        if self.task not in declared.tasks:
+            return f"{declared.name} does not do {self.task}. It does {', '.join(declared.tasks)}."
+        if any(self.reads(letter) and letter not in declared.reads for letter in MODALITIES):
+            readable = "+".join(declared.reads) or "the plan alone"
+            return f"{declared.name} does not read {self.modalities}. It reads {readable}."
+        for option in declared.options:
+            needed = option.schema.get("modality")
+            if needed and option.name in dict(self.options) and not self.reads(needed):
+                return f"{flag(option.name)} needs modality {needed}. Add it, or leave the option out."
+        kind = "labels" if self.is_oracle else "features"
+        if self.tom != NO_TOM and kind not in declared.tom_inputs:
+            remedy = f"Use --tom-input {declared.tom_inputs[0]}." if declared.tom_inputs else "Leave out --tom."
+            return f"{declared.name} takes no ToM {kind}. {remedy}"
+        return None
 
-    @property
-    def options(self) -> tuple[tuple[str, Any], ...]:
-        """Those that are not at their default."""
 
-    @property
-    def resolved_options(self) -> dict[str, Any]: ...
+@lru_cache(maxsize=8192)  # Runs on one corpus then share their views, and what was read in them.
+def _without(view: View, unread: tuple[str, ...]) -> View:
+    return view.without(unread)
 
-    def reads(self, modality: str) -> bool: ...
+
+def checked_options(
+    predictor: Declaration, task: Task, given: Mapping[str, Any], *, drop_inapplicable: bool = False
+) -> tuple[tuple[str, Any], ...]:
+    """The options that a user gave, under their declared names and in their declared types."""
+    declared = {plain_name(option.name): option for option in predictor.options}
+    chosen = {}
+    for name, value in given.items():
+        option = declared.get(plain_name(name))
+        if option and option.applies_to(task):
+            is_folder = option.schema.get("weights") and value is not None
+            chosen[option.name] = option.checked(pinned(str(value)) if is_folder else value)
+        elif drop_inapplicable:
+            continue
+        elif option:
+            tasks = " and ".join(option.schema["tasks"])
+            raise CpaError(f"{flag(name)} {value!r} applies to {tasks} only. Leave it out.")
+        else:
+            hint = suggest(name, [option.name for option in predictor.options]) or "It has none."
+            raise CpaError(f"{name!r} is not an option of {predictor.name}. {hint}")
+    for option in predictor.options:
+        if option.is_required and option.name not in chosen:
+            raise CpaError(f"{predictor.name} needs the option {option.name}. Add --set {option.name}=VALUE.")
+    return tuple(chosen.items())

@@ -3,18 +3,28 @@
 Each environment has a belief of its own, in a folder here.
 """
 
-from typing import Any, ClassVar
+from collections.abc import Mapping, Sequence, Set
+from typing import Any
 
+from cpa.core.errors import CpaError
+from cpa.core.tasks import Edge
+from cpa.core.view import View
 from cpa.predictors.interface import options
+from cpa.predictors.interface.declaration import Footprint, Traits
+from cpa.predictors.interface.examples import Example, Inputs
+from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.interface.options import option
-from cpa.predictors.interface.predictor import Predictor
+from cpa.predictors.interface.predictor import Prediction, Predictor
+from cpa.predictors.listener.crafting import CraftingMind
+from cpa.predictors.listener.matching import MatchingMind
+from cpa.predictors.listener.mind import Mind
 
-# Weighted F1 rewards giving rare answers more often than they are likeliest. So an answer's probability is divided by
-# its count in training to this power.
-TEMPER = 0.4
+_MINDS: dict[str, type[Mind]] = {"crafting": CraftingMind, "matching": MatchingMind}
 
 
 class Listener(Predictor):
+    """Ours: a belief over the plan and over what the partner lacks, updated by each message."""
+
     class Options(options.Options):
         partner: bool = option(
             True,
@@ -24,8 +34,47 @@ class Listener(Predictor):
         )
         shrinkage: float = option(0.5, "How firmly the weights are held to those that they start from.", gt=0)
 
+    environments = tuple(_MINDS)
     reads = "D+M"
+    default_reads = "D"
     seeded = False
     threshold = False
     tom_inputs = ("labels",)
-    _traits: ClassVar[dict[str, Any]] = {"modalities": "D", "colour": "#D55E00", "role": "ours"}
+    traits = Traits(
+        text_encoder="optional",
+        text_encoder_in=("crafting",),
+        footprint=Footprint((1.0, 3.0), epoch_seconds_in={"matching": (7.0, 3.0)}),
+    )
+
+    def build(self) -> None:
+        self.mind = _MINDS[self.environment.name](self)
+
+    def _require_its_environment(self, view: View) -> None:
+        for name, mind in _MINDS.items():
+            if isinstance(view.plan, mind.part_type) and name != self.environment.name:
+                raise CpaError(
+                    f"This listener was made for {self.environment.name} games, and {view.game} is a {name} game. "
+                    f'Make it with environment="{name}".'
+                )
+
+    def fit(self, training: Sequence[Example], validation: Sequence[Example]) -> None:
+        for example in training:
+            self._require_its_environment(example.view)
+        self.mind.fit(training)
+
+    def predict_batch(self, batch: Sequence[Inputs]) -> list[Prediction]:
+        for item in batch:
+            self._require_its_environment(item.view)
+        return self.mind.predict_batch(batch)
+
+    def choose_plan(self, view: View) -> Set[Edge] | None:
+        return self.mind.choose_plan(self.inputs_for(view))
+
+    def explain(self, inputs: Inputs) -> Explanation:
+        return self.mind.explain(inputs)
+
+    def state(self) -> Mapping[str, Any]:
+        return self.mind.state()
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        self.mind.load_state(state)

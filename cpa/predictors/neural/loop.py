@@ -15,7 +15,7 @@ from cpa.core.errors import CpaError
 from cpa.core.tasks import edge_f1, weighted_f1
 from cpa.core.view import View
 from cpa.devices.cards import advising_on_memory, half_precision, is_out_of_memory
-from cpa.predictors.interface.predictor import Example, Truth
+from cpa.predictors.interface.examples import Example, Truth
 from cpa.predictors.interface.stopping import check_stop
 from cpa.predictors.neural.network import Network
 from cpa.predictors.predictions import as_rows
@@ -32,11 +32,11 @@ class Encoded:
 
 
 def encoded(model: Network, examples: Sequence[Example]) -> list[Encoded]:
-    found = []
+    prepared = []
     for example in examples:
         check_stop()  # Encoding a view's chat for the first time can be slow.
-        found.append(Encoded(model.encode(example.inputs), example.truth, example.view))
-    return found
+        prepared.append(Encoded(model.encode(example.inputs), example.truth, example.view))
+    return prepared
 
 
 def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
@@ -51,7 +51,7 @@ def batches(examples: Sequence[Encoded], size: int, rng: random.Random) -> list[
 
 def _fitting(model: Network, views: Sequence[View]) -> int:
     """How many of the first views the model expects one pass to hold, and at least one."""
-    return next((count for count in range(len(views), 1, -1) if model._fits(views[:count])), 1)
+    return next((count for count in range(len(views), 1, -1) if model.fits_in_one_pass(views[:count])), 1)
 
 
 class Stepper:

@@ -9,8 +9,9 @@ from torch import Tensor, nn
 
 from cpa.core.view import View
 from cpa.devices.cards import advising_on_memory
+from cpa.predictors.interface.examples import Inputs, Truth
 from cpa.predictors.interface.neural import NeuralPredictor
-from cpa.predictors.interface.predictor import Inputs, Prediction, Truth
+from cpa.predictors.interface.predictor import Prediction
 
 
 class Network(NeuralPredictor, nn.Module):
@@ -36,10 +37,10 @@ class Network(NeuralPredictor, nn.Module):
         """For each view, what `predict` would return."""
         raise NotImplementedError(f"{type(self).__name__} needs a method decode(self, batch, output).")
 
-    def _use_device(self, device: str) -> None:
+    def use_device(self, device: str) -> None:
         with advising_on_memory(device):
             self.to(device)
 
-    def _fits(self, views: Sequence[View]) -> bool:
+    def fits_in_one_pass(self, views: Sequence[View]) -> bool:
         """Whether one pass can hold these views. If not, they are split, and their gradients accumulated."""
         return True

@@ -11,7 +11,8 @@ from torch.nn import functional as F
 
 from cpa.core.tasks import Task
 from cpa.core.view import View
-from cpa.predictors.interface.predictor import Example, Inputs, Prediction, Truth
+from cpa.predictors.interface.examples import Example, Inputs, Truth
+from cpa.predictors.interface.predictor import Prediction
 from cpa.predictors.neural import loop
 from cpa.predictors.neural.network import Network
 
@@ -23,9 +24,6 @@ class TorchPredictor(Network):
         parts = (loop.encoded(self, part) for part in (training, validation))
         self.summary["parameters"] = sum(parameter.numel() for parameter in self.parameters())
         self.summary["best_epoch"] = loop.fit(self, *parts)
-
-    def predict(self, view: View) -> Prediction:
-        return self.predict_batch([Inputs(view)])[0]
 
     def predict_batch(self, batch: Sequence[Inputs]) -> Sequence[Prediction]:
         def work(part: list[Inputs]) -> Sequence[Prediction]:
@@ -57,15 +55,15 @@ class ToMNetwork(TorchPredictor):
 
     def tom_features(self, views: Sequence[View]) -> list[np.ndarray]:
         def work(batch: list[View]) -> list[np.ndarray]:
-            return [own.half().cpu().numpy() for own in self.features([self.encode(Inputs(view)) for view in batch])]
+            encoded = [self.encode(Inputs(view)) for view in batch]
+            return [states.half().cpu().numpy() for states in self.features(encoded)]
 
         return loop.in_batches(self, views, views, work)
 
     def probe(self, views: Sequence[View], task: Task) -> np.ndarray:
         def work(batch: list[View]) -> Sequence[Tensor]:
-            return (
-                self.probe_states([Inputs(view) for view in batch], task).cpu().split([len(v.questions) for v in batch])
-            )
+            states = self.probe_states([Inputs(view) for view in batch], task).cpu()
+            return states.split([len(view.questions) for view in batch])
 
         return torch.cat(loop.in_batches(self, views, views, work)).numpy()
 

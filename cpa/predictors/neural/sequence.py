@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from cpa.core.tasks import Task
-from cpa.predictors.interface.predictor import Inputs
+from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.sizes import SIZES, Size
 from cpa.predictors.neural.dropout import Dropout
 from cpa.predictors.neural.predictor import ToMNetwork

@@ -17,7 +17,7 @@ from cpa.core.players import PLAYERS
 from cpa.core.view import View
 from cpa.environments.registry import environment_named
 from cpa.files.frame_cache import load_frames
-from cpa.predictors.interface.predictor import Inputs
+from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.sizes import Size
 from cpa.predictors.interface.spec import Spec
 from cpa.predictors.neural.frames import FrameEncoder

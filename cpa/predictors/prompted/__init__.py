@@ -8,8 +8,10 @@ from pydantic import field_validator
 
 from cpa.core.view import View, candidates
 from cpa.predictors.interface import options
+from cpa.predictors.interface.declaration import Traits
+from cpa.predictors.interface.examples import Example, Inputs
 from cpa.predictors.interface.options import option
-from cpa.predictors.interface.predictor import Example, Inputs, Prediction, Predictor
+from cpa.predictors.interface.predictor import Prediction, Predictor
 from cpa.predictors.interface.stopping import check_stop
 from cpa.predictors.prompted import prompts
 from cpa.predictors.prompted.backends import Chat, LanguageModel
@@ -44,15 +46,16 @@ class Prompted(Predictor):
             return endpoint
 
     reads = "D+M"
+    default_reads = "D"
     seeded = False
     threshold = False
-    _traits = {"modalities": "D", "costly": True, "on_device": True, "colour": "#CC79A7"}  # noqa: RUF012
+    traits = Traits(costly=True, on_device=True)
 
     def build(self) -> None:
         self.model = LanguageModel(self.options.name, self.options.endpoint, self.options.max_tokens)
         self.solved: Chat = []
 
-    def _use_device(self, device: str) -> None:
+    def use_device(self, device: str) -> None:
         self.model.device = device
 
     def fit(self, training: Sequence[Example], validation: Sequence[Example]) -> None:
@@ -82,7 +85,7 @@ class Prompted(Predictor):
     def _chats(self, view: View) -> list[Chat]:
         return [[*self.solved, {"role": "user", "content": prompt}] for prompt in self._prompts(view)]
 
-    def _forecast(self, batch: Sequence[Inputs]) -> tuple[int, int]:
+    def forecast(self, batch: Sequence[Inputs]) -> tuple[int, int]:
         new = [chat for item in batch for chat in self._chats(item.view) if self.model.cached(chat) is None]
         characters = sum(len(turn["content"]) for chat in new for turn in chat)
         return len(new), round(characters / _CHARACTERS_A_TOKEN) + len(new) * self.options.max_tokens
@@ -96,19 +99,20 @@ class Prompted(Predictor):
 
     def predict_batch(self, batch: Sequence[Inputs]) -> list[Prediction]:
         """An unreadable reply counts as no edges, or as the answer that commits to nothing."""
-        self.summary, predictions = {"replies": 0, "unreadable_replies": 0}, list[Prediction]()
+        predictions: list[Prediction] = []
         for done, item in enumerate(batch, 1):
             check_stop()
-            read = [self._read(self.model.reply(chat), item.view) for chat in self._chats(item.view)]
-            self.summary["replies"] += len(read)
-            self.summary["unreadable_replies"] += read.count(None)
-            predictions.append(
-                [answer or self._unsure() for answer in read] if self.task.is_tom else set().union(*filter(None, read))
-            )
+            readings = [self._read(self.model.reply(chat), item.view) for chat in self._chats(item.view)]
+            self.summary["replies"] = self.summary.get("replies", 0) + len(readings)
+            self.summary["unreadable_replies"] = self.summary.get("unreadable_replies", 0) + readings.count(None)
+            if self.task.is_tom:
+                predictions.append([answer or self._unsure() for answer in readings])
+            else:
+                predictions.append(set().union(*filter(None, readings)))
             self.report({"views": done, "of": len(batch)} | self.summary)
         return predictions
 
-    def _transcript(self, inputs: Inputs) -> dict[str, Any]:
+    def transcript(self, inputs: Inputs) -> dict[str, Any]:
         replies = [(chat[-1]["content"], self.model.reply(chat)) for chat in self._chats(inputs.view)]
         return {
             "examples": len(self.solved) // 2,

@@ -6,7 +6,7 @@ from cpa.core.environment import Environment
 from cpa.core.events import Message, Question
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View
-from cpa.predictors.interface.predictor import Example
+from cpa.predictors.interface.examples import Example
 
 PLACEHOLDERS = ("{plan}", "{chat}", "{question}")  # Those that show the view.
 TEMPLATE = """{rules}

@@ -1,12 +1,16 @@
 """How a stored run differs from the same run made today."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from cpa.core.view import View
+from cpa.predictors.interface.spec import Spec
 
-SpecT = TypeVar("SpecT")
+# For a shipped model's version that changed only some of its results: the specs that it changed.
+_PARTIAL_CHANGES: dict[tuple[str, int], Callable[[Spec], bool]] = {
+    ("graph", 2): lambda spec: spec.resolved_options["loss"] == "candidates",
+    ("grounded", 2): lambda spec: spec.reads("D"),
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,10 @@ class Vintage:
 CURRENT = Vintage()
 
 
-def effective_version(spec: SpecT, changes: Mapping[int, Callable[[SpecT], bool]], version: int) -> int:
+def effective_version(spec: Spec, version: int) -> int:
     """The last version, up to `version`, that changed what this spec computes."""
-    return max([1, *(number for number, affects in changes.items() if number <= version and affects(spec))])
+    for number in range(version, 1, -1):
+        affects = _PARTIAL_CHANGES.get((spec.predictor.name, number))
+        if affects is None or affects(spec):
+            return number
+    return 1

@@ -13,7 +13,8 @@ from cpa.core.view import View
 from cpa.environments.registry import readers
 from cpa.predictors import registry
 from cpa.predictors.interface.declaration import Declaration
-from cpa.predictors.interface.predictor import Inputs, Predictor
+from cpa.predictors.interface.examples import Inputs
+from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import Rows
 from cpa.runs import predicting
 from cpa.runs.jobs import training
@@ -49,7 +50,7 @@ def _breaches(spec: RunSpec, corpus: Corpus) -> Iterator[str]:
     views = [example.view for example in predicting.examples(spec, corpus, TEST)]
     predictor = _fitted(spec, corpus)
     rows = _rows(predictor, views)
-    predicting.choose_plans(predictor, views)
+    predicting.choose_plans(predictor, [Inputs(view) for view in views])
     _rows(predictor, [replace(view, utterances=(), video=None) for view in views])  # Some games have neither.
     if not _same(rows, _rows(_fitted(spec, corpus), views)):
         yield "the same seed gives other predictions. Seed each generator of your own with `self.seed`"

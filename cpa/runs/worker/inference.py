@@ -16,7 +16,8 @@ from cpa.core.splits import TRAINING, VALIDATION
 from cpa.core.view import View
 from cpa.files.workspace import folder, replacing
 from cpa.predictors import registry
-from cpa.predictors.interface.predictor import Example, Inputs, Predictor
+from cpa.predictors.interface.examples import Example, Inputs, truth_of
+from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import Rows
 from cpa.runs import predicting
 from cpa.runs.jobs import CorpusRef
@@ -35,7 +36,7 @@ def untrained(spec: RunSpec, device: str) -> Predictor:
     registry.load(spec.predictor, spec.environment)  # First, since it may import a library that must be seeded.
     seed_everything(spec.seed)
     predictor = predicting.build(spec)
-    predictor._use_device(device)
+    predictor.use_device(device)
     seed_everything(spec.seed)  # Again, so that dropout does not depend on how many weights were drawn.
     return predictor
 
@@ -48,7 +49,7 @@ def fit(predictor: Predictor, spec: RunSpec, needs: Sequence[str], corpus: Corpu
     )
     training, validation = (
         [
-            Example(item, predicting.truth_of(corpus.game(item.view.game), item.view.player, spec.task))
+            Example(item, truth_of(corpus.game(item.view.game), item.view.player, spec.task))
             for item in inputs
             if splits[item.view.game] == split
         ]
@@ -106,7 +107,7 @@ def gather_inputs(
     spec: RunSpec, needs: Sequence[str], corpus: Corpus, views: Sequence[View], device: str, *, cache: bool = False
 ) -> list[Inputs]:
     """Puts the run's ToM input beside what it sees of each view. `cache` is for all of `corpus`, unchanged."""
-    views = [predicting.visible(view, spec) for view in views]
+    views = [spec.visible(view) for view in views]
     if spec.is_oracle:
         return labelled_inputs(spec, corpus, views)
     features = {

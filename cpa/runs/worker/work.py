@@ -18,7 +18,8 @@ from cpa.devices.machine import cores
 from cpa.files.frame_cache import decode_all
 from cpa.files.workspace import write_json
 from cpa.predictors import registry
-from cpa.predictors.interface.predictor import Inputs, Predictor
+from cpa.predictors.interface.examples import Inputs
+from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.interface.stopping import check_stop
 from cpa.predictors.predictions import predictions_table
 from cpa.runs import predicting
@@ -31,6 +32,7 @@ from cpa.runs.worker import inference
 from cpa.runs.worker.seeding import borrowed_process
 
 Summary = dict[str, Any]
+_COUNTS = ("replies", "unreadable_replies", "approximate_views")
 
 
 def work(entry: StoredJob, device: str, threads: int) -> Summary:
@@ -82,6 +84,8 @@ def _prepare_videos(entry: StoredJob, spec: RunSpec, games: Sequence[Game]) -> N
 def _store(entry: StoredJob, predictor: Predictor, inputs: list[Inputs], corpus: Corpus, fold: str | None) -> Summary:
     """Predicts on these inputs, and stores the predictions with their scores."""
     views, task = [item.view for item in inputs], predictor.task
+    for count in _COUNTS:  # A predictor that is kept loaded has counted other views before.
+        predictor.summary.pop(count, None)
     table = predictions_table(task, views, predicting.predict(predictor, inputs))
     games = [corpus.game(game) for game in dict.fromkeys(view.game for view in views)]
     scores = score(table, task, games, corpus.splits_for(fold))
@@ -89,10 +93,10 @@ def _store(entry: StoredJob, predictor: Predictor, inputs: list[Inputs], corpus:
     entry.write_table(SCORES, scores)
     if predictor.spec.predictor.costly:  # It cannot be asked again for nothing.
         write_json(
-            entry.path / EXPLANATIONS, {f"{i.view.game}/{i.view.player}": predictor._transcript(i) for i in inputs}
+            entry.path / EXPLANATIONS, {f"{i.view.game}/{i.view.player}": predictor.transcript(i) for i in inputs}
         )
     summary = dict(predictor.summary) | split_f1(scores)
-    plans = predicting.choose_plans(predictor, views)
+    plans = predicting.choose_plans(predictor, inputs)
     if not plans.empty:
         entry.write_table(PLANS, plans)
         qualities = plan_qualities(plans, corpus.part(TEST, fold))["quality"]
@@ -129,7 +133,7 @@ def _infer(entry: StoredJob, job: Inference, corpus: Corpus, device: str) -> Sum
 
 def _probe(entry: StoredJob, spec: RunSpec, corpus: Corpus, device: str) -> Summary:
     runs = dict(zip(corpus.environment.tasks, entry.needs(), strict=True))
-    views, tables = [predicting.visible(view, spec) for view in views_of(corpus.games)], []
+    views, tables = [spec.visible(view) for view in views_of(corpus.games)], []
     for task in corpus.environment.tom_tasks:
         models = {"ToM model": inference.load_predictor(runs[task], device)}
         models |= {f"{other.label} model": inference.load_predictor(runs[other], device) for other in CPA_TASKS}

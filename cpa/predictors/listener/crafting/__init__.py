@@ -11,15 +11,16 @@ from cpa.core.players import partner_of
 from cpa.core.tasks import Task
 from cpa.core.view import View, candidates
 from cpa.environments.crafting.conversation import Turn, read_turns
+from cpa.environments.crafting.plan import Plan
 from cpa.environments.crafting.questions import ANSWERS
-from cpa.predictors.interface.declaration import Footprint
+from cpa.predictors.interface.examples import Example, Inputs
 from cpa.predictors.interface.explanation import Explanation
-from cpa.predictors.interface.predictor import Example, Inputs, Prediction
+from cpa.predictors.interface.predictor import Prediction, Predictor
 from cpa.predictors.interface.stopping import check_stop
-from cpa.predictors.listener import TEMPER, Listener
 from cpa.predictors.listener.crafting import answers, own_plan, partner
 from cpa.predictors.listener.crafting.belief import Belief
 from cpa.predictors.listener.logit import Case, Logit
+from cpa.predictors.listener.mind import TEMPER, Mind
 
 # With a text encoder, a message that names one material asks for its recipe if it is nearest to one of the first two.
 _PROTOTYPES = (
@@ -33,81 +34,96 @@ _PROTOTYPES = (
 )
 
 
-class CraftingListener(Listener):
-    """Ours: a belief over the plan and the partner's mind, updated by each message."""
+class CraftingMind(Mind):
+    part_type = Plan
 
-    environments = ("crafting",)
-    _traits = Listener._traits | {"text_encoder": "optional", "footprint": Footprint((1.0, 3.0))}
-
-    def build(self) -> None:
-        self.own, self.theirs = Logit(own_plan.FEATURES, firm=own_plan.PRIOR), Logit(partner.FEATURES)
-        self.models = {"own": self.own, "partner": self.theirs}
+    def __init__(self, listener: Predictor) -> None:
+        super().__init__(listener)
+        self.plan_model = Logit(own_plan.FEATURES, firm=own_plan.PRIOR)
+        self.partner_model = Logit(partner.FEATURES)
+        self.models = {"own": self.plan_model, "partner": self.partner_model}  # By their names in stored weights.
         if self.task.is_tom:
-            self.progress, self.answer = Logit(answers.PROGRESS), Logit(answers.answer_features(self.task))
+            self.progress = Logit(answers.PROGRESS)
+            self.answer = Logit(answers.answer_features(self.task))
+            self.shares = np.ones(len(ANSWERS[self.task]))  # Each answer's count in training, plus one.
             self.models |= {"progress": self.progress, "answer": self.answer}
 
     def _sounds_like_asking(self, said: Message) -> bool:
         from cpa.predictors.neural.text import text_encoder
 
         _, start, end = said.mentions[0]
-        vectors = text_encoder(str(self.spec.text_encoder))(
+        vectors = text_encoder(str(self.text_encoder))(
             [f"{said.text[:start]}this{said.text[end:]}", *_PROTOTYPES]
         ).numpy()
         return bool((vectors[1:] @ vectors[0] / np.linalg.norm(vectors[1:], axis=1)).argmax() < 2)
 
     def _turns(self, view: View) -> list[Turn]:
-        return read_turns(view.utterances, self._sounds_like_asking if self.spec.text_encoder else None)
+        return read_turns(view.utterances, self._sounds_like_asking if self.text_encoder else None)
 
     def _belief(self, inputs: Inputs, turns: Sequence[Turn] | None = None) -> Belief:
         check_stop()
         view, modelled = inputs.view, self.options.partner
         turns = self._turns(view) if turns is None else turns
         completions = own_plan.completions(view.plan, turns, view.player if modelled else None)
-        return Belief(
-            view.plan, completions, partner.lacks(view, turns, inputs.labels, modelled=modelled), self.own, self.theirs
-        )
+        lacks = partner.lacks(view, turns, inputs.labels, modelled=modelled)
+        return Belief(view.plan, completions, lacks, self.plan_model, self.partner_model)
 
     def _moments(self, view: View) -> list[answers.Moment]:
-        turns, moments = self._turns(view), list[answers.Moment]()
+        """One for each question. A belief is used again until something is said that could change it."""
+        turns = self._turns(view)
+        moments: list[answers.Moment] = []
         for question in view.questions:
             so_far = [turn for turn in turns if view.step(turn.second) <= view.step(question.second)]
-            same = moments and not any(turn.named or turn.retracts for turn in so_far[len(moments[-1].turns) :])
-            moments.append(
-                answers.Moment(
-                    view, question, so_far, moments[-1].belief if same else self._belief(Inputs(view), so_far)
-                )
-            )
+            if moments and not any(turn.named or turn.retracts for turn in so_far[len(moments[-1].turns) :]):
+                belief = moments[-1].belief
+            else:
+                belief = self._belief(Inputs(view), so_far)
+            moments.append(answers.Moment(view, question, so_far, belief))
         return moments
 
-    def fit(self, training: Sequence[Example], validation: Sequence[Example]) -> None:
-        own, theirs, shrinkage = [], [], self.options.shrinkage
-        for example in training:
-            belief, truth = self._belief(example.inputs), example.truth
-            edges, members, _ = belief.alternatives(Task.OMK)
-            errors = abs(members - [edge in truth.plan for edge in edges]).sum(1)
-            own.append(Case(belief.completions.features, errors == errors.min()))  # The nearest, if none is right.
-            lacked = [
-                product in truth.game.hidden[partner_of(example.view.player) - 1] for product in belief.plan.recipes
-            ]
-            theirs.append(Case(belief.lacks.features, (belief.lacks.members == lacked).all(1)))
-        self.own.fit(own, shrinkage)
-        self.theirs.fit(theirs, shrinkage)
+    def fit(self, training: Sequence[Example]) -> None:
+        self._fit_belief(training)
         if self.task.is_tom:
-            asked = [pair for e in training for pair in zip(self._moments(e.view), e.truth.answers, strict=True)]
-            if self.task is not Task.KNOWLEDGE:
-                self.progress.fit([moment.progress_case(self.task, answer) for moment, answer in asked], 6 * shrinkage)
-            offered = [(*moment.alternatives(self.task, self.progress), answer) for moment, answer in asked]
-            self.answer.fit([Case(rows, np.array(names) == answer) for names, rows, answer in offered], 4 * shrinkage)
-            counts = Counter(answer for _, answer in asked)
-            self.shares = np.array([1.0 + counts[answer] for answer in ANSWERS[self.task]])
+            self._fit_answers(training)
         self.summary["parameters"] = sum(len(model.names) for model in self.models.values())
         self.summary["weights"] = {part: model.rounded_weights() for part, model in self.models.items()}
+
+    def _fit_belief(self, training: Sequence[Example]) -> None:
+        plan_cases = []
+        partner_cases = []
+        for example in training:
+            belief = self._belief(example.inputs)
+            edges, members, _ = belief.alternatives(Task.OMK)
+            errors = abs(members - [edge in example.truth.plan for edge in edges]).sum(1)
+            is_nearest = errors == errors.min()  # The true completion, or the nearest if none is right.
+            plan_cases.append(Case(belief.completions.features, is_nearest))
+            hidden_from_partner = example.truth.game.hidden[partner_of(example.view.player) - 1]
+            is_lacked = [product in hidden_from_partner for product in belief.plan.recipes]
+            partner_cases.append(Case(belief.lacks.features, (belief.lacks.members == is_lacked).all(1)))
+        self.plan_model.fit(plan_cases, self.options.shrinkage)
+        self.partner_model.fit(partner_cases, self.options.shrinkage)
+
+    def _fit_answers(self, training: Sequence[Example]) -> None:
+        asked: list[tuple[answers.Moment, str]] = []
+        for example in training:
+            asked += zip(self._moments(example.view), example.truth.answers, strict=True)
+        if self.task is not Task.KNOWLEDGE:
+            progress_cases = [moment.progress_case(self.task, answer) for moment, answer in asked]
+            self.progress.fit(progress_cases, 6 * self.options.shrinkage)
+        answer_cases = []
+        for moment, answer in asked:
+            names, features = moment.alternatives(self.task, self.progress)
+            answer_cases.append(Case(features, np.array(names) == answer))
+        self.answer.fit(answer_cases, 4 * self.options.shrinkage)
+        counts = Counter(answer for _, answer in asked)
+        self.shares = np.array([1.0 + counts[answer] for answer in ANSWERS[self.task]])
 
     def predict_batch(self, batch: Sequence[Inputs]) -> list[Prediction]:
         if self.task.is_tom:
             return [[self._answer(moment) for moment in self._moments(item.view)] for item in batch]
         beliefs = [self._belief(item) for item in batch]
-        self.summary["approximate_views"] = sum(not (own.completions.exact and own.lacks.exact) for own in beliefs)
+        approximate = sum(not (belief.completions.exact and belief.lacks.exact) for belief in beliefs)
+        self.summary["approximate_views"] = self.summary.get("approximate_views", 0) + approximate
         refused = (dict.fromkeys(candidates(item.view, self.task), (0.0, False)) for item in batch)
         return [edges | belief.edges(self.task) for edges, belief in zip(refused, beliefs, strict=True)]
 
@@ -119,14 +135,15 @@ class CraftingListener(Listener):
         return {names[best]: float(chances[best])}
 
     def state(self) -> Mapping[str, Any]:
-        return {name: model.weights for name, model in self.models.items()} | (
-            {"shares": self.shares} if self.task.is_tom else {}
-        )
+        state = {name: model.weights for name, model in self.models.items()}
+        if self.task.is_tom:
+            state["shares"] = self.shares
+        return state
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         for name, model in self.models.items():
             model.weights = state[name]
         self.shares = state.get("shares", np.ones(0))
 
-    def _explain(self, inputs: Inputs) -> Explanation:
+    def explain(self, inputs: Inputs) -> Explanation:
         return self._belief(inputs).explanation(self.task, inputs.view.player)

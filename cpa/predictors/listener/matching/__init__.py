@@ -9,14 +9,15 @@ import numpy as np
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View, candidates
 from cpa.environments.matching.assignment import best_assignment
+from cpa.environments.matching.table import Table
 from cpa.environments.matching.vocabulary import ANSWERS, CELLS, NO, YES
-from cpa.predictors.interface.declaration import Footprint
+from cpa.predictors.interface.examples import Example, Inputs
 from cpa.predictors.interface.explanation import BeliefRow, Explanation, strongest
-from cpa.predictors.interface.predictor import Example, Inputs, Prediction
+from cpa.predictors.interface.predictor import Prediction, Predictor
 from cpa.predictors.interface.stopping import check_stop
-from cpa.predictors.listener import TEMPER, Listener
 from cpa.predictors.listener.matching.cells import FEATURES, CellBelief, Cells, cell_model
 from cpa.predictors.listener.matching.worlds import Worlds, best_set
+from cpa.predictors.listener.mind import TEMPER, Mind
 
 _PLACES = {cell: place for place, cell in enumerate(CELLS)}
 _HIGH_VALUE = 85  # The evidence for a cell that the player does not see is given for this value.
@@ -26,14 +27,11 @@ _EVIDENCE_NOTES = {
 }
 
 
-class MatchingListener(Listener):
-    """Ours: a belief over the table and over which cells the partner sees, updated by each message."""
+class MatchingMind(Mind):
+    part_type = Table
 
-    environments = ("matching",)
-    tasks = (Task.KNOWLEDGE, Task.OMK, Task.PMK)
-    _traits = Listener._traits | {"footprint": Footprint((7.0, 3.0))}
-
-    def build(self) -> None:
+    def __init__(self, listener: Predictor) -> None:
+        super().__init__(listener)
         self.model = cell_model()
         self.answer_counts = np.ones(len(ANSWERS))
 
@@ -44,7 +42,7 @@ class MatchingListener(Listener):
     def _belief(self, inputs: Inputs) -> CellBelief:
         return CellBelief(self._cells(inputs), self.model)
 
-    def fit(self, training: Sequence[Example], validation: Sequence[Example]) -> None:
+    def fit(self, training: Sequence[Example]) -> None:
         cases = []
         for example in training:
             cases += self._cells(example.inputs).cases(example.truth.game, example.view.player)
@@ -73,9 +71,8 @@ class MatchingListener(Listener):
             answers.append({YES: sees} if says_yes else {NO: 1 - sees})
         return answers
 
-    def choose_plan(self, view: View) -> frozenset[Edge]:
-        expected = self._belief(Inputs(view)).expected_values
-        return best_assignment(dict(zip(CELLS, expected.tolist(), strict=True)), view)
+    def choose_plan(self, inputs: Inputs) -> frozenset[Edge]:
+        return _best_plan(self._belief(inputs), inputs.view)
 
     def state(self) -> Mapping[str, Any]:
         return {"cell": self.model.weights, "answer_counts": self.answer_counts}
@@ -83,7 +80,7 @@ class MatchingListener(Listener):
     def load_state(self, state: Mapping[str, Any]) -> None:
         self.model.weights, self.answer_counts = state["cell"], state["answer_counts"]
 
-    def _explain(self, inputs: Inputs) -> Explanation:
+    def explain(self, inputs: Inputs) -> Explanation:
         view, belief = inputs.view, self._belief(inputs)
         in_plan = Worlds.drawn(belief, view).in_plan.mean(0)
         evidence = {}
@@ -95,10 +92,14 @@ class MatchingListener(Listener):
             evidence[cell] = strongest(FEATURES, effects)
         return Explanation(
             "The assignment that it would propose",
-            [_row(cell, belief, in_plan) for cell in sorted(self.choose_plan(view), key=_PLACES.__getitem__)],
+            [_row(cell, belief, in_plan) for cell in sorted(_best_plan(belief, view), key=_PLACES.__getitem__)],
             evidence,
             f"{_EVIDENCE_NOTES[self.task]} Its rivals in the same row and column count too.",
         )
+
+
+def _best_plan(belief: CellBelief, view: View) -> frozenset[Edge]:
+    return best_assignment(dict(zip(CELLS, belief.expected_values.tolist(), strict=True)), view)
 
 
 def _row(cell: Edge, belief: CellBelief, in_plan: np.ndarray) -> BeliefRow:
