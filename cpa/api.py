@@ -1,5 +1,6 @@
 """The Python API, for notebooks. `cpa` exports it."""
 
+import logging
 import os
 import warnings
 from collections.abc import Mapping
@@ -16,12 +17,15 @@ from cpa.core.tasks import Task
 from cpa.devices.available import check_device
 from cpa.environments.sources import load_corpus
 from cpa.evaluation import scoreboard
-from cpa.evaluation.contenders import find_pair
-from cpa.evaluation.pairing import Pair
-from cpa.evaluation.results import Setup, load_results
-from cpa.evaluation.verdict import MARGIN
+from cpa.evaluation.contrast import MARGIN, checked_margin, contrast
+from cpa.evaluation.metrics import F1, Chosen, parse_metric
+from cpa.evaluation.results import load_results
+from cpa.evaluation.setups import Setup
+from cpa.experiments.comparing import comparison_summary, named_pair
 from cpa.experiments.predict import predict_now
-from cpa.predictors.predictions import with_end_names
+from cpa.experiments.training import train_now
+from cpa.predictors.interface.predictor import Predictor
+from cpa.predictors.predictions import with_end_names, with_every_view
 from cpa.report.cells import as_text
 from cpa.report.exhibit import Exhibit
 from cpa.report.exhibits import all_exhibits
@@ -30,13 +34,14 @@ from cpa.report.tables import run_scores
 from cpa.runs import bundle
 from cpa.runs.importing import storing as importing
 from cpa.runs.jobs import training
-from cpa.runs.spec import FIELDS
-from cpa.runs.spec_parsing import make_spec
-from cpa.runs.store import finished_jobs
+from cpa.runs.repeats import run_to_use
+from cpa.runs.spec_parsing import make_spec, remarks_on, task_in
+from cpa.runs.store import find_run, statuses
 from cpa.runs.worker import contract
-from cpa.runs.worker.execute import run_now
+from cpa.runs.worker.loading import load_for_notebook
 
 Source = Corpus | str | os.PathLike[str]
+_log = logging.getLogger("cpa")
 
 
 def _expect(kind: Any, what: str, **arguments: object) -> None:
@@ -54,15 +59,28 @@ def _opened(corpus: Source) -> Corpus:
     return loaded
 
 
-def train(corpus: Source = "simulated", *, task: str, device: str = "auto", **spec: Any) -> str:
-    """Trains one run in this process, unless it is finished already, and returns its id.
+def train(corpus: Source = "simulated", *, task: str, device: str = "auto", force: bool = False, **spec: Any) -> str:
+    """Trains one run and returns its id. A run that has finished before is returned as it is, unless you `force` it.
 
     `spec` takes the other fields of a run, such as `model="grounded"` or `options={"rate": 0.01}`.
     """
     _expect(str, "text", device=device)
     opened = _opened(corpus)
-    job = training(make_spec({"task": task, **spec}, opened), opened)
-    return run_now(job, check_device(device)).id
+    parsed = make_spec({"task": task, **spec}, opened)
+    for remark in remarks_on(spec, parsed):
+        warnings.warn(remark, stacklevel=2)
+    trained = train_now(run_to_use(training(parsed, opened), force=force), check_device(device))
+    if trained.was_stored:
+        _log.warning("Run %s is stored, and was not trained again. Give force=True for a new one.", trained.entry.id)
+    return trained.entry.id
+
+
+def load(run: str, *, device: str = "cpu") -> Predictor:
+    """A finished run's fitted predictor. A network is a torch module."""
+    _expect(str, "text", run=run, device=device)
+    entry = find_run(run)
+    entry.require_finished()
+    return load_for_notebook(entry, check_device(device))
 
 
 def predict(
@@ -74,7 +92,10 @@ def predict(
     device: str = "auto",
     split: str = "test",
 ) -> pd.DataFrame:
-    """A run's predictions and the truth, on a split or on one game. `run` may be a control's name, with `task`."""
+    """A run's predictions and the truth, on a split or on one game. `run` may be a control's name, with `task`.
+
+    A view with no edge to judge has one row without an edge. `seen` marks the games that the run was fitted on.
+    """
     _expect(str, "text", run=run, device=device, split=split)
     _expect(str | Integral | None, "one name, or None", game=game)  # pandas reads an id of digits as a number.
     _expect(str | None, "one name, or None", task=task)
@@ -82,7 +103,8 @@ def predict(
     predicted = predict_now(run, opened, None if game is None else str(game), task, device, split)
     for warning in predicted.warnings:
         warnings.warn(warning, stacklevel=2)
-    return with_end_names(predicted.table, opened.environment)
+    table = predicted.table if predicted.task.is_tom else with_every_view(predicted.table, predicted.games)
+    return with_end_names(table, opened.environment).assign(seen=table["game"].isin(list(predicted.seen)))
 
 
 def scores(corpus: Source = "simulated") -> pd.DataFrame:
@@ -103,22 +125,39 @@ def import_predictions(
     name: str,
     seed: int | None = None,
     fold: str | None = None,
+    trained_on: Source = importing.OWN_SPLIT,
 ) -> str:
-    """Stores predictions that were made elsewhere, from a file or a data frame, and returns their run's id."""
+    """Stores predictions that were made elsewhere, from a file or a data frame, and returns their run's id.
+
+    `trained_on` is "split" for this corpus's training and validation games, "none", or another corpus.
+    """
     _expect(pd.DataFrame | str | os.PathLike, "a path or a data frame", predictions=predictions)
     _expect(str, "text", name=name)
     source = predictions if isinstance(predictions, pd.DataFrame) else Path(predictions)
-    entry, amiss = importing.import_predictions(source, _opened(corpus), task, name, seed, fold)
+    entry, amiss = importing.import_predictions(source, _opened(corpus), task, name, seed, fold, trained_on)
     for warning in amiss:
         warnings.warn(warning, stacklevel=2)
     return entry.id
 
 
-def compare(a: str, b: str, corpus: Source = "simulated", *, task: str, margin: float = MARGIN) -> dict[str, Any]:
-    """A minus B, paired on the test games that both have. Each is a model, a control, or run ids with commas."""
-    _expect(str, "text", a=a, b=b)
-    _expect(int | float, "a number", margin=margin)
-    return Pair(*find_pair(load_results(_opened(corpus)), FIELDS["task"].parse(task), a, b), margin).summary()
+def compare(
+    a: str, b: str, corpus: Source = "simulated", *, task: str, margin: float | None = None, metric: Chosen = F1
+) -> dict[str, Any]:
+    """A minus B, paired on the test games that neither has seen. Each is a model, a control, or run ids with commas.
+
+    `metric` is a name, or a function of one view's predicted and true edges. A difference within `margin` counts as
+    none: by default 2 points, or 0 for a function, whose scale we cannot know.
+    """
+    _expect(str, "a model's name or a run's id; cpa.train makes a run of a class", a=a, b=b)
+    opened = _opened(corpus)
+    asked = task_in(opened.environment, task)
+    metric = parse_metric(metric, asked)
+    if margin is None:
+        margin = 0.0 if callable(metric) else MARGIN
+    margin = checked_margin(margin)
+    _, side_a, side_b = named_pair(opened, asked, a, b)
+    difference = contrast(side_a.evaluation_by(metric), side_b.evaluation_by(metric), margin)
+    return comparison_summary(side_a, side_b, metric, difference)
 
 
 def pack(out: str | os.PathLike[str], corpus: Source = "simulated", *, with_games: bool = False) -> dict[str, Any]:
@@ -147,8 +186,9 @@ def _exhibits(
     corpus: Corpus, size: str, folds: int | None, epochs: int | None, text_encoder: str | None
 ) -> list[Exhibit]:
     fields = {"size": size, "epochs": epochs, "text_encoder": text_encoder, "fold": folds and f"1/{folds}"}
-    setup, finished = Setup.of(make_spec({"task": Task.OMK, "modalities": "D", **fields}, corpus)), finished_jobs()
-    return list(all_exhibits(load_results(corpus, finished), setup, finished))
+    setup = Setup.of(make_spec({"task": Task.OMK, "modalities": "D", **fields}, corpus))
+    jobs = statuses()
+    return list(all_exhibits(load_results(corpus, jobs), setup, jobs))
 
 
 def result_tables(
@@ -160,12 +200,12 @@ def result_tables(
     text_encoder: str | None = None,
 ) -> dict[str, pd.DataFrame]:
     """The tables of `cpa report` for one set-up, by file name. Each has its source in `attrs["source"]`."""
-    found = {}
+    tables = {}
     for exhibit in _exhibits(_opened(corpus), size, folds, epochs, text_encoder):
         if isinstance(exhibit.content, pd.DataFrame) and not exhibit.content.empty:
-            found[exhibit.name] = as_text(exhibit.content)
-            found[exhibit.name].attrs["source"] = exhibit.source
-    return found
+            tables[exhibit.name] = as_text(exhibit.content)
+            tables[exhibit.name].attrs["source"] = exhibit.source
+    return tables
 
 
 def result_figures(

@@ -3,8 +3,7 @@
 import streamlit as st
 
 from cpa.core.tasks import CPA_TASKS
-from cpa.evaluation.sources import Source
-from cpa.experiments.correlation import panels
+from cpa.experiments.correlation import panels, takes_all_seeds
 from cpa.predictors.interface.spec import NO_TOM
 from cpa.report import exhibits
 from cpa.report.scores import correlation_figure, point_id
@@ -20,7 +19,10 @@ st.title("Correlation")
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     setup = choose_setup()
     family = choose_family(setup, "features", both_tasks=True)
-    over_seeds = address.switch("Mean over seeds", "mean", help="In place of the seed that is best on validation.")
+    hint = "In place of the seed that is best on validation. With folds it is always the mean."
+    over_seeds = takes_all_seeds(
+        family, address.switch("Mean over seeds", "mean", help=hint, disabled=bool(setup.folds))
+    )
 needed = [family.spec(task, tom) for task in CPA_TASKS for tom in (NO_TOM, *family.tom_tasks)]
 offer_runs(
     f"{family.label} with each ToM feature",
@@ -28,13 +30,13 @@ offer_runs(
     "correlation",
 )
 
-found = panels(results, family, over_seeds)
-if not found:
+shown = panels(results, family, over_seeds)
+if not shown:
     raise address.Finished
-points = {point_id(panel, game): (panel, game) for panel in found for game in panel.points.index}
-if all(panel.fit.r is None for panel in found):
-    notice(f"Every correlation is {found[0].fit.note}. {family.predictor.tie_note}")
-elif all(condition.learnt_nothing for panel in found for condition in panel.conditions[1:]):
+points = {point_id(panel, game): (panel, game) for panel in shown for game in panel.points.index}
+if all(panel.fit.r is None for panel in shown):
+    notice(f"Every correlation is {shown[0].fit.note}. {family.predictor.tie_note}")
+elif all(condition.learnt_nothing for panel in shown for condition in panel.conditions[1:]):
     notice("This model learnt nothing on OMK and PMK, so its gains are noise and no evidence on ToM.", "warning")
 
 
@@ -45,11 +47,8 @@ def open_point(point: str) -> None:
 
 
 figure, table = exhibits.correlation(results, family, over_seeds)
-show.exhibit(
-    figure,
-    open_point,
-    on_screen=correlation_figure(found, family.tom_tasks, chosen) if (chosen := address.read("point")) else None,
-)
+chosen = address.read("point")
+show.exhibit(figure, open_point, on_screen=correlation_figure(shown, family.tom_tasks, chosen) if chosen else None)
 labels = {
     name: f"{panel.cpa_task.label} with {panel.tom_task.label} · {game}" for name, (panel, game) in points.items()
 }
@@ -59,11 +58,11 @@ if point in points:
     panel, game_id = points[point]
     game = results.corpus.game(game_id)
     seed, changed = panel.example(game_id)
-    tom, without, helped = (condition.run_for(game_id, seed) for condition in panel.conditions)
+    tom, without, helped = (condition.source_for(game_id, seed) for condition in panel.conditions)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         player = games.choose_player(changed)
-        sides = {"left": without.entry.id, "right": helped.entry.id}
+        sides = {"left": without.id, "right": helped.id}
         view = {"game": game_id, "player": player, "task": panel.cpa_task, "mode": "end"}
         link("predictions", "Open both on Predictions", **view, **sides)
     if over_seeds:
@@ -73,12 +72,12 @@ if point in points:
     for column, run, title in zip(plans, (without, helped), titles, strict=True):
         with column:
             strong(f"{panel.cpa_task.label} {title}, seed {seed}")
-            drawn = PlanPanel(Source.of(run), game, player)
-            drawn.draw(drawn.stored(), run.entry.id, overall=False)
+            drawn = PlanPanel(run, game, player)
+            drawn.draw(drawn.stored(), run.id, overall=False)
     with talk:
         strong("Chat")
         show.chat(game.messages)
-    games.questions(game, panel.tom_task, Source.of(tom))
+    games.questions(game, panel.tom_task, tom)
     if st.session_state.pop("point clicked", False):
         browser.scroll_to("widget-point")
 

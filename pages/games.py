@@ -9,8 +9,8 @@ from cpa.core.splits import TEST
 from cpa.core.tasks import Task
 from cpa.core.view import candidates
 from cpa.environments.browsing import game_rows, search
+from cpa.evaluation.choices import sources
 from cpa.evaluation.scoreboard import human_note
-from cpa.evaluation.sources import sources
 from cpa.report.curves import timeline_figure
 from cpa.report.pictures import view_picture
 from cpa.report.views import view_figure
@@ -83,7 +83,7 @@ with asked:
         with st.container(horizontal=True):
             task = address.task("Question", "question", environment.tom_tasks, buttons=True)
             models = {model.id: model for model in sources(session.results, task)}
-            trained = any(model.stored for model in models.values())
+            trained = any(model.entry for model in models.values())
             labels = {name: model.label for name, model in models.items()}
             # Of a model's folds, the one that tests on this game.
             tested = (
@@ -96,7 +96,8 @@ with asked:
                 if models or address.is_from_link("answers")
                 else ""
             )
-        games.questions(game, task, model := models.get(chosen))
+        model = models.get(chosen)
+        games.questions(game, task, model)
         if model:
             explanations.replies(model, game, PLAYERS)
         if not trained:

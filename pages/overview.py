@@ -21,6 +21,8 @@ environment = corpus.environment
 st.title("Does Theory of Mind help to acquire a plan?")
 
 words, picture = st.columns([3, 2], gap="large")
+st.subheader("Findings so far")
+setup = choose_setup()
 example, player, exchange = games.telling_example(corpus)
 with words:
     st.markdown(
@@ -37,7 +39,7 @@ with words:
         if current().active
         else "No run has tested ToM yet."
     )
-    answer(scores_sentence(results), tom_sentence(results) or waiting)
+    answer(scores_sentence(results, setup), tom_sentence(results, setup) or waiting)
     strong(f"Corpus: {corpus.name}")
     parts = {name: corpus.has(letter) for letter, name in environment.modalities.items() if letter != "D"}
     parts["ToM questions"] = corpus.has_questions
@@ -54,8 +56,6 @@ with words:
 with picture:
     show.plan(view_figure(task_picture(environment, example, player)), "task")
 
-st.subheader("Findings so far")
-setup = choose_setup()
 if not results.runs or current().active:
     offer_study("The starter study", current().study("starter"))
 scores_figure, *score_tables = exhibits.scoreboard(results, setup, False)
@@ -73,7 +73,7 @@ ablations = [
     for task in CPA_TASKS
     if not family.variants
 ]
-if any(found.comparisons for found in ablations):
+if any(subsets.contrasts for subsets in ablations):
     st.subheader("Does ToM input help?")
     findings.headlines(ablations)
     small(f"Corpus {corpus.name}; size {setup.label}. p is Holm-corrected over a row's subsets. {corpus.note}")

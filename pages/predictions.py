@@ -3,7 +3,8 @@
 import streamlit as st
 
 from cpa.core.tasks import CPA_TASKS, THRESHOLD, Task
-from cpa.evaluation.sources import Source, rival, sources
+from cpa.evaluation.choices import rival, sources
+from cpa.evaluation.sources import Source
 from cpa.experiments.what_if import warm_up
 from cpa.runs.scoring import f1_by_game
 from cpa.ui import address, games, side_by_side, what_if
@@ -55,7 +56,7 @@ with top:
     lead = chosen["left"]
     worst_first = address.read("worst") == "1"
     splits = corpus.splits_for(lead.fold)
-    game = games.choose_game(corpus, splits, f1_by_game(lead.scores()).to_dict() if worst_first else None)
+    game = games.choose_game(corpus, splits, f1_by_game(lead.all_scores).to_dict() if worst_first else None)
     player = games.choose_player()
     address.switch("Worst games first", "worst", help="By the F1 of the predictor on the left.")
 with sliders:

@@ -29,7 +29,14 @@ COMMANDS = {
     "doctor": "--json",
     "import": "file --task --name --corpus --seed --fold --json",
 }
-LATER_FLAGS = {"train": "--set --dry-run", "predict": "--split", "study": "--model --set", "download": "name"}
+LATER_FLAGS = {
+    "train": "--set --dry-run --force --train-games --train-corpus",
+    "predict": "--split",
+    "study": "--model --set",
+    "download": "name",
+    "compare": "--metric",
+    "import": "--trained-on",
+}
 SETUP = ["size", "folds", "epochs", "text_encoder"]
 FUNCTIONS = {  # The arguments that go by place, and those that go by name.
     "load_corpus": (["source"], []),
@@ -44,9 +51,17 @@ FUNCTIONS = {  # The arguments that go by place, and those that go by name.
     "compare": (["a", "b", "corpus"], ["task", "margin"]),
     "pack": (["out", "corpus"], ["with_games"]),
     "unpack": (["file"], []),
+    "load": (["run"], ["device"]),
     "candidates": (["view", "task"], []),
 }
-LATER_ARGUMENTS = {"predict": ["split"], "check_predictor": ["corpus"]}
+LATER_ARGUMENTS = {
+    "predict": ["split"],
+    "check_predictor": ["corpus"],
+    "train": ["force"],
+    "compare": ["metric"],
+    "import_predictions": ["trained_on"],
+}
+PREDICTORS = "Baseline BeliefRow Evidence Explanation Footprint Graph Grounded Inputs Listener Prompted Traits option"
 CLASSES = ("CpaError", "Options", "Predictor", "TorchPredictor", "View")
 
 
@@ -69,4 +84,5 @@ def test_a_function_keeps_its_arguments(name):
 
 def test_nothing_is_public_by_accident():
     assert set(cpa.__all__) == {*CLASSES, *FUNCTIONS}
+    assert set(cpa.predictors.__all__) == set(PREDICTORS.split())
     assert set(typer.main.get_command(app).commands) == set(COMMANDS)

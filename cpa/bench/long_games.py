@@ -14,8 +14,8 @@ from cpa.environments.crafting.game import CraftingGame, crafting_games
 from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.sources import load_corpus
+from cpa.evaluation.choices import sources
 from cpa.evaluation.results import load_results
-from cpa.evaluation.sources import sources
 from cpa.experiments import what_if
 from cpa.runs.store import StoredJob
 
@@ -54,7 +54,7 @@ def _what_ifs(scratch: Path) -> dict[str, float]:
     corpus, figures = load_corpus(folder := _folder(scratch, 500, 1600)), {}
     for model in ("grounded", "listener"):
         _train(scratch, folder, model, "omk")
-        source = next(own for own in sources(load_results(corpus), Task.OMK) if own.spec.model == model)
+        source = next(source for source in sources(load_results(corpus), Task.OMK) if source.spec.model == model)
         warm, view = [view for game in crafting_games(corpus.games) if candidates(view := game.view(1), Task.OMK)][:2]
         what_if.ask(source, warm, [Edit()])
         why = partial(what_if.reliance, source, view, candidates(view, Task.OMK)[0], view.duration - 1)

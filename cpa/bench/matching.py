@@ -16,7 +16,6 @@ from cpa.core.view import View
 from cpa.environments.matching.vocabulary import CELLS, SIDE
 from cpa.environments.sources import load_corpus
 from cpa.evaluation.results import load_results
-from cpa.evaluation.sources import Source
 from cpa.experiments import what_if
 from cpa.runs.jobs import training
 from cpa.runs.spec_parsing import make_spec
@@ -47,7 +46,7 @@ def measure(scratch: Path) -> dict[str, float]:
     path.write_text("\n".join(json.dumps(_random_line(number)) for number in range(1, _GAMES + 1)), encoding="utf-8")
     corpus = load_corpus(path)
     run = run_now(training(make_spec({"task": "omk", "model": "listener"}, corpus), corpus))
-    source, views = Source.of(load_results(corpus).runs[0]), views_of(corpus.part(TEST))
+    source, views = load_results(corpus).runs[0], views_of(corpus.part(TEST))
 
     def typed_what_if(view: View) -> None:
         edit = Edit(added=(Utterance(view.duration - 1, 2, "Noah is dark green on GLUE"),))

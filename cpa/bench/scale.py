@@ -11,7 +11,8 @@ from cpa.environments.crafting.mindcraft.reader import read_corpus
 from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import GAMES, simulate
 from cpa.environments.sources import load_corpus
-from cpa.evaluation.results import Setup, load_results
+from cpa.evaluation.results import load_results
+from cpa.evaluation.setups import Setup
 from cpa.experiments.ablation import Family
 from cpa.report.exhibits import ablation_plot
 from cpa.report.style import figure

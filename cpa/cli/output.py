@@ -43,8 +43,8 @@ def with_field_flags(*names: str) -> Callable[[Callable[..., None]], Callable[..
         )
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        *own, _ = inspect.signature(command).parameters.values()
-        command.__signature__ = inspect.Signature([*own, *map(flag_for, names)])  # type: ignore[attr-defined]
+        *parameters, _ = inspect.signature(command).parameters.values()
+        command.__signature__ = inspect.Signature([*parameters, *map(flag_for, names)])  # type: ignore[attr-defined]
         command.__annotations__ = {
             name: parameter.annotation for name, parameter in inspect.signature(command).parameters.items()
         }

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
@@ -27,12 +27,15 @@ from cpa.cli.output import (
 from cpa.core.corpus import Corpus
 from cpa.core.errors import counted
 from cpa.core.players import PLAYERS
+from cpa.core.splits import TEST, TRAINING, VALIDATION
 from cpa.devices import available
 from cpa.files.workspace import PYTHON, dashboard_folder, home
-from cpa.predictors.interface.spec import NO_TOM
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS
 from cpa.runs.spec import FIELDS
-from cpa.runs.spec_parsing import make_spec, parse_settings
+from cpa.runs.spec_parsing import make_spec, parse_settings, remarks_on
+
+if TYPE_CHECKING:
+    from cpa.experiments.predict import Predicted
 
 
 def dashboard(context: typer.Context) -> None:
@@ -48,29 +51,31 @@ def train(
     corpus: CorpusOption = "simulated",
     settings: SetOption = None,
     dry_run: DryRunOption = False,
+    force: Annotated[bool, typer.Option("--force", help="Train a new run, even if this one is stored.")] = False,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
     **fields: Any,
 ) -> None:
     """Train one run in the foreground, after any ToM runs that it needs. A finished run is returned as it is."""
-    from cpa.devices.available import check_device
     from cpa.experiments.cost import estimate
+    from cpa.experiments.training import train_now
     from cpa.runs.jobs import training, with_feeders
     from cpa.runs.listing import job_row, outcome
+    from cpa.runs.repeats import run_to_use
     from cpa.runs.store import LOG, StoredJob
-    from cpa.runs.worker.execute import run_now
 
-    device, opened = check_device(device), open_corpus(corpus)
-    with redirect_stdout(sys.stderr):  # A user's model may print.
-        spec = make_spec(fields | {"options": parse_settings(settings or ())}, opened)
-    if spec.tom == NO_TOM and fields["tom_input"] not in (None, spec.tom_input):
-        warn("--tom-input has no effect without --tom.")
-    job, started = training(spec, opened), list[StoredJob]()
+    device = available.check_device(device)
+    opened = open_corpus(corpus)
+    spec = make_spec(fields | {"options": parse_settings(settings or ())}, opened)
+    for remark in remarks_on(fields, spec):
+        warn(remark)
+    job = run_to_use(training(spec, opened), force=force)
     if dry_run or spec.predictor.costly:
         cost = estimate(with_feeders(job), opened)
         if dry_run:
             return emit(as_json, {"run": job.id, **vars(cost)}, [f"{job.title} on {opened.name}: {cost}."])
         warn(f"Cost: {cost}.")
+    started: list[StoredJob] = []
 
     def on_start(entry: StoredJob) -> None:
         started.append(entry)
@@ -80,26 +85,29 @@ def train(
         return Text("".join(started[-1].text(LOG).splitlines()[-1:]) if started else "")
 
     with (
-        redirect_stdout(sys.stderr),
+        redirect_stdout(sys.stderr),  # A library may print.
         Live(console=Console(stderr=True), transient=True, get_renderable=last_line, redirect_stdout=False),
     ):
-        row = job_row(run_now(job, device, on_start))
-    emit(
-        as_json,
-        row | {"note": opened.note},
-        [f"Run {job.id} on {opened.name}: {outcome(row)}.", *_remarks(job.id, opened)],
-    )
+        trained = train_now(job, device, on_start)
+    if trained.was_stored:
+        warn(f"Run {job.id} is stored, and was not trained again. Add --force for a new one.")
+    row = job_row(trained.entry) | {"note": opened.note, "stored": trained.was_stored}
+    emit(as_json, row, [f"Run {job.id} on {opened.name}: {outcome(row)}.", *_remarks(job.id, opened)])
 
 
 def _remarks(run: str, corpus: Corpus) -> list[str]:
     """What must be known beside the run's score."""
-    from cpa.evaluation.results import load_results
-    from cpa.evaluation.sources import LEARNT_NOTHING, Source
+    from cpa.evaluation.conditions import LEARNT_NOTHING, alone
+    from cpa.evaluation.results import source_of
     from cpa.runs.scoring import free_views
     from cpa.runs.store import StoredJob
 
-    source = Source.of(load_results(corpus, [StoredJob(run)]).runs[0])
-    return list(filter(None, [LEARNT_NOTHING * source.learnt_nothing, free_views(source.test_scores()), corpus.note]))
+    source = source_of(StoredJob(run), corpus)
+    remarks = [LEARNT_NOTHING] if alone(source).learnt_nothing else []
+    seen = sum(game.id in source.seen for game in corpus.part(TEST, source.fold))
+    if seen:
+        remarks.append(f"The score leaves out {counted(seen, 'test game')} that it saw in training or validation.")
+    return list(filter(None, [*remarks, free_views(source.test_scores), corpus.note]))
 
 
 def import_(
@@ -109,6 +117,9 @@ def import_(
     corpus: CorpusOption = "simulated",
     seed: Annotated[int | None, typer.Option(help="For one of several seeds under this name.")] = None,
     fold: Annotated[str | None, typer.Option(help="k/n, if they are for that fold.")] = None,
+    trained_on: Annotated[
+        str, typer.Option(help="What their model saw: this corpus's split, none, or another corpus.")
+    ] = "split",
     as_json: JsonOption = False,
 ) -> None:
     """Store predictions that were made elsewhere, so that they stand in every table and page."""
@@ -116,11 +127,50 @@ def import_(
     from cpa.runs.listing import job_row, outcome
 
     opened = open_corpus(corpus)
-    entry, warnings = import_predictions(file, opened, task, name, seed, fold)
+    entry, warnings = import_predictions(file, opened, task, name, seed, fold, trained_on)
     for warning in warnings:
         warn(warning)
     row = job_row(entry) | {"note": opened.note, "warnings": warnings}
     emit(as_json, row, [f"Run {entry.id} on {opened.name}: {outcome(row)}.", *_remarks(entry.id, opened)])
+
+
+def _views_as_json(predicted: "Predicted", corpus: Corpus) -> list[dict[str, Any]]:
+    from cpa.predictors.predictions import with_end_names
+
+    table = with_end_names(predicted.table, corpus.environment)
+    rows: dict[tuple[str, int], list[Any]] = {}
+    for row in table.astype(object).where(table.notna(), None).to_dict("records"):
+        rows.setdefault((row.pop("game"), row.pop("player")), []).append(row)
+    kind = "answers" if predicted.task.is_tom else "edges"
+    return [
+        {"game": game.id, "player": player, "seen": game.id in predicted.seen, kind: rows.get((game.id, player), [])}
+        for game in predicted.games
+        for player in PLAYERS
+    ]
+
+
+def _rows_as_text(predicted: "Predicted", corpus: Corpus) -> list[str]:
+    """Every answer, or the accepted edges."""
+    shown = predicted.table
+    if not predicted.task.is_tom:
+        shown = shown[shown["predicted"]].drop(columns="predicted")
+    shown = shown.rename(columns=dict(zip(("source", "target"), corpus.environment.end_names, strict=True)))
+    shown = shown.assign(probability=shown["probability"].map("{:.2f}".format)).fillna("")
+    return aligned(shown.to_dict("records"), list(shown))
+
+
+def _score_as_text(predicted: "Predicted", corpus: Corpus, *, counts_seen: bool) -> list[str]:
+    """Games that the predictor has seen count only where they were asked for by name."""
+    from cpa.runs.scoring import f1, free_views, score
+
+    games = [game for game in predicted.games if counts_seen or game.id not in predicted.seen]
+    scores = score(predicted.table, predicted.task, games, corpus.splits)
+    scored = f1(scores)
+    verdict = "nothing to score" if scored is None else f"F1 {scored:.1f}"
+    if any(game.id in predicted.seen for game in games):
+        verdict += ", which is no test score"
+    which = counted(len(games), "game" if len(games) == len(predicted.games) else "unseen game")
+    return list(filter(None, [f"{predicted.task.label} on {which} of {corpus.name}: {verdict}.", free_views(scores)]))
 
 
 def predict(
@@ -134,35 +184,15 @@ def predict(
 ) -> None:
     """Predict with a finished run or a control, on any corpus."""
     from cpa.experiments.predict import predict_now
-    from cpa.predictors.predictions import with_end_names
-    from cpa.runs.scoring import f1, free_views, score
 
     opened = open_corpus(corpus)
     with redirect_stdout(sys.stderr):
-        found = predict_now(run, opened, game, task, device, split)
-    for warning in found.warnings:
+        predicted = predict_now(run, opened, game, task, device, split)
+    for warning in predicted.warnings:
         warn(warning)
-    kind, views = "answers" if found.task.is_tom else "edges", dict[tuple[str, int], list[Any]]()
-    table = with_end_names(found.table, opened.environment)
-    for row in table.astype(object).where(table.notna(), None).to_dict("records"):
-        views.setdefault((row.pop("game"), row.pop("player")), []).append(row)
-    listed = [{"game": own.id, "player": n, kind: views.get((own.id, n), [])} for own in found.games for n in PLAYERS]
-    shown = found.table if found.task.is_tom else found.table[found.table["predicted"]].drop(columns="predicted")
-    shown = shown.rename(columns=dict(zip(("source", "target"), opened.environment.end_names, strict=True)))
-    shown = shown.assign(probability=shown["probability"].map("{:.2f}".format)).fillna("")
-    scored = f1(scores := score(found.table, found.task, found.games, opened.splits))
-    verdict = "nothing to score" if scored is None else f"F1 {scored:.1f}"
-    summary = f"{found.task.label} on {counted(len(found.games), 'game')} of {opened.name}: {verdict}."
-    emit(
-        as_json,
-        listed,
-        [
-            *aligned(shown.to_dict("records"), list(shown)),
-            "",
-            summary,
-            *filter(None, [free_views(scores), opened.note]),
-        ],
-    )
+    counts_seen = game is not None or split.strip().lower() in (TRAINING, VALIDATION)
+    lines = [*_rows_as_text(predicted, opened), "", *_score_as_text(predicted, opened, counts_seen=counts_seen)]
+    emit(as_json, _views_as_json(predicted, opened), [*lines, opened.note] if opened.note else lines)
 
 
 def runs(as_json: JsonOption = False) -> None:
@@ -183,7 +213,8 @@ def doctor(as_json: JsonOption = False) -> None:
 
     from cpa.devices.doctor import findings
 
-    devices, found = available.devices(), findings()
+    devices = available.devices()
+    problems = findings()
     lines = [f"{device.name}: {device.description}, {device.memory / 2**30:.0f} GB" for device in devices]
-    lines += [f"{own.problem}\n{own.command}".strip() for own in found] or ["Nothing is wrong."]
-    emit(as_json, {"devices": [device.name for device in devices], "findings": list(map(asdict, found))}, lines)
+    lines += [f"{finding.problem}\n{finding.command}".strip() for finding in problems] or ["Nothing is wrong."]
+    emit(as_json, {"devices": [device.name for device in devices], "findings": list(map(asdict, problems))}, lines)

@@ -1,5 +1,7 @@
 """Commands for a paper and its co-authors: comparing, naming and passing on runs."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +9,7 @@ import typer
 
 from cpa.cli.output import CorpusOption, JsonOption, emit, open_corpus, warn
 from cpa.core.errors import counted
+from cpa.core.metrics import METRICS
 from cpa.runs.spec import FIELDS
 
 _SIDE = "A run's id, ids joined by commas, a control, or a model with any fields, as in grounded,modalities=D."
@@ -18,40 +21,46 @@ def compare(
     task: Annotated[str, typer.Option(help=FIELDS["task"].help)],
     corpus: CorpusOption = "simulated",
     margin: Annotated[float, typer.Option(min=0.1, max=50, help="Differences smaller than this count as none.")] = 2.0,
+    metric: Annotated[str, typer.Option(help=f"{', '.join(METRICS)}; for ToM, f1 or accuracy.")] = "f1",
     out: Annotated[Path | None, typer.Option(help="A folder for its tables and figures, slices and edges too.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """A minus B, paired on the test games that both have."""
-    from cpa.evaluation.contenders import find_pair
-    from cpa.evaluation.pairing import Pair
-    from cpa.evaluation.results import load_results
+    """A minus B, paired on the test games that neither has seen."""
+    from cpa.evaluation.contrast import checked_margin
+    from cpa.evaluation.metrics import parse_metric
+    from cpa.experiments.comparing import comparison_summary, named_pair
+    from cpa.report.pair_exhibits import PairExhibits
+    from cpa.report.report import write_exhibits
+    from cpa.runs.spec_parsing import task_in
 
-    results = load_results(opened := open_corpus(corpus))
-    pair = Pair(*find_pair(results, FIELDS["task"].parse(task), a, b), margin)
-    lines = [
-        f"{name}: {side.label}: F1 {f1:.1f}" for name, side, f1 in zip("AB", (pair.a, pair.b), pair.scores, strict=True)
+    opened = open_corpus(corpus)
+    asked = task_in(opened.environment, task)
+    metric = str(parse_metric(metric, asked))
+    margin = checked_margin(margin)
+    with redirect_stdout(sys.stderr):
+        results, side_a, side_b = named_pair(opened, asked, a, b)
+    exhibits = PairExhibits(results, side_a, side_b, margin, metric)
+    difference = exhibits.contrast
+    assert difference
+    summary = comparison_summary(side_a, side_b, metric, difference)
+    differs = [
+        f"{name} ({of_a or 'none'} against {of_b or 'none'})" for name, (of_a, of_b) in summary["differs"].items()
     ]
-    differs = "; ".join(
-        f"{name} ({one or 'none'} against {two or 'none'})" for name, (one, two) in pair.differences.items()
-    )
-    lines += [
-        f"They differ in: {differs or 'nothing'}.",
-        f"On {opened.name}. {pair.sentence}",
-        *pair.cautions,
+    lines = [
+        f"A: {summary['a']}: {summary['metric']} {difference.a.score:.1f}",
+        f"B: {summary['b']}: {summary['metric']} {difference.b.score:.1f}",
+        f"They differ in: {'; '.join(differs) or 'nothing'}.",
+        f"On {opened.name}. {difference.sentence_on_sides}",
+        *difference.cautions,
         opened.note,
     ]
     if out:
-        from cpa.report.pair_exhibits import PairExhibits
-        from cpa.report.report import write_exhibits
-
-        exhibits = PairExhibits(results, pair.a, pair.b, margin)
-        made = write_exhibits(
-            [(out, own) for own in exhibits.all()], {out / f"edges-{exhibits.difference.name}.csv": exhibits.edges()}
-        )
-        for omission in made.left_out:
+        edges = {out / f"edges-{exhibits.difference.name}.csv": exhibits.edges()}
+        report = write_exhibits([(out, exhibit) for exhibit in exhibits.all()], edges)
+        for omission in report.left_out:
             warn(f"Left out {omission}")
-        lines.append(f"Wrote {len(made.written)} files to {out}.")
-    emit(as_json, pair.summary(), filter(None, lines))
+        lines.append(f"Wrote {len(report.written)} files to {out}.")
+    emit(as_json, summary, filter(None, lines))
 
 
 def note(

@@ -1,9 +1,7 @@
 """Commands on many runs: studies, the report and the benchmark."""
 
-import sys
 import uuid
 from collections import Counter
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -50,8 +48,7 @@ def study(
     from cpa.runs.worker import pool
 
     opened = open_corpus(corpus)
-    with redirect_stdout(sys.stderr):  # A user's model may print as it loads.
-        loaded = load_study(name, opened, folds=folds, options=parse_settings(settings or ()), **fields)
+    loaded = load_study(name, opened, folds=folds, options=parse_settings(settings or ()), **fields)
     plan = plan_study(loaded, opened)
     cost = estimate(plan.jobs, opened, workers or pool.default_workers(plan.jobs, "cpu"))
     forecast = f"{loaded.name} on {opened.name}: {cost}."
@@ -109,11 +106,11 @@ def report(
     """Write every table (CSV, LaTeX) and figure (HTML, SVG, PDF) that the finished runs allow."""
     from cpa.report.report import write_report
 
-    made = write_report(open_corpus(corpus), out)
-    for omission in made.left_out:
+    report = write_report(open_corpus(corpus), out)
+    for omission in report.left_out:
         warn(f"Left out {omission}")
-    files = [str(path) for path in made.written]
-    emit(as_json, {"files": files, "left_out": made.left_out}, [f"Wrote {len(files)} files to {out}."])
+    files = [str(path) for path in report.written]
+    emit(as_json, {"files": files, "left_out": report.left_out}, [f"Wrote {len(files)} files to {out}."])
 
 
 def bench(

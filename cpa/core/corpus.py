@@ -6,9 +6,10 @@ from functools import cached_property
 
 from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, suggest
+from cpa.core.fingerprints import Fingerprint, recognise
 from cpa.core.game import Game
 from cpa.core.hashing import digest
-from cpa.core.splits import ALL, SPLITS, TEST, fold_split
+from cpa.core.splits import ALL, SEEN, SPLITS, TEST, TRAINING, VALIDATION, fold_split
 
 SIMULATED_NOTE = "Simulated games: scores say nothing about the real logs."
 
@@ -78,15 +79,22 @@ class Corpus:
         hint = suggest(game_id, self._by_id)
         raise CpaError(f"There is no game {game_id!r} in {self.name}. {hint} `cpa games` lists them.")
 
+    @cached_property
+    def fingerprints(self) -> dict[str, Fingerprint]:
+        return {game.id: Fingerprint.of(game) for game in self.games}
+
     def splits_for(self, fold: str | None) -> Mapping[str, str]:
-        """The corpus's own split, or that of the fold "k/n"."""
-        if fold not in self._splits_by_fold and fold:
-            self._splits_by_fold[fold] = fold_split(self.games, *map(int, fold.split("/")))
+        """The corpus's split, or that of the fold "k/n". A copy of a training or validation game is no test game."""
+        if fold not in self._splits_by_fold:
+            splits = fold_split(self.games, *map(int, fold.split("/"))) if fold else self.splits
+            learnt = {self.fingerprints[game]: SEEN for game in splits if splits[game] in (TRAINING, VALIDATION)}
+            tested = [self.fingerprints[game] for game in splits if splits[game] == TEST]
+            self._splits_by_fold[fold] = {**splits, **recognise(tested, learnt)}
         return self._splits_by_fold[fold]
 
     @cached_property
     def _splits_by_fold(self) -> dict[str | None, Mapping[str, str]]:
-        return {None: self.splits}
+        return {}
 
     def part(self, split: str = TEST, fold: str | None = None) -> list[Game]:
         splits = self.splits_for(fold)

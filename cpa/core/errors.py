@@ -31,4 +31,4 @@ def readable(name: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     """The number and its noun, in the plural unless there is one."""
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

@@ -8,6 +8,7 @@ from cpa.core.game import Game
 TRAINING, VALIDATION, TEST = SPLITS = ("training", "validation", "test")
 ALL = "all"
 UNASSIGNED = "unassigned"  # In the folder, but not in its split file.
+SEEN = "seen"  # Not scored, since the predictor met the same game in training or validation.
 
 
 def _deal(games: Sequence[Game], counts: dict[str, int]) -> dict[str, str]:

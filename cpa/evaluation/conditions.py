@@ -1,133 +1,210 @@
 """A condition is one predictor over its seeds and folds: trained here, trained elsewhere, imported, or a control."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from statistics import fmean
-from typing import Any
 
 import pandas as pd
 
 from cpa.core.corpus import Corpus
-from cpa.core.game import Game
-from cpa.core.splits import TEST
+from cpa.core.errors import counted
+from cpa.core.hashing import digest
+from cpa.core.splits import VALIDATION
+from cpa.core.tasks import Task
+from cpa.evaluation.contrast import MARGIN
 from cpa.evaluation.controls import lacks, trivial_validation_f1
-from cpa.evaluation.statistics import SEEDLESS, interval
-from cpa.evaluation.verdict import MARGIN
-from cpa.runs.scoring import METRICS, f1, f1_by_game, game_shares, score
+from cpa.evaluation.evaluation import Evaluation
+from cpa.evaluation.metrics import F1, Chosen, scored_rows
+from cpa.evaluation.setups import Setup
+from cpa.evaluation.sources import Source
+from cpa.evaluation.statistics import SEEDLESS
 from cpa.runs.spec import RunSpec
-from cpa.runs.store import SCORES, StoredJob
 
+LEARNT_NOTHING = "It learnt nothing: on validation the kept epoch is no better than the trivial control."
 _ACCEPTS_NONE, _ACCEPTS_ALL = 5, 90  # Percent of the candidates.
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
-    """A finished job's predictions on a corpus."""
+# While a study runs, these keep what was computed from the runs that had already finished.
+@lru_cache(maxsize=16_384)
+def neutral(spec: RunSpec) -> RunSpec:
+    """The spec that stands for its condition. Each fold of another corpus gave another predictor."""
+    return replace(spec, seed=1, fold=spec.fold if spec.trained_on else None)
 
-    entry: StoredJob
-    spec: RunSpec
-    summary: dict[str, Any]
-    corpus: Corpus
-    name: str = ""  # As the user gave it.
 
-    @property
-    def seed(self) -> int:
-        return self.spec.seed if self.spec.is_seeded else SEEDLESS
-
-    @property
-    def is_outside(self) -> bool:
-        """It was not trained on this corpus, so it belongs to no set-up."""
-        return bool(self.spec.trained_on) or (self.spec.predictor.kind == "imported" and not self.spec.fold)
-
-    @property
-    def fold(self) -> str | None:
-        return None if self.is_outside else self.spec.fold
-
-    @cached_property
-    def covered(self) -> frozenset[str]:
-        """The games that it has predicted on."""
-        return frozenset(self.entry.table(SCORES)["game"].tolist())
-
-    def scores_on(self, games: Sequence[Game]) -> pd.DataFrame:
-        """From the stored predictions, so that a new metric works for old runs."""
-        table = self.entry.table()
-        table = table[table["game"].isin([game.id for game in games])]
-        return score(table, self.spec.task, games, self.corpus.splits_for(self.fold))
-
-    @cached_property
-    def test(self) -> pd.DataFrame:
-        return self.scores_on(self.corpus.part(TEST, self.fold))
+@lru_cache(maxsize=16_384)
+def unswept(spec: RunSpec) -> RunSpec:
+    """The spec that stands for its sweep."""
+    return replace(neutral(spec), options=spec.variants)
 
 
 @dataclass(frozen=True, eq=False)
 class Condition:
-    spec: RunSpec  # At seed 1, without a fold.
-    corpus: Corpus
-    runs: tuple[Run, ...] = ()
-    scored: Callable[[], Iterable[tuple[int, pd.DataFrame]]] | None = None  # In place of the runs' own test scores.
-    control_folds: tuple[str | None, ...] = ()  # The folds that a control is scored on.
+    spec: RunSpec  # The neutral one.
+    sources: tuple[Source, ...]  # One for each seed and fold.
+    folds: int | None = None  # With folds every game tests it, and without them the corpus's test games.
     swept: int = 1  # How many settings of its options it is the best of.
+    omissions: tuple[str, ...] = ()  # The runs that do not count, and why. Each follows its name.
+    is_named_by_ids: bool = False
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.sources[0].corpus
+
+    @property
+    def task(self) -> Task:
+        return self.spec.task
+
+    @property
+    def runs(self) -> tuple[Source, ...]:
+        """Empty for a control."""
+        return tuple(source for source in self.sources if source.entry)
+
+    @property
+    def is_outside(self) -> bool:
+        return self.sources[0].is_outside
+
+    @cached_property
+    def id(self) -> str:
+        """What addresses call it. The same on every machine, and when further seeds finish."""
+        if self.is_named_by_ids:
+            return ",".join(run.id for run in self.runs)
+        is_best_of_sweep = self.swept > 1
+        spec = unswept(self.spec) if is_best_of_sweep else self.spec
+        if spec.predictor.kind == "control":
+            return spec.model
+        trained_on = spec.trained_on and spec.trained_on.name
+        return (
+            "set-" + digest([spec.identity(), trained_on, spec.vintage.in_address, self.folds, is_best_of_sweep])[:10]
+        )
 
     @cached_property
     def label(self) -> str:
+        words = [self.spec.variant]
+        if self.spec.fold:
+            words.append(f"its fold {self.spec.fold}")
+        if self.swept > 1:
+            words.append(f"best of {self.swept} on validation")
+        plain = " · ".join(words) + lacks(self.spec, self.corpus)
         names = " / ".join(sorted({run.name for run in self.runs} - {""}))
-        return f"{names} ({self._plain_label})" if names else self._plain_label
+        return f"{names} ({plain})" if names else plain
 
     @property
-    def _plain_label(self) -> str:
-        return (
-            self.spec.variant
-            + f" · best of {self.swept} on validation" * (self.swept > 1)
-            + lacks(self.spec, self.corpus)
+    def full_label(self) -> str:
+        """For a list that mixes set-ups."""
+        if self.is_named_by_ids and len(self.runs) == 1:
+            return self.runs[0].spec.label
+        if not self.runs or not self.folds:
+            return self.label
+        return f"{self.label} · all games" if self.is_outside else f"{self.label} · {self.folds} folds"
+
+    @cached_property
+    def _test_games(self) -> frozenset[str]:
+        """Those that its set-up can score."""
+        games = Setup(folds=self.folds).test_games(self.corpus)
+        return frozenset(game.id for game in games if game.has_questions or not self.task.is_tom)
+
+    @cached_property
+    def scores_by_source(self) -> dict[Source, pd.DataFrame]:
+        """On the test games that every seed has predicted on and none has seen."""
+        scores = {}
+        games_by_seed: dict[int, set[str]] = {}
+        for source in self.sources:
+            if source.is_outside and self.folds:
+                scores[source] = source.scores_on(source.unseen(map(self.corpus.game, sorted(self._test_games))))
+            else:
+                scores[source] = source.test_scores
+            games_by_seed.setdefault(source.seed, set()).update(scores[source]["game"].tolist())
+        shared = set.intersection(*games_by_seed.values())
+        if any(games != shared for games in games_by_seed.values()):
+            scores = {source: table[table["game"].isin(shared)] for source, table in scores.items()}
+        return scores
+
+    @cached_property
+    def games(self) -> frozenset[str]:
+        return frozenset(game for scores in self.scores_by_source.values() for game in scores["game"].tolist())
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is scored on all test games. Only then may its score stand beside the others' in a table."""
+        return bool(self.games) and self.games >= self._test_games
+
+    @cached_property
+    def _seen(self) -> frozenset[str]:
+        seen = {game for source in self.sources for game in source.seen}
+        if self.swept > 1:
+            seen |= {game.id for source in self.sources for game in self.corpus.part(VALIDATION, source.fold)}
+        return frozenset(seen - self.games)  # With folds, each game is scored by the one run that has not seen it.
+
+    @property
+    def coverage(self) -> str:
+        """What it is scored on, if that is not the whole."""
+        folds = {source.fold for source in self.sources}
+        if self.folds and not self.is_outside and len(folds) < self.folds:
+            return f"{len(folds)} of {self.folds} folds"
+        return f"{len(self.games)} of {counted(len(self._test_games), 'test game')}"
+
+    @cached_property
+    def shortfalls(self) -> tuple[str, ...]:
+        """What is missing from its score. Each follows its name."""
+        if self.is_whole or not self._test_games:
+            return self.omissions
+        seen = len(self._seen & self._test_games)
+        if seen and (self.is_outside or self.spec.train_corpus):
+            return (f"is scored on {self.coverage}, since it saw {seen} in training or validation.", *self.omissions)
+        return (f"has only {self.coverage}.", *self.omissions)
+
+    @cached_property
+    def cautions(self) -> tuple[str, ...]:
+        """All that a reader must know beside its score. Each follows its name."""
+        environment = self.corpus.environment
+        cautions = []
+        if self.spec.is_seeded and len({source.seed for source in self.sources}) == 1:
+            cautions.append("has one seed, so there is no interval: other seeds could score otherwise.")
+        if self.spec.may_read_moves:
+            cautions.append(f"reads {environment.modalities['M']}, which {environment.moves_caution}.")
+        if self.spec.tom_input == "labels":
+            cautions.append("is given true answers, as an oracle.")
+        if self.learnt_nothing:
+            cautions.append("learnt nothing that beats the trivial control.")
+        incomplete = dict.fromkeys(run.summary["caution"] for run in self.runs if run.summary.get("caution"))
+        cautions += [f"was imported with a warning: {warning}" for warning in incomplete]
+        return (*cautions, *self.shortfalls)
+
+    def evaluation_by(self, metric: Chosen) -> Evaluation:
+        return self.evaluation if metric == F1 else self._evaluate(metric)
+
+    def _evaluate(self, metric: Chosen) -> Evaluation:
+        tables = [
+            scored_rows(metric, source, scores).assign(seed=source.seed)
+            for source, scores in self.scores_by_source.items()
+        ]
+        rows = pd.concat([table for table in tables if not table.empty] or tables, ignore_index=True)
+        return Evaluation(
+            self.full_label, rows, self._seen, self.cautions, self.learnt_nothing, isinstance(metric, str)
         )
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        """By F1."""
+        return self._evaluate(F1)
+
+    @property
+    def f1(self) -> float:
+        return self.evaluation.score
+
+    @cached_property
+    def accepted(self) -> float:
+        """The percentage of the candidates that it accepts. NaN where there are none."""
+        if self.task.is_tom or not self.games:
+            return float("nan")
+        return float(pd.concat([scores["accepted"] for scores in self.scores_by_source.values()]).mean())
 
     @property
     def replies(self) -> tuple[int, int]:
         """How many of a language model's replies could not be read, and how many there were."""
-        unreadable, whole = (
-            sum(run.summary.get(name, 0) for run in self.runs) for name in ("unreadable_replies", "replies")
-        )
-        return unreadable, whole
-
-    @cached_property
-    def tests(self) -> dict[int, pd.DataFrame]:
-        """The test scores by seed, with folds pooled. Empty if the corpus has nothing to test on."""
-        parts: dict[int, list[pd.DataFrame]] = {}
-        for seed, scores in self.scored() if self.scored else ((run.seed, run.test) for run in self.runs):
-            if not scores.empty:
-                parts.setdefault(seed, []).append(scores)
-        return {seed: pd.concat(parts[seed], ignore_index=True) for seed in sorted(parts)}
-
-    @cached_property
-    def by_seed(self) -> pd.Series:
-        return pd.Series({seed: f1(test) for seed, test in self.tests.items()}, dtype=float)
-
-    @cached_property
-    def f1(self) -> float:
-        return float(self.by_seed.mean())
-
-    @cached_property
-    def by_game(self) -> pd.DataFrame:
-        """F1 with a row a seed and a column a game. Both views of a game are one unit."""
-        return pd.DataFrame({seed: f1_by_game(test) for seed, test in self.tests.items()}).T
-
-    @cached_property
-    def shares(self) -> pd.DataFrame:
-        """Laid out as `by_game`, with `f1` as its mean: what intervals and comparisons take."""
-        if not self.spec.task.is_tom:
-            return self.by_game
-        return pd.DataFrame({seed: game_shares(test) for seed, test in self.tests.items()}).T
-
-    @cached_property
-    def interval(self) -> tuple[float, float] | None:
-        found = interval(self.shares)
-        return found and (max(found[0], 0.0), min(found[1], 100.0))
-
-    @cached_property
-    def metrics(self) -> dict[str, float]:
-        """The mean of each CPA metric."""
-        return {} if self.spec.task.is_tom else pd.concat(self.tests.values())[list(METRICS)].mean().to_dict()
+        unreadable = sum(run.summary.get("unreadable_replies", 0) for run in self.runs)
+        return unreadable, sum(run.summary.get("replies", 0) for run in self.runs)
 
     @property
     def validation_f1(self) -> float | None:
@@ -135,7 +212,7 @@ class Condition:
 
     @property
     def kept_epochs(self) -> list[int]:
-        return sorted(epoch for run in self.runs if (epoch := run.summary.get("best_epoch")))
+        return sorted(filter(None, (run.summary.get("best_epoch") for run in self.runs if not run.is_outside)))
 
     @cached_property
     def learnt_nothing(self) -> bool:
@@ -143,26 +220,18 @@ class Condition:
         kept = self.validation_f1
         if not self.kept_epochs or kept is None:
             return False
-        trivial = fmean(trivial_validation_f1(self.spec.task, self.corpus, run.fold) for run in self.runs)
+        trivial = fmean(trivial_validation_f1(self.task, self.corpus, run.fold) for run in self.runs)
         if kept > trivial + MARGIN:
             return False
-        first = _mean(row.get("validation_f1") for run in self.runs for row in run.entry.curve()[:1])
+        first = _mean(row.get("validation_f1") for run in self.runs for row in run.curve()[:1])
         if first is not None and kept <= first + MARGIN:
             return True
-        accepted = self.metrics.get("accepted") if self.tests else None
-        return accepted is not None and (accepted >= _ACCEPTS_ALL or accepted <= _ACCEPTS_NONE)
+        return self.accepted >= _ACCEPTS_ALL or self.accepted <= _ACCEPTS_NONE
 
-    @property
-    def best_seed(self) -> int:
-        """On validation."""
-        return max(
-            self.tests, key=lambda seed: sum(r.summary["validation_f1"] or 0 for r in self.runs if r.seed == seed)
-        )
-
-    def run_for(self, game: str, seed: int) -> Run:
-        """The run of this seed that tested on `game`."""
-        own = (run for run in self.runs if run.seed in (seed, SEEDLESS))
-        return next(run for run in own if run.is_outside or (run.test["game"] == game).any())
+    def source_for(self, game: str, seed: int) -> Source:
+        """The one of this seed that is scored on `game`."""
+        of_seed = (source for source in self.sources if source.seed in (seed, SEEDLESS))
+        return next(source for source in of_seed if (self.scores_by_source[source]["game"] == game).any())
 
 
 def _mean(values: Iterable[float | None]) -> float | None:
@@ -170,42 +239,7 @@ def _mean(values: Iterable[float | None]) -> float | None:
     return fmean(known) if known else None
 
 
-# While a study runs, these keep what was computed from the runs that had already finished.
-@lru_cache(maxsize=16_384)
-def neutral(spec: RunSpec) -> RunSpec:
-    """The spec that stands for its condition."""
-    return replace(spec, seed=1, fold=None)
-
-
-@lru_cache(maxsize=16_384)
-def unswept(spec: RunSpec) -> RunSpec:
-    """The spec that stands for its sweep."""
-    return replace(spec, seed=1, fold=None, options=spec.variants)
-
-
-@lru_cache(maxsize=4096)
-def condition_of(runs: tuple[Run, ...]) -> Condition:
-    return Condition(neutral(runs[0].spec), runs[0].corpus, runs)
-
-
-@lru_cache(maxsize=4096)
-def best_of(sweep: tuple[Condition, ...]) -> Condition:
-    """The setting that is best on validation. Each fold chooses for itself: its test games validate another fold."""
-    if len(sweep) == 1:
-        return sweep[0]
-
-    def merit(setting: Condition, fold: str | None) -> float:
-        return fmean(run.summary["validation_f1"] or 0 for run in setting.runs if run.fold == fold)
-
-    folds = dict.fromkeys(run.fold for run in sweep[0].runs)
-    chosen = {fold: max(sweep, key=lambda setting: merit(setting, fold)) for fold in folds}
-    seeds = set.intersection(*({run.seed for run in setting.runs} for setting in chosen.values()))
-    runs = tuple(run for fold, own in chosen.items() for run in own.runs if run.fold == fold and run.seed in seeds)
-    first, *others = dict.fromkeys(setting.spec for setting in chosen.values())
-    return Condition(unswept(first) if others else first, sweep[0].corpus, runs, swept=len(sweep))
-
-
-def run_cautions(runs: Iterable[Run]) -> list[str]:
-    """What imports lack, once for each predictor."""
-    found = {run.spec.model: caution for run in runs if (caution := run.summary.get("caution"))}
-    return [f"{model}: {caution}" for model, caution in found.items()]
+@lru_cache(maxsize=256)
+def alone(source: Source) -> Condition:
+    """One run or control as a condition."""
+    return Condition(neutral(source.spec), (source,), Setup.of(source.spec).folds if source.fold else None)

@@ -43,7 +43,8 @@ def can_fit(task: Task, corpus: Corpus, fold: str | None = None) -> bool:
 
 @lru_cache(maxsize=128)
 def _fitted(name: str, task: Task, corpus: Corpus, fold: str | None) -> Predictor:
-    control = predicting.build(spec := replace(control_spec(name, task, corpus.environment), fold=fold))
+    spec = replace(control_spec(name, task, corpus.environment), fold=fold)
+    control = predicting.build(spec)
     if not can_fit(task, corpus, fold):
         raise CpaError(f"The {name} control needs pop-up questions in the training games. Choose another corpus.")
     if spec.predictor.trains:

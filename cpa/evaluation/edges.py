@@ -5,49 +5,25 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from cpa.core.game import target_edges
-from cpa.core.players import PLAYERS
-from cpa.core.splits import TEST
 from cpa.evaluation.conditions import Condition
-from cpa.evaluation.controls import control_predictions
+from cpa.evaluation.statistics import TOLERANCE
 from cpa.predictors.predictions import with_truth
 
 _BINS = 10
-_EDGE = ["game", "player", "source", "target"]
-
-
-def _predictions(condition: Condition, seed: int) -> pd.DataFrame:
-    spec, corpus, games = condition.spec, condition.corpus, set(condition.tests[seed]["game"])
-    if not condition.runs:
-        return pd.concat(
-            control_predictions(spec.model, spec.task, corpus, TEST, fold) for fold in condition.control_folds
-        )
-    parts = [
-        (run.entry.table(), games if run.is_outside else games & set(run.test["game"]))
-        for run in condition.runs
-        if run.seed == seed
-    ]
-    return pd.concat(table[table["game"].isin(own)] for table, own in parts)
 
 
 @lru_cache(maxsize=16)
 def judged_rows(condition: Condition) -> pd.DataFrame:
-    """A row a seed and edge, or question. A missing edge that it never judged is there too, with probability 0."""
-    task, tables = condition.spec.task, []
-    for seed, test in condition.tests.items():
-        games = [condition.corpus.game(game) for game in test["game"].unique()]
-        table = with_truth(_predictions(condition, seed).reset_index(drop=True), task, games)
+    """A row a seed and edge, or question, on the games that it is scored on."""
+    task = condition.task
+    tables = []
+    for source, scores in condition.scores_by_source.items():
+        games = scores["game"].unique().tolist()
+        table = with_truth(source.table(games).reset_index(drop=True), task, map(condition.corpus.game, games))
         if task.is_tom:
             table["question"] = table.groupby(["game", "player"]).cumcount()
-        else:
-            missing = [
-                (game.id, n, *edge) for game in games for n in PLAYERS for edge in sorted(target_edges(game, n, task))
-            ]
-            unjudged = pd.DataFrame(missing, columns=_EDGE).assign(probability=0.0, predicted=False, missing=True)
-            table = pd.concat([table, unjudged] if missing else [table]).drop_duplicates(_EDGE)
-        tables.append(
-            table.assign(seed=seed, right=table["predicted"] == table["answer" if task.is_tom else "missing"])
-        )
+        truth = table["answer" if task.is_tom else "missing"]
+        tables.append(table.assign(seed=source.seed, right=table["predicted"] == truth))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -70,14 +46,15 @@ def calibration_error(rows: pd.DataFrame) -> float:
 
 def precision_recall(rows: pd.DataFrame) -> pd.DataFrame:
     """Pooled over rows, from 0 to 100. For ToM, recall is the share of all questions that it answers and gets right."""
-    thresholds, true = np.arange(1, 101) / 100, _outcomes(rows).to_numpy()
-    taken = rows["probability"].to_numpy() >= thresholds[:, None] - 1e-9
-    hits, counts, wanted = taken @ true, taken.sum(1), true.sum() if "missing" in rows else len(true)
-    table = pd.DataFrame(
-        {
-            "threshold": thresholds,
-            "precision": 100 * hits / np.maximum(counts, 1),
-            "recall": 100 * hits / max(wanted, 1),
-        }
-    )
-    return table[counts > 0].drop_duplicates(["precision", "recall"])
+    from sklearn.metrics import precision_recall_curve  # A second to import, and rarely needed.
+
+    outcomes = _outcomes(rows)
+    if not outcomes.any():
+        return pd.DataFrame(columns=["threshold", "precision", "recall"], dtype=float)
+    # A point for each hundredth is enough to draw. The small addition undoes float error, as in 0.29 * 100.
+    hundredths = np.floor(100 * rows["probability"] + TOLERANCE) / 100
+    precision, recall, thresholds = precision_recall_curve(outcomes, hundredths)
+    if "missing" not in rows:
+        recall = recall * outcomes.mean()
+    curve = pd.DataFrame({"threshold": thresholds, "precision": 100 * precision[:-1], "recall": 100 * recall[:-1]})
+    return curve[curve["threshold"] > 0]

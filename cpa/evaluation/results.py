@@ -1,117 +1,115 @@
-"""Finished runs, grouped into conditions. Runs of different corpora or set-ups never share a group."""
+"""A corpus's runs, grouped into conditions. Runs of different corpora or set-ups never share a group."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
 
 from cpa.core.corpus import Corpus
-from cpa.core.errors import counted
-from cpa.core.game import Game
-from cpa.core.splits import TEST
+from cpa.core.errors import CpaError, counted
 from cpa.core.tasks import Task
-from cpa.evaluation.conditions import Condition, Run, best_of, condition_of, neutral, unswept
-from cpa.evaluation.controls import can_fit, control_scores, control_spec, controls_of
-from cpa.evaluation.statistics import SEEDLESS
+from cpa.evaluation.conditions import Condition, neutral, unswept
+from cpa.evaluation.grouping import best_of, condition_of
+from cpa.evaluation.setups import Setup
+from cpa.evaluation.sources import Source
 from cpa.files.workspace import home
-from cpa.predictors.interface.sizes import SIZES
+from cpa.predictors import registry
 from cpa.runs.jobs import Inference, Probing, Training
 from cpa.runs.spec import RunSpec
-from cpa.runs.spec_parsing import make_spec
-from cpa.runs.store import StoredJob, finished_jobs
+from cpa.runs.store import State, Status, StoredJob, statuses
 
-SEEDS = (1, 42, 123)
-
-
-@lru_cache(maxsize=4096)
-def _spec(corpus: Corpus, **fields: Any) -> RunSpec:
-    return make_spec(fields, corpus, drop_inapplicable=True)
+Jobs = Sequence[tuple[StoredJob, Status]]
+SweepKey = tuple[RunSpec, int | None]  # An `unswept` spec, and the number of folds.
 
 
 @dataclass(frozen=True)
-class Setup:
-    """What runs must share to stand in one table."""
+class Failure:
+    run: str
+    spec: RunSpec
 
-    size: str = "compact"
-    folds: int | None = None
-    epochs: int | None = None  # None for the size's own, as with `text_encoder`.
-    text_encoder: str | None = None
 
-    @staticmethod
-    @lru_cache(maxsize=16_384)
-    def of(spec: RunSpec) -> "Setup":
-        size = SIZES[spec.size]
-        return Setup(
-            spec.size,
-            int(spec.fold.partition("/")[2]) if spec.fold else None,
-            None if spec.epochs == size.epochs else spec.epochs,
-            None if spec.text_encoder == size.text_encoder or not spec.predictor.neural else spec.text_encoder,
-        )
+def _sweep_key(spec: RunSpec) -> SweepKey:
+    return unswept(spec), Setup.of(spec).folds
 
-    @property
-    def id(self) -> str:
-        """What a page's address calls it."""
-        parts = {"folds": self.folds, "epochs": self.epochs, "encoder": self.text_encoder}
-        return "_".join([self.size, *(f"{name}-{value}" for name, value in parts.items() if value)])
 
-    @property
-    def label(self) -> str:
-        numbers = [counted(number, noun) for number, noun in ((self.folds, "fold"), (self.epochs, "epoch")) if number]
-        return ", ".join(filter(None, [self.size, *numbers, self.text_encoder]))
-
-    @property
-    def fold_names(self) -> list[str | None]:
-        return [f"{fold}/{self.folds}" for fold in range(1, self.folds + 1)] if self.folds else [None]
-
-    def spec(self, corpus: Corpus, task: str, **fields: Any) -> RunSpec:
-        return _spec(corpus, task=task, size=self.size, epochs=self.epochs, text_encoder=self.text_encoder, **fields)
-
-    def runs_of(self, spec: RunSpec, seeds: Iterable[int] = SEEDS) -> list[RunSpec]:
-        return list(dict.fromkeys(replace(spec, seed=seed, fold=fold) for seed in seeds for fold in self.fold_names))
-
-    def test_games(self, corpus: Corpus) -> list[Game]:
-        return list(corpus.games) if self.folds else corpus.part(TEST)
-
-    def admits(self, spec: RunSpec) -> bool:
-        """Folds aside. A run without text belongs with every text encoder, and one without a size with every size."""
-        encoder = self.text_encoder if spec.text_encoder else None
-        return not spec.predictor.neural or Setup.of(spec) == Setup(self.size, None, self.epochs, encoder)
+def failures_in_words(failures: Sequence[Failure]) -> str:
+    first = failures[0]
+    example = f"{first.spec.task.label} · {first.spec.label} (run {first.run})"
+    return f"{counted(len(failures), 'run')} that failed, {'such as' if len(failures) > 1 else 'namely'} {example}"
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
     corpus: Corpus
-    runs: tuple[Run, ...]  # Trained on this corpus, or imported for it.
-    probes: tuple[Run, ...]
-    inferences: tuple[Run, ...]
+    runs: tuple[Source, ...]  # Trained for this corpus, or imported for it.
+    probes: tuple[Source, ...]
+    inferences: tuple[Source, ...]
+    all_failures: tuple[Failure, ...] = ()
 
     @cached_property
-    def sweeps(self) -> dict[tuple[RunSpec, int | None], tuple[Condition, ...]]:
-        """By `unswept` spec and number of folds: a condition for each setting. A seed counts once all its folds do."""
-        groups: dict[tuple[RunSpec, int | None], dict[int, dict[str | None, Run]]] = {}
-        for run in (run for run in self.runs if not run.is_outside):
-            key = neutral(run.spec), Setup.of(run.spec).folds
-            groups.setdefault(key, {}).setdefault(run.seed, {})[run.fold] = run
-        found: dict[tuple[RunSpec, int | None], tuple[Condition, ...]] = {}
-        for (spec, folds), seeds in sorted(groups.items(), key=lambda item: str(item[0][0].options)):
-            if whole := tuple(run for own in seeds.values() if len(own) == (folds or 1) for run in own.values()):
-                found[unswept(spec), folds] = (*found.get((unswept(spec), folds), ()), condition_of(whole))
-        return found
+    def failures(self) -> list[Failure]:
+        """Those that still matter: no other run of the spec has finished, and the model was not edited since."""
+        finished = {run.spec for run in self.runs}
+        in_use = {run.spec.predictor for run in self.runs}
+        return [
+            failure
+            for failure in self.all_failures
+            if failure.spec not in finished
+            if failure.spec.predictor in in_use or registry.is_available(failure.spec.predictor)
+        ]
+
+    def failures_in(self, setup: Setup, tasks: Sequence[Task]) -> list[Failure]:
+        return [
+            failure
+            for failure in self.failures
+            if failure.spec.task in tasks and Setup.of(failure.spec).folds == setup.folds
+            if setup.admits(neutral(failure.spec))
+        ]
+
+    def _failed(self, key: SweepKey) -> tuple[str, ...]:
+        failures = [failure for failure in self.failures if _sweep_key(failure.spec) == key]
+        return (f"lacks {failures_in_words(failures)}.",) if failures else ()
+
+    @cached_property
+    def sweeps(self) -> dict[SweepKey, tuple[Condition, ...]]:
+        """A condition for each setting of a predictor's options."""
+        settings: dict[SweepKey, dict[RunSpec, list[Source]]] = {}
+        for run in sorted(self.runs, key=lambda run: str(run.spec.options)):
+            if not run.is_outside:
+                settings.setdefault(_sweep_key(run.spec), {}).setdefault(neutral(run.spec), []).append(run)
+        return {
+            key: tuple(condition_of(tuple(runs), key[1], self._failed(key)) for runs in by_setting.values())
+            for key, by_setting in settings.items()
+        }
+
+    def sweep_of(self, condition: Condition) -> tuple[Condition, ...]:
+        """The settings of its options, if it has several."""
+        sweep = self.sweeps.get((unswept(condition.spec), condition.folds), ())
+        return sweep if len(sweep) > 1 else ()
 
     def get(self, setup: Setup, spec: RunSpec) -> Condition | None:
-        """The best of the spec's sweep, if it has finished runs and there is anything to test them on."""
+        """The best of the spec's sweep, if it is scored on all of the set-up's test games."""
         sweep = self.sweeps.get((spec, setup.folds))
-        return best if sweep and (best := best_of(sweep)).tests else None
+        return best_of(sweep) if sweep and best_of(sweep).is_whole else None
 
     @cached_property
     def setups(self) -> list[Setup]:
-        """Those with the environment's own number of folds first, if it has one. Then those with most conditions."""
-        found = dict.fromkeys(Setup.of(sweep[0].runs[0].spec) for sweep in self.sweeps.values())
-        usual = self.corpus.environment.folds
-        return sorted(found, key=lambda setup: (bool(usual) and setup.folds != usual, -len(self.specs(setup))))
+        """Those that have runs. The one that pages open on comes first."""
+        setups = dict.fromkeys(Setup.of(sweep[0].runs[0].spec) for sweep in self.sweeps.values())
+        if self._outsiders and not any(setup.folds == self.usual_setup.folds for setup in setups):
+            setups[self.usual_setup] = None
+        return sorted(setups, key=self.rank)
+
+    def rank(self, setup: Setup) -> tuple[bool, int, bool]:
+        """The environment's own folds first, if it has any. Then the most conditions.
+
+        The ablation of a mechanism cross-validates by itself, so its runs must not move every page to its folds.
+        """
+        specs = self.specs(setup)
+        ablated = {spec.predictor for spec in specs if spec.ablated_mechanisms} if setup.folds else set()
+        chosen_by_user = sum(spec.predictor not in ablated or spec.tom_tasks != () for spec in specs)
+        is_unusual = setup.folds != self.usual_setup.folds
+        return is_unusual and bool(self.usual_setup.folds), -chosen_by_user, is_unusual
 
     @property
     def usual_setup(self) -> Setup:
@@ -121,66 +119,60 @@ class Results:
     def specs(self, setup: Setup) -> list[RunSpec]:
         return [spec for spec, folds in self.sweeps if folds == setup.folds and setup.admits(spec)]
 
+    @cached_property
+    def _outsiders(self) -> dict[RunSpec, tuple[Source, ...]]:
+        groups: dict[RunSpec, list[Source]] = {}
+        for source in (*self.runs, *self.inferences):
+            if source.is_outside:
+                groups.setdefault(neutral(source.spec), []).append(source)
+        return {spec: tuple(sources) for spec, sources in groups.items()}
+
     def conditions(self, setup: Setup, task: Task) -> list[Condition]:
-        """The task's models, with or without ToM input, and then what was imported or trained elsewhere."""
-        own = (self.get(setup, spec) for spec in self.specs(setup) if spec.task is task)
-        return [*filter(None, own), *_outside(self, bool(setup.folds), task)]
-
-
-@lru_cache(maxsize=64)
-def _outside(results: Results, all_games: bool, task: Task) -> list[Condition]:
-    """Those that have predicted on every game that the set-up tests on."""
-    games = list(results.corpus.games) if all_games else results.corpus.part(TEST)
-    wanted = {game.id for game in games if game.has_questions or not task.is_tom}
-    groups: dict[RunSpec, dict[int, Run]] = {}
-    for run in (*results.runs, *results.inferences):
-        if run.is_outside and run.spec.task is task and wanted and wanted <= run.covered:
-            groups.setdefault(replace(run.spec, seed=1), {})[run.seed] = run
-
-    def condition(spec: RunSpec, runs: tuple[Run, ...]) -> Condition:
-        return Condition(spec, results.corpus, runs, lambda: ((run.seed, run.scores_on(games)) for run in runs))
-
-    return [condition(spec, tuple(runs.values())) for spec, runs in groups.items()]
-
-
-@lru_cache(maxsize=128)
-def control_conditions(corpus: Corpus, task: Task, setup: Setup) -> list[Condition]:
-    """On the games that this set-up tests on, the strongest first."""
-    if not all(can_fit(task, corpus, fold) for fold in setup.fold_names):
-        return []
-
-    def condition(name: str) -> Condition:
-        def scored() -> Iterator[tuple[int, pd.DataFrame]]:
-            return ((SEEDLESS, control_scores(name, task, corpus, TEST, fold)) for fold in setup.fold_names)
-
-        return Condition(
-            control_spec(name, task, corpus.environment), corpus, scored=scored, control_folds=tuple(setup.fold_names)
-        )
-
-    found = [own for own in map(condition, controls_of(task, corpus.environment)) if own.tests]
-    return sorted(found, key=lambda own: (own.spec.reads("M") and not corpus.has_moves, -own.f1))
+        """The task's models, and then what was trained elsewhere. Some may have few games to be scored on, or none."""
+        here = [best_of(self.sweeps[spec, setup.folds]) for spec in self.specs(setup) if spec.task is task]
+        outside = [condition_of(sources, setup.folds) for spec, sources in self._outsiders.items() if spec.task is task]
+        return here + outside
 
 
 @lru_cache(maxsize=16_384)
-def _run(root: Path, job_id: str, corpus: Corpus, completed: int, name: str, trained: Training | None) -> Run:
+def _source(
+    root: Path, job_id: str, corpus: Corpus, name: str, trained: Training | None, completed: int, chosen: int
+) -> Source:
+    """`completed` is there to be part of the cache's key."""
     entry = StoredJob(job_id, root)
     job = trained or entry.job()
     assert isinstance(job, Training | Probing)
-    return Run(
-        entry, job.spec_on(corpus) if isinstance(job, Training) else job.spec, entry.status().summary, corpus, name
-    )
+    spec = job.spec_on(corpus) if isinstance(job, Training) else job.spec
+    return Source(spec, corpus, entry, entry.status().summary, name, chosen)
+
+
+def source_of(entry: StoredJob, corpus: Corpus) -> Source:
+    """Of a finished job on this corpus."""
+    trained = entry.trained() if isinstance(entry.job(), Inference) else None
+    return _source(home(), entry.id, corpus, entry.notes()["name"], trained, entry.completed(), entry.chosen())
+
+
+def _failure(entry: StoredJob, corpus: Corpus) -> Failure | None:
+    try:
+        job = entry.job()
+    except CpaError:  # Train shows the damage.
+        return None
+    return Failure(entry.id, job.spec) if isinstance(job, Training) and job.corpus.matches(corpus) else None
 
 
 _results = lru_cache(maxsize=16)(Results)
 
 
-def load_results(corpus: Corpus, finished: Sequence[StoredJob] | None = None) -> Results:
-    """The same object for as long as the same runs are finished. `finished` saves looking them up."""
-    found: dict[type, list[Run]] = {Training: [], Probing: [], Inference: []}
-    root = home()
-    for entry in finished_jobs() if finished is None else finished:
-        job = entry.job()
-        trained = entry.trained() if isinstance(job, Inference) else None
-        if job.corpus.matches(corpus) and (trained or not isinstance(job, Inference)):
-            found[type(job)].append(_run(root, entry.id, corpus, entry.completed(), entry.notes()["name"], trained))
-    return _results(corpus, *map(tuple, found.values()))
+def load_results(corpus: Corpus, jobs: Jobs | None = None) -> Results:
+    """The same object for as long as the same runs have finished and failed. `jobs` saves looking them up."""
+    sources: dict[type, list[Source]] = {Training: [], Probing: [], Inference: []}
+    failures = []
+    for entry, status in statuses() if jobs is None else jobs:
+        if status.state is State.FAILED:
+            failures.append(_failure(entry, corpus))
+        elif status.job and status.job.corpus.matches(corpus):
+            is_orphan = isinstance(status.job, Inference) and entry.trained() is None
+            if not is_orphan:
+                sources[type(status.job)].append(source_of(entry, corpus))
+    runs, probes, inferences = map(tuple, sources.values())
+    return _results(corpus, runs, probes, inferences, tuple(filter(None, failures)))

@@ -1,7 +1,7 @@
 """Error analysis: scores on slices of the test views, or of the test questions."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -11,25 +11,26 @@ from cpa.core.corpus import Corpus
 from cpa.core.players import PLAYERS
 from cpa.core.tasks import Task
 from cpa.evaluation.conditions import Condition
+from cpa.evaluation.contrast import MARGIN, Contrast, contrast
 from cpa.evaluation.edges import judged_rows
-from cpa.evaluation.pairing import compare_shares, shares
-from cpa.evaluation.statistics import interval
-from cpa.evaluation.verdict import MARGIN, Comparison
+from cpa.evaluation.evaluation import Evaluation
 from cpa.predictors.predictions import with_end_names
 
 
 def _thirds(values: pd.Series, unit: str) -> pd.Series:
     """Ordered bins with about a third of the corpus's games each."""
-    third = np.searchsorted(np.unique(values.quantile([1 / 3, 2 / 3], interpolation="lower")), values)
+    cuts = np.unique(values.quantile([1 / 3, 2 / 3], interpolation="lower"))
+    third = np.searchsorted(cuts, values)
     ends = values.groupby(third).agg(["min", "max"])
-    names = [f"{low}{f'–{high}' * (high > low)} {unit}" for low, high in ends.itertuples(index=False)]
+    names = [f"{low}–{high} {unit}" if high > low else f"{low} {unit}" for low, high in ends.itertuples(index=False)]
     return pd.Series(pd.Categorical.from_codes(ends.index.get_indexer(third), names), values.index)
 
 
 @lru_cache(maxsize=16)
 def slice_table(corpus: Corpus, task: Task) -> pd.DataFrame:
     """A row for each view, or each question, and a column for each way to slice them."""
-    environment, rows = corpus.environment, []
+    environment = corpus.environment
+    rows = []
     for game in corpus.games:
         for player in PLAYERS:
             view = {"game": game.id, "player": player}
@@ -49,11 +50,8 @@ def slice_table(corpus: Corpus, task: Task) -> pd.DataFrame:
 class Slice:
     kind: str
     value: str
-    count: int  # Of views, or of questions.
-    scores: tuple[float, ...]  # For each predictor: F1, or for ToM the share of right answers.
-    intervals: tuple[tuple[float, float] | None, ...]
-    comparison: Comparison | None
-    views: pd.DataFrame  # By game and player, each predictor's score; the first one's worst first.
+    evaluations: tuple[Evaluation, ...]  # Of one predictor or two.
+    contrast: Contrast | None
 
     @property
     def name(self) -> str:
@@ -61,45 +59,37 @@ class Slice:
 
     @property
     def id(self) -> str:
-        return "-".join("".join(c if c.isalnum() else " " for c in self.name).split())
+        return "-".join("".join(letter if letter.isalnum() else " " for letter in self.name).split())
+
+    @property
+    def count(self) -> int:
+        """Of views, or of questions."""
+        return len(self.evaluations[0].rows_of_one_seed)
+
+    @property
+    def views(self) -> pd.DataFrame:
+        """By game and player, each predictor's score; the first one's worst first."""
+        scores = [evaluation.rows.groupby(["game", "player"])["score"].mean() for evaluation in self.evaluations]
+        return pd.concat(scores, axis=1, keys=range(len(scores))).sort_values(0, kind="stable")
 
 
-def _sliced(condition: Condition, games: Sequence[str]) -> pd.DataFrame:
-    scores = pd.concat([test.assign(seed=seed) for seed, test in condition.tests.items()])
-    if condition.spec.task.is_tom:  # Weighted F1 means little within one true answer.
-        scores = scores.assign(f1=100.0 * (scores["answer"] == scores["predicted"]))
-    return scores[scores["game"].isin(games)].merge(slice_table(condition.corpus, condition.spec.task))
-
-
-def _slices(conditions: Sequence[Condition], games: Sequence[str], margin: float) -> Iterator[Slice]:
-    tables = [_sliced(condition, games) for condition in conditions]
-    kinds = slice_table(conditions[0].corpus, conditions[0].spec.task).columns.drop(
-        ["game", "player", "question"], errors="ignore"
-    )
-    for kind in kinds:
-        for value in tables[0][kind].dropna().sort_values().unique():
-            parts = [table[table[kind] == value] for table in tables]
-            found = [shares(dict(iter(part.groupby("seed")))) for part in parts]
-            ends = [own and (max(own[0], 0.0), min(own[1], 100.0)) for own in map(interval, found)]
-            views = pd.concat(
-                [part.groupby(["game", "player"])["f1"].mean() for part in parts], axis=1, keys=range(len(parts))
-            )
-            comparison = compare_shares(found[0], found[1], margin) if len(found) == 2 else None
-            count, scores = (
-                len(parts[0]) // parts[0]["seed"].nunique(),
-                tuple(float(part["f1"].mean()) for part in parts),
-            )
-            yield Slice(kind, str(value), count, scores, tuple(ends), comparison, views.sort_values(0, kind="stable"))
-
-
-@lru_cache(maxsize=32)
-def slices(conditions: tuple[Condition, ...], games: tuple[str, ...], margin: float = MARGIN) -> list[Slice]:
-    return list(_slices(conditions, games, margin))
+def slices(evaluations: Sequence[Evaluation], corpus: Corpus, task: Task, margin: float = MARGIN) -> list[Slice]:
+    """The evaluations are on the same games, and have a score in each row."""
+    table = slice_table(corpus, task)
+    sliced = [replace(evaluation, rows=evaluation.rows.merge(table)) for evaluation in evaluations]
+    all_slices = []
+    for kind in table.columns.drop(["game", "player", "question"], errors="ignore"):
+        for value in sliced[0].rows[kind].dropna().sort_values().unique():
+            parts = tuple(replace(whole, rows=whole.rows[whole.rows[kind] == value]) for whole in sliced)
+            difference = contrast(parts[0], parts[1], margin) if len(parts) == 2 else None
+            all_slices.append(Slice(kind, str(value), parts, difference))
+    return all_slices
 
 
 def edge_table(condition: Condition, games: Sequence[str]) -> pd.DataFrame:
     """Every edge or question of these games, with its truth and slices."""
-    corpus, rows = condition.corpus, judged_rows(condition)
+    corpus = condition.corpus
+    rows = judged_rows(condition)
     table = rows[rows["game"].isin(games)].merge(slice_table(corpus, condition.spec.task))
     if not condition.spec.task.is_tom:
         edges = table[["game", "source", "target"]].itertuples(index=False)

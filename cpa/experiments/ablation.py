@@ -1,18 +1,26 @@
 """The ToM subsets of one model, each against no ToM."""
 
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from cpa.core.corpus import Corpus
+from cpa.core.metrics import mean_score
 from cpa.core.tasks import CPA_TASKS, Task
 from cpa.environments.registry import environment_named
-from cpa.evaluation.conditions import Condition, Run, best_of
-from cpa.evaluation.results import Results, Setup, control_conditions
-from cpa.evaluation.statistics import paired
-from cpa.evaluation.verdict import MARGIN, Comparison, compare
+from cpa.evaluation.conditions import Condition
+from cpa.evaluation.contrast import MARGIN, Contrast, as_family, contrast
+from cpa.evaluation.evaluation import Evaluation, mean_of, shared_seeds
+from cpa.evaluation.grouping import best_of, control_conditions
+from cpa.evaluation.results import Results
+from cpa.evaluation.setups import Setup
+from cpa.evaluation.sources import Source
+from cpa.evaluation.statistics import TOLERANCE
 from cpa.predictors import registry
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.spec import NO_TOM
@@ -22,6 +30,7 @@ from cpa.runs.spec import RunSpec, tom_subsets
 
 OVERALL = "overall"
 MEASURES = ("omk", "pmk", OVERALL)
+_MOST_GAMES = 8  # In a list of those that differ.
 INPUT_NAMES = {
     "features": "learned features",
     "labels": "ground-truth labels (oracle)",
@@ -86,7 +95,8 @@ class Family:
     @property
     def label(self) -> str:
         given = dict(self.variants)
-        words = [own.words(given[own.name], short=True) for own in self.predictor.options if own.name in given]
+        options = [option for option in self.predictor.options if option.name in given]
+        words = [option.words(given[option.name], short=True) for option in options]
         return ", ".join([self.model_id, self.modalities, *words])
 
 
@@ -94,7 +104,12 @@ class Family:
 def _spec(family: Family, task: Task, tom: str) -> RunSpec:
     setup = family.setup
     return RunSpec(
-        *(task, family.predictor, setup.size, family.modalities, tom, family.tom_input),
+        task,
+        family.predictor,
+        setup.size,
+        family.modalities,
+        tom,
+        family.tom_input,
         epochs=setup.epochs,
         text_encoder=setup.text_encoder if family.predictor.neural else None,
         options=family.variants,
@@ -111,74 +126,90 @@ def model_order(predictor: Declaration) -> tuple[int, str]:
 
 def families(results: Results, setup: Setup, tom_input: str) -> list[Family]:
     """Those with a run that takes this kind of ToM input, or for learned features, with any CPA run."""
-    found = {
-        Family.of(spec, setup, tom_input)
-        for spec in results.specs(setup)
-        if not spec.task.is_tom
-        and spec.tom_input == tom_input
-        and tom_input.split("-")[-1] in spec.predictor.tom_inputs
-    }
-    return sorted(found, key=lambda family: (model_order(family.predictor), family.label))
+    kind = tom_input.split("-")[-1]
+    specs = [spec for spec in results.specs(setup) if not (spec.task.is_tom or spec.train_games or spec.train_corpus)]
+    taking = [spec for spec in specs if spec.tom_input == tom_input and kind in spec.predictor.tom_inputs]
+    distinct = {Family.of(spec, setup, tom_input) for spec in taking}
+    return sorted(distinct, key=lambda family: (model_order(family.predictor), family.label))
 
 
 @dataclass(frozen=True, eq=False)
 class Ablation:
     family: Family
     measure: str
-    scores: dict[str, pd.DataFrame]  # By subset: a row a seed, a column a game.
-    accepted: dict[str, float]
-    comparisons: dict[str, Comparison]
-    conditions: tuple[Condition, ...]
+    conditions: dict[str, tuple[Condition, ...]]  # By subset: one for each of the measure's tasks.
+    evaluations: dict[str, Evaluation]  # Of the subsets that are scored on all test games.
+    contrasts: dict[str, Contrast]  # Each of those against no ToM, as one Holm family.
 
     @property
-    def runs(self) -> list[Run]:
-        return [run for condition in self.conditions for run in condition.runs]
+    def scored_conditions(self) -> list[Condition]:
+        return [condition for subset in self.evaluations for condition in self.conditions[subset]]
+
+    @property
+    def runs(self) -> list[Source]:
+        return [run for condition in self.scored_conditions for run in condition.runs]
+
+    @property
+    def accepted(self) -> dict[str, float]:
+        return {
+            subset: fmean(condition.accepted for condition in self.conditions[subset]) for subset in self.evaluations
+        }
 
     @property
     def all_tied(self) -> bool:
-        return bool(self.comparisons) and all(comparison.identical for comparison in self.comparisons.values())
+        return bool(self.contrasts) and all(difference.identical for difference in self.contrasts.values())
+
+
+def measured(by_task: Sequence[Condition]) -> Evaluation | None:
+    """One task's evaluation, or the overall one of two. None while some test games lack a score."""
+    if not all(condition.is_whole for condition in by_task):
+        return None
+    evaluations = [condition.evaluation for condition in by_task]
+    return evaluations[0] if len(evaluations) == 1 else mean_of(*evaluations)
 
 
 def _subsets(results: Results, family: Family, task: Task) -> dict[str, Condition]:
     """Each at the best of the settings that all subsets have, so that none gains from a wider sweep."""
-    sweeps = {tom: results.sweeps.get((family.spec(task, tom), family.setup.folds)) for tom in family.subsets}
-    present = {tom: sweep for tom, sweep in sweeps.items() if sweep and family.has(task)}
-    settings = [{setting.spec.options for setting in sweep} for sweep in present.values()]
+    sweeps = {}
+    for subset in family.subsets if family.has(task) else ():
+        if sweep := results.sweeps.get((family.spec(task, subset), family.setup.folds)):
+            sweeps[subset] = sweep
+    settings = [{setting.spec.options for setting in sweep} for sweep in sweeps.values()]
     shared = set.intersection(*settings) if settings else set()
-    best = {
-        tom: best_of(tuple(s for s in sweep if s.spec.options in shared) or sweep) for tom, sweep in present.items()
+    return {
+        subset: best_of(tuple(setting for setting in sweep if setting.spec.options in shared) or sweep)
+        for subset, sweep in sweeps.items()
     }
-    return {tom: condition for tom, condition in best.items() if condition.tests}
 
 
 def ablation(results: Results, family: Family, measure: str, margin: float = MARGIN) -> Ablation:
     by_task = [_subsets(results, family, task) for task in tasks_of(measure)]
-    finished = [
-        (tom, tuple(own[tom] for own in by_task)) for tom in family.subsets if all(tom in own for own in by_task)
-    ]
-    return _ablation(family, measure, margin, tuple(finished))
-
-
-def mean_scores(found: tuple[Condition, ...]) -> pd.DataFrame:
-    return ((found[0].by_game + found[-1].by_game) / 2).dropna()
+    started = [subset for subset in family.subsets if all(subset in subsets for subsets in by_task)]
+    conditions = tuple((subset, tuple(subsets[subset] for subsets in by_task)) for subset in started)
+    return _ablation(family, measure, margin, conditions)
 
 
 # By conditions, so that a run that finishes outdates its own ablation only.
 @lru_cache(maxsize=512)
 def _ablation(
-    family: Family, measure: str, margin: float, finished: tuple[tuple[str, tuple[Condition, ...]], ...]
+    family: Family, measure: str, margin: float, conditions: tuple[tuple[str, tuple[Condition, ...]], ...]
 ) -> Ablation:
-    conditions = {subset: found for subset, found in finished if not mean_scores(found).empty}
-    scores = {subset: mean_scores(found) for subset, found in conditions.items()}
-    accepted = {
-        subset: sum(own.metrics["accepted"] for own in found) / len(found) for subset, found in conditions.items()
+    evaluations = {}
+    for subset, by_task in conditions:
+        if evaluation := measured(by_task):
+            evaluations[subset] = evaluation
+    contrasts = {
+        subset: contrast(evaluation, evaluations[NO_TOM], margin)
+        for subset, evaluation in evaluations.items()
+        if subset != NO_TOM and NO_TOM in evaluations
     }
-    with_tom = {subset: table for subset, table in scores.items() if subset != NO_TOM}
-    comparisons = compare(with_tom, scores[NO_TOM], margin, len(family.subsets) - 1) if NO_TOM in scores else {}
-    for subset, comparison in comparisons.items():
-        untrained = all(own.learnt_nothing for own in (*conditions[NO_TOM], *conditions[subset]))
-        comparisons[subset] = replace(comparison, untrained=untrained)
-    return Ablation(family, measure, scores, accepted, comparisons, sum(conditions.values(), ()))
+    return Ablation(family, measure, dict(conditions), evaluations, as_family(contrasts, len(family.subsets) - 1))
+
+
+def ablations_by_measure(results: Results, family: Family, margin: float = MARGIN) -> list[Ablation]:
+    """Those that have a score."""
+    by_measure = (ablation(results, family, measure, margin) for measure in MEASURES)
+    return [of_measure for of_measure in by_measure if of_measure.evaluations]
 
 
 def missing_specs(results: Results, family: Family) -> list[RunSpec]:
@@ -190,24 +221,40 @@ def missing_specs(results: Results, family: Family) -> list[RunSpec]:
 
 def control_f1(corpus: Corpus, setup: Setup, measure: str) -> dict[str, float]:
     """The strongest first. For the overall score, the controls that both tasks have."""
-    scores = [{own.label: own.f1 for own in control_conditions(corpus, task, setup)} for task in tasks_of(measure)]
-    shared = {name: (f1 + scores[-1][name]) / 2 for name, f1 in scores[0].items() if name in scores[-1]}
-    return dict(sorted(shared.items(), key=lambda item: -item[1]))
+    by_label: dict[str, list[float]] = defaultdict(list)
+    tasks = tasks_of(measure)
+    for task in tasks:
+        for control in control_conditions(corpus, task, setup.folds):
+            by_label[control.label].append(control.f1)
+    scores = {label: mean_score(by_task) for label, by_task in by_label.items() if len(by_task) == len(tasks)}
+    return dict(sorted(scores.items(), key=lambda item: -item[1]))
 
 
-def largest_differences(results: Results, family: Family, task: Task, first: str, second: str) -> pd.DataFrame:
-    """Games by the largest difference between two subsets on them at any seed, with that seed's runs."""
-    one, two = map(_subsets(results, family, task).get, (first, second))
-    if one is None or two is None:
-        return pd.DataFrame()
-    gaps = paired(two.by_game, one.by_game)
-    if gaps.empty:
-        return pd.DataFrame()
-    rows = []
-    for game in gaps.abs().max().loc[lambda gap: gap > 1e-9].nlargest(8).index:
-        seed = gaps[game].abs().idxmax()
-        runs = one.run_for(game, seed), two.run_for(game, seed)
-        views = [run.test[run.test["game"] == game].set_index("player")["f1"] for run in runs]
-        player = int((views[1] - views[0]).abs().idxmax())
-        rows.append((game, gaps[game][seed], seed, player, runs[0].entry.id, runs[1].entry.id))
-    return pd.DataFrame(rows, columns=["game", "difference", "seed", "player", "left", "right"])
+class GameDifference(NamedTuple):
+    game: str
+    difference: float
+    seed: int
+    player: int  # Whose view differs most.
+    left: str  # The two runs.
+    right: str
+
+
+def largest_differences(results: Results, family: Family, task: Task, first: str, second: str) -> list[GameDifference]:
+    """Games by the largest difference between two subsets on them at any seed that both have."""
+    subsets = _subsets(results, family, task)
+    if not all(subset in subsets and subsets[subset].is_whole for subset in (first, second)):
+        return []
+    left, right = subsets[first], subsets[second]
+    by_seed = {
+        seed: contrast(right.evaluation.of_seeds([seed]), left.evaluation.of_seeds([seed]))
+        for seed in shared_seeds([left.evaluation, right.evaluation])
+    }
+    gaps = pd.DataFrame({seed: difference.by_game for seed, difference in by_seed.items()}, dtype=float)
+    largest = gaps.abs().max(axis=1)
+    differences = []
+    for game in largest[largest > TOLERANCE].nlargest(_MOST_GAMES).index:
+        seed = gaps.loc[game].abs().idxmax()
+        player = int(by_seed[seed].by_player(game).abs().idxmax())
+        runs = left.source_for(game, seed).id, right.source_for(game, seed).id
+        differences.append(GameDifference(game, gaps.loc[game, seed], seed, player, *runs))
+    return differences

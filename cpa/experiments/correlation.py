@@ -6,10 +6,16 @@ from functools import lru_cache
 import pandas as pd
 
 from cpa.core.tasks import CPA_TASKS, Task
-from cpa.evaluation.conditions import Condition, condition_of
+from cpa.evaluation.conditions import Condition
+from cpa.evaluation.contrast import Contrast, contrast
+from cpa.evaluation.evaluation import shared_seeds
 from cpa.evaluation.results import Results
 from cpa.evaluation.statistics import TOLERANCE, Correlation, correlate
 from cpa.experiments.ablation import Family
+
+
+def _gain(helped: Condition, without: Condition, seeds: list[int]) -> Contrast:
+    return contrast(helped.evaluation.of_seeds(seeds), without.evaluation.of_seeds(seeds))
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,17 +24,32 @@ class CorrelationPanel:
     cpa_task: Task
     points: pd.DataFrame  # By game: tom_f1, gain, and ringed (a gain though the ToM F1 is zero).
     fit: Correlation
-    seed: int  # The best on validation.
     conditions: tuple[Condition, Condition, Condition]  # The ToM runs, then CPA without and with their features.
     seeds: list[int]  # Those that the points are from.
 
     def example(self, game: str) -> tuple[int, int]:
         """The seed whose gain is most like the game's point, and the player whose view it changed most."""
         _, without, helped = self.conditions
-        point, gains = self.points["gain"][game], (helped.by_game - without.by_game).loc[self.seeds, game]
-        seed = min(self.seeds, key=lambda seed: (gains[seed] * point <= 0, abs(gains[seed] - point)))
-        before, after = (own.tests[seed].set_index(["game", "player"])["f1"][game] for own in (without, helped))
-        return seed, int(((after - before) * (-1 if point < 0 else 1)).idxmax())
+        point = self.points["gain"][game]
+        gains = {seed: _gain(helped, without, [seed]) for seed in self.seeds}
+
+        def unlikeness(seed: int) -> tuple[bool, float]:
+            gain = gains[seed].by_game[game]
+            return gain * point <= 0, abs(gain - point)
+
+        seed = min(self.seeds, key=unlikeness)
+        by_player = gains[seed].by_player(game)
+        return seed, int(by_player.idxmin() if point < 0 else by_player.idxmax())
+
+
+def takes_all_seeds(family: Family, asked_for: bool) -> bool:
+    """With folds every game validates some run, so choosing a seed would choose on test games."""
+    return asked_for or bool(family.setup.folds)
+
+
+def _best_seed(condition: Condition, seeds: list[int]) -> int:
+    validation_f1 = {run.seed: run.summary["validation_f1"] or 0 for run in condition.runs}
+    return max(seeds, key=lambda seed: validation_f1.get(seed, 0))
 
 
 def _panel(
@@ -38,19 +59,19 @@ def _panel(
     tom, without, helped = (results.get(family.setup, spec) for spec in specs)
     if tom is None or without is None or helped is None:
         return None
-    seeds = set(tom.by_seed.index) & set(without.by_seed.index) & set(helped.by_seed.index)
+    seeds = shared_seeds([tom.evaluation, without.evaluation, helped.evaluation])
     if not seeds:
         return None
-    best = condition_of(tuple(run for run in helped.runs if run.seed in seeds)).best_seed
-    used = sorted(seeds) if over_seeds else [best]
-    gain = (helped.by_game - without.by_game).loc[used].mean()
-    points = pd.DataFrame({"tom_f1": tom.by_game.loc[used].mean(), "gain": gain}).dropna()
+    if not takes_all_seeds(family, over_seeds):
+        seeds = [_best_seed(helped, seeds)]
+    tom_f1 = tom.evaluation.of_seeds(seeds).by_game.mean()
+    points = pd.DataFrame({"tom_f1": tom_f1, "gain": _gain(helped, without, seeds).by_game}).dropna()
     points["ringed"] = (points["tom_f1"] < TOLERANCE) & (points["gain"] > TOLERANCE)
     fit = correlate(points["tom_f1"], points["gain"], ("the ToM F1", "the CPA gain"))
-    return CorrelationPanel(tom_task, cpa_task, points, fit, best, (tom, without, helped), used)
+    return CorrelationPanel(tom_task, cpa_task, points, fit, (tom, without, helped), seeds)
 
 
 @lru_cache(maxsize=32)
 def panels(results: Results, family: Family, over_seeds: bool = False) -> list[CorrelationPanel]:
-    found = (_panel(results, family, tom, cpa, over_seeds) for cpa in CPA_TASKS for tom in family.tom_tasks)
-    return [panel for panel in found if panel]
+    pairs = [(tom_task, cpa_task) for cpa_task in CPA_TASKS for tom_task in family.tom_tasks]
+    return list(filter(None, (_panel(results, family, *pair, over_seeds) for pair in pairs)))

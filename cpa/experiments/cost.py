@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from cpa.core.corpus import Corpus
 from cpa.core.errors import counted
 from cpa.core.splits import TEST, TRAINING, VALIDATION
+from cpa.predictors import registry
 from cpa.runs import predicting
 from cpa.runs.jobs import Job, Training
+from cpa.runs.legacy.records import Record
+from cpa.runs.records import job_from_json, job_to_json
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import StoredJob
 
@@ -30,15 +33,18 @@ class Cost:
     tokens: int = 0
 
     def __str__(self) -> str:
-        runs = counted(self.runs, "run") + (f", {self.finished} finished" if self.finished else "")
+        parts = []
+        if self.runs or not self.probes:
+            parts.append(counted(self.runs, "run") + (f", {self.finished} finished" if self.finished else ""))
         if self.probes:
-            runs = f"{runs}, and " * bool(self.runs) + counted(self.probes, "probe")
+            parts.append(counted(self.probes, "probe"))
+        jobs = ", and ".join(parts)
         if not self.seconds:
-            return f"{runs}; nothing is left to do"
+            return f"{jobs}; nothing is left to do"
         if self.calls:
-            return f"{counted(self.calls, 'call')} to a language model, with about {self.tokens:,} tokens, for {runs}"
+            return f"{counted(self.calls, 'call')} to a language model, with about {self.tokens:,} tokens, for {jobs}"
         disk = f"{self.megabytes / 1000:.1f} GB" if self.megabytes >= 1000 else f"{max(self.megabytes, 1):.0f} MB"
-        return f"{runs}; about {rough_time(self.seconds)} on the CPU, and {disk} of disk"
+        return f"{jobs}; about {rough_time(self.seconds)} on the CPU, and {disk} of disk"
 
 
 def rough_time(seconds: float) -> str:
@@ -75,15 +81,30 @@ def estimate(jobs: Iterable[Job], corpus: Corpus, workers: int = 1) -> Cost:
     megabytes = 0.15 * len(runs) + sum(_MEGABYTES[run.spec.size] for run in large)
     megabytes += scale * sum(_FEATURE_MEGABYTES[size] for size in features.values())
     total = sum(isinstance(job, Training) for job in jobs)
-    calls = [_calls(run.spec, corpus) for run in runs if run.spec.predictor.costly]
+    costly = [run for run in runs if run.spec.predictor.costly]
+    forecasts = [registry.call_with(run.spec.predictor, _forecast, job_to_json(run)) for run in costly]
     seconds /= max(1, min(workers, len(left)))
     return Cost(
-        total, total - len(runs), seconds, megabytes, len(left) - len(runs), *map(sum, zip(*calls, strict=True))
+        total,
+        total - len(runs),
+        seconds,
+        megabytes,
+        len(left) - len(runs),
+        calls=sum(calls for calls, _ in forecasts),
+        tokens=sum(tokens for _, tokens in forecasts),
     )
 
 
-def _calls(spec: RunSpec, corpus: Corpus) -> tuple[int, int]:
-    predictor = predicting.build(spec)
-    training, *asked = (predicting.examples(spec, corpus, split) for split in (TRAINING, VALIDATION, TEST))
-    predicting.fit(predictor, training, [])
-    return predictor.forecast([example.inputs for part in asked for example in part])
+def _forecast(record: Record) -> tuple[int, int]:
+    """A costly run's calls and tokens. It takes JSON, since a user's model answers in its own process."""
+    job = job_from_json(record)
+    assert isinstance(job, Training)
+    spec = job.spec
+    corpus = job.corpus.load()
+    with registry.working(spec.predictor):
+        predictor = predicting.build(spec)
+        training = spec.fitting_games(spec.fitting_corpus(corpus))[TRAINING]
+        predicting.fit(predictor, predicting.examples_of(spec, training), [])
+        asked = [example for split in (VALIDATION, TEST) for example in predicting.examples(spec, corpus, split)]
+        with registry.blaming(spec.predictor):
+            return predictor.forecast([example.inputs for example in asked])

@@ -1,10 +1,11 @@
 """The findings of a corpus's runs in two plain sentences, for a reader who has not seen the paper."""
 
-from cpa.core.tasks import CPA_TASKS, Task
+from cpa.core.tasks import Task
 from cpa.evaluation.conditions import Condition
-from cpa.evaluation.results import Results, Setup
+from cpa.evaluation.contrast import Contrast, Verdict, signed
+from cpa.evaluation.results import Results
 from cpa.evaluation.scoreboard import standings
-from cpa.evaluation.verdict import Comparison, Verdict, signed
+from cpa.evaluation.setups import Setup
 from cpa.experiments.ablation import OVERALL, ablation, families
 from cpa.experiments.mechanisms import effects
 from cpa.predictors.interface.declaration import Declaration
@@ -29,70 +30,73 @@ def _role(condition: Condition) -> str:
     spec = condition.spec
     if spec.predictor.kind == "control":
         return "" if spec.predictor.reads else _NO_CHAT
-    return "" if spec.variants or spec.trained_on else _model_role(spec.predictor)
+    is_plain = not (spec.variants or spec.trained_on or spec.train_corpus or spec.train_games)
+    return _model_role(spec.predictor) if is_plain else ""
 
 
-def _by_role(results: Results, setup: Setup) -> dict[str, tuple[Condition, Condition]]:
-    """OMK and PMK. Words go before labels, and of the rules the strongest counts."""
-    omk, pmk = (
-        {
-            _role(own): own
-            for own in sorted(
-                standings(results, setup, task), key=lambda c: (not c.spec.reads("M"), c.validation_f1 or c.f1)
-            )
-        }
-        for task in CPA_TASKS
-    )
-    return {
-        role: (omk[role], pmk[role])
-        for role in sorted(omk, key=lambda role: (role == _NO_CHAT, role))
-        if role and role in pmk
-    }
+def _by_role(results: Results, setup: Setup, task: Task) -> dict[str, Condition]:
+    """Words go before labels. Of the models the best on validation counts, and of the rules the strongest."""
+
+    def merit(condition: Condition) -> tuple[bool, float]:
+        return not condition.spec.reads("M"), (condition.validation_f1 or 0) if condition.runs else condition.f1
+
+    ranked = sorted(standings(results, setup, task), key=merit)
+    return {_role(condition): condition for condition in ranked if _role(condition)}
 
 
-def scores_sentence(results: Results) -> str:
-    found = max(
-        (_by_role(results, setup) for setup in results.setups or [results.usual_setup]),
-        key=lambda own: (len(own), sum(len(c.by_game.columns) for c, _ in own.values())),
-    )
-    if not found:
+def scores_sentence(results: Results, setup: Setup) -> str:
+    omk = _by_role(results, setup, Task.OMK)
+    pmk = _by_role(results, setup, Task.PMK)
+    roles = sorted(omk.keys() & pmk.keys(), key=lambda role: (role == _NO_CHAT, role))
+    if not roles:
         return ""
-    (first, (omk, pmk)), *others = found.items()
-    source = ""
+    first, *others = roles
+    who = first
     if first != _NO_CHAT:
-        modalities = results.corpus.environment.modalities
-        source = f", from the {modalities['M']}," if omk.spec.reads("M") else ", from the words alone,"
-    rest = " and ".join(f"{role} {own.f1:.0f} and {theirs.f1:.0f}" for role, (own, theirs) in others)
-    return (
-        f"On {len(omk.by_game.columns)} {'simulated ' * results.corpus.simulated}test games, "
-        f"{first}{source} scores {omk.f1:.0f} of 100 at "
-        f"finding what a player lacks and {pmk.f1:.0f} at what the partner lacks{f'; {rest}' if rest else ''}."
+        inputs = results.corpus.environment.modalities["M"] if omk[first].spec.reads("M") else "words alone"
+        who += f", from the {inputs},"
+    games = "simulated test games" if results.corpus.simulated else "test games"
+    sentence = (
+        f"On {len(omk[first].games)} {games}, {who} scores {omk[first].f1:.0f} of 100 at "
+        f"finding what a player lacks and {pmk[first].f1:.0f} at what the partner lacks"
     )
+    if others:
+        sentence += "; " + " and ".join(f"{role} {omk[role].f1:.0f} and {pmk[role].f1:.0f}" for role in others)
+    return f"{sentence}."
 
 
-def _effect(what: str, whom: str, comparison: Comparison) -> str:
-    if comparison.verdict is Verdict.NO_EVIDENCE:
+def _effect(what: str, whom: str, gain: Contrast) -> str:
+    if gain.verdict is Verdict.NO_EVIDENCE:
         return f"{whom} learnt nothing, so it cannot show whether {what} helps"
-    ends = f", between {signed(own[0])} and {signed(own[1])}" if (own := comparison.interval) else ""
-    return f"{what} {_SAYS[comparison.verdict]} {whom} ({signed(comparison.mean)} points{ends})"
+    size = f"{signed(gain.difference)} points"
+    if gain.interval:
+        size += f", between {signed(gain.interval[0])} and {signed(gain.interval[1])}"
+    return f"{what} {_SAYS[gain.verdict]} {whom} ({size})"
 
 
-def tom_sentence(results: Results) -> str:
-    parts = {}
-    for setup in reversed(results.setups):
-        for effect in (own for own in effects(results, setup) if own.measure == OVERALL):
-            parts["mechanism"] = _effect(
-                effect.mechanism.name, _model_role(effect.mechanism.whole.predictor), effect.comparison
-            )
-        for family in (
-            own for own in families(results, setup, "features") if _model_role(own.predictor) and not own.variants
-        ):
-            if comparison := ablation(results, family, OVERALL).comparisons.get(family.subsets[-1]):
-                parts["features"] = _effect("ToM input", _model_role(family.predictor), comparison)
-        for family in families(results, setup, "labels"):
-            comparison = ablation(results, family, Task.PMK).comparisons.get(family.subsets[-1])
-            if comparison and family.predictor.name == FEATURED and not family.variants:
-                whom = f"{_model_role(family.predictor)} on what the partner lacks"
-                parts["labels"] = _effect("being told the true ToM answers", whom, comparison)
-    text = "; ".join(parts[kind] for kind in ("mechanism", "labels", "features") if kind in parts)
+def _clauses(results: Results, setup: Setup) -> dict[str, str]:
+    clauses = {}
+    for effect in effects(results, setup):
+        role = _model_role(effect.mechanism.whole.predictor)
+        if role and effect.measure == OVERALL:
+            clauses["mechanism"] = _effect(effect.mechanism.name, role, effect.contrast)
+    for family in families(results, setup, "features"):
+        role = _model_role(family.predictor)
+        gain = ablation(results, family, OVERALL).contrasts.get(family.subsets[-1])
+        if role and gain and not family.variants:
+            clauses["features"] = _effect("ToM input", role, gain)
+    for family in families(results, setup, "labels"):
+        role = _model_role(family.predictor)
+        gain = ablation(results, family, Task.PMK).contrasts.get(family.subsets[-1])
+        if role == _ROLES[FEATURED] and gain and not family.variants:
+            clauses["labels"] = _effect("being told the true ToM answers", f"{role} on what the partner lacks", gain)
+    return clauses
+
+
+def tom_sentence(results: Results, setup: Setup) -> str:
+    """From this set-up, and from the others where it has no answer."""
+    clauses: dict[str, str] = {}
+    for asked in reversed(list(dict.fromkeys([setup, *results.setups]))):
+        clauses |= _clauses(results, asked)
+    text = "; ".join(clauses[kind] for kind in ("mechanism", "labels", "features") if kind in clauses)
     return f"{text[:1].upper()}{text[1:]}." if text else ""

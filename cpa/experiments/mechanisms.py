@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass, replace
 
-from cpa.core.environment import Environment
 from cpa.core.tasks import CPA_TASKS
 from cpa.evaluation.conditions import Condition
-from cpa.evaluation.results import Results, Setup
-from cpa.evaluation.verdict import MARGIN, Comparison, compare
-from cpa.experiments.ablation import MEASURES, Family, mean_scores, tasks_of
+from cpa.evaluation.contrast import MARGIN, Contrast, contrast
+from cpa.evaluation.results import Results
+from cpa.evaluation.setups import Setup
+from cpa.evaluation.sources import Source
+from cpa.experiments.ablation import MEASURES, Family, measured, tasks_of
 from cpa.predictors.shipped import models_in
 from cpa.runs.spec import RunSpec
+from cpa.runs.spec_parsing import default_modalities
 
 FOLDS = 5
 
@@ -21,40 +23,53 @@ class Mechanism:
     ablated: Family
 
     def specs(self) -> list[RunSpec]:
-        return [
-            run for own in (self.whole, self.ablated) for task in CPA_TASKS for run in own.setup.runs_of(own.spec(task))
-        ]
+        """The runs that it takes, if they can be started."""
+        families = (self.whole, self.ablated) if self.whole.is_current else ()
+        specs = [family.spec(task) for family in families for task in CPA_TASKS if task in family.predictor.tasks]
+        return [run for spec in specs for run in self.whole.setup.runs_of(spec)]
 
 
 @dataclass(frozen=True, eq=False)
 class Effect:
     mechanism: Mechanism
     measure: str
-    whole: tuple[Condition, ...]
-    ablated: tuple[Condition, ...]
-    comparison: Comparison
+    contrast: Contrast  # With it, minus without it.
+    runs: tuple[Source, ...]
 
 
-def mechanisms(setup: Setup, environment: Environment) -> list[Mechanism]:
-    """Those that the shipped models declare. They are cheap, so they are always cross-validated."""
-    setup, found = replace(setup, folds=setup.folds or FOLDS), []
-    for declared in models_in(environment.name):
-        for option in (option for option in declared.options if "ablates" in option.schema):
-            whole = Family(setup, declared, declared.usual_modalities(environment), environment=environment.name)
-            found.append(Mechanism(option.schema["ablates"], whole, replace(whole, variants=((option.name, False),))))
-    return found
+def mechanisms(results: Results, setup: Setup) -> list[Mechanism]:
+    """Those that a shipped model declares, or a user's that has runs here. They are always cross-validated."""
+    environment = results.corpus.environment
+    setup = replace(setup, folds=setup.folds or FOLDS)
+    predictors = dict.fromkeys([*models_in(environment.name), *(run.spec.predictor for run in results.runs)])
+    declared = []
+    for predictor in predictors:
+        whole = Family(setup, predictor, default_modalities(predictor, results.corpus), environment=environment.name)
+        for option in predictor.options:
+            if "ablates" in option.schema:
+                ablated = replace(whole, variants=((option.name, False),))
+                declared.append(Mechanism(option.schema["ablates"], whole, ablated))
+    return declared
+
+
+def _conditions(results: Results, family: Family, measure: str) -> list[Condition]:
+    """One for each of the measure's tasks, or none."""
+    by_task = [results.get(family.setup, family.spec(task)) for task in tasks_of(measure)]
+    return [] if None in by_task else list(filter(None, by_task))
+
+
+def _effect(results: Results, mechanism: Mechanism, measure: str, margin: float) -> Effect | None:
+    whole = _conditions(results, mechanism.whole, measure)
+    ablated = _conditions(results, mechanism.ablated, measure)
+    if not whole or not ablated:
+        return None
+    with_it, without_it = measured(whole), measured(ablated)
+    if with_it is None or without_it is None:
+        return None
+    runs = tuple(run for condition in (*whole, *ablated) for run in condition.runs)
+    return Effect(mechanism, measure, contrast(with_it, without_it, margin), runs)
 
 
 def effects(results: Results, setup: Setup, margin: float = MARGIN) -> list[Effect]:
-    found = []
-    for mechanism in mechanisms(setup, results.corpus.environment):
-        for measure in MEASURES:
-            tasks = tasks_of(measure)
-            whole, ablated = (
-                tuple(filter(None, (results.get(own.setup, own.spec(task)) for task in tasks)))
-                for own in (mechanism.whole, mechanism.ablated)
-            )
-            if len(whole) == len(ablated) == len(tasks):
-                compared = compare({"": mean_scores(whole)}, mean_scores(ablated), margin)
-                found += [Effect(mechanism, measure, whole, ablated, own) for own in compared.values()]
-    return found
+    asked = [(mechanism, measure) for mechanism in mechanisms(results, setup) for measure in MEASURES]
+    return list(filter(None, (_effect(results, mechanism, measure, margin) for mechanism, measure in asked)))

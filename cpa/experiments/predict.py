@@ -1,5 +1,6 @@
 """Inference in the foreground, with a run or a control."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import pandas as pd
@@ -10,13 +11,16 @@ from cpa.core.game import Game, views_of
 from cpa.core.splits import TEST
 from cpa.core.tasks import Task
 from cpa.devices.available import check_device
-from cpa.evaluation.controls import control_rows, control_spec, lacks
-from cpa.evaluation.sources import inference_warnings
+from cpa.evaluation.controls import control_rows, lacks
+from cpa.evaluation.sources import control_source
+from cpa.predictors.interface.spec import NO_TOM
 from cpa.predictors.predictions import predictions_table, with_truth
 from cpa.predictors.shipped import control_names, is_control
-from cpa.runs.jobs import CorpusRef, Inference
+from cpa.runs.corpus_ref import CorpusRef
+from cpa.runs.jobs import Inference
+from cpa.runs.seen import seen_games
 from cpa.runs.spec_parsing import task_in
-from cpa.runs.store import SCORES, find_run
+from cpa.runs.store import SCORES, StoredJob, find_run
 from cpa.runs.worker.execute import run_now
 
 
@@ -25,38 +29,79 @@ class Predicted:
     task: Task
     games: list[Game]
     table: pd.DataFrame  # With the truth.
+    seen: Collection[str]  # The corpus's games that the predictor was trained or validated on.
     warnings: list[str]
+
+
+def _seen_warning(who: str, games: Collection[Game], seen: Collection[str]) -> list[str]:
+    count = sum(game.id in seen for game in games)
+    if not count:
+        return []
+    if len(games) == 1:
+        return [f"{who} was trained or validated on this game, so its score there is no test score."]
+    return [f"{who} was trained or validated on {count} of the {len(games)} games. No test score counts those."]
+
+
+def inference_warnings(job: Inference, corpus: Corpus) -> list[str]:
+    """What makes this inference's scores misleading."""
+    entry = StoredJob(job.run)
+    trained = entry.training()
+    trained.require_environment_of(corpus)
+    spec = trained.spec
+    is_absent = {
+        corpus.environment.modalities.get("M"): "M" in spec.modalities and not corpus.has_moves,
+        "video": "V" in spec.modalities and not corpus.has_video,
+        "pop-up questions": (spec.task.is_tom or spec.tom != NO_TOM) and not corpus.has_questions,
+    }
+    absent = [name for name in is_absent if is_absent[name]]
+    warnings = [f"{corpus.name} has no {name}, which run {job.run} was trained with." for name in absent]
+    if trained.corpus.source == corpus.source and not trained.corpus.matches(corpus):
+        warnings.append(f"{corpus.name} has changed since run {job.run} was trained.")
+    return warnings + _seen_warning(f"Run {job.run}", job.games(corpus, trained), seen_games(entry, trained, corpus))
+
+
+def _with_control(name: str, task: Task, corpus: Corpus, games: list[Game]) -> Predicted:
+    control = control_source(name, task, corpus)
+    views = views_of(games)
+    table = predictions_table(task, views, control_rows(name, task, corpus, views))
+    warnings = _seen_warning(f"The control {name}", games, control.seen)
+    if lacks(control.spec, corpus):
+        moves = corpus.environment.modalities["M"]
+        warnings.append(f"{name} reads {moves}, and {corpus.name} has none, so it hears nothing.")
+    return Predicted(task, games, with_truth(table, task, games), control.seen, warnings)
+
+
+def _with_run(entry: StoredJob, job: Inference, corpus: Corpus, device: str) -> Predicted:
+    trained = entry.training()
+    task = trained.spec.task
+    games = job.games(corpus, trained)
+    wanted = {game.id for game in games if game.has_questions or not task.is_tom}
+    # What the run has stored needs no model, so it also serves an import, or a run whose code is gone.
+    is_stored = trained.corpus.matches(corpus) and wanted <= set(entry.table(SCORES)["game"])
+    table = (entry if is_stored else run_now(job, device)).table()
+    table = table[table["game"].isin(wanted)].reset_index(drop=True)
+    seen = seen_games(entry, trained, corpus)
+    return Predicted(task, games, with_truth(table, task, games), seen, inference_warnings(job, corpus))
 
 
 def predict_now(
     name: str, corpus: Corpus, game: str | None = None, task: str | None = None, device: str = "auto", split: str = TEST
 ) -> Predicted:
     """On a split of the corpus, or on one game. `name` is a run's id or a control's name."""
-    environment, device, split = corpus.environment, check_device(device), split.strip().lower()
-    asked = task_in(environment, task) if task else None
+    device = check_device(device)
+    split = split.strip().lower()
+    asked = task_in(corpus.environment, task) if task else None
     if is_control(name):
         if asked is None:
             raise CpaError(f"The control {name} needs a task. Add, say, --task omk.")
-        games, lacking = corpus.chosen_games(game, split), lacks(control_spec(name, asked, environment), corpus)
-        table = predictions_table(asked, views_of(games), control_rows(name, asked, corpus, views_of(games)))
-        moves = environment.modalities.get("M")
-        warnings = [f"{name} reads {moves}, and {corpus.name} has none, so it hears nothing."] if lacking else []
-        return Predicted(asked, games, with_truth(table, asked, games), warnings)
+        return _with_control(name, asked, corpus, corpus.chosen_games(game, split))
     try:
         entry = find_run(name)
     except CpaError as error:
-        raise CpaError(f"{error} A control would do too. {suggest(name, control_names(environment.name))}") from None
+        hint = suggest(name, control_names(corpus.environment.name))
+        raise CpaError(f"{error} A control would do too. {hint}") from None
     entry.require_finished()
-    trained = entry.training()
-    if asked not in (None, trained.spec.task):
-        raise CpaError(f"Run {entry.id} was trained for {trained.spec.task}, not {asked}. Leave out --task.")
-    job = Inference(CorpusRef.to(corpus), entry.id, game, split)
-    games = job.games(corpus, trained)
-    wanted = {own.id for own in games if own.has_questions or not trained.spec.task.is_tom}
-    # What the run has stored needs no model, so it also serves an import, or a run whose code is gone.
-    is_stored = trained.corpus.matches(corpus) and wanted <= set(entry.table(SCORES)["game"])
-    table = (entry if is_stored else run_now(job, device)).table()
-    table = table[table["game"].isin(wanted)].reset_index(drop=True)
-    return Predicted(
-        trained.spec.task, games, with_truth(table, trained.spec.task, games), inference_warnings(job, corpus)
-    )
+    trained_for = entry.training().spec.task
+    if asked not in (None, trained_for):
+        raise CpaError(f"Run {entry.id} was trained for {trained_for}, not {asked}. Leave out --task.")
+    return _with_run(entry, Inference(CorpusRef.to(corpus), entry.id, game, split), corpus, device)

@@ -1,18 +1,18 @@
 """The positive control: the gain from all three ToM inputs as the simulator's dial rises."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from cpa.core.corpus import Corpus
 from cpa.core.tasks import CPA_TASKS, Task
 from cpa.environments.simulated import is_simulated, simulator_options, with_reveal
-from cpa.evaluation.conditions import Run
-from cpa.evaluation.results import Setup, load_results
-from cpa.evaluation.verdict import Comparison, compare
+from cpa.evaluation.contrast import Contrast, contrast
+from cpa.evaluation.results import Jobs, Results, load_results
+from cpa.evaluation.setups import Setup
+from cpa.evaluation.sources import Source
 from cpa.experiments.ablation import INPUT_NAMES, Family, ablation, families
 from cpa.predictors.interface.spec import NO_TOM
 from cpa.runs.spec import TOM_SUBSETS
-from cpa.runs.store import StoredJob
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,26 +20,33 @@ class DialPoint:
     reveal: float
     family: Family
     task: Task
-    comparison: Comparison
-    runs: tuple[Run, ...]
+    contrast: Contrast
+    runs: tuple[Source, ...]
 
 
-def dial_points(corpus: Corpus, setup: Setup, finished: Sequence[StoredJob]) -> list[DialPoint]:
+def _points_at(results: Results, setup: Setup, reveal: float) -> Iterator[DialPoint]:
+    compared = (TOM_SUBSETS[-1], NO_TOM)
+    for family in (family for kind in INPUT_NAMES for family in families(results, setup, kind)):
+        for task in CPA_TASKS:
+            subsets = ablation(results, family, task)
+            if all(subset in subsets.evaluations for subset in compared):
+                # The one planned comparison, tested alone, whatever other subsets this setting has runs for.
+                gain = contrast(subsets.evaluations[TOM_SUBSETS[-1]], subsets.evaluations[NO_TOM])
+                runs = tuple(run for run in subsets.runs if run.spec.tom in compared)
+                yield DialPoint(reveal, family, task, gain, runs)
+
+
+def dial_points(corpus: Corpus, setup: Setup, jobs: Jobs) -> list[DialPoint]:
     """Empty unless there are runs at two settings of the dial. Each setting is its own corpus, never pooled."""
-    if not is_simulated(corpus.source):
-        return []
-    sources = {entry.job().corpus.source for entry in finished}
+    sources = {status.job.corpus.source for _, status in jobs if status.job}
     levels = {simulator_options(source).get("reveal", 0.0) for source in sources if is_simulated(source)}
-    points = []
-    for level in sorted(levels) if len(levels) > 1 else ():
-        results = load_results(with_reveal(corpus, level), finished)
-        for family in (family for kind in INPUT_NAMES for family in families(results, setup, kind)):
-            for task in CPA_TASKS:
-                found = ablation(results, family, task)
-                if TOM_SUBSETS[-1] in found.comparisons:
-                    # The one planned comparison, tested alone, whatever other subsets this setting has runs for.
-                    (comparison,) = compare({"": found.scores[TOM_SUBSETS[-1]]}, found.scores[NO_TOM]).values()
-                    comparison = replace(comparison, untrained=found.comparisons[TOM_SUBSETS[-1]].untrained)
-                    runs = tuple(run for run in found.runs if run.spec.tom in (NO_TOM, TOM_SUBSETS[-1]))
-                    points.append(DialPoint(level, family, task, comparison, runs))
-    return [p for p in points if any(o.family == p.family and o.reveal != p.reveal for o in points)]
+    if not is_simulated(corpus.source) or len(levels) < 2:
+        return []
+    points: list[DialPoint] = []
+    for level in sorted(levels):
+        points += _points_at(load_results(with_reveal(corpus, level), jobs), setup, level)
+    return [
+        point
+        for point in points
+        if any(other.family == point.family and other.reveal != point.reveal for other in points)
+    ]

@@ -12,17 +12,20 @@ from typing import Any
 from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, FormatError, suggest
-from cpa.environments.simulated import with_reveal
+from cpa.environments.simulated import is_simulated, with_reveal
+from cpa.environments.sources import load_corpus
 from cpa.files.text import read_lines
 from cpa.files.workspace import user_path
 from cpa.predictors import registry
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.sizes import SIZES
 from cpa.predictors.interface.spec import NO_TOM, flag
-from cpa.runs.jobs import CorpusRef, Job, Probing, Training, why_untrainable, with_feeders
+from cpa.runs.corpus_ref import CorpusRef
+from cpa.runs.jobs import Job, Probing, Training, why_untrainable, with_feeders
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS
+from cpa.runs.repeats import run_to_use
 from cpa.runs.spec import FIELDS, MAX_FOLDS, TOM_SUBSETS, RunSpec
-from cpa.runs.spec_parsing import Inapplicable, make_spec
+from cpa.runs.spec_parsing import Inapplicable, idle_fields, make_spec
 
 MAX_RUNS = 20_000
 ALL_SUBSETS = "all-subsets"
@@ -110,27 +113,35 @@ def _study(path: Path, data: dict[str, Any], overrides: dict[str, Any], corpus: 
     if not grids or not all(isinstance(grid, dict) for grid in grids):
         raise CpaError("grid must hold tables. Begin each with a line [[grid]].")
     shared = {key: value for key, value in data.items() if key in _FIELDS}
-    made: list[RunSpec | Inapplicable] = []
+    points: list[RunSpec | Inapplicable] = []
     for number, grid in enumerate(grids, 1):
         try:
             axes = _axes([shared, _keys(grid), overrides], path.parent, corpus.environment)
-            made += _expand(axes, MAX_RUNS // max(len(reveal), 1) - len(made), corpus)
+            points += _expand(axes, MAX_RUNS // max(len(reveal), 1) - len(points), corpus)
         except registry.NotNamed:
             raise
         except CpaError as error:
             raise CpaError(f"grid {number}: {error}" if "grid" in data else str(error)) from None
-    specs = [spec for spec in made if isinstance(spec, RunSpec)]
-    left_out = tuple(dict.fromkeys(str(reason) for reason in made if isinstance(reason, Inapplicable)))
+    specs = [spec for spec in points if isinstance(spec, RunSpec)]
+    left_out = tuple(dict.fromkeys(str(reason) for reason in points if isinstance(reason, Inapplicable)))
     if not specs:
         raise CpaError(f"it has no runs: {left_out[0]}")
     # A key is not idle if the runs that it applies to were left out.
-    asked_for = [point if isinstance(point, RunSpec) else point.spec for point in made]
+    asked_for = [point if isinstance(point, RunSpec) else point.spec for point in points]
     _refuse_idle_keys(
         [shared, *map(_keys, grids), {"options": overrides.get("options", {})}], asked_for, "model" in overrides
     )
-    return Study(
-        path.stem, str(data.get("description", "")), tuple(dict.fromkeys(specs)), tuple(map(float, reveal)), left_out
-    )
+    left_out += _idle_everywhere([shared, *map(_keys, grids), overrides], asked_for)
+    description = str(data.get("description", ""))
+    return Study(path.stem, description, tuple(dict.fromkeys(specs)), tuple(map(float, reveal)), left_out)
+
+
+def _idle_everywhere(tables: list[dict[str, Any]], specs: list[RunSpec]) -> tuple[str, ...]:
+    """Says which of the fields that were given have an effect on no run."""
+    given = {name: value for table in tables for name, value in table.items() if name != "tom-input"}
+    by_run = [idle_fields(given, spec) for spec in specs]
+    idle = [name for name in by_run[0] if all(name in reasons for reasons in by_run)]
+    return tuple(f"{flag(name)} has no effect on any run, since {by_run[0][name]}." for name in idle)
 
 
 def _refuse_idle_keys(tables: list[dict[str, Any]], specs: list[RunSpec], other_model: bool) -> None:
@@ -141,7 +152,8 @@ def _refuse_idle_keys(tables: list[dict[str, Any]], specs: list[RunSpec], other_
         unusual = any(not isinstance(value, dict) and str(value).lower() != str(usual).lower() for value in given)
         if unusual and all((spec.as_dict() | dict(spec.options))[name] == usual for spec in specs):
             raise CpaError(f"{flag(name)} applies to none of its runs. Remove it, or check task, model and tom.")
-    known = {flag(own.name.lower()) for spec in specs for own in spec.predictor.options if own.applies_to(spec.task)}
+    options = (option for spec in specs for option in spec.predictor.options if option.applies_to(spec.task))
+    known = {flag(option.name.lower()) for option in options}
     for name in (name for table in tables[-1 if other_model else 0 :] for name in _keys(table.get("options", {}))):
         if name not in known:
             raise CpaError(f"{name!r} is an option of none of its runs. {suggest(name, sorted(known)) or 'Remove it.'}")
@@ -155,15 +167,26 @@ def _model(name: Any, folder: Path, environment: Environment) -> Declaration | d
     return registry.find(name, environment.name, folder if beside else None)
 
 
+def _train_corpus(name: Any, folder: Path) -> Any:
+    """It is sought beside the study, and then as `--corpus` is."""
+    if not isinstance(name, str) or name.lower() == "none":
+        return name
+    is_beside = not is_simulated(name) and (folder / name).exists()
+    return load_corpus(folder / name if is_beside else name)
+
+
 def _axes(tables: list[dict[str, Any]], folder: Path, environment: Environment) -> dict[tuple[str, ...], list[Any]]:
     """The values of each field, and of each ("options", name). Later tables override earlier ones."""
     grid = {key: value for table in tables for key, value in table.items() if key != "options"}
-    if (folds := grid.pop("folds", None)) is not None:
+    folds = grid.pop("folds", None)
+    if folds is not None:
         if not isinstance(folds, int) or not 3 <= folds <= MAX_FOLDS:
             raise CpaError(f"folds is {folds!r}. Give a whole number from 3 to {MAX_FOLDS}.")
         grid["fold"] = [f"{fold}/{folds}" for fold in range(1, folds + 1)]
     if "model" in grid:
         grid["model"] = [_model(name, folder, environment) for name in _listed(grid["model"])]
+    if "train-corpus" in grid:
+        grid["train-corpus"] = [_train_corpus(name, folder) for name in _listed(grid["train-corpus"])]
     if "tom" in grid:
         toms = _listed(grid["tom"])
         if near := [value for value in toms if str(value).lower().startswith("all") and value != ALL_SUBSETS]:
@@ -215,9 +238,12 @@ def plan_study(study: Study, corpus: Corpus) -> StudyPlan:
             if reason := why_untrainable(spec, target):
                 impossible.append((run, reason))
                 continue
+            if spec.predictor.kind == "custom":  # A file that it reads may have changed.
+                run = run_to_use(run)
             jobs |= {job.id: job for job in with_feeders(run)}
-            probing = Probing(run.corpus, spec)
-            can_probe = spec.predictor.probing and target.has_questions and not study.reveal
+            probing = Probing(run.corpus, spec, run.repeat)
+            is_plain = not (study.reveal or spec.train_games or spec.train_corpus)
+            can_probe = spec.predictor.probing and target.has_questions and is_plain
             if can_probe and all(need in jobs for need in probing.needs):
                 jobs[probing.id] = probing
     return StudyPlan(tuple(jobs.values()), tuple(impossible))

@@ -1,12 +1,10 @@
-"""Finds a predictor by name. Custom code runs, and a host is called, only once the user has named it here."""
+"""Finds a predictor by name. Custom code runs, and a server is called, only once the user has named it here."""
 
 import json
-import subprocess
-import sys
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -16,15 +14,43 @@ from pydantic import TypeAdapter
 
 from cpa.core.errors import CpaError, suggest
 from cpa.core.hashing import digest
-from cpa.files.workspace import PYTHON, child_environment, folder, home, user_path, write_json
-from cpa.predictors.interface import custom_code
-from cpa.predictors.interface.declaration import Declaration
-from cpa.predictors.interface.declaring import declare
+from cpa.files.workspace import folder, home, user_path, write_json
+from cpa.predictors.custom import blame
+from cpa.predictors.custom.class_digest import UNSURE, class_digest
+from cpa.predictors.custom.hosting import call_in_host
+from cpa.predictors.custom.modules import ModelModules
+from cpa.predictors.custom.source import source_digest
+from cpa.predictors.interface.declaration import ANY_MODALITY, Declaration
+from cpa.predictors.interface.declaring import declare, is_packaged
 from cpa.predictors.interface.predictor import Predictor, validated_options
-from cpa.predictors.shipped import MODELS, declaring_class, implementation, is_shipped, shipped
+from cpa.predictors.shipped import MODELS, declaring_class, implementation, is_shipped, name_of_class, shipped
 
 ENTRY_POINTS = "cpa.models"
-_in_memory: dict[Declaration, type[Predictor]] = {}
+
+
+@dataclass(frozen=True)
+class Named:
+    """A model that was named in this workspace, as it was when last loaded."""
+
+    file: str
+    code: str  # The digest of its source.
+    declaration: Declaration
+
+    @property
+    def is_current(self) -> bool:
+        return source_digest(Path(self.file)) == self.code
+
+
+@dataclass
+class _Passed:
+    """A class that was passed in Python."""
+
+    cls: type[Predictor]
+    digests: set[str]  # As it was passed, and as its jobs left it: a model may fill a global list or cache.
+
+
+_passed: dict[Declaration, _Passed] = {}
+_loaded: dict[str, ModelModules] = {}  # By source.
 _in_page: ContextVar[bool] = ContextVar("in a page", default=False)
 
 
@@ -34,9 +60,203 @@ def installed() -> dict[str, str]:
     return {point.name: f"{point.module}:{point.attr}" for point in entry_points(group=ENTRY_POINTS)}
 
 
+def find(model: object, environment: str, base: Path | None = None) -> Declaration:
+    """The predictor that the user names: shipped, an entry point, "file.py:Class", "module:Class" or a class."""
+    if isinstance(model, Declaration):
+        return model
+    if isinstance(model, type) and issubclass(model, Predictor):
+        name = name_of_class(model)
+        return shipped(name, environment) if name else _pass_class(model)
+    if isinstance(model, Predictor):
+        name = type(model).__name__
+        raise CpaError(f"This {name} was made by hand. A run makes its own: give the class, as in model={name}.")
+    if not isinstance(model, str):
+        raise CpaError(f"{model!r} is not a model. Give a name, file.py:Class, or a subclass of cpa.Predictor.")
+    name = model.strip().lower().replace("_", "-")
+    if is_shipped(name):
+        return shipped(name, environment)
+    source = _full_source(model.strip(), base or Path.cwd())
+    if _in_page.get():
+        record = _read_record(_record_path(source))
+        if record and record.is_current:
+            return record.declaration
+        # An address or a study file could name any file, so a page loads only what the user has named or installed.
+        if not _record_path(source).exists() and source not in installed().values():
+            raise NotNamed(source)
+    return _describe(source)
+
+
+def name_in_page(model: str) -> Declaration:
+    """For a model that the user has typed, or confirmed."""
+    return _describe(_full_source(model.strip(), Path.cwd()))
+
+
+def _custom(cls: type[Predictor], source: str, code: str) -> Declaration:
+    declared = declare(cls, cls.__name__, kind="custom", source=source)
+    content = [code, cls.version, [asdict(option) for option in declared.options]]
+    # A shipped parent's new version changes what it computes too.
+    versions = [vars(base).get("version", 1) for base in cls.__mro__ if is_packaged(base)]
+    content += [version for version in versions if version > 1]
+    return replace(declared, version=digest(content))
+
+
+def _pass_class(cls: type[Predictor]) -> Declaration:
+    code = class_digest(cls)
+    with blame.blaming(cls.__name__):
+        declared = _custom(cls, "", code)
+    _passed[declared] = _Passed(cls, {code})
+    return declared
+
+
+def _record_path(source: str) -> Path:
+    return home() / "models" / f"{digest(source)}.json"
+
+
+@cache
+def _adapter() -> TypeAdapter[Named]:
+    return TypeAdapter(Named)
+
+
+def _read_record(path: Path) -> Named | None:
+    try:
+        return _adapter().validate_python(json.loads(path.read_bytes()))
+    except (OSError, ValueError):
+        return None
+
+
+def _write_record(source: str) -> None:
+    """Runs the model's code."""
+    modules = _loaded[source] = ModelModules(source)
+    cls = modules.load_class()
+    with modules.active(), blame.blaming(cls.__name__, set(map(str, modules.files))):
+        declared = _custom(cls, source, modules.code)
+    earlier = _read_record(_record_path(source))
+    if earlier and earlier.declaration == declared and earlier.declaration.modalities == ANY_MODALITY:
+        # It was named here when a model that set no `reads` got every input. Until it is edited, it still does.
+        declared = replace(declared, modalities=ANY_MODALITY)
+    record = Named(str(modules.file), modules.code, declared)
+    write_json(folder("models") / _record_path(source).name, asdict(record))
+
+
+def _describe(source: str) -> Declaration:
+    call_in_host(source, _write_record, source)
+    record = _read_record(_record_path(source))
+    if record is None:
+        raise CpaError(f"{_record_path(source)} was removed as it was written. Try again.")
+    return record.declaration
+
+
+def _records() -> list[Named]:
+    return list(filter(None, map(_read_record, sorted((home() / "models").glob("*.json")))))
+
+
+def named() -> list[Declaration]:
+    """The custom models that were named in this workspace, each as it was when last loaded."""
+    return sorted((record.declaration for record in _records()), key=lambda declared: declared.name)
+
+
+def record_of(declared: Declaration) -> Named | None:
+    """Where this very code is now. A stored run's record of its source is never trusted."""
+    if declared.kind != "custom" or not declared.source:
+        return None
+    records = [record for record in _records() if record.declaration == declared and record.is_current]
+    # Copies of one file may lie beside different data.
+    records.sort(key=lambda record: record.declaration.source != declared.source)
+    return records[0] if records else None
+
+
+def is_available(declared: Declaration) -> bool:
+    """Whether a worker could load it, going by what was named here."""
+    return declared.is_shipped or record_of(declared) is not None
+
+
+def call_with(declared: Declaration, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls a function that uses this predictor. For a model from a file, that is done in the model's process."""
+    if declared.is_shipped or declared in _passed:
+        return function(*arguments)
+    record = record_of(declared)
+    if record is None:
+        raise CpaError(why_unavailable(declared))
+    return call_in_host(record.declaration.source, function, *arguments)
+
+
+def modules_of(declared: Declaration) -> ModelModules | None:
+    """None unless it comes from a user's file."""
+    if declared.is_shipped or declared in _passed:
+        return None
+    record = record_of(declared)
+    if record is None:
+        raise CpaError(why_unavailable(declared))
+    source = record.declaration.source
+    if source not in _loaded or _loaded[source].code != record.code:
+        _loaded[source] = ModelModules(source)
+    if _loaded[source].code != record.code:  # Its module's name now leads to another file.
+        raise CpaError(why_unavailable(declared))
+    return _loaded[source]
+
+
+def unload() -> None:
+    """Users' files are run anew when next needed, so that nothing which a model kept in its modules stays."""
+    _loaded.clear()
+
+
+def load(declared: Declaration, environment: str) -> type[Predictor]:
+    """The class behind a run."""
+    if declared.is_shipped:
+        return implementation(declared.name, environment)
+    modules = modules_of(declared)
+    return modules.load_class() if modules else _passed[declared].cls
+
+
+@contextmanager
+def working(declared: Declaration) -> Iterator[None]:
+    """Around all work with a predictor. It refuses code that has changed since the run was asked for."""
+    if modules := modules_of(declared):
+        with modules.active():
+            yield
+        return
+    passed = _passed.get(declared)
+    if passed is None or any(known.endswith(UNSURE) for known in passed.digests):
+        yield
+        return
+    if class_digest(passed.cls) not in passed.digests:
+        raise CpaError(
+            f"{declared.id}, or something that it uses, has changed since this run was trained. "
+            "Its stored predictions still open. To predict anew, train it again."
+        )
+    try:
+        yield
+    finally:
+        passed.digests.add(class_digest(passed.cls))
+
+
+def _validate(source: str, options: dict[str, Any]) -> None:
+    modules = _loaded.get(source) or ModelModules(source)
+    with modules.active(), blame.blaming(modules.class_name):
+        validated_options(modules.load_class(), modules.class_name, options)
+
+
+def check_options(declared: Declaration, environment: str, options: dict[str, Any]) -> None:
+    """Runs the class's validators. A page leaves those of custom code to the worker."""
+    if declared.is_shipped:
+        validated_options(declaring_class(declared.name, environment), declared.name, options)
+    elif declared in _passed:
+        with blaming(declared):
+            validated_options(_passed[declared].cls, declared.name, options)
+    elif not _in_page.get():
+        call_with(declared, _validate, declared.source, options)
+
+
+def blaming(declared: Declaration) -> AbstractContextManager[None]:
+    """A fault in a shipped predictor is our bug, and keeps its traceback."""
+    if declared.is_shipped:
+        return nullcontext()
+    return blame.blaming(declared.name, {str(file) for modules in _loaded.values() for file in modules.files})
+
+
 @contextmanager
 def in_page() -> Iterator[None]:
-    """Within it, custom code is loaded by another process, since it may import torch or crash."""
+    """Within it, a model is loaded only if the user has named it before."""
     token = _in_page.set(True)
     try:
         yield
@@ -44,38 +264,10 @@ def in_page() -> Iterator[None]:
         _in_page.reset(token)
 
 
-def find(model: object, environment: str, base: Path | None = None) -> Declaration:
-    """The predictor that the user names: shipped, an entry point, "file.py:Class", "module:Class" or a class."""
-    if isinstance(model, Declaration):
-        return model
-    if isinstance(model, type) and issubclass(model, Predictor):
-        with custom_code.blaming(model.__name__):
-            found = _custom(model, "", custom_code.class_digest(model))
-        _in_memory[found] = model
-        return found
-    if not isinstance(model, str):
-        raise CpaError(f"{model!r} is not a model. Give a name, file.py:Class, or a subclass of cpa.Predictor.")
-    name = model.strip().lower().replace("_", "-")
-    if is_shipped(name):
-        return shipped(name, environment)
-    source = _full_source(model.strip(), base or Path.cwd())
-    if not _in_page.get():
-        return _describe(source)
-    # An address or a study file could name any file, so a page loads only what the user has named or installed.
-    if not _record(source).exists() and source not in installed().values():
-        raise NotNamed(source)
-    return _describe_elsewhere(source)
-
-
 class NotNamed(CpaError):
     def __init__(self, source: str) -> None:
         super().__init__(f"{source} has not been loaded in this workspace. Loading it runs its code.")
         self.source = source
-
-
-def name_in_page(model: str) -> Declaration:
-    """For a model that the user has typed, or confirmed."""
-    return _describe_elsewhere(_full_source(model.strip(), Path.cwd()))
 
 
 def _full_source(model: str, base: Path) -> str:
@@ -92,54 +284,6 @@ def _full_source(model: str, base: Path) -> str:
     return f"{place}:{name}"
 
 
-def _custom(cls: type[Predictor], source: str, code: str) -> Declaration:
-    declared = declare(cls, cls.__name__, kind="custom", source=source)
-    return replace(declared, version=digest([code, cls.version, [asdict(option) for option in declared.options]]))
-
-
-def _record(source: str) -> Path:
-    return home() / "models" / f"{digest(source)}.json"
-
-
-def _describe(source: str) -> Declaration:
-    cls, path = custom_code.load_class(source), custom_code.file_of(source)
-    code = custom_code.source_digest(path)
-    with custom_code.blaming(cls.__name__, (str(path),)):
-        declared = _custom(cls, source, code)
-    record = {"file": str(path), "code": code, "declaration": asdict(declared)}
-    write_json(folder("models") / _record(source).name, record)
-    return declared
-
-
-def _recorded(path: Path, *, current: bool = False) -> Declaration | None:
-    """With `current`, only if its source has not changed since."""
-    with suppress(OSError, ValueError, KeyError):
-        record = json.loads(path.read_bytes())
-        if not current or custom_code.source_digest(Path(record["file"])) == record["code"]:
-            return _adapter().validate_python(record["declaration"])
-    return None
-
-
-@cache
-def _adapter() -> TypeAdapter[Declaration]:
-    return TypeAdapter(Declaration)
-
-
-def _describe_elsewhere(source: str) -> Declaration:
-    if not (found := _recorded(_record(source), current=True)):
-        asked = subprocess.run(
-            [*PYTHON, "-m", __name__, source], capture_output=True, text=True, env=child_environment(), check=False
-        )
-        if not (found := _recorded(_record(source), current=True)):
-            raise CpaError("".join(asked.stderr.strip().splitlines()[-1:]) or f"{source} crashed while loading.")
-    return found
-
-
-def named() -> list[Declaration]:
-    """The custom models that were named in this workspace, each as it was when last loaded."""
-    return sorted(filter(None, map(_recorded, sorted((home() / "models").glob("*.json")))), key=lambda own: own.name)
-
-
 def name_host(host: str) -> None:
     (folder("models") / f"{digest(host)}.host").touch()
 
@@ -147,33 +291,6 @@ def name_host(host: str) -> None:
 def require_named_host(host: str) -> None:
     if not (home() / "models" / f"{digest(host)}.host").exists():
         raise CpaError(f"This run uses {host}, which you have not named here. Start a run of your own with it first.")
-
-
-def is_available(declared: Declaration) -> bool:
-    """Whether a worker could load it, going by what was named here."""
-    return declared.is_shipped or any(
-        own == declared and _recorded(_record(own.source), current=True) for own in named()
-    )
-
-
-def load(declared: Declaration, environment: str) -> type[Predictor]:
-    """The class behind a run. A stored run's own record of its source is never trusted."""
-    if declared.is_shipped:
-        return implementation(declared.name, environment)
-    if declared in _in_memory:
-        return _in_memory[declared]
-    for own in named():
-        if own == declared and _recorded(_record(own.source), current=True):
-            return custom_code.load_class(own.source)
-    raise CpaError(why_unavailable(declared))
-
-
-def check_options(declared: Declaration, environment: str, options: dict[str, Any]) -> None:
-    """Runs the class's own validators. A page leaves those of custom code to the worker."""
-    if declared.is_shipped or not _in_page.get():
-        cls = declaring_class(declared.name, environment) if declared.is_shipped else load(declared, environment)
-        with blaming(declared):
-            validated_options(cls, declared.name, options)
 
 
 def why_unavailable(declared: Declaration) -> str:
@@ -185,24 +302,3 @@ def why_unavailable(declared: Declaration) -> str:
         f"{declared.source} is gone, has changed since this run was asked for, or was never named here. "
         "Its stored predictions still open. To predict anew, restore the file and name it with --model or on Train."
     )
-
-
-def blaming(declared: Declaration) -> AbstractContextManager[None]:
-    """A fault in a shipped predictor is our bug, and keeps its traceback."""
-    if declared.is_shipped:
-        return nullcontext()
-    files = tuple(str(file) for own in named() if own == declared for file in _files(own))
-    return custom_code.blaming(declared.name, files)
-
-
-def _files(declared: Declaration) -> list[Path]:
-    with suppress(CpaError):
-        return custom_code.source_files(custom_code.file_of(declared.source))
-    return []
-
-
-if __name__ == "__main__":
-    try:
-        _describe(sys.argv[1])
-    except CpaError as error:
-        sys.exit(" ".join(str(error).split()))

@@ -61,6 +61,12 @@ def declaring_class(name: str, environment: str) -> type[Predictor]:
     return _rule_class(name, next(other for other in (environment, *environments()) if name in control_names(other)))
 
 
+def name_of_class(cls: type[Predictor]) -> str | None:
+    """If it is a shipped model's class."""
+    place = f"{cls.__module__.removeprefix('cpa.predictors.')}:{cls.__name__}"
+    return next((name for name, known in (MODELS | _NETWORKS).items() if known == place), None)
+
+
 def implementation(name: str, environment: str) -> type[Predictor]:
     return _imported(_NETWORKS[name]) if name in _NETWORKS else declaring_class(name, environment)
 

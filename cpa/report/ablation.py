@@ -1,16 +1,17 @@
 """Figures of ToM ablations and of the positive control."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import plotly.graph_objects as go
 
 from cpa.core.tasks import CPA_TASKS
-from cpa.evaluation.statistics import VarianceComponents
-from cpa.evaluation.verdict import MARGIN, Verdict
+from cpa.evaluation.contrast import MARGIN, Verdict
 from cpa.experiments.ablation import INPUT_NAMES, Ablation, Family, measure_label, subset_label
 from cpa.experiments.sensitivity import DialPoint
 from cpa.report.cells import percent
+from cpa.report.intervals import contrast_hover, contrast_traces, error_bars, margin_band
 from cpa.report.style import (
     BLUE,
     F1_FITTED,
@@ -18,51 +19,18 @@ from cpa.report.style import (
     GREEN,
     GREY,
     PINK,
-    RED,
     Trace,
     axes,
     figure,
     heading,
     margins,
     model_colour,
+    one_legend,
     panel,
     span,
 )
 
-VERDICT_STYLES = {
-    Verdict.HELPS: (GREEN, "triangle-up"),
-    Verdict.HURTS: (RED, "triangle-down"),
-    Verdict.EQUIVALENT: (BLUE, "square"),
-    Verdict.SMALL: (PINK, "diamond"),
-    Verdict.INCONCLUSIVE: (GREY, "circle"),
-    Verdict.NO_EVIDENCE: (GREY, "x-thin-open"),
-}
-
-
-def error_bars(margins: Sequence[float], colour: str) -> dict[str, Any]:
-    return {"type": "data", "array": list(margins), "color": colour, "thickness": 1.5, "width": 3}
-
-
-def _band(number: int, margin: float) -> list[dict[str, Any]]:
-    """The zero line, inside the band of differences too small to matter."""
-    where = {
-        "xref": f"{axes(number)['xaxis']} domain",
-        "yref": axes(number)["yaxis"],
-        "x0": 0,
-        "x1": 1,
-        "layer": "below",
-    }
-    return [
-        {
-            "type": "rect",
-            "y0": -margin,
-            "y1": margin,
-            "fillcolor": "rgba(138,143,152,0.13)",
-            "line": {"width": 0},
-            **where,
-        },
-        {"type": "line", "y0": 0, "y1": 0, "line": {"color": GREY, "width": 1}, **where, "layer": "above"},
-    ]
+_INPUT_STYLES = ((BLUE, "solid"), (GREEN, "dash"), (PINK, "dot"))  # In the order of INPUT_NAMES.
 
 
 def _across(family: Family) -> list[float]:
@@ -79,80 +47,71 @@ def _legible(controls: Mapping[str, float]) -> dict[str, float]:
     return kept
 
 
-def _scores(found: Ablation, controls: Mapping[str, float]) -> list[Trace]:
-    colour, places = (
-        model_colour(found.family.predictor),
-        [found.family.subsets.index(subset) for subset in found.scores],
-    )
+def _control_traces(family: Family, controls: Mapping[str, float]) -> list[Trace]:
+    lines = {
+        "x": [*_across(family), None] * len(controls),
+        "y": [y for f1 in controls.values() for y in (f1, f1, None)],
+        "mode": "lines",
+        "line": {"color": GREY, "width": 1, "dash": "dot"},
+        "hoverinfo": "skip",
+    }
+    names = {  # Apart from the lines: on a second draw, plotly drops some texts of a trace that has gaps.
+        "x": [_across(family)[1]] * len(controls),
+        "y": list(controls.values()),
+        "mode": "markers+text",
+        "marker": {"size": 3, "opacity": 0},  # It lifts the name off its line.
+        "text": list(controls),
+        "textposition": "top left",
+        "textfont": {"size": 10},
+        "cliponaxis": False,
+        "hovertext": [f"{name}: {f1:.1f}" for name, f1 in controls.items()],
+    }
+    return [lines, names]
+
+
+def _score_traces(ablation: Ablation) -> list[Trace]:
+    colour = model_colour(ablation.family.predictor)
+    place_of = ablation.family.subsets.index
+    evaluations = ablation.evaluations
+    accepted = ablation.accepted
     seeds = [
-        (place, seed, f1)
-        for place, t in zip(places, found.scores.values(), strict=True)
-        for seed, f1 in t.mean(axis=1).items()
-        if len(t) > 1
+        (place_of(subset), seed, f1)
+        for subset, evaluation in evaluations.items()
+        for seed, f1 in evaluation.by_seed.items()
+        if len(evaluation.seeds) > 1
     ]
-    means = [float(table.to_numpy().mean()) for table in found.scores.values()]
-    spreads = [VarianceComponents.of(table) for table in found.scores.values()]
-    return [
-        {
-            "x": [*_across(found.family), None] * len(controls),
-            "y": [y for f1 in controls.values() for y in (f1, f1, None)],
-            "mode": "lines",
-            "line": {"color": GREY, "width": 1, "dash": "dot"},
-            "hoverinfo": "skip",
-        },
-        {  # Apart from the lines: on a second draw, plotly drops some texts of a trace that has gaps.
-            "x": [_across(found.family)[1]] * len(controls),
-            "y": list(controls.values()),
-            "mode": "markers+text",
-            "marker": {"size": 3, "opacity": 0},  # It lifts the name off its line.
-            "text": list(controls),
-            "textposition": "top left",
-            "textfont": {"size": 10},
-            "cliponaxis": False,
-            "hovertext": [f"{name}: {f1:.1f}" for name, f1 in controls.items()],
-        },
-        {
-            "x": [place + 0.27 for place, _, _ in seeds],
-            "y": [f1 for _, _, f1 in seeds],
-            "name": "one seed",
-            "marker": {"color": colour, "size": 5, "symbol": "circle-open"},
-            "hovertext": [f"seed {seed}: {f1:.1f}" for _, seed, f1 in seeds],
-        },
-        {
-            "x": places,
-            "y": means,
-            "name": "mean",
-            "marker": {"color": colour, "size": 8},
-            "error_y": error_bars([spread.margin() if spread else 0 for spread in spreads], colour),
-            "hovertext": [
-                f"{subset_label(s)}: {f1:.1f}<br>accepted: {percent(found.accepted[s])}"
-                for s, f1 in zip(found.scores, means, strict=True)
-            ],
-        },
-    ]
+    scores = [evaluation.score for evaluation in evaluations.values()]
+    of_seeds = {
+        "x": [place + 0.27 for place, _, _ in seeds],
+        "y": [f1 for _, _, f1 in seeds],
+        "name": "one seed",
+        "marker": {"color": colour, "size": 5, "symbol": "circle-open"},
+        "hovertext": [f"seed {seed}: {f1:.1f}" for _, seed, f1 in seeds],
+    }
+    means = {
+        "x": list(map(place_of, evaluations)),
+        "y": scores,
+        "name": "mean",
+        "marker": {"color": colour, "size": 8},
+        "error_y": error_bars(scores, [evaluation.interval for evaluation in evaluations.values()], colour),
+        "hovertext": [
+            f"{subset_label(subset)}: {evaluation.score:.1f}<br>accepted: {percent(accepted[subset])}"
+            for subset, evaluation in evaluations.items()
+        ],
+    }
+    return [of_seeds, means]
 
 
-def _differences(found: Ablation) -> list[Trace]:
-    traces = []
-    for verdict, (colour, symbol) in VERDICT_STYLES.items():
-        if own := {subset: c for subset, c in found.comparisons.items() if c.verdict is verdict}:
-            reaches = [c.spread.margin() if c.spread and not c.identical else 0 for c in own.values()]
-            traces.append(
-                {
-                    "x": [found.family.subsets.index(subset) for subset in own],
-                    "y": [c.mean for c in own.values()],
-                    "name": verdict.value,
-                    "marker": {"color": colour, "size": 9, "symbol": symbol},
-                    "error_y": error_bars(reaches, colour),
-                    "hovertext": [f"{subset_label(s)}<br>{c.sentence.replace('; ', ';<br>')}" for s, c in own.items()],
-                }
-            )
-    return traces
+def _difference_traces(ablation: Ablation) -> list[Trace]:
+    labels = list(map(subset_label, ablation.family.subsets))
+    contrasts = {subset_label(subset): difference for subset, difference in ablation.contrasts.items()}
+    return contrast_traces(contrasts, labels.index, "y") or [{"x": [], "y": []}]
 
 
 def _matrix(family: Family, columns: Sequence[Sequence[float]]) -> Trace:
     """The subsets under every column. One panel holds them all, since each panel costs the browser time."""
-    colour, (low, high) = model_colour(family.predictor), _across(family)
+    colour = model_colour(family.predictor)
+    low, high = _across(family)
     cells = [
         (left + (right - left) * (place - low) / (high - low), task, subset)
         for left, right in columns
@@ -167,21 +126,6 @@ def _matrix(family: Family, columns: Sequence[Sequence[float]]) -> Trace:
     }
 
 
-def one_legend(traces: Sequence[Trace]) -> list[Trace]:
-    """Each name once in the legend, where it switches all its traces."""
-    names = [trace.get("name") for trace in traces]
-    return [
-        {
-            "mode": "markers",
-            "hoverinfo": "text",
-            "legendgroup": name,
-            "showlegend": bool(name) and name not in names[:place],
-        }
-        | trace
-        for place, (trace, name) in enumerate(zip(traces, names, strict=True))
-    ]
-
-
 def ablation_figure(
     ablations: Sequence[Ablation], controls: Sequence[Mapping[str, float]], margin: float = MARGIN
 ) -> go.Figure:
@@ -190,24 +134,24 @@ def ablation_figure(
     layout: dict[str, Any] = {"annotations": [], "shapes": []}
     columns = [span(column, len(ablations), 0.04) for column in range(len(ablations))]
     hidden = {"visible": False, "fixedrange": True}
-    for column, (found, lines) in enumerate(zip(ablations, controls, strict=True)):
-        top, first = 2 * column + 1, column == 0
-        rows: tuple[tuple[list[Trace], dict[str, Any]], ...] = (
-            (
-                _scores(found, _legible(lines)),
-                {"domain": [0.5, 0.95], "showgrid": False, "title": {"text": "test F1" * first}, **F1_FITTED},
-            ),
-            (
-                _differences(found) or [{"x": [], "y": []}],
-                {"domain": [0.15, 0.45], "zeroline": False, "title": {"text": "minus no ToM" * first}},
-            ),
-        )
-        for number, (own, down) in enumerate(rows, top):
-            traces += [trace | axes(number) for trace in own]
-            scale = {} if first else {"matches": axes(number - top + 1)["yaxis"]}
-            layout |= panel(number, hidden | {"domain": columns[column], "range": _across(found.family)}, down | scale)
-        layout["annotations"].append(heading(f"<b>{measure_label(found.measure)}</b>", top))
-        layout["shapes"] += _band(top + 1, margin)
+    for column, (ablation, control_scores) in enumerate(zip(ablations, controls, strict=True)):
+        upper = 2 * column + 1
+        lower = upper + 1
+        scores_axis: dict[str, Any] = {"domain": [0.5, 0.95], "showgrid": False, **F1_FITTED}
+        differences_axis: dict[str, Any] = {"domain": [0.15, 0.45], "zeroline": False}
+        if column == 0:
+            scores_axis["title"] = {"text": "test F1"}
+            differences_axis["title"] = {"text": "minus no ToM"}
+        else:
+            scores_axis["matches"] = axes(1)["yaxis"]
+            differences_axis["matches"] = axes(2)["yaxis"]
+        above = [*_control_traces(ablation.family, _legible(control_scores)), *_score_traces(ablation)]
+        traces += [trace | axes(upper) for trace in above]
+        traces += [trace | axes(lower) for trace in _difference_traces(ablation)]
+        across = hidden | {"domain": columns[column], "range": _across(ablation.family)}
+        layout |= panel(upper, across, scores_axis) | panel(lower, across, differences_axis)
+        layout["annotations"].append(heading(f"<b>{measure_label(ablation.measure)}</b>", upper))
+        layout["shapes"] += margin_band(lower, margin, "y")
     last = 2 * len(ablations) + 1
     traces.append(_matrix(ablations[0].family, columns) | axes(last))
     labels = [task.label for task in ablations[0].family.tom_tasks]
@@ -217,47 +161,44 @@ def ablation_figure(
     return figure(one_legend(traces), 560, margin=margins(left=70, bottom=5), **layout)
 
 
+def _dial_trace(points: Sequence[DialPoint], kind: str) -> Trace:
+    place = list(INPUT_NAMES).index(kind)
+    colour, dash = _INPUT_STYLES[place]
+    gains = [point.contrast.difference for point in points]
+    symbols = ["circle" if point.contrast.verdict is Verdict.HELPS else "circle-open" for point in points]
+    return {
+        "x": [point.reveal + 0.015 * (place - 1) for point in points],  # Apart, so that no bar hides another.
+        "y": gains,
+        "name": INPUT_NAMES[kind],
+        "mode": "lines+markers",
+        "line": {"color": colour, "dash": dash, "width": 1.5},
+        "marker": {"size": 9, "symbol": symbols},
+        "error_y": error_bars(gains, [point.contrast.interval for point in points], colour),
+        "hovertext": [contrast_hover(f"reveal {point.reveal:g}", point.contrast) for point in points],
+    }
+
+
 def sensitivity_figure(points: Sequence[DialPoint]) -> go.Figure:
     """A column a model and a row a task. A filled mark is the verdict "helps"."""
     models = list(dict.fromkeys(point.family.label for point in points))
-    styles = dict(zip(INPUT_NAMES, ((BLUE, "solid"), (GREEN, "dash"), (PINK, "dot")), strict=True))
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": [], "shapes": []}
-    for number, (task, model) in enumerate(((task, model) for task in CPA_TASKS for model in models), 1):
+    for number, (task, model) in enumerate(product(CPA_TASKS, models), 1):
         row, column = divmod(number - 1, len(models))
-        for shift, (kind, (colour, dash)) in enumerate(styles.items(), -1):
-            own = [p for p in points if (p.task, p.family.label, p.family.tom_input) == (task, model, kind)]
-            symbols = ["circle" if p.comparison.verdict is Verdict.HELPS else "circle-open" for p in own]
-            traces.append(
-                {
-                    "x": [p.reveal + 0.015 * shift for p in own],
-                    "y": [p.comparison.mean for p in own],
-                    "name": INPUT_NAMES[kind],
-                    "mode": "lines+markers",
-                    "line": {"color": colour, "dash": dash, "width": 1.5},
-                    "marker": {"size": 9, "symbol": symbols},
-                    "error_y": error_bars(
-                        [p.comparison.spread.margin() if p.comparison.spread else 0 for p in own], colour
-                    ),
-                    "hovertext": [
-                        f"reveal {p.reveal:g}<br>{p.comparison.sentence.replace('; ', ';<br>')}" for p in own
-                    ],
-                    **axes(number),
-                }
-            )
-        layout |= panel(
-            number,
-            {
-                "domain": span(column, len(models), 0.06),
-                "zeroline": False,
-                "title": {"text": "reveal (the simulator's dial)" * row},
-            },
-            {
-                "domain": [0.95 * edge for edge in span(1 - row, 2, 0.16)],
-                "matches": "y" if number > 1 else None,
-                "title": {"text": "gain in F1" * (not column)},
-            },
-        )
+        in_panel = [point for point in points if (point.task, point.family.label) == (task, model)]
+        for kind in INPUT_NAMES:
+            of_kind = [point for point in in_panel if point.family.tom_input == kind]
+            traces.append(_dial_trace(of_kind, kind) | axes(number))
+        across: dict[str, Any] = {"domain": span(column, len(models), 0.06), "zeroline": False}
+        down: dict[str, Any] = {
+            "domain": [0.95 * edge for edge in span(1 - row, 2, 0.16)],
+            "matches": "y" if number > 1 else None,
+        }
+        if row == 1:
+            across["title"] = {"text": "reveal (the simulator's dial)"}
+        if column == 0:
+            down["title"] = {"text": "gain in F1"}
+        layout |= panel(number, across, down)
         layout["annotations"].append(heading(f"<b>{task.label}</b> · {model}", number))
-        layout["shapes"] += _band(number, MARGIN)
+        layout["shapes"] += margin_band(number, MARGIN, "y")
     return figure(one_legend(traces), 560, **layout)

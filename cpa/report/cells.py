@@ -5,8 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from cpa.evaluation.statistics import PairedTest, is_seedless
-from cpa.evaluation.verdict import p_text, signed
+from cpa.core.errors import counted
+from cpa.core.metrics import mean_score
+from cpa.evaluation.contrast import p_text, signed
+from cpa.evaluation.spread import is_seedless
+from cpa.evaluation.statistics import PairedTest
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +28,13 @@ def number(value: float | None, form: str = "z.1f", absent: str = "", *, is_scor
 
 def mean_sd(by_seed: pd.Series, most_seeds: int = 0) -> Cell:
     """A cell with fewer seeds than the table's `most_seeds` says so."""
-    mean, seeds = by_seed.mean(), len(by_seed)
+    mean = mean_score(by_seed)
+    seeds = len(by_seed)
     if is_seedless(by_seed):
         return Cell(f"{mean:.1f}", {"": mean}, True)
-    text = (
-        f"{mean:.1f} ± {by_seed.std():.1f}" + f" ({seeds} seeds)" * (seeds < most_seeds)
-        if seeds > 1
-        else f"{mean:.1f} (1 seed)"
-    )
+    text = f"{mean:.1f} ± {by_seed.std():.1f}" if seeds > 1 else f"{mean:.1f}"
+    if seeds == 1 or seeds < most_seeds:
+        text += f" ({counted(seeds, 'seed')})"
     return Cell(text, {"": mean, " sd": by_seed.std(), " seeds": seeds}, True)
 
 

@@ -1,19 +1,45 @@
-"""Figures of one predictor or two: slices, calibration, precision against recall, learning curves and sweeps."""
+"""Figures of one predictor or two: slices, calibration, precision against recall, learning curves, sweeps."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from cpa.evaluation.conditions import Condition
 from cpa.evaluation.edges import calibration_error, precision_recall, reliability
+from cpa.evaluation.evaluation import Evaluation
 from cpa.evaluation.slices import Slice
-from cpa.report.ablation import error_bars, one_legend
-from cpa.report.style import BLUE, F1_AXIS, F1_FITTED, GREY, ORANGE, Trace, axes, figure, literal, margins, panel, span
+from cpa.report.intervals import error_bars
+from cpa.report.style import (
+    BLUE,
+    F1_AXIS,
+    F1_FITTED,
+    GREY,
+    ORANGE,
+    Trace,
+    axes,
+    figure,
+    literal,
+    margins,
+    one_legend,
+    panel,
+    span,
+)
+
+
+class _Style(NamedTuple):
+    colour: str
+    symbol: str
+    dash: str
+    fill: str
+
 
 # Of A and B: they differ by more than colour.
-_STYLES = ((BLUE, "circle", "solid", "rgba(23,130,197,0.18)"), (ORANGE, "diamond", "dash", "rgba(230,159,0,0.18)"))
+_STYLES = (
+    _Style(BLUE, "circle", "solid", "rgba(23,130,197,0.18)"),
+    _Style(ORANGE, "diamond", "dash", "rgba(230,159,0,0.18)"),
+)
 _LEGEND = {"x": 0, "y": 1.02, "xanchor": "left", "yanchor": "bottom", "orientation": "v", "maxheight": 80}
 
 
@@ -28,36 +54,34 @@ def _figure(traces: list[Trace], height: int, sides: int, left: int = 60, **layo
     )
 
 
-def _reach(score: Sequence[float], ends: Sequence[tuple[float, float] | None], colour: str) -> dict[str, Any]:
-    spans = [own or (value, value) for value, own in zip(score, ends, strict=True)]
-    above, below = ([abs(own[side] - value) for value, own in zip(score, spans, strict=True)] for side in (1, 0))
-    return error_bars(above, colour) | {"arrayminus": below, "symmetric": False}
-
-
-def slices_figure(found: Sequence[Slice], names: Sequence[str], measure: str) -> go.Figure:
-    traces = [
-        {
-            "x": (scores := [own.scores[side] for own in found]),
-            "y": [row + 0.17 * (2 * side + 1 - len(names)) for row in range(len(found))],
-            "name": literal(name),
-            "marker": {"color": colour, "size": 8, "symbol": symbol},
-            "unselected": {"marker": {"opacity": 1}},
-            "error_x": _reach(scores, [own.intervals[side] for own in found], colour),
-            "customdata": [[own.id] for own in found],
-            "hovertext": [f"{own.name}: {own.scores[side]:.1f}" for own in found],
-            "cliponaxis": False,
-        }
-        for side, (name, (colour, symbol, _, _)) in enumerate(zip(names, _STYLES, strict=False))
-    ]
-    ticks = [f"{own.name} ({own.count})" for own in found]
+def slices_figure(slices: Sequence[Slice], names: Sequence[str], measure: str) -> go.Figure:
+    traces = []
+    for side, (name, style) in enumerate(zip(names, _STYLES, strict=False)):
+        evaluations = [part.evaluations[side] for part in slices]
+        scores = [evaluation.score for evaluation in evaluations]
+        shift = 0.17 * (2 * side + 1 - len(names))
+        traces.append(
+            {
+                "x": scores,
+                "y": [row + shift for row in range(len(slices))],
+                "name": literal(name),
+                "marker": {"color": style.colour, "size": 8, "symbol": style.symbol},
+                "unselected": {"marker": {"opacity": 1}},
+                "error_x": error_bars(scores, [evaluation.interval for evaluation in evaluations], style.colour),
+                "customdata": [[part.id] for part in slices],
+                "hovertext": [f"{part.name}: {score:.1f}" for part, score in zip(slices, scores, strict=True)],
+                "cliponaxis": False,
+            }
+        )
+    ticks = [f"{part.name} ({part.count})" for part in slices]
     down = {
-        "tickvals": list(range(len(found))),
+        "tickvals": list(range(len(slices))),
         "ticktext": ticks,
-        "range": [len(found) - 0.5, -0.5],
+        "range": [len(slices) - 0.5, -0.5],
         "zeroline": False,
     }
     left = 20 + 6 * max(map(len, ticks), default=0)
-    return _figure(traces, 60 + 25 * len(found), len(names), left, **panel(1, _titled(measure, **F1_FITTED), down))
+    return _figure(traces, 60 + 25 * len(slices), len(names), left, **panel(1, _titled(measure, **F1_FITTED), down))
 
 
 def _line(name: str, side: int, x: pd.Series, y: pd.Series, hover: list[str]) -> Trace:
@@ -83,13 +107,13 @@ def reliability_figure(rows: Sequence[pd.DataFrame], names: Sequence[str]) -> go
             "hoverinfo": "skip",
         }
     ]
-    for side, (own, name) in enumerate(zip(rows, names, strict=True)):
-        bins = reliability(own)
+    for side, (judged, name) in enumerate(zip(rows, names, strict=True)):
+        bins = reliability(judged)
         hover = [
             f"{count} at {chance:.2f}: {true:.0%} came true" for chance, true, count in bins.itertuples(index=False)
         ]
         traces.append(
-            _line(f"{name} (error {calibration_error(own):.3f})", side, bins["probability"], bins["true"], hover)
+            _line(f"{name} (error {calibration_error(judged):.3f})", side, bins["probability"], bins["true"], hover)
         )
     unit = {"range": [0, 1], "tickvals": [0, 0.25, 0.5, 0.75, 1]}
     return _figure(
@@ -117,12 +141,12 @@ def curves_figure(conditions: Sequence[Condition], names: Sequence[str]) -> go.F
     layout: dict[str, Any] = {}
     for number, measure in enumerate(("validation_f1", "validation_loss"), 1):
         for side, (condition, name) in enumerate(zip(conditions, names, strict=True)):
-            rows = pd.DataFrame([row for run in condition.runs for row in run.entry.curve()])
+            rows = pd.DataFrame([row for run in condition.runs for row in run.curve()])
             if measure in rows:
                 curve = rows.groupby("epoch")[measure].agg(["mean", "std", "count"]).fillna(0)
                 curve = curve[2 * curve["count"] >= len(condition.runs)]
                 edge = pd.concat([curve["mean"] + curve["std"], (curve["mean"] - curve["std"])[::-1]])
-                band = {"x": edge.index.tolist(), "y": edge.tolist(), "fill": "toself", "fillcolor": _STYLES[side][3]}
+                band = {"x": edge.index.tolist(), "y": edge.tolist(), "fill": "toself", "fillcolor": _STYLES[side].fill}
                 hover = [f"epoch {epoch}: {mean:.3g} over {count} runs" for epoch, mean, _, count in curve.itertuples()]
                 line = _line(name, side, curve.index.to_series(), curve["mean"], hover) | {"mode": "lines"}
                 traces += [band | {"mode": "none", "hoverinfo": "skip"} | axes(number), line | axes(number)]
@@ -131,38 +155,53 @@ def curves_figure(conditions: Sequence[Condition], names: Sequence[str]) -> go.F
     return _figure(traces, 260, len(names), **layout)
 
 
+def _sort_key(value: Any) -> tuple[bool, Any]:
+    """Numbers in their order, and then other values as text."""
+    return (False, value) if isinstance(value, int | float) else (True, str(value))
+
+
 def sweep_figure(sweep: Sequence[Condition]) -> go.Figure:
     """A panel for each option that varies. A point is one setting."""
-    values: Mapping[str, list[Any]] = {
-        name: [own.spec.resolved_options[name] for own in sweep] for name in sweep[0].spec.resolved_options
+    values = {
+        name: [setting.spec.resolved_options[name] for setting in sweep] for name in sweep[0].spec.resolved_options
     }
-    varied = {name: own for name, own in values.items() if len(set(own)) > 1}
+    varied = [name for name in values if len(set(values[name])) > 1]
+    scores = [setting.f1 for setting in sweep]
+    intervals = [setting.evaluation.interval for setting in sweep]
+    test: Trace = {"y": scores, "name": "test", "error_y": error_bars(scores, intervals, BLUE)}
+    validation: Trace = {"y": [setting.validation_f1 for setting in sweep], "name": "validation"}
+    hover = [literal(setting.label) for setting in sweep]
     traces: list[Trace] = []
     layout: dict[str, Any] = {}
-    for number, (name, own) in enumerate(varied.items(), 1):
-        order = sorted(
-            set(own), key=lambda value: (0, value, "") if isinstance(value, int | float) else (1, 0, str(value))
-        )
-        scores, hover = [setting.f1 for setting in sweep], [literal(setting.label) for setting in sweep]
-        test: Trace = {
-            "y": scores,
-            "name": "test",
-            "error_y": _reach(scores, [setting.interval for setting in sweep], BLUE),
-        }
-        validation: Trace = {"y": [setting.validation_f1 for setting in sweep], "name": "validation"}
-        for shift, trace, (colour, symbol, _, _) in zip((0.06, -0.06), (test, validation), _STYLES, strict=True):
+    for number, name in enumerate(varied, 1):
+        order = sorted(set(values[name]), key=_sort_key)
+        for shift, trace, style in zip((0.06, -0.06), (test, validation), _STYLES, strict=True):
             marks = {
-                "x": [order.index(value) + shift for value in own],
-                "marker": {"color": colour, "size": 8, "symbol": symbol},
+                "x": [order.index(value) + shift for value in values[name]],
+                "marker": {"color": style.colour, "size": 8, "symbol": style.symbol},
+                "hovertext": hover,
             }
-            traces.append(trace | marks | {"hovertext": hover} | axes(number))
+            traces.append(trace | marks | axes(number))
         ticks = {
             "tickvals": list(range(len(order))),
             "ticktext": [literal(str(value)[:16]) for value in order],
             "range": [-0.5, len(order) - 0.5],
         }
-        down = _titled("F1" * (number == 1), **F1_FITTED) | ({"matches": "y"} if number > 1 else {})
-        layout |= panel(
-            number, _titled(name, domain=span(number - 1, len(varied), 0.08), zeroline=False, **ticks), down
-        )
+        across = _titled(name, domain=span(number - 1, len(varied), 0.08), zeroline=False, **ticks)
+        layout |= panel(number, across, _titled("F1", **F1_FITTED) if number == 1 else F1_FITTED | {"matches": "y"})
     return _figure(traces, 260, 2, **layout)
+
+
+def training_games_figure(curves: Mapping[str, Mapping[int, Evaluation]], measure: str) -> go.Figure:
+    """For each predictor, its score by the number of games that it was trained on. An empty curve keeps its colour."""
+    traces = []
+    for side, (name, curve) in enumerate(curves.items()):
+        if curve:
+            scores = [evaluation.score for evaluation in curve.values()]
+            intervals = [evaluation.interval for evaluation in curve.values()]
+            hover = [f"{games} games: {score:.1f}" for games, score in zip(curve, scores, strict=True)]
+            line = _line(name, side, pd.Series(list(curve)), pd.Series(scores), hover)
+            traces.append(line | {"error_y": error_bars(scores, intervals, _STYLES[side].colour)})
+    sizes = sorted({games for curve in curves.values() for games in curve})
+    across = _titled("training games", type="log", tickvals=sizes, ticktext=list(map(str, sizes)))
+    return _figure(traces, 280, len(traces), **panel(1, across, _titled(f"test {measure}", **F1_FITTED)))

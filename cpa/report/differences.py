@@ -5,32 +5,17 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from cpa.evaluation.verdict import MARGIN, Comparison
-from cpa.report.ablation import VERDICT_STYLES, error_bars, one_legend
-from cpa.report.style import GREY, Trace, axes, figure, heading, literal, margins, panel, span
+from cpa.evaluation.contrast import MARGIN, Contrast
+from cpa.report.intervals import contrast_traces, margin_band
+from cpa.report.style import Trace, axes, figure, heading, literal, margins, one_legend, panel, span
 
 
-def forest_figure(panels: Mapping[str, Mapping[str, Comparison]], axis: str, margin: float = MARGIN) -> go.Figure:
+def forest_figure(panels: Mapping[str, Mapping[str, Contrast]], axis: str, margin: float = MARGIN) -> go.Figure:
     names = list(dict.fromkeys(name for rows in panels.values() for name in rows))
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": [], "shapes": []}
     for number, (title, rows) in enumerate(panels.items(), 1):
-        for verdict, (colour, symbol) in VERDICT_STYLES.items():
-            if own := {name: comparison for name, comparison in rows.items() if comparison.verdict is verdict}:
-                traces.append(
-                    {
-                        "x": [c.mean for c in own.values()],
-                        "y": [names.index(name) for name in own],
-                        "name": verdict.value,
-                        "marker": {"color": colour, "size": 9, "symbol": symbol},
-                        "error_x": error_bars([c.spread.margin() if c.spread else 0 for c in own.values()], colour),
-                        "customdata": [[name] for name in own],
-                        "hovertext": [
-                            f"{literal(name)}<br>{c.sentence.replace('; ', ';<br>')}" for name, c in own.items()
-                        ],
-                        **axes(number),
-                    }
-                )
+        traces += [trace | axes(number) for trace in contrast_traces(rows, names.index, "x")]
         ticks = {
             "tickvals": list(range(len(names))),
             "ticktext": list(map(literal, names)),
@@ -42,19 +27,7 @@ def forest_figure(panels: Mapping[str, Mapping[str, Comparison]], axis: str, mar
             across | ({"matches": "x"} if number > 1 else {}),
             {"range": [len(names) - 0.5, -0.5], "zeroline": False, **ticks},
         )
-        x, y = axes(number).values()
-        where = {"xref": x, "yref": f"{y} domain", "y0": 0, "y1": 1, "layer": "below"}
-        band = {
-            "type": "rect",
-            "x0": -margin,
-            "x1": margin,
-            "fillcolor": "rgba(138,143,152,0.13)",
-            "line": {"width": 0},
-        }
-        layout["shapes"] += [
-            band | where,
-            {"type": "line", "x0": 0, "x1": 0, "line": {"color": GREY, "width": 1}} | where,
-        ]
+        layout["shapes"] += margin_band(number, margin, "x")
         layout["annotations"].append(heading(f"<b>{literal(title)}</b>", number))
     legend = {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"}
     left = 20 + 6 * max(map(len, names), default=0)

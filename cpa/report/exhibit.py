@@ -9,8 +9,9 @@ import plotly.graph_objects as go
 
 from cpa.core.errors import counted
 from cpa.core.hashing import digest
-from cpa.evaluation.conditions import Run, run_cautions, unswept
-from cpa.evaluation.results import Setup
+from cpa.evaluation.conditions import unswept
+from cpa.evaluation.setups import Setup
+from cpa.evaluation.sources import Source, import_cautions
 from cpa.report.matrix import MatrixFigure
 
 Content: TypeAlias = pd.DataFrame | go.Figure | MatrixFigure
@@ -28,7 +29,7 @@ class Exhibit:
     corpus: str
     note: str
     setup: Setup | None  # None for published figures.
-    runs: tuple[Run, ...] = ()
+    runs: tuple[Source, ...] = ()
     remark: str = ""  # What a reader must know about these scores.
     key: str = ""  # What a figure's marks and bars are.
     is_narrow: bool = False  # A figure that is printed at a column's width, and not the page's.
@@ -63,7 +64,7 @@ class Exhibit:
 
     @property
     def run_ids(self) -> list[str]:
-        return sorted({run.entry.id for run in self.runs})
+        return sorted({run.id for run in self.runs})
 
     @cached_property
     def _has_uneven_seeds(self) -> bool:
@@ -74,10 +75,12 @@ class Exhibit:
     def source(self) -> str:
         if self.setup is None:
             return self.note
-        seeds = ", ".join(map(str, self.seeds)) + " (not each in every condition)" * self._has_uneven_seeds
-        runs = f"seeds {seeds}; " * bool(seeds) + counted(len(self.run_ids), "run") if self.runs else "controls only"
+        runs = counted(len(self.run_ids), "run") if self.runs else "controls only"
+        if self.seeds:
+            unevenness = " (not each in every condition)" if self._has_uneven_seeds else ""
+            runs = f"seeds {', '.join(map(str, self.seeds))}{unevenness}; {runs}"
         origin = f"Corpus {self.corpus}; size {self.setup.label}; {runs}."
-        return " ".join(filter(None, [origin, self.remark, *run_cautions(self.runs), self.note]))
+        return " ".join(filter(None, [origin, self.remark, *import_cautions(self.runs), self.note]))
 
     @property
     def caption(self) -> str:

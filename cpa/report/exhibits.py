@@ -1,5 +1,6 @@
 """The tables and figures of the paper's study."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
@@ -8,24 +9,34 @@ import pandas as pd
 from cpa.core.drawing import Matrix
 from cpa.core.game import Game
 from cpa.core.tasks import CPA_TASKS, Task
-from cpa.evaluation.conditions import Run, neutral
-from cpa.evaluation.results import Results, Setup
-from cpa.evaluation.scoreboard import HUMAN, free_views_note, human_f1, human_note, standings
+from cpa.evaluation.conditions import neutral, unswept
+from cpa.evaluation.contrast import MARGIN, Contrast
+from cpa.evaluation.grouping import condition_of
+from cpa.evaluation.results import Jobs, Results
+from cpa.evaluation.scoreboard import (
+    HUMAN,
+    distinct_labels,
+    free_views_note,
+    human_f1,
+    human_note,
+    plain_conditions,
+    shortfalls_note,
+    standings,
+)
+from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source
-from cpa.evaluation.verdict import MARGIN, Comparison
 from cpa.experiments import published
 from cpa.experiments.ablation import (
     INPUT_NAMES,
-    MEASURES,
-    Ablation,
     Family,
     ablation,
+    ablations_by_measure,
     control_f1,
     families,
     measure_label,
     subset_label,
 )
-from cpa.experiments.correlation import panels
+from cpa.experiments.correlation import panels, takes_all_seeds
 from cpa.experiments.mechanisms import effects
 from cpa.experiments.sensitivity import DialPoint, dial_points
 from cpa.report import tables
@@ -51,10 +62,19 @@ _PAIRED = "Bars are paired 95% intervals over seeds and games, and the grey band
 Maker = Callable[..., Exhibit]
 
 
-def maker(results: Results, setup: Setup, runs: Iterable[Run], remark: str = "") -> Maker:
+def maker(results: Results, setup: Setup, runs: Iterable[Source], remark: str = "") -> Maker:
     """Makes exhibits of these runs, each from a name, a title, its content and further fields."""
     source = results.corpus.name, results.corpus.note, setup, tuple(runs), remark
     return lambda name, title, content, **fields: Exhibit(slug(name), title, content, *source, **fields)
+
+
+def _bars(results: Results, setup: Setup, task: Task) -> dict[str, Bar]:
+    bars = {}
+    for condition, label in distinct_labels(standings(results, setup, task)).items():
+        remark = "learnt nothing" if condition.learnt_nothing else ""
+        bars[label] = Bar(condition.evaluation.by_seed.tolist(), model_colour(condition.spec.predictor), remark)
+    human = human_f1(results.corpus, setup, task)
+    return bars if human is None else bars | {HUMAN: Bar([human], PINK)}
 
 
 @lru_cache(maxsize=16)
@@ -62,18 +82,13 @@ def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, ...]
     """The figure, the table, the differences from the controls, then tests by modality, or plan quality."""
     corpus = results.corpus
     tasks = corpus.environment.tom_tasks if tom else CPA_TASKS
-    bars, runs = {}, list[Run]()
-    for task in tasks:
-        found, human = standings(results, setup, task), human_f1(corpus, setup, task)
-        runs += [run for condition in found for run in condition.runs]
-        bars[task.label] = {
-            own.label: Bar(
-                own.by_seed.tolist(), model_colour(own.spec.predictor), "learnt nothing" * own.learnt_nothing
-            )
-            for own in found
-        } | ({} if human is None else {HUMAN: Bar([human], PINK)})
-    make = maker(results, setup, runs, human_note(corpus) if tom else free_views_note(corpus, setup, tasks))
+    conditions = [condition for task in tasks for condition in plain_conditions(results, setup, task)]
+    runs = [run for condition in conditions for run in condition.runs]
+    shortfalls = shortfalls_note(conditions, results.failures_in(setup, tasks))
+    scoring_note = human_note(corpus) if tom else free_views_note(corpus, setup, tasks)
+    make = maker(results, setup, runs, f"{scoring_note} {shortfalls}".strip())
     name, title = ("table1", "ToM tasks by modality") if tom else ("cpa", "CPA without ToM input")
+    bars = {task.label: _bars(results, setup, task) for task in tasks}
     differences = tables.against_controls_table(results, setup, tasks)
     exhibits = [
         make(f"{name}-figure", title, bars_figure(bars), key=_BARS),
@@ -89,28 +104,35 @@ def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, ...]
     return tuple(exhibits)
 
 
-def _ablation_maker(results: Results, setup: Setup, found: Sequence[Ablation]) -> Maker:
-    swept = max((condition.swept for own in found for condition in own.conditions), default=1)
-    remark = f"Each subset has the best of {swept} settings on validation. " * (swept > 1)
-    runs = (run for own in found for run in own.runs)
-    return maker(results, setup, runs, remark + free_views_note(results.corpus, setup, CPA_TASKS))
+def _ablation_maker(results: Results, shown: Sequence[Family]) -> Maker:
+    setup = shown[0].setup
+    ablations = [ablation(results, family, task) for family in shown for task in CPA_TASKS]
+    started = [condition for of_task in ablations for (condition,) in of_task.conditions.values()]
+    remarks = []
+    swept = max((condition.swept for condition in started), default=1)
+    if swept > 1:
+        remarks.append(f"Each subset has the best of {swept} settings on validation.")
+    remarks.append(free_views_note(results.corpus, setup, CPA_TASKS))
+    specs = {family.spec(task, subset) for family in shown for task in CPA_TASKS for subset in family.subsets}
+    failures = [failure for failure in results.failures_in(setup, CPA_TASKS) if unswept(failure.spec) in specs]
+    remarks.append(shortfalls_note(started, failures))
+    runs = [run for of_task in ablations for run in of_task.runs]
+    return maker(results, setup, runs, " ".join(filter(None, remarks)))
 
 
 @lru_cache(maxsize=64)
 def ablation_plot(results: Results, family: Family, margin: float = MARGIN) -> Exhibit | None:
-    found = [a for measure in MEASURES if (a := ablation(results, family, measure, margin)).scores]
-    if not found:
+    ablations = ablations_by_measure(results, family, margin)
+    if not ablations:
         return None
-    controls = [control_f1(results.corpus, family.setup, a.measure) for a in found]
-    title = f"{family.label} with {INPUT_NAMES[family.tom_input]}"
-    make = _ablation_maker(results, family.setup, found)
+    controls = [control_f1(results.corpus, family.setup, of_measure.measure) for of_measure in ablations]
     key = f"Above is each subset's test F1, with the controls dotted; below, its difference from no ToM. {_PAIRED}"
-    return make(
+    return _ablation_maker(results, [family])(
         f"ablation {family.tom_input} {family.label}",
-        title,
-        ablation_figure(found, controls, margin),
+        f"{family.label} with {INPUT_NAMES[family.tom_input]}",
+        ablation_figure(ablations, controls, margin),
         key=key,
-        says_nothing=not any(a.comparisons for a in found),
+        says_nothing=not any(of_measure.contrasts for of_measure in ablations),
     )
 
 
@@ -122,7 +144,8 @@ def _table_name(family: Family) -> str:
 
 def table_groups(shown: Sequence[Family]) -> list[tuple[Family, ...]]:
     """The families that share a table."""
-    return [tuple(own for own in shown if _table_name(own) == name) for name in dict.fromkeys(map(_table_name, shown))]
+    names = dict.fromkeys(map(_table_name, shown))
+    return [tuple(family for family in shown if _table_name(family) == name) for name in names]
 
 
 @lru_cache(maxsize=64)
@@ -130,16 +153,19 @@ def ablation_tables(
     results: Results, shown: tuple[Family, ...], margin: float = MARGIN
 ) -> tuple[Exhibit, Exhibit, Exhibit]:
     """The scores, the paired t-tests and the verdicts of one of the `table_groups`."""
-    setup, kind = shown[0].setup, shown[0].tom_input
-    found = [ablation(results, family, measure, margin) for family in shown for measure in MEASURES]
-    make, inputs = _ablation_maker(results, setup, found), INPUT_NAMES[kind]
-    name = {"features": "table2", "labels": "table4"}.get(kind, kind)
-    name += f" {_table_name(shown[0])}"
-    tests, verdicts = (tables.comparisons_table(found, verdicts=wanted) for wanted in (False, True))
+    kind = shown[0].tom_input
+    inputs = INPUT_NAMES[kind]
+    ablations = [of_measure for family in shown for of_measure in ablations_by_measure(results, family, margin)]
+    make = _ablation_maker(results, shown)
+    name = {"features": "table2", "labels": "table4"}.get(kind, kind) + f" {_table_name(shown[0])}"
     return (
-        make(name, f"CPA with {inputs}: {_OVER_SEEDS}", tables.subsets_table(results.corpus, found)),
-        make(f"{name}-tests", f"Uncorrected paired t-tests of {inputs} against no ToM", tests),
-        make(f"{name}-verdicts", f"Verdicts on {inputs}, with a margin of ±{margin:g}", verdicts),
+        make(name, f"CPA with {inputs}: {_OVER_SEEDS}", tables.subsets_table(results.corpus, ablations)),
+        make(
+            f"{name}-tests", f"Uncorrected paired t-tests of {inputs} against no ToM", tables.t_tests_table(ablations)
+        ),
+        make(
+            f"{name}-verdicts", f"Verdicts on {inputs}, with a margin of ±{margin:g}", tables.verdicts_table(ablations)
+        ),
     )
 
 
@@ -148,56 +174,57 @@ def mechanism_effects(
     results: Results, setup: Setup, beside: Family | None, margin: float = MARGIN
 ) -> tuple[Exhibit, ...]:
     """What each declared part adds to its model, in a figure `beside` a family's ToM subsets, and in a table."""
-    if not (found := effects(results, setup, margin)):
+    measured = effects(results, setup, margin)
+    if not measured:
         return ()
-    rows = {measure_label(own.measure): dict[str, Comparison]() for own in found}
-    runs = [run for own in found for condition in (*own.whole, *own.ablated) for run in condition.runs]
-    folded = found[0].mechanism.whole.setup
-    table = maker(results, folded, runs, free_views_note(results.corpus, folded, CPA_TASKS))
-    for own in found:
-        rows[measure_label(own.measure)][f"{own.mechanism.whole.model_id}: {own.mechanism.name}"] = own.comparison
-        if beside:
-            subsets = ablation(results, beside, own.measure, margin)
-            runs = [*runs, *subsets.runs]
-            rows[measure_label(own.measure)] |= {
-                f"{beside.model_id}: {subset_label(s)}": c for s, c in subsets.comparisons.items()
-            }
-    other = beside and beside.setup != folded and any(len(own) > 1 for own in rows.values())
-    remark = f"The ToM subsets are learned features, at size {setup.label}." if other else ""
-    title = "What modelling the partner adds"
+    folded = measured[0].mechanism.whole.setup
+    runs = [run for effect in measured for run in effect.runs]
+    rows: dict[str, dict[str, Contrast]] = defaultdict(dict)
+    for effect in measured:
+        mechanism = effect.mechanism
+        rows[measure_label(effect.measure)][f"{mechanism.whole.model_id}: {mechanism.name}"] = effect.contrast
+    runs_beside: list[Source] = []
+    for subsets in ablations_by_measure(results, beside, margin) if beside else ():
+        if subsets.contrasts and measure_label(subsets.measure) in rows:
+            runs_beside += subsets.runs
+            for subset, difference in subsets.contrasts.items():
+                rows[measure_label(subsets.measure)][f"{subsets.family.model_id}: {subset_label(subset)}"] = difference
+    remark = f"The ToM subsets are learned features, at size {setup.label}." if runs_beside and setup != folded else ""
+    title = f"What {' or '.join(dict.fromkeys(effect.mechanism.name for effect in measured))} adds"
+    make_figure = maker(results, folded, [*runs, *runs_beside], remark)
+    make_table = maker(results, folded, runs, free_views_note(results.corpus, folded, CPA_TASKS))
     return (
-        maker(results, folded, runs, remark)(
-            "partner-model-figure", title, forest_figure(rows, "gain in F1", margin), key=_PAIRED
-        ),
-        table("partner-model", title, tables.effects_table(found), best_by_row=True),
+        make_figure("partner-model-figure", title, forest_figure(rows, "gain in F1", margin), key=_PAIRED),
+        make_table("partner-model", title, tables.effects_table(measured), best_by_row=True),
     )
 
 
-def probe_families(results: Results, setup: Setup) -> dict[Family, tuple[Run, ...]]:
+def probe_families(results: Results, setup: Setup) -> dict[Family, tuple[Source, ...]]:
     """The finished probes of each model. With folds, a seed counts once all its folds have finished."""
-    groups: dict[RunSpec, dict[int, list[Run]]] = {}
-    for run in results.probes:
-        if Setup.of(run.spec).folds == setup.folds and setup.admits(neutral(run.spec)):
-            groups.setdefault(neutral(run.spec), {}).setdefault(run.seed, []).append(run)
-    found: dict[Family, tuple[Run, ...]] = {}
+    groups: dict[RunSpec, list[Source]] = defaultdict(list)
+    for probe in results.probes:
+        if Setup.of(probe.spec).folds == setup.folds and setup.admits(neutral(probe.spec)):
+            groups[neutral(probe.spec)].append(probe)
+    by_family: dict[Family, tuple[Source, ...]] = {}
     for spec in sorted(groups, key=lambda spec: len(spec.options)):  # Of a sweep, the setting nearest the defaults.
-        if probes := tuple(run for own in groups[spec].values() if len(own) == len(setup.fold_names) for run in own):
-            found.setdefault(Family.of(spec, setup), probes)
-    return found
+        probes = condition_of(tuple(groups[spec]), setup.folds).sources
+        if {probe.fold for probe in probes} == set(setup.fold_names):
+            by_family.setdefault(Family.of(spec, setup), probes)
+    return by_family
 
 
 @lru_cache(maxsize=16)
-def probing(results: Results, family: Family, probes: tuple[Run, ...]) -> tuple[Exhibit, Exhibit]:
+def probing(results: Results, family: Family, probes: tuple[Source, ...]) -> tuple[Exhibit, Exhibit]:
     scores = tables.probe_scores(probes)
     bars = {
         task.label: {
-            name: Bar(own["f1"].tolist(), BLUE if name in PROBE_INPUTS[:3] else GREY)
-            for name, own in scores[scores["task"] == task].groupby("input", sort=False)
+            name: Bar(of_input["f1"].tolist(), BLUE if name in PROBE_INPUTS[:3] else GREY)
+            for name, of_input in scores[scores["task"] == task].groupby("input", sort=False)
         }
         for task in family.tom_tasks
     }
-    probed = {need for probe in probes for need in probe.entry.needs()}
-    make = maker(results, family.setup, (run for run in results.runs if run.entry.id in probed))
+    probed = {need for probe in probes for need in StoredJob(probe.id).needs()}
+    make = maker(results, family.setup, (run for run in results.runs if run.id in probed))
     title = f"Probes on {family.label}"
     return (
         make(f"table3-figure {family.label}", title, bars_figure(bars), key=_BARS),
@@ -207,20 +234,19 @@ def probing(results: Results, family: Family, probes: tuple[Run, ...]) -> tuple[
 
 @lru_cache(maxsize=16)
 def correlation(results: Results, family: Family, over_seeds: bool = False) -> tuple[Exhibit, Exhibit]:
-    found = panels(results, family, over_seeds)
-    runs = [
-        run for p in found for condition in p.conditions for run in condition.runs if over_seeds or run.seed == p.seed
-    ]
-    seeds = "mean over seeds" if over_seeds else "at the best seed on validation"
-    make, title = maker(results, family.setup, runs), f"ToM F1 and CPA gain by test game, {family.label}, {seeds}"
+    shown = panels(results, family, over_seeds)
+    runs = [run for panel in shown for side in panel.conditions for run in side.runs if run.seed in panel.seeds]
+    make = maker(results, family.setup, runs)
+    seeds = "mean over seeds" if takes_all_seeds(family, over_seeds) else "at the best seed on validation"
+    title = f"ToM F1 and CPA gain by test game, {family.label}, {seeds}"
     return (
-        make(f"figure4 {family.label}", title, correlation_figure(found, family.tom_tasks), key=_POINTS),
-        make(f"figure4-table {family.label}", title, tables.correlation_table(found)),
+        make(f"figure4 {family.label}", title, correlation_figure(shown, family.tom_tasks), key=_POINTS),
+        make(f"figure4-table {family.label}", title, tables.correlation_table(shown)),
     )
 
 
-def confusion(results: Results, family: Family, probes: tuple[Run, ...], task: Task, source: str) -> Exhibit:
-    answers = pd.concat(probe.entry.table() for probe in probes)
+def confusion(results: Results, family: Family, probes: tuple[Source, ...], task: Task, source: str) -> Exhibit:
+    answers = pd.concat(probe.table() for probe in probes)
     figure = confusion_figure(
         answers[(answers["task"] == task) & (answers["input"] == source)], task, results.corpus.environment
     )
@@ -244,7 +270,7 @@ def plan(source: Source, game: Game, player: int, picture: Picture, remark: str 
         source.corpus.name,
         source.corpus.note,
         Setup.of(source.spec),
-        (source.stored,) if source.stored else (),
+        (source,) if source.entry else (),
         remark,
         key=key.strip(),
         is_narrow=isinstance(picture.drawing, Matrix) or len(picture.drawing.boxes) <= 10,
@@ -271,7 +297,7 @@ def published_exhibit(number: int) -> Exhibit:
     return Exhibit(f"published-table{number}", title, table, "real MindCraft logs (published)", published.SOURCE, None)
 
 
-def all_exhibits(results: Results, setup: Setup, finished: Sequence[StoredJob]) -> Iterator[Exhibit]:
+def all_exhibits(results: Results, setup: Setup, jobs: Jobs) -> Iterator[Exhibit]:
     """All that the set-up's finished runs allow. Some tables may be empty."""
     yield from scoreboard(results, setup, False)
     if results.corpus.has_questions:
@@ -289,5 +315,5 @@ def all_exhibits(results: Results, setup: Setup, finished: Sequence[StoredJob]) 
     for family in families(results, setup, "features"):
         if all(map(family.has, CPA_TASKS)) and panels(results, family):
             yield from correlation(results, family)
-    if points := dial_points(results.corpus, setup, finished):
+    if points := dial_points(results.corpus, setup, jobs):
         yield from sensitivity(results, setup, points)

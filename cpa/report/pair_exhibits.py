@@ -2,21 +2,26 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import pandas as pd
 
+from cpa.core.errors import CpaError
+from cpa.core.tasks import Task
 from cpa.evaluation.conditions import Condition
-from cpa.evaluation.contenders import Contender
+from cpa.evaluation.contrast import MARGIN, Contrast, contrast
+from cpa.evaluation.differences import disagreements
 from cpa.evaluation.edges import judged_rows
-from cpa.evaluation.pairing import Pair, shares
-from cpa.evaluation.results import Results, Setup
+from cpa.evaluation.evaluation import Evaluation
+from cpa.evaluation.metrics import ACCURACY, F1, metric_label
+from cpa.evaluation.results import Results
+from cpa.evaluation.setups import Setup
 from cpa.evaluation.slices import Slice, edge_table, slices
-from cpa.evaluation.statistics import interval
-from cpa.evaluation.verdict import MARGIN
+from cpa.evaluation.training_sizes import by_training_games
 from cpa.report import comparison as figures
 from cpa.report.cells import Cell, bounds, number
-from cpa.report.exhibit import Exhibit
-from cpa.report.exhibits import Maker, maker
+from cpa.report.exhibit import Content, Exhibit
+from cpa.report.exhibits import maker
 from cpa.report.tables import verdict_cells
 from cpa.runs.scoring import free_views
 
@@ -24,149 +29,182 @@ from cpa.runs.scoring import free_views
 @dataclass(frozen=True, eq=False)
 class PairExhibits:
     results: Results
-    a: Contender
-    b: Contender | None
+    a: Condition
+    b: Condition | None
     margin: float = MARGIN
-
-    @cached_property
-    def pair(self) -> Pair | None:
-        return Pair(self.a, self.b, self.margin) if self.b else None
+    metric: str = F1
 
     @property
-    def sides(self) -> tuple[Contender, ...]:
+    def task(self) -> Task:
+        return self.a.task
+
+    @property
+    def sides(self) -> tuple[Condition, ...]:
         return (self.a, self.b) if self.b else (self.a,)
 
+    @cached_property
+    def contrast(self) -> Contrast | None:
+        if self.b is None:
+            return None
+        return contrast(self.a.evaluation_by(self.metric), self.b.evaluation_by(self.metric), self.margin)
+
+    @cached_property
+    def evaluations(self) -> tuple[Evaluation, ...]:
+        """On the same games."""
+        if self.contrast:
+            return self.contrast.a, self.contrast.b
+        if not self.a.games:
+            raise CpaError(f"{self.a.full_label} {' It '.join(self.a.shortfalls) or 'has no test games.'}")
+        return (self.a.evaluation_by(self.metric),)
+
     @property
-    def conditions(self) -> tuple[Condition, ...]:
-        return tuple(side.condition for side in self.sides)
+    def games(self) -> list[str]:
+        return sorted(self.evaluations[0].games)
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        return self.contrast.cautions if self.contrast else tuple(f"A {caution}" for caution in self.a.cautions)
 
     @cached_property
     def names(self) -> list[str]:
         """Without what both share, such as the folds, which the caption gives."""
-        plain = [side.condition.label for side in self.sides]
-        return (
-            plain
-            if len(set(plain)) == len(plain)
-            else [f"{own}: {side.label}" for own, side in zip("AB", self.sides, strict=True)]
-        )
+        labels = [side.label for side in self.sides]
+        if len(set(labels)) == len(labels):
+            return labels
+        return [f"{letter}: {side.full_label}" for letter, side in zip("AB", self.sides, strict=True)]
 
-    @cached_property
-    def games(self) -> tuple[str, ...]:
-        return tuple(self.pair.games if self.pair else self.a.condition.by_game.dropna(axis=1).columns)
-
-    @cached_property
-    def _tests(self) -> list[dict[int, pd.DataFrame]]:
-        return [
-            {seed: test[test["game"].isin(self.games)] for seed, test in own.tests.items()} for own in self.conditions
+    def _exhibit(self, name: str, title: str, content: Content, *more: Condition, **fields: Any) -> Exhibit:
+        """`more` are further conditions that it shows."""
+        runs = [run for condition in (*self.sides, *more) for run in condition.runs]
+        views = self.a.evaluation.on(self.games).rows_of_one_seed
+        shortfalls = [
+            f"{label} {shortfall}"
+            for label, side in zip(self.names, self.sides, strict=True)
+            for shortfall in side.shortfalls
         ]
-
-    @cached_property
-    def _make(self) -> Maker:
-        spec, runs = self.a.condition.spec, [run for own in self.conditions for run in own.runs]
-        remark = f"{len(self.games)} test games. {free_views(next(iter(self._tests[0].values())))}".strip()
-        make = maker(self.results, Setup(spec.size, self.a.folds), runs, remark)
-        models, sides = " ".join(own.spec.model for own in self.conditions), " against ".join(self.names)
-        return lambda name, title, content, **fields: make(
-            f"{name} {spec.task} {models}", f"{spec.task.label} {title}: {sides}", content, **fields
-        )
+        remark = " ".join(filter(None, [f"{len(self.games)} test games.", free_views(views), *shortfalls]))
+        make = maker(self.results, Setup(self.a.spec.size, self.a.folds), runs, remark)
+        models = " ".join(side.spec.model for side in self.sides)
+        if self.metric != F1:
+            name += f" {self.metric}"
+        full_title = f"{self.task.label} {title}: {' against '.join(self.names)}"
+        return make(f"{name} {self.task} {models}", full_title, content, **fields)
 
     @cached_property
     def difference(self) -> Exhibit:
-        tables = list(map(shares, self._tests))
-        scores = self.pair.scores if self.pair else [float(tables[0].to_numpy().mean())]
-        rows = [
+        measure = metric_label(self.metric, self.task)
+        rows: list[dict[str, object]] = [
             {
                 "predictor": name,
-                "F1": number(score, is_score=True),
-                "95% interval": bounds(ends and (max(ends[0], 0), min(ends[1], 100)), form=".1f"),
+                measure: number(evaluation.score, is_score=True),
+                "95% interval": bounds(evaluation.interval, form=".1f"),
             }
-            for name, score, ends in zip(self.names, scores, map(interval, tables), strict=True)
+            for name, evaluation in zip(self.names, self.evaluations, strict=True)
         ]
-        if self.pair:
-            cells = verdict_cells(self.pair.comparison)
+        if self.contrast:
+            cells = verdict_cells(self.contrast)
             rows = [row | {"p": ""} for row in rows]
             rows.append(
                 {
                     "predictor": "difference",
-                    "F1": number(self.pair.comparison.mean, "+z.1f"),
+                    measure: number(self.contrast.difference, "+z.1f"),
                     "95% interval": cells["95% interval"],
                     "p": cells["p"],
                 }
             )
-        return self._make("compare", "test F1", pd.DataFrame(rows))
+        return self._exhibit("compare", f"test {measure}", pd.DataFrame(rows))
+
+    @cached_property
+    def disagreements(self) -> pd.DataFrame:
+        assert self.b
+        return disagreements(self.a, self.b, self.games)
+
+    @property
+    def _slice_metric(self) -> str:
+        return ACCURACY if self.task.is_tom else self.metric  # Weighted F1 means little within one true answer.
 
     @cached_property
     def slices(self) -> list[Slice]:
-        return slices(self.conditions, self.games, self.margin)
+        evaluations = [side.evaluation_by(self._slice_metric).on(self.games) for side in self.sides]
+        return slices(evaluations, self.results.corpus, self.task, self.margin)
+
+    def _slice_row(self, part: Slice, unit: str) -> dict[str, object]:
+        row: dict[str, object] = {"slice": part.name, unit: part.count}
+        for name, evaluation in zip(self.names, part.evaluations, strict=True):
+            interval = bounds(evaluation.interval, form=".0f")
+            text = f"{evaluation.score:.1f} {interval}".strip()
+            row[name] = Cell(text, {"": evaluation.score, **interval.numbers}, is_score=True)
+        if part.contrast:
+            row["difference"] = number(part.contrast.difference, "+z.1f")
+            row["95% interval"] = bounds(part.contrast.interval)
+        return row
 
     @cached_property
     def by_slice(self) -> tuple[Exhibit, Exhibit]:
-        measure, unit = ("accuracy", "questions") if self.a.condition.spec.task.is_tom else ("F1", "views")
-        rows = []
-        for own in self.slices:
-            row: dict[str, object] = {"slice": own.name, unit: own.count}
-            for name, score, ends in zip(self.names, own.scores, own.intervals, strict=True):
-                shown = bounds(ends, form=".0f")
-                row[name] = Cell(f"{score:.1f} {shown}".strip(), {"": score, **shown.numbers}, is_score=True)
-            if own.comparison:
-                row |= {
-                    "difference": number(own.comparison.mean, "+z.1f"),
-                    "95% interval": bounds(own.comparison.interval),
-                }
-            rows.append(row)
+        measure = metric_label(self._slice_metric, self.task)
+        unit = "questions" if self.task.is_tom else "views"
+        title = f"{measure} by slice"
         key = f"Bars are 95% intervals over games and seeds, not corrected for many slices. In brackets, the {unit}."
+        table = pd.DataFrame(self._slice_row(part, unit) for part in self.slices)
         return (
-            self._make(
-                "slices-figure", f"{measure} by slice", figures.slices_figure(self.slices, self.names, measure), key=key
-            ),
-            self._make("slices", f"{measure} by slice", pd.DataFrame(rows), best_by_row=True),
+            self._exhibit("slices-figure", title, figures.slices_figure(self.slices, self.names, measure), key=key),
+            self._exhibit("slices", title, table, best_by_row=True),
         )
 
     @cached_property
     def calibration(self) -> tuple[Exhibit, Exhibit]:
-        rows = [own[own["game"].isin(self.games)] for own in map(judged_rows, self.conditions)]
+        rows = [judged[judged["game"].isin(self.games)] for judged in map(judged_rows, self.sides)]
+        reliability = figures.reliability_figure(rows, self.names)
+        precision_recall = figures.precision_recall_figure(rows, self.names)
         bins = "A point is a tenth of the range of probabilities. The error is the mean distance from the diagonal."
+        pooled = "Over thresholds, with all test rows pooled."
         return (
-            self._make(
-                "reliability", "reliability", figures.reliability_figure(rows, self.names), key=bins, is_narrow=True
-            ),
-            self._make(
-                "precision-recall",
-                "precision against recall",
-                figures.precision_recall_figure(rows, self.names),
-                key="Over thresholds, with all test rows pooled.",
-                is_narrow=True,
-            ),
+            self._exhibit("reliability", "reliability", reliability, key=bins, is_narrow=True),
+            self._exhibit("precision-recall", "precision against recall", precision_recall, key=pooled, is_narrow=True),
         )
 
     @cached_property
     def curves(self) -> Exhibit:
         key = "A line is the mean over runs, and its band one standard deviation. Each model has its own loss."
-        return self._make("curves", "learning curves", figures.curves_figure(self.conditions, self.names), key=key)
+        return self._exhibit("curves", "learning curves", figures.curves_figure(self.sides, self.names), key=key)
+
+    @cached_property
+    def training_games(self) -> Exhibit:
+        by_side = [by_training_games(self.results, side) for side in self.sides]
+        curves = {
+            name: {games: sibling.evaluation_by(self.metric).on(self.games) for games, sibling in siblings.items()}
+            for name, siblings in zip(self.names, by_side, strict=True)
+        }
+        measure = metric_label(self.metric, self.task)
+        figure = figures.training_games_figure(curves, measure)
+        key = "Each seed draws other training games. Bars are 95% intervals over games and seeds; one seed gives none."
+        shown = [sibling for siblings in by_side for sibling in siblings.values()]
+        title = f"{measure} by the number of training games"
+        return self._exhibit("training-games", title, figure, *shown, key=key, is_narrow=True)
+
+    def _sweep(self, settings: list[Condition]) -> Exhibit:
+        spec = settings[0].spec
+        figure = figures.sweep_figure(settings)
+        runs = [run for setting in settings for run in setting.runs]
+        return maker(self.results, Setup.of(runs[0].spec), runs)(
+            f"sweep {spec.task} {spec.model}",
+            f"{spec.task.label} F1 of {spec.model} by option",
+            figure,
+            key="A point is one setting. Bars are 95% intervals; settings are chosen on validation.",
+            is_narrow="xaxis2" not in figure.to_dict()["layout"],
+        )
 
     @cached_property
     def sweeps(self) -> list[Exhibit]:
-        found, key = [], "A point is one setting. Bars are 95% intervals; settings are chosen on validation."
-        for sweep in dict.fromkeys(side.sweep for side in self.sides if side.sweep):
-            spec, figure = sweep[0].spec, figures.sweep_figure(sweep)
-            make = maker(self.results, Setup.of(sweep[0].runs[0].spec), (run for own in sweep for run in own.runs))
-            title = f"{spec.task.label} F1 of {spec.model} by option"
-            found.append(
-                make(
-                    f"sweep {spec.task} {spec.model}",
-                    title,
-                    figure,
-                    key=key,
-                    is_narrow="xaxis2" not in figure.to_dict()["layout"],
-                )
-            )
-        return found
+        sweeps = dict.fromkeys(map(self.results.sweep_of, self.sides))
+        scored = [[setting for setting in sweep if setting.is_whole] for sweep in sweeps]
+        return [self._sweep(settings) for settings in scored if len(settings) > 1]
 
     def edges(self) -> pd.DataFrame:
-        return pd.concat([edge_table(own, self.games) for own in self.conditions], ignore_index=True)
+        return pd.concat([edge_table(side, self.games) for side in self.sides], ignore_index=True)
 
     def all(self) -> list[Exhibit]:
-        return [self.difference, *self.by_slice, *self.calibration, self.curves, *self.sweeps]
+        return [self.difference, *self.by_slice, *self.calibration, self.curves, self.training_games, *self.sweeps]
 
 
 pair_exhibits = lru_cache(maxsize=16)(PairExhibits)

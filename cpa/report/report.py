@@ -9,14 +9,14 @@ import pandas as pd
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
-from cpa.evaluation.results import load_results
+from cpa.evaluation.results import failures_in_words, load_results
 from cpa.evaluation.scoreboard import score_table
 from cpa.experiments.published import TITLES
 from cpa.report.exhibit import Exhibit
 from cpa.report.exhibits import all_exhibits, published_exhibit
 from cpa.report.export import DRAWN_FORMATS, csv_bytes, exported, formats_of, images
 from cpa.report.tables import run_scores
-from cpa.runs.store import finished_jobs
+from cpa.runs.store import statuses
 
 _EXPECTED = {"table1": "Table 1", "table2": "Table 2", "table3": "Table 3", "table4": "Table 4", "figure4": "Figure 4"}
 
@@ -29,23 +29,27 @@ class Report:
 
 def write_report(corpus: Corpus, out: Path) -> Report:
     """A folder for each set-up, so that sizes are never mixed, and one for the published tables."""
-    finished = finished_jobs()
-    results = load_results(corpus, finished)
+    jobs = statuses()
+    results = load_results(corpus, jobs)
     published = TITLES if corpus.environment.is_the_papers else {}
     placed: list[tuple[Path, Exhibit]] = [(out / "published", published_exhibit(number)) for number in published]
     left_out = []
     for setup in results.setups or [results.usual_setup]:
-        made = [e for e in all_exhibits(results, setup, finished) if not e.is_empty]
-        placed += [(out / re.sub(r"\W+", "-", setup.label), exhibit) for exhibit in made]
-        if lacking := [
-            title for name, title in _EXPECTED.items() if not any(e.name.startswith(name) and e.runs for e in made)
-        ]:
+        exhibits = [exhibit for exhibit in all_exhibits(results, setup, jobs) if not exhibit.is_empty]
+        placed += [(out / re.sub(r"\W+", "-", setup.label), exhibit) for exhibit in exhibits]
+        with_runs = [exhibit.name for exhibit in exhibits if exhibit.runs]
+        lacking = [
+            title for prefix, title in _EXPECTED.items() if not any(name.startswith(prefix) for name in with_runs)
+        ]
+        if lacking:
             why = (
                 "`cpa study starter` makes their runs"
                 if corpus.has_questions
                 else f"{corpus.name} has no pop-up questions"
             )
             left_out.append(f"{', '.join(lacking)} ({setup.label}): no finished runs; {why}.")
+    if results.failures:
+        left_out.append(f"{failures_in_words(results.failures)}. `cpa runs` gives the reason.")
 
     tables = {"scores.csv": score_table(results), "runs.csv": run_scores(results)}
     report = write_exhibits(placed, {out / name: table for name, table in tables.items()})
@@ -55,13 +59,14 @@ def write_report(corpus: Corpus, out: Path) -> Report:
 def write_exhibits(placed: Sequence[tuple[Path, Exhibit]], tables: Mapping[Path, pd.DataFrame]) -> Report:
     """Each exhibit in all its formats, in its folder; and plain tables as CSV. Empty ones are left out."""
     wanted = {
-        folder / f"{own.name}.{kind}": (own, kind)
-        for folder, own in placed
-        if not own.is_empty
-        for kind in formats_of(own)
+        folder / f"{exhibit.name}.{kind}": (exhibit, kind)
+        for folder, exhibit in placed
+        if not exhibit.is_empty
+        for kind in formats_of(exhibit)
     }
     drawn = {path: item for path, item in wanted.items() if item[1] in DRAWN_FORMATS}
-    files, left_out = {path: csv_bytes(table) for path, table in tables.items() if not table.empty}, []
+    files = {path: csv_bytes(table) for path, table in tables.items() if not table.empty}
+    left_out = []
     try:
         files |= zip(drawn, images(list(drawn.values())), strict=True)
     except CpaError as error:

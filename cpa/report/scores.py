@@ -10,8 +10,9 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from cpa.core.environment import Environment
+from cpa.core.metrics import mean_score
 from cpa.core.tasks import CPA_TASKS, Task
-from cpa.evaluation.verdict import p_text
+from cpa.evaluation.contrast import p_text
 from cpa.experiments.correlation import CorrelationPanel
 from cpa.report.style import BLUE, F1_AXIS, GREY, PINK, RED, Trace, axes, figure, heading, literal, margins, panel, span
 
@@ -25,6 +26,10 @@ class Bar:
     remark: str = ""
 
 
+def _score_text(f1: float, bar: Bar) -> str:
+    return f"{f1:.1f}  {bar.remark}".strip() if f1 < _ROOMY else f"{f1:.1f}"
+
+
 def bars_figure(panels: Mapping[str, Mapping[str, Bar]]) -> go.Figure:
     """A panel a task: a bar for each mean, with every seed's point. Controls are grey, and come last."""
     colours = {name: bar.colour for bars in panels.values() for name, bar in bars.items()}
@@ -33,7 +38,7 @@ def bars_figure(panels: Mapping[str, Mapping[str, Bar]]) -> go.Figure:
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": []}
     for number, (title, bars) in enumerate(panels.items(), 1):
-        means = {name: sum(bar.seeds) / len(bar.seeds) for name, bar in bars.items()}
+        means = {name: mean_score(bar.seeds) for name, bar in bars.items()}
         seeds = [(names.index(name), f1) for name, bar in bars.items() if len(bar.seeds) > 1 for f1 in bar.seeds]
         traces += [
             {
@@ -57,14 +62,15 @@ def bars_figure(panels: Mapping[str, Mapping[str, Bar]]) -> go.Figure:
                 "y": [row for row, _ in seeds],
                 "mode": "markers",
                 "marker": {"size": 5, "color": [colours[names[row]] for row, _ in seeds]},
-                "hoverinfo": "x",
+                "hovertext": [f"{f1:.1f}" for _, f1 in seeds],
+                "hoverinfo": "text",
                 **axes(number),
             },
             {
                 "x": [max(bars[name].seeds) + 2 for name in means],
                 "y": [names.index(name) for name in means],
                 "mode": "text",
-                "text": [f"{f1:.1f}  {bars[name].remark * (f1 < _ROOMY)}".strip() for name, f1 in means.items()],
+                "text": [_score_text(f1, bars[name]) for name, f1 in means.items()],
                 "textposition": "middle right",
                 "hoverinfo": "skip",
                 "cliponaxis": False,
@@ -114,7 +120,7 @@ def confusion_figure(answers: pd.DataFrame, task: Task, environment: Environment
     }
     layout = panel(
         1,
-        {"title": {"text": "the probe's answer"}, "showgrid": False, "tickangle": -45 * (len(names) > 5)},
+        {"title": {"text": "the probe's answer"}, "showgrid": False, "tickangle": -45 if len(names) > 5 else 0},
         {"title": {"text": "the partner's answer"}, "autorange": "reversed", "showgrid": False},
     )
     return figure(
@@ -125,8 +131,8 @@ def confusion_figure(answers: pd.DataFrame, task: Task, environment: Environment
     )
 
 
-def point_id(found: CorrelationPanel, game: str) -> str:
-    return f"{found.cpa_task}/{found.tom_task}/{game}"
+def point_id(correlation: CorrelationPanel, game: str) -> str:
+    return f"{correlation.cpa_task}/{correlation.tom_task}/{game}"
 
 
 def correlation_figure(
@@ -134,12 +140,15 @@ def correlation_figure(
 ) -> go.Figure:
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": []}
-    reach = 1.15 * max([1.0, *(abs(gain) for found in panels for gain in found.points["gain"])])
-    for number, found in enumerate(panels, 1):
-        points, fit, row = found.points, found.fit, CPA_TASKS.index(found.cpa_task)
-        ids = [point_id(found, game) for game in points.index]
-        ringed, ends = points[points["ringed"]], [points["tom_f1"].min(), points["tom_f1"].max()]
-        own: list[Trace] = [
+    reach = 1.15 * max([1.0, *(abs(gain) for correlation in panels for gain in correlation.points["gain"])])
+    for number, correlation in enumerate(panels, 1):
+        points = correlation.points
+        fit = correlation.fit
+        row = CPA_TASKS.index(correlation.cpa_task)
+        ids = [point_id(correlation, game) for game in points.index]
+        ringed = points[points["ringed"]]
+        ends = [points["tom_f1"].min(), points["tom_f1"].max()]
+        of_panel: list[Trace] = [
             {
                 "x": ringed["tom_f1"].tolist(),
                 "y": ringed["gain"].tolist(),
@@ -167,7 +176,7 @@ def correlation_figure(
         if fit.p is not None and fit.slope is not None and fit.intercept is not None:
             summary = f"r = {fit.r:z.2f}, {p_text(fit.p)}"
             line = {"color": RED, "dash": "dot", "width": 1.5}
-            own.insert(
+            of_panel.insert(
                 0,
                 {
                     "x": ends,
@@ -177,19 +186,21 @@ def correlation_figure(
                     "hoverinfo": "skip",
                 },
             )
-        traces += [trace | axes(number) | {"cliponaxis": False} for trace in own]
+        traces += [trace | axes(number) | {"cliponaxis": False} for trace in of_panel]
         layout |= panel(
             number,
             {
-                "domain": span(tom_tasks.index(found.tom_task), len(tom_tasks), 0.07),
+                "domain": span(tom_tasks.index(correlation.tom_task), len(tom_tasks), 0.07),
                 **F1_AXIS,
                 "zeroline": False,
-                "title": {"text": f"{found.tom_task.label} F1"},
+                "title": {"text": f"{correlation.tom_task.label} F1"},
             },
             {
                 "domain": span(1 - row, 2, 0.2),
                 "range": [-reach, reach],
-                "title": {"text": f"{found.cpa_task.label} gain in F1" * (found.tom_task is tom_tasks[0])},
+                "title": {
+                    "text": f"{correlation.cpa_task.label} gain in F1" if correlation.tom_task is tom_tasks[0] else ""
+                },
             },
         )
         layout["annotations"].append(heading(summary, number, size=12))

@@ -1,6 +1,7 @@
 """What all figures share. Colours are Okabe and Ito's, with the blue lightened for dark backgrounds."""
 
 import html
+from collections.abc import Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -85,3 +86,18 @@ def heading(text: str, number: int, size: int = 14) -> dict[str, Any]:
         "font": {"size": size},
         **refs,
     }
+
+
+def one_legend(traces: Sequence[Trace]) -> list[Trace]:
+    """Each name once in the legend, where it switches all its traces."""
+    names = [trace.get("name") for trace in traces]
+    return [
+        {
+            "mode": "markers",
+            "hoverinfo": "text",
+            "legendgroup": name,
+            "showlegend": bool(name) and name not in names[:place],
+        }
+        | trace
+        for place, (trace, name) in enumerate(zip(traces, names, strict=True))
+    ]

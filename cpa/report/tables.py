@@ -1,7 +1,7 @@
 """The result tables, laid out for reading. An empty cell is a run that has not finished."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
@@ -9,13 +9,16 @@ import pandas as pd
 
 from cpa.core.corpus import Corpus
 from cpa.core.tasks import Task
-from cpa.evaluation.conditions import Condition, Run
-from cpa.evaluation.plan_quality import plan_quality_by_game, players_quality_by_game
-from cpa.evaluation.results import Results, Setup
-from cpa.evaluation.scoreboard import HUMAN, against_controls, human_f1, plain_conditions, standings
-from cpa.evaluation.statistics import interval, paired
-from cpa.evaluation.verdict import MARGIN, Comparison, compare
-from cpa.experiments.ablation import MEASURES, Ablation, Family, control_f1, mean_scores, measure_label, subset_label
+from cpa.evaluation.conditions import Condition, unswept
+from cpa.evaluation.contrast import Contrast, contrast
+from cpa.evaluation.evaluation import Evaluation
+from cpa.evaluation.grouping import control_conditions
+from cpa.evaluation.plan_quality import plan_quality, players_quality
+from cpa.evaluation.results import Results
+from cpa.evaluation.scoreboard import HUMAN, against_controls, distinct_labels, human_f1, plain_conditions, standings
+from cpa.evaluation.setups import Setup
+from cpa.evaluation.sources import Source
+from cpa.experiments.ablation import MEASURES, Ablation, control_f1, measure_label, subset_label
 from cpa.experiments.correlation import CorrelationPanel
 from cpa.experiments.mechanisms import Effect
 from cpa.experiments.published import published
@@ -36,26 +39,46 @@ def _grid(cells: Cells, first_column: str, columns: Sequence[str] = ()) -> pd.Da
 def kept_epoch(conditions: Sequence[Condition]) -> Cell:
     epochs = sorted(epoch for condition in conditions for epoch in condition.kept_epochs)
     text = "–".join(map(str, dict.fromkeys([*epochs[:1], *epochs[-1:]])))
-    idle = all(condition.learnt_nothing for condition in conditions)
-    return Cell(text + ", learnt nothing" * idle, {"": median(epochs) if epochs else None})
+    if all(condition.learnt_nothing for condition in conditions):
+        text += ", learnt nothing"
+    return Cell(text, {"": median(epochs) if epochs else None})
+
+
+def _standing_cells(condition: Condition, most_seeds: int) -> dict[str, Cell | str]:
+    """By what each adds to the task's name."""
+    if not condition.is_whole:  # Its score is on other games than the rest, so it stands aside.
+        score = f"{condition.f1:.1f} on {condition.coverage}" if condition.games else condition.coverage
+        return {"": Cell(score, {"": None})}
+    evaluation = condition.evaluation
+    cells: dict[str, Cell | str] = {
+        "": mean_sd(evaluation.by_seed, most_seeds),
+        " interval": bounds(evaluation.interval, form=".1f"),
+    }
+    if not condition.task.is_tom:
+        cells[" accepted"] = percent(condition.accepted)
+    unreadable, replies = condition.replies
+    if replies:
+        cells[" unreadable"] = Cell(f"{unreadable} of {replies}", {"": unreadable})
+    if condition.kept_epochs:
+        cells[" kept epoch"] = kept_epoch([condition])
+    return cells
 
 
 def scoreboard_table(results: Results, setup: Setup, tasks: Sequence[Task]) -> pd.DataFrame:
     """Test F1 without ToM input, with its interval and kept epoch; for CPA, the share of candidates accepted."""
-    found = [condition for task in tasks for condition in standings(results, setup, task)]
-    seeds, cells = max((len(condition.tests) for condition in found), default=0), Cells()
-    for condition in sorted(found, key=lambda condition: not condition.runs):
-        row, task = cells.setdefault(condition.label, {}), condition.spec.task
-        row[task.label] = mean_sd(condition.by_seed, seeds)
-        row[f"{task.label} interval"] = bounds(condition.interval, form=".1f")
-        if not task.is_tom:
-            row[f"{task.label} accepted"] = percent(condition.metrics["accepted"])
-        if condition.replies[1]:
-            row[f"{task.label} unreadable"] = Cell("{} of {}".format(*condition.replies), {"": condition.replies[0]})
-        if condition.kept_epochs:
-            row[f"{task.label} kept epoch"] = kept_epoch([condition])
+    labels: dict[Condition, str] = {}
     for task in tasks:
-        if (score := human_f1(results.corpus, setup, task)) is not None:
+        labels |= distinct_labels(plain_conditions(results, setup, task))
+    for task in tasks:
+        labels |= distinct_labels(control_conditions(results.corpus, task, setup.folds))
+    most_seeds = max((len(condition.evaluation.seeds) for condition in labels if condition.is_whole), default=0)
+    cells = Cells()
+    for condition, label in labels.items():
+        row = cells.setdefault(label, {})
+        row |= {condition.task.label + part: cell for part, cell in _standing_cells(condition, most_seeds).items()}
+    for task in tasks:
+        score = human_f1(results.corpus, setup, task)
+        if score is not None:
             cells.setdefault(HUMAN, {})[task.label] = number(score)
     order = [
         task.label + part for task in tasks for part in ("", " interval", " accepted", " kept epoch", " unreadable")
@@ -66,46 +89,68 @@ def scoreboard_table(results: Results, setup: Setup, tasks: Sequence[Task]) -> p
 def subsets_table(corpus: Corpus, ablations: Sequence[Ablation]) -> pd.DataFrame:
     """The paper's Tables 2 and 4: a row a ToM subset, a column a measure and model; then the controls."""
     cells: Cells = {subset_label(subset): {} for subset in tom_subsets(corpus.environment)}
-    columns, seeds = [], max((len(scores) for found in ablations for scores in found.scores.values()), default=0)
-    for found in sorted((a for a in ablations if a.scores), key=lambda a: MEASURES.index(a.measure)):
-        columns.append(column := f"{measure_label(found.measure)}: {found.family.label}")
-        for subset, scores in found.scores.items():
-            cells[subset_label(subset)][column] = mean_sd(scores.mean(axis=1), seeds)
-        cells.setdefault("candidates accepted", {})[column] = percent(pd.Series(found.accepted).mean())
-        cells.setdefault("kept epoch", {})[column] = kept_epoch(found.conditions)
-        for name, score in control_f1(corpus, found.family.setup, found.measure).items():
+    scored = [ablation for ablation in ablations if ablation.evaluations]
+    evaluations = [evaluation for ablation in scored for evaluation in ablation.evaluations.values()]
+    most_seeds = max((len(evaluation.seeds) for evaluation in evaluations), default=0)
+    columns = []
+    for ablation in sorted(scored, key=lambda ablation: MEASURES.index(ablation.measure)):
+        column = f"{measure_label(ablation.measure)}: {ablation.family.label}"
+        columns.append(column)
+        for subset, evaluation in ablation.evaluations.items():
+            cells[subset_label(subset)][column] = mean_sd(evaluation.by_seed, most_seeds)
+        cells.setdefault("candidates accepted", {})[column] = percent(pd.Series(ablation.accepted).mean())
+        cells.setdefault("kept epoch", {})[column] = kept_epoch(ablation.scored_conditions)
+        for name, score in control_f1(corpus, ablation.family.setup, ablation.measure).items():
             cells.setdefault(f"{name} (control)", {})[column] = number(score, is_score=True)
     return _grid(cells, "ToM input", columns)
 
 
-def _difference(comparison: Comparison) -> float:
-    return round(comparison.mean, 1) + 0.0  # The sum turns -0.0 into 0.0.
+def _rounded(difference: Contrast) -> float:
+    return round(difference.difference, 1) + 0.0  # The sum turns -0.0 into 0.0.
 
 
-def _tests(comparison: Comparison) -> dict[str, object]:
-    return {"paired by seed": t_test(comparison.by_seed), "paired by game": t_test(comparison.by_game)}
+def _t_test_cells(difference: Contrast) -> dict[str, object]:
+    return {"paired by seed": t_test(difference.t_test_by_seed), "paired by game": t_test(difference.t_test_by_game)}
 
 
-def verdict_cells(comparison: Comparison, p_name: str = "p") -> dict[str, object]:
+def _interval_cells(difference: Contrast) -> dict[str, object]:
     return {
-        "difference": _difference(comparison),
-        "95% interval": bounds(comparison.interval, "needs two seeds and games"),
-        p_name: p_value(comparison.p, "identical" if comparison.identical else "untestable"),
-        "detectable": number(comparison.detectable),
-        "verdict": comparison.verdict.value,
+        "difference": _rounded(difference),
+        "95% interval": bounds(difference.interval, "needs two seeds and games"),
     }
 
 
-def comparisons_table(ablations: Sequence[Ablation], *, verdicts: bool) -> pd.DataFrame:
-    """Each subset against no ToM: the verdicts, or else the paper's uncorrected paired t-tests."""
-    table = pd.DataFrame(
-        {"model": found.family.label, "task": measure_label(found.measure), "ToM input": subset_label(subset)}
-        | (verdict_cells(own, "Holm p") if verdicts else {"difference": _difference(own), **_tests(own)})
-        for found in ablations
-        for subset, own in found.comparisons.items()
+def verdict_cells(difference: Contrast, p_name: str = "p") -> dict[str, object]:
+    return _interval_cells(difference) | {
+        p_name: p_value(difference.p, "identical" if difference.identical else "untestable"),
+        "detectable": number(difference.detectable),
+        "verdict": difference.verdict.value,
+    }
+
+
+def _subset_contrasts(ablations: Sequence[Ablation]) -> Iterator[tuple[dict[str, object], Contrast]]:
+    """Each subset against no ToM, with the cells that name it."""
+    for ablation in ablations:
+        for subset, difference in ablation.contrasts.items():
+            names = (ablation.family.label, measure_label(ablation.measure), subset_label(subset))
+            yield dict(zip(("model", "task", "ToM input"), names, strict=True)), difference
+
+
+def verdicts_table(ablations: Sequence[Ablation]) -> pd.DataFrame:
+    return pd.DataFrame(
+        names | verdict_cells(difference, "Holm p") for names, difference in _subset_contrasts(ablations)
     )
-    notes = [own.disagreement for found in ablations for own in found.comparisons.values()]
-    return table.assign(**{"why the verdict differs": notes}) if any(notes) and not verdicts else table
+
+
+def t_tests_table(ablations: Sequence[Ablation]) -> pd.DataFrame:
+    """The paper's uncorrected paired t-tests."""
+    rows = []
+    notes = []
+    for names, difference in _subset_contrasts(ablations):
+        rows.append(names | {"difference": _rounded(difference)} | _t_test_cells(difference))
+        notes.append(difference.disagreement)
+    table = pd.DataFrame(rows)
+    return table.assign(**{"why the verdict differs": notes}) if any(notes) else table
 
 
 def modality_tests_table(results: Results, setup: Setup, tasks: Sequence[Task]) -> pd.DataFrame:
@@ -113,67 +158,73 @@ def modality_tests_table(results: Results, setup: Setup, tasks: Sequence[Task]) 
     rows = []
     for task in tasks:
         for condition in plain_conditions(results, setup, task):
-            moves = results.get(setup, replace(Family.of(condition.spec, setup), modalities="M").spec(task))
-            if moves and moves is not condition and not (gaps := paired(condition.shares, moves.shares)).empty:
-                comparison = Comparison(gaps, None, MARGIN)
-                row = {"task": task.label, "model": condition.label, "difference from M": _difference(comparison)}
-                rows.append(row | _tests(comparison))
+            moves = results.get(setup, replace(unswept(condition.spec), modalities="M"))
+            if moves and moves is not condition and condition.is_whole:
+                difference = contrast(condition.evaluation, moves.evaluation)
+                row = {"task": task.label, "model": condition.label, "difference from M": _rounded(difference)}
+                rows.append(row | _t_test_cells(difference))
     return pd.DataFrame(rows)
 
 
 def against_controls_table(results: Results, setup: Setup, tasks: Sequence[Task]) -> pd.DataFrame:
     return pd.DataFrame(
-        {"task": task.label, "model": condition.label, "against": rival}
-        | {name: value for name, value in verdict_cells(comparison).items() if name in ("difference", "95% interval")}
+        {"task": task.label, "model": model, "against": rival} | _interval_cells(difference)
         for task in tasks
-        for condition, rival, comparison in against_controls(results, setup, task)
+        for (model, rival), difference in against_controls(results, setup, task).items()
     )
+
+
+def _quality_row(name: str, quality: Evaluation, difference: Contrast | None) -> dict[str, object]:
+    return {
+        "predictor": name,
+        "quality": number(quality.score, is_score=True),
+        "quality interval": bounds(quality.interval, form=".1f"),
+        "difference from the players": number(difference.difference if difference else None, "+z.1f"),
+        "difference interval": bounds(difference.interval if difference else None),
+    }
 
 
 def plan_quality_table(results: Results, setup: Setup) -> pd.DataFrame:
-    """The predictors that choose whole plans, each paired by game with what the players reached."""
-    players = players_quality_by_game(setup.test_games(results.corpus))
-    by_name = {condition.label: plan_quality_by_game(condition) for condition in standings(results, setup, Task.OMK)}
+    """The predictors that choose whole plans, beside the players, on the games in which those came to an agreement."""
+    players = players_quality(setup.test_games(results.corpus))
     rows = []
-    for name, qualities in (by_name | {"the players themselves": players}).items():
-        if qualities.empty:
-            continue
-        difference = None if qualities is players else compare({name: qualities}, players).get(name)
-        rows.append(
-            {
-                "predictor": name,
-                "quality": number(float(qualities.to_numpy().mean()), is_score=True),
-                "quality interval": bounds(interval(qualities), form=".1f"),
-                "difference from the players": number(difference.mean if difference else None, "+z.1f"),
-                "difference interval": bounds(difference.interval if difference else None),
-            }
-        )
+    for condition, label in distinct_labels(standings(results, setup, Task.OMK)).items():
+        quality = plan_quality(condition)
+        if quality and players.games:
+            difference = contrast(quality, players)
+            rows.append(_quality_row(label, difference.a, difference))
+        elif quality:
+            rows.append(_quality_row(label, quality, None))
+    if players.games:
+        rows.append(_quality_row(players.label, players, None))
     return pd.DataFrame(rows)
 
 
-def effects_table(found: Sequence[Effect]) -> pd.DataFrame:
+def effects_table(effects: Sequence[Effect]) -> pd.DataFrame:
     return pd.DataFrame(
-        {"model": own.mechanism.whole.label, "part": own.mechanism.name, "task": measure_label(own.measure)}
-        | {
-            name: mean_sd(mean_scores(side).mean(axis=1))
-            for name, side in (("with it", own.whole), ("without it", own.ablated))
+        {
+            "model": effect.mechanism.whole.label,
+            "part": effect.mechanism.name,
+            "task": measure_label(effect.measure),
+            "with it": mean_sd(effect.contrast.a.by_seed),
+            "without it": mean_sd(effect.contrast.b.by_seed),
         }
-        | verdict_cells(own.comparison)
-        for own in found
+        | verdict_cells(effect.contrast)
+        for effect in effects
     )
 
 
-def probe_scores(probes: Sequence[Run]) -> pd.DataFrame:
+def probe_scores(probes: Sequence[Source]) -> pd.DataFrame:
     """F1 by task, input and seed, with folds pooled."""
-    answers = pd.concat(run.entry.table().assign(seed=run.seed) for run in probes)
-    rows = [(*key, f1(own)) for key, own in answers.groupby(["task", "input", "seed"], sort=False)]
+    answers = pd.concat(run.table().assign(seed=run.seed) for run in probes)
+    rows = [(*key, f1(questions)) for key, questions in answers.groupby(["task", "input", "seed"], sort=False)]
     return pd.DataFrame(rows, columns=["task", "input", "seed", "f1"])
 
 
 def probing_table(scores: pd.DataFrame) -> pd.DataFrame:
     cells: Cells = {}
-    for (task, name), own in scores.groupby(["task", "input"], sort=False):
-        cells.setdefault(name, {})[Task(task).label] = mean_sd(own.set_index("seed")["f1"])
+    for (task, name), of_input in scores.groupby(["task", "input"], sort=False):
+        cells.setdefault(name, {})[Task(task).label] = mean_sd(of_input.set_index("seed")["f1"])
     return _grid(cells, "probe input")
 
 
@@ -191,9 +242,14 @@ def correlation_table(panels: Sequence[CorrelationPanel]) -> pd.DataFrame:
 def sensitivity_table(points: Sequence[DialPoint]) -> pd.DataFrame:
     ordered = sorted(points, key=lambda point: (point.task, point.family.label, point.family.tom_input, point.reveal))
     return pd.DataFrame(
-        {"task": p.task.label, "model": p.family.label, "ToM input": p.family.tom_input, "reveal": p.reveal}
-        | verdict_cells(p.comparison)
-        for p in ordered
+        {
+            "task": point.task.label,
+            "model": point.family.label,
+            "ToM input": point.family.tom_input,
+            "reveal": point.reveal,
+        }
+        | verdict_cells(point.contrast)
+        for point in ordered
     )
 
 
@@ -213,11 +269,11 @@ def run_scores(results: Results) -> pd.DataFrame:
     measures = ("test_f1", "validation_f1", "training_f1", "best_epoch", "parameters")
     return pd.DataFrame(
         {
-            "run": run.entry.id,
+            "run": run.id,
             "corpus": results.corpus.name,
             **run.spec.as_dict(),
             "options": json.dumps(run.spec.as_dict()["options"]),
-            **{m: run.summary.get(m) for m in measures},
+            **{measure: run.summary.get(measure) for measure in measures},
         }
         for run in results.runs
     )

@@ -12,18 +12,19 @@ from pathlib import Path
 from typing import Any
 
 from cpa.core.corpus import Corpus
-from cpa.core.errors import CpaError, FormatError
+from cpa.core.errors import CpaError, FormatError, counted
 from cpa.core.reader import LICENCE_FILE
 from cpa.environments.sources import corpus_files, is_present, split_subset
 from cpa.files import limits, places
 from cpa.files.workspace import file_digest, folder, home, replacing
 from cpa.runs import store
-from cpa.runs.jobs import CorpusRef, Inference
+from cpa.runs.corpus_ref import CorpusRef
+from cpa.runs.jobs import Inference
 from cpa.runs.store import StoredJob
 
 FORMAT = 1
 _MANIFEST, _GAMES = "bundle.json", "games"
-_PACKED = (store.JOB, store.DONE, store.CURVE, store.LOG, store.NOTES, store.TRAINED, *store.RESULTS)
+_PACKED = (store.JOB, store.DONE, store.CURVE, store.LOG, store.NOTES, store.CHOSEN, store.TRAINED, *store.RESULTS)
 _JOB_FILE = re.compile(r"(runs/|jobs/(?:predict|probe)-)[0-9a-f]{16}/([\w.]+)")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, KeyError, TypeError, AttributeError)
 
@@ -41,6 +42,8 @@ def pack(corpus: Corpus, out: Path, *, with_games: bool = False) -> dict[str, An
         raise CpaError(f"{corpus.name} has no finished runs to pack. Train some, or choose another corpus.")
     if out.exists():
         raise FormatError(out, "already exists. Choose a new name.")
+    for entry in entries:
+        entry.choose(entry.chosen())  # Unpacking does not keep the times of files.
     files = {name: path for entry in entries for name, path in _job_files(entry)}
     games = corpus_files(corpus) if with_games else {}
     files |= {f"{_GAMES}/{name}": path for name, path in games.items()}
@@ -112,7 +115,7 @@ def _extract(path: Path, scratch: Path) -> tuple[CorpusRef, str]:
 
 
 def _checked_jobs(scratch: Path, corpus: CorpusRef) -> list[StoredJob]:
-    entries = [StoredJob(own.name, scratch) for kind in ("runs", "jobs") for own in sorted((scratch / kind).glob("*"))]
+    entries = [StoredJob(job.name, scratch) for kind in ("runs", "jobs") for job in sorted((scratch / kind).glob("*"))]
     for entry in entries:
         if not (status := entry.status()).finished:
             raise ValueError(status.reason.replace(f"{scratch}/", "").rstrip("."))
@@ -148,5 +151,6 @@ def unpack(path: Path) -> dict[str, Any]:
 
 
 def unpacked_in_words(summary: dict[str, Any]) -> str:
-    text = "Added {runs} runs on {corpus}; {already_here} were here already.".format(**summary)
+    added = counted(summary["runs"], "run")
+    text = f"Added {added} on {summary['corpus']}; {summary['already_here']} were here already."
     return text + ("" if summary["source"] else " Open your own copy of that corpus, wherever it lies, to see them.")

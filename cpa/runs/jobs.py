@@ -1,52 +1,21 @@
 """The kinds of work that need a model. Each is plain data, stored as job.json and known by its hash."""
 
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
 from cpa.core.corpus import Corpus
 from cpa.core.edits import Edit
-from cpa.core.errors import CpaError
+from cpa.core.errors import CpaError, counted
 from cpa.core.game import Game
 from cpa.core.hashing import digest
-from cpa.core.splits import TEST, TRAINING, VALIDATION
+from cpa.core.splits import TEST, TRAINING
 from cpa.core.tasks import Task
 from cpa.environments.registry import environment_named
-from cpa.environments.sources import is_present, load_corpus
-from cpa.files import places
 from cpa.predictors.interface.spec import NO_TOM
-from cpa.runs.legacy.corpora import CorpusHashes
+from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.spec import RunSpec
 
 _ID_SCHEME = 1  # The first item of every id's hash. A model's own version is part of its spec.
-
-
-@dataclass(frozen=True, kw_only=True)
-class CorpusRef(CorpusHashes):
-    name: str
-    source: str
-
-    @staticmethod
-    def to(corpus: Corpus) -> "CorpusRef":
-        return CorpusRef(
-            corpus.digest, corpus.answers_digest, corpus.stored_frames_digest, name=corpus.name, source=corpus.source
-        )
-
-    @property
-    def place(self) -> str:
-        """Where the corpus is now: its source, or if that is gone, where the same games were last opened."""
-        return next(filter(is_present, (self.source, *places.known(self.digest)[::-1])), self.source)
-
-    def load(self) -> Corpus:
-        for source in (self.place, *places.known(self.digest)[::-1]):
-            with suppress(CpaError):
-                if self.matches(corpus := load_corpus(source)):
-                    return corpus
-        load_corpus(self.place)  # Says why it cannot be opened, if that is the reason.
-        raise CpaError(
-            f"{self.source}: the corpus has changed since this was asked for. "
-            "Restore it and retry, or start a new run on it as it is now."
-        )
 
 
 @dataclass(frozen=True)
@@ -54,15 +23,17 @@ class Training:
     corpus: CorpusRef
     spec: RunSpec
     imported: str | None = None  # For predictions that were made elsewhere, their digest.
+    repeat: int = 0  # How often the same spec was run before: on request, or since a file that it reads changed.
 
     @cached_property
     def feeders(self) -> tuple["Training", ...]:
-        return tuple(Training(self.corpus, spec) for spec in self.spec.feeders)
+        return tuple(Training(self.corpus, spec, repeat=self.repeat) for spec in self.spec.feeders)
 
     @cached_property
     def id(self) -> str:
         content = self.corpus.in_run_id(sees_questions=self._sees_questions, sees_video=self.spec.reads("V"))
-        return digest([_ID_SCHEME, self.spec.identity(), content + (self.imported or ""), self.needs])
+        hashed = [_ID_SCHEME, self.spec.identity(), content + (self.imported or ""), self.needs]
+        return digest([*hashed, self.repeat] if self.repeat else hashed)
 
     @property
     def _sees_questions(self) -> bool:
@@ -71,7 +42,7 @@ class Training:
     def spec_on(self, corpus: Corpus) -> RunSpec:
         """The spec, marked if the run was trained on another corpus, or on this one without its questions."""
         if not self.corpus.matches(corpus):
-            return replace(self.spec, trained_on=self.corpus.name)
+            return replace(self.spec, trained_on=self.corpus)
         if self._sees_questions and self.corpus.predates_questions(corpus):
             return replace(self.spec, vintage=self.spec.vintage.lacking_questions())
         return self.spec
@@ -130,6 +101,7 @@ class Probing:
 
     corpus: CorpusRef
     spec: RunSpec
+    repeat: int = 0  # Of those runs.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "spec", self.spec.for_task(self.tasks[0]))
@@ -140,7 +112,7 @@ class Probing:
 
     @cached_property
     def feeders(self) -> tuple[Training, ...]:
-        return tuple(Training(self.corpus, self.spec.for_task(task)) for task in self.tasks)
+        return tuple(Training(self.corpus, self.spec.for_task(task), repeat=self.repeat) for task in self.tasks)
 
     @cached_property
     def id(self) -> str:
@@ -164,11 +136,13 @@ class WhatIf:
     game: str
     player: int
     edits: tuple[Edit, ...]
+    explains: bool = False  # It also gives its explanation under each edit.
 
     @cached_property
     def id(self) -> str:
         edits = [asdict(edit) for edit in self.edits]
-        return "whatif-" + digest([_ID_SCHEME, self.run, self.corpus.content, self.game, self.player, edits])
+        question = [self.game, self.player, edits, self.explains]
+        return "whatif-" + digest([_ID_SCHEME, self.run, self.corpus.content, *question])
 
     @property
     def needs(self) -> list[str]:
@@ -187,8 +161,7 @@ def with_feeders(job: Job) -> list[Job]:
     return [*job.feeders, job] if isinstance(job, Training | Probing) else [job]
 
 
-def why_untrainable(spec: RunSpec, corpus: Corpus) -> str | None:
-    """Why this corpus cannot train this spec, if it cannot."""
+def _what_it_lacks(corpus: Corpus, spec: RunSpec) -> str | None:
     if (spec.task.is_tom or spec.tom != NO_TOM) and not corpus.has_questions:
         return f"{corpus.name} has no pop-up questions, which ToM tasks, features and labels need"
     if "V" in spec.modalities and not corpus.has_video:
@@ -196,12 +169,24 @@ def why_untrainable(spec: RunSpec, corpus: Corpus) -> str | None:
     if "M" in spec.modalities and not corpus.has_moves:
         moves = corpus.environment.modalities["M"]
         return f"{corpus.name} has no {moves}, which modality M needs (D reads the text alone)"
-    for split in (TRAINING, VALIDATION) if spec.predictor.trains else ():
-        games = corpus.part(split, spec.fold)
+    return None
+
+
+def why_untrainable(spec: RunSpec, corpus: Corpus) -> str | None:
+    """Why this corpus cannot train this spec, if it cannot."""
+    fitted_on = spec.fitting_corpus(corpus)
+    reason = _what_it_lacks(corpus, spec) or _what_it_lacks(fitted_on, spec)
+    if reason or not spec.predictor.trains:
+        return reason
+    parts = spec.fitting_games(fitted_on)
+    for split, games in parts.items():
         if not games:
-            return f"{corpus.name} has no {split} games; training needs both training and validation games"
+            return f"{fitted_on.name} has no {split} games; training needs both training and validation games"
         if (spec.task.is_tom or spec.feeders) and not any(game.has_questions for game in games):
-            return f"{corpus.name} has no pop-up questions in its {split} games"
+            return f"{fitted_on.name} has no pop-up questions in its {split} games"
+    available = len(parts[TRAINING])
+    if spec.train_games and spec.train_games > available:
+        return f"{fitted_on.name} has {counted(available, 'training game')}, fewer than train-games asks for"
     return None
 
 

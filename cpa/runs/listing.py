@@ -2,19 +2,25 @@
 
 from typing import Any
 
-from cpa.core.errors import CpaError
+from cpa.core.errors import CpaError, counted
 from cpa.runs.jobs import Inference, Training
 from cpa.runs.store import Status, StoredJob
 
 
 def outcome(summary: dict[str, Any]) -> str:
     """A finished job's scores, in words."""
-    parts = [
-        f"{split} F1 {f1:.1f}" for split in ("test", "validation") if (f1 := summary.get(f"{split}_f1")) is not None
-    ]
-    parts += ["test plan quality {test_plan_quality:.1f}".format(**summary)] if "test_plan_quality" in summary else []
-    parts += [f"kept epoch {summary['best_epoch']}"] if summary.get("best_epoch") else []
-    parts += ["{unreadable_replies} of {replies} replies unreadable".format(**summary)] if "replies" in summary else []
+    parts = []
+    for split in ("test", "validation"):
+        if summary.get(f"{split}_f1") is not None:
+            parts.append(f"{split} F1 {summary[f'{split}_f1']:.1f}")
+    if "test_plan_quality" in summary:
+        parts.append(f"test plan quality {summary['test_plan_quality']:.1f}")
+    if summary.get("best_epoch"):
+        parts.append(f"kept epoch {summary['best_epoch']}")
+    if "replies" in summary:
+        parts.append(f"{summary['unreadable_replies']} of {summary['replies']} replies unreadable")
+    if summary.get("seen_games"):
+        parts.append(f"not counting {counted(summary['seen_games'], 'game')} that it saw in training or validation")
     return ", ".join(parts) or "nothing to score"
 
 
@@ -22,7 +28,8 @@ def job_row(entry: StoredJob, status: Status | None = None) -> dict[str, Any]:
     """`title` and `corpus` are always there; a training run adds its spec, and a finished job its summary."""
     status = status or entry.status()
     row = {"run": entry.id, "state": status.state.value, "reason": status.reason}
-    row |= {"name": (notes := entry.notes())["name"], "run_note": notes["note"]}  # Plain "note" is the corpus's.
+    notes = entry.notes()
+    row |= {"name": notes["name"], "run_note": notes["note"]}  # Plain "note" is the corpus's.
     try:
         job = entry.job()
     except CpaError as error:

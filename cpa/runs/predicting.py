@@ -6,12 +6,14 @@ import pandas as pd
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
-from cpa.core.players import PLAYERS
+from cpa.core.game import Game, views_of
 from cpa.core.tasks import Task
+from cpa.core.view import View
 from cpa.predictors import registry
-from cpa.predictors.interface.examples import Example, Inputs, truth_of
+from cpa.predictors.checking import as_rows, check_direction, edge_rows
+from cpa.predictors.interface.examples import Example, Inputs, is_asked, truth_of
 from cpa.predictors.interface.predictor import Predictor, predictions_of, with_tom_input_of
-from cpa.predictors.predictions import Rows, as_rows, edge_rows
+from cpa.predictors.predictions import Rows
 from cpa.runs.spec import RunSpec
 
 
@@ -21,50 +23,67 @@ def build(spec: RunSpec) -> Predictor:
         return cls.from_spec(spec)
 
 
+def examples_of(spec: RunSpec, games: Sequence[Game]) -> list[Example]:
+    """The games' views with their truth, and no ToM input."""
+    views = [(game, view) for game in games for view in views_of([game])]
+    return [Example(Inputs(spec.visible(view)), truth_of(game, view.player, spec.task)) for game, view in views]
+
+
 def examples(spec: RunSpec, corpus: Corpus, split: str) -> list[Example]:
-    """The split's views with their truth, and no ToM input."""
-    games = corpus.part(split, spec.fold)
-    return [Example(Inputs(spec.visible(g.view(p))), truth_of(g, p, spec.task)) for g in games for p in PLAYERS]
+    return examples_of(spec, corpus.part(split, spec.fold))
 
 
 def fit(predictor: Predictor, training: Sequence[Example], validation: Sequence[Example]) -> None:
-    """A ToM task gets only the views that have questions."""
-    asked = ([e for e in part if e.view.questions or not predictor.task.is_tom] for part in (training, validation))
+    training = [example for example in training if is_asked(example.view, predictor.task)]
+    validation = [example for example in validation if is_asked(example.view, predictor.task)]
     with registry.blaming(predictor.spec.predictor):
-        predictor.fit(*asked)
+        predictor.fit(training, validation)
+
+
+def _breach(view: View, who: str, error: ValueError) -> CpaError:
+    return CpaError(f"On {view.game}, player {view.player}, {who} {error}.")
 
 
 def predict(predictor: Predictor, batch: Sequence[Inputs]) -> list[Rows]:
-    declared, task = predictor.spec.predictor, predictor.task
-    asked = [item for item in batch if item.view.questions or not task.is_tom]
+    declared = predictor.spec.predictor
+    asked = [place for place, item in enumerate(batch) if is_asked(item.view, predictor.task)]
     with registry.blaming(declared):
-        predictions = list(predictions_of(predictor, asked))
+        predictions = list(predictions_of(predictor, [batch[place] for place in asked]))
     if len(predictions) != len(asked):
         raise CpaError(f"{declared.name}.predict_batch gave {len(predictions)} predictions for {len(asked)} views.")
-    rest, rows = iter(predictions), []
-    for view in (item.view for item in batch):
+    rows: list[Rows] = [[] for _ in batch]
+    for place, prediction in zip(asked, predictions, strict=True):
+        view = batch[place].view
         try:
-            rows.append(
-                as_rows(next(rest), view, task, predictor.environment) if view.questions or not task.is_tom else []
-            )
+            rows[place] = as_rows(prediction, view, predictor.task, predictor.environment)
         except ValueError as error:
-            raise CpaError(f"On {view.game}, player {view.player}, the model {declared.name} {error}.") from None
+            raise _breach(view, f"the model {declared.name}", error) from None
     return rows
+
+
+def require_right_direction(predictor: Predictor, views: Sequence[View], rows: Sequence[Rows]) -> None:
+    """It takes many views to tell."""
+    try:
+        check_direction(views, rows, predictor.task, predictor.environment)
+    except ValueError as error:
+        raise CpaError(f"The model {predictor.spec.predictor.name} {error}.") from None
 
 
 def choose_plans(predictor: Predictor, batch: Sequence[Inputs]) -> pd.DataFrame:
     """A row for each edge of each plan. It has none unless this is OMK, plans have a quality, and it chooses them."""
-    declared, rows = predictor.spec.predictor, []
-    chooses = predictor.task is Task.OMK and predictor.environment.has_plan_quality
-    for item in batch if chooses else ():
-        view = item.view
+    declared = predictor.spec.predictor
+    environment = predictor.environment
+    rows = []
+    is_scored = predictor.task is Task.OMK and environment.has_plan_quality
+    for item in batch if is_scored else ():
         with registry.blaming(declared):
             plan = with_tom_input_of(item, predictor, predictor.choose_plan)
-        if plan is not None:
-            try:
-                edges = [row.edge for row in edge_rows(plan, view, Task.OMK, predictor.environment) if row.predicted]
-                predictor.environment.check_plan(edges)
-            except ValueError as error:
-                raise CpaError(f"On {view.game}, player {view.player}, {declared.name}.choose_plan {error}.") from None
-            rows += [(view.game, view.player, *edge) for edge in edges]
+        if plan is None:
+            continue
+        try:
+            edges = [row.edge for row in edge_rows(plan, item.view, Task.OMK, environment) if row.predicted]
+            environment.check_plan(edges)
+        except ValueError as error:
+            raise _breach(item.view, f"{declared.name}.choose_plan", error) from None
+        rows += [(item.view.game, item.view.player, *edge) for edge in edges]
     return pd.DataFrame(rows, columns=["game", "player", "source", "target"])

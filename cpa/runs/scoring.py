@@ -1,56 +1,51 @@
 """Scores any predictor's table against the truth."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 
-import numpy as np
 import pandas as pd
 
 from cpa.core.game import Game, target_answers, target_edges
+from cpa.core.metrics import METRICS, mean_score, settled
 from cpa.core.players import PLAYERS
-from cpa.core.tasks import Edge, Task, edge_f1, weighted_f1
+from cpa.core.tasks import Edge, Task, weighted_f1
 from cpa.core.view import candidates
-from cpa.predictors.predictions import EdgeRow, rows_by_view
-
-# Each takes a view's predicted edges, its missing edges and its number of candidates.
-METRICS: dict[str, Callable[[Set[Edge], Set[Edge], int], float]] = {
-    "f1": lambda predicted, target, offered: edge_f1(predicted, target),
-    "precision": lambda predicted, target, offered: _share(predicted, target),
-    "recall": lambda predicted, target, offered: _share(target, predicted),
-    # As a count, since naive sampling judges other pairs, though as many.
-    "accepted": lambda predicted, target, offered: min(100 * len(predicted) / offered, 100) if offered else math.nan,
-    "nothing_to_find": lambda predicted, target, offered: 0 if target else 100,
-}
-
-
-def _share(edges: Set[Edge], among: Set[Edge]) -> float:
-    return 100 * len(edges & among) / len(edges) if edges else edge_f1(edges, among)
+from cpa.predictors.predictions import AnswerRow, EdgeRow, rows_by_view
 
 
 def score_view(rows: Sequence[EdgeRow], game: Game, player: int, task: Task) -> dict[str, float]:
-    """The METRICS of one view, from 0 to 100."""
+    """Each of the METRICS, the share of the candidates that were `accepted`, and whether there is `nothing_to_find`."""
     predicted = {row.edge for row in rows if row.predicted}
-    target, offered = target_edges(game, player, task), len(candidates(game.view(player), task))
-    return {name: float(metric(predicted, target, offered)) for name, metric in METRICS.items()}
+    missing = target_edges(game, player, task)
+    offered = len(candidates(game.view(player), task))
+    scores = {name: float(metric.of_view(predicted, missing)) for name, metric in METRICS.items()}
+    # By count, since naive sampling judges other pairs, though as many.
+    accepted = min(100 * len(predicted) / offered, 100.0) if offered else math.nan
+    return scores | {"accepted": accepted, "nothing_to_find": 0.0 if missing else 100.0}
+
+
+def _score_answers(rows: Sequence[AnswerRow], game: Game, player: int, task: Task) -> list[tuple[object, ...]]:
+    if not rows:  # The view was not asked, as by a run that is older than its questions.
+        return []
+    pairs = zip(rows, target_answers(game, player, task), strict=True)
+    return [(place, row.second, row.predicted, answer) for place, (row, answer) in enumerate(pairs)]
 
 
 def score(table: pd.DataFrame, task: Task, games: Sequence[Game], splits: Mapping[str, str]) -> pd.DataFrame:
-    """For CPA, a row a view with the METRICS. For ToM, a row a `question`, by its place, with its `answer`."""
+    """For CPA, a row a view with its `score_view`. For ToM, a row a `question`, by its place, with its `answer`."""
     rows = rows_by_view(table)
     scored: list[tuple[object, ...]] = []
     for game in games:
         for player in PLAYERS:
-            key, own = (game.id, player, splits[game.id]), rows.get((game.id, player), [])
+            view = (game.id, player, splits[game.id])
+            view_rows = rows.get((game.id, player), [])
             if task.is_tom:
-                # A view without rows was not asked, as by a run that is older than its questions.
-                answers = zip(own, target_answers(game, player, task) if own else [], strict=True)
-                scored += [
-                    (*key, place, row.second, row.predicted, answer) for place, (row, answer) in enumerate(answers)
-                ]
+                scored += [(*view, *answer) for answer in _score_answers(view_rows, game, player, task)]
             else:
-                scored.append((*key, *score_view(own, game, player, task).values()))
-    measures = ["question", "second", "predicted", "answer"] if task.is_tom else METRICS
-    return pd.DataFrame(scored, columns=["game", "player", "split", *measures])
+                scored.append((*view, *score_view(view_rows, game, player, task).values()))
+    if task.is_tom:
+        return pd.DataFrame(scored, columns=["game", "player", "split", "question", "second", "predicted", "answer"])
+    return pd.DataFrame(scored, columns=["game", "player", "split", *METRICS, "accepted", "nothing_to_find"])
 
 
 def f1(scores: pd.DataFrame) -> float | None:
@@ -58,33 +53,14 @@ def f1(scores: pd.DataFrame) -> float | None:
     if scores.empty:
         return None
     if "f1" not in scores:
-        return weighted_f1(scores["answer"].tolist(), scores["predicted"].tolist())
-    return float(scores["f1"].mean())
+        return settled(weighted_f1(scores["answer"].tolist(), scores["predicted"].tolist()))
+    return mean_score(scores["f1"])
 
 
 def f1_by_game(scores: pd.DataFrame) -> pd.Series:
     if "f1" in scores:
         return scores.groupby("game")["f1"].mean()
-    return pd.Series({game: f1(own) for game, own in scores.groupby("game")}, dtype=float)
-
-
-def game_shares(scores: pd.DataFrame) -> pd.Series:
-    """A value for each game whose mean is `f1(scores)`, and whose spread is that score's between samples of games.
-
-    For CPA that is the game's F1, linearised where games have unequal numbers of rows. A pooled ToM score is no mean
-    over games, so those are jackknife pseudo-values.
-    """
-    if "f1" in scores:
-        games, mean = scores.groupby("game")["f1"], scores["f1"].mean()
-        return mean + (games.sum() - games.size() * mean) / games.size().mean()
-    if scores["game"].nunique() < 2:
-        return f1_by_game(scores)
-    marks = [pd.get_dummies(scores[name]) for name in ("answer", "predicted")]
-    answers, guesses = marks[0], marks[1].reindex(columns=marks[0].columns, fill_value=False)
-    by_game = [table.groupby(scores["game"].to_numpy()).sum() for table in (answers, guesses, answers & guesses)]
-    support, guessed, hits = (table.sum().to_numpy() - table.to_numpy() for table in by_game)
-    without = (200 * support * hits / np.maximum(support + guessed, 1)).sum(1) / support.sum(1)
-    return pd.Series(f1(scores) - (len(without) - 1) * (without - without.mean()), by_game[0].index)
+    return pd.Series({game: f1(questions) for game, questions in scores.groupby("game")}, dtype=float)
 
 
 def nothing_to_find(scores: pd.DataFrame) -> int:
@@ -108,9 +84,11 @@ def with_threshold(table: pd.DataFrame, threshold: float) -> pd.DataFrame:
 
 def human_score(games: Sequence[Game], task: Task) -> float | None:
     """How well each player's answer agrees with the partner's; None without paired answers."""
-    both = [answers for game in games for answers in game.paired_answers(task)]
-    ones, twos = [one for one, _ in both], [two for _, two in both]
-    return weighted_f1(ones + twos, twos + ones) if both else None
+    pairs = [answers for game in games for answers in game.paired_answers(task)]
+    if not pairs:
+        return None
+    of_player_1, of_player_2 = zip(*pairs, strict=True)
+    return settled(weighted_f1(of_player_1 + of_player_2, of_player_2 + of_player_1))
 
 
 def plan_qualities(plans: pd.DataFrame, games: Sequence[Game]) -> pd.DataFrame:

@@ -1,22 +1,28 @@
 """What decides a run's result. `FIELDS` are also the flags of `cpa train`, the keys of a study and Train's form."""
 
+import random
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
 
+from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, counted, suggest
+from cpa.core.game import Game
+from cpa.core.splits import TRAINING, VALIDATION
 from cpa.core.tasks import TOM_TASKS, Task
 from cpa.core.view import View
 from cpa.environments.registry import environment_named
+from cpa.environments.sources import load_corpus
 from cpa.predictors.encoders import pinned
 from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES
 from cpa.predictors.interface.sizes import SIZES
 from cpa.predictors.interface.spec import NO_TOM, Spec, flag
 from cpa.predictors.shipped import MODELS
+from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS, as_fields
 from cpa.runs.legacy.vintage import CURRENT, Vintage, effective_version
 
@@ -65,6 +71,10 @@ def _fold(value: object) -> str:
     return f"{_whole('fold', 1, count, fold)}/{count}"
 
 
+def _corpus(source: Any) -> CorpusRef:
+    return CorpusRef.to(source if isinstance(source, Corpus) else load_corpus(source))
+
+
 @dataclass(frozen=True)
 class Field:
     default: Any  # As a run's id leaves it out.
@@ -91,6 +101,10 @@ FIELDS = {
         None, "A Hugging Face model or a folder, for modality D.", lambda name: pinned(str(name).strip())
     ),
     "fold": Field(None, "k/n: test on fold k of n, in place of the corpus's split.", _fold),
+    "train_games": Field(
+        None, "Train on this many of the training games, drawn by the seed.", partial(_whole, "train-games", 1, 10**9)
+    ),
+    "train_corpus": Field(None, "Train and validate on this other corpus's split.", _corpus),
 }
 
 
@@ -99,11 +113,17 @@ class RunSpec(Spec):
     """A predictor's spec, and the games that it is fitted on. `spec_parsing` checks what users type."""
 
     fold: str | None = None
+    train_games: int | None = None
+    train_corpus: CorpusRef | None = None
+    trained_on_nothing: bool = False  # What an import may say of itself.
     vintage: Vintage = CURRENT
-    trained_on: str | None = field(default=None, kw_only=True)  # Set where another corpus sees it. No part of its id.
+    trained_on: CorpusRef | None = None  # Set where another corpus sees the run. No part of its id.
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if not self.is_fitted:
+            self._set("train_games", None)
+            self._set("train_corpus", None)
         if not self.is_seeded:
             self._set("seed", 1)
         if self.vintage.version and self.version == effective_version(self, int(self.predictor.version)):
@@ -115,7 +135,29 @@ class RunSpec(Spec):
 
     @property
     def is_seeded(self) -> bool:
-        return self.predictor.seeded or self.tom_input == "shuffled-labels"
+        return self.predictor.seeded or self.tom_input == "shuffled-labels" or self.train_games is not None
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether it has seen any games."""
+        if self.predictor.kind == "imported":
+            return not self.trained_on_nothing
+        return self.predictor.trains
+
+    def fitting_corpus(self, corpus: Corpus) -> Corpus:
+        """The corpus that a run on `corpus` is fitted on."""
+        return self.train_corpus.load() if self.train_corpus else corpus
+
+    def fitting_games(self, fitting_corpus: Corpus) -> dict[str, list[Game]]:
+        """Its training and validation games. At one seed, a larger `train_games` holds each smaller one."""
+        fold = None if self.train_corpus else self.fold
+        training = fitting_corpus.part(TRAINING, fold)
+        if self.train_games:
+            order = sorted(game.id for game in training)
+            random.Random(f"train-games/{self.seed}").shuffle(order)
+            drawn = set(order[: self.train_games])
+            training = [game for game in training if game.id in drawn]
+        return {TRAINING: training, VALIDATION: fitting_corpus.part(VALIDATION, fold)}
 
     @property
     def stored_version(self) -> int | None:
@@ -136,6 +178,13 @@ class RunSpec(Spec):
         """The options that make it a condition of its own, and not a point of a sweep."""
         variant = {option.name for option in self.predictor.options if option.is_variant}
         return tuple((name, value) for name, value in self.options if name in variant)
+
+    @property
+    def ablated_mechanisms(self) -> list[str]:
+        """The parts of its model that its options switch off."""
+        given = dict(self.options)
+        switched_off = [option for option in self.predictor.options if given.get(option.name) is False]
+        return [option.schema["ablates"] for option in switched_off if "ablates" in option.schema]
 
     def _options_with(self, trait: str) -> list[Any]:
         """The values that were given for the options which have this trait."""
@@ -193,8 +242,12 @@ class RunSpec(Spec):
         if self.text_encoder and self.text_encoder != usual_encoder:
             words.append(self.text_encoder)
         words += self.vintage.remarks
-        if self.trained_on:
-            words.append(f"trained on {self.trained_on}")
+        if self.train_games:
+            words.append(counted(self.train_games, "training game"))
+        if self.trained_on_nothing:
+            words.append("not trained")
+        if elsewhere := self.train_corpus or self.trained_on:
+            words.append(f"trained on {elsewhere.name}")
         return " · ".join(words)
 
     @property
@@ -215,10 +268,16 @@ class RunSpec(Spec):
     def as_dict(self) -> dict[str, Any]:
         """The fields as a user names them, and the options that are not at their default."""
         fields = {name: getattr(self, name) for name in FIELDS} | {"task": self.task.value}
+        fields["train_corpus"] = self.train_corpus and self.train_corpus.name
         return fields | as_fields(dict(self.options), is_shipped=self.predictor.is_shipped) | {"version": self.version}
 
     def identity(self) -> dict[str, Any]:
         """What a run's id hashes. Defaults are left out, so that adding a field or an option keeps stored ids."""
         defaults = {name: described.default for name, described in FIELDS.items()}
         defaults |= FLAGGED_OPTIONS | {"options": {}, "version": 1}
-        return {name: value for name, value in self.as_dict().items() if value != defaults[name]}
+        identity = {name: value for name, value in self.as_dict().items() if value != defaults[name]}
+        if self.train_corpus:
+            identity["train_corpus"] = self.train_corpus.in_run_id(sees_questions=True, sees_video=self.reads("V"))
+        if self.trained_on_nothing:
+            identity["trained_on_nothing"] = True
+        return identity

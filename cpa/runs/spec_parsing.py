@@ -10,10 +10,14 @@ from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
 from cpa.files.text import read_lines
 from cpa.predictors import registry
+from cpa.predictors.custom.source import uses_attribute
 from cpa.predictors.interface.declaration import MODALITIES, Declaration
 from cpa.predictors.interface.spec import NO_TOM, checked_options, flag, plain_name
+from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS
 from cpa.runs.spec import FIELDS, RunSpec
+
+_MAY_BE_EMPTY = [name for name, described in FIELDS.items() if described.default is None and name != "task"]
 
 
 class Inapplicable(CpaError):
@@ -32,29 +36,58 @@ def default_modalities(predictor: Declaration, corpus: Corpus) -> str:
     return usual
 
 
+def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+    """By their plain names. A field that may be empty is left out if it says "none"."""
+    given = {plain_name(name): value for name, value in values.items() if value is not None}
+    for name in _MAY_BE_EMPTY:
+        if str(given.get(name)).lower() == "none":
+            given.pop(name, None)
+    return given
+
+
+def _require_known(given: Mapping[str, Any]) -> None:
+    known = [*FIELDS, *FLAGGED_OPTIONS, "options"]
+    for name in given:
+        if name not in known:
+            hint = suggest(flag(name), map(flag, known))
+            raise CpaError(f"{flag(name)!r} is not a field of a run. {hint} A model's own options go under options.")
+    if "task" not in given:
+        raise CpaError(f"A run needs a task. {suggest('', map(str, Task))}")
+
+
+def _take_options(given: dict[str, Any]) -> dict[str, Any]:
+    """Removes the options from the fields, also those that have a flag."""
+    options = given.pop("options", {})
+    if not isinstance(options, Mapping):
+        raise CpaError(f"options is {options!r}. Give names with values, such as {{'rate': 0.01}}.")
+    flagged = {name: given.pop(name) for name in FLAGGED_OPTIONS if name in given}
+    # A flag at its default is no request: scripts pass those to every model.
+    asked = {name: value for name, value in flagged.items() if plain_name(value) != plain_name(FLAGGED_OPTIONS[name])}
+    return asked | dict(options)
+
+
+def _check_train_corpus(other: CorpusRef, corpus: Corpus) -> None:
+    environment = other.load().environment
+    if environment is not corpus.environment:
+        raise CpaError(
+            f"{other.name} has {environment.name} games and {corpus.name} has {corpus.environment.name} games, "
+            "so a model of the one cannot predict on the other. Name a corpus of the same kind."
+        )
+
+
 def make_spec(values: Mapping[str, Any], corpus: Corpus, *, drop_inapplicable: bool = False) -> RunSpec:
     """A spec from names that a user typed. A grid may cross fields and options that apply to only some of its runs."""
-    named = {plain_name(name): value for name, value in values.items() if value is not None}
-    if unknown := [flag(name) for name in named if name not in (*FIELDS, *FLAGGED_OPTIONS, "options")]:
-        hint = suggest(unknown[0], map(flag, (*FIELDS, *FLAGGED_OPTIONS, "options")))
-        raise CpaError(f"{unknown[0]!r} is not a field of a run. {hint} A model's own options go under options.")
-    if "task" not in named:
-        raise CpaError(f"A run needs a task. {suggest('', map(str, Task))}")
-    if not isinstance(options := named.pop("options", {}), Mapping):
-        raise CpaError(f"options is {options!r}. Give names with values, such as {{'rate': 0.01}}.")
-    flagged = {name: named.pop(name) for name in FLAGGED_OPTIONS if name in named}
-    predictor = registry.find(named.pop("model", FIELDS["model"].default), corpus.environment.name)
-    fields = {
-        name: FIELDS[name].parse(value)
-        for name, value in named.items()
-        if FIELDS[name].default is not None or name == "task" or str(value).lower() != "none"
-    }
+    given = _given(values)
+    _require_known(given)
+    options = _take_options(given)
+    predictor = registry.find(given.pop("model", FIELDS["model"].default), corpus.environment.name)
+    fields = {name: FIELDS[name].parse(value) for name, value in given.items()}
     fields.setdefault("modalities", default_modalities(predictor, corpus))
-    # A flag at its default is no request: scripts pass those to every model.
-    given = {
-        name: value for name, value in flagged.items() if plain_name(value) != plain_name(FLAGGED_OPTIONS[name])
-    } | dict(options)
-    chosen = checked_options(predictor, fields["task"], given, drop_inapplicable=drop_inapplicable)
+    if other := fields.get("train_corpus"):
+        _check_train_corpus(other, corpus)
+        if other.matches(corpus):
+            del fields["train_corpus"]
+    chosen = checked_options(predictor, fields["task"], options, drop_inapplicable=drop_inapplicable)
     if fields["task"].is_tom and fields.get("tom", NO_TOM) != NO_TOM and not drop_inapplicable:
         raise CpaError(f"tom {fields['tom']!r} is an input of omk and pmk only. Leave it out.")
     spec = RunSpec(predictor=predictor, options=chosen, environment=corpus.environment.name, **fields)
@@ -65,6 +98,41 @@ def make_spec(values: Mapping[str, Any], corpus: Corpus, *, drop_inapplicable: b
     return spec
 
 
+def idle_fields(values: Mapping[str, Any], spec: RunSpec) -> dict[str, str]:
+    """The fields that were given but have no effect on this run, each with the reason."""
+    model = spec.model
+    reasons: dict[str, str] = {}
+    if not spec.predictor.neural:
+        reasons |= dict.fromkeys(("size", "epochs"), f"{model} is no network")
+    if not spec.is_seeded:
+        reasons["seed"] = f"{model} needs no seed"
+    if not spec.text_encoder:
+        uses_one = spec.predictor.encodes_text_in(spec.environment)
+        reasons["text_encoder"] = "the run does not read the text (D)" if uses_one else f"{model} uses none"
+    if spec.tom == NO_TOM:
+        reasons["tom_input"] = "the run has no ToM input (--tom)"
+    if not spec.is_fitted:
+        reasons |= dict.fromkeys(("train_games", "train_corpus"), f"{model} does not train")
+    given = _given(values)
+    asked = {name for name in reasons if name in given and plain_name(given[name]) != str(FIELDS[name].default)}
+    return {name: reason for name, reason in reasons.items() if name in asked}
+
+
+def remarks_on(values: Mapping[str, Any], spec: RunSpec) -> list[str]:
+    """Where the run is not what the user may have meant. Scripts give one set of fields to every model, so it runs."""
+    remarks = [
+        f"{flag(name)} has no effect here, since {reason}." for name, reason in idle_fields(values, spec).items()
+    ]
+    record = registry.record_of(spec.predictor)
+    could_read_more = "modalities" not in _given(values) and spec.predictor.reads == MODALITIES
+    if record and could_read_more and spec.modalities == "D" and uses_attribute(Path(record.file), ("move", "video")):
+        remarks.append(
+            f"{spec.model} gets the text alone, so its messages have no move and its views no video. "
+            'To give it more, set `reads = "D+M"` in its class, or use --modalities.'
+        )
+    return remarks
+
+
 def parse_settings(settings: Iterable[str]) -> dict[str, str]:
     """Options from texts such as "rate=0.01". The value "@file" stands for that file's text."""
     options = {}
@@ -72,7 +140,9 @@ def parse_settings(settings: Iterable[str]) -> dict[str, str]:
         name, equals, value = setting.partition("=")
         if not equals:
             raise CpaError(f"{setting!r} sets no value. Write NAME=VALUE, as in --set rate=0.01.")
-        options[name.strip()] = "\n".join(read_lines(Path(value[1:]))).strip() if value[:1] == "@" else value
+        if value.startswith("@"):
+            value = "\n".join(read_lines(Path(value[1:]))).strip()
+        options[name.strip()] = value
     return options
 
 
@@ -91,7 +161,8 @@ def task_in(environment: Environment, name: object) -> Task:
 
 def _why_not_in(environment: Environment, spec: RunSpec) -> str | None:
     """The one place that decides whether a run suits an environment, from what both declare."""
-    predictor, games = spec.predictor, f"{environment.name} games"
+    predictor = spec.predictor
+    games = f"{environment.name} games"
     if not predictor.works_in(environment.name):
         return f"{predictor.name} does not work on {games}, only on {' and '.join(predictor.environments)} games."
     for task in (spec.task, *spec.tom_tasks):

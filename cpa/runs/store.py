@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -28,6 +29,7 @@ from cpa.files.workspace import (
 )
 from cpa.predictors import registry
 from cpa.runs.jobs import Job, Probing, Training
+from cpa.runs.legacy.summaries import migrated_summary
 from cpa.runs.legacy.tables import migrated_table
 from cpa.runs.records import NewerFormat, job_from_json, job_to_json
 from cpa.runs.spec import RunSpec
@@ -41,8 +43,12 @@ WANTED, NOTES = ".wanted", "notes.json"  # A file that ends in the first stands 
 UNPACKED = "unpacked"  # Marks a job that came from a bundle.
 PLANS = "plans.parquet"  # The whole plan that the predictor chose for each view, where plans have a quality.
 EXPLANATIONS, TRAINED = "explanations.json", "trained.json"
-RESULTS = (WEIGHTS, PREDICTIONS, SCORES, PLANS, EXPLANATIONS)
+SEEN_GAMES = "seen_games.json"  # The fingerprints of the games that the predictor was trained or validated on.
+FILES_READ = "files_read.json"  # The checksums of the files that a user's model read.
+CHOSEN = "chosen.json"  # When it was last asked for. Of several runs of one spec, tables take the latest.
+RESULTS = (WEIGHTS, PREDICTIONS, SCORES, PLANS, EXPLANATIONS, SEEN_GAMES, FILES_READ)
 DONE, STARTED, ENDED, STOP = "done.json", "started", "ended.json", "stop"
+LEAST_ID_LENGTH = 4  # Of the first characters by which a user may name a run.
 _ID = re.compile(r"(?:(predict|probe|whatif)-)?[0-9a-f]{16}")
 _FOLDERS = {None: "runs", "predict": "jobs", "probe": "jobs", "whatif": "cache/what-if"}
 
@@ -82,6 +88,11 @@ def _job(path: Path, stamp: Stamp | None) -> Job:
     return job_from_json(_json(path, stamp))
 
 
+@lru_cache(maxsize=16_384)
+def _summary(path: Path, stamp: Stamp | None) -> dict[str, Any]:
+    return migrated_summary(_json(path, stamp)["summary"], is_inference=path.parent.name.startswith("predict-"))
+
+
 @lru_cache(maxsize=1024)
 def _table(path: Path, stamp: Stamp | None) -> "pd.DataFrame":
     import pandas as pd  # A third of a second, which listing runs or resuming a study need not pay.
@@ -111,7 +122,7 @@ class StoredJob:
         self.path = root / _FOLDERS[match[1]] / job_id
         self.ticket = root / "queue" / job_id
         # Joined once: a page looks at every run's files on every click, and joining costs more than looking.
-        self._files = {name: self.path / name for name in (JOB, DONE, STARTED, NOTES, *RESULTS)}
+        self._files = {name: self.path / name for name in (JOB, DONE, STARTED, NOTES, CHOSEN, *RESULTS)}
 
     @staticmethod
     def create(job: Job) -> "StoredJob":
@@ -199,9 +210,10 @@ class StoredJob:
             mark = _json(path, stamp)
             for name, (size, changed, sha256) in mark["files"].items():
                 path = self._files[name]
-                if (now := file_stamp(path)) != (size, changed) and cached_digest(path, now) != sha256:
+                now = file_stamp(path)
+                if now != (size, changed) and cached_digest(path, now) != sha256:
                     raise ValueError(name)
-            return Status(State.FINISHED, summary=mark["summary"], job=self.job())
+            return Status(State.FINISHED, summary=_summary(self._files[DONE], stamp), job=self.job())
         except CpaError as error:
             return Status(State.FAILED, str(error))
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
@@ -210,6 +222,19 @@ class StoredJob:
     def asked(self) -> int:
         """When the job was last asked for."""
         return (file_stamp(self._files[JOB]) or (0, 0))[1]
+
+    def choose(self, when: int | None = None) -> None:
+        """Makes it the one that tables show, among the runs or imports of its spec."""
+        with suppress(OSError):  # A read-only workspace still returns what is stored.
+            write_json(self._files[CHOSEN], when or time.time_ns())
+
+    def chosen(self) -> int:
+        """When it was last chosen, or else finished."""
+        path = self._files[CHOSEN]
+        with suppress(OSError, ValueError, TypeError):
+            if stamp := file_stamp(path):
+                return int(_json(path, stamp))
+        return self.completed()
 
     def completed(self) -> int:
         """When the job finished: it tells a run from the same run deleted and made again."""
@@ -228,11 +253,15 @@ class StoredJob:
         """Whether the finished job left this result file."""
         return name in _json(self._files[DONE], file_stamp(self._files[DONE]))["files"]
 
-    def explanation(self, game: str, player: int) -> dict[str, Any] | None:
-        if not self.has(EXPLANATIONS):
+    def content(self, name: str) -> Any:
+        """A result file's content, or None if the job left no such file."""
+        if not self.has(name):
             return None
-        found: dict[str, Any] | None = _json(path := self.file(EXPLANATIONS), file_stamp(path)).get(f"{game}/{player}")
-        return found
+        path = self.file(name)
+        return _json(path, file_stamp(path))
+
+    def explanation(self, game: str, player: int) -> dict[str, Any] | None:
+        return (self.content(EXPLANATIONS) or {}).get(f"{game}/{player}")
 
     def file(self, name: str) -> Path:
         """A result file, checked against its checksum."""
@@ -249,7 +278,8 @@ class StoredJob:
 
     def notes(self) -> dict[str, str]:
         """The name and the note that a user gave it. They are no part of its id."""
-        blank, path = {"name": "", "note": ""}, self._files[NOTES]
+        blank = {"name": "", "note": ""}
+        path = self._files[NOTES]
         with suppress(OSError, ValueError, KeyError, TypeError):
             if stamp := file_stamp(path):
                 return {key: str(_json(path, stamp)[key]) for key in blank}
@@ -325,8 +355,8 @@ def stored_jobs(kind_folder: str = "runs") -> list[StoredJob]:
     """The training runs, or with "jobs" the inferences and probes, oldest first."""
     root = home()
     names = os.listdir(root / kind_folder) if (root / kind_folder).is_dir() else []  # noqa: PTH208
-    found = [_stored_job(name, root) for name in sorted(names) if _ID.fullmatch(name)]
-    return sorted(found, key=StoredJob.asked)
+    entries = [_stored_job(name, root) for name in sorted(names) if _ID.fullmatch(name)]
+    return sorted(entries, key=StoredJob.asked)
 
 
 _stored_job = lru_cache(maxsize=16_384)(StoredJob)
@@ -341,12 +371,16 @@ def finished_jobs() -> list[StoredJob]:
     return [entry for entry, status in statuses() if status.finished]
 
 
+def runs_beginning(name: str) -> list[StoredJob]:
+    """The runs whose ids begin so."""
+    return [entry for entry in stored_jobs() if len(name) >= LEAST_ID_LENGTH and entry.id.startswith(name)]
+
+
 def find_run(name: str) -> StoredJob:
     """A run by its id, or by the first characters of it."""
-    runs = stored_jobs()
-    matches = [entry for entry in runs if len(name) >= 4 and entry.id.startswith(name)]
+    matches = runs_beginning(name)
     if len(matches) != 1:
-        hint = suggest(name, [entry.id for entry in matches or runs])
+        hint = suggest(name, [entry.id for entry in matches or stored_jobs()])
         raise CpaError(" ".join(f"There is no single run {name!r} in {home()}. {hint} `cpa runs` lists them.".split()))
     return matches[0]
 

@@ -7,14 +7,14 @@ import streamlit as st
 
 from cpa.core.tasks import CPA_TASKS, Task
 from cpa.environments.simulated import is_simulated
-from cpa.evaluation.results import Setup
-from cpa.evaluation.verdict import MARGIN
+from cpa.evaluation.contrast import MARGIN
+from cpa.evaluation.setups import Setup
+from cpa.evaluation.statistics import SEEDLESS
 from cpa.experiments.ablation import (
     INPUT_NAMES,
-    MEASURES,
     Ablation,
     Family,
-    ablation,
+    ablations_by_measure,
     families,
     largest_differences,
     measure_label,
@@ -50,9 +50,10 @@ def _choose_inputs(setup: Setup, have: list[Family]) -> Family:
         )
 
     runs = Counter(switched(Family.of(spec, setup, have[0].tom_input)) for spec in current().results.specs(setup))
-    words = {own: own.label.split(", ")[1:] for own in sorted(map(switched, have), key=runs.__getitem__, reverse=True)}
-    by_id = {"-".join(parts).replace("+", "").replace(" ", "-"): own for own, parts in words.items()}
-    labels = {name: ", ".join(words[own]) for name, own in by_id.items()}
+    ordered = sorted(map(switched, have), key=runs.__getitem__, reverse=True)
+    words = {family: family.label.split(", ")[1:] for family in ordered}
+    by_id = {"-".join(parts).replace("+", "").replace(" ", "-"): family for family, parts in words.items()}
+    labels = {name: ", ".join(words[family]) for name, family in by_id.items()}
     return by_id[address.choose("Modalities", "modalities", labels, buttons=True)]
 
 
@@ -61,8 +62,10 @@ def choose_family(setup: Setup, tom_input: str, *, both_tasks: bool = False, tom
 
     With `both_tasks`, only variants that OMK and PMK share are offered. With `tom_tasks`, those of all tasks.
     """
-    session, have = current(), families(current().results, setup, tom_input)
-    offered, environment = {}, session.environment
+    session = current()
+    environment = session.environment
+    have = families(session.results, setup, tom_input)
+    offered = {}
     for declared in (*session.models, *filter(registry.is_available, registry.named())):
         if declared.works_in(environment.name) and tom_input.split("-")[-1] in declared.tom_inputs:
             modalities = default_modalities(declared, session.corpus)
@@ -70,12 +73,12 @@ def choose_family(setup: Setup, tom_input: str, *, both_tasks: bool = False, tom
     offered |= {family.model_id: family for family in have if family.model_id not in offered}
     names = [
         name
-        for name, own in sorted(offered.items(), key=lambda item: model_order(item[1].predictor))
-        if own.predictor.probing or not tom_tasks
+        for name, family in sorted(offered.items(), key=lambda item: model_order(item[1].predictor))
+        if family.predictor.probing or not tom_tasks
     ]
     default = next((family.model_id for family in have if family.model_id in names), None)
     model = address.choose("Model", "model", names, default=default, buttons=len(names) < 6)
-    family = _choose_inputs(setup, [own for own in have if own.model_id == model] or [offered[model]])
+    family = _choose_inputs(setup, [family for family in have if family.model_id == model] or [offered[model]])
     tasks = environment.tasks if tom_tasks else CPA_TASKS if both_tasks else CPA_TASKS[:1]
     for option in family.predictor.options:
         applies = option.works_in(environment) and all(map(option.applies_to, tasks))
@@ -101,16 +104,17 @@ def _differing_games(family: Family) -> None:
         first = address.choose("Between", "between", subsets)
         second = address.choose("and", "and", subsets, default=family.subsets[-1])
     games = largest_differences(current().results, family, task, first, second)
-    if games.empty:
+    if not games:
         small("They score the same in every game, or one of them has no runs yet.")
-    for game, difference, seed, player, left, right in games.itertuples(index=False):
+    for game, difference, seed, player, left, right in games:
         with st.container(horizontal=True, vertical_alignment="center"):
             link("predictions", "Open both", game=game, player=player, task=task, left=left, right=right, mode="end")
-            small(f"{game}: {difference:+.1f} points" + f" at seed {seed}, where it is largest" * (seed >= 0))
+            where = "" if seed == SEEDLESS else f" at seed {seed}, where it is largest"
+            small(f"{game}: {difference:+.1f} points{where}")
 
 
-def _verdicts(found: list[Ablation], margin: float) -> None:
-    measures = {a.measure: a for a in found}
+def _verdicts(ablations: list[Ablation], margin: float) -> None:
+    measures = {ablation.measure: ablation for ablation in ablations}
     labels = {measure: measure_label(measure) for measure in measures}
     findings.sentences(measures[address.choose("Score", "score", labels, buttons=True, label_visibility="collapsed")])
     small(
@@ -119,7 +123,7 @@ def _verdicts(found: list[Ablation], margin: float) -> None:
         '"Can detect" is the smallest effect that this design would find 80% of the time.'
     )
     if address.switch("As a table, to export", "export"):
-        show.exhibit(exhibits.ablation_tables(current().results, (found[0].family,), margin)[2])
+        show.exhibit(exhibits.ablation_tables(current().results, (ablations[0].family,), margin)[2])
 
 
 def _margin() -> float:
@@ -137,8 +141,8 @@ def subsets_tab(setup: Setup, tom_input: str) -> None:
         family = choose_family(setup, tom_input, both_tasks=tom_input != "features")
         margin = _margin()
     offer_runs(f"{family.label} with {INPUT_NAMES[tom_input]}", missing_specs(results, family), "subsets")
-    found = [a for measure in MEASURES if (a := ablation(results, family, measure, margin)).scores]
-    findings.tie_note(found)
+    ablations = ablations_by_measure(results, family, margin)
+    findings.tie_note(ablations)
     if plot := exhibits.ablation_plot(results, family, margin):
         show.exhibit(plot, titled=False)
 
@@ -152,12 +156,12 @@ def subsets_tab(setup: Setup, tom_input: str) -> None:
         _differing_games(family)
     elif part == "table" and groups:
         show.exhibit(exhibits.ablation_tables(results, groups[0], margin)[0])
-    elif not any(a.comparisons for a in found):
-        small("Nothing to compare yet: that takes the runs without ToM and with one subset, at a shared seed.")
+    elif not any(ablation.contrasts for ablation in ablations):
+        small("Nothing to compare yet: that takes the runs without ToM and with one subset.")
     elif part == "tests":
         show.exhibit(exhibits.ablation_tables(results, (family,), margin)[1])
     else:
-        _verdicts(found, margin)
+        _verdicts(ablations, margin)
 
 
 def partner_tab(setup: Setup) -> None:
@@ -169,8 +173,10 @@ def partner_tab(setup: Setup) -> None:
     )
     with st.container(horizontal=True, gap="medium"):
         beside, margin = choose_family(setup, "features", both_tasks=True), _margin()
-    for mechanism in mechanisms(setup, current().environment):
-        offer_runs(f"{mechanism.whole.label} with and without {mechanism.name}", mechanism.specs(), "partner")
+    for place, mechanism in enumerate(mechanisms(results, setup)):
+        offer_runs(
+            f"{mechanism.whole.label} with and without {mechanism.name}", mechanism.specs(), f"partner{place or ''}"
+        )
     for exhibit in exhibits.mechanism_effects(results, setup, beside, margin):
         show.exhibit(exhibit, titled=False)
     offer_runs(f"{beside.label} with learned features", missing_specs(results, beside), "subsets")
@@ -206,7 +212,7 @@ def controls_tab(setup: Setup) -> None:
 def sensitivity_tab(setup: Setup) -> None:
     session = current()
     st.write(
-        "A null result means little unless the method could have found an effect. As the simulator's **reveal** dial "
+        "A null result means little unless the method could have ablations an effect. As the simulator's **reveal** dial "
         "rises, parts of the plan are shown and not said, and the questions ask about them, "
         "so the answers hold what the chat does not."
     )
@@ -215,7 +221,7 @@ def sensitivity_tab(setup: Setup) -> None:
         return
     overrides = {"size": setup.size, "folds": setup.folds, "epochs": setup.epochs}
     offer_study("The sensitivity study", session.study("sensitivity", **overrides))
-    if points := dial_points(session.corpus, setup, session.finished):
+    if points := dial_points(session.corpus, setup, session.jobs):
         figure, table = exhibits.sensitivity(session.results, setup, points)
         show.exhibit(figure)
         show.exhibit(table, titled=False)

@@ -8,8 +8,11 @@ import streamlit as st
 
 from cpa.core.errors import CpaError, counted
 from cpa.core.tasks import Task
-from cpa.evaluation.contenders import Contender, contenders, find_contender, on_games_of
-from cpa.evaluation.verdict import signed
+from cpa.evaluation.conditions import Condition
+from cpa.evaluation.contenders import contenders, find_contender, on_same_games
+from cpa.evaluation.contrast import Contrast, signed
+from cpa.evaluation.differences import differing_fields
+from cpa.evaluation.statistics import TOLERANCE
 from cpa.report.export import csv_bytes
 from cpa.report.pair_exhibits import PairExhibits
 from cpa.ui import address, browser, show
@@ -20,63 +23,61 @@ _ALONE = "none"
 _MOST_ROWS = 200
 
 
-def _choose(label: str, key: str, task: Task, default: Contender | None) -> Contender | None:
+def _choose(label: str, key: str, task: Task, default: Condition | None) -> Condition | None:
     results = current().results
-    offered = {own.id: own for own in contenders(results, task)}
-    if (asked := address.read(key)) and asked not in (*offered, _ALONE):  # An address may name it as a command does.
+    offered = {condition.id: condition for condition in contenders(results, task)}
+    asked = address.read(key)
+    if asked and asked not in (*offered, _ALONE):  # An address may name it as a command does.
         try:
-            offered[asked] = named = find_contender(results, task, asked)
-            if named.id != asked:
-                offered.pop(named.id, None)
+            named = find_contender(results, task, asked)
         except CpaError as error:
             if address.is_from_link(key):
                 address.refuse(key, str(error))
-    labels = {name: own.label for name, own in offered.items()} | (
-        {_ALONE: "nothing: analyse A alone"} if key == "b" else {}
-    )
-    usual = next((name for name, own in offered.items() if default and own.id == default.id), _ALONE)
+        else:
+            offered.pop(named.id, None)
+            offered[asked] = named
+    labels = {name: condition.full_label for name, condition in offered.items()}
+    if key == "b":
+        labels[_ALONE] = "nothing: analyse A alone"
+    usual = next((name for name, condition in offered.items() if default and condition.id == default.id), _ALONE)
     return offered.get(address.choose(label, key, labels, default=usual))
 
 
-def choose_sides(task: Task) -> tuple[Contender, Contender | None]:
+def choose_sides(task: Task) -> tuple[Condition, Condition | None]:
     offered = contenders(current().results, task)
-    a = _choose("A", "a", task, offered[0]) or offered[0]
-    rivals = (
-        own
-        for own in offered
-        if (own.folds == a.folds or not own.condition.runs)
-        and own.condition.spec.predictor != a.condition.spec.predictor
-    )
+    first = next((condition for condition in offered if condition.games), offered[0])
+    a = _choose("A", "a", task, first) or first
+    others = [other for other in offered if other.spec.predictor != a.spec.predictor]
+    rivals = (other for other in others if other.is_whole and (other.folds == a.folds or not other.runs))
     b = _choose("B", "b", task, next(rivals, None))
-    return (on_games_of(a, b), on_games_of(b, a)) if b else (a, None)
+    return on_same_games(a, b) if b else (a, None)
 
 
-def _opener(shown: PairExhibits, text: str, game: str, player: int, **more: str) -> show.Link:
-    """Opens the runs whose scores on this game are nearest to their means."""
-    ids = []
-    for own in shown.conditions:
-        seed = (own.by_game[game] - own.by_game[game].mean()).abs().idxmin()
-        ids.append(own.run_for(game, seed).entry.id if own.runs else own.spec.model)
-    task, where = shown.a.condition.spec.task, {"corpus": current().corpus.source, "game": game}
-    if task.is_tom:
-        return show.Link(text, "games", where | {"question": task, "answers": ids[0]})
-    return show.Link(
-        text,
-        "predictions",
-        where | {"player": player, "task": task} | dict(zip(("left", "right"), ids, strict=False)) | more,
-    )
+def _typical_source(side: Condition, game: str) -> str:
+    """The run whose score on this game is nearest to the mean over seeds."""
+    by_seed = side.evaluation.by_game[game]
+    return side.source_for(game, (by_seed - by_seed.mean()).abs().idxmin()).id
+
+
+def _opener(shown: PairExhibits, text: str, game: str, player: int) -> show.Link:
+    ids = [_typical_source(side, game) for side in shown.sides]
+    where = {"corpus": current().corpus.source, "game": game}
+    if shown.task.is_tom:
+        return show.Link(text, "games", where | {"question": shown.task, "answers": ids[0]})
+    panels = dict(zip(("left", "right"), ids, strict=False))
+    return show.Link(text, "predictions", where | {"player": player, "task": shown.task} | panels)
 
 
 def scores(shown: PairExhibits) -> None:
     show.exhibit(shown.difference, titled=False)
-    if shown.pair:
+    if shown.b:
         strong("What differs between them")
         rows = [
-            (name.replace("_", " "), *(own or "none" for own in sides))
-            for name, sides in shown.pair.differences.items()
+            (name.replace("_", " "), of_a or "none", of_b or "none")
+            for name, (of_a, of_b) in differing_fields(shown.a, shown.b).items()
         ]
         show.table(pd.DataFrame(rows or [("nothing", "", "")], columns=["", "A", "B"]), wrap=True)
-    what = "question" if shown.a.condition.spec.task.is_tom else "edge"
+    what = "question" if shown.task.is_tom else "edge"
     show.download(
         f"Every {what}, with its truth and slices",
         lambda: csv_bytes(shown.edges()),
@@ -93,33 +94,48 @@ def _question_text(row: Mapping[str, Any], task: Task) -> str:
     return session.corpus.game(row["game"]).view(row["player"]).questions[row["question"]].subject(task) or ""
 
 
-def disagreements(shown: PairExhibits) -> None:
-    if not shown.pair or (shown.pair.by_game.empty and shown.pair.disagreements.empty):
-        notice("They agree in every game." if shown.pair else "Choose B to see where the two disagree.")
-        return
-    by_game, found = shown.pair.by_game.head(_MOST_ROWS), shown.pair.disagreements
-    players = found.groupby("game")["player"].agg(lambda own: own.mode()[0])
-    strong(f"{len(shown.pair.by_game)} of {counted(len(shown.games), 'game')} differ")
+def _games_that_differ(shown: PairExhibits, difference: Contrast) -> None:
+    gaps = difference.by_game[difference.by_game.abs() > TOLERANCE]
+    largest = gaps.sort_values(key=abs, ascending=False, kind="stable").head(_MOST_ROWS)
+    of_a = difference.a.by_game.mean()
+    of_b = difference.b.by_game.mean()
+    players = shown.disagreements.groupby("game")["player"].agg(lambda players: players.mode()[0])
+    strong(f"{len(gaps)} of {counted(len(shown.games), 'game')} differ")
     rows = [
-        (_opener(shown, game, game, players.get(game, 1)), f"{a:.0f}", f"{b:.0f}", signed(gap))
-        for game, a, b, gap in by_game.itertuples()
+        (_opener(shown, game, game, players.get(game, 1)), f"{of_a[game]:.0f}", f"{of_b[game]:.0f}", signed(gap))
+        for game, gap in largest.items()
     ]
     show.table(pd.DataFrame(rows, columns=["game", "A", "B", "A − B"]), height=270)
-    strong(f"A alone is right on {(found['a'] > found['b']).sum()}, and B alone on {(found['a'] < found['b']).sum()}")
-    cells, environment = [], current().environment
-    for row in found.head(_MOST_ROWS).to_dict("records"):
-        if "answer" in row:
-            text, truth = _question_text(row, shown.a.condition.spec.task), environment.spoken(row["answer"])
+
+
+def _rows_that_differ(shown: PairExhibits) -> None:
+    environment = current().environment
+    differing = shown.disagreements
+    a_is_right = differing["a"] > differing["b"]
+    strong(f"A alone is right on {a_is_right.sum()}, and B alone on {(~a_is_right).sum()}")
+    cells = []
+    for row in differing.head(_MOST_ROWS).to_dict("records"):
+        if shown.task.is_tom:
+            text = _question_text(row, shown.task)
+            truth = environment.spoken(row["answer"])
         else:
             text = environment.edge_text((row["source"], row["target"]))
             truth = "missing" if row["missing"] else "not missing"
         link = _opener(shown, text, row["game"], row["player"])
         cells.append((link, row["game"], row["player"], truth, "A" if row["a"] > row["b"] else "B"))
-    show.table(
-        pd.DataFrame(cells, columns=["question" if "answer" in found else "edge", "game", "player", "truth", "right"]),
-        height=460,
-    )
-    small(f"Over seeds, by majority. At most {_MOST_ROWS} of each are listed; Scores has the download of all.")
+    columns = ["question" if shown.task.is_tom else "edge", "game", "player", "truth", "right"]
+    show.table(pd.DataFrame(cells, columns=columns), height=460)
+
+
+def disagreements(shown: PairExhibits) -> None:
+    if shown.contrast is None:
+        notice("Choose B to see where the two disagree.")
+    elif shown.contrast.identical and shown.disagreements.empty:
+        notice("They agree in every game.")
+    else:
+        _games_that_differ(shown, shown.contrast)
+        _rows_that_differ(shown)
+        small(f"Over seeds, by majority. At most {_MOST_ROWS} of each are listed; Scores has the download of all.")
 
 
 def slices(shown: PairExhibits) -> None:
@@ -129,12 +145,12 @@ def slices(shown: PairExhibits) -> None:
 
     figure, table = shown.by_slice
     show.exhibit(figure, open_slice, titled=False)
-    found = {own.id: own for own in shown.slices}
-    labels = {"none": "Click a slice, or choose"} | {name: own.name for name, own in found.items()}
-    if chosen := found.get(address.choose("List the games of", "slice", labels, pin_default=False)):
+    by_id = {part.id: part for part in shown.slices}
+    labels = {"none": "Click a slice, or choose"} | {name: part.name for name, part in by_id.items()}
+    if chosen := by_id.get(address.choose("List the games of", "slice", labels, pin_default=False)):
         rows = [
-            (_opener(shown, game, game, player), player, *(f"{score:.0f}" for score in own))
-            for (game, player), *own in chosen.views.head(_MOST_ROWS).itertuples()
+            (_opener(shown, game, game, player), player, *(f"{score:.0f}" for score in view_scores))
+            for (game, player), *view_scores in chosen.views.head(_MOST_ROWS).itertuples()
         ]
         show.table(
             pd.DataFrame(rows, columns=["game, A's worst first", "player", *"AB"[: len(shown.sides)]]), height=300
@@ -154,6 +170,13 @@ def curves(shown: PairExhibits) -> None:
     if shown.curves.is_empty:
         notice("Only models that train in epochs have learning curves.")
     show.exhibit(shown.curves, titled=False)
+
+
+def training_games(shown: PairExhibits) -> None:
+    if shown.training_games.is_empty:
+        notice("Neither has runs on fewer training games. Start some on Train, under More options.")
+    with st.container(width=760):
+        show.exhibit(shown.training_games, titled=False)
 
 
 def sweep(shown: PairExhibits) -> None:

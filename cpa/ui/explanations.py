@@ -16,34 +16,33 @@ from cpa.ui.text import notice, small, strong
 
 def replies(source: Source, game: Game, players: Sequence[int]) -> None:
     """A language model's prompts and replies, as they were stored."""
-    stored = [source.stored.entry.explanation(game.id, player) for player in players if source.stored]
-    for own in filter(None, stored):
-        for turn in own["replies"]:
+    stored = [source.entry.explanation(game.id, player) for player in players if source.entry]
+    for transcript in filter(None, stored):
+        for turn in transcript["replies"]:
             if not turn["readable"]:
                 notice("This reply could not be read, so it predicts nothing.", "warning")
             st.code(turn["reply"] or "(an empty reply)", language=None, wrap_lines=True)
             with st.expander("The prompt"):
-                small(f"After {counted(own['examples'], 'solved example')}:" if own["examples"] else "Zero-shot:")
+                examples = transcript["examples"]
+                small(f"After {counted(examples, 'solved example')}:" if examples else "Zero-shot:")
                 st.code(turn["prompt"], language=None, wrap_lines=True)
 
 
-def beliefs(explanation: Explanation, game: Game) -> None:
+def beliefs(explanation: Explanation) -> None:
     """What it holds likeliest, with whatever is true marked."""
-    rows = []
-    for belief in explanation.beliefs:
-        row = dict(belief.cells)
-        if belief.is_true(game):
-            row[next(iter(row))] += " ✓ true"
-        rows.append(row)
     strong(explanation.title)
-    show.table(pd.DataFrame(rows), wrap=True)
+    if explanation.beliefs:
+        show.table(pd.DataFrame([dict(belief.cells) for belief in explanation.beliefs]), wrap=True)
 
 
 def evidence(explanation: Explanation, edge: Edge) -> None:
     strong("The evidence")
-    if edge not in explanation.evidence:
+    named = explanation.evidence.get(edge, ())[:6]
+    if not explanation.evidence:
+        small("This predictor gives none.")
+    elif edge not in explanation.evidence:
         small("The game's rules settle this edge: all worlds agree on it.")
-    elif not (named := explanation.evidence[edge][:6]):
+    elif not named:
         small("Nothing that was said bears on it.")
     else:
         show.table(

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pandas as pd
 
-from cpa.evaluation.verdict import Verdict
+from cpa.evaluation.contrast import Verdict
 from cpa.experiments.ablation import INPUT_NAMES, Ablation, measure_label, subset_label
 from cpa.runs.spec import TOM_SUBSETS
 from cpa.ui import show
@@ -13,21 +13,23 @@ from cpa.ui.text import notice
 
 def tie_note(ablations: list[Ablation]) -> None:
     """Says when the subsets tie or nearly do, and why."""
-    tied, sentences = [found for found in ablations if found.all_tied], []
+    sentences = []
+    tied = [ablation for ablation in ablations if ablation.all_tied]
     if tied:
-        done = min(len(found.comparisons) for found in tied)
+        done = min(len(ablation.contrasts) for ablation in tied)
         planned = len(tied[0].family.subsets) - 1
         subsets = "Every ToM subset" if done == planned else f"Each subset that has run ({done} of {planned})"
-        tasks = ", ".join(measure_label(found.measure) for found in tied)
+        tasks = ", ".join(measure_label(ablation.measure) for ablation in tied)
         sentences.append(f"{subsets} ties with no ToM on {tasks}, in every game and finished seed.")
-    shares = [share for found in ablations for share in found.accepted.values()]
+    shares = [share for ablation in ablations for share in ablation.accepted.values()]
     if shares and min(shares) >= 90:
         sentences.append(f"This model accepts {min(shares):.0f}% or more of the candidates, whatever its ToM input.")
-    if idle := [
-        measure_label(a.measure)
-        for a in ablations
-        if a.comparisons and all(c.untrained for c in a.comparisons.values())
-    ]:
+    idle = [
+        measure_label(ablation.measure)
+        for ablation in ablations
+        if ablation.contrasts and all(difference.untrained for difference in ablation.contrasts.values())
+    ]
+    if idle:
         sentences.append(
             f"On {', '.join(idle)} it learnt nothing that beats accepting every candidate, "
             "so its ablation is no evidence on ToM."
@@ -36,27 +38,29 @@ def tie_note(ablations: list[Ablation]) -> None:
         notice(" ".join([*sentences, ablations[0].family.predictor.tie_note]))
 
 
-def sentences(found: Ablation) -> None:
+def sentences(ablation: Ablation) -> None:
     rows = [
-        (subset_label(subset), f"{comparison.sentence} {comparison.disagreement}")
-        for subset, comparison in found.comparisons.items()
+        (subset_label(subset), f"{difference.sentence} {difference.disagreement}")
+        for subset, difference in ablation.contrasts.items()
     ]
-    show.table(pd.DataFrame(rows, columns=[f"{measure_label(found.measure)} with", "against no ToM"]), wrap=True)
+    show.table(pd.DataFrame(rows, columns=[f"{measure_label(ablation.measure)} with", "against no ToM"]), wrap=True)
 
 
 def headlines(ablations: list[Ablation]) -> None:
     """A row an ablation: the sentence for its fullest subset, and the count of verdicts over all its subsets."""
     rows = []
-    for found in (found for found in ablations if found.comparisons):
-        subset = max(found.comparisons, key=TOM_SUBSETS.index)
+    for ablation in ablations:
+        if not ablation.contrasts:
+            continue
+        subset = max(ablation.contrasts, key=TOM_SUBSETS.index)
         name = "all three" if subset == TOM_SUBSETS[-1] else subset_label(subset)
-        counts = Counter(comparison.verdict for comparison in found.comparisons.values())
+        counts = Counter(difference.verdict for difference in ablation.contrasts.values())
         rows.append(
             {
-                "model": found.family.label.replace(" ", "\N{NO-BREAK SPACE}"),
-                "task": measure_label(found.measure),
-                "ToM input": f"{name}: {INPUT_NAMES[found.family.tom_input]}",
-                "against no ToM": found.comparisons[subset].sentence,
+                "model": ablation.family.label.replace(" ", "\N{NO-BREAK SPACE}"),
+                "task": measure_label(ablation.measure),
+                "ToM input": f"{name}: {INPUT_NAMES[ablation.family.tom_input]}",
+                "against no ToM": ablation.contrasts[subset].sentence,
                 "all subsets": ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]),
             }
         )

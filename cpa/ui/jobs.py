@@ -9,7 +9,7 @@ import streamlit as st
 
 from cpa.core.errors import CpaError
 from cpa.core.tasks import CPA_TASKS
-from cpa.evaluation.sources import LEARNT_NOTHING, Source
+from cpa.evaluation.conditions import LEARNT_NOTHING, alone
 from cpa.report.curves import learning_figure
 from cpa.runs import queue, store
 from cpa.runs.jobs import Inference, Probing, Training
@@ -111,7 +111,7 @@ def _banner(entry: StoredJob, status: Status) -> None:
         summary = status.summary
         how = "Finished in {seconds:.0f} s on {device}".format(**summary) if "seconds" in summary else "Imported"
         notice(how + ("." if isinstance(status.job, Probing) else f": {outcome(summary)}."), "success")
-        if any(run.entry.id == entry.id and Source.of(run).learnt_nothing for run in current().results.runs):
+        if any(run.id == entry.id and alone(run).learnt_nothing for run in current().results.runs):
             notice(LEARNT_NOTHING, "warning")
     elif status.state is State.RUNNING:
         notice(" ".join(["Running.", *entry.text(LOG).splitlines()[-1:]]))
@@ -149,6 +149,8 @@ def _listing(rows: Sequence[dict[str, Any]]) -> None:
     small(", ".join(f"{counts[state]} {state}" for state in _ORDER if counts[state]))
     rows = sorted(rows, key=lambda row: _ORDER.index(row["state"]))
     frame = pd.DataFrame(rows, columns=list(_COLUMNS)).rename(columns=_COLUMNS)
+    for column in ("validation F1", "test F1"):  # Rounded here, since the browser rounds a half the other way.
+        frame[column] = frame[column].astype(float).map(lambda score: round(score, 1))
     scores = st.column_config.NumberColumn(format="%.1f")
     st.dataframe(
         frame,
@@ -166,12 +168,8 @@ def queue_and_runs() -> None:
     if not session.jobs and not address.is_from_link("run"):
         small("Nothing has run yet.")
         return
-    if (
-        (shown := address.read("run"))
-        and is_job_id(shown)
-        and not StoredJob(shown).path.exists()
-        and not address.is_from_link("run")
-    ):
+    shown = address.read("run") or ""
+    if is_job_id(shown) and not StoredJob(shown).path.exists() and not address.is_from_link("run"):
         notice("The run that was shown here has been deleted.")
     by_id = {entry.id: (entry, status) for entry, status in reversed(session.jobs)}
     rows = _rows(session.jobs)

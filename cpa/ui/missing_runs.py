@@ -8,11 +8,12 @@ import streamlit as st
 from cpa.core.errors import counted
 from cpa.core.splits import ALL
 from cpa.core.tasks import Task
-from cpa.evaluation.results import Setup
+from cpa.evaluation.setups import Setup
 from cpa.experiments.cost import estimate
 from cpa.experiments.study import Study, StudyPlan, plan_study
 from cpa.predictors.registry import is_available
-from cpa.runs.jobs import CorpusRef, Inference, Training
+from cpa.runs.corpus_ref import CorpusRef
+from cpa.runs.jobs import Inference, Training
 from cpa.runs.queue import Priority
 from cpa.runs.spec import RunSpec
 from cpa.runs.worker import pool
@@ -34,6 +35,8 @@ def _plan(_study: Study, study: int, corpus: str, source: str) -> StudyPlan:
 
 
 def planned(study: Study) -> StudyPlan:
+    if any(spec.predictor.kind == "custom" for spec in study.specs):  # Its data may have changed since the last click.
+        return plan_study(study, current().corpus)
     return _plan(study, hash(study), current().corpus.digest, current().corpus.source)
 
 
@@ -62,32 +65,34 @@ def offer_study(what: str, study: Study, *, probes: bool = True) -> None:
             st.rerun()
 
 
+def _can_predict_here(job: Training) -> bool:
+    """Unasked, and without a handicap."""
+    corpus = current().corpus
+    spec = job.spec
+    is_plain = not (spec.is_oracle or spec.variants or spec.predictor.costly)
+    is_suited = spec.environment == corpus.environment.name and all(map(corpus.has, spec.modalities.split("+")))
+    return is_plain and is_suited and not job.corpus.matches(corpus)
+
+
+def _best_elsewhere(task: Task) -> Training | None:
+    validation_f1 = {
+        status.job: status.summary.get("validation_f1") or 0
+        for _, status in current().jobs
+        if isinstance(status.job, Training) and status.job.spec.task is task and _can_predict_here(status.job)
+    }
+    ranked = sorted(validation_f1, key=lambda job: (job.spec.may_read_moves, -validation_f1[job]))
+    return next((job for job in ranked if is_available(job.spec.predictor)), None)
+
+
 def offer_inference(tasks: Sequence[Task]) -> None:
     """Runs that were trained on another corpus can predict on this one at once."""
-    session, here = current(), CorpusRef.to(current().corpus)
-    elsewhere = [
-        (entry.id, job, status.summary.get("validation_f1") or 0)
-        for entry, status in session.jobs
-        if isinstance(job := status.job, Training) and not job.corpus.matches(session.corpus)
-        if not job.spec.is_oracle and not job.spec.variants and not job.spec.predictor.costly
-        if job.spec.environment == session.environment.name
-        if all(map(session.corpus.has, job.spec.modalities.split("+")))
-    ]
-    ranked = sorted(elsewhere, key=lambda own: ("M" in own[1].spec.modalities, -own[2]))
-    best = {
-        task: found
-        for task in tasks
-        if (
-            found := next(
-                (own for own in ranked if own[1].spec.task is task and is_available(own[1].spec.predictor)), None
-            )
-        )
-    }
-    jobs = [Inference(here, run, split=ALL) for run, _, _ in best.values()]
+    session = current()
+    best = list(filter(None, map(_best_elsewhere, tasks)))
+    jobs = [Inference(CorpusRef.to(session.corpus), trained.id, split=ALL) for trained in best]
     if coming := {job.id for job in jobs} & session.active:
         refresh_when_done(coming)
     elif jobs:
-        names = " and ".join(f"{job.title} (trained on {job.corpus.name})" for _, job, _ in best.values())
+        names = " and ".join(f"{trained.title} (trained on {trained.corpus.name})" for trained in best)
         with st.container(horizontal=True, vertical_alignment="center"):
             notice(f"{names} can predict on these games without training.")
             if st.button("Predict with them" if len(jobs) > 1 else "Predict with it", type="primary"):
@@ -96,16 +101,16 @@ def offer_inference(tasks: Sequence[Task]) -> None:
 
 
 def _offered_setups() -> list[Setup]:
-    """An environment that cross-validates opens on its folds, even before they have runs."""
+    """The environment's usual folds are always among them, so that runs on other folds never shut a page out."""
     results = current().results
-    usual, with_runs = results.usual_setup, results.setups
-    if not with_runs or (usual.folds and with_runs[0].folds != usual.folds):
-        return [usual, *with_runs]
-    return with_runs
+    setups = list(results.setups)
+    if not any(setup.folds == results.usual_setup.folds for setup in setups):
+        setups.append(results.usual_setup)
+    return sorted(setups, key=results.rank)
 
 
 def choose_setup() -> Setup:
-    """Asks only if the corpus has runs of several set-ups, which are never pooled."""
+    """Asks only if there are several set-ups, which are never pooled."""
     setups = {setup.id: setup for setup in _offered_setups()}
     if len(setups) == 1 and (not address.is_from_link("setup") or address.read("setup") in setups):
         address.write("setup", None)

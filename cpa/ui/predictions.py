@@ -9,9 +9,12 @@ import streamlit as st
 
 from cpa.core.errors import counted
 from cpa.core.game import Game
+from cpa.core.metrics import mean_score
+from cpa.core.splits import SEEN
 from cpa.core.tasks import THRESHOLD, Edge
 from cpa.core.view import View
-from cpa.evaluation.sources import LEARNT_NOTHING, Source, seen_games
+from cpa.evaluation.conditions import LEARNT_NOTHING, alone
+from cpa.evaluation.sources import Source
 from cpa.predictors.predictions import EdgeRow
 from cpa.report import exhibits
 from cpa.report.cells import percent
@@ -22,11 +25,12 @@ from cpa.ui import address, show
 from cpa.ui.text import notice, small
 
 NOTABLE = 0.02  # The least change in an edge's probability that is worth showing.
+_COLUMNS = ("f1", "precision", "recall")
 
 
 @lru_cache(maxsize=64)
 def _test_scores(source: Source, threshold: float) -> pd.DataFrame:
-    scores = source.test_scores()
+    scores = source.test_scores
     if threshold == THRESHOLD or not source.spec.predictor.threshold:
         return scores
     games = [source.corpus.game(game) for game in scores["game"].unique()]
@@ -34,8 +38,9 @@ def _test_scores(source: Source, threshold: float) -> pd.DataFrame:
 
 
 def warn_if_seen(source: Source, game: Game) -> None:
-    if source.run and (split := seen_games(source.run).get(game.id)):
-        notice(f"This game was in the model's {split} split.", "warning")
+    if split := source.seen.get(game.id):
+        where = "its training or validation split" if split == SEEN else f"the model's {split} split"
+        notice(f"This game was in {where}.", "warning")
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,8 @@ class PlanPanel:
     ) -> None:
         """With a `side`, a click on an edge asks what it rests on. `remark` goes into its export's caption."""
         decided = self.decided(rows)
-        remark += f" Threshold {self.threshold}." * (decided != list(rows))
+        if decided != list(rows):
+            remark += f" Threshold {self.threshold}."
         picture = prediction_picture(self.source.corpus.environment, self.game, self.player, self.source.task, decided)
         exhibit = exhibits.plan(self.source, self.game, self.player, picture, remark.strip())
         figure = view_figure(replace(picture, chosen=chosen)) if chosen else exhibit.content
@@ -85,17 +91,20 @@ class PlanPanel:
         lines = {"this view": self.measures(rows)}
         test = _test_scores(self.source, self.threshold)
         if overall and not test.empty:
-            lines[counted(len(test) // 2, "test game")] = test[list(lines["this view"])].mean().to_dict()
+            lines[counted(len(test) // 2, "test game")] = {name: mean_score(test[name]) for name in _COLUMNS} | {
+                "accepted": test["accepted"].mean()
+            }
         cells = [
-            [name, *(f"{own[metric]:.1f}" for metric in ("f1", "precision", "recall")), percent(own["accepted"])]
-            for name, own in lines.items()
+            [name, *(f"{scores[metric]:.1f}" for metric in _COLUMNS), percent(scores["accepted"])]
+            for name, scores in lines.items()
         ]
         show.table(pd.DataFrame(cells, columns=["", "F1", "precision", "recall", "accepted"]))
         if overall:
-            epoch = self.source.stored and self.source.stored.summary.get("best_epoch")
-            small(f"{self.source.label}. " + f"Kept epoch {epoch}. " * bool(epoch) + free_views(test))
+            epoch = self.source.summary.get("best_epoch")
+            kept = f"Kept epoch {epoch}. " if epoch else ""
+            small(f"{self.source.label}. {kept}{free_views(test)}")
         with st.container(horizontal=True, gap="small"):
             show.downloads(exhibit, key, ("pdf", "svg", "tex"))
-        if self.source.learnt_nothing:
+        if alone(self.source).learnt_nothing:
             notice(LEARNT_NOTHING, "warning")
         warn_if_seen(self.source, self.game)

@@ -17,7 +17,7 @@ from cpa.ui import address
 from cpa.ui.session import current
 from cpa.ui.text import notice, small
 
-_OWN = "your-own"
+_TYPED = "your-own"
 
 
 def _load_typed() -> None:
@@ -30,11 +30,11 @@ def _load_typed() -> None:
 
 def _choose_model() -> Declaration | None:
     session = current()
-    named = {own.source: f"{own.name} ({own.source.rpartition(':')[0]})" for own in registry.named()}
+    named = {model.source: f"{model.name} ({model.source.rpartition(':')[0]})" for model in registry.named()}
     installed = {name: name for name, source in registry.installed().items()}
-    names = {model.name: model.name for model in session.models} | installed | named | {_OWN: "your own…"}
+    names = {model.name: model.name for model in session.models} | installed | named | {_TYPED: "your own…"}
     chosen = address.choose("Model", "new-model", names, pin_default=False)
-    if chosen != _OWN:
+    if chosen != _TYPED:
         return registry.find(chosen, session.environment.name)
     hint = "A subclass of cpa.Predictor. Loading it runs its code."
     st.text_input(
@@ -77,10 +77,28 @@ def _option(option: Option, task: Task, size: str) -> Any:
     width = 340 if "string" in str(option.schema) else 170
     return (
         address.text(
-            label, key, placeholder=str(usual if "default" in option.schema else "required"), help=hint, width=width
+            label, key, placeholder=str(usual if not option.is_required else "required"), help=hint, width=width
         )
         or None
     )
+
+
+def _training_data() -> dict[str, Any]:
+    games = address.number(
+        st.number_input,
+        "Training games",
+        "new-train-games",
+        1,
+        10**9,
+        None,
+        placeholder="all",
+        help=FIELDS["train_games"].help,
+        width=170,
+    )
+    corpus = address.text(
+        "Training corpus", "new-train-corpus", placeholder="this one", help=FIELDS["train_corpus"].help, width=340
+    )
+    return {"train_games": games, "train_corpus": corpus or None}
 
 
 def run_spec() -> RunSpec | None:
@@ -96,7 +114,7 @@ def run_spec() -> RunSpec | None:
             tasks = [task for task in model.tasks if task in environment.tasks] or model.tasks
             task = address.task("Task", "new-task", tasks, default=Task.OMK, pin_default=False)
         size = address.choose("Size", "new-size", list(SIZES), pin_default=False) if model.neural else "compact"
-        if model.seeded:
+        if model.seeded or (model.trains and address.read("new-train-games")):
             fields["seed"] = address.number(st.number_input, "Seed", "new-seed", 0, 2**32 - 1, 1)
     small(model.description)
     with st.container(horizontal=True, gap="medium"):
@@ -116,14 +134,20 @@ def run_spec() -> RunSpec | None:
                 "Given as", "new-tom-input", kinds, pin_default=False, disabled=not fields["tom"], width=200
             )
     options = [option for option in model.options if option.applies_to(task) and option.works_in(environment)]
-    changed = any(key.startswith("new-set-") for key in st.query_params)
+    changed = any(key.startswith(("new-set-", "new-train-")) for key in st.query_params)
     with (
         st.expander("More options", expanded=changed or not model.is_shipped or model.costly),
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
-        values = {option.name: value for option in options if (value := _option(option, task, size)) is not None}
+        typed = {option.name: _option(option, task, size) for option in options}
+        values = {name: value for name, value in typed.items() if value is not None}
         fields |= limits("new", SIZES[size], epochs=model.neural, encoder=model.encodes_text_in(environment.name))
         fields["fold"] = (
             address.text("Fold", "new-fold", placeholder="k/n", help=FIELDS["fold"].help, width=170) or None
         )
-    return make_spec(fields | {"task": task, "model": model, "size": size, "options": values}, corpus)
+        if model.trains:
+            fields |= _training_data()
+    spec = make_spec(fields | {"task": task, "model": model, "size": size, "options": values}, corpus)
+    if not spec.text_encoder and fields.get("text_encoder"):
+        notice("The text encoder has no effect, since this run does not read the text (D).")
+    return spec

@@ -58,7 +58,7 @@ class Session:
 
     @cached_property
     def results(self) -> Results:
-        return load_results(self.corpus, self.finished)
+        return load_results(self.corpus, self.jobs)
 
 
 def current() -> Session:

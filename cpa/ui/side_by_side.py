@@ -11,7 +11,8 @@ from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.predictions import EdgeRow
 from cpa.report.curves import edge_over_time_figure, f1_over_time_figure
 from cpa.report.pictures import edge_id
-from cpa.runs.jobs import CorpusRef, Inference
+from cpa.runs.corpus_ref import CorpusRef
+from cpa.runs.jobs import Inference
 from cpa.runs.worker import pool
 from cpa.ui import address, explanations, show
 from cpa.ui.faults import fault
@@ -43,8 +44,8 @@ def _choose_edge(rows: Mapping[str, Sequence[EdgeRow]]) -> dict[str, EdgeRow]:
     """The edge that the user asks about, by its side; or nothing."""
     edges = {
         f"{side}-{edge_id(row.edge)}": (side, row)
-        for side, own in rows.items()
-        for row in sorted(own, key=lambda row: -row.probability)
+        for side, side_rows in rows.items()
+        for row in sorted(side_rows, key=lambda row: -row.probability)
     }
     labels = {
         name: f"{side}: {current().environment.edge_text(row.edge)} ({row.probability:.2f})"
@@ -77,7 +78,8 @@ def _edge_story(
     with curve, predicting("Predicting", "curve") as report:
         history = history or over_time(panel.source, panel.view, now, report)
         chances = {
-            at: next((own.probability for own in rows if own.edge == row.edge), 0.0) for at, rows in history.items()
+            at: next((other.probability for other in rows if other.edge == row.edge), 0.0)
+            for at, rows in history.items()
         }
         strong(f"{current().environment.edge_text(row.edge)} over time")
         show.chart(edge_over_time_figure(chances, panel.view, now, NOTABLE, current().environment), "edge-curve")
@@ -105,7 +107,7 @@ def draw(panels: Mapping[str, PlanPanel], columns: Mapping[str, DeltaGenerator],
                 asked[side].edge if side in asked else None,
                 side=side,
                 overall=side not in live,
-                remark=f"As of {current().environment.when(now)}." * (side in live),
+                remark=f"As of {current().environment.when(now)}." if side in live else "",
             )
             if second is not None and side not in live:
                 notice(f"These are its predictions at the end. {panel.source.why_not_live()}")
@@ -117,12 +119,12 @@ def draw(panels: Mapping[str, PlanPanel], columns: Mapping[str, DeltaGenerator],
     for side, row in asked.items():
         _edge_story(panels[side], row, now, history.get(side), beliefs[side])
     if explanation := next(filter(None, map(beliefs.get, (*asked, *panels))), None):
-        explanations.beliefs(explanation, game)
+        explanations.beliefs(explanation)
     if history:
         strong("F1 from what had been said by then")
         curves = {
             f"{panel.source.task.label}: {panel.source.label}": {
-                at: panel.measures(own)["f1"] for at, own in history[side].items()
+                at: panel.measures(rows_then)["f1"] for at, rows_then in history[side].items()
             }
             for side, panel in live.items()
         }

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import streamlit as st
 
@@ -12,14 +12,16 @@ from cpa.core.splits import ALL, SPLITS, TEST
 from cpa.core.tasks import Task
 from cpa.devices import available, doctor
 from cpa.environments.sources import load_corpus
-from cpa.evaluation.sources import inference_warnings
 from cpa.experiments.cost import estimate
+from cpa.experiments.predict import inference_warnings
 from cpa.experiments.study import shipped_studies
 from cpa.predictors import registry
 from cpa.predictors.interface.sizes import SIZES
-from cpa.runs.importing.storing import import_predictions
-from cpa.runs.jobs import CorpusRef, Inference, Job, Training, training, with_feeders
+from cpa.runs.corpus_ref import CorpusRef
+from cpa.runs.importing.storing import OWN_SPLIT, import_predictions
+from cpa.runs.jobs import Inference, Job, Training, training, with_feeders
 from cpa.runs.queue import Priority
+from cpa.runs.repeats import run_to_use
 from cpa.runs.spec import MAX_FOLDS
 from cpa.runs.worker import pool
 from cpa.ui import address, run_fields
@@ -44,21 +46,33 @@ def _device_advice() -> None:
                 st.code(found.command, None)
 
 
-def _start(label: str, jobs: Sequence[Job], *, ready: bool = True, **options: Any) -> None:
-    if st.button(label, type="primary", icon=":material/play_arrow:", disabled=not ready):
+def _start(
+    label: str,
+    jobs: Sequence[Job],
+    *,
+    ready: bool = True,
+    kind: Literal["primary", "secondary"] = "primary",
+    **options: Any,
+) -> None:
+    if st.button(label, type=kind, icon=":material/play_arrow:", disabled=not ready):
         pool.start(jobs, **options)
         address.write("run", jobs[0 if options.get("priority") else -1].id)
         st.rerun()
 
 
 def run_form() -> None:
-    if (spec := run_fields.run_spec()) is None:
+    spec = run_fields.run_spec()
+    if spec is None:
         return
     corpus = current().corpus
-    jobs = with_feeders(training(spec, corpus))
+    asked = training(spec, corpus)
+    jobs = with_feeders(run_to_use(asked))
     cost = estimate(jobs, corpus)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        _start("Start training", jobs, device=_device(), ready=cost.seconds > 0)
+        device = _device()
+        _start("Start training", jobs, device=device, ready=cost.seconds > 0)
+        if not cost.seconds:
+            _start("Train it again", with_feeders(run_to_use(asked, force=True)), device=device, kind="secondary")
     done = "This run has finished already. Change a field, such as the seed, to start another."
     small(f"On {corpus.name}: {cost}." if cost.seconds else done)
 
@@ -69,7 +83,7 @@ def study_form() -> None:
         name = address.choose("Study", "study", {name: name for name in shipped_studies()} | {"file": "a TOML file"})
         path = address.text("File", "study-file", placeholder="path, then Enter") if name == "file" else name
         size = address.choose(
-            "Size", "study-size", {"own": "the study's"} | {own: own for own in SIZES}, pin_default=False
+            "Size", "study-size", {"own": "the study's"} | {size: size for size in SIZES}, pin_default=False
         )
         hint = "Cross-validate, so that every game is tested once."
         folds = address.number(
@@ -110,7 +124,8 @@ def inference_form() -> None:
         splits = {split: f"{split} games" for split in (TEST, *SPLITS[:2], ALL)}
         on = address.choose("On games", "on", splits | {game.id: game.id for game in corpus.games}, pin_default=False)
     job = Inference(CorpusRef.to(corpus), run, *((None, on) if on in splits else (on,)))
-    if not registry.is_available(declared := trained[run].spec.predictor):
+    declared = trained[run].spec.predictor
+    if not registry.is_available(declared):
         raise CpaError(registry.why_unavailable(declared))
     for warning in inference_warnings(job, corpus):
         fault(warning, "warning")
@@ -130,15 +145,24 @@ def import_form() -> None:
         name = address.text("Name", "import-name", placeholder="the file's name", help="What tables will call them.")
         seed = address.number(st.number_input, "Seed", "import-seed", 0, 2**32 - 1, None, placeholder="none")
         fold = address.text("Fold", "import-fold", placeholder="none, or k/n")
+        hint = "The games that their model saw are never scored. Type none if it saw no games, or name another corpus."
+        trained_on = address.text("Trained on", "import-trained-on", placeholder="this corpus's split", help=hint)
     upload = st.file_uploader("Predictions", label_visibility="collapsed")
     for warning in st.session_state.pop("import warnings", ()):
         notice(warning, "warning")
     if st.button("Import", type="primary", icon=":material/upload:", disabled=upload is None) and upload:
         with tempfile.TemporaryDirectory() as scratch:
-            (path := Path(scratch, f"upload{Path(upload.name).suffix}")).write_bytes(upload.getvalue())
+            path = Path(scratch, f"upload{Path(upload.name).suffix}")
+            path.write_bytes(upload.getvalue())
             try:
                 entry, warnings = import_predictions(
-                    path, current().corpus, task, name or Path(upload.name).stem, seed, fold or None
+                    path,
+                    current().corpus,
+                    task,
+                    name or Path(upload.name).stem,
+                    seed,
+                    fold or None,
+                    trained_on or OWN_SPLIT,
                 )
             except CpaError as error:
                 raise CpaError(str(error).replace(str(path), upload.name)) from None

@@ -95,7 +95,7 @@ def before_and_after(panel: PlanPanel, above: DeltaGenerator, columns: Mapping[s
         if edit != Edit():
             _changes(before, after)
     if belief := explain(panel.source, panel.view, edit):
-        explanations.beliefs(belief, game)
+        explanations.beliefs(belief)
     with columns["chat"]:
         added = {len(game.utterances) + place: "added" for place in range(len(edit.added))}
         show.chat(

@@ -19,21 +19,15 @@ def shown(corpus, a, b, task=Task.OMK):
     return PairExhibits(results := load_results(corpus), *find_pair(results, task, a, b))
 
 
-def test_two_runs_are_a_paired_t_test_over_their_shared_games(cpa):
-    runs = train(model="listener"), train(model="grounded", seed=42)
+def test_two_runs_without_seeds_are_a_paired_t_test_over_their_shared_games(cpa):
+    runs = train(model="listener"), train(model="copy")
     one, two = (run.table(SCORES).query("split == 'test'").groupby("game")["f1"].mean() for run in runs)
-    found, test = (
-        cpa("compare", runs[0].id[:6], runs[1].id, "--task", "omk", "--corpus", SMALL, "--json").json,
-        stats.ttest_rel(one, two),
-    )
+    found = cpa("compare", runs[0].id[:6], runs[1].id, "--task", "omk", "--corpus", SMALL, "--json").json
+    test = stats.ttest_rel(one, two)
     assert [found[key] for key in ("difference", "low", "high", "p")] == pytest.approx(
         [(one - two).mean(), *test.confidence_interval(), test.pvalue]
     )
-    assert (
-        found["games"] == 4
-        and found["differs"]["modalities"] == ["D", "M"]
-        and "B has one seed" in found["cautions"][0]
-    )
+    assert found["games"] == 4 and found["differs"]["modalities"] == ["D", "M"]
 
 
 def test_a_comparison_has_the_interval_that_the_tables_give_it(filled):
@@ -67,18 +61,18 @@ def test_slices_add_up_to_the_whole_and_the_edge_table_holds_the_truth(small, ta
         train(model="listener", task=task, fold=fold)
     pair = shown(small, "listener", control, task)
     rows = pair.edges().query("predictor == 'listener · D'")
-    whole = 100 * rows["right"].mean() if task.is_tom else pair.a.condition.f1
+    whole = 100 * rows["right"].mean() if task.is_tom else pair.a.f1
     for kind in ("plan size", "game length", "amount of chat", "question form" if task.is_tom else "recipes"):
         own = [part for part in pair.slices if part.kind == kind]
-        assert len(own) > 1 and np.average([s.scores[0] for s in own], weights=[s.count for s in own]) == pytest.approx(
-            whole
-        )
-        assert all(s.comparison.mean == pytest.approx(s.scores[0] - s.scores[1]) for s in own)
+        assert len(own) > 1 and np.average(
+            [s.evaluations[0].score for s in own], weights=[s.count for s in own]
+        ) == pytest.approx(whole)
+        assert all(s.contrast.difference == pytest.approx(s.evaluations[0].score - s.evaluations[1].score) for s in own)
     if not task.is_tom:
-        by_value = {own.value: own.scores[0] for own in pair.slices}
+        by_value = {own.value: own.evaluations[0].score for own in pair.slices}
         assert by_value["all stated"] > 95 > by_value["one never stated"]
         assert rows["missing"].sum() == sum(len(game.missing_edges(n)) for game in small.games for n in (1, 2))
-        assert set(pair.pair.by_game.index) <= set(pair.pair.disagreements["game"])
+        assert set(pair.contrast.by_game.loc[lambda gap: gap.abs() > 1e-9].index) <= set(pair.disagreements["game"])
 
 
 def test_calibration_and_precision_by_hand():

@@ -9,11 +9,13 @@ from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.questions import QuestionPair, Record
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.sources import load_corpus
+from cpa.evaluation.choices import sources
+from cpa.evaluation.contrast import Verdict
 from cpa.evaluation.controls import control_scores
-from cpa.evaluation.results import Setup, load_results
+from cpa.evaluation.results import load_results
 from cpa.evaluation.scoreboard import human_note, score_table
-from cpa.evaluation.sources import sources
-from cpa.evaluation.verdict import Verdict
+from cpa.evaluation.setups import Setup
+from cpa.evaluation.statistics import jackknife_f1
 from cpa.experiments.ablation import Family, ablation, largest_differences
 from cpa.experiments.correlation import panels
 from cpa.experiments.published import published
@@ -21,8 +23,8 @@ from cpa.experiments.sensitivity import dial_points
 from cpa.predictors.shipped import shipped
 from cpa.runs.jobs import Probing
 from cpa.runs.probing import PROBE_INPUTS, fit_probe
-from cpa.runs.scoring import f1, game_shares, human_score, score_view
-from cpa.runs.store import finished_jobs
+from cpa.runs.scoring import f1, human_score, score_view
+from cpa.runs.store import statuses
 from cpa.runs.worker.execute import run_now
 from tests.support import BLUE, GOLD, IRON, RED, SAND, job_of, rule_rows, say, tiny_game, train
 
@@ -92,8 +94,8 @@ def test_a_pooled_scores_game_shares_are_its_jackknife(small):
     scores = control_scores("question-only", Task.KNOWLEDGE, small)
     games = sorted(set(scores["game"]))
     without = np.array([f1(scores[scores["game"] != game]) for game in games])
-    assert game_shares(scores).mean() == pytest.approx(f1(scores))
-    assert game_shares(scores).sem() == pytest.approx(((len(games) - 1) * without.var()) ** 0.5)
+    assert jackknife_f1(scores).mean() == pytest.approx(f1(scores))
+    assert jackknife_f1(scores).sem() == pytest.approx(((len(games) - 1) * without.var()) ** 0.5)
 
 
 def test_each_fold_chooses_its_own_setting_on_its_own_validation_games(small):
@@ -119,7 +121,7 @@ def test_a_views_scores_by_hand():
     game = tiny_game()
     rows = rule_rows("plan-rule", Task.OMK, game.view(1))
     assert score_view(rows, game, 1, Task.OMK) == pytest.approx(
-        {"f1": 200 / 3, "precision": 100, "recall": 50, "accepted": 20, "nothing_to_find": 0}
+        {"f1": 200 / 3, "precision": 100, "recall": 50, "exact_match": 0, "accepted": 20, "nothing_to_find": 0}
     )
 
 
@@ -138,35 +140,38 @@ def test_corpora_and_set_ups_are_never_pooled(small):
     results = load_results(small)
     assert list(
         ablation(results, Family(SHORT, shipped("graph", "crafting"), environment="crafting"), "omk")
-        .scores["none"]
-        .index
+        .evaluations["none"]
+        .seeds
     ) == [1, 42]
     assert list(
         ablation(results, Family(SHORT, shipped("grounded", "crafting"), environment="crafting"), "omk")
-        .scores["none"]
-        .index
+        .evaluations["none"]
+        .seeds
     ) == [9]
-    assert set(results.setups) == {SHORT, Setup(epochs=1), Setup("paper", epochs=2)}
+    assert set(results.setups) == {SHORT, Setup(epochs=1), Setup("paper", epochs=2), Setup(folds=3, epochs=2)}
 
 
 def test_a_seed_counts_once_all_its_folds_are_there_and_then_covers_every_game(small):
     family = Family(Setup(folds=3, epochs=2), shipped("grounded", "crafting"), environment="crafting")
     for fold in ("1/3", "2/3", "3/3"):
-        assert not ablation(load_results(small), family, "omk").scores
+        assert not ablation(load_results(small), family, "omk").evaluations
         train(model="grounded", fold=fold)
-    assert ablation(load_results(small), family, "omk").scores["none"].shape == (1, len(small.games))
+    assert ablation(load_results(small), family, "omk").evaluations["none"].by_game.shape == (1, len(small.games))
 
 
 def test_overall_and_correlation_follow_from_the_runs(filled, small):
     results, family = load_results(small), Family(SHORT, shipped("grounded", "crafting"), environment="crafting")
-    omk, pmk, overall = (ablation(results, family, measure).scores for measure in ("omk", "pmk", "overall"))
+    omk, pmk, overall = (
+        {subset: scored.by_game for subset, scored in ablation(results, family, measure).evaluations.items()}
+        for measure in ("omk", "pmk", "overall")
+    )
     assert np.allclose(overall["status"], (omk["status"] + pmk["status"]) / 2)
     found = panels(results, family)
     assert len(found) == 6
     helped = results.get(SHORT, family.spec("omk", "status")).runs
-    assert found[0].seed == max(helped, key=lambda run: run.summary["validation_f1"]).spec.seed
-    assert np.allclose(found[0].points["gain"], (omk["status"] - omk["none"]).loc[found[0].seed])
-    assert largest_differences(results, family, Task.OMK, "none", "none").empty
+    assert found[0].seeds[0] == max(helped, key=lambda run: run.summary["validation_f1"]).spec.seed
+    assert np.allclose(found[0].points["gain"], (omk["status"] - omk["none"]).loc[found[0].seeds[0]])
+    assert not largest_differences(results, family, Task.OMK, "none", "none")
     assert set(results.probes[0].entry.table()["input"]) == set(PROBE_INPUTS)
 
 
@@ -201,6 +206,6 @@ def test_the_positive_control_helps_with_true_labels_and_not_with_shuffled_ones(
                     tom_input=kind,
                     epochs=None,
                 )
-    points = dial_points(simulate(), Setup(), finished_jobs())
-    top = {point.family.tom_input: point.comparison.verdict for point in points if point.reveal == 1}
+    points = dial_points(simulate(), Setup(), statuses())
+    top = {point.family.tom_input: point.contrast.verdict for point in points if point.reveal == 1}
     assert top["labels"] is Verdict.HELPS is not top["shuffled-labels"]

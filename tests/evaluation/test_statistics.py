@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from cpa.evaluation.statistics import SEEDLESS, VarianceComponents, correlate, holm, paired_t
-from cpa.evaluation.verdict import Verdict, compare
+from cpa.evaluation.contrast import MARGIN, Verdict, as_family, contrast
+from cpa.evaluation.evaluation import Evaluation
+from cpa.evaluation.spread import VarianceComponents
+from cpa.evaluation.statistics import SEEDLESS, correlate, holm, paired_t
 
 
 @given(st.integers(0, 10**6), st.integers(4, 40))
@@ -46,6 +48,22 @@ def test_an_undefined_correlation_says_why():
     assert correlate([1, 2], [3, 4]).r is None
 
 
+def evaluation(table):
+    """Of a table with a row a seed and a column a game."""
+    seeds, games = np.meshgrid(table.index, table.columns, indexing="ij")
+    rows = pd.DataFrame({"seed": seeds.ravel(), "game": games.ravel(), "score": table.to_numpy().ravel()})
+    scored = Evaluation("", rows)
+    vars(scored).update(by_game=table, shares=table, by_seed=table.mean(axis=1))  # The simulations make thousands.
+    return scored
+
+
+def compare(conditions, reference, margin=MARGIN, planned=0):
+    reference = evaluation(reference)
+    return as_family(
+        {name: contrast(evaluation(table), reference, margin) for name, table in conditions.items()}, planned
+    )
+
+
 def tables(rng, seed_sd, game_sd, noise_sd, subsets=7, games=33, seeds=3):
     """A reference and its subsets, with no true difference. All share how hard each game is."""
     hardness = rng.normal(60, 20, games)
@@ -74,7 +92,7 @@ def test_degenerate_comparisons_are_explained(change, seeds, sentence):
     assert compare({"x": base.iloc[:seeds] + change}, base)["x"].sentence == sentence
 
 
-def test_each_verdict_is_reached_and_a_half_finished_study_pairs_what_it_has():
+def test_each_verdict_is_reached_and_a_half_finished_study_uses_what_it_has():
     rng = np.random.default_rng(0)
     quiet, base = tables(rng, 0.1, 0.5, 0.5, subsets=3)
     conditions = {
@@ -89,9 +107,10 @@ def test_each_verdict_is_reached_and_a_half_finished_study_pairs_what_it_has():
         "same": Verdict.EQUIVALENT,
         "up": Verdict.HELPS,
         "down": Verdict.HURTS,
+        "elsewhere": Verdict.EQUIVALENT,
         "noisy": Verdict.INCONCLUSIVE,
     }
-    assert "2 seeds on 33 games can detect" in found["down"].sentence
+    assert "2 and 3 seeds on 33 games can detect" in found["down"].sentence
 
 
 # The standard deviations of seeds, games and noise: each dominant in turn, and a mixture.

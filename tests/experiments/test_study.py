@@ -7,7 +7,7 @@ from cpa.core.errors import CpaError
 from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.sources import load_corpus
-from cpa.evaluation.results import Setup
+from cpa.evaluation.setups import Setup
 from cpa.experiments.cost import estimate
 from cpa.experiments.mechanisms import mechanisms
 from cpa.experiments.study import load_study, plan_study, shipped_studies

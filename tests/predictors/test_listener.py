@@ -11,8 +11,9 @@ from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.plan import Node, Plan, made_from
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.crafting.vocabulary import MATERIALS
-from cpa.evaluation.results import Setup, load_results
-from cpa.evaluation.verdict import Verdict
+from cpa.evaluation.contrast import Verdict
+from cpa.evaluation.results import load_results
+from cpa.evaluation.setups import Setup
 from cpa.experiments.mechanisms import effects
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.listener.crafting import generator
@@ -146,7 +147,7 @@ def test_on_simulated_games_it_beats_the_controls_that_read_no_labels_and_the_pa
         "listener"
     }
     (pmk,) = [own for own in effects(load_results(corpus), setup) if own.measure == "pmk"]
-    assert pmk.comparison.verdict is Verdict.HELPS and "100 games can detect" in pmk.comparison.sentence
+    assert pmk.contrast.verdict is Verdict.HELPS and "100 games can detect" in pmk.contrast.sentence
 
 
 def test_true_answers_reach_the_belief_only_through_the_partner_model():

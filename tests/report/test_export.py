@@ -15,7 +15,8 @@ from cpa.core.drawing import Matrix, MatrixCell
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
 from cpa.environments.crafting.environment import CRAFTING
-from cpa.evaluation.results import Setup, load_results
+from cpa.evaluation.results import load_results
+from cpa.evaluation.setups import Setup
 from cpa.report import exhibits
 from cpa.report.chrome import draw, find_chrome
 from cpa.report.curves import timeline_figure

@@ -2,8 +2,8 @@ import pytest
 
 from cpa.core.edits import Edit
 from cpa.core.tasks import Task
+from cpa.evaluation.choices import sources
 from cpa.evaluation.results import load_results
-from cpa.evaluation.sources import sources
 from cpa.experiments.what_if import ask, over_time, reliance
 from tests.support import train
 

@@ -55,7 +55,7 @@ class Option:
     @property
     def is_variant(self) -> bool:
         """Each value is a condition of its own. The values of other options form a sweep."""
-        return "variants" in self.schema
+        return "variants" in self.schema or "ablates" in self.schema
 
     @property
     def choices(self) -> list[Any]:

@@ -23,6 +23,7 @@ _YES = ("true", "1", "yes", "y", "t", "x", "wahr", "vrai", "verdadero")
 _NO = ("false", "0", "no", "n", "f", "falsch", "faux", "falso")
 _SHOWN = 5  # Faulty rows.
 Key = tuple[str, int]  # A view's game and player.
+ByView = dict[Key, dict[Any, tuple[str, Any]]]  # By edge, or by a question's place: its place in the file, and its row.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,8 @@ def _number(text: str, column: str) -> float:
 def _probability(cells: dict[str, str]) -> float | None:
     if not (text := cells.get("probability")):
         return None
-    if not 0 <= (chance := _number(text, "probability")) <= 1:
+    chance = _number(text, "probability")
+    if not 0 <= chance <= 1:
         raise CpaError(f"the probability {text!r} is not from 0 to 1. Give probabilities, not logits or percentages.")
     return chance
 
@@ -63,10 +65,12 @@ def _one_of(text: str, names: Collection[str], what: str) -> str:
 def _view(cells: dict[str, str], games: dict[str, Game], corpus: Corpus) -> View:
     # A spreadsheet or pandas reads an id of digits as a number, and may write it back as 123.0.
     spellings = cells["game"], cells["game"].lower(), re.sub(r"[.,]0+$", "", cells["game"])
-    if (game := next(filter(None, map(games.get, spellings)), None)) is None:
+    game = next(filter(None, map(games.get, spellings)), None)
+    if game is None:
         hint = suggest(cells["game"], corpus.splits) or "Check the corpus."
         raise CpaError(f"there is no game {cells['game']!r} in {corpus.name}. {hint}")
-    if not (player := re.fullmatch(r"(?:player[ _]?)?0*([12])(?:[.,]0+)?", cells["player"].lower())):
+    player = re.fullmatch(r"(?:player[ _]?)?0*([12])(?:[.,]0+)?", cells["player"].lower())
+    if not player:
         raise CpaError(f"{cells['player']!r} is not a player. Write 1 or 2.")
     return game.view(int(player[1]))
 
@@ -129,10 +133,11 @@ def _require_columns(rows: Sequence[Row], task: Task, environment: Environment) 
             )
 
 
-def _reversed(found: dict[Key, dict[Any, tuple[str, Any]]], corpus: Corpus, task: Task) -> list[str]:
+def _reversed(by_view: ByView, corpus: Corpus, task: Task) -> list[str]:
     """An edge is reversed if only its opposite can be missing. A file that judges both directions is not."""
-    faults, direction = [], " to ".join(corpus.environment.end_names)
-    for (game, player), edges in found.items():
+    direction = " to ".join(corpus.environment.end_names)
+    faults = []
+    for (game, player), edges in by_view.items():
         offered = set(candidates(corpus.game(game).view(player), task))
         faults += [
             f"{place}: {a} → {b} is reversed, as only {b} → {a} can be missing. Edges run from {direction}."
@@ -142,68 +147,91 @@ def _reversed(found: dict[Key, dict[Any, tuple[str, Any]]], corpus: Corpus, task
     return faults
 
 
+def _names_no_edge(cells: dict[str, str], environment: Environment) -> bool:
+    """`cpa.predict` gives such a row to a view with nothing to judge."""
+    ends = (cells.get(name) for name in ("source", "target", *environment.end_names))
+    return not any(ends) and not cells.get("probability") and cells.get("predicted", "").lower() not in _YES
+
+
 def check_rows(rows: Sequence[Row], task: Task, corpus: Corpus, fold: str | None) -> Checked:
     environment = corpus.environment
     _require_columns(rows, task, environment)
     games = {name: game for game in corpus.games for name in (game.id.lower(), game.id)}
-    found: dict[Key, dict[Any, tuple[str, Any]]] = defaultdict(dict)
+    by_view: ByView = defaultdict(dict)
     faults = []
     for place, cells in rows:
         try:
             view = _view(cells, games, corpus)
-            own = found[view.game, view.player]
+            view_rows = by_view[view.game, view.player]
             key: int | Edge
             row: AnswerRow | EdgeRow
             if task.is_tom:
-                key, row = _answer(cells, view, task, own, environment)
+                key, row = _answer(cells, view, task, view_rows, environment)
+            elif _names_no_edge(cells, environment):
+                continue
             else:
                 row = _edge(cells, view, environment)
                 key = row.edge
-            if key in own:
+            if key in view_rows:
                 raise CpaError(
-                    f"it is a duplicate of {own[key][0]}. Keep one, and import each task or seed on its own."
+                    f"it is a duplicate of {view_rows[key][0]}. Keep one, and import each task or seed on its own."
                 )
-            own[key] = place, row
+            view_rows[key] = place, row
         except CpaError as error:
             faults.append(f"{place}: {error}")
     # `cpa predict` wrote a file with the truth in it, and some models judge reversed pairs.
     if not task.is_tom and "missing" not in rows[0].cells:
-        faults += _reversed(found, corpus, task)
+        faults += _reversed(by_view, corpus, task)
     if faults:
         raise CpaError("\n".join([f"{counted(len(faults), 'row')} cannot be imported, so none was.", *faults[:_SHOWN]]))
-    return _table(found, task, corpus, fold)
+    return _table(by_view, task, corpus, fold)
 
 
-def _has_a_candidate(found: Mapping[Key, Collection[Any]], task: Task, corpus: Corpus) -> bool:
-    views = ((corpus.game(game).view(player), edges) for (game, player), edges in found.items())
+def _has_a_candidate(by_view: Mapping[Key, Collection[Any]], task: Task, corpus: Corpus) -> bool:
+    views = ((corpus.game(game).view(player), edges) for (game, player), edges in by_view.items())
     return any(not set(candidates(view, task)).isdisjoint(edges) for view, edges in views)
 
 
-def _table(found: dict[Key, dict[Any, tuple[str, Any]]], task: Task, corpus: Corpus, fold: str | None) -> Checked:
-    """It covers the test games, each other split that it mostly has, and any further game that it names."""
-    named, parts = {game for game, _ in found}, {split: {g.id for g in corpus.part(split, fold)} for split in SPLITS}
+def _covered_games(named: set[str], corpus: Corpus, fold: str | None) -> list[Game]:
+    """The test games, each other split that the file mostly has, and any further game that it names."""
+    parts = {split: {game.id for game in corpus.part(split, fold)} for split in SPLITS}
     if parts[TEST] and not parts[TEST] & named:
         raise CpaError(
             f"it has none of the {len(parts[TEST])} test games of {corpus.name}. Check the corpus and --fold."
         )
-    covered = named.union(*(ids for split, ids in parts.items() if split == TEST or 2 * len(ids & named) > len(ids)))
-    games = [game for game in corpus.games if game.id in covered]
-    tables, absent, unanswered = list[Any](), [], 0
+    covered = named | parts[TEST]
+    for games in parts.values():
+        if len(games & named) > len(games) / 2:
+            covered |= games
+    return [game for game in corpus.games if game.id in covered]
+
+
+def _blank_rows(view: View, task: Task) -> dict[Any, AnswerRow | EdgeRow]:
+    """What stands for each question or candidate that the file leaves out."""
+    if task.is_tom:
+        questions = enumerate(view.questions)
+        return {place: AnswerRow(question.second, question.subject(task), "", 0.0) for place, question in questions}
+    return {edge: EdgeRow(*edge, 0.0, False) for edge in candidates(view, task)}
+
+
+def _table(by_view: ByView, task: Task, corpus: Corpus, fold: str | None) -> Checked:
+    games = _covered_games({game for game, _ in by_view}, corpus, fold)
+    rows: list[Any] = []
+    absent = []
+    unanswered = 0
     for view in views_of(games):
-        own = {key: row for key, (_, row) in found.get((view.game, view.player), {}).items()}
+        given = {key: row for key, (_, row) in by_view.get((view.game, view.player), {}).items()}
+        blank = _blank_rows(view, task)
         if task.is_tom:
-            usual = {n: AnswerRow(q.second, q.subject(task), "", 0.0) for n, q in enumerate(view.questions)}
-            unanswered += len(usual) - len(own)
-        else:
-            usual = {edge: EdgeRow(*edge, 0.0, False) for edge in candidates(view, task)}  # type: ignore[misc]
-        absent += [f"{view.game}, player {view.player}"] if usual and not own else []
-        tables.append([row for _, row in sorted((usual | own).items())])
-    warnings = (
-        [f"{len(absent)} of {len(tables)} views are missing, first {absent[0]}. They predict nothing."]
-        if absent
-        else []
-    )
-    if not task.is_tom and not _has_a_candidate(found, task, corpus):
+            unanswered += len(blank) - len(given)
+        if blank and not given:
+            absent.append(f"{view.game}, player {view.player}")
+        rows.append([row for _, row in sorted((blank | given).items())])
+    warnings = []
+    if absent:
+        warnings.append(f"{len(absent)} of {len(rows)} views are missing, first {absent[0]}. They predict nothing.")
+    if not task.is_tom and not _has_a_candidate(by_view, task, corpus):
         warnings.append(f"None of its edges is a candidate of {task.label}. Check that they are for this task.")
-    warnings += [f"{counted(unanswered, 'question')} without an answer count as wrong."] if unanswered else []
-    return Checked(predictions_table(task, views_of(games), tables), games, warnings)
+    if unanswered:
+        warnings.append(f"{counted(unanswered, 'question')} without an answer count as wrong.")
+    return Checked(predictions_table(task, views_of(games), rows), games, warnings)

@@ -1,56 +1,107 @@
 """Stores predictions that were made elsewhere as a run."""
 
+import os
 from pathlib import Path
 
 import pandas as pd
 
 from cpa.core.corpus import Corpus
-from cpa.core.errors import CpaError
+from cpa.core.errors import CpaError, counted
 from cpa.core.hashing import digest
+from cpa.core.splits import TRAINING
 from cpa.predictors.interface.declaration import ANY_MODALITY, Declaration
 from cpa.predictors.shipped import MODELS, control_names
-from cpa.runs.importing.checks import check_rows
+from cpa.runs.corpus_ref import CorpusRef
+from cpa.runs.importing.checks import Checked, check_rows
 from cpa.runs.importing.files import frame_rows, read_rows
-from cpa.runs.jobs import CorpusRef, Training
+from cpa.runs.jobs import Training
 from cpa.runs.scoring import score, split_f1
+from cpa.runs.seen import record_seen, seen_games, splits_of_run
 from cpa.runs.spec import FIELDS, RunSpec
 from cpa.runs.spec_parsing import task_in
-from cpa.runs.store import LOG, PREDICTIONS, SCORES, StoredJob
+from cpa.runs.store import LOG, PREDICTIONS, SCORES, StoredJob, stored_jobs
+
+OWN_SPLIT, NOTHING = "split", "none"  # What an import may have been trained on, besides another corpus.
 
 
-def import_predictions(
-    source: Path | pd.DataFrame, corpus: Corpus, task: str, name: str, seed: int | None = None, fold: str | None = None
-) -> tuple[StoredJob, list[str]]:
-    """The run, and warnings. Imports of one name with several seeds or folds form one condition."""
+def _spec(
+    corpus: Corpus,
+    task: str,
+    name: str,
+    seed: int | None,
+    fold: str | None,
+    trained_on: str | os.PathLike[str] | Corpus,
+) -> RunSpec:
     name = " ".join(name.split())
     if not name or name in (*MODELS, *control_names(corpus.environment.name)):
         raise CpaError(f"{name!r} cannot name an import. Give a name that no shipped predictor has.")
-    asked, fold = task_in(corpus.environment, task), fold and FIELDS["fold"].parse(fold)
-    rows, where = (frame_rows(source), "The table") if isinstance(source, pd.DataFrame) else (read_rows(source), source)
-    try:
-        checked = check_rows(rows, asked, corpus, fold)
-    except CpaError as error:
-        raise CpaError(f"{where}: {error}") from None
-    declared = Declaration(name, 1, "imported", tasks=(asked,), seeded=seed is not None, threshold=True)
-    spec = RunSpec(
+    asked = task_in(corpus.environment, task)
+    keyword = str(trained_on).strip().lower()
+    other = None if keyword in (OWN_SPLIT, NOTHING) else FIELDS["train_corpus"].parse(trained_on)
+    return RunSpec(
         asked,
-        declared,
+        Declaration(name, 1, "imported", tasks=(asked,), seeded=seed is not None, threshold=True),
         modalities=ANY_MODALITY,
         seed=FIELDS["seed"].parse(1 if seed is None else seed),
-        fold=fold,
+        fold=FIELDS["fold"].parse(fold) if fold else None,
+        train_corpus=None if other is None or other.matches(corpus) else other,
+        trained_on_nothing=keyword == NOTHING,
         environment=corpus.environment.name,
     )
+
+
+def _store(entry: StoredJob, job: Training, checked: Checked, corpus: Corpus, rows: int) -> None:
+    spec = job.spec
+    entry.begin()
+    entry.append(LOG, "\n".join([f"Imported {counted(rows, 'row')}.", *checked.warnings]))
+    if spec.train_corpus:  # We cannot know how it was split, so all of it counts as seen.
+        other = spec.train_corpus.load()
+        record_seen(entry, other, {TRAINING: other.games})
+    splits = splits_of_run(corpus, spec.fold, seen_games(entry, job, corpus))
+    scores = score(checked.table, spec.task, checked.games, splits)
+    entry.write_table(PREDICTIONS, checked.table)
+    entry.write_table(SCORES, scores)
+    entry.finish(split_f1(scores) | {"best_epoch": None, "parameters": None, "caution": " ".join(checked.warnings)})
+
+
+def _replaced_by(job: Training) -> list[str]:
+    """The import that tables have shown in this one's place."""
+    twins = [
+        entry
+        for entry in stored_jobs()
+        if isinstance(other := entry.status().job, Training) and (other.corpus, other.spec) == (job.corpus, job.spec)
+    ]
+    shown = max(twins, key=StoredJob.chosen, default=None)
+    if shown is None or shown.id == job.id:
+        return []
+    return [f"In tables it replaces the import {shown.id}, which has the same name. That one still opens by its id."]
+
+
+def import_predictions(
+    source: Path | pd.DataFrame,
+    corpus: Corpus,
+    task: str,
+    name: str,
+    seed: int | None = None,
+    fold: str | None = None,
+    trained_on: str | os.PathLike[str] | Corpus = OWN_SPLIT,
+) -> tuple[StoredJob, list[str]]:
+    """The run, and warnings. Imports of one name with several seeds or folds form one condition."""
+    spec = _spec(corpus, task, name, seed, fold, trained_on)
+    is_frame = isinstance(source, pd.DataFrame)
+    rows = frame_rows(source) if isinstance(source, pd.DataFrame) else read_rows(source)
+    where = "The table" if is_frame else source
+    try:
+        checked = check_rows(rows, spec.task, corpus, spec.fold)
+    except CpaError as error:
+        raise CpaError(f"{where}: {error}") from None
     # Stored ids hash the table with the environment's own names for an edge's ends.
     table = checked.table.rename(columns=dict(zip(("source", "target"), corpus.environment.end_names, strict=True)))
-    content = digest([table.round(9).to_csv(index=False), declared.seeded])
-    entry = StoredJob.create(Training(CorpusRef.to(corpus), spec, content))
+    job = Training(CorpusRef.to(corpus), spec, digest([table.round(9).to_csv(index=False), spec.predictor.seeded]))
+    warnings = [*checked.warnings, *_replaced_by(job)]
+    entry = StoredJob.create(job)
     with entry.lock():
         if not entry.status().finished:
-            scores = score(checked.table, asked, checked.games, corpus.splits_for(fold))
-            entry.begin()
-            entry.append(LOG, "\n".join([f"Imported {len(rows)} rows.", *checked.warnings]))
-            entry.write_table(PREDICTIONS, checked.table)
-            entry.write_table(SCORES, scores)
-            caution = " ".join(checked.warnings)
-            entry.finish(split_f1(scores) | {"best_epoch": None, "parameters": None, "caution": caution})
-    return entry, [f"{where}: {warning}" for warning in checked.warnings]
+            _store(entry, job, checked, corpus, len(rows))
+    entry.choose()
+    return entry, [f"{where}: {warning}" for warning in warnings]

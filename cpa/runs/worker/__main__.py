@@ -27,9 +27,10 @@ _NICENESS = 5  # The dashboard goes first, yet a study still moves beside other 
 def _needs_torch(entry: StoredJob) -> bool:
     """It takes seconds to load, which the first edges on screen need not wait for."""
     try:
-        return spec_of(entry.job()).predictor.on_device
+        predictor = spec_of(entry.job()).predictor
     except (CpaError, OSError):
         return False  # `execute` records what is wrong with the job.
+    return predictor.on_device and predictor.is_shipped  # A user's model has a process of its own.
 
 
 def _serve_one(lane: str, slot: int) -> bool:

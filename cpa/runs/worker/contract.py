@@ -11,11 +11,12 @@ from cpa.core.errors import CpaError
 from cpa.core.splits import TEST, TRAINING, VALIDATION
 from cpa.core.view import View
 from cpa.environments.registry import readers
+from cpa.environments.sources import load_corpus
 from cpa.predictors import registry
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.predictor import Predictor
-from cpa.predictors.predictions import Rows
+from cpa.predictors.predictions import AnswerRow, EdgeRow, Rows
 from cpa.runs import predicting
 from cpa.runs.jobs import training
 from cpa.runs.spec import RunSpec
@@ -27,13 +28,15 @@ _TOLERANCE = 1e-4
 
 
 def _same(first: Sequence[Rows], second: Sequence[Rows]) -> bool:
-    one, two = ([row for rows in own for row in rows] for own in (first, second))
-    return len(one) == len(two) and all(
-        a[:2] == b[:2]
-        and abs(a.probability - b.probability) < _TOLERANCE
-        and (a.predicted == b.predicted or isinstance(a.predicted, bool))
-        for a, b in zip(one, two, strict=True)
-    )
+    first_rows = [row for rows in first for row in rows]
+    second_rows = [row for rows in second for row in rows]
+    return len(first_rows) == len(second_rows) and all(map(_same_row, first_rows, second_rows))
+
+
+def _same_row(first: EdgeRow | AnswerRow, second: EdgeRow | AnswerRow) -> bool:
+    """An edge near the threshold may fall on either side of it."""
+    is_close = abs(first.probability - second.probability) < _TOLERANCE
+    return first[:2] == second[:2] and is_close and (isinstance(first, EdgeRow) or first.predicted == second.predicted)
 
 
 def _rows(predictor: Predictor, views: Sequence[View]) -> list[Rows]:
@@ -46,41 +49,55 @@ def _fitted(spec: RunSpec, corpus: Corpus) -> Predictor:
     return predictor
 
 
-def _breaches(spec: RunSpec, corpus: Corpus) -> Iterator[str]:
+def _first_answers(rows: Sequence[Rows]) -> list[Rows]:
+    return [view_rows[:1] for view_rows in rows]
+
+
+def _breach_of_predict(
+    predictor: Predictor, spec: RunSpec, corpus: Corpus, views: Sequence[View], rows: Sequence[Rows]
+) -> str | None:
+    if not _same(rows, _rows(_fitted(spec, corpus), views)):
+        return "the same seed gives other predictions. Seed each generator of your own with `self.seed`"
+    if not spec.is_seeded and not _same(rows, _rows(_fitted(_reseeded(spec), corpus), views)):
+        return "another seed gives other predictions, so declare `seeded = True`"
+    if not _same(rows[::-1], [_rows(predictor, [view])[0] for view in views[::-1]]):
+        return "a view's prediction depends on which views came before it. Keep no state in `predict`"
+    if spec.task.is_tom and not _same(
+        _first_answers(rows), _first_answers(_rows(predictor, _at_first_question(views)))
+    ):
+        return "an answer depends on what happened after its question. Use `view.until(question.second)`"
+    return None
+
+
+def _breach_of_state(predictor: Predictor, spec: RunSpec, views: Sequence[View], rows: Sequence[Rows]) -> str | None:
+    state = predictor.state()
+    if state is None:
+        return None
+    arrays = {name: np.asarray(array) for name, array in state.items()}
+    if not all(array.dtype.kind in "biuf" for array in arrays.values()):
+        return "`state` must give arrays of numbers, by name"
+    loaded = untrained(spec, "cpu")
+    loaded.load_state(arrays)
+    if not _same(rows, _rows(loaded, views)):
+        return "it predicts otherwise after `load_state`, so `state` leaves something out"
+    return None
+
+
+def _breaches(spec: RunSpec, corpus: Corpus) -> Iterator[str | None]:
     views = [example.view for example in predicting.examples(spec, corpus, TEST)]
     predictor = _fitted(spec, corpus)
     rows = _rows(predictor, views)
+    predicting.require_right_direction(predictor, views, rows)
     predicting.choose_plans(predictor, [Inputs(view) for view in views])
     _rows(predictor, [replace(view, utterances=(), video=None) for view in views])  # Some games have neither.
-    if not _same(rows, _rows(_fitted(spec, corpus), views)):
-        yield "the same seed gives other predictions. Seed each generator of your own with `self.seed`"
-    elif not spec.is_seeded and not _same(rows, _rows(_fitted(_reseeded(spec), corpus), views)):
-        yield "another seed gives other predictions, so declare `seeded = True`"
-    elif not _same(rows[::-1], [_rows(predictor, [view])[0] for view in views[::-1]]):
-        yield "a view's prediction depends on which views came before it. Keep no state in `predict`"
-    elif spec.task.is_tom and not _same(
-        [own[:1] for own in rows], [own[:1] for own in _rows(predictor, _at_first_question(views))]
-    ):
-        yield "an answer depends on what happened after its question. Use `view.until(question.second)`"
+    yield _breach_of_predict(predictor, spec, corpus, views, rows)
     with registry.blaming(spec.predictor):
-        if (state := predictor.state()) is not None:
-            if not all(np.asarray(array).dtype.kind in "biuf" for array in state.values()):
-                yield "`state` must give arrays of numbers, by name"
-                return
-            (loaded := untrained(spec, "cpu")).load_state({name: np.asarray(array) for name, array in state.items()})
-            if not _same(rows, _rows(loaded, views)):
-                yield "it predicts otherwise after `load_state`, so `state` leaves something out"
-        if (
-            spec.task.is_tom
-            and "features" in spec.predictor.tom_inputs
-            and len(predictor.tom_features(views)) != len(views)
-        ):
+        yield _breach_of_state(predictor, spec, views, rows)
+        if not spec.task.is_tom:
+            return
+        if "features" in spec.predictor.tom_inputs and len(predictor.tom_features(views)) != len(views):
             yield "`tom_features` must give an array for each view"
-        if (
-            spec.task.is_tom
-            and spec.predictor.probing
-            and len(predictor.probe(views, spec.task)) != sum(map(len, rows))
-        ):
+        if spec.predictor.probing and len(predictor.probe(views, spec.task)) != sum(map(len, rows)):
             yield "`probe` must give a row for each question"
 
 
@@ -98,18 +115,31 @@ def _samples(declared: Declaration) -> list[Corpus]:
     return [next(reader for reader in readers() if reader.environment.name == name).sample() for name in wanted]
 
 
+def _check_file(source: str, options: dict[str, Any], corpus_source: str | None) -> None:
+    corpus = load_corpus(corpus_source) if corpus_source else None
+    _check(registry.find(source, readers()[0].environment.name), options, corpus)
+
+
 def check_predictor(model: object, options: Mapping[str, Any] | None = None, corpus: Corpus | None = None) -> None:
     declared = registry.find(model, (corpus.environment if corpus else readers()[0].environment).name)
-    checked = [corpus] if corpus else _samples(declared)
-    registry.load(declared, checked[0].environment.name)
+    if declared.source:
+        registry.call_with(declared, _check_file, declared.source, dict(options or {}), corpus and corpus.source)
+    else:
+        _check(declared, options, corpus)
+
+
+def _check(declared: Declaration, options: Mapping[str, Any] | None, corpus: Corpus | None) -> None:
+    corpora = [corpus] if corpus else _samples(declared)
     breaches = []
-    with borrowed_process(threads=1):
-        for games in checked:
-            # If it does none of the environment's tasks, `make_spec` says so for the first.
-            for task in [task for task in declared.tasks if task in games.environment.tasks] or declared.tasks:
-                fields = {"task": task, "model": declared, "epochs": 2, "options": options}
-                spec = make_spec(fields, games, drop_inapplicable=True)
-                training(spec, games)  # It refuses a corpus that is too small.
-                breaches += [f"On {task}, {breach}." for breach in _breaches(spec, games)]
+    with registry.working(declared):
+        registry.load(declared, corpora[0].environment.name)  # First, so that torch is there to be restored.
+        with borrowed_process(threads=1):
+            for games in corpora:
+                # If it does none of the environment's tasks, `make_spec` says so for the first.
+                for task in [task for task in declared.tasks if task in games.environment.tasks] or declared.tasks:
+                    fields = {"task": task, "model": declared, "epochs": 2, "options": options}
+                    spec = make_spec(fields, games, drop_inapplicable=True)
+                    training(spec, games)  # It refuses a corpus that is too small.
+                    breaches += [f"On {task}, {breach}." for breach in _breaches(spec, games) if breach]
     if breaches:
         raise CpaError("\n".join([f"{declared.name} breaks the contract of a predictor.", *breaches]))

@@ -1,6 +1,5 @@
 """Does one stored job, wherever that is called from."""
 
-import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,8 +9,9 @@ from filelock import Timeout
 from cpa.core.errors import CpaError
 from cpa.devices.machine import cores
 from cpa.files.workspace import remove
-from cpa.predictors.interface.custom_code import CustomCodeError
-from cpa.predictors.interface.stopping import Stopped, stoppable
+from cpa.predictors import registry
+from cpa.predictors.custom.blame import CustomCodeError
+from cpa.predictors.interface.stopping import Stopped
 from cpa.runs.jobs import Job, with_feeders
 from cpa.runs.store import LOG, STOP, State, StoredJob, spec_of
 
@@ -40,12 +40,16 @@ def execute(
         return False
 
 
-def _device_for(entry: StoredJob, asked: str, slot: int) -> str:
-    if not spec_of(entry.job()).predictor.on_device:
-        return "cpu"
-    from cpa.devices.cards import choose_device
-
-    return str(choose_device(asked, slot, lambda fault: entry.append(LOG, fault)))
+def _require_needs(entry: StoredJob) -> None:
+    for need in map(StoredJob, entry.needs()):
+        status = need.status()
+        if status.finished:
+            continue
+        if not need.path.exists():
+            raise CpaError(f"It needs run {need.id}: train it again.")
+        if status.state is State.STOPPED:
+            raise Stopped(f"It needs run {need.id}, which was stopped.")
+        raise CpaError(f"It needs run {need.id}: {status.reason}")
 
 
 def _attempt(entry: StoredJob, device: str, slot: int, threads: int, keep_ticket: bool) -> None:
@@ -56,28 +60,18 @@ def _attempt(entry: StoredJob, device: str, slot: int, threads: int, keep_ticket
 
     try:
         entry.begin(keep_ticket=keep_ticket)
-        for need in map(StoredJob, entry.needs()):
-            if (status := need.status()).state is State.STOPPED and need.path.exists():
-                raise Stopped(f"It needs run {need.id}, which was stopped.")
-            if not status.finished:
-                raise CpaError(f"It needs run {need.id}: {status.reason if need.path.exists() else 'train it again.'}")
-        # Imported late, so that a fault above is reported without the seconds that these take to load.
+        _require_needs(entry)
+        # Imported late, so that a fault above is reported without the seconds that this takes to load.
         from cpa.runs.worker.work import work
 
-        chosen = _device_for(entry, device, slot)
-        began, used = time.perf_counter(), time.process_time()
-        entry.append(LOG, f"{entry.job().title}, on {entry.job().corpus.name}, with {chosen}")
-        with stoppable(entry.path / STOP):
-            summary = work(entry, chosen, threads)
-        times = {"seconds": time.perf_counter() - began, "cpu_seconds": time.process_time() - used}
-        entry.finish(summary | times | {"device": chosen})
+        entry.finish(registry.call_with(spec_of(entry.job()).predictor, work, entry.id, device, slot, threads))
     except Stopped as stopped:
         give_up(State.STOPPED, str(stopped))
     except KeyboardInterrupt:
         give_up(State.STOPPED, "You interrupted it.")
         raise
     except CustomCodeError as error:
-        give_up(State.FAILED, str(error), "".join(traceback.format_exception(error.__cause__)))
+        give_up(State.FAILED, str(error), error.trace)
     except CpaError as error:
         give_up(State.FAILED, str(error))
     except OSError as error:

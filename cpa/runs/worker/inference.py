@@ -1,6 +1,6 @@
 """Runs stored predictors on views, with the ToM input that they were trained with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,16 +11,19 @@ from safetensors.numpy import load, save
 
 from cpa.core.corpus import Corpus
 from cpa.core.edits import Edit
+from cpa.core.errors import CpaError
 from cpa.core.game import views_of
-from cpa.core.splits import TRAINING, VALIDATION
+from cpa.core.players import PLAYERS
 from cpa.core.view import View
 from cpa.files.workspace import folder, replacing
 from cpa.predictors import registry
 from cpa.predictors.interface.examples import Example, Inputs, truth_of
+from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import Rows
 from cpa.runs import predicting
-from cpa.runs.jobs import CorpusRef
+from cpa.runs.corpus_ref import CorpusRef
+from cpa.runs.data_files import why_changed
 from cpa.runs.oracle import labelled_inputs
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import UNPACKED, WEIGHTS, StoredJob
@@ -41,39 +44,53 @@ def untrained(spec: RunSpec, device: str) -> Predictor:
     return predictor
 
 
-def fit(predictor: Predictor, spec: RunSpec, needs: Sequence[str], corpus: Corpus, device: str) -> list[Inputs]:
-    """Fits it to the corpus's training games, and returns the inputs of all views."""
-    inputs, splits = (
-        gather_inputs(spec, needs, corpus, views_of(corpus.games), device, cache=True),
-        corpus.splits_for(spec.fold),
-    )
-    training, validation = (
-        [
-            Example(item, truth_of(corpus.game(item.view.game), item.view.player, spec.task))
-            for item in inputs
-            if splits[item.view.game] == split
-        ]
-        for split in (TRAINING, VALIDATION)
-    )
+def all_inputs(spec: RunSpec, needs: Sequence[str], corpus: Corpus, device: str) -> list[Inputs]:
+    return gather_inputs(spec, needs, corpus, views_of(corpus.games), device, cache=True)
+
+
+def fit(predictor: Predictor, spec: RunSpec, needs: Sequence[str], corpus: Corpus, device: str) -> None:
+    """For a run on `corpus`."""
+    fitted_on = spec.fitting_corpus(corpus)
+    inputs = {(item.view.game, item.view.player): item for item in all_inputs(spec, needs, fitted_on, device)}
+    parts = [
+        [Example(inputs[game.id, player], truth_of(game, player, spec.task)) for game in games for player in PLAYERS]
+        for games in spec.fitting_games(fitted_on).values()
+    ]
     seed_everything(spec.seed)  # Loading the ToM models drew random numbers.
-    predicting.fit(predictor, training, validation)
-    return inputs
+    predicting.fit(predictor, *parts)
+
+
+def _require_unchanged(entry: StoredJob) -> None:
+    entry.require_finished()
+    registry.modules_of(entry.training().spec.predictor)  # It refuses code that has changed.
+    if reason := why_changed(entry):
+        raise CpaError(reason)
 
 
 def load_predictor(run: str, device: str) -> Predictor:
+    """Kept for the next caller, who must not change it."""
     entry = StoredJob(run)
-    entry.require_finished()
+    _require_unchanged(entry)
     spec = entry.training().spec
-    registry.load(spec.predictor, spec.environment)  # It refuses code that has changed, even if that is cached.
-    return _load(entry.path, entry.completed(), device)
+    cls: Any = registry.load(spec.predictor, spec.environment)
+    return _kept(entry.path, entry.completed(), device, cls)
 
 
 @lru_cache(maxsize=5)
-def _load(path: Path, completed: int, device: str) -> Predictor:
-    entry = StoredJob(path.name)
+def _kept(path: Path, completed: int, device: str, cls: Hashable) -> Predictor:
+    """`completed` and `cls` are there to be part of the cache's key."""
+    return restore(path.name, device)
+
+
+def restore(run: str, device: str) -> Predictor:
+    """A finished run's fitted predictor, made anew."""
+    entry = StoredJob(run)
+    _require_unchanged(entry)
     job = entry.training()
-    # A bundle must not make us fetch an encoder of its choosing.
-    for host in (*job.spec.hosts, *(job.spec.other_encoders if (path / UNPACKED).exists() else ())):
+    hosts = job.spec.hosts
+    if (entry.path / UNPACKED).exists():  # A bundle must not make us fetch an encoder of its choosing.
+        hosts += job.spec.other_encoders
+    for host in hosts:
         registry.require_named_host(host)
     predictor = untrained(job.spec, device)
     if entry.has(WEIGHTS):
@@ -89,7 +106,7 @@ def tom_features(run: str, views: Sequence[View], device: str) -> list[np.ndarra
     """A frozen ToM run's features, as float16. It is given views alone, so no answer can enter them."""
     predictor = load_predictor(run, device)
     with registry.blaming(predictor.spec.predictor):
-        return [np.asarray(own, np.float16) for own in predictor.tom_features(views)]
+        return [np.asarray(features, np.float16) for features in predictor.tom_features(views)]
 
 
 def _cached_features(run: str, corpus: Corpus, views: Sequence[View], device: str) -> list[np.ndarray]:
@@ -99,7 +116,7 @@ def _cached_features(run: str, corpus: Corpus, views: Sequence[View], device: st
         return np.split(cached["features"], cached["lengths"].cumsum()[:-1])
     except (OSError, SafetensorError):
         features = tom_features(run, views, device)
-        save_arrays({"features": np.concatenate(features), "lengths": [len(own) for own in features]}, path)
+        save_arrays({"features": np.concatenate(features), "lengths": [len(of_view) for of_view in features]}, path)
         return features
 
 
@@ -114,7 +131,7 @@ def gather_inputs(
         task: _cached_features(run, corpus, views, device) if cache else tom_features(run, views, device)
         for task, run in zip(spec.tom_tasks, needs, strict=True)
     }
-    return [Inputs(view, {task: own[place] for task, own in features.items()}) for place, view in enumerate(views)]
+    return [Inputs(view, {task: features[task][place] for task in features}) for place, view in enumerate(views)]
 
 
 def edited_inputs(run: str, corpus: Corpus, views: Sequence[View], edits: Sequence[Edit], device: str) -> list[Inputs]:
@@ -134,3 +151,12 @@ def edited_inputs(run: str, corpus: Corpus, views: Sequence[View], edits: Sequen
 
 def predict_stored(run: str, corpus: Corpus, views: Sequence[View], edits: Sequence[Edit], device: str) -> list[Rows]:
     return predicting.predict(load_predictor(run, device), edited_inputs(run, corpus, views, edits, device))
+
+
+def explain_stored(run: str, corpus: Corpus, view: View, edit: Edit, device: str) -> dict[str, Any] | None:
+    """As JSON, with what is true of the game marked."""
+    predictor = load_predictor(run, device)
+    (inputs,) = edited_inputs(run, corpus, [view], [edit], device)
+    with registry.blaming(predictor.spec.predictor):
+        explanation = predictor.explain(inputs)
+        return explanation.as_json(corpus.game(view.game)) if isinstance(explanation, Explanation) else None

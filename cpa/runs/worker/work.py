@@ -1,8 +1,9 @@
 """Does each kind of job, and leaves its results in the job's folder."""
 
 import json
+import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from cpa.core.corpus import Corpus
 from cpa.core.edits import Edit
 from cpa.core.game import Game, views_of
+from cpa.core.metrics import mean_score
 from cpa.core.splits import TEST, VALIDATION
 from cpa.core.tasks import CPA_TASKS
 from cpa.devices.machine import cores
@@ -20,14 +22,28 @@ from cpa.files.workspace import write_json
 from cpa.predictors import registry
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.predictor import Predictor
-from cpa.predictors.interface.stopping import check_stop
+from cpa.predictors.interface.stopping import check_stop, stoppable
 from cpa.predictors.predictions import predictions_table
-from cpa.runs import predicting
+from cpa.runs import data_files, predicting
 from cpa.runs.jobs import Inference, Probing, Training, WhatIf
 from cpa.runs.probing import probe
 from cpa.runs.scoring import plan_qualities, score, split_f1
+from cpa.runs.seen import record_seen, seen_games, splits_of_run
 from cpa.runs.spec import RunSpec
-from cpa.runs.store import CURVE, EXPLANATIONS, LOG, PLANS, PREDICTIONS, SCORES, WEIGHTS, StoredJob, spec_of
+from cpa.runs.store import (
+    CURVE,
+    EXPLANATIONS,
+    FILES_READ,
+    LOG,
+    PLANS,
+    PREDICTIONS,
+    SCORES,
+    SEEN_GAMES,
+    STOP,
+    WEIGHTS,
+    StoredJob,
+    spec_of,
+)
 from cpa.runs.worker import inference
 from cpa.runs.worker.seeding import borrowed_process
 
@@ -35,34 +51,64 @@ Summary = dict[str, Any]
 _COUNTS = ("replies", "unreadable_replies", "approximate_views")
 
 
-def work(entry: StoredJob, device: str, threads: int) -> Summary:
+def work(job_id: str, asked_device: str, slot: int, threads: int) -> Summary:
+    """For a model from a user's file, this is called in that model's process."""
+    entry = StoredJob(job_id)
     job = entry.job()
-    spec, corpus = spec_of(job), job.corpus.load()
-    registry.load(
-        spec.predictor, spec.environment
-    )  # Now, so that torch is there to be restored if the model imports it.
-    if "V" in spec.modalities and not isinstance(job, WhatIf):
-        _prepare_videos(
-            entry,
-            spec,
-            job.games(corpus, StoredJob(job.run).training()) if isinstance(job, Inference) else corpus.games,
-        )
-    # Small models gain nothing from threads, and with one their results are the same in every worker.
-    threads = threads if spec.size == "paper" or spec.predictor.costly else 1
-    with borrowed_process(threads), threadpool_limits(threads, "blas"):
-        match job:
-            case Training():
-                return _train(entry, job.spec_on(corpus), corpus, device)
-            case Probing():
-                return _probe(entry, spec, corpus, device)
-            case Inference():
-                return _infer(entry, job, corpus, device)
-            case WhatIf():
-                views = [corpus.game(job.game).view(job.player)] * len(job.edits)
-                rows = inference.predict_stored(job.run, corpus, views, job.edits, device)
-                edit = [place for place, own in enumerate(rows) for _ in own]
-                entry.write_table(PREDICTIONS, predictions_table(spec.task, views, rows).assign(edit=edit))
-                return {}
+    spec = spec_of(job)
+    device = _device_for(entry, spec, asked_device, slot)
+    began = time.perf_counter()
+    cpu_began = time.process_time()
+    entry.append(LOG, f"{job.title}, on {job.corpus.name}, with {device}")
+    with stoppable(entry.path / STOP):
+        if isinstance(job, Training) and spec.predictor.kind == "custom":
+            summary = _train_watched(entry, job, device, threads)
+        else:
+            summary = _work(entry, device, threads)
+    times = {"seconds": time.perf_counter() - began, "cpu_seconds": time.process_time() - cpu_began}
+    return summary | times | {"device": device}
+
+
+def _device_for(entry: StoredJob, spec: RunSpec, asked: str, slot: int) -> str:
+    if not spec.predictor.on_device:
+        return "cpu"
+    from cpa.devices.cards import choose_device
+
+    return str(choose_device(asked, slot, partial(entry.append, LOG)))
+
+
+def _train_watched(entry: StoredJob, job: Training, device: str, threads: int) -> Summary:
+    job.spec.fitting_corpus(job.corpus.load())  # Now, so that their files are not taken for the model's.
+    with data_files.watching() as watch:
+        summary = _work(entry, device, threads)
+    write_json(entry.path / FILES_READ, data_files.checksums(watch, job.spec, job.corpus.place))
+    return summary
+
+
+def _work(entry: StoredJob, device: str, threads: int) -> Summary:
+    job = entry.job()
+    spec = spec_of(job)
+    corpus = job.corpus.load()
+    if not isinstance(job, WhatIf):
+        registry.unload()  # What a model kept of one run's games must not reach the next run.
+    with registry.working(spec.predictor):
+        registry.load(spec.predictor, spec.environment)  # First, so that torch is there to be restored.
+        if "V" in spec.modalities and not isinstance(job, WhatIf):
+            games = job.games(corpus, StoredJob(job.run).training()) if isinstance(job, Inference) else corpus.games
+            _prepare_videos(entry, spec, games)
+        # Small models gain nothing from threads, and with one their results are the same in every worker.
+        if spec.size != "paper" and not spec.predictor.costly:
+            threads = 1
+        with borrowed_process(threads), threadpool_limits(threads, "blas"):
+            match job:
+                case Training():
+                    return _train(entry, job.spec_on(corpus), corpus, device)
+                case Probing():
+                    return _probe(entry, spec, corpus, device)
+                case Inference():
+                    return _infer(entry, job, corpus, device)
+                case WhatIf():
+                    return _what_if(entry, job, corpus, device)
 
 
 def _prepare_videos(entry: StoredJob, spec: RunSpec, games: Sequence[Game]) -> None:
@@ -74,66 +120,106 @@ def _prepare_videos(entry: StoredJob, spec: RunSpec, games: Sequence[Game]) -> N
 
     videos = [view.video for view in views_of(games) if view.video]
     decode_all(videos, cores(), partial(report, "Decoded"))
-    if spec.predictor.is_shipped and (name := spec.resolved_options.get("image_encoder")):
+    option = spec.predictor.option("image_encoder")
+    name = spec.resolved_options.get("image_encoder")
+    if name and option and option.schema.get("modality") == "V":
         from cpa.predictors.neural.images import image_encoder
 
         with borrowed_process(1):
             image_encoder(name).encode_all(videos, cores(), partial(report, "Encoded"))
 
 
-def _store(entry: StoredJob, predictor: Predictor, inputs: list[Inputs], corpus: Corpus, fold: str | None) -> Summary:
-    """Predicts on these inputs, and stores the predictions with their scores."""
-    views, task = [item.view for item in inputs], predictor.task
-    for count in _COUNTS:  # A predictor that is kept loaded has counted other views before.
-        predictor.summary.pop(count, None)
-    table = predictions_table(task, views, predicting.predict(predictor, inputs))
-    games = [corpus.game(game) for game in dict.fromkeys(view.game for view in views)]
-    scores = score(table, task, games, corpus.splits_for(fold))
-    entry.write_table(PREDICTIONS, table)
-    entry.write_table(SCORES, scores)
-    if predictor.spec.predictor.costly:  # It cannot be asked again for nothing.
-        write_json(
-            entry.path / EXPLANATIONS, {f"{i.view.game}/{i.view.player}": predictor.transcript(i) for i in inputs}
-        )
-    summary = dict(predictor.summary) | split_f1(scores)
-    plans = predicting.choose_plans(predictor, inputs)
-    if not plans.empty:
-        entry.write_table(PLANS, plans)
-        qualities = plan_qualities(plans, corpus.part(TEST, fold))["quality"]
-        if not qualities.empty:
-            summary["test_plan_quality"] = float(qualities.mean())
+def _model_summary(predictor: Predictor) -> Summary:
+    with registry.blaming(predictor.spec.predictor):
+        summary: Summary = json.loads(json.dumps(predictor.summary, default=float))
     return summary
 
 
-def _train(entry: StoredJob, spec: RunSpec, corpus: Corpus, device: str) -> Summary:
-    def report(row: dict[str, float]) -> None:
-        if "epoch" in row:
-            entry.append(CURVE, json.dumps(row, default=float))
-        entry.append(LOG, ", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in row.items()))
+def _store(
+    entry: StoredJob, predictor: Predictor, inputs: list[Inputs], corpus: Corpus, splits: Mapping[str, str]
+) -> Summary:
+    """Predicts on these inputs, and stores the predictions with their scores."""
+    views = [item.view for item in inputs]
+    for count in _COUNTS:  # A predictor that is kept loaded has counted other views before.
+        predictor.summary.pop(count, None)
+    rows = predicting.predict(predictor, inputs)
+    if isinstance(entry.job(), Training):
+        predicting.require_right_direction(predictor, views, rows)
+    table = predictions_table(predictor.task, views, rows)
+    games = [corpus.game(game) for game in dict.fromkeys(view.game for view in views)]
+    scores = score(table, predictor.task, games, splits)
+    entry.write_table(PREDICTIONS, table)
+    entry.write_table(SCORES, scores)
+    if predictor.spec.predictor.costly:  # It cannot be asked again for nothing.
+        with registry.blaming(predictor.spec.predictor):
+            transcripts = {f"{item.view.game}/{item.view.player}": predictor.transcript(item) for item in inputs}
+        write_json(entry.path / EXPLANATIONS, transcripts)
+    summary = _model_summary(predictor) | split_f1(scores)
+    plans = predicting.choose_plans(predictor, inputs)
+    if not plans.empty:
+        entry.write_table(PLANS, plans)
+        qualities = plan_qualities(plans, [game for game in games if splits[game.id] == TEST])["quality"]
+        if not qualities.empty:
+            summary["test_plan_quality"] = mean_score(qualities)
+    return summary
 
+
+def _report(entry: StoredJob, row: dict[str, float]) -> None:
+    if "epoch" in row:
+        entry.append(CURVE, json.dumps(row, default=float))
+    entry.append(LOG, ", ".join(f"{name.replace('_', ' ')} {value:.4g}" for name, value in row.items()))
+
+
+def _train(entry: StoredJob, spec: RunSpec, corpus: Corpus, device: str) -> Summary:
     predictor = inference.untrained(spec, device)
-    predictor.report, began = report, time.perf_counter()
-    inputs = inference.fit(predictor, spec, entry.needs(), corpus, device)
-    fitting = time.perf_counter() - began
+    predictor.report = partial(_report, entry)
+    began = time.perf_counter()
+    inputs = inference.all_inputs(spec, entry.needs(), corpus, device)
+    inference.fit(predictor, spec, entry.needs(), corpus, device)
+    fit_seconds = time.perf_counter() - began
     with registry.blaming(spec.predictor):
-        if (state := predictor.state()) is not None:
+        state = predictor.state()
+        if state is not None:
             inference.save_arrays(state, entry.path / WEIGHTS)
+    if spec.is_fitted:
+        fitted_on = spec.fitting_corpus(corpus)
+        record_seen(entry, fitted_on, spec.fitting_games(fitted_on))
     if spec.predictor.costly:
         inputs = [item for item in inputs if corpus.splits_for(spec.fold)[item.view.game] in (VALIDATION, TEST)]
-    usual = {"best_epoch": None, "parameters": None, "fit_seconds": fitting}
-    return usual | _store(entry, predictor, inputs, corpus, spec.fold)
+    splits = splits_of_run(corpus, spec.fold, seen_games(entry, entry.training(), corpus))
+    usual = {"best_epoch": None, "parameters": None, "fit_seconds": fit_seconds}
+    return usual | _store(entry, predictor, inputs, corpus, splits)
 
 
 def _infer(entry: StoredJob, job: Inference, corpus: Corpus, device: str) -> Summary:
-    trained = StoredJob(job.run).training()
+    run = StoredJob(job.run)
+    trained = run.training()
     views = views_of(job.games(corpus, trained))
     inputs = inference.edited_inputs(job.run, corpus, views, [Edit()] * len(views), device)
-    return _store(entry, inference.load_predictor(job.run, device), inputs, corpus, job.fold(trained))
+    if run.has(SEEN_GAMES):  # Its own copy outlives the run.
+        shutil.copy(run.file(SEEN_GAMES), entry.path / SEEN_GAMES)
+    seen = seen_games(entry, trained, corpus)
+    splits = splits_of_run(corpus, job.fold(trained), seen)
+    summary = _store(entry, inference.load_predictor(job.run, device), inputs, corpus, splits)
+    return summary | {"seen_games": len({view.game for view in views} & seen.keys())}
+
+
+def _what_if(entry: StoredJob, job: WhatIf, corpus: Corpus, device: str) -> Summary:
+    view = corpus.game(job.game).view(job.player)
+    views = [view] * len(job.edits)
+    rows = inference.predict_stored(job.run, corpus, views, job.edits, device)
+    edit_of_row = [place for place, edit_rows in enumerate(rows) for _ in edit_rows]
+    entry.write_table(PREDICTIONS, predictions_table(spec_of(job).task, views, rows).assign(edit=edit_of_row))
+    if job.explains:
+        explanations = [inference.explain_stored(job.run, corpus, view, edit, device) for edit in job.edits]
+        write_json(entry.path / EXPLANATIONS, explanations)
+    return {}
 
 
 def _probe(entry: StoredJob, spec: RunSpec, corpus: Corpus, device: str) -> Summary:
     runs = dict(zip(corpus.environment.tasks, entry.needs(), strict=True))
-    views, tables = [spec.visible(view) for view in views_of(corpus.games)], []
+    views = [spec.visible(view) for view in views_of(corpus.games)]
+    tables = []
     for task in corpus.environment.tom_tasks:
         models = {"ToM model": inference.load_predictor(runs[task], device)}
         models |= {f"{other.label} model": inference.load_predictor(runs[other], device) for other in CPA_TASKS}

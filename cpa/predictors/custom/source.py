@@ -1,0 +1,95 @@
+"""The files that a user's model consists of."""
+
+import ast
+import importlib
+import importlib.util
+import site
+import sysconfig
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from cpa.core.errors import CpaError
+from cpa.core.hashing import digest
+from cpa.files.workspace import file_digest
+
+PACKAGE = Path(__file__).parents[2]
+_LIBRARY_FOLDERS = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
+LIBRARIES = tuple(map(Path, {*_LIBRARY_FOLDERS, *site.getsitepackages(), site.getusersitepackages()}))
+
+
+def is_library(path: str | Path) -> bool:
+    """Whether it belongs to Python, to an installed package or to us."""
+    return any(Path(path).is_relative_to(folder) for folder in (PACKAGE, *LIBRARIES))
+
+
+def root_of(path: Path) -> Path:
+    """The folder from which the file's package, or the file itself, is imported."""
+    return next(folder for folder in path.parents if not (folder / "__init__.py").exists())
+
+
+def _syntax_nodes(file: Path) -> list[ast.AST]:
+    try:
+        return list(ast.walk(ast.parse(file.read_bytes())))
+    except (SyntaxError, ValueError):  # Loading it reports these.
+        return []
+
+
+def source_files(path: Path) -> list[Path]:
+    """The file, and those of its folder or package that it imports, however indirectly."""
+    root = root_of(path)
+    files: list[Path] = []
+    waiting = [path]
+    while waiting:
+        file = waiting.pop()
+        if file in files or not file.is_file() or file.is_relative_to(PACKAGE):
+            continue
+        files.append(file)
+        for node in _syntax_nodes(file):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                waiting += _imported(node, file, root)
+    return files
+
+
+def _imported(node: ast.Import | ast.ImportFrom, file: Path, root: Path) -> Iterator[Path]:
+    """The files that this statement could mean."""
+    level = getattr(node, "level", 0)
+    module = getattr(node, "module", None) or ""
+    bases = file.parents[level - 1 : level] if level else (root, file.parent)
+    for base in bases:
+        for name in (module, *(f"{module}.{alias.name}" for alias in node.names)):
+            parts = list(filter(None, name.split(".")))
+            if not parts:
+                continue
+            is_other_library = not level and is_library(base) and not file.is_relative_to(base / parts[0])
+            if not is_other_library:
+                yield base.joinpath(*parts).with_suffix(".py")
+                yield base.joinpath(*parts, "__init__.py")
+
+
+def source_digest(path: Path) -> str:
+    return digest([file_digest(file) for file in source_files(path)])
+
+
+def quoted_texts(path: Path) -> set[str]:
+    """Every string in the model's source. Some may name files."""
+    constants = (node for file in source_files(path) for node in _syntax_nodes(file) if isinstance(node, ast.Constant))
+    return {node.value for node in constants if isinstance(node.value, str)}
+
+
+def uses_attribute(path: Path, names: Collection[str]) -> bool:
+    nodes = (node for file in source_files(path) for node in _syntax_nodes(file))
+    return any(isinstance(node, ast.Attribute) and node.attr in names for node in nodes)
+
+
+def file_of(source: str) -> Path:
+    """The file that "file.py:Class" or "module:Class" names. For a module, this imports its parent packages."""
+    place = source.rpartition(":")[0]
+    if place.endswith(".py"):
+        return Path(place)
+    importlib.invalidate_caches()
+    with suppress(ModuleNotFoundError, ValueError):
+        module = importlib.util.find_spec(place)
+        if module and module.origin:
+            return Path(module.origin)
+    raise CpaError(f"{place!r} cannot be imported. Install it in this Python, or name its file, as in model.py:Class.")

@@ -1,0 +1,43 @@
+"""Hands a finished run's predictor to a notebook."""
+
+from functools import partial
+
+from cpa.core.errors import CpaError
+from cpa.core.view import View
+from cpa.predictors import registry
+from cpa.predictors.interface.examples import Inputs
+from cpa.predictors.interface.predictor import Predictor
+from cpa.runs.store import StoredJob
+from cpa.runs.worker.inference import gather_inputs, restore
+from cpa.runs.worker.seeding import borrowed_process
+
+
+def _with_tom_input(entry: StoredJob, device: str, view: View) -> Inputs:
+    """What the run was given beside this view."""
+    job = entry.training()
+    corpus = job.corpus.load()
+    is_from_its_corpus = view.game in corpus.splits and corpus.game(view.game).part(view.player) == view.plan
+    if job.spec.is_oracle and not is_from_its_corpus:
+        raise CpaError(
+            f"Run {entry.id} is given the true ToM answers, and {corpus.name} has none for {view.game}. "
+            "Use cpa.predict with that game's corpus."
+        )
+    with borrowed_process(threads=1):
+        return gather_inputs(job.spec, entry.needs(), corpus, [view], device)[0]
+
+
+def load_for_notebook(entry: StoredJob, device: str) -> Predictor:
+    """Its `predict` gives what the run gave: it sees the same modalities, and the same ToM input."""
+    spec = entry.training().spec
+    registry.unload()
+    with registry.working(spec.predictor):
+        registry.load(spec.predictor, spec.environment)  # First, so that torch is there to be restored.
+        with borrowed_process(threads=1):
+            predictor = restore(entry.id, device)
+    if modules := registry.modules_of(spec.predictor):
+        predictor._surroundings = modules.active
+    if spec.tom_tasks:
+        predictor._with_tom_input = partial(_with_tom_input, entry, device)
+    if spec.predictor.neural and hasattr(predictor, "eval"):
+        predictor.eval()
+    return predictor
