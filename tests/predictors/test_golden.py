@@ -1,53 +1,225 @@
-"""A run's id stands for what it computes.
+"""A run's id stands for what it computes, so each shipped predictor's id and test predictions are pinned.
 
-If a result here changes on purpose, raise the predictor's `version`, so that its id changes too, and enter both anew.
+golden/ has a file for each environment and task. A row is an edge or a question. A column is a run, headed by its
+predictor and its id. A cell holds a probability and a decision. An empty cell is an edge with probability 0, rejected.
+
+If a result changes on purpose, raise the predictor's `version`, so that its id changes too. Then write the files anew:
+
+    python -m tests.predictors.test_golden
+
+That leaves a column as it is while its id stays, so it cannot hide a change that lacks a new `version`.
 """
+
+import csv
+import os
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
 import cpa
 from cpa.predictors.shipped import MODELS, control_names
+from tests.matching_games import invented_line, write_lines
 from tests.support import NETWORKS, SMALL
 
-# The run's id, and the mean square of its probabilities on the test games.
-GOLDEN = {
-    ("graph", "omk"): ("f9aa1a5238e60791", 0.339973),
-    ("graph", "pmk"): ("bc1910cafc4ffdf8", 0.562024),
-    ("graph", "status"): ("b95f253b78d4730b", 0.424886),
-    ("baseline", "omk"): ("6975c83cc6835a7e", 0.002264),
-    ("baseline", "pmk"): ("87f752af98087cb6", 0.00229),
-    ("baseline", "status"): ("2785a66ab4bdb5f1", 0.176335),
-    ("grounded", "omk"): ("fe78f0fba16ef5f8", 0.192992),
-    ("grounded", "pmk"): ("9bd90a3086cbdc68", 0.210587),
-    ("grounded", "status"): ("472f218a88e41517", 0.273868),
-    ("listener", "omk"): ("c94848537e0c023f", 0.220404),
-    ("listener", "pmk"): ("55fea4f78b78300b", 0.286861),
-    ("listener", "status"): ("5dbce9f9f8d2de08", 0.377405),
-    ("all-candidates", "omk"): ("b6447cd3b7a1bb90", 1.0),
-    ("all-candidates", "pmk"): ("b6bc9f601308ecd3", 1.0),
-    ("plan-rule", "omk"): ("fc646ab43f1f7f47", 0.25),
-    ("plan-rule", "pmk"): ("be98e2e7e67ceac6", 0.692308),
-    ("copy", "omk"): ("2b09a694a68d6fb2", 0.157895),
-    ("copy", "pmk"): ("2548ecd53f6dc439", 0.384615),
-    ("copy-else-plan", "omk"): ("60ad6c24c47d0539", 0.197368),
-    ("plan-search", "omk"): ("dcd5bda400bece0f", 0.263158),
-    ("plan-search", "pmk"): ("fe37811fa7da8ac4", 0.692308),
-    ("plan-and-moves", "omk"): ("2aa797883c258f6f", 0.263158),
-    ("plan-and-moves", "pmk"): ("2df7e1034d78593f", 0.461538),
-    ("plan-and-words", "omk"): ("660b8d2f40541d7a", 0.263158),
-    ("plan-and-words", "pmk"): ("21d7e9b6c2ab59ab", 0.5),
-    ("majority", "status"): ("d3fcc9cfbbb6feb6", 0.36),
-    ("question-only", "status"): ("cf64c6976a77b675", 0.39521),
+FOLDER = Path(__file__).with_name("golden")
+TOLERANCE = 2e-3  # Other CPUs round differently. Without AVX, the largest change that we measured was 5e-5.
+# After two epochs the baseline's edges all lie near 0.048, so the usual tolerance could not tell them apart.
+BASELINE_TOLERANCE = 2e-4
+THRESHOLD = 0.5
+# A prediction does not show its second-best answer, so a tie cannot be seen. This many in a run may be ties.
+TIED_ANSWERS = 2
+
+CRAFTING_MODELS = ("listener", *NETWORKS)
+CRAFTING_RULES = ("all-candidates", "plan-rule", "copy", "plan-search", "plan-and-moves", "plan-and-words")
+MATCHING_RULES = ("all-candidates", "own-table", "named-cells", "last-proposal")
+ANSWER_CONTROLS = ("majority", "question-only")
+PREDICTORS = {
+    ("crafting", "omk"): (*CRAFTING_MODELS, *CRAFTING_RULES, "copy-else-plan"),
+    ("crafting", "pmk"): (*CRAFTING_MODELS, *CRAFTING_RULES),
+    ("crafting", "status"): (*CRAFTING_MODELS, *ANSWER_CONTROLS),
+    ("crafting", "knowledge"): (*CRAFTING_MODELS, *ANSWER_CONTROLS),
+    ("crafting", "intention"): (*CRAFTING_MODELS, *ANSWER_CONTROLS),
+    ("matching", "omk"): ("listener", *MATCHING_RULES),
+    ("matching", "pmk"): ("listener", *MATCHING_RULES, "named-cells-oracle"),
+    ("matching", "knowledge"): ("listener", *ANSWER_CONTROLS),
 }
+CASES = [(environment, task, model) for (environment, task), models in PREDICTORS.items() for model in models]
+EDGE_TASKS = ("omk", "pmk")
 
 
-@pytest.mark.parametrize(("model", "task"), GOLDEN)
-def test_a_result_does_not_change_while_its_id_stays(model, task):
-    run = cpa.train(SMALL, task=task, model=model, epochs=2 if model in NETWORKS else None, device="cpu")
-    expected_id, expected = GOLDEN[model, task]
-    assert run == expected_id
-    assert (cpa.predict(run, SMALL, device="cpu")["probability"] ** 2).mean() == pytest.approx(expected, rel=2e-3)
+class Prediction(NamedTuple):
+    probability: float
+    decision: str  # "yes" or "no" for an edge, or else the answer.
+
+
+class Run(NamedTuple):
+    id: str
+    predictions: dict[tuple[str, ...], Prediction]  # By the values of `key_columns`.
+
+
+RULED_OUT = Prediction(0.0, "no")
+
+
+def key_columns(task):
+    if task in EDGE_TASKS:
+        return ["game", "player", "source", "target"]
+    return ["game", "player", "second", "subject"]
+
+
+def train_and_predict(corpus, task, model):
+    epochs = 2 if model in NETWORKS else None
+    run_id = cpa.train(corpus, task=task, model=model, epochs=epochs, device="cpu")
+    table = cpa.predict(run_id, corpus, device="cpu").dropna(subset="probability")
+    keys = table[key_columns(task)].fillna("").astype(str).itertuples(index=False, name=None)
+    decisions = table["predicted"]
+    if task in EDGE_TASKS:
+        decisions = decisions.map({True: "yes", False: "no"})
+    predictions = dict(zip(keys, map(Prediction, table["probability"], decisions), strict=True))
+    assert len(predictions) == len(table), "an edge or a question has two rows"
+    return Run(run_id, predictions)
+
+
+def golden_file(environment, task):
+    return FOLDER / f"{environment}-{task}.csv"
+
+
+def read_golden(environment, task):
+    """The pinned runs, by their predictor's name."""
+    with golden_file(environment, task).open(encoding="utf-8", newline="") as file:
+        header, *rows = csv.reader(file)
+    key_width = len(key_columns(task))
+    runs = {}
+    for column in range(key_width, len(header)):
+        model, run_id = header[column].split()
+        predictions = {}
+        for row in rows:
+            if row[column]:
+                probability, decision = row[column].split(maxsplit=1)
+                predictions[tuple(row[:key_width])] = Prediction(float(probability), decision)
+        runs[model] = Run(run_id, predictions)
+    return runs
+
+
+def cell_text(prediction):
+    rounded = Prediction(round(prediction.probability, 4), prediction.decision)
+    if rounded == RULED_OUT:
+        return ""
+    return f"{rounded.probability:g} {rounded.decision}"
+
+
+def reading_order(key):
+    """Sorts the second 70 before 144."""
+    return [part.zfill(10) if part.isdigit() else part for part in key]
+
+
+def write_golden(environment, task, runs):
+    keys = {key for run in runs.values() for key in run.predictions}
+    headings = [f"{model} {run.id}" for model, run in runs.items()]
+    with golden_file(environment, task).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow([*key_columns(task), *headings])
+        for key in sorted(keys, key=reading_order):
+            cells = [cell_text(run.predictions.get(key, RULED_OUT)) for run in runs.values()]
+            if any(cells):
+                writer.writerow([*key, *cells])
+
+
+def is_borderline(edge, pinned, tolerance):
+    """Whether the edge lies at the threshold, or ties with an edge of its view that was decided the other way."""
+    prediction = pinned.get(edge, RULED_OUT)
+    if abs(prediction.probability - THRESHOLD) <= tolerance:
+        return True
+    view = edge[:2]
+    rivals = [rival for key, rival in pinned.items() if key[:2] == view and rival.decision != prediction.decision]
+    return any(abs(rival.probability - prediction.probability) <= tolerance for rival in rivals)
+
+
+def differences(task, pinned, actual, tolerance=TOLERANCE):
+    """A line for each prediction that differs by more than rounding can explain."""
+    lines = []
+    possible_ties = []
+    for key in sorted({*pinned, *actual}):
+        before = pinned.get(key, RULED_OUT)
+        after = actual.get(key, RULED_OUT)
+        line = f"{', '.join(key)}: {before.probability:.4f} {before.decision}"
+        line += f" became {after.probability:.4f} {after.decision}"
+        if abs(before.probability - after.probability) > tolerance:
+            lines.append(line)
+        elif before.decision == after.decision:
+            continue
+        elif task in EDGE_TASKS:
+            if not is_borderline(key, pinned, tolerance):
+                lines.append(line)
+        elif before.probability > 0.5 + tolerance:  # No other answer can tie with one that has more than half.
+            lines.append(line)
+        else:
+            possible_ties.append(line)
+    if len(possible_ties) > TIED_ANSWERS:
+        lines += possible_ties
+    return lines
+
+
+@pytest.mark.parametrize(("environment", "task", "model"), CASES)
+def test_a_result_does_not_change_while_its_id_stays(environment, task, model, matching):
+    corpus = matching if environment == "matching" else SMALL
+    pinned = read_golden(environment, task)[model]
+    actual = train_and_predict(corpus, task, model)
+    assert actual.id == pinned.id, "If the new id is meant, run: python -m tests.predictors.test_golden"
+    tolerance = BASELINE_TOLERANCE if model == "baseline" else TOLERANCE
+    changes = differences(task, pinned.predictions, actual.predictions, tolerance)
+    assert not changes, "\n".join(changes)
 
 
 def test_every_shipped_predictor_that_needs_no_download_is_covered():
-    assert {model for model, _ in GOLDEN} == {*MODELS, *control_names("crafting")} - {"prompted"}
+    in_crafting = {model for environment, _, model in CASES if environment == "crafting"}
+    in_matching = {model for environment, _, model in CASES if environment == "matching"}
+    assert in_crafting == {*MODELS, *control_names("crafting")} - {"prompted"}
+    assert in_matching == {"listener", *control_names("matching")}
+
+
+def one_view(*predictions):
+    return {("game", "1", str(place), ""): Prediction(*prediction) for place, prediction in enumerate(predictions)}
+
+
+@pytest.mark.parametrize(
+    ("task", "pinned", "actual", "count"),
+    [
+        pytest.param("omk", [(0.9, "yes")], [(0.901, "yes"), (0, "no")], 0, id="rounding and an unjudged edge"),
+        pytest.param("omk", [(0.5001, "yes")], [(0.4999, "no")], 0, id="at the threshold"),
+        pytest.param("omk", [(0.3, "yes"), (0.3, "no")], [(0.3, "no"), (0.3, "yes")], 0, id="tied edges"),
+        pytest.param("omk", [(0.2, "no"), (0.3, "no")], [(0.3, "no"), (0.2, "no")], 2, id="swapped probabilities"),
+        pytest.param("omk", [(0.3, "yes"), (0.2, "no")], [(0.3, "no"), (0.2, "yes")], 2, id="swapped decisions"),
+        pytest.param("omk", [(0.2, "no")], [], 1, id="a lost edge"),
+        pytest.param("status", [(0.4, "YES")], [(0.4, "NO")], 0, id="a tied answer"),
+        pytest.param("status", [(0.6, "YES")], [(0.6, "NO")], 1, id="a clear answer"),
+        pytest.param("status", [(0.4, "YES")] * 3, [(0.4, "NO")] * 3, 3, id="too many answers to be ties"),
+    ],
+)
+def test_the_comparison_excuses_only_rounding_and_ties(task, pinned, actual, count):
+    assert len(differences(task, one_view(*pinned), one_view(*actual))) == count
+
+
+def rewrite_golden_files(scratch):
+    os.environ["CPA_HOME"] = str(scratch / "home")
+    # The same games as the `matching` fixture's.
+    matching = write_lines(scratch / "games" / "optimization.jsonl", map(invented_line, range(1, 16)))
+    FOLDER.mkdir(exist_ok=True)
+    for (environment, task), models in PREDICTORS.items():
+        corpus = matching if environment == "matching" else SMALL
+        pinned = read_golden(environment, task) if golden_file(environment, task).exists() else {}
+        runs = {}
+        for model in models:
+            runs[model] = train_and_predict(corpus, task, model)
+            if model in pinned and pinned[model].id == runs[model].id:
+                runs[model] = pinned[model]
+            else:
+                print(f"Pinned {model} on {environment} {task} as {runs[model].id}.")
+        write_golden(environment, task, runs)
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # As in the tests.
+    with tempfile.TemporaryDirectory() as scratch_folder:
+        rewrite_golden_files(Path(scratch_folder))
