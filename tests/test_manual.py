@@ -4,16 +4,26 @@ import re
 import shlex
 import shutil
 import subprocess
+from pathlib import Path
 
 import pandas as pd
 import pytest
+import typer
+from streamlit.web.cli import main_run as streamlit_run
 
+import cpa as api
+from cpa.cli import app
 from cpa.environments.crafting.simulator import simulate
+from cpa.environments.matching.environment import DESIGN_GAMES
 from cpa.experiments.study import load_study, plan_study, shipped_studies
 from cpa.report.chrome import find_chrome
-from tests.support import ROOT
+from tests.matching_games import invented_line, write_lines
+from tests.support import NETWORKS, ROOT, SMALL
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES_WITH_LONG_COMMANDS = ["README.md", "docs/data.md", "docs/models.md", "docs/results.md", "docs/performance.md"]
+TUTORIAL = "docs/tutorial.md"
+CANNOT_RUN = ("download", "bench", "app")  # They need the network, take too long, or never return.
 
 
 def blocks(page, language):
@@ -25,6 +35,16 @@ def commands(page):
     return [words[1:] for words in lines if words[:1] == ["cpa"]]
 
 
+def runnable_commands(page):
+    return [words for words in commands(page) if words[0] not in CANNOT_RUN]
+
+
+def succeed(cpa, *words):
+    outcome = cpa(*words)
+    assert outcome.code == 0 and outcome.out, (words, outcome.err)
+    return outcome
+
+
 @pytest.fixture(autouse=True)
 def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -34,39 +54,134 @@ def scratch(tmp_path, monkeypatch):
 
 def test_the_reference_runs_from_top_to_bottom(cpa):
     for words in commands("docs/reference.md"):
-        outcome = cpa(*words)
-        assert outcome.code == 0 and outcome.out, (words, outcome.err)
+        succeed(cpa, *words)
     for example in blocks("docs/reference.md", "python"):
         exec(example, {})
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/results.md", "docs/performance.md", "docs/models.md"])
-def test_the_long_commands_are_accepted(cpa, page, tmp_path, matching):
-    """Studies are planned but not run; the rest have their flags parsed."""
-    for example in blocks(page, "toml"):
-        (tmp_path / "folds.toml").write_text(example)
-    assert commands(page)
-    stand_ins = {"human-chat": "simulated:games=10", "dialop:design": str(matching)}
-    for words in commands(page):
-        words = [stand_ins.get(word, word) for word in words]
-        outcome = cpa(*words, "--dry-run" if words[0] == "study" else "--help")
-        assert outcome.code == 0, (words, outcome.err)
+@pytest.fixture
+def invented_dialop(home):
+    """Invented games where `cpa download dialop` puts the real ones: ten with design games' ids, and five more."""
+    design = [invented_line(int(game)) | {"start_time": (int(game) + 0.5) / 1000} for game in sorted(DESIGN_GAMES)[:10]]
+    fresh = [invented_line(number) for number in range(1, 6)]
+    write_lines(home / "corpora" / "dialop" / "optimization.jsonl", [*design, *fresh])
+
+
+def flag_value(words, flag):
+    return words[words.index(flag) + 1]
+
+
+def on_small_corpus(words):
+    """The command with a small corpus in place of the default one, or of human-chat, which is not distributed."""
+    if words[0] == "doctor":
+        return words
+    if "--corpus" not in words:
+        return [*words, "--corpus", SMALL]
+    return [SMALL if word == "human-chat" else word for word in words]
+
+
+def shortened(words):
+    """A network trains for one epoch. A study takes minutes, and a language model a server, so those are planned."""
+    if "--dry-run" in words:
+        return words
+    if words[0] == "study" or "prompted" in words:
+        return [*words, "--dry-run"]
+    if words[0] == "train" and set(NETWORKS) & set(words):
+        return [*words, "--epochs", "1"]
+    return words
+
+
+@pytest.mark.parametrize("page", PAGES_WITH_LONG_COMMANDS)
+def test_a_pages_commands_run_but_studies_and_language_models_are_only_planned(cpa, page, invented_dialop):
+    shutil.copy(ROOT / "examples" / "together.py", ".")
+    for study in blocks(page, "toml"):
+        Path("folds.toml").write_text(study)
+    for written in runnable_commands(page):
+        words = shortened(on_small_corpus(written))
+        if "RUN" in words:  # The run that the page has just trained.
+            (trained,) = cpa("runs", "--json").json
+            words = [trained["run"] if word == "RUN" else word for word in words]
+        if words[0] == "import":
+            predictions = api.predict("copy", SMALL, task=flag_value(words, "--task"), split="all")
+            predictions[["game", "player", "source", "target", "predicted"]].to_csv(words[1], index=False)
+        if words[0] == "report":  # One run stands in for the study that was only planned.
+            succeed(cpa, "train", "--task", "omk", "--model", "listener", "--corpus", flag_value(words, "--corpus"))
+        succeed(cpa, *words)
+        if words[0] == "report":
+            assert "listener" in Path(words[1], "scores.csv").read_text(encoding="utf-8")
+            shutil.rmtree(words[1])
+
+
+def test_every_page_with_a_command_that_can_run_is_tried():
+    tried = {ROOT / page for page in (*PAGES_WITH_LONG_COMMANDS, "docs/reference.md", TUTORIAL)}
+    assert {page for page in PAGES if runnable_commands(page)} == tried
+
+
+@pytest.mark.parametrize(
+    "words", [words for page in PAGES for words in commands(page) if words[0] in CANNOT_RUN], ids=" ".join
+)
+def test_the_arguments_of_a_command_that_cannot_run_here_parse(cpa, words):
+    name, *arguments = words
+    parsed = typer.main.get_command(app).commands[name].make_context(name, arguments)
+    if name == "app":  # It hands its flags on.
+        streamlit_run.make_context("run", ["app.py", *parsed.args])
+    if name == "download":  # To the parser any name will do, but only a known corpus is offered for download.
+        corpus = parsed.params["name"]
+        assert f"`cpa download {corpus}`" in cpa("games", "--corpus", corpus).err
+
+
+@pytest.fixture
+def tutorial_files(tmp_path):
+    """What the tutorial asks its reader to copy and save."""
+    shutil.copy(ROOT / "examples" / "together.py", tmp_path)
+    for name, language in (("sweep.toml", "toml"), ("paper.tex", "latex")):
+        (tmp_path / name).write_text(blocks(TUTORIAL, language)[0])
+
+
+def assert_the_rule_falls_furthest_behind_on_unstated_recipes():
+    slices = pd.read_csv("pair/slices-omk-together-listener.csv")
+    worst = slices.loc[slices["difference"].idxmin()]
+    assert "never stated" in worst["slice"]
+    assert worst["difference"] < 0
+
+
+def test_the_tutorial_runs_from_a_new_model_to_a_co_authors_workspace(cpa, tutorial_files, tmp_path, monkeypatch):
+    printed = {}
+    for words in commands(TUTORIAL):
+        printed[words[0]] = succeed(cpa, *on_small_corpus(words)).out
+    assert "B is better" in printed["compare"]
+    assert "95% interval" in printed["compare"]
+    assert_the_rule_falls_furthest_behind_on_unstated_recipes()
+    # A figure gets its PDF and its .tex file only with Chrome. Its HTML file has the same name.
+    for exhibit in re.findall(r"\\input\{(.*?)\}", Path("paper.tex").read_text()):
+        assert Path(f"{exhibit}.tex").is_file() or Path(f"{exhibit}.html").is_file(), exhibit
+    authors_scores = api.scores(SMALL).set_index("run")["test_f1"].to_dict()
+
+    co_author = tmp_path / "co-author"
+    co_author.mkdir()
+    shutil.move("runs.zip", co_author)
+    Path("together.py").unlink()
+    monkeypatch.chdir(co_author)
+    monkeypatch.setenv("CPA_HOME", str(co_author / "home"))
+    assert cpa("runs", "--json").json == []
+    (unpack,) = re.findall(r"`cpa (unpack .*?)`", (ROOT / TUTORIAL).read_text(encoding="utf-8"))
+    succeed(cpa, *shlex.split(unpack))
+    assert api.scores(SMALL).set_index("run")["test_f1"].to_dict() == authors_scores
+    (compare,) = [words for words in commands(TUTORIAL) if words[0] == "compare"]
+    assert succeed(cpa, *on_small_corpus(compare)).out == printed["compare"]
 
 
 @pytest.mark.slow
 @pytest.mark.browser
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdfLaTeX")
-def test_the_tutorial_ends_in_a_paper(cpa, tmp_path, monkeypatch):
+def test_the_tutorial_ends_in_a_paper(cpa, tutorial_files, monkeypatch):
+    """As written: on the default corpus, with Chrome for the figures."""
     monkeypatch.delenv("BROWSER_PATH")
     if not find_chrome():
         pytest.skip("no Chrome")
-    shutil.copy(ROOT / "examples" / "together.py", tmp_path)
-    for name, language in (("sweep.toml", "toml"), ("paper.tex", "latex")):
-        (tmp_path / name).write_text(blocks("docs/tutorial.md", language)[0])
-    for words in commands("docs/tutorial.md"):
-        assert (outcome := cpa(*words)).code == 0, (words, outcome.err)
-    slices = pd.read_csv("pair/slices-omk-together-listener.csv")
-    assert "never stated" in slices.loc[slices["difference"].idxmin(), "slice"]
+    for words in commands(TUTORIAL):
+        succeed(cpa, *words)
+    assert_the_rule_falls_furthest_behind_on_unstated_recipes()
     latex = subprocess.run(["pdflatex", "-halt-on-error", "paper"], capture_output=True, text=True, check=False)
     assert latex.returncode == 0 and "Overfull" not in latex.stdout, latex.stdout[-2000:]
 
