@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# `make test SLOW_SHARE=3` adds one share of the slow tests.
+SELECTION := $(if $(SLOW_SHARE),--slow-share=$(SLOW_SHARE),-m "not slow")
 
 .PHONY: run test test-slow check
 
@@ -7,7 +9,7 @@ run: .venv/installed
 	$(BIN)/streamlit run app.py
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m "not slow"
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(SELECTION)
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -n 2 -m slow
