@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
-_FIRMNESS = 10.0
+_FIRMNESS = 10.0  # How many times more the weight of a `firm` feature is shrunk.
 
 
 class Case(NamedTuple):
@@ -29,22 +29,35 @@ class Logit:
         return np.asarray(special.softmax(features @ self.weights))
 
     def fit(self, cases: Sequence[Case], shrinkage: float) -> None:
-        if not (cases := [case for case in cases if case.right.any() and not case.right.all()]):
+        """Maximises the log probability of each case's right alternatives, less a quadratic penalty on the weights."""
+        # A case in which all alternatives are right, or none is, says nothing about the weights.
+        informative = [case for case in cases if case.right.any() and not case.right.all()]
+        if not informative:
             return
-        features, right = (np.concatenate(parts) for parts in zip(*cases, strict=True))
-        sizes = [len(case.right) for case in cases]
-        firsts, case_of = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(sizes)), sizes)
 
-        def normalised(scores: np.ndarray) -> tuple[float, np.ndarray]:
-            top = np.maximum.reduceat(scores, firsts)
-            shares = np.exp(scores - top[case_of])
-            totals = np.add.reduceat(shares, firsts)
-            return (top + np.log(totals)).sum(), shares / totals[case_of]
+        # The alternatives of all cases are stacked, a row each.
+        features = np.concatenate([case.features for case in informative])
+        is_right = np.concatenate([case.right for case in informative])
+        sizes = [len(case.right) for case in informative]
+        first_rows = np.cumsum([0, *sizes[:-1]])
+        case_of_row = np.repeat(np.arange(len(sizes)), sizes)
 
-        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-            scores, moved = features @ weights, weights - self.centre
-            (whole, believed), (agreeing, known) = normalised(scores), normalised(np.where(right, scores, -np.inf))
-            pull = shrinkage * self.firmness * moved
-            return whole - agreeing + pull @ moved / 2, (believed - known) @ features + pull
+        def softmax_by_case(scores: np.ndarray) -> tuple[float, np.ndarray]:
+            """The sum of the cases' log normalisers, and each row's probability within its case."""
+            highest = np.maximum.reduceat(scores, first_rows)
+            exponentials = np.exp(scores - highest[case_of_row])
+            totals = np.add.reduceat(exponentials, first_rows)
+            return (highest + np.log(totals)).sum(), exponentials / totals[case_of_row]
 
-        self.weights = optimize.minimize(loss, self.centre, jac=True, method="L-BFGS-B", options={"ftol": 1e-11}).x
+        def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            scores = features @ weights
+            log_total, probabilities = softmax_by_case(scores)
+            log_total_right, probabilities_if_right = softmax_by_case(np.where(is_right, scores, -np.inf))
+            shift = weights - self.centre
+            penalty_gradient = shrinkage * self.firmness * shift
+            loss = log_total - log_total_right + penalty_gradient @ shift / 2
+            gradient = (probabilities - probabilities_if_right) @ features + penalty_gradient
+            return loss, gradient
+
+        result = optimize.minimize(loss_and_gradient, self.centre, jac=True, method="L-BFGS-B", options={"ftol": 1e-11})
+        self.weights = result.x

@@ -17,6 +17,11 @@ from cpa.predictors.listener.crafting.partner import Lacks
 from cpa.predictors.listener.logit import Logit
 
 _WORLDS_SHOWN = 5
+_TINY = 1e-300  # Added to probabilities that serve as weights, so that these never sum to zero.
+
+
+def _likeliest(chances: np.ndarray) -> np.ndarray:
+    return np.argsort(-chances, kind="stable")[:_WORLDS_SHOWN]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +42,9 @@ class Belief:
 
     @property
     def partner_lacks(self) -> dict[str, float]:
-        return dict(zip(self.plan.recipes, (self.of_lacks @ self.lacks.members).tolist(), strict=True))
+        """For each recipe that the player knows, the probability that the partner lacks it."""
+        marginals = self.of_lacks @ self.lacks.members
+        return dict(zip(self.plan.recipes, marginals.tolist(), strict=True))
 
     @property
     def likeliest_recipes(self) -> dict[str, tuple[str, str]]:
@@ -45,19 +52,29 @@ class Belief:
 
     def alternatives(self, task: Task) -> tuple[list[Edge], np.ndarray, np.ndarray]:
         """The task's edges, which of them each alternative has, and the alternatives' probabilities."""
-        plan, parts = self.plan, self.completions.parts
+        plan = self.plan
         if task is Task.PMK:
-            edges = [(part, made) for made, own in plan.recipes.items() for part in own]
-            return edges, self.lacks.members.repeat(2, 1), self.of_lacks
-        edges = [(part, made) for made in plan.hidden[: parts.shape[1]] for part in plan.materials]
-        members = (parts[..., None] == np.arange(len(plan.nodes))).any(2).reshape(len(parts), len(edges))
-        return edges, members.astype(float), self.of_completions
+            edges = [(ingredient, product) for product, recipe in plan.recipes.items() for ingredient in recipe]
+            members = self.lacks.members.repeat(2, axis=1)  # A recipe has two edges.
+            return edges, members, self.of_lacks
+
+        parts = self.completions.parts
+        completed = plan.hidden[: parts.shape[1]]  # Empty if the plan has no completion.
+        edges = [(ingredient, product) for product in completed for ingredient in plan.materials]
+        is_ingredient = (parts[..., None] == np.arange(len(plan.nodes))).any(2)  # completion, product, material
+        members = is_ingredient.reshape(len(parts), len(edges)).astype(float)
+        return edges, members, self.of_completions
 
     def edges(self, task: Task) -> dict[Edge, tuple[float, bool]]:
         """Each edge's marginal, and whether it is in the alternative with the best expected F1."""
         edges, members, chances = self.alternatives(task)
-        best, marginals = members[best_expected_f1(members, chances)], (chances @ members).clip(0, 1)
-        return {edge: (p, bool(kept)) for edge, p, kept in zip(edges, marginals.tolist(), best, strict=True) if p > 0}
+        in_best = members[best_expected_f1(members, chances)]
+        marginals = (chances @ members).clip(0, 1).tolist()
+        return {
+            edge: (marginal, bool(is_predicted))
+            for edge, marginal, is_predicted in zip(edges, marginals, in_best, strict=True)
+            if marginal > 0
+        }
 
     def _world(self, completion: int, lacked_set: int, player: int) -> BeliefRow:
         recipes = self.completions.recipes(self.plan, completion)
@@ -77,9 +94,8 @@ class Belief:
         return BeliefRow(cells, is_true)
 
     def explanation(self, task: Task, player: int) -> Explanation:
-        completions, lacked_sets = (
-            np.argsort(-chances, kind="stable")[:_WORLDS_SHOWN] for chances in (self.of_completions, self.of_lacks)
-        )
+        completions = _likeliest(self.of_completions)
+        lacked_sets = _likeliest(self.of_lacks)
         worlds = [(completion, lacked_set) for completion in completions for lacked_set in lacked_sets]
         worlds.sort(key=lambda world: -self.of_completions[world[0]] * self.of_lacks[world[1]])
         title = f"The likeliest of {len(self.of_completions) * len(self.of_lacks):,} worlds"
@@ -94,10 +110,18 @@ class Belief:
 
     def _evidence(self, task: Task) -> dict[Edge, list[Evidence]]:
         """For each edge: what each feature adds to the score of the worlds with it, over those without."""
-        model, half = (self.partner_model, self.lacks) if task is Task.PMK else (self.own_model, self.completions)
-        (edges, members, chances), found = self.alternatives(task), {}
-        for edge, has in zip(edges, members.T, strict=True):
-            if has.any() and not has.all():
-                present, absent = (np.average(half.features, 0, (chances + 1e-300) * side) for side in (has, 1 - has))
-                found[edge] = strongest(model.names, model.weights * (present - absent))
-        return found
+        if task is Task.PMK:
+            model = self.partner_model
+            features = self.lacks.features
+        else:
+            model = self.own_model
+            features = self.completions.features
+        edges, members, chances = self.alternatives(task)
+        weights = chances + _TINY
+        evidence = {}
+        for edge, has_edge in zip(edges, members.T, strict=True):
+            if has_edge.any() and not has_edge.all():
+                mean_with = np.average(features, axis=0, weights=weights * has_edge)
+                mean_without = np.average(features, axis=0, weights=weights * (1 - has_edge))
+                evidence[edge] = strongest(model.names, model.weights * (mean_with - mean_without))
+        return evidence

@@ -7,6 +7,7 @@ That scores the sum of the cell's features, each times a weight for seeing, one 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -23,33 +24,42 @@ BAND = 10  # Values are told apart in bands of this width.
 _BAND_VALUES = np.arange(0, 100, BAND) + (BAND - 1) / 2
 PRIOR = ("it is a cell that you see", "it is a cell that you do not see")
 FEATURES = (*(sign.value for sign in Sign), *PRIOR)
-_ASPECTS = ("sees it", "value", "top value")
+_ASPECTS = ("sees it", "value", "top value")  # The names of `_Weights`' fields in a run's summary.
+
+
+class _Weights(NamedTuple):
+    """The three weights of one feature."""
+
+    sees: float = 0
+    value: float = 0
+    top_value: float = 0
+
+
 # Wordings that a corpus may hold too seldom to fit start from what they mean. All other weights start from 0.
-_MEANINGS = {
-    Sign.GREAT: (1, 1, 0),
-    Sign.GOOD: (1, 1, 0),
-    Sign.MIDDLING: (1, 0, -1),
-    Sign.BAD: (1, -2, 0),
-    Sign.BLANK: (-2, 0, 0),
-    Sign.SAME: (2, 0, 0),
+_STARTING_WEIGHTS: dict[str, _Weights] = {
+    Sign.GREAT: _Weights(sees=1, value=1),
+    Sign.GOOD: _Weights(sees=1, value=1),
+    Sign.MIDDLING: _Weights(sees=1, top_value=-1),
+    Sign.BAD: _Weights(sees=1, value=-2),
+    Sign.BLANK: _Weights(sees=-2),
+    Sign.SAME: _Weights(sees=2),
 }
 
 
 def cell_model() -> Logit:
-    starts = {sign.value: weights for sign, weights in _MEANINGS.items()}
-    return Logit(
-        {
-            f"{feature}: {aspect}": starts.get(feature, (0, 0, 0))[place]
-            for feature in FEATURES
-            for place, aspect in enumerate(_ASPECTS)
-        }
-    )
+    expected = {}
+    for feature in FEATURES:
+        weights = _STARTING_WEIGHTS.get(feature, _Weights())
+        for aspect, weight in zip(_ASPECTS, weights, strict=True):
+            expected[f"{feature}: {aspect}"] = weight
+    return Logit(expected)
 
 
 def aspects(values: np.ndarray) -> np.ndarray:
     """The `_ASPECTS` of states in which the partner sees these values. The last two have mean 0 over 0 to 99."""
     centred = (values - UNSEEN_VALUE) / UNSEEN_VALUE
-    return np.stack([np.ones_like(centred), centred, 2 * np.maximum(centred, 0) ** 2 - 1 / 3], -1)
+    top_value = 2 * np.maximum(centred, 0) ** 2 - 1 / 3
+    return np.stack([np.ones_like(centred), centred, top_value], axis=-1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +67,7 @@ class Cells:
     """All that a view tells about each cell. Every array has a row a cell."""
 
     is_seen: np.ndarray  # By the player.
-    values: np.ndarray  # 50 where it is not.
+    values: np.ndarray  # 50 where the player does not see it.
     features: np.ndarray
 
     @staticmethod
@@ -75,10 +85,13 @@ class Cells:
         cases = []
         for place, cell in enumerate(CELLS):
             values = self.values[place : place + 1] if self.is_seen[place] else _BAND_VALUES
-            states = np.kron(self.features[place], np.vstack([np.zeros(len(_ASPECTS)), aspects(values)]))
+            # State 0 is that the partner does not see the cell. Then comes a state for each value that they may see.
+            state_aspects = np.vstack([np.zeros(len(_ASPECTS)), aspects(values)])
+            states = np.kron(self.features[place], state_aspects)
             true_state = 0
             if game.sees(partner_of(player), cell):
-                true_state = 1 + int(abs(values - game.values[cell]).argmin())
+                nearest_value = int(abs(values - game.values[cell]).argmin())
+                true_state = 1 + nearest_value
             cases.append(Case(states, np.arange(len(states)) == true_state))
         return cases
 
@@ -95,17 +108,22 @@ class CellBelief:
     @cached_property
     def states(self) -> np.ndarray:
         """For a cell that the player does not see: the chance that nobody does, and then that of each band."""
-        scores = self.cells.features @ self._weights @ aspects(_BAND_VALUES).T
-        return np.asarray(special.softmax(np.pad(scores, ((0, 0), (1, 0))), axis=1))
+        band_scores = self.cells.features @ self._weights @ aspects(_BAND_VALUES).T
+        scores = np.pad(band_scores, ((0, 0), (1, 0)))  # The first state scores 0.
+        return np.asarray(special.softmax(scores, axis=1))
 
     @cached_property
     def partner_sees(self) -> np.ndarray:
-        scores = (self.cells.features @ self._weights * aspects(self.cells.values)).sum(1)
-        return np.where(self.cells.is_seen, special.expit(scores), 1 - self.states[:, 0])
+        """For each cell, the chance that the partner sees it."""
+        log_odds = (self.cells.features @ self._weights * aspects(self.cells.values)).sum(1)
+        if_player_sees = special.expit(log_odds)
+        if_player_does_not = 1 - self.states[:, 0]
+        return np.where(self.cells.is_seen, if_player_sees, if_player_does_not)
 
     @cached_property
     def expected_values(self) -> np.ndarray:
-        return np.where(self.cells.is_seen, self.cells.values, self.states @ [UNSEEN_VALUE, *_BAND_VALUES])
+        expected_if_unseen = self.states @ [UNSEEN_VALUE, *_BAND_VALUES]
+        return np.where(self.cells.is_seen, self.cells.values, expected_if_unseen)
 
     def effects(self, place: int, value: float) -> np.ndarray:
         """What each feature adds to the log odds that the partner sees this value in this cell."""

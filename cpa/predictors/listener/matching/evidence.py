@@ -17,7 +17,8 @@ from cpa.environments.matching.table import Table
 from cpa.environments.matching.vocabulary import CELLS, LEAST_SCALE, MOST_SCALE, PROPOSE, SIDE, YES
 
 _TYPICAL_TOP = 90  # People quote their best cells, so their largest number stands for about this value.
-_LOW, _HIGH = 60, 70  # A cell below the first is a poor choice, and one above the second a good one.
+_LOW = 60  # A cell below this value is a poor choice.
+_HIGH = 70  # A cell above this value is a good choice.
 
 
 class Sign(StrEnum):
@@ -58,19 +59,24 @@ _PRAISE = (Grade.GOOD, Grade.GREAT)
 
 
 def _crosses(cell: Edge, other: Edge) -> bool:
+    """Whether two cells share a row or a column, so that an assignment can hold only one of them."""
     return cell != other and (cell[0] == other[0] or cell[1] == other[1])
 
 
 def _with_numbers_graded(claims: Sequence[Claim], view: View[Table]) -> list[Claim]:
     """The partner's scale is judged from numbers for cells that the player sees too, or else from their largest."""
-    numbers = {claim.cell: claim.number for claim in claims if claim.number and claim.speaker != view.player}
-    ratios = [number / view.plan.cells[cell] for cell, number in numbers.items() if view.plan.cells.get(cell)]
-    guess = median(ratios) if ratios else max(numbers.values(), default=0) / _TYPICAL_TOP
+    partners_numbers = {claim.cell: claim.number for claim in claims if claim.number and claim.speaker != view.player}
+    seen_values = view.plan.cells
+    ratios = [number / seen_values[cell] for cell, number in partners_numbers.items() if seen_values.get(cell)]
+    guess = median(ratios) if ratios else max(partners_numbers.values(), default=0) / _TYPICAL_TOP
     partners_scale = min(max(guess, LEAST_SCALE), MOST_SCALE)
     graded = []
     for claim in claims:
-        scale = view.plan.scale if claim.speaker == view.player else partners_scale
-        graded.append(replace(claim, grade=grade_of_value(claim.number / scale)) if claim.number else claim)
+        if claim.number:
+            scale = view.plan.scale if claim.speaker == view.player else partners_scale
+            graded.append(replace(claim, grade=grade_of_value(claim.number / scale)))
+        else:
+            graded.append(claim)
     return graded
 
 
@@ -82,31 +88,40 @@ def _verdicts(claims: Sequence[Claim], player: int) -> Counts:
         first_speaker.setdefault(claim.cell, claim.speaker)
         if claim.speaker != player and claim.grade and not claim.asks:
             may_be_polite = claim.grade in _PRAISE and not claim.number and first_speaker[claim.cell] == player
-            counts[claim.cell, Sign.PRAISED_YOURS if may_be_polite else _BY_GRADE[claim.grade]] += claim.share
+            sign = Sign.PRAISED_YOURS if may_be_polite else _BY_GRADE[claim.grade]
+            counts[claim.cell, sign] += claim.share
     return counts
 
 
 def _suggestions(claims: Sequence[Claim], view: View[Table]) -> Counts:
     """Who put each cell forward, and which suggestions still stand."""
     counts: Counts = defaultdict(float)
-    partners = [claim for claim in claims if claim.speaker != view.player]
-    guesses = {claim.cell for claim in partners if claim.grade is Grade.BLANK and claim.share == 1 and not claim.asks}
-    named: dict[Edge, set[int]] = defaultdict(set)  # By whom.
-    standing: set[Edge] = set()
-    for claim in (claim for claim in claims if claim.names):
-        cell, speakers = claim.cell, named[claim.cell]
-        if claim.asks or claim.grade not in _AGAINST:
+    unseen_by_partner = {
+        claim.cell
+        for claim in claims
+        if claim.speaker != view.player and claim.grade is Grade.BLANK and claim.share == 1 and not claim.asks
+    }
+    named_by: dict[Edge, set[int]] = defaultdict(set)
+    standing: set[Edge] = set()  # Suggested, with no later suggestion in the same row or column.
+    for claim in claims:
+        if not claim.names:
+            continue
+        cell = claim.cell
+        earlier_speakers = named_by[cell]
+        is_suggestion = claim.asks or claim.grade not in _AGAINST
+        if is_suggestion:
             if claim.speaker == view.player:
-                if not speakers:
+                if not earlier_speakers:
                     counts[cell, Sign.YOU_TOLD if cell in view.plan.cells else Sign.YOU_GUESSED] = 1
-            elif speakers:
-                counts[cell, Sign.REPEATED if claim.speaker in speakers else Sign.ECHOED] += 1
-            elif cell not in guesses:
+            elif earlier_speakers:
+                counts[cell, Sign.REPEATED if claim.speaker in earlier_speakers else Sign.ECHOED] += 1
+            elif cell not in unseen_by_partner:
                 counts[cell, Sign.RAISED] = 1
                 counts[cell, Sign.AS_QUESTION] = claim.asks
                 counts[cell, Sign.AS_FILLER] = len(standing) / SIDE
-            standing = {other for other in standing if not _crosses(cell, other)} | {cell}
-        speakers.add(claim.speaker)
+            standing = {other for other in standing if not _crosses(cell, other)}
+            standing.add(cell)
+        named_by[cell].add(claim.speaker)
     for cell in standing:
         counts[cell, Sign.STANDS_SEEN if cell in view.plan.cells else Sign.STANDS_UNSEEN] = 1
     return counts
@@ -115,7 +130,7 @@ def _suggestions(claims: Sequence[Claim], view: View[Table]) -> Counts:
 def _company(raised: Set[Edge], table: Table) -> Counts:
     """What the cells that the partner brought up say about one another, and about their rows and columns."""
     counts: Counts = {}
-    low = {cell for cell in raised if table.cells.get(cell, _LOW) < _LOW}
+    low = {cell for cell in raised if cell in table.cells and table.cells[cell] < _LOW}
     for cell in CELLS:
         if cell in raised:
             counts[cell, Sign.AMONG_LOW] = len(low - {cell})
@@ -125,26 +140,28 @@ def _company(raised: Set[Edge], table: Table) -> Counts:
 
 
 def _proposals(claims: Sequence[Claim], view: View[Table]) -> Counts:
+    """What the formal proposals of a whole assignment say about each cell."""
     counts: Counts = defaultdict(float)
     proposed_before: set[Edge] = set()
-    last: frozenset[Edge] = frozenset()
-    for said in view.utterances:
-        if not said.move or said.move.name != PROPOSE:
+    last_proposal: frozenset[Edge] = frozenset()
+    for message in view.utterances:
+        if not message.move or message.move.name != PROPOSE:
             continue
-        cells = proposed(said.move)
-        if said.speaker != view.player:
-            unprompted = cells - proposed_before - {claim.cell for claim in claims if claim.second <= said.second}
-            high = {cell for cell in unprompted if view.plan.cells.get(cell, _HIGH) > _HIGH}
+        cells = proposed(message.move)
+        if message.speaker != view.player:
+            discussed = {claim.cell for claim in claims if claim.second <= message.second}
+            unprompted = cells - proposed_before - discussed
+            high = {cell for cell in unprompted if cell in view.plan.cells and view.plan.cells[cell] > _HIGH}
             for cell in cells:
                 counts[cell, Sign.PROPOSED] += 1
             for cell in unprompted:
                 counts[cell, Sign.PROPOSED_UNPROMPTED] = 1
                 counts[cell, Sign.PROPOSED_AMONG_HIGH] = len(high - {cell})
-            for cell in last - cells:
+            for cell in last_proposal - cells:
                 counts[cell, Sign.DROPPED] = 1
         proposed_before |= cells
-        last = cells
-    return counts | {(cell, Sign.LAST_PROPOSAL): 1 for cell in last}
+        last_proposal = cells
+    return counts | {(cell, Sign.LAST_PROPOSAL): 1 for cell in last_proposal}
 
 
 def signs(view: View[Table], answers: Sequence[str] = ()) -> np.ndarray:

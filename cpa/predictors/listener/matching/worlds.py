@@ -17,8 +17,10 @@ WORLDS = 2000
 
 def _best_cells(tables: np.ndarray) -> np.ndarray:
     """For each table, whether each cell is in its best assignment."""
-    papers = np.array([linear_sum_assignment(table, maximize=True)[1] for table in tables.reshape(-1, SIDE, SIDE)])
-    return np.asarray(papers[..., None] == np.arange(SIDE)).reshape(tables.shape)
+    squares = tables.reshape(-1, SIDE, SIDE)
+    papers = np.array([linear_sum_assignment(square, maximize=True)[1] for square in squares])  # table, reviewer
+    is_assigned = np.asarray(papers[..., None] == np.arange(SIDE))  # table, reviewer, paper
+    return is_assigned.reshape(tables.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,17 +35,25 @@ class Worlds:
     def drawn(belief: CellBelief, view: View) -> "Worlds":
         cells = belief.cells
         # The same draws for every edit of a view, so that a what-if differs by its edit and not by chance.
-        draw = np.random.default_rng(zlib.crc32(f"{view.game}/{view.player}".encode()))
-        # Evenly spread for each cell, which steadies the marginals.
-        quantiles = draw.permuted(np.tile((np.arange(WORLDS)[:, None] + 0.5) / WORLDS, len(CELLS)), axis=0)
+        rng = np.random.default_rng(zlib.crc32(f"{view.game}/{view.player}".encode()))
+
+        # Each cell gets the same evenly spaced quantiles in an order of its own, which steadies the marginals.
+        evenly_spaced = (np.arange(WORLDS)[:, None] + 0.5) / WORLDS
+        quantiles = rng.permuted(np.tile(evenly_spaced, len(CELLS)), axis=0)
+
+        # A quantile picks the cell's state: the lowest mean that the partner does not see it, the others a band.
         partner_sees = quantiles > 1 - belief.partner_sees
-        bands = (quantiles[..., None] > belief.states.cumsum(1)[:, 1:-1]).sum(2)
-        unseen_values = np.where(partner_sees, BAND * bands + draw.integers(BAND, size=bands.shape), UNSEEN_VALUE)
+        band_limits = belief.states.cumsum(1)[:, 1:-1]
+        bands = (quantiles[..., None] > band_limits).sum(2)
+        partners_values = BAND * bands + rng.integers(BAND, size=bands.shape)
+
+        unseen_values = np.where(partner_sees, partners_values, UNSEEN_VALUE)
         tables = np.where(cells.is_seen, cells.values, unseen_values)
-        tables = tables + TIE_BREAK * draw.random(tables.shape)  # `best_assignment` says why ties go at random.
+        tables = tables + TIE_BREAK * rng.random(tables.shape)  # `best_assignment` says why ties go at random.
         return Worlds(_best_cells(tables), partner_sees, cells.is_seen[None])
 
     def targets(self, task: Task) -> np.ndarray:
+        """In each world, the cells that the task asks for."""
         if task is Task.OMK:
             return np.asarray(self.in_plan & self.partner_sees & ~self.player_sees)
         return np.asarray(self.in_plan & self.player_sees & ~self.partner_sees)
@@ -52,7 +62,9 @@ class Worlds:
 def best_set(targets: np.ndarray) -> np.ndarray:
     """The places of the likeliest cells, as many as give the best mean F1 over the worlds' targets."""
     likeliest = np.argsort(-targets.mean(0), kind="stable")[:SIDE]
+    # Column k is for predicting the k likeliest cells, from none up to all of them.
     hits = np.pad(targets[:, likeliest].cumsum(1), ((0, 0), (1, 0)))
-    sizes = targets.sum(1, keepdims=True) + np.arange(SIDE + 1)
-    f1 = np.where(sizes, 2 * hits / np.maximum(sizes, 1), 1)
-    return likeliest[: f1.mean(0).argmax()]
+    target_and_predicted = targets.sum(1, keepdims=True) + np.arange(SIDE + 1)
+    f1 = np.where(target_and_predicted, 2 * hits / np.maximum(target_and_predicted, 1), 1)  # Both empty is perfect.
+    best_count = f1.mean(0).argmax()
+    return likeliest[:best_count]
