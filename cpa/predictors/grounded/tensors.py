@@ -1,6 +1,6 @@
 """A view's evidence as one small graph of materials, mentions, edges, recipes and completions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from itertools import accumulate
@@ -13,13 +13,15 @@ from torch import Tensor
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View, candidates
 from cpa.environments.crafting.completions import Recipe
+from cpa.environments.crafting.plan import Plan
 from cpa.predictors.grounded import evidence
 from cpa.predictors.grounded.completions import COMPLETION_WIDTH, own_completions, partner_completions
 from cpa.predictors.neural.images import image_encoder
 from cpa.predictors.neural.text import text_encoder
 
-EDGE_WIDTH, RECIPE_WIDTH = 6, 8
-_LATELY = 45  # Seconds.
+EDGE_WIDTH = 6
+RECIPE_WIDTH = 8
+_LATELY = 45  # An image encoder's vectors are averaged over this many seconds.
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,11 @@ class AnswerTables:
 
 # The table whose rows each table of row numbers refers to.
 _REFERS_TO = {
-    **dict.fromkeys(("known", "mentioned", "edges"), "nodes"),
-    **dict.fromkeys(("linked", "recipe_edges"), "edges"),
+    "known": "nodes",
+    "mentioned": "nodes",
+    "edges": "nodes",
+    "linked": "edges",
+    "recipe_edges": "edges",
     "links": "mentions",
     "member": "recipes",
     "member_of": "completions",
@@ -69,16 +74,23 @@ _REFERS_TO = {
 
 def stack(*columns: Sequence[Any], device: torch.device) -> list[Any]:
     """Each list of `ViewTables` or `AnswerTables` as one, with row numbers shifted to match."""
-    tables = {f.name: [getattr(item, f.name) for item in items] for items in columns for f in fields(items[0])}
+    tables: dict[str, list[Tensor]] = {}
+    for items in columns:
+        for field in fields(items[0]):
+            tables[field.name] = [getattr(item, field.name) for item in items]
 
     def joined(name: str) -> Tensor:
         parts = tables[name]
         if name in _REFERS_TO:
-            firsts = accumulate((table.shape[0] for table in tables[_REFERS_TO[name]]), initial=0)
-            parts = [part + first for part, first in zip(parts, firsts, strict=False)]
+            offsets = accumulate((table.shape[0] for table in tables[_REFERS_TO[name]]), initial=0)
+            parts = [part + offset for part, offset in zip(parts, offsets, strict=False)]
         return torch.cat(parts).to(device)
 
-    return [replace(items[0], **{f.name: joined(f.name) for f in fields(items[0])}) for items in columns]
+    stacked = []
+    for items in columns:
+        joined_tables = {field.name: joined(field.name) for field in fields(items[0])}
+        stacked.append(replace(items[0], **joined_tables))
+    return stacked
 
 
 def _floats(rows: Sequence[Sequence[float]], width: int) -> Tensor:
@@ -89,30 +101,42 @@ def _numbers(rows: Sequence[Any], *shape: int) -> Tensor:
     return torch.tensor(rows, dtype=torch.long).reshape(len(rows), *shape)
 
 
-def _mention_rows(messages: Sequence[evidence.Reference]) -> list[tuple[int, str]]:
+def _edge_nodes(plan: Plan, edges: Iterable[Edge]) -> Tensor:
+    node_of = plan.materials.index
+    return _numbers([(node_of(ingredient), node_of(product)) for ingredient, product in edges], 2)
+
+
+def _mentions(messages: Sequence[evidence.Reference]) -> list[tuple[int, str]]:
+    """A mention is a message's place and a material that it names."""
     return [(place, material) for place, message in enumerate(messages) for material in message.named]
 
 
 @lru_cache(maxsize=32_768)
 def view_tables(view: View, reading: ReadingSettings, about_self: bool) -> ViewTables:
-    plan, index = view.plan, view.plan.materials.index
+    plan = view.plan
     messages = evidence.read_messages(view, reading.modalities, reading.leaked_args, reading.version)
-    rows, history = _mention_rows(messages), evidence.History(messages, plan)
-    nodes = [evidence.plan_features(plan), evidence.asked_features(view, about_self)]
+    mentions = _mentions(messages)
+    history = evidence.History(messages, plan)
+
+    node_features = [evidence.plan_features(plan), evidence.asked_features(view, about_self)]
     if "V" in reading.modalities:
-        nodes.append(evidence.sight_features(view))
+        node_features.append(evidence.sight_features(view))
     if reading.image_encoder:  # It cannot tell the materials apart, so each gets the same picture of the game.
-        seen = image_encoder(reading.image_encoder)(view.video, view.duration)[-_LATELY:].float().mean(0)
-        nodes.append((seen / len(seen) ** 0.5).expand(len(plan.nodes), -1).numpy())
-    texts = torch.zeros(len(rows), 0)
+        by_second = image_encoder(reading.image_encoder)(view.video, view.duration)
+        recent = by_second[-_LATELY:].float().mean(0)
+        scaled = recent / len(recent) ** 0.5
+        node_features.append(scaled.expand(len(plan.nodes), -1).numpy())
+
+    texts = torch.zeros(len(mentions), 0)
     if reading.text_encoder:
-        texts = text_encoder(reading.text_encoder)([messages[place].masked(name) for place, name in rows])
+        texts = text_encoder(reading.text_encoder)([messages[place].masked(material) for place, material in mentions])
+    mention_features = [evidence.mention_features(view, history, place, material) for place, material in mentions]
     return ViewTables(
-        torch.from_numpy(np.concatenate(nodes, 1)),
-        _numbers([(index(a), index(b)) for a, b in sorted(plan.edges)], 2),
-        _floats([evidence.mention_features(view, history, *row) for row in rows], evidence.MENTION_WIDTH),
-        texts,
-        _numbers([index(material) for _, material in rows]),
+        nodes=torch.from_numpy(np.concatenate(node_features, 1)),
+        known=_edge_nodes(plan, sorted(plan.edges)),
+        mentions=_floats(mention_features, evidence.MENTION_WIDTH),
+        texts=texts,
+        mentioned=_numbers([plan.materials.index(material) for _, material in mentions]),
     )
 
 
@@ -123,56 +147,93 @@ class PossibleAnswers:
     members: np.ndarray  # completion, edge: 1 if the edge is in the completion
 
 
+class _Statements:
+    """The recipes that the chat may have given."""
+
+    def __init__(self, messages: Sequence[evidence.Reference], plan: Plan) -> None:
+        self.messages: dict[Recipe, list[evidence.Reference]] = {}
+        self.latest: dict[tuple[str, bool], Recipe] = {}  # By product, and by whether the player gave it.
+        for message in messages:
+            for product in message.named:
+                if message.may_give(product, plan):
+                    first, second = sorted(set(message.named) - {product})
+                    recipe = (product, first, second)
+                    self.messages.setdefault(recipe, []).append(message)
+                    self.latest[product, message.by_player] = recipe
+
+
+def _recipe_features(recipe: Recipe, plan: Plan, statements: _Statements) -> list[float]:
+    product, first, second = recipe
+    messages = statements.messages.get(recipe, [])
+    times_by_player = sum(message.by_player for message in messages)
+    times_by_partner = len(messages) - times_by_player
+    is_partners_latest = statements.latest.get((product, False)) == recipe
+    is_players_latest = statements.latest.get((product, True)) == recipe
+    both_mined = first in plan.mined and second in plan.mined
+    neither_mined = first not in plan.mined and second not in plan.mined
+    repeats_a_known_pair = any(
+        {first, second} == set(ingredients) for other, ingredients in plan.recipes.items() if other != product
+    )
+    one_goes_into_the_other = first in plan.recipes.get(second, ()) or second in plan.recipes.get(first, ())
+    return [
+        *np.log1p([times_by_partner, times_by_player]),
+        is_partners_latest,
+        is_players_latest,
+        both_mined,
+        neither_mined,
+        repeats_a_known_pair,
+        one_goes_into_the_other,
+    ]
+
+
+def _links(messages: Sequence[evidence.Reference], edge_rows: Mapping[Edge, int]) -> tuple[Tensor, Tensor]:
+    """`AnswerTables.links` and `AnswerTables.linked`."""
+    mention_rows = {mention: row for row, mention in enumerate(_mentions(messages))}
+    links: list[tuple[int, int]] = []
+    linked: list[int] = []
+    for place in range(len(messages)):
+        for (ingredient, product), edge_row in edge_rows.items():
+            if (place, ingredient) in mention_rows and (place, product) in mention_rows:
+                links.append((mention_rows[place, ingredient], mention_rows[place, product]))
+                linked.append(edge_row)
+    return _numbers(links, 2), _numbers(linked)
+
+
 @lru_cache(maxsize=8192)
 def view_answers(view: View, reading: ReadingSettings, task: Task) -> PossibleAnswers:
-    plan, index = view.plan, view.plan.materials.index
+    plan = view.plan
     messages = evidence.read_messages(view, reading.modalities, reading.leaked_args, reading.version)
-    statements: dict[Recipe, list[evidence.Reference]] = {}
-    last: dict[tuple[str, bool], Recipe] = {}
-    for message in messages:
-        for product in message.named:
-            if message.may_give(product, plan):
-                a, b = sorted(set(message.named) - {product})
-                statements.setdefault((product, a, b), []).append(message)
-                last[product, message.own] = (product, a, b)
-    completions = own_completions(plan, frozenset(statements)) if task is Task.OMK else partner_completions(plan)
+    statements = _Statements(messages, plan)
+    if task is Task.OMK:
+        completions = own_completions(plan, frozenset(statements.messages))
+    else:
+        completions = partner_completions(plan)
 
-    def recipe_features(recipe: Recipe) -> list[float]:
-        product, a, b = recipe
-        counts = [sum(message.own == own for message in statements.get(recipe, ())) for own in (False, True)]
-        return [
-            *np.log1p(counts),
-            *(last.get((product, own)) == recipe for own in (False, True)),
-            *(a in plan.mined and b in plan.mined, a not in plan.mined and b not in plan.mined),
-            any({a, b} == set(parts) for other, parts in plan.recipes.items() if other != product),
-            a in plan.recipes.get(b, ()) or b in plan.recipes.get(a, ()),
-        ]
+    edge_rows = {edge: row for row, edge in enumerate(candidates(view, task))}
+    recipes = sorted({recipe for completion in completions for recipe in completion.recipes})
+    recipe_rows = {recipe: row for row, recipe in enumerate(recipes)}
+    recipe_edges = [(edge_rows[first, product], edge_rows[second, product]) for product, first, second in recipes]
 
-    edges = {edge: row for row, edge in enumerate(candidates(view, task))}
-    recipes = {r: row for row, r in enumerate(sorted({r for completion in completions for r in completion.recipes}))}
-    recipe_edges = [(edges[a, product], edges[b, product]) for product, a, b in recipes]
-    memberships = [
-        (recipes[recipe], row) for row, completion in enumerate(completions) for recipe in completion.recipes
-    ]
-    members = np.zeros((len(completions), len(edges)), np.float32)
-    for recipe_row, row in memberships:
-        members[row, list(recipe_edges[recipe_row])] = 1
-    mention = {key: row for row, key in enumerate(_mention_rows(messages))}
-    links = [
-        (mention[place, a], mention[place, b], row)
-        for place in range(len(messages))
-        for (a, b), row in edges.items()
-        if (place, a) in mention and (place, b) in mention
-    ]
+    member: list[int] = []
+    member_of: list[int] = []
+    has_edge = np.zeros((len(completions), len(edge_rows)), np.float32)
+    for completion_row, completion in enumerate(completions):
+        for recipe in completion.recipes:
+            recipe_row = recipe_rows[recipe]
+            member.append(recipe_row)
+            member_of.append(completion_row)
+            has_edge[completion_row, list(recipe_edges[recipe_row])] = 1
+
+    links, linked = _links(messages, edge_rows)
     choices = AnswerTables(
-        _numbers([(index(a), index(b)) for a, b in edges], 2),
-        _floats([evidence.relation_features(plan, *edge) for edge in edges], EDGE_WIDTH),
-        _numbers([link[:2] for link in links], 2),
-        _numbers([link[2] for link in links]),
-        _floats([recipe_features(recipe) for recipe in recipes], RECIPE_WIDTH),
-        _numbers(recipe_edges, 2),
-        _floats([completion.features for completion in completions], COMPLETION_WIDTH),
-        _numbers([recipe_row for recipe_row, _ in memberships]),
-        _numbers([row for _, row in memberships]),
+        edges=_edge_nodes(plan, edge_rows),
+        relations=_floats([evidence.relation_features(plan, *edge) for edge in edge_rows], EDGE_WIDTH),
+        links=links,
+        linked=linked,
+        recipes=_floats([_recipe_features(recipe, plan, statements) for recipe in recipes], RECIPE_WIDTH),
+        recipe_edges=_numbers(recipe_edges, 2),
+        completions=_floats([completion.features for completion in completions], COMPLETION_WIDTH),
+        member=_numbers(member),
+        member_of=_numbers(member_of),
     )
-    return PossibleAnswers(choices, list(edges), members)
+    return PossibleAnswers(choices, list(edge_rows), members=has_edge)

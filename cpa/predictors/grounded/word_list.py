@@ -30,15 +30,19 @@ def _material(word: str) -> str | None:
     if word in _NAMES:
         return _NAMES[word]
     # Only long words are matched loosely: short ones are too close to everyday words.
-    close = get_close_matches(word, _FIRST_WORDS, n=1, cutoff=0.82) if len(word) > 5 else []
-    return _FIRST_WORDS[close[0]] if close and word != "golden" else None
+    if len(word) <= 5 or word == "golden":
+        return None
+    close = get_close_matches(word, _FIRST_WORDS, n=1, cutoff=0.82)
+    return _FIRST_WORDS[close[0]] if close else None
 
 
 def mentions(text: str) -> list[tuple[str, int, int]]:
     """Each named material with the start and end of its name, in order."""
-    found = [
-        (_material(re.sub("[ _]", "", match["word"].lower())), *match.span())
-        for match in _PHRASE.finditer(text)
-        if not match["tool"]
-    ]
-    return [(material, start, end) for material, start, end in found if material]
+    spans = []
+    for match in _PHRASE.finditer(text):
+        if match["tool"]:
+            continue
+        word = re.sub("[ _]", "", match["word"].lower())
+        if material := _material(word):
+            spans.append((material, match.start(), match.end()))
+    return spans
