@@ -39,7 +39,9 @@ class CausalBlock(nn.Module):
         self.inputs = Projection(widths, width)  # Last, so that ablations of one seed share the other weights.
 
     def _positions(self, length: int) -> Tensor:
-        return _sinusoids(1 << max(length, 2047).bit_length(), self.plan.out_features, self.plan.weight.device)[:length]
+        # Rounded up to a power of two, so that games of all lengths share a few cached tables.
+        table_length = 1 << max(length, 2047).bit_length()
+        return _sinusoids(table_length, self.plan.out_features, self.plan.weight.device)[:length]
 
     def everywhere(
         self, plan: Float[Tensor, "view plan"], streams: Mapping[str, Stream], length: int
@@ -64,44 +66,52 @@ class CausalBlock(nn.Module):
 
         A step is linear in its inputs. So the key and input projections fold into each query, and the value
         and input projections apply once, to the attention-weighted sum of the raw inputs.
+
+        The axes in the einsums are b: view, q: query, h: head, d: a head's width, w: the block's width.
         """
-        positions, constant = self._positions(length), self.plan(plan)[:, None]
-        steps = constant + positions[seconds]
+        positions = self._positions(length)
+        plan_term = self.plan(plan)[:, None]  # The same at every second.
+        steps = plan_term + positions[seconds]
         for name, stream in streams.items():
             steps = steps + self.inputs.blocks[name](_values_at(stream, seconds))
 
         to_query, to_key, to_value = self.attention.in_proj_weight.unflatten(0, (3, HEADS, -1))
         query_bias, _, value_bias = self.attention.in_proj_bias.unflatten(0, (3, HEADS, -1))
         query = (torch.einsum("bqw,hdw->bqhd", steps, to_query) + query_bias) / math.sqrt(to_query.shape[1])
-        probe = torch.einsum("bqhd,hdw->bqhw", query, to_key).flatten(1, 2)
+        # Its dot product with a step is the attention score. It has a row for each query and head.
+        folded_query = torch.einsum("bqhd,hdw->bqhw", query, to_key).flatten(1, 2)
 
         # The plan and the key's bias add the same to every second's score, which the softmax removes.
-        scores = probe @ positions.T
+        scores = folded_query @ positions.T
         for name, stream in streams.items():
-            matches = probe @ self.inputs.blocks[name].get_parameter("weight") @ stream.values.mT
+            matches = folded_query @ self.inputs.blocks[name].get_parameter("weight") @ stream.values.mT
             if stream.seconds is None:
                 scores = scores + matches
             else:
                 scores = scores.scatter_add(2, stream.seconds[:, None].expand_as(matches), matches.to(scores.dtype))
-        future = torch.arange(length, device=seconds.device) > seconds.repeat_interleave(HEADS, 1)[..., None]
-        weights = self.dropout(scores.masked_fill(future, -math.inf).softmax(-1))
+        is_future = torch.arange(length, device=seconds.device) > seconds.repeat_interleave(HEADS, 1)[..., None]
+        weights = self.dropout(scores.masked_fill(is_future, -math.inf).softmax(-1))
 
         mass = weights.sum(-1, keepdim=True)  # Not 1 under dropout.
-        total = weights @ positions + mass * constant
+        weighted_steps = weights @ positions + mass * plan_term
         for name, stream in streams.items():
-            own = weights
+            event_weights = weights
             if stream.seconds is not None:
-                own = weights.gather(2, stream.seconds[:, None].expand(-1, weights.shape[1], -1))
-            total = total + self.inputs.blocks[name](own @ stream.values)
-        mixed = torch.einsum("bqhw,hdw->bqhd", total.unflatten(1, (-1, HEADS)), to_value)
+                event_weights = weights.gather(2, stream.seconds[:, None].expand(-1, weights.shape[1], -1))
+            weighted_steps = weighted_steps + self.inputs.blocks[name](event_weights @ stream.values)
+        mixed = torch.einsum("bqhw,hdw->bqhd", weighted_steps.unflatten(1, (-1, HEADS)), to_value)
         return self._output(steps, mixed + mass.unflatten(1, (-1, HEADS)) * value_bias)
 
     def _output(self, steps: Tensor, mixed: Float[Tensor, "view query head part"]) -> Tensor:
-        states = self.norm(steps + self.dropout(self.attention.out_proj(mixed.flatten(2))))
-        return self.last_norm(states + self.dropout(self.feed_forward(states))) if self.feed_forward else states
+        attended = self.attention.out_proj(mixed.flatten(2))
+        states = self.norm(steps + self.dropout(attended))
+        if self.feed_forward is None:
+            return states
+        return self.last_norm(states + self.dropout(self.feed_forward(states)))
 
 
 def _values_at(stream: Stream, seconds: Int[Tensor, "view query"]) -> Float[Tensor, "view query width"]:
     if stream.seconds is None:
         return stream.values.gather(1, seconds[..., None].expand(-1, -1, stream.values.shape[-1]))
-    return (seconds[..., None] == stream.seconds[:, None]).to(stream.values.dtype) @ stream.values
+    is_at_query = seconds[..., None] == stream.seconds[:, None]  # view, query, event
+    return is_at_query.to(stream.values.dtype) @ stream.values

@@ -43,7 +43,9 @@ class ImageEncoder:
     def _encode(self, frames: np.ndarray) -> np.ndarray:
         """The mean of the last layer over the picture, standardised. On the CPU, so that all machines agree."""
         settings, model = self._loaded
-        mean, std = (torch.tensor(settings.get(key, 0.5)).reshape(-1, 1, 1) for key in ("image_mean", "image_std"))
+        mean = torch.tensor(settings.get("image_mean", 0.5)).reshape(-1, 1, 1)
+        std = torch.tensor(settings.get("image_std", 0.5)).reshape(-1, 1, 1)
+        # These models refuse a size other than the one they were trained on, unless told to interpolate.
         resizing = {"interpolate_pos_encoding": True} if model.config.model_type.startswith(("vit", "clip")) else {}
         vectors = []
         for batch in torch.from_numpy(frames).split(_BATCH):
@@ -51,17 +53,19 @@ class ImageEncoder:
             pixels = F.interpolate(batch.permute(0, 3, 1, 2) / 255, _SIDE, mode="bilinear")
             with torch.autocast("cpu", enabled=False):
                 states = model(pixel_values=(pixels - mean) / std, **resizing).last_hidden_state
-            pooled = states.mean(1 if states.ndim == 3 else (2, 3))
+            # A transformer gives (frame, patch, width), and a CNN (frame, width, row, column).
+            pooled = states.mean(1) if states.ndim == 3 else states.mean((2, 3))
             vectors.append(F.layer_norm(pooled, pooled.shape[1:]))
         return torch.cat(vectors).half().numpy()
 
     def _path(self, video: Video | None) -> Path:
-        return folder("cache", "images") / f"{digest(self.name)}-{cache_key(video) if video else 'black'}.npy"
+        video_key = cache_key(video) if video else "black"
+        return folder("cache", "images") / f"{digest(self.name)}-{video_key}.npy"
 
     def encode_all(self, videos: Iterable[Video], threads: int, on_progress: Callable[[int, int], None]) -> None:
-        """Fills the cache side by side."""
+        """Fills the cache, with several videos at a time."""
         if missing := [video for video in videos if not self._path(video).exists()]:
-            _ = self._loaded  # Once, and not by every thread.
+            _ = self._loaded  # Loads the model now, or each thread would load its own.
             in_parallel(self._vectors, missing, threads, on_progress)
 
     def _vectors(self, video: Video | None) -> np.ndarray:
@@ -70,8 +74,11 @@ class ImageEncoder:
         with FileLock(path.with_suffix(".lock")):
             with suppress(OSError, ValueError, EOFError):
                 return np.asarray(np.load(path))
-            frames, shown = load_frames(video, LARGE) if video else (np.zeros((1, LARGE, LARGE, 3), np.uint8), [0])
-            vectors = self._encode(frames)[shown]
+            if video:
+                frames, shown = load_frames(video, LARGE)
+                vectors = self._encode(frames)[shown]
+            else:
+                vectors = self._encode(np.zeros((1, LARGE, LARGE, 3), np.uint8))
             with replacing(path) as scratch:
                 np.save(scratch, vectors)
             return vectors

@@ -14,7 +14,8 @@ def load_pretrained(name: str, auto_class: str, kind: str, remedy: str, *, image
     source = location(name)
     import transformers  # Seconds to import, and not needed once a cache is full.
 
-    verbosity, had_bars = transformers.logging.get_verbosity(), transformers.logging.is_progress_bar_enabled()
+    verbosity = transformers.logging.get_verbosity()
+    had_bars = transformers.logging.is_progress_bar_enabled()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
@@ -23,11 +24,12 @@ def load_pretrained(name: str, auto_class: str, kind: str, remedy: str, *, image
             torch.default_generator.manual_seed(0)
             model = getattr(transformers, auto_class).from_pretrained(source, use_safetensors=True)
         if images:
-            return transformers.ImageProcessingMixin.get_image_processor_dict(source)[0], model.eval()
+            settings, _ = transformers.ImageProcessingMixin.get_image_processor_dict(source)
+            return settings, model.eval()
         return transformers.AutoTokenizer.from_pretrained(source), model.eval()
     except Exception as error:  # The hub and its HTTP client raise many unrelated types.
-        cause = (str(error).strip() or repr(error)).splitlines()[0]
-        cause = "it has no model.safetensors" if "file named model.safetensors" in cause else cause[:160]
+        first_line = (str(error).strip() or repr(error)).splitlines()[0]
+        cause = "it has no model.safetensors" if "file named model.safetensors" in first_line else first_line[:160]
         raise CpaError(f"The {kind} {source!r} could not be downloaded or loaded ({cause}). {remedy}") from error
     finally:
         transformers.logging.set_verbosity(verbosity)

@@ -30,16 +30,24 @@ class SequenceModel(ToMNetwork):
 
     def tom_head(self, plan_width: int) -> nn.Module:
         """The head of Bara et al. (2023), over the plan, the question and the state."""
-        hidden, dropout = self.size.scaled(512), self.options.dropout
+        input_width = plan_width + self.environment.features.question_width + self.size.width
+        hidden_width = self.size.scaled(512)
+        dropout = self.options.dropout
         return nn.Sequential(
-            nn.Linear(plan_width + self.environment.features.question_width + self.size.width, hidden),
-            *(Dropout(dropout), nn.GELU(), Dropout(dropout)),
-            *(nn.Linear(hidden, len(self.answers)), Dropout(dropout)),
+            nn.Linear(input_width, hidden_width),
+            Dropout(dropout),
+            nn.GELU(),
+            Dropout(dropout),
+            nn.Linear(hidden_width, len(self.answers)),
+            Dropout(dropout),
         )
 
     def question_seconds(self, batch: Sequence[Timeline]) -> Int[Tensor, "view query"]:
-        steps = [[t.view.step(question.second) for question in t.view.questions] or [0] for t in batch]
-        return pad_sequence([torch.tensor(own, device=self.device) for own in steps], batch_first=True)
+        rows = []
+        for timeline in batch:
+            seconds = [timeline.view.step(question.second) for question in timeline.view.questions]
+            rows.append(torch.tensor(seconds or [0], device=self.device))  # With no question, one of padding.
+        return pad_sequence(rows, batch_first=True)
 
     def head_inputs(
         self, batch: Sequence[Timeline], plans: Float[Tensor, "view plan"], states: Float[Tensor, "view query width"]
@@ -51,12 +59,13 @@ class SequenceModel(ToMNetwork):
 
     def features(self, batch: Sequence[Timeline]) -> list[Tensor]:
         states = self.states(batch, None)
-        return [own[: timeline.view.duration] for own, timeline in zip(states, batch, strict=True)]
+        return [padded[: timeline.view.duration] for padded, timeline in zip(states, batch, strict=True)]
 
     def probe_states(self, inputs: Sequence[Inputs], task: Task) -> Tensor:
         batch = [self.encode(item) for item in inputs]
-        return _unpadded(self.states(batch, self.question_seconds(batch)), [len(t.view.questions) for t in batch])
+        states = self.states(batch, self.question_seconds(batch))
+        return _unpadded(states, [len(timeline.view.questions) for timeline in batch])
 
 
 def _unpadded(rows: Float[Tensor, "view query width"], counts: Sequence[int]) -> Float[Tensor, "question width"]:
-    return torch.cat([own[:count] for own, count in zip(rows, counts, strict=True)])
+    return torch.cat([padded[:count] for padded, count in zip(rows, counts, strict=True)])

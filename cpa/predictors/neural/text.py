@@ -21,6 +21,7 @@ from cpa.predictors.encoders import location
 from cpa.predictors.neural.pretrained import load_pretrained
 
 _RETRY_SECONDS = 60  # For this long after a failed download, other runs fail at once.
+_MOST_TOKENS = 128
 
 
 class TextEncoder:
@@ -49,19 +50,24 @@ class TextEncoder:
 
     def _vector(self, text: str) -> Tensor:
         if text not in self._vectors:
-            path = folder("cache", "text") / f"{digest(self.name)}.sqlite"
-            try:
-                with closing(sqlite3.connect(path, timeout=60)) as db, db:
-                    db.execute("PRAGMA synchronous = OFF")
-                    db.execute("CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, vector BLOB)")
-                    row = db.execute("SELECT vector FROM vectors WHERE text = ?", (text,)).fetchone()
-                    if row is None:
-                        row = (self._encode(text).numpy().tobytes(),)
-                        db.execute("INSERT OR IGNORE INTO vectors VALUES (?, ?)", (text, *row))
-            except sqlite3.Error as error:
-                raise CpaError(f"{path}: the text cache failed ({error}). Delete it or free disk space.") from error
-            self._vectors[text] = torch.from_numpy(np.frombuffer(row[0], np.float32).copy())
+            vector = np.frombuffer(self._stored_bytes(text), np.float32)
+            self._vectors[text] = torch.from_numpy(vector.copy())  # A buffer's array is read-only.
         return self._vectors[text]
+
+    def _stored_bytes(self, text: str) -> bytes:
+        """The text's vector from the cache on disk. A new text is encoded and added to it."""
+        path = folder("cache", "text") / f"{digest(self.name)}.sqlite"
+        try:
+            with closing(sqlite3.connect(path, timeout=60)) as db, db:  # The second `db` commits.
+                db.execute("PRAGMA synchronous = OFF")
+                db.execute("CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, vector BLOB)")
+                if row := db.execute("SELECT vector FROM vectors WHERE text = ?", (text,)).fetchone():
+                    return row[0]
+                vector_bytes = self._encode(text).numpy().tobytes()
+                db.execute("INSERT OR IGNORE INTO vectors VALUES (?, ?)", (text, vector_bytes))
+                return vector_bytes
+        except sqlite3.Error as error:
+            raise CpaError(f"{path}: the text cache failed ({error}). Delete it or free disk space.") from error
 
     @torch.no_grad()
     def _encode(self, text: str) -> Tensor:
@@ -69,20 +75,21 @@ class TextEncoder:
         tokenizer, model = self._load()
         if model.config.model_type == "bert" and not self._is_sentence_model:
             # As Bara et al. (2023): characters outside a-z set apart, token types all 1, the pooled output.
-            tokens = tokenizer(
-                re.sub("([^a-z])", r" \1 ", text.lower()), return_tensors="pt", truncation=True, max_length=128
-            )
+            spaced = re.sub("([^a-z])", r" \1 ", text.lower())
+            tokens = tokenizer(spaced, return_tensors="pt", truncation=True, max_length=_MOST_TOKENS)
             tokens["token_type_ids"] = torch.ones_like(tokens["input_ids"])
             return model(**tokens).pooler_output[0].float()
-        tokens = tokenizer(text, return_tensors="pt", truncation=True, max_length=128)
+        tokens = tokenizer(text, return_tensors="pt", truncation=True, max_length=_MOST_TOKENS)
         return model(**tokens).last_hidden_state[0].mean(0).float()
 
     def _load(self) -> tuple[Any, Any]:
-        if self._failure and time.monotonic() - self._failure[0] < _RETRY_SECONDS:
-            raise self._failure[1]
+        if self._failure:
+            failed_at, error = self._failure
+            if time.monotonic() - failed_at < _RETRY_SECONDS:
+                raise error
         if self._loaded is None:
             remedy = "Retry with a network, name another model or folder with --text-encoder, or leave out modality D."
-            location(self.name)  # A changed folder is no failed download.
+            location(self.name)  # Raises for a changed folder, which must not count as a failed download.
             try:
                 self._loaded = load_pretrained(self.name, "AutoModel", "text encoder", remedy)
             except CpaError as failure:

@@ -52,8 +52,9 @@ def _events(view: View, seconds: Sequence[int], rows: Sequence[Sequence[float]],
 
 @lru_cache(maxsize=8192)
 def _moves(view: View, features: Features) -> Stream:
-    chat = [said for said in view.utterances if said.move]
-    return _events(view, [said.second for said in chat], list(map(features.move, chat)), features.move_width)
+    chat = [message for message in view.utterances if message.move]
+    rows = [features.move(message) for message in chat]
+    return _events(view, [message.second for message in chat], rows, features.move_width)
 
 
 @lru_cache(maxsize=8192)
@@ -70,9 +71,11 @@ def _with_a_step_a_question(view: View) -> View:
 
 @lru_cache(maxsize=8192)
 def _utterances(view: View, encoder: str) -> Stream:
-    chat = [said for said in view.utterances if said.text]
-    speakers = _events(view, [u.second for u in chat], [one_hot(u.speaker, PLAYERS[::-1]) for u in chat], 2)
-    return Stream(torch.cat([speakers.values, text_encoder(encoder)([u.text for u in chat])], 1), speakers.seconds)
+    chat = [message for message in view.utterances if message.text]
+    speaker_rows = [one_hot(message.speaker, PLAYERS[::-1]) for message in chat]
+    speakers = _events(view, [message.second for message in chat], speaker_rows, len(PLAYERS))
+    text_vectors = text_encoder(encoder)([message.text for message in chat])
+    return Stream(torch.cat([speakers.values, text_vectors], 1), speakers.seconds)
 
 
 def _labels(asked: Stream, given: Sequence[str], answers: Sequence[str]) -> Stream:
@@ -85,16 +88,18 @@ class TimelineReader(nn.Module):
 
     def __init__(self, spec: Spec, size: Size, *, with_questions: bool) -> None:
         super().__init__()
-        self.spec, self.size = spec, size
+        self.spec = spec
+        self.size = size
         self.environment = environment_named(spec.environment)
         features = self.environment.features
-        self.images = image_encoder(name) if (name := spec.resolved_options["image_encoder"]) else None
+        image_encoder_name = spec.resolved_options["image_encoder"]
+        self.images = image_encoder(image_encoder_name) if image_encoder_name else None
         self.cnn = FrameEncoder(self.size) if "V" in spec.modalities and not self.images else None
         self.widths = {"questions": features.question_width} if with_questions else {}
         if "M" in spec.modalities:
             self.widths["moves"] = features.move_width
         if spec.text_encoder:
-            self.widths["utterances"] = 2 + text_encoder(spec.text_encoder).width
+            self.widths["utterances"] = len(PLAYERS) + text_encoder(spec.text_encoder).width
         if self.cnn or self.images:
             self.widths["frames"] = self.images.width if self.images else self.size.channels[-1]
         for task in spec.tom_tasks:
@@ -102,7 +107,8 @@ class TimelineReader(nn.Module):
             self.widths[task.value] = label_width if spec.is_oracle else self.size.width
 
     def encode(self, inputs: Inputs) -> Timeline:
-        view, features = inputs.view, self.environment.features
+        view = inputs.view
+        features = self.environment.features
         if not self.environment.has_clock:
             view = _with_a_step_a_question(view)
         streams = {"questions": questions(view, features), "moves": _moves(view, features)}
@@ -120,24 +126,31 @@ class TimelineReader(nn.Module):
         return Timeline(view, streams)
 
     def forward(self, batch: Sequence[Timeline], device: torch.device) -> dict[str, Stream]:
-        return {
-            name: self._frames(batch, device) if name == "frames" else _padded([t.streams[name] for t in batch], device)
-            for name in self.widths
-        }
+        streams = {}
+        for name in self.widths:
+            if name == "frames":
+                streams[name] = self._frames(batch, device)
+            else:
+                streams[name] = _padded([timeline.streams[name] for timeline in batch], device)
+        return streams
 
     def _frames(self, batch: Sequence[Timeline], device: torch.device) -> Stream:
+        views = [timeline.view for timeline in batch]
         if self.images:
-            return _padded([Stream(self.images(own.view.video, own.view.duration)) for own in batch], device)
-        # The CNN sees each distinct frame once. Row 0 is the zeros of a view without video.
-        pixels, rows, count = [], [], 1
-        for view in (timeline.view for timeline in batch):
+            return _padded([Stream(self.images(view.video, view.duration)) for view in views], device)
+
+        # The CNN sees each distinct frame once, and each second then looks up its row of `encoded`.
+        pixels: list[Tensor] = []
+        rows: list[Tensor] = []
+        next_row = 1  # Row 0 is the zeros of a view without video.
+        for view in views:
             if view.video is None:
                 rows.append(torch.zeros(view.duration, dtype=torch.long, device=device))
                 continue
             frames, shown = map(torch.from_numpy, load_frames(view.video, self.size.frame_side))
             pixels.append(frames)
-            rows.append(shown[: view.duration].to(device) + count)
-            count += len(frames)
+            rows.append(shown[: view.duration].to(device) + next_row)
+            next_row += len(frames)
         encoded = torch.zeros(1, self.widths["frames"], device=device)
         if pixels and self.cnn:
             encoded = torch.cat([encoded, self.cnn(torch.cat(pixels).to(device))])
@@ -158,5 +171,8 @@ class Projection(nn.Module):
         self.blocks = nn.ModuleDict({name: nn.Linear(size, width, bias=False) for name, size in widths.items()})
 
     def forward(self, streams: Mapping[str, Stream], length: int) -> Float[Tensor, "view second width"]:
-        parts = [Stream(self.blocks[name](s.values), s.seconds).spread(length) for name, s in streams.items()]
+        parts = []
+        for name, stream in streams.items():
+            projected = Stream(self.blocks[name](stream.values), stream.seconds)
+            parts.append(projected.spread(length))
         return sum(parts[1:], parts[0])

@@ -19,7 +19,9 @@ _RESUME = "Replies so far are kept, so asking again resumes."
 
 class LanguageModel:
     def __init__(self, name: str, endpoint: str | None, max_tokens: int) -> None:
-        self.name, self.endpoint, self.max_tokens = name, endpoint, max_tokens
+        self.name = name
+        self.endpoint = endpoint
+        self.max_tokens = max_tokens
         self.device = "cpu"
 
     def _path(self, chat: Chat) -> Path:
@@ -31,10 +33,13 @@ class LanguageModel:
         return None
 
     def reply(self, chat: Chat) -> str:
-        if (reply := self.cached(chat)) is None:
-            reply, path = self._ask_server(chat) if self.endpoint else self._generate(chat), self._path(chat)
-            with replacing(folder(str(path.parent)) / path.name) as scratch:
-                scratch.write_bytes(reply.encode(errors="replace"))
+        cached_reply = self.cached(chat)
+        if cached_reply is not None:
+            return cached_reply
+        reply = self._ask_server(chat) if self.endpoint else self._generate(chat)
+        path = self._path(chat)
+        with replacing(folder(str(path.parent)) / path.name) as scratch:
+            scratch.write_bytes(reply.encode(errors="replace"))
         return reply
 
     @cached_property
@@ -46,7 +51,7 @@ class LanguageModel:
         return openai.OpenAI(base_url=self.endpoint, api_key=os.environ.get(KEY) or "none", max_retries=_RETRIES)
 
     def _ask_server(self, chat: Chat) -> str:
-        client = self._client
+        client = self._client  # First, since it says how to install openai if that is missing.
         import openai
 
         try:
@@ -77,13 +82,14 @@ class LanguageModel:
             )
         else:
             tokens = tokenizer("".join(f"{turn['content']}\n\n" for turn in chat), return_tensors="pt")
-        length, room = tokens["input_ids"].shape[1], getattr(model.config, "max_position_embeddings", None)
-        if room and length + self.max_tokens > room:
+        length = tokens["input_ids"].shape[1]
+        limit = getattr(model.config, "max_position_embeddings", None)
+        if limit and length + self.max_tokens > limit:
             raise CpaError(
-                f"A prompt has {length} tokens, and {self.name} takes {room}. Use fewer examples or another model."
+                f"A prompt has {length} tokens, and {self.name} takes {limit}. Use fewer examples or another model."
             )
-        written = model.generate(**tokens.to(self.device), max_new_tokens=self.max_tokens, do_sample=False)
-        return str(tokenizer.decode(written[0, length:], skip_special_tokens=True))
+        prompt_and_reply = model.generate(**tokens.to(self.device), max_new_tokens=self.max_tokens, do_sample=False)
+        return str(tokenizer.decode(prompt_and_reply[0, length:], skip_special_tokens=True))
 
 
 @lru_cache(maxsize=1)
@@ -92,4 +98,6 @@ def _load(name: str, device: str) -> tuple[Any, Any]:
 
     remedy = "Retry with a network, or name another with --set name=MODEL."
     tokenizer, model = load_pretrained(name, "AutoModelForCausalLM", "language model", remedy)
-    return tokenizer, (model.float() if device == "cpu" else model).to(device)
+    if device == "cpu":
+        model = model.float()
+    return tokenizer, model.to(device)

@@ -21,9 +21,12 @@ The chat so far:
 _NOTHING = re.compile(r"\b(none|nothing)\b", re.IGNORECASE)
 
 
-def _line(said: Message, player: int, environment: Environment) -> str:
-    line = f"{'You' if said.speaker == player else 'Partner'}: {said.text}"
-    return f"{line} [{environment.prompts.move(said.move)}]" if said.move else line
+def _line(message: Message, player: int, environment: Environment) -> str:
+    speaker = "You" if message.speaker == player else "Partner"
+    line = f"{speaker}: {message.text}"
+    if message.move:
+        line += f" [{environment.prompts.move(message.move)}]"
+    return line
 
 
 def _request(view: View, task: Task, asked: Question | None, environment: Environment) -> str:
@@ -41,11 +44,12 @@ def prompt(template: str, environment: Environment, view: View, task: Task, aske
     parts = {
         "{rules}": environment.prompts.rules,
         "{plan}": environment.prompts.plan(view),
-        "{chat}": "\n".join(_line(said, view.player, environment) for said in view.utterances) or "(nothing)",
+        "{chat}": "\n".join(_line(message, view.player, environment) for message in view.utterances) or "(nothing)",
         "{question}": _request(view, task, asked, environment),
     }
     # In one pass, so that a player who types "{plan}" is quoted as they wrote.
-    return re.sub("|".join(map(re.escape, parts)), lambda match: parts[match[0]], template)
+    any_placeholder = "|".join(map(re.escape, parts))
+    return re.sub(any_placeholder, lambda match: parts[match[0]], template)
 
 
 def right_replies(example: Example, task: Task, environment: Environment) -> list[str]:
@@ -61,8 +65,9 @@ def _final(reply: str) -> str:
 
 def read_edges(reply: str, view: View, task: Task, environment: Environment) -> set[Edge] | None:
     """None if the reply is neither edges nor "none"."""
-    edges = environment.prompts.read_edges(_final(reply), view, task)
-    return edges if edges or _NOTHING.search(_final(reply)) else None
+    text = _final(reply)
+    edges = environment.prompts.read_edges(text, view, task)
+    return edges if edges or _NOTHING.search(text) else None
 
 
 def read_answer(reply: str, view: View, task: Task, environment: Environment) -> str | None:
