@@ -14,6 +14,8 @@ from cpa.predictors.interface.predictor import Inputs
 from cpa.runs.spec import RunSpec
 
 Answers = dict[tuple[str, int], list[str]]  # By game and player.
+_Kind = tuple[str, str]  # A question's split and form.
+_DRAWS = 20  # The tries at finding an answer from another game.
 
 
 @lru_cache(maxsize=8)
@@ -27,23 +29,27 @@ def shuffled_labels(corpus: Corpus, task: Task, seed: int, fold: str | None) -> 
 
     That game is of the same split and the question of the same form, so the answers' distribution is kept.
     """
-    splits, truth = corpus.splits_for(fold), true_labels(corpus, task)
-    kinds = {
+    splits = corpus.splits_for(fold)
+    truth = true_labels(corpus, task)
+    kinds_by_view: dict[tuple[str, int], list[_Kind]] = {
         (game.id, player): [(splits[game.id], question.form(task)) for question in game.view(player).questions]
         for game in corpus.games
         for player in PLAYERS
     }
-    pools: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
-    for key, own in kinds.items():
-        for kind, answer in zip(own, truth[key], strict=True):
-            pools[kind].append((key[0], answer))
+    pools: dict[_Kind, list[tuple[str, str]]] = defaultdict(list)  # Each answer with its game.
+    for (game_id, player), kinds in kinds_by_view.items():
+        for kind, answer in zip(kinds, truth[game_id, player], strict=True):
+            pools[kind].append((game_id, answer))
     rng = random.Random(f"{seed}/{task}")
 
-    def draw(game: str, kind: tuple[str, str]) -> str:
-        others = (answer for source, answer in rng.choices(pools[kind], k=20) if source != game)
-        return next(others, rng.choice(corpus.environment.answers[task]))
+    def draw(game_id: str, kind: _Kind) -> str:
+        drawn = rng.choices(pools[kind], k=_DRAWS)
+        fallback = rng.choice(corpus.environment.answers[task])  # Drawn even if unused: later draws depend on it.
+        return next((answer for source_id, answer in drawn if source_id != game_id), fallback)
 
-    return {key: [draw(key[0], kind) for kind in own] for key, own in kinds.items()}
+    return {
+        (game_id, player): [draw(game_id, kind) for kind in kinds] for (game_id, player), kinds in kinds_by_view.items()
+    }
 
 
 def labelled_inputs(spec: RunSpec, corpus: Corpus, views: Sequence[View]) -> list[Inputs]:

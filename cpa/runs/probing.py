@@ -12,10 +12,7 @@ from cpa.core.game import target_answers, views_of
 from cpa.core.splits import TEST, TRAINING, VALIDATION
 from cpa.core.tasks import Task, weighted_f1
 
-PROBE_INPUTS = (
-    *("ToM model", "OMK model", "PMK model"),
-    *("untrained model", "random noise", "question alone", "majority"),
-)
+PROBE_INPUTS = ("ToM model", "OMK model", "PMK model", "untrained model", "random noise", "question alone", "majority")
 _STRENGTHS = (0.001, 0.01, 0.1, 1.0)  # scikit-learn's C.
 
 
@@ -26,32 +23,42 @@ def fit_probe(features: np.ndarray, answers: np.ndarray, splits: np.ndarray) -> 
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import StandardScaler
 
-    training, validation, test = (splits == split for split in (TRAINING, VALIDATION, TEST))
-    if len(set(answers[training])) == 1:
+    training = splits == TRAINING
+    validation = splits == VALIDATION
+    test = splits == TEST
+    if len(set(answers[training])) == 1:  # A logistic regression needs two classes.
         return answers[training][:1].repeat(test.sum())
     scaled = StandardScaler().fit(features[training]).transform(features)
-    classifier, tried = LogisticRegression(max_iter=200, tol=1e-3, warm_start=True), []
+    classifier = LogisticRegression(max_iter=200, tol=1e-3, warm_start=True)
+    test_guesses: list[np.ndarray] = []
+    validation_f1s: list[float] = []
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")
         for strength in _STRENGTHS:
-            guesses = classifier.set_params(C=strength).fit(scaled[training], answers[training]).predict(scaled)
-            tried.append((weighted_f1(list(answers[validation]), list(guesses[validation])), guesses[test]))
-    return max(tried, key=lambda attempt: attempt[0])[1]
+            classifier.set_params(C=strength).fit(scaled[training], answers[training])
+            guesses = classifier.predict(scaled)
+            validation_f1s.append(weighted_f1(list(answers[validation]), list(guesses[validation])))
+            test_guesses.append(guesses[test])
+    return test_guesses[int(np.argmax(validation_f1s))]
 
 
 def probe(states: Mapping[str, np.ndarray], task: Task, corpus: Corpus, fold: str | None, seed: int) -> pd.DataFrame:
     """A row for each input and test question. `states` hold a row for each question of each view."""
-    views, split_of = views_of(corpus.games), corpus.splits_for(fold)
+    views = views_of(corpus.games)
+    split_of = corpus.splits_for(fold)
     games = np.array([view.game for view in views for _ in view.questions])
-    answers = np.array([a for view in views for a in target_answers(corpus.game(view.game), view.player, task)])
+    answers = np.array(
+        [answer for view in views for answer in target_answers(corpus.game(view.game), view.player, task)]
+    )
     splits = np.array([split_of[game] for game in games])
     question_alone = corpus.environment.features.question_alone
+    question_rows = [question_alone(question, task) for view in views for question in view.questions]
     controls = {
         "random noise": np.random.default_rng(seed).standard_normal(states["ToM model"].shape, np.float32),
-        "question alone": np.array([question_alone(q, task) for view in views for q in view.questions], float),
+        "question alone": np.array(question_rows, float),
     }
     guesses = {name: fit_probe(features, answers, splits) for name, features in {**states, **controls}.items()}
     guesses["majority"] = Counter(answers[splits == TRAINING]).most_common(1)[0][0]
     test = pd.DataFrame({"task": task.value, "game": games[splits == TEST], "answer": answers[splits == TEST]})
-    return pd.concat([test.assign(input=name, predicted=own) for name, own in guesses.items()])
+    return pd.concat([test.assign(input=name, predicted=predicted) for name, predicted in guesses.items()])

@@ -81,29 +81,37 @@ def last_ticket(entry: StoredJob) -> Ticket | None:
     return None
 
 
+def _service_order(ticket: Ticket) -> tuple[int, int, str]:
+    return ticket.background, ticket.issued, ticket.id
+
+
 @lru_cache(maxsize=1)
-def _read_so_far(queue: Path, submitted: str) -> dict[str, Ticket]:
-    """In the order of service. Each ticket is read once, until the next submission."""
+def _ticket_cache(queue: Path, last_submission: str) -> dict[str, Ticket]:
+    """The tickets read so far, which `tickets` fills in. The arguments are only the key: a submission empties it."""
     return {}
 
 
 def tickets() -> list[Ticket]:
     """In the order of service."""
-    queue, submitted, names = home() / "queue", "", set[str]()
+    queue = home() / "queue"
+    last_submission = ""
     with suppress(OSError):
-        submitted = (queue / _SUBMITTED).read_text(encoding="utf-8")
+        last_submission = (queue / _SUBMITTED).read_text(encoding="utf-8")
+    queued_ids: set[str] = set()
     with suppress(OSError):
-        names = {name for name in os.listdir(queue) if name[0] != "."}  # noqa: PTH208
+        queued_ids = {name for name in os.listdir(queue) if not name.startswith(".")}  # noqa: PTH208
+
     with _reading:
-        known, new = _read_so_far(queue, submitted), []
-        for name in names - known.keys():
-            with suppress(OSError, ValueError, TypeError):  # Taken meanwhile, or not ours.
-                new.append(Ticket(**json.loads((queue / name).read_bytes())))
-        if new:
-            ordered = sorted([*known.values(), *new], key=lambda ticket: (ticket.background, ticket.issued, ticket.id))
-            known.clear()
-            known |= {ticket.id: ticket for ticket in ordered}
-        return [ticket for name, ticket in known.items() if name in names]
+        cached = _ticket_cache(queue, last_submission)
+        new_tickets = []
+        for job_id in queued_ids - cached.keys():
+            with suppress(OSError, ValueError, TypeError):  # A worker has just taken it, or the file is no ticket.
+                new_tickets.append(Ticket(**json.loads((queue / job_id).read_bytes())))
+        if new_tickets:
+            ordered = sorted([*cached.values(), *new_tickets], key=_service_order)
+            cached.clear()
+            cached.update({ticket.id: ticket for ticket in ordered})
+        return [ticket for job_id, ticket in cached.items() if job_id in queued_ids]
 
 
 def last_change() -> int:
@@ -116,7 +124,10 @@ def last_change() -> int:
 def ready(lane: str) -> Iterator[Ticket]:
     """The lane's tickets whose needs have ended. `execute` reports a need that ended badly."""
     for ticket in tickets():
-        if ticket.lane == lane and not any(StoredJob(need).status().active for need in StoredJob(ticket.id).needs()):
+        if ticket.lane != lane:
+            continue
+        needs = map(StoredJob, StoredJob(ticket.id).needs())
+        if not any(need.status().active for need in needs):
             yield ticket
 
 
@@ -125,13 +136,18 @@ def waits_for(entry: StoredJob) -> str:
     if needs := [need for need in map(StoredJob, entry.needs()) if need.status().active]:
         return f"It waits for {' and '.join(need.job().title for need in needs)}."
     ahead = sum(1 for _ in takewhile(lambda ticket: ticket.id != entry.id, tickets()))
-    return f"It waits behind {counted(ahead, 'other job')}." if ahead else "It is next, as soon as a worker is free."
+    if ahead:
+        return f"It waits behind {counted(ahead, 'other job')}."
+    return "It is next, as soon as a worker is free."
 
 
 def fail_lane(lane: str, reason: str) -> None:
     """For when nothing can serve the lane, so that its jobs do not wait for ever."""
     for ticket in tickets():
-        if ticket.lane == lane and (entry := StoredJob(ticket.id)).status().state is State.QUEUED:
+        if ticket.lane != lane:
+            continue
+        entry = StoredJob(ticket.id)
+        if entry.status().state is State.QUEUED:
             entry.end(State.FAILED, reason)
 
 
@@ -141,6 +157,7 @@ def stop(stopping: Iterable[StoredJob]) -> None:
     for entry in reversed(list(stopping)):
         if entry.status().active:
             (entry.path / STOP).touch()
+            # A running job holds its lock, and ends itself when it sees the file.
             with suppress(Timeout), entry.lock().acquire(blocking=False):
                 if not entry.status().finished:
                     entry.end(State.STOPPED, "You stopped it.")

@@ -14,6 +14,10 @@ from cpa.files.text import read_json, read_lines
 _HEADER = (
     "It needs a header with game and player, and then an edge's source and target, or a question's second or subject."
 )
+_PARQUET_START = b"PAR1"
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Of .xlsx and other zip files, and of .xls.
+_DELIMITERS = ",;\t|"
+_HEADER_SEARCH_LINES = 100
 
 
 class Row(NamedTuple):
@@ -25,12 +29,18 @@ def _name(column: object) -> str:
     return str(column).strip().strip("\"'").lower()
 
 
+def _cell_text(value: object) -> str:
+    is_missing = value is None or value != value  # NaN is not equal to itself.
+    return "" if is_missing else str(value).strip()
+
+
 def _row(place: str, record: dict[Any, Any]) -> Row:
-    return Row(place, {_name(key): "" if v is None or v != v else str(v).strip() for key, v in record.items()})
+    return Row(place, {_name(column): _cell_text(value) for column, value in record.items()})
 
 
 def frame_rows(table: pd.DataFrame) -> list[Row]:
-    table = table.reset_index() if any(table.index.names) else table
+    if any(table.index.names):  # A named index holds columns, such as game and player.
+        table = table.reset_index()
     return [_row(f"row {number}", record) for number, record in enumerate(table.to_dict("records"), 1)]
 
 
@@ -39,12 +49,12 @@ def read_rows(path: Path) -> list[Row]:
         raise FormatError(path, "no such file. Name a CSV, Parquet or JSON file of predictions.")
     with path.open("rb") as file:
         start = file.read(4)
-    if start == b"PAR1":
+    if start == _PARQUET_START:
         try:
             return frame_rows(pd.read_parquet(path))
         except (OSError, ValueError) as error:
             raise FormatError(path, f"is damaged Parquet ({error}). Save it again.") from None
-    if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+    if start in _WORKBOOK_STARTS:
         raise FormatError(path, "is a workbook or an archive. Save the sheet as CSV.")
     lines = read_lines(path, limits.CONFIG_BYTES)
     is_json = path.suffix.lower() == ".json" or "".join(lines[:5]).lstrip().startswith(("[{", "[ {"))
@@ -57,36 +67,43 @@ def _json_rows(path: Path) -> Iterator[Row]:
     if not isinstance(data, list) or not all(isinstance(view, dict) for view in data):
         raise FormatError(path, "must be a list of views, as `cpa predict --json` prints it.")
     for number, view in enumerate(data, 1):
-        inner = view.pop("edges", view.pop("answers", [{}]))
-        if not isinstance(inner, list) or not all(isinstance(record, dict) for record in inner):
+        answers = view.pop("answers", [{}])  # A flat record has neither list, and gives one row.
+        records = view.pop("edges", answers)
+        if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
             raise FormatError(path, f"item {number} must hold a list of objects, as `cpa predict --json` prints it.")
-        yield from (_row(f"item {number}", view | record) for record in inner)
+        yield from (_row(f"item {number}", view | record) for record in records)
+
+
+def _find_header(path: Path, lines: list[str]) -> tuple[int, str]:
+    """The number of lines before the header, and its delimiter."""
+    for skipped, line in enumerate(lines[:_HEADER_SEARCH_LINES]):
+        for delimiter in _DELIMITERS:
+            names = {_name(cell) for cell in line.split(delimiter)}
+            if {"game", "player"} <= names:
+                return skipped, delimiter
+    raise FormatError(path, f"has no table of predictions. {_HEADER}")
 
 
 def _csv_rows(path: Path, lines: list[str]) -> Iterator[Row]:
-    headers = (
-        (first, delimiter, names)
-        for first, line in enumerate(lines[:100])
-        for delimiter in ",;\t|"
-        if {"game", "player"} <= set(names := list(map(_name, line.split(delimiter))))
-    )
-    if (header := next(headers, None)) is None:
-        raise FormatError(path, f"has no table of predictions. {_HEADER}")
-    first, delimiter, _ = header
-    reader = csv.reader((f"{line}\n" for line in lines[first:]), delimiter=delimiter, skipinitialspace=True)
+    skipped, delimiter = _find_header(path, lines)
+    reader = csv.reader((f"{line}\n" for line in lines[skipped:]), delimiter=delimiter, skipinitialspace=True)
     try:
         names = list(map(_name, next(reader)))
-        if twice := [name for name in names if name and names.count(name) > 1]:
-            raise FormatError(path, f"has the column {twice[0]!r} twice. Keep one.", first + 1)
+        if repeated := [name for name in names if name and names.count(name) > 1]:
+            raise FormatError(path, f"has the column {repeated[0]!r} twice. Keep one.", skipped + 1)
         for cells in reader:
+            line_number = skipped + reader.line_num
             if any(cell.strip() for cell in cells[len(names) :]):
                 problem = (
                     f"has more cells than the header. Quote a cell that holds {delimiter!r}, as a decimal comma may."
                 )
-                raise FormatError(path, problem, first + reader.line_num)
-            if any(cell.strip() for cell in cells) and list(map(_name, cells)) != names:
-                yield _row(
-                    f"line {first + reader.line_num}", dict.fromkeys(names, "") | dict(zip(names, cells, strict=False))
-                )
+                raise FormatError(path, problem, line_number)
+            is_blank = not any(cell.strip() for cell in cells)
+            repeats_header = list(map(_name, cells)) == names  # As in files that were joined end to end.
+            if is_blank or repeats_header:
+                continue
+            record = dict.fromkeys(names, "")  # A short line leaves the last cells empty.
+            record.update(zip(names, cells, strict=False))
+            yield _row(f"line {line_number}", record)
     except csv.Error as error:
-        raise FormatError(path, f"is not valid CSV ({error}). Save it again.", first + reader.line_num) from None
+        raise FormatError(path, f"is not valid CSV ({error}). Save it again.", skipped + reader.line_num) from None

@@ -27,7 +27,8 @@ _RETRIES = 2
 def _task(workspace: str, job_id: str, device: str) -> None:
     os.environ["CPA_HOME"] = workspace
     # Ray shows a task its own card only. The ticket is kept so that a job awaiting its retry counts as queued.
-    execute(StoredJob(job_id), device.partition(":")[0], threads=1, queued=True, keep_ticket=True)
+    device_kind = device.partition(":")[0]
+    execute(StoredJob(job_id), device_kind, threads=1, queued=True, keep_ticket=True)
 
 
 def _connect(lane: str) -> None:
@@ -62,9 +63,9 @@ def check_nodes(mark: Path) -> None:
 
     for node in ray.nodes():
         if node["Alive"] and node["Resources"].get("CPU"):
-            there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-            asked = ray.remote(fault).options(num_cpus=0, scheduling_strategy=there).remote(str(mark))
-            if problem := ray.get(asked, timeout=_CONNECT_SECONDS):
+            on_this_node = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
+            check = ray.remote(fault).options(num_cpus=0, scheduling_strategy=on_this_node).remote(str(mark))
+            if problem := ray.get(check, timeout=_CONNECT_SECONDS):
                 raise CpaError(f"Ray node {node['NodeManagerAddress']} {problem.format(home())}")
 
 
@@ -72,7 +73,8 @@ def resources(ticket: queue.Ticket, cluster_has_gpu: bool) -> dict[str, float]:
     if ticket.device.startswith("cuda") and not cluster_has_gpu:
         raise CpaError("The Ray cluster has no GPU. Use --device auto or cpu.")
     on_gpu = cluster_has_gpu and ticket.device != "cpu"
-    return {"num_cpus": 1, "num_gpus": 1 / runs_per_gpu([StoredJob(ticket.id).job()]) if on_gpu else 0}
+    gpu_share = 1 / runs_per_gpu([StoredJob(ticket.id).job()]) if on_gpu else 0
+    return {"num_cpus": 1, "num_gpus": gpu_share}
 
 
 @cache
@@ -81,24 +83,35 @@ def _remote(task: Callable[..., Any], on_gpu: bool) -> Any:
     return ray.remote(max_calls=1 if on_gpu else 0)(task)
 
 
+def _submit(ticket: queue.Ticket, cluster_has_gpu: bool) -> Any:
+    """Hands a job to Ray, and returns the reference to its result."""
+    needed = resources(ticket, cluster_has_gpu)
+    task = _remote(_task, needed["num_gpus"] > 0).options(max_retries=_RETRIES, **needed)
+    return task.remote(str(home()), ticket.id, ticket.device)
+
+
+def _record_failure(result: Any, entry: StoredJob) -> None:
+    """Marks the job as failed if Ray gave up on it."""
+    try:
+        ray.get(result)
+    except RayError as error:
+        if entry.ticket.exists():  # Otherwise the job has recorded its own end.
+            reason = f"Ray could not run it in {_RETRIES + 1} tries ({type(error).__name__}). Retry it."
+            entry.end(State.FAILED, reason)
+
+
 def _serve(lane: str) -> None:
     has_gpu = bool(ray.cluster_resources().get("GPU"))
-    flying: dict[Any, str] = {}
-    while flying or any(ticket.lane == lane for ticket in queue.tickets()):
+    running: dict[Any, str] = {}  # Job ids, by the reference to their result.
+    while running or any(ticket.lane == lane for ticket in queue.tickets()):
         for ticket in queue.ready(lane):
-            if ticket.id not in flying.values():
-                needed = resources(ticket, has_gpu)
-                options = _remote(_task, needed["num_gpus"] > 0).options(max_retries=_RETRIES, **needed)
-                flying[options.remote(str(home()), ticket.id, ticket.device)] = ticket.id
+            if ticket.id not in running.values():
+                running[_submit(ticket, has_gpu)] = ticket.id
         time.sleep(0.2)
-        for result in ray.wait(list(flying), num_returns=len(flying), timeout=0)[0] if flying else ():
-            entry = StoredJob(flying.pop(result))
-            try:
-                ray.get(result)
-            except RayError as error:
-                if entry.ticket.exists():  # Otherwise the job has recorded its own end.
-                    reason = f"Ray could not run it in {_RETRIES + 1} tries ({type(error).__name__}). Retry it."
-                    entry.end(State.FAILED, reason)
+        if running:
+            ended, _ = ray.wait(list(running), num_returns=len(running), timeout=0)
+            for result in ended:
+                _record_failure(result, StoredJob(running.pop(result)))
 
 
 def drive(lane: str) -> None:

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import BaseFileLock, FileLock
 
@@ -34,10 +34,11 @@ def check_cluster(address: str) -> None:
     """Refuses a Ray cluster that cannot be reached, in seconds: Ray itself would try for minutes."""
     if importlib.util.find_spec("ray") is None:
         raise CpaError('A cluster needs Ray. Install the extra: pip install ".[ray]" in the project\'s folder.')
-    if not (match := re.fullmatch(r"(?:ray://)?\[?([^/\s]+?)\]?:(\d{1,5})", address)) or int(match[2]) > 65_535:
+    match = re.fullmatch(r"(?:ray://)?\[?(?P<host>[^/\s]+?)\]?:(?P<port>\d{1,5})", address)
+    if not match or int(match["port"]) > 65_535:
         raise CpaError(f"{address!r} is not a Ray address. Give host:port, as `ray start --head` prints it.")
     try:
-        socket.create_connection((match[1], int(match[2])), timeout=3).close()
+        socket.create_connection((match["host"], int(match["port"])), timeout=3).close()
     except (OSError, UnicodeError) as error:
         raise CpaError(
             f"No Ray cluster can be reached at {address} ({error}). "
@@ -58,9 +59,12 @@ def runs_per_gpu(jobs: Iterable[Job]) -> int:
 
 def default_workers(jobs: Sequence[Job], device: str = "auto") -> int:
     """A worker a core, memory allowing; on GPUs, several small runs or one large run a card."""
-    most = max(1, min(cores(), int(cpu_device().memory / _WORKER_BYTES[_largest_size(jobs)])))
-    cards = [card for card in devices() if card.name != "cpu" and (device in ("auto", "cuda") or card.name == device)]
-    return min(most, len(cards) * runs_per_gpu(jobs) if cards else _MOST_CPU_WORKERS)
+    fit_in_memory = int(cpu_device().memory / _WORKER_BYTES[_largest_size(jobs)])
+    most = max(1, min(cores(), fit_in_memory))
+    cards = [card for card in devices() if card.name != "cpu" and device in ("auto", "cuda", card.name)]
+    if cards:
+        return min(most, len(cards) * runs_per_gpu(jobs))
+    return min(most, _MOST_CPU_WORKERS)
 
 
 def slot_lock(lane: str, slot: int) -> BaseFileLock:
@@ -71,7 +75,10 @@ def slot_lock(lane: str, slot: int) -> BaseFileLock:
 def ensure_worker(lane: str, slot: int = 0) -> None:
     lock = slot_lock(lane, slot)
     log = Path(lock.lock_file).with_suffix(".log")
-    if is_held(lock) or (log.exists() and 0 <= time.time() - log.stat().st_mtime < _START_SECONDS):
+    if is_held(lock):
+        return
+    is_starting = log.exists() and 0 <= time.time() - log.stat().st_mtime < _START_SECONDS
+    if is_starting:
         return
     log.touch()
     detach(["-m", "cpa.runs.worker", lane, str(slot)], log)
@@ -89,13 +96,13 @@ def detach(arguments: Sequence[str], log: Path) -> None:
 
 def ensure_workers() -> None:
     """Starts the workers that the queue calls for and that are not alive. Cheap to call often."""
-    _children[:] = [child for child in _children if child.poll() is None]  # Polling buries the dead.
+    _children[:] = [child for child in _children if child.poll() is None]  # Polling reaps ended processes.
     waiting = queue.tickets()
     for lane in {ticket.lane for ticket in waiting}:
-        own = [ticket for ticket in waiting if ticket.lane == lane]
-        wanted = max(ticket.workers for ticket in own) if lane == queue.LOCAL else 1
+        in_lane = [ticket for ticket in waiting if ticket.lane == lane]
+        wanted = max(ticket.workers for ticket in in_lane) if lane == queue.LOCAL else 1
         busy = sum(is_held(slot_lock(lane, slot)) for slot in range(wanted))
-        for slot in range(min(wanted, busy + len(own))):
+        for slot in range(min(wanted, busy + len(in_lane))):
             ensure_worker(lane, slot)
 
 
@@ -120,22 +127,28 @@ def start(
     return submitted
 
 
+class _Placement(NamedTuple):
+    device: str = "auto"
+    ray: str | None = None
+    workers: int | None = None
+
+
+def _last_placement(entry: StoredJob) -> _Placement:
+    ticket = queue.last_ticket(entry)
+    if ticket is None:
+        return _Placement()
+    ray = ticket.lane.removeprefix(queue.RAY) if ticket.lane.startswith(queue.RAY) else None
+    return _Placement(ticket.device, ray, ticket.workers)
+
+
 def retry(entries: Sequence[StoredJob]) -> None:
     """Queues the jobs again, each on the device or cluster that it was last asked to run on."""
-    groups: dict[tuple[str, str | None, int | None], list[Job]] = {}
+    jobs_by_placement: dict[_Placement, list[Job]] = {}
     for entry in entries:
-        ticket = queue.last_ticket(entry)
-        ray = ticket.lane.removeprefix(queue.RAY) if ticket and ticket.lane.startswith(queue.RAY) else None
-        where = (ticket.device, ray, ticket.workers) if ticket else ("auto", None, None)
-        groups.setdefault(where, []).append(entry.job())
-    for (device, ray, workers), jobs in groups.items():
-        start(
-            jobs,
-            device=device,
-            ray=ray,
-            workers=workers,
-            priority=Priority.STUDY if len(entries) > 1 else Priority.SINGLE,
-        )
+        jobs_by_placement.setdefault(_last_placement(entry), []).append(entry.job())
+    priority = Priority.STUDY if len(entries) > 1 else Priority.SINGLE
+    for placement, jobs in jobs_by_placement.items():
+        start(jobs, device=placement.device, ray=placement.ray, workers=placement.workers, priority=priority)
 
 
 def _still_active(entries: Sequence[StoredJob]) -> list[StoredJob]:

@@ -4,6 +4,7 @@ import random
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from types import ModuleType
 
 import numpy as np
 
@@ -22,6 +23,24 @@ def seed_everything(seed: int) -> None:
         torch.manual_seed(seed)
 
 
+def _set_up_torch(torch: ModuleType, threads: int, restore: ExitStack) -> None:
+    """Gives torch the settings that a run expects. `restore` puts the caller's back."""
+    cards = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else ()
+    restore.enter_context(torch.random.fork_rng(devices=cards))
+    restore.enter_context(torch.inference_mode(False))
+    restore.enter_context(torch.enable_grad())
+
+    # Not `torch.autocast(enabled=False)`: inside that, a model's autocast blocks would keep stale casts of its weights.
+    for device_kind in ("cpu", "cuda"):
+        restore.callback(torch.set_autocast_enabled, device_kind, torch.is_autocast_enabled(device_kind))
+        torch.set_autocast_enabled(device_kind, False)
+
+    restore.callback(torch.set_default_dtype, torch.get_default_dtype())
+    restore.callback(torch.set_num_threads, torch.get_num_threads())
+    torch.set_default_dtype(torch.float32)
+    torch.set_num_threads(threads)
+
+
 @contextmanager
 def borrowed_process(threads: int) -> Iterator[None]:
     """A notebook that trains keeps its own seeds, threads and gradient mode, and they do not reach the run."""
@@ -30,16 +49,5 @@ def borrowed_process(threads: int) -> Iterator[None]:
         restore.callback(np.random.set_state, np.random.get_state())
         restore.enter_context(environment_defaults(_ENVIRONMENT | NO_CONVERSION))  # A user's model may use the hub too.
         if torch := sys.modules.get("torch"):
-            cards = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else ()
-            restore.enter_context(torch.random.fork_rng(devices=cards))
-            restore.enter_context(torch.inference_mode(False))
-            restore.enter_context(torch.enable_grad())
-            # Not an autocast block: within one, a model's own blocks would keep their first cast of the weights.
-            for kind in ("cpu", "cuda"):
-                restore.callback(torch.set_autocast_enabled, kind, torch.is_autocast_enabled(kind))
-                torch.set_autocast_enabled(kind, False)
-            restore.callback(torch.set_default_dtype, torch.get_default_dtype())
-            restore.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.set_default_dtype(torch.float32)
-            torch.set_num_threads(threads)
+            _set_up_torch(torch, threads, restore)
         yield
