@@ -37,42 +37,48 @@ def find_chrome() -> str | None:
         return shutil.which(chosen)
     from choreographer.browsers import Chromium
 
-    found = Chromium.find_browser(skip_local=False)
-    return str(found) if found else None
+    installed = Chromium.find_browser(skip_local=False)
+    return str(installed) if installed else None
 
 
 def _as_json(figure: go.Figure | MatrixFigure) -> str:
     return json.dumps({"matrix": figure.data}) if isinstance(figure, MatrixFigure) else str(figure.to_json())
 
 
+def _kill_with_children(process: psutil.Process) -> None:
+    with suppress(psutil.Error):  # Any of them may have ended already.
+        for member in (*process.children(recursive=True), process):
+            with suppress(psutil.Error):
+                member.kill()
+
+
 def draw(wanted: Sequence[tuple[go.Figure | MatrixFigure, str]]) -> list[bytes]:
     """Each figure in its format, at the width and height of its layout."""
-    if (chrome := find_chrome()) is None:
+    chrome = find_chrome()
+    if chrome is None:
         raise CpaError("SVG and PDF need Chrome or Chromium, and none was found. Install one, or set BROWSER_PATH.")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        Path(scratch, "figures.json").write_text(json.dumps([[_as_json(figure), kind] for figure, kind in wanted]))
-        with Path(scratch, "log").open("wb") as log:
+        requests = [[_as_json(figure), kind] for figure, kind in wanted]
+        Path(scratch, "figures.json").write_text(json.dumps(requests))
+        log_path = Path(scratch, "log")
+        with log_path.open("wb") as log:
             command = [*PYTHON, "-m", __name__, chrome, scratch]
             process = psutil.Popen(command, env=child_environment(), stdout=log, stderr=log, start_new_session=True)
         try:
-            failed = process.wait(60 + 20 * len(wanted))
+            failed = bool(process.wait(timeout=60 + 20 * len(wanted)))
         except psutil.TimeoutExpired:
             failed = True
         finally:
-            with suppress(psutil.Error):
-                for own in (*process.children(recursive=True), process):
-                    with suppress(psutil.Error):
-                        own.kill()
+            _kill_with_children(process)
         if failed:
-            cause = (
-                "".join(Path(scratch, "log").read_text(errors="replace").strip().splitlines()[-1:])[:200] or "it hung"
-            )
+            log_lines = log_path.read_text(errors="replace").strip().splitlines()
+            cause = log_lines[-1][:200] if log_lines else "it hung"
             raise CpaError(f"{chrome} could not draw the figures ({cause}). Set BROWSER_PATH to a working Chrome.")
         return [Path(scratch, str(place)).read_bytes() for place in range(len(wanted))]
 
 
 async def _draw_matrix(browser: Any, matrix: dict[str, Any], kind: str) -> bytes:
-    """With the module that draws it on a page."""
+    """Runs matrix.js in a new tab, so that the export looks as the dashboard does."""
     tab = await browser.create_tab("")
     module = f"data:text/javascript;base64,{base64.b64encode(matrix_module().encode()).decode()}"
     call = f"({_PRINT_MATRIX})({json.dumps(module)}, {json.dumps(matrix)}, {COLUMN_PIXELS})"

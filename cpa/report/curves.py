@@ -3,11 +3,12 @@
 import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
 
 from cpa.core.environment import Environment
+from cpa.core.events import Message, Utterance
 from cpa.core.game import Game
 from cpa.core.players import PLAYERS
 from cpa.core.view import View
@@ -29,29 +30,36 @@ from cpa.report.style import (
     span,
 )
 
+# Of a learning curve.
+_LOSS_PANEL = 1
+_F1_PANEL = 2
+
 
 def _time_axis(duration: int, environment: Environment) -> dict[str, object]:
     if not environment.has_clock:
         return {"dtick": duration // 12 + 1, "title": {"text": "message"}}
-    ticks = list(range(0, duration + 1, 30 * (duration // 360 + 1)))
+    tick_seconds = 30 * (duration // 360 + 1)  # A multiple of 30 that gives at most 12 ticks.
+    ticks = list(range(0, duration + 1, tick_seconds))
     return {"tickvals": ticks, "ticktext": list(map(environment.when, ticks)), "title": {"text": "game time"}}
 
 
 def _messages_trace(game: Game, player: int, environment: Environment) -> Trace:
-    chat = [said for said in game.utterances if said.speaker == player]
-    starred = [said.move is not None and said.move.name == environment.key_move for said in chat]
+    chat = [message for message in game.utterances if message.speaker == player]
+    starred = [message.move is not None and message.move.name == environment.key_move for message in chat]
+
+    def hover(message: Utterance) -> str:
+        move = message.move.name if message.move else "no move"
+        return f"{environment.when(message.second)} {literal(message.text)}<br>{move}"
+
     return {
-        "x": [said.second for said in chat],
+        "x": [message.second for message in chat],
         "y": [f"player {player}"] * len(chat),
         "marker": {
             "color": PLAYER_COLOURS[player],
             "size": [15 if is_starred else 9 for is_starred in starred],
             "symbol": ["star" if is_starred else "circle" for is_starred in starred],
         },
-        "hovertext": [
-            f"{environment.when(said.second)} {literal(said.text)}<br>{said.move.name if said.move else 'no move'}"
-            for said in chat
-        ],
+        "hovertext": [hover(message) for message in chat],
     }
 
 
@@ -71,7 +79,8 @@ def _questions_trace(game: Game, environment: Environment) -> Trace:
 
 
 def timeline_figure(game: Game, environment: Environment) -> go.Figure:
-    traces = [*(_messages_trace(game, player, environment) for player in PLAYERS), _questions_trace(game, environment)]
+    traces = [_messages_trace(game, player, environment) for player in PLAYERS]
+    traces.append(_questions_trace(game, environment))
     return figure(
         [trace | {"mode": "markers", "hoverinfo": "text"} for trace in traces],
         170,
@@ -116,15 +125,54 @@ def _cursor(second: int) -> dict[str, Any]:
     }
 
 
+class _Jump(NamedTuple):
+    """A change in an edge's probability, with the message that is taken to have caused it."""
+
+    size: float
+    second: int
+    chance: float  # After the change.
+    message: Message
+
+
+def _jumps(chances: Mapping[int, float], view: View, notable: float) -> list[_Jump]:
+    jumps = []
+    for (start, before), (end, after) in pairwise(chances.items()):
+        size = abs(after - before)
+        chat = [message for message in view.utterances if start < view.step(message.second) <= end]
+        if chat and size >= notable:
+            cause = next((message for message in chat if message.names), chat[-1])
+            jumps.append(_Jump(size, end, after, cause))
+    return jumps
+
+
+def _quote(jump: _Jump, rank: int, duration: int) -> dict[str, Any]:
+    """An annotation that leans towards the middle of the figure. Each rank has its height, to keep quotes apart."""
+    is_early = jump.second < duration / 2
+    distance = 22 + 16 * rank
+    return {
+        "x": jump.second,
+        "y": jump.chance,
+        "text": literal(textwrap.shorten(jump.message.text, 44, placeholder=" …")),
+        "ax": 12 if is_early else -12,
+        "xanchor": "left" if is_early else "right",
+        "ay": distance if jump.chance > 0.5 else -distance,
+        "arrowcolor": GREY,
+        "arrowwidth": 1,
+        "font": {"size": 11},
+    }
+
+
 def edge_over_time_figure(
     chances: Mapping[int, float], view: View, now: int, notable: float, environment: Environment
 ) -> go.Figure:
-    """An edge's probability, with the messages at which it moved. The three largest moves are quoted."""
-    moves = []
-    for (start, before), (end, after) in pairwise(chances.items()):
-        chat = [said for said in view.utterances if start < view.step(said.second) <= end]
-        if chat and abs(after - before) >= notable:
-            moves.append((abs(after - before), end, after, next((said for said in chat if said.names), chat[-1])))
+    """An edge's probability, with the messages at which it jumped. The three largest jumps are quoted."""
+    jumps = _jumps(chances, view, notable)
+
+    def hover(jump: _Jump) -> str:
+        message = jump.message
+        when = environment.when(message.second)
+        return f"{when} player {message.speaker}: {literal(message.text)}<br>then {jump.chance:.2f}"
+
     traces: list[Trace] = [
         {
             "x": list(chances),
@@ -135,48 +183,44 @@ def edge_over_time_figure(
             "cliponaxis": False,
         },
         {
-            "x": [second for _, second, _, _ in moves],
-            "y": [chance for _, _, chance, _ in moves],
+            "x": [jump.second for jump in jumps],
+            "y": [jump.chance for jump in jumps],
             "mode": "markers",
-            "marker": {"size": 10, "color": [PLAYER_COLOURS[said.speaker] for *_, said in moves]},
-            "hovertext": [
-                f"{environment.when(u.second)} player {u.speaker}: {literal(u.text)}<br>then {p:.2f}"
-                for _, _, p, u in moves
-            ],
+            "marker": {"size": 10, "color": [PLAYER_COLOURS[jump.message.speaker] for jump in jumps]},
+            "hovertext": [hover(jump) for jump in jumps],
             "hoverinfo": "text",
             "cliponaxis": False,
         },
     ]
-    quotes = [
-        {
-            **{"x": second, "y": chance, "text": literal(textwrap.shorten(said.text, 44, placeholder=" …"))},
-            **{
-                "ax": 12 if second < view.duration / 2 else -12,
-                "xanchor": "left" if second < view.duration / 2 else "right",
-            },
-            **{
-                "ay": (22 + 16 * rank) * (1 if chance > 0.5 else -1),
-                "arrowcolor": GREY,
-                "arrowwidth": 1,
-                "font": {"size": 11},
-            },
-        }
-        for rank, (_, second, chance, said) in enumerate(sorted(moves, key=lambda move: -move[0])[:3])
-    ]
-    down = {"range": [-0.04, 1.04], "tickvals": [0, 0.5, 1], "title": {"text": "probability"}}
-    layout = panel(1, _time_axis(view.duration, environment), down)
+    largest = sorted(jumps, key=lambda jump: -jump.size)[:3]
+    quotes = [_quote(jump, rank, view.duration) for rank, jump in enumerate(largest)]
+    y_axis = {"range": [-0.04, 1.04], "tickvals": [0, 0.5, 1], "title": {"text": "probability"}}
+    layout = panel(1, _time_axis(view.duration, environment), y_axis)
     return figure(
         traces, 240, shapes=[_cursor(now)], annotations=quotes, showlegend=False, margin=margins(top=10), **layout
     )
+
+
+def _kept_epoch_marks(epoch: int) -> dict[str, Any]:
+    """The layout of a labelled line at this epoch, in both panels."""
+    shapes = []
+    annotations = []
+    for number in (_LOSS_PANEL, _F1_PANEL):
+        panel_axes = axes(number)
+        in_panel = {"xref": panel_axes["xaxis"], "yref": f"{panel_axes['yaxis']} domain"}
+        dotted = {"color": GREY, "width": 1, "dash": "dot"}
+        shapes.append({"type": "line", "x0": epoch, "x1": epoch, "y0": 0, "y1": 1, "line": dotted} | in_panel)
+        annotations.append({"text": " kept", "x": epoch, "y": 1, "xanchor": "left", "showarrow": False} | in_panel)
+    return {"shapes": shapes, "annotations": annotations}
 
 
 def learning_figure(
     curve: Sequence[Mapping[str, float]], kept: int | None = None, zoom: tuple[float, float] | None = None
 ) -> go.Figure:
     lines = (
-        ("loss", "training loss", BLUE, 1),
-        ("validation_loss", "validation loss", ORANGE, 1),
-        ("validation_f1", "validation F1", GREEN, 2),
+        ("loss", "training loss", BLUE, _LOSS_PANEL),
+        ("validation_loss", "validation loss", ORANGE, _LOSS_PANEL),
+        ("validation_f1", "validation F1", GREEN, _F1_PANEL),
     )
     if zoom:  # With one epoch beyond each end, so that the other axis fits what is in sight.
         curve = [row for row in curve if zoom[0] - 1 <= row["epoch"] <= zoom[1] + 1]
@@ -193,26 +237,11 @@ def learning_figure(
         }
         for key, name, colour, number in lines
     ]
+    y_axes = {_LOSS_PANEL: {"title": {"text": "loss"}}, _F1_PANEL: {"title": {"text": "F1"}} | F1_FITTED}
     layout: dict[str, Any] = {}
-    for number, title in ((1, "loss"), (2, "F1")):
-        layout |= panel(
-            number,
-            {"domain": span(number - 1, 2, 0.1), "title": {"text": "epoch"}, "range": zoom},
-            {"title": {"text": title}} | (F1_FITTED if number == 2 else {}),
-        )
-    for number in (1, 2) if kept else ():
-        x, y = axes(number).values()
-        place = {"xref": x, "yref": f"{y} domain"}
-        line = {
-            "type": "line",
-            "x0": kept,
-            "x1": kept,
-            "y0": 0,
-            "y1": 1,
-            "line": {"color": GREY, "width": 1, "dash": "dot"},
-        }
-        layout.setdefault("shapes", []).append(line | place)
-        layout.setdefault("annotations", []).append(
-            {"text": " kept", "x": kept, "y": 1, "xanchor": "left", "showarrow": False} | place
-        )
+    for number, y_axis in y_axes.items():
+        x_axis = {"domain": span(number - 1, 2, 0.1), "title": {"text": "epoch"}, "range": zoom}
+        layout |= panel(number, x_axis, y_axis)
+    if kept:
+        layout |= _kept_epoch_marks(kept)
     return figure(traces, 280, dragmode="select", selectdirection="h", **layout)

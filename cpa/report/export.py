@@ -17,14 +17,18 @@ from cpa.report.latex import figure_tex, table_tex
 from cpa.report.matrix import MatrixFigure
 from cpa.report.style import COLUMN_PIXELS, PAGE_PIXELS, TYPE_PIXELS, literal
 
-TABLE_FORMATS, FIGURE_FORMATS = ("csv", "tex"), ("html", "svg", "pdf", "tex")
+TABLE_FORMATS = ("csv", "tex")
+FIGURE_FORMATS = ("html", "svg", "pdf", "tex")
 DRAWN_FORMATS = ("svg", "pdf")
 
 
 def _defused(value: object) -> object:
     """A spreadsheet runs a cell that begins like a formula, unless an apostrophe marks it as text."""
-    formula = isinstance(value, str) and re.match(r"\s*[=+\-@]", value) and not re.fullmatch(r"[+-][\d.]+", value)
-    return f"'{value}" if formula else value
+    if not isinstance(value, str):
+        return value
+    begins_like_formula = re.match(r"\s*[=+\-@]", value)
+    is_signed_number = re.fullmatch(r"[+-][\d.]+", value)
+    return f"'{value}" if begins_like_formula and not is_signed_number else value
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
@@ -43,10 +47,14 @@ def _csv(exhibit: Exhibit) -> bytes:
     return csv_bytes(as_numbers(exhibit.table).assign(**origin))
 
 
+def _runs_line(exhibit: Exhibit) -> str:
+    return f"Runs: {' '.join(exhibit.run_ids) or 'none'}"
+
+
 def standalone(exhibit: Exhibit) -> go.Figure:
     """For a notebook: the figure with its title above and its source below, on white."""
     figure = go.Figure(exhibit.figure.to_dict())
-    lines = textwrap.wrap(exhibit.source, 175) + textwrap.wrap(f"Runs: {' '.join(exhibit.run_ids) or 'none'}", 175)
+    lines = textwrap.wrap(exhibit.source, 175) + textwrap.wrap(_runs_line(exhibit), 175)
     footer = 70 + 12 * len(lines)
     figure.update_layout(
         template="plotly_white",
@@ -61,21 +69,28 @@ def standalone(exhibit: Exhibit) -> go.Figure:
     return figure
 
 
-def _print_type(value: Any) -> Any:
-    """Every font at the one size, whatever the screen's was."""
-    if isinstance(value, dict):
-        return {
-            key: own | {"size": TYPE_PIXELS} if key.endswith("font") else _print_type(own) for key, own in value.items()
-        }
-    return list(map(_print_type, value)) if isinstance(value, list) else value
+def _with_print_fonts(value: Any) -> Any:
+    """A copy of a figure's data in which every font has the size for print."""
+    if isinstance(value, list):
+        return [_with_print_fonts(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    copy = {}
+    for key, setting in value.items():
+        if key.endswith("font"):
+            copy[key] = setting | {"size": TYPE_PIXELS}
+        else:
+            copy[key] = _with_print_fonts(setting)
+    return copy
 
 
 def for_print(exhibit: Exhibit) -> go.Figure | MatrixFigure:
     """At a column's or the page's width, with no title and no ids."""
     if isinstance(exhibit.content, MatrixFigure):
         return exhibit.content
-    content = _print_type(exhibit.figure.to_dict())
-    layout, width = content["layout"], COLUMN_PIXELS if exhibit.is_narrow else PAGE_PIXELS
+    content = _with_print_fonts(exhibit.figure.to_dict())
+    layout = content["layout"]
+    width = COLUMN_PIXELS if exhibit.is_narrow else PAGE_PIXELS
     margin = layout["margin"]
     # Margins were sized for the screen's larger type. A plan has none, and keeps its height for its nodes.
     scale = 0.8 if margin["l"] else 1
@@ -84,9 +99,10 @@ def for_print(exhibit: Exhibit) -> go.Figure | MatrixFigure:
         "height": round(layout["height"] * scale),
         "font": {"size": TYPE_PIXELS, "color": "black"},
     }
-    layout["margin"] = margin | {side: round(margin[side] * scale) for side in "lb"} | {"autoexpand": True}
+    layout["margin"] = margin | {"l": round(margin["l"] * scale), "b": round(margin["b"] * scale), "autoexpand": True}
     layout["legend"] = layout["legend"] | {"font": {"size": TYPE_PIXELS}, "tracegroupgap": 0}
-    for axis in (own for name, own in layout.items() if name[1:5] == "axis"):
+    axes = [settings for name, settings in layout.items() if name.startswith(("xaxis", "yaxis"))]
+    for axis in axes:
         axis["automargin"] = True
         if "title" in axis:
             axis["title"] = axis["title"] | {"font": {"size": TYPE_PIXELS}, "standoff": 6}
@@ -96,16 +112,14 @@ def for_print(exhibit: Exhibit) -> go.Figure | MatrixFigure:
 
 
 def _provenance(exhibit: Exhibit) -> str:
-    return f"{exhibit.caption} Runs: {' '.join(exhibit.run_ids) or 'none'}"
+    return f"{exhibit.caption} {_runs_line(exhibit)}"
 
 
 def _html(exhibit: Exhibit) -> bytes:
-    page = (
-        go.Figure(exhibit.figure.to_dict())
-        .update_layout(template="plotly_white")
-        .to_html(config={"displaylogo": False})
-    )
-    title, origin = html.escape(exhibit.title), html.escape(_provenance(exhibit))
+    figure = go.Figure(exhibit.figure.to_dict()).update_layout(template="plotly_white")
+    page = figure.to_html(config={"displaylogo": False})
+    title = html.escape(exhibit.title)
+    origin = html.escape(_provenance(exhibit))
     head = f'<title>{title}</title><meta name="description" content="{origin}">'
     start, _, end = page.replace("<head>", f"<head>{head}", 1).rpartition("</body>")
     return f'{start}<p style="font-family:sans-serif">{html.escape(exhibit.caption)}</p></body>{end}'.encode()
@@ -119,14 +133,17 @@ def _with_metadata(image: bytes, exhibit: Exhibit, kind: str) -> bytes:
 
     writer = PdfWriter(clone_from=io.BytesIO(image))
     writer.add_metadata({"/Title": exhibit.title, "/Subject": _provenance(exhibit), "/Creator": "MindCraft CPA"})
-    writer.write(written := io.BytesIO())
-    return written.getvalue()
+    buffer = io.BytesIO()
+    writer.write(buffer)
+    return buffer.getvalue()
 
 
 def images(wanted: Sequence[tuple[Exhibit, str]]) -> list[bytes]:
     """SVG and PDF files, drawn by one Chrome."""
-    drawn = draw([(for_print(exhibit), kind) for exhibit, kind in wanted]) if wanted else []
-    return [_with_metadata(image, *own) for image, own in zip(drawn, wanted, strict=True)]
+    if not wanted:
+        return []
+    drawn = draw([(for_print(exhibit), kind) for exhibit, kind in wanted])
+    return [_with_metadata(image, exhibit, kind) for image, (exhibit, kind) in zip(drawn, wanted, strict=True)]
 
 
 def formats_of(exhibit: Exhibit) -> tuple[str, ...]:
@@ -135,8 +152,11 @@ def formats_of(exhibit: Exhibit) -> tuple[str, ...]:
 
 def exported(exhibit: Exhibit, kind: str, stem: str | None = None, folders: Sequence[str] = ()) -> bytes:
     """A figure's LaTeX is its float and caption, and names its PDF by `stem`."""
+    if kind in DRAWN_FORMATS:
+        return images([(exhibit, kind)])[0]
+    if kind == "tex" and exhibit.is_table:
+        return table_tex(exhibit).encode()
     if kind == "tex":
-        return (
-            table_tex(exhibit) if exhibit.is_table else figure_tex(exhibit, stem or exhibit.unique_name, folders)
-        ).encode()
-    return images([(exhibit, kind)])[0] if kind in DRAWN_FORMATS else {"csv": _csv, "html": _html}[kind](exhibit)
+        return figure_tex(exhibit, stem or exhibit.unique_name, folders).encode()
+    writers = {"csv": _csv, "html": _html}
+    return writers[kind](exhibit)

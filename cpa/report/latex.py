@@ -10,23 +10,29 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from math import ceil
+from typing import NamedTuple
 
 import pandas as pd
 
 from cpa.report.cells import Cell
 from cpa.report.exhibit import Exhibit
 
-_COLUMN, _ARTICLE = 220, 342  # Widths in points, less a little for error.
+# Widths are in points. These two leave a little room for error.
+_COLUMN = 220  # One column of the two-column page.
+_ARTICLE = 342  # The text of a plain article.
 _GAP = 8  # Between columns.
 _WRAPS = (110, 95, 80, 65)  # Widths at which text is wrapped. A narrower one is taken where it saves a cut.
 _LINES = 42  # In one float.
+_LONGEST_WORD = 24  # A word with more letters, such as a path, may be broken.
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", '"': "''"},
     **{"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " ", "\r": " "},
     **{"±": r"$\pm$", "·": r"$\cdot$", "–": "--", "−": "$-$", "→": r"$\to$", "…": r"\ldots{}"},
 }
-# Computer Modern at 8 points, rounded up. Anything else is taken as 4.8.
+# Computer Modern at 8 points, rounded up.
+_USUAL_WIDTH = 4.8  # Of any character that is not listed.
+_BOLD_FACTOR = 1.16
 _WIDTHS = {
     **dict.fromkeys(" .,:;'!il[]·|", 2.9),
     **dict.fromkeys("()-fjrst", 3.4),
@@ -45,21 +51,29 @@ def _is_known(character: str) -> bool:
 def _plain(value: object) -> str:
     """With true minus signs, and code points for what cannot be set."""
     text = re.sub(r"(?<![\w.-])-(?=\d)", "−", str(value))
-    return "".join(c if _is_known(c) else f"[U+{ord(c):04X}]" for c in text)
+    return "".join(character if _is_known(character) else f"[U+{ord(character):04X}]" for character in text)
+
+
+def _escaped_piece(piece: str) -> str:
+    escaped = ""
+    for place, character in enumerate(piece):
+        escaped += _LATEX.get(character, character)
+        if piece.startswith("--", place):
+            escaped += "{}"  # Or LaTeX joins the two hyphens into a dash.
+    return escaped
 
 
 def _escaped(text: str) -> str:
-    # A long word, such as a path, may break anywhere.
-    words = [textwrap.wrap(word, 12) if len(word) > 24 else [word] for word in text.split(" ")]
-    set_words = (
-        r"\allowbreak{}".join("".join(_LATEX.get(c, c) for c in re.sub("-(?=-)", "-\0", part)) for part in word)
-        for word in words
-    )
-    return " ".join(set_words).replace("\0", "{}")
+    words = []
+    for word in text.split(" "):
+        pieces = textwrap.wrap(word, 12) if len(word) > _LONGEST_WORD else [word]
+        words.append(r"\allowbreak{}".join(map(_escaped_piece, pieces)))
+    return " ".join(words)
 
 
 def _width(text: str, bold: bool = False) -> float:
-    return sum(_WIDTHS.get(character, 4.8) for character in text) * (1.16 if bold else 1)
+    width = sum(_WIDTHS.get(character, _USUAL_WIDTH) for character in text)
+    return width * _BOLD_FACTOR if bold else width
 
 
 @dataclass(frozen=True)
@@ -72,82 +86,162 @@ class _Column:
 
     @property
     def width(self) -> float:
-        cells = max(map(_width, self.cells, self.bold))
-        words = [_width(word[:24]) for text in (self.head, *self.cells) for word in text.split()]
-        return ceil(max(min(cells, self.wrap) if self.is_text else cells, *words, min(_width(self.head), 20)))
+        widest_cell = max(map(_width, self.cells, self.bold))
+        if self.is_text:  # Text wraps, and numbers do not.
+            widest_cell = min(widest_cell, self.wrap)
+        word_widths = [_width(word[:_LONGEST_WORD]) for text in (self.head, *self.cells) for word in text.split()]
+        least_for_head = min(_width(self.head), 20)
+        return ceil(max(widest_cell, *word_widths, least_for_head))
 
     def lines(self, text: str) -> int:
-        return 1 if _width(text) <= self.width else ceil(1.25 * _width(text) / self.width)
+        if _width(text) <= self.width:
+            return 1
+        return ceil(1.25 * _width(text) / self.width)  # Wrapped lines are not full.
 
-    def set(self, text: str, bold: bool = False, *, head: bool = False) -> str:
+    def typeset(self, text: str, bold: bool = False, *, head: bool = False) -> str:
         if bold:
             return rf"\textbf{{\boldmath {_escaped(text)}}}"
         if _width(text) <= self.width:
             return _escaped(text)
         side = r"\raggedright" if self.is_text else r"\raggedleft"
-        return rf"\parbox[{'b' if head else 't'}]{{{self.width}pt}}{{{side}\hspace{{0pt}}{_escaped(text)}\strut}}"
+        anchor = "b" if head else "t"
+        return rf"\parbox[{anchor}]{{{self.width}pt}}{{{side}\hspace{{0pt}}{_escaped(text)}\strut}}"
 
 
-def _best(exhibit: Exhibit) -> pd.DataFrame:
-    scores = exhibit.table.map(
-        lambda cell: round(cell.numbers[""] or 0, 1) if isinstance(cell, Cell) and cell.is_score else None
-    ).astype(float)
-    along, across = (1, 0) if exhibit.best_by_row else (0, 1)
-    return scores.eq(scores.max(axis=along).where(scores.count(axis=along) > 1), axis=across)
+class _Tabular(NamedTuple):
+    height: int  # In printed lines.
+    source: list[str]
 
 
-def _columns(exhibit: Exhibit) -> tuple[list[_Column], str]:
-    """The columns to print, and a sentence for those that say the same in every row."""
-    columns, constant, best = [], [], _best(exhibit)
+def _printed_score(cell: object) -> float | None:
+    if isinstance(cell, Cell) and cell.is_score:
+        return round(cell.numbers[""] or 0, 1)
+    return None
+
+
+def _is_best(exhibit: Exhibit) -> pd.DataFrame:
+    """For each cell, whether it has the best score of its column, or row. A score with no rival is not the best."""
+    scores = exhibit.table.map(_printed_score).astype(float)
+    along = 1 if exhibit.best_by_row else 0
+    has_rivals = scores.count(axis=along) > 1
+    best = scores.max(axis=along).where(has_rivals)
+    return scores.eq(best, axis=1 - along)
+
+
+def _columns(exhibit: Exhibit) -> tuple[list[_Column], list[str]]:
+    """The columns to print, and "name: text" for those that say the same in every row. Empty ones are dropped."""
+    columns = []
+    constants = []
+    is_best = _is_best(exhibit)
     for name, cells in exhibit.table.items():
-        texts, is_text = list(map(_plain, cells)), all(isinstance(cell, str) for cell in cells)
+        texts = [_plain(cell) for cell in cells]
+        if not any(texts):
+            continue
+        is_text = all(isinstance(cell, str) for cell in cells)
         if is_text and len(texts) > 1 and len(set(texts)) == 1:
-            constant += [f"{name}: {texts[0]}"] if texts[0] else []
-        elif any(texts):
-            columns.append(_Column(_plain(name), texts, best[name].tolist(), is_text))
-    return columns, f" In every row, {'; '.join(constant)}." if constant else ""
+            constants.append(f"{name}: {texts[0]}")
+        else:
+            columns.append(_Column(_plain(name), texts, is_best[name].tolist(), is_text))
+    return columns, constants
 
 
-def _total(columns: Sequence[_Column]) -> float:
+def _total_width(columns: Sequence[_Column]) -> float:
     return sum(column.width for column in columns) + _GAP * (len(columns) - 1)
+
+
+def _fits(columns: Sequence[_Column]) -> bool:
+    return _total_width(columns) <= _ARTICLE
+
+
+def _key_columns(columns: list[_Column]) -> list[_Column]:
+    """The leading text columns, which name the rows: as many as leave room for any one other column."""
+    count = next((place for place, column in enumerate(columns) if not column.is_text), 1)
+    while count > 1:
+        widest_other = max(columns[count:], key=lambda column: column.width)
+        if _fits([*columns[:count], widest_other]):
+            break
+        count -= 1
+    return columns[:count]
 
 
 def _blocks(columns: list[_Column]) -> list[list[_Column]]:
     """Groups of columns that each fit, all beginning with the text that names the rows."""
-    keys = columns[: next((n for n, column in enumerate(columns) if not column.is_text), 1)]
-    while len(keys) > 1 and _total(keys) + _GAP + max((c.width for c in columns[len(keys) :]), default=0) > _ARTICLE:
-        keys.pop()
+    keys = _key_columns(columns)
     blocks = [list(keys)]
     # A score stays with its interval where it can: their heads begin with the same word.
-    for _, found in groupby(columns[len(keys) :], lambda column: column.head.partition(" ")[0]):
-        related = list(found)
-        for group in [related] if _total([*keys, *related]) <= _ARTICLE else [[column] for column in related]:
-            if _total([*blocks[-1], *group]) > _ARTICLE:
+    for _, same_first_word in groupby(columns[len(keys) :], lambda column: column.head.partition(" ")[0]):
+        related = list(same_first_word)
+        groups = [related] if _fits(keys + related) else [[column] for column in related]
+        for group in groups:
+            if not _fits(blocks[-1] + group):
                 blocks.append(list(keys))
             blocks[-1] += group
     return blocks
 
 
-def _tabulars(block: list[_Column]) -> Iterator[tuple[int, list[str]]]:
-    """Each with its height in lines."""
-    head = [
-        rf"\begin{{tabular}}{{@{{}}{''.join('l' if column.is_text else 'r' for column in block)}@{{}}}}",
-        *(r"\toprule", " & ".join(column.set(column.head, head=True) for column in block) + r" \\", r"\midrule"),
+def _repeated_cells(block: list[_Column], row: int) -> int:
+    """How many leading text cells repeat the row above. 0 if the whole row does, so that it is not left blank."""
+    for place, column in enumerate(block):
+        if not column.is_text or column.cells[row] != column.cells[row - 1]:
+            return place
+    return 0
+
+
+def _row_source(cells: Sequence[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _tabulars(block: list[_Column]) -> Iterator[_Tabular]:
+    """The block, cut into parts that each fit the height of a float."""
+    alignments = "".join("l" if column.is_text else "r" for column in block)
+    opening = [
+        rf"\begin{{tabular}}{{@{{}}{alignments}@{{}}}}",
+        r"\toprule",
+        _row_source([column.typeset(column.head, head=True) for column in block]),
+        r"\midrule",
     ]
-    top = 3 + max(column.lines(column.head) for column in block)
-    height, body = top, list[str]()
-    for row in range(len(block[0].cells)):
-        texts = [column.cells[row] for column in block]
-        # Leading text that repeats the row above is left out.
-        same = next((n for n, c in enumerate(block) if not (body and c.is_text and c.cells[row - 1] == texts[n])), 0)
-        if any(texts[1:]) or len(block) == 1:
-            body.append(
-                " & ".join(c.set("" if n < same else texts[n], c.bold[row]) for n, c in enumerate(block)) + r" \\"
-            )
-            height += max(column.lines(text) for column, text in zip(block[same:], texts[same:], strict=True))
-        if body and (height >= _LINES or row == len(block[0].cells) - 1):
-            yield height, [*head, *body, r"\bottomrule", r"\end{tabular}\par"]
-            height, body = top, []
+    closing = [r"\bottomrule", r"\end{tabular}\par"]
+    empty_height = 3 + max(column.lines(column.head) for column in block)  # The 3 is for the rules and the spacing.
+    row_count = len(block[0].cells)
+
+    height = empty_height
+    body: list[str] = []
+    for row in range(row_count):
+        has_content = len(block) == 1 or any(column.cells[row] for column in block[1:])
+        if has_content:
+            blanks = _repeated_cells(block, row) if body else 0
+            texts = ["" if place < blanks else column.cells[row] for place, column in enumerate(block)]
+            cells = list(zip(block, texts, strict=True))
+            body.append(_row_source([column.typeset(text, column.bold[row]) for column, text in cells]))
+            height += max(column.lines(text) for column, text in cells)
+        if body and (height >= _LINES or row == row_count - 1):
+            yield _Tabular(height, opening + body + closing)
+            height = empty_height
+            body = []
+
+
+def _floats(blocks: list[list[_Column]]) -> list[list[str]]:
+    """The source of each float's tabulars. A float takes as many as fit."""
+    floats: list[list[str]] = []
+    lines_left = 0
+    for block in blocks:
+        for tabular in _tabulars(block):
+            if tabular.height > lines_left:
+                floats.append([])
+                lines_left = _LINES
+            floats[-1] += [r"\medskip", *tabular.source]
+            lines_left -= tabular.height
+    return floats
+
+
+def _table_caption(exhibit: Exhibit, columns: Sequence[_Column], constants: Sequence[str]) -> str:
+    sentences = [f"{exhibit.title}."]
+    if any(any(column.bold) for column in columns):
+        sentences.append("The best score is in bold.")
+    if constants:
+        sentences.append(f"In every row, {'; '.join(constants)}.")
+    sentences.append(exhibit.source)
+    return _escaped(_plain(" ".join(sentences)))
 
 
 def _provenance(exhibit: Exhibit) -> list[str]:
@@ -155,39 +249,45 @@ def _provenance(exhibit: Exhibit) -> list[str]:
 
 
 def table_tex(exhibit: Exhibit) -> str:
-    columns, constant = _columns(exhibit)
-    blocks = min((_blocks([replace(column, wrap=wrap) for column in columns]) for wrap in _WRAPS), key=len)
-    floats, room = list[list[str]](), 0
-    for height, lines in (part for block in blocks for part in _tabulars(block)):
-        if height > room:
-            floats.append([])
-            room = _LINES
-        floats[-1] += [r"\medskip", *lines]
-        room -= height
-    kind = "table" if max(map(_total, blocks)) <= _COLUMN else "table*"
-    bold = " The best score is in bold." * any(any(column.bold) for column in columns)
-    caption, text = _escaped(_plain(f"{exhibit.title}.{bold}{constant} {exhibit.source}")), _provenance(exhibit)
-    for place, lines in enumerate(floats):
-        label = f"tab:{exhibit.unique_name}" + f"-{place + 1}" * bool(place)
-        text += [
+    columns, constants = _columns(exhibit)
+    layouts = [_blocks([replace(column, wrap=wrap) for column in columns]) for wrap in _WRAPS]
+    blocks = min(layouts, key=len)  # Of those with the fewest cuts, the one that wraps least.
+    kind = "table" if max(map(_total_width, blocks)) <= _COLUMN else "table*"
+
+    source = _provenance(exhibit)
+    for number, tabulars in enumerate(_floats(blocks), 1):
+        if number == 1:
+            caption = _table_caption(exhibit, columns, constants)
+            label = f"tab:{exhibit.unique_name}"
+        else:
+            caption = f"{_escaped(_plain(exhibit.title))} (continued)."
+            label = f"tab:{exhibit.unique_name}-{number}"
+        source += [
             rf"\begin{{{kind}}}[tp]\sloppy",
-            rf"\caption{{{_escaped(_plain(exhibit.title)) + ' (continued).' if place else caption}}}\label{{{label}}}",
+            rf"\caption{{{caption}}}\label{{{label}}}",
             r"\centering\fontsize{8}{9.5}\selectfont\setlength{\tabcolsep}{4pt}",
-            *(*lines, rf"\end{{{kind}}}", ""),
+            *tabulars,
+            rf"\end{{{kind}}}",
+            "",
         ]
-    return "\n".join(text)
+    return "\n".join(source)
 
 
 def figure_tex(exhibit: Exhibit, stem: str, folders: Sequence[str] = ()) -> str:
     """The float for `stem`.pdf, which is sought beside the paper and then in `folders`. It needs graphicx."""
-    kind, width = ("figure", "221pt") if exhibit.is_narrow else ("figure*", "453pt")
+    kind = "figure" if exhibit.is_narrow else "figure*"
+    width = "221pt" if exhibit.is_narrow else "453pt"
     paths = "".join(f"{{{folder}/}}" for folder in folders if re.fullmatch(r"[A-Za-z0-9_./-]+", folder))
+    opening = rf"\begin{{{kind}}}[tp]\sloppy"
+    if paths:
+        opening += rf"\graphicspath{{{paths}}}"
     return "\n".join(
         [
             *_provenance(exhibit),
-            rf"\begin{{{kind}}}[tp]\sloppy" + rf"\graphicspath{{{paths}}}" * bool(paths),
+            opening,
             rf"\centerline{{\includegraphics[width=\ifdim\linewidth<{width}\linewidth\else{width}\fi]{{{stem}.pdf}}}}",
             rf"\caption{{{_escaped(_plain(exhibit.caption))}}}\label{{fig:{exhibit.unique_name}}}",
-            *(rf"\end{{{kind}}}", ""),
+            rf"\end{{{kind}}}",
+            "",
         ]
     )

@@ -6,19 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from cpa.core.drawing import Matrix
-from cpa.report.pictures import Mark, Picture, edge_id
-from cpa.report.style import GREEN, ORANGE, PINK, SKY
+from cpa.report.pictures import MARK_COLOURS, Mark, Picture, edge_id
 
-# The colour, dashes and width of a cell's outline: no two marks differ by colour alone.
+# The SVG dashes and the width of a cell's outline, in the legend's order. Other marks get no outline.
 _OUTLINES = {
-    Mark.FOUND: (GREEN, "", 3.5),
-    Mark.MISSED: (ORANGE, "2 3", 3.5),
-    Mark.WRONG: (PINK, "7 3", 2.5),
-    Mark.CANDIDATE: (SKY, "4 3", 1),
-    Mark.I_LACK: (SKY, "7 3", 3.5),
-    Mark.PARTNER_LACKS: (PINK, "", 3.5),
+    Mark.FOUND: ("", 3.5),
+    Mark.MISSED: ("2 3", 3.5),
+    Mark.WRONG: ("7 3", 2.5),
+    Mark.CANDIDATE: ("4 3", 1),
+    Mark.I_LACK: ("7 3", 3.5),
+    Mark.PARTNER_LACKS: ("", 3.5),
 }
-_WITH_TRUTH = _OUTLINES.keys() - {Mark.CANDIDATE}  # These give an unseen cell's value too.
+_SHOW_VALUE = _OUTLINES.keys() - {Mark.CANDIDATE}  # With these marks, a cell shows its value even if it is unseen.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +33,9 @@ def matrix_module() -> str:
 def matrix_figure(matrix: Matrix, picture: Picture) -> MatrixFigure:
     cells = []
     for edge, cell in matrix.cells.items():
-        mark, chance = picture.marks.get(edge), picture.chances.get(edge)
+        source, target = edge
+        mark = picture.marks.get(edge)
+        chance = picture.chances.get(edge)
         about = [picture.environment.edge_text(edge), cell.about]
         if edge in picture.plan:
             about.append("in the plan")
@@ -45,9 +46,9 @@ def matrix_figure(matrix: Matrix, picture: Picture) -> MatrixFigure:
         cells.append(
             {
                 "id": edge_id(edge),
-                "row": matrix.rows.index(edge[0]),
-                "column": matrix.columns.index(edge[1]),
-                "value": cell.value if cell.is_seen or mark in _WITH_TRUTH else None,
+                "row": matrix.rows.index(source),
+                "column": matrix.columns.index(target),
+                "value": cell.value if cell.is_seen or mark in _SHOW_VALUE else None,
                 "seen": cell.is_seen,
                 "inPlan": edge in picture.plan,
                 "mark": mark if mark in _OUTLINES else None,
@@ -58,8 +59,8 @@ def matrix_figure(matrix: Matrix, picture: Picture) -> MatrixFigure:
         )
     used = set(picture.marks.values())
     outlines = {
-        mark.value: {"colour": colour, "dashes": dashes, "width": width}
-        for mark, (colour, dashes, width) in _OUTLINES.items()
+        mark.value: {"colour": MARK_COLOURS[mark], "dashes": dashes, "width": width}
+        for mark, (dashes, width) in _OUTLINES.items()
         if mark in used
     }
     return MatrixFigure({"rows": matrix.rows, "columns": matrix.columns, "cells": cells, "outlines": outlines})

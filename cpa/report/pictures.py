@@ -9,6 +9,7 @@ from cpa.core.environment import Environment
 from cpa.core.game import Game, target_edges
 from cpa.core.tasks import Edge, Task
 from cpa.predictors.predictions import EdgeRow
+from cpa.report.style import GREEN, GREY, ORANGE, PINK, SKY
 
 
 class Mark(StrEnum):
@@ -22,6 +23,19 @@ class Mark(StrEnum):
     FOUND = "found"
     I_LACK = "I lack (OMK)"
     PARTNER_LACKS = "partner lacks (PMK)"
+
+
+# The same in a plan and in a matrix. Each adds dashes and a width, so that no two marks differ by colour alone.
+MARK_COLOURS = {
+    Mark.KNOWN: GREY,
+    Mark.HIDDEN: GREY,
+    Mark.CANDIDATE: SKY,
+    Mark.WRONG: PINK,
+    Mark.MISSED: ORANGE,
+    Mark.FOUND: GREEN,
+    Mark.I_LACK: SKY,
+    Mark.PARTNER_LACKS: PINK,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +56,8 @@ def view_picture(environment: Environment, game: Game, player: int | None, overl
     """A player's part, with any candidate edges over it; or the whole plan."""
     known = game.plan_edges if player is None else game.view(player).plan.edges
     marks = dict.fromkeys(known, Mark.KNOWN) | dict.fromkeys(overlay, Mark.CANDIDATE)
-    return Picture(environment, environment.draw(game, player), marks, frozenset() if player else game.plan_edges)
+    whole_plan = frozenset() if player else game.plan_edges
+    return Picture(environment, environment.draw(game, player), marks, whole_plan)
 
 
 def task_picture(environment: Environment, game: Game, player: int) -> Picture:
