@@ -32,7 +32,8 @@ def devices() -> list[Device]:
 
 def check_device(name: str) -> str:
     """Refuses a device that this machine lacks, before anything is queued."""
-    if (name := check_device_name(name)) in ("auto", "cpu"):
+    name = check_device_name(name)
+    if name in ("auto", "cpu"):
         return name
     present = [device.name for device in devices()]
     if name not in present and f"{name}:0" not in present:

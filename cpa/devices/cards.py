@@ -33,13 +33,15 @@ def list_devices() -> list[Device]:
 
 def choose_device(name: str, slot: int = 0, on_fault: Callable[[str], None] = lambda fault: None) -> torch.device:
     """`slot` is the worker's number: "auto" and "cuda" deal workers out over the cards that work."""
-    if (name := check_device_name(name)) == "cpu":
+    name = check_device_name(name)
+    if name == "cpu":
         return torch.device(name)
     # Only as many cards are tried as need be, since each try takes memory on its card.
     count, faults = torch.cuda.device_count(), []
     for index in ((slot + step) % count for step in range(count)):
         if name in ("auto", "cuda", f"cuda:{index}"):
-            if not (fault := _card(index).fault):
+            fault = _card(index).fault
+            if not fault:
                 return torch.device("cuda", index)
             faults.append(fault)
             on_fault(f"{fault} {ASK_DOCTOR}")

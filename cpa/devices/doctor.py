@@ -46,7 +46,8 @@ class Finding:
 @cache
 def nvidia_cards() -> list[Card]:
     """As the driver lists them, whatever torch makes of them."""
-    if not (tool := shutil.which("nvidia-smi")):
+    tool = shutil.which("nvidia-smi")
+    if not tool:
         return []
     for fields in ("name,driver_version,compute_cap", "name,driver_version"):
         query = [tool, f"--query-gpu={fields}", "--format=csv,noheader"]
@@ -81,13 +82,14 @@ def findings() -> list[Finding]:
     if not cards:
         advice = "There is no GPU, yet torch came with about 3 GB of CUDA libraries. A new environment can do without."
         is_wasted = sys.platform == "linux" and _installed_build() != "cpu"
-        return [Finding(advice, _install("cpu"), is_fault=False)] * is_wasted
+        return [Finding(advice, _install("cpu"), is_fault=False)] if is_wasted else []
     return [_remedy(cards, " ".join(faults) or f"torch {metadata.version('torch')} does not see the {cards[0].name}.")]
 
 
 def _remedy(cards: list[Card], cause: str) -> Finding:
     served = {build: sum(map(build.has_kernels_for, cards)) for build in _BUILDS}
-    if not (most := max(served.values())):
+    most = max(served.values())
+    if not most:
         return Finding(f"{cause} No build of torch supports it.")
     suited, driver = [build for build, count in served.items() if count == most], cards[0].driver
     usable = [build.name for build in suited if driver >= build.driver]

@@ -41,6 +41,7 @@ def cpu_device() -> Device:
 
 
 def check_device_name(name: str) -> str:
-    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", name := name.strip().lower()):
+    name = name.strip().lower()
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", name):
         raise CpaError(f"{name!r} is not a device. Choose auto, cpu, cuda, cuda:<number> or mps.")
     return name

@@ -17,7 +17,8 @@ def simulator_options(source: str) -> dict[str, float]:
     """The options of a source such as simulated:games=20,reveal=0.5."""
     options: dict[str, float] = {}
     for option in filter(None, source.partition(":")[2].split(",")):
-        if not (match := _OPTION.fullmatch(option.strip())):
+        match = _OPTION.fullmatch(option.strip())
+        if not match:
             raise CpaError(f"{option!r} is not a simulator option. Write, say, simulated:games=40,seed=1,reveal=0.5.")
         options[match[1] or match[3]] = float(match[2] or match[4])
     return options

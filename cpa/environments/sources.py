@@ -135,7 +135,8 @@ def _load_archive(path: Path) -> Corpus:
     unpack(path, unpacked)
     if not _claim(unpacked):
         unpack_nested(unpacked)
-    if not (claim := _claim(unpacked)):
+    claim = _claim(unpacked)
+    if not claim:
         raise _no_games(path)
     return _read_archive(claim[0], unpacked, as_source(path))
 

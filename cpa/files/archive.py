@@ -72,7 +72,9 @@ def unpack(path: Path, target: Path) -> None:
             file = (scratch / name.replace("\\", "/")).resolve()
             if not file.is_relative_to(scratch.resolve()):
                 raise FormatError(path, f"holds {name!r}, which lies outside its folder. Repack it without that.")
-            if file.suffix.lower() != ".pkl" and (member := opener()):
+            if file.suffix.lower() == ".pkl":
+                continue
+            if member := opener():
                 file.parent.mkdir(parents=True, exist_ok=True)
                 with member, file.open("wb") as out:
                     shutil.copyfileobj(member, out)
@@ -92,7 +94,8 @@ def unpacked_folder(archive: Path) -> Path:
 
 
 def unpack_beside(archive: Path, depth: int = 3) -> None:
-    unpack(archive, target := unpacked_folder(archive) / archive_name(archive))
+    target = unpacked_folder(archive) / archive_name(archive)
+    unpack(archive, target)
     unpack_nested(target, depth - 1)
 
 

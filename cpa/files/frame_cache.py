@@ -45,11 +45,13 @@ def _decode(video: Video, side: int, *, wait: bool = True) -> "Frames":
         if frames := _cached(video, side):
             return frames
         if isinstance(video, VideoFile):  # Reading the file costs the same for one size as for all.
-            decoded = video.frames_at(sides := list(dict.fromkeys((side, *_SIDES))))
+            sides = list(dict.fromkeys((side, *_SIDES)))
+            decoded = video.frames_at(sides)
         else:
-            sides, decoded = [side], [video.frames(side)]
-        for own, (pixels, shown) in zip(sides, decoded, strict=True):
-            with replacing(_path(video, own)) as scratch:
+            sides = [side]
+            decoded = [video.frames(side)]
+        for decoded_side, (pixels, shown) in zip(sides, decoded, strict=True):
+            with replacing(_path(video, decoded_side)) as scratch:
                 np.savez(scratch, frames=pixels, shown=shown)
         return decoded[0]
 

@@ -33,8 +33,8 @@ def _skip_data(file: BinaryIO) -> None:
     """A chain of blocks, each led by its size, up to an empty one."""
     while window := file.read(_WINDOW):
         place, length = 0, len(window)
-        while place < length and (size := window[place]):
-            place += size + 1
+        while place < length and window[place]:
+            place += window[place] + 1
         file.seek(place - length + (place < length), os.SEEK_CUR)
         if place < length:
             return

@@ -16,6 +16,9 @@ def known(content: str) -> list[str]:
 
 def remember(content: str, place: str) -> None:
     """Reading alone makes no workspace, and works in a read-only one."""
-    if home().is_dir() and place not in (seen := known(content)):
+    if not home().is_dir():
+        return
+    seen = known(content)
+    if place not in seen:
         with suppress(OSError, CpaError):
             write_json(folder("places") / f"{content}.json", [*seen, place])

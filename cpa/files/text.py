@@ -50,14 +50,19 @@ def _decode_line(line: bytes) -> str:
         return line.decode("cp1252", errors="replace")
 
 
+def _int_if_whole(text: str) -> float:
+    """Some tools write 3 as 3.0."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
+
+
 def read_json(path: Path, limit: int = limits.TEXT_BYTES) -> Any:
     text = "\n".join(read_lines(path, limit))
     brackets = re.findall(r"[\[\]{}]", _JSON_STRING.sub("", text))
     if max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0) > limits.JSON_DEPTH:
         raise FormatError(path, f"nests deeper than {limits.JSON_DEPTH} levels. Check that it is the right file.")
     try:
-        # Some tools write 3 as 3.0.
-        return json.loads(text, parse_float=lambda number: int(x) if (x := float(number)).is_integer() else x)
+        return json.loads(text, parse_float=_int_if_whole)
     except ValueError as error:
         cause = getattr(error, "msg", "a number is too long")
         problem = f"is not valid JSON ({cause}); it may be cut off. Mend it or restore it from a copy."

@@ -46,8 +46,8 @@ def serve(page: Callable[[], None], title: str = "") -> None:
                 st.rerun()
             page()
         except (CpaError, OSError) as error:
-            advice = ". Check the free disk space and the workspace's permissions." * isinstance(error, OSError)
-            fault(f"{error}{advice}")
+            advice = ". Check the free disk space and the workspace's permissions."
+            fault(f"{error}{advice}" if isinstance(error, OSError) else str(error))
             if "no such folder or archive" in str(error):
                 notice("If these games lie elsewhere on this machine, type their folder into the sidebar.")
             asked, _ = split_subset(address.read("corpus") or "")
@@ -76,7 +76,8 @@ def _corpus_picker(jobs: Jobs) -> str:
 
     refs = dict.fromkeys(status.job.corpus for _, status in jobs if status.job)
     used = {ref.source: ref.place for ref in refs}
-    if (asked := address.read("corpus")) in used and used[asked] != asked:  # A link from before the corpus moved.
+    asked = address.read("corpus")
+    if asked in used and used[asked] != asked:  # A link from before the corpus moved.
         address.write("corpus", used[asked])
     downloaded = [name for name in downloads() if corpus_root(name).is_dir()]
     opened = {source: corpus for source, (_, corpus) in st.session_state.get("corpora", {}).items()}

@@ -56,7 +56,9 @@ def plan(figure: go.Figure | MatrixFigure, key: str, on_click: Callable[[str], N
 
 def _matrix(figure: MatrixFigure, key: str, on_click: Callable[[str], None] | None) -> None:
     def clicked() -> None:
-        if on_click and (edge := st.session_state[key].clicked):
+        if on_click is None:
+            return
+        if edge := st.session_state[key].clicked:
             on_click(edge)
 
     component = st.components.v2.component("cpa_matrix", js=matrix_module(), isolate_styles=False)

@@ -27,7 +27,8 @@ def strong(text: str) -> None:
 
 
 def answer(*sentences: str) -> None:
-    st.html(f'<div class="cpa-answer">{"".join(f"<p>{html.escape(own)}</p>" for own in sentences if own)}</div>')
+    paragraphs = "".join(f"<p>{html.escape(sentence)}</p>" for sentence in sentences if sentence)
+    st.html(f'<div class="cpa-answer">{paragraphs}</div>')
 
 
 STYLE = """<style>

@@ -32,10 +32,10 @@ _CLICKABLE = {"clickmode": "event+select", "dragmode": "pan"}  # Or Streamlit se
 _AXES = {"xaxis": _AXIS | {"showgrid": False, "zeroline": False}, "yaxis": _AXIS}
 
 
-def _merged(usual: Any, own: Any) -> Any:
-    if not (isinstance(usual, dict) and isinstance(own, dict)):
-        return own
-    return usual | {name: _merged(usual.get(name), value) for name, value in own.items()}
+def _merged(default: Any, override: Any) -> Any:
+    if not (isinstance(default, dict) and isinstance(override, dict)):
+        return override
+    return default | {name: _merged(default.get(name), value) for name, value in override.items()}
 
 
 def themed(figure: go.Figure, *, clickable: bool = False) -> go.Figure:

@@ -96,7 +96,8 @@ def _from_move(said: Message, turn: Turn) -> Turn:
     if name in LACKS_RECIPE and args[0]:
         return replace(turn, named=named[:1], product=args[0], parts=(), asks=True)
     if name == STATES_RECIPE and named:
-        return replace(turn, named=named, product=args[0], parts=named[bool(args[0]) :], asks=False)
+        ingredients = named[1:] if args[0] else named
+        return replace(turn, named=named, product=args[0], parts=ingredients, asks=False)
     turn = replace(turn, retracts=turn.retracts or name == "APOLOGY")
     if turn.named or not named:
         return turn
@@ -104,6 +105,23 @@ def _from_move(said: Message, turn: Turn) -> Turn:
         return replace(turn, named=named, parts=named if len(named) == 2 else ())
     done = name == "Statement-StepDone"
     return replace(turn, named=named[:1], done=done, wants=not done)
+
+
+def _continued(last: Turn, turn: Turn, said: Message) -> Turn:
+    """The turn with what it leaves unsaid filled in from `last`, if it continues that one."""
+    topic = last.product or last.named[-1]
+    if topic in turn.named or set(last.parts) & set(turn.named):
+        return turn
+    if not turn.named and _BARE_QUESTION.search(said.text):
+        return replace(turn, named=(topic,), product=topic, asks=True)
+    is_half_a_recipe = last.product and len(last.parts) == 1
+    if is_half_a_recipe and len(turn.named) == 1 and last.speaker == turn.speaker and _GOES_ON.match(said.text):
+        return replace(turn, named=(*last.named, *turn.named), product=topic, parts=(*last.parts, *turn.named))
+    if said.mentions and len(turn.parts) < 2 and not turn.asks:
+        before_first_name = said.text[: said.mentions[0].start]
+        if _PRONOUN.search(before_first_name):
+            return replace(turn, named=(topic, *turn.named), parts=(topic, turn.named[0]))
+    return turn
 
 
 def read_turns(chat: Sequence[Message], also_asks: Callable[[Message], bool] | None = None) -> list[Turn]:
@@ -114,23 +132,10 @@ def read_turns(chat: Sequence[Message], also_asks: Callable[[Message], bool] | N
         turn = _from_text(said)
         if also_asks and len(turn.named) == 1 and not turn.asks and also_asks(said):
             turn = replace(turn, product=turn.named[0], asks=True)
-        if last and (topic := last.product or last.named[-1]) not in turn.named and not {*last.parts} & {*turn.named}:
-            if not turn.named and _BARE_QUESTION.search(said.text):
-                turn = replace(turn, named=(topic,), product=topic, asks=True)
-            elif (
-                last.product
-                and len(last.parts) == len(turn.named) == 1
-                and last.speaker == turn.speaker
-                and _GOES_ON.match(said.text)
-            ):
-                turn = replace(turn, named=(*last.named, *turn.named), product=topic, parts=(*last.parts, *turn.named))
-            elif (
-                said.mentions
-                and len(turn.parts) < 2
-                and not turn.asks
-                and _PRONOUN.search(said.text[: said.mentions[0].start])
-            ):
-                turn = replace(turn, named=(topic, *turn.named), parts=(topic, turn.named[0]))
-        turns.append(turn := _from_move(said, turn) if said.move else turn)
+        if last:
+            turn = _continued(last, turn, said)
+        if said.move:
+            turn = _from_move(said, turn)
+        turns.append(turn)
         last = turn if turn.named else last
     return turns

@@ -76,7 +76,8 @@ def _nearest(word: str, names: Iterable[str], before_noun: bool) -> list[str]:
 @lru_cache(maxsize=16_384)
 def _kind(word: str, kinds: tuple[str, ...]) -> str | None:
     """Which of these nouns or tools the word is, in any number and with a typo."""
-    if (single := word.removesuffix("s")) in kinds:
+    single = word.removesuffix("s")
+    if single in kinds:
         return single
     typos = (kind for kind in kinds if len(kind) > 3 and word[:1] == kind[0] and OSA.distance(single, kind) <= 1)
     return None if word in _EVERYDAY or word in _NAMES else next(typos, None)
@@ -125,7 +126,8 @@ def mentions(text: str, materials: tuple[str, ...]) -> tuple[Mention, ...]:
     found, first = [], 0
     while first < len(words):
         last, word = first, words[first][0].lower()
-        if (second := joined(first + 1)) and _is_one_name(word, second):
+        second = joined(first + 1)
+        if second and _is_one_name(word, second):
             last, word = first + 1, word + second
         if material := _material(word, joined(last + 1), materials):
             last += bool(_kind(joined(last + 1), _NOUNS))

@@ -48,7 +48,8 @@ def _product_among(named: Sequence[str], plan: Plan) -> str | None:
 def _heard_in_words(view: View[Plan]) -> Heard:
     recipes, asked = {}, set()
     for said in (said for said in view.utterances if said.speaker != view.player):
-        if len(said.names) == 3 and (product := _product_among(said.names, view.plan)):
+        product = _product_among(said.names, view.plan) if len(said.names) == 3 else None
+        if product:
             recipes[product] = [name for name in said.names if name != product]
         elif len(said.names) == 1 and ("?" in said.text or "how" in said.text.lower().split()):
             asked.add(said.names[0])

@@ -45,7 +45,10 @@ def details(game: CraftingGame) -> dict[str, Any]:
             }
             for pair in game.pairs
         ],
-        "unpaired": [{"player": own.player, "subjects": own.subjects, **vars(own.record)} for own in game.unpaired],
+        "unpaired": [
+            {"player": submission.player, "subjects": submission.subjects, **vars(submission.record)}
+            for submission in game.unpaired
+        ],
         "unpaired_records": len(game.unpaired),
         "video": {view: _video(game.videos.get(view)) for view in ("player1", "player2", "third")},
     }

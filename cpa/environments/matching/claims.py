@@ -87,7 +87,9 @@ def _message_claims(said: Message, topic: _Topic) -> Iterator[Claim]:
                 if is_verdict:
                     yield from (claim(cell, names=False, share=1 / len(latest)) for cell in latest)
                 continue
-            if is_verdict and not clause.is_whole and not in_sentence and (recalled := _recalled(clause, topic)):
+            may_recall = is_verdict and not clause.is_whole and not in_sentence
+            recalled = _recalled(clause, topic) if may_recall else []
+            if recalled:
                 yield from (claim(cell, names=False) for cell in recalled)
                 topic.reviewer, topic.paper = recalled[-1]
                 latest = recalled

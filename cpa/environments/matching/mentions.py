@@ -64,7 +64,8 @@ def mentions(text: str) -> tuple[Mention, ...]:
     found: list[Mention] = []
     for match in _WORD.finditer(text):
         word = match[0].lower()
-        if not (name := _name(word)):
+        name = _name(word)
+        if not name:
             continue
         follows_name = bool(found) and text[found[-1].end : match.start()] == " "
         # A surname belongs to the first name before it, even if it is the wrong one.

@@ -38,17 +38,15 @@ def _listing(name: str, target: Path, endpoint: str | None, tell: Callable[[str]
         f"The Hugging Face data set {name} could not be listed",
         tell,
     )
-    return info.sha or "main", [
-        Remote(
-            hf_hub_url(name, file.rfilename, repo_type="dataset", revision=info.sha, endpoint=endpoint),
-            path,
-            file.size,
-            file.lfs.sha256 if file.lfs else None,
-            file.blob_id,
-        )
-        for file in info.siblings or ()
-        if (path := target / file.rfilename).suffix != ".pkl" and path.resolve().is_relative_to(target.resolve())
-    ]
+    remotes = []
+    for file in info.siblings or ():
+        path = target / file.rfilename
+        if path.suffix == ".pkl" or not path.resolve().is_relative_to(target.resolve()):
+            continue
+        url = hf_hub_url(name, file.rfilename, repo_type="dataset", revision=info.sha, endpoint=endpoint)
+        sha256 = file.lfs.sha256 if file.lfs else None
+        remotes.append(Remote(url, path, file.size, sha256, file.blob_id))
+    return info.sha or "main", remotes
 
 
 def _discard(file: Path) -> None:
@@ -61,7 +59,9 @@ def _discard(file: Path) -> None:
 def _discard_outdated(staging: Path, data: Sequence[Remote]) -> None:
     """An earlier try may have fetched another revision, or from another mirror."""
     record = staging / ".listing.json"
-    listing = {own.path.relative_to(staging).as_posix(): [own.size, own.sha256, own.blob_id] for own in data}
+    listing = {
+        remote.path.relative_to(staging).as_posix(): [remote.size, remote.sha256, remote.blob_id] for remote in data
+    }
     for name, content in json.loads(record.read_bytes()).items() if record.exists() else ():
         if listing.get(name) != content:
             _discard(staging / name)
@@ -70,12 +70,14 @@ def _discard_outdated(staging: Path, data: Sequence[Remote]) -> None:
 
 
 def _require_room(remotes: Sequence[Remote], place: Path) -> None:
-    # An archive that is yet to come takes at least as much again when it is unpacked.
-    needed = sum(
-        max((own.size or 0) - own.fetched, 0) + (own.size or 0) * (has_archive_name(own.path) and not own.path.exists())
-        for own in remotes
-    )
-    if needed > (free := shutil.disk_usage(place).free):
+    needed = 0
+    for remote in remotes:
+        size = remote.size or 0
+        needed += max(size - remote.fetched, 0)
+        if has_archive_name(remote.path) and not remote.path.exists():
+            needed += size  # An archive that is yet to come takes at least as much again when it is unpacked.
+    free = shutil.disk_usage(place).free
+    if needed > free:
         raise CpaError(
             f"{place} has {free / 1e6:,.0f} MB free, and the corpus needs {needed / 1e6:,.0f} MB more. "
             "Free some space, or set CPA_HOME to a larger drive."
@@ -84,7 +86,9 @@ def _require_room(remotes: Sequence[Remote], place: Path) -> None:
 
 def _unpack_and_read(staging: Path, data: Sequence[Remote]) -> None:
     _require_supported(staging)
-    for remote in (own for own in data if has_archive_name(own.path)):
+    for remote in data:
+        if not has_archive_name(remote.path):
+            continue
         try:
             unpack_beside(remote.path)
         except DamagedArchive:

@@ -87,9 +87,9 @@ def read_game(folder: GameFolder, labels: Labels) -> tuple[CraftingGame, list[st
         return [stamp(line.time, partner_of(line.player) if swapped else line.player) for line in log.chat]
 
     # Labels go by account number. Where the names give none, the labels themselves tell which is which.
-    swapped = (
-        max((False, True), key=lambda own: len(moves.keys() & stamps(own))) if log.swapped is None else log.swapped
-    )
+    swapped = log.swapped
+    if swapped is None:
+        swapped = max((False, True), key=lambda if_swapped: len(moves.keys() & stamps(if_swapped)))
     chat = zip(log.chat, stamps(swapped), strict=True)
     utterances = tuple(Utterance(line.time - start, line.player, line.text, moves.get(key)) for line, key in chat)
     pairs, unpaired = pair_up(submissions, start)

@@ -36,7 +36,8 @@ class Labels:
         if not isinstance(data, dict):
             raise FormatError(path, f"must be an object from messages to moves. {shape}")
         for key, value in data.items():
-            if not (match := _KEY.search(key.strip().replace("\\", "/"))):
+            match = _KEY.search(key.strip().replace("\\", "/"))
+            if not match:
                 raise FormatError(path, f"{key[:120]!r} does not name a message. {shape}", line_of(path, key))
             self._raw[match[1]][match[2]] = value
 

@@ -66,9 +66,10 @@ def _nodes(data: dict[str, Any], names: list[str], path: Path) -> list[Node]:
                 raise ValueError(f'{where} needs "tools" to be [k], with k a place in the list of tools')
         if make:
             nodes.append(Node(name, tool, recipe=(names[make[0][0]], names[make[0][1]])))
-        elif (mine := next(mines, None)) is None:
-            raise ValueError(f"{where} is mined, but the list of mines has run out")
         else:
+            mine = next(mines, None)
+            if mine is None:
+                raise ValueError(f"{where} is mined, but the list of mines has run out")
             nodes.append(Node(name, tool, mine=known_name(mine, MINES, "mine", path)))
     return nodes
 

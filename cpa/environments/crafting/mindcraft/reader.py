@@ -49,10 +49,14 @@ def config_files(path: Path, folders: list[GameFolder]) -> dict[str, Path]:
     """The files of the nearest config/ above the games: inside `path`, or up to root/data/group/game above it."""
     common = Path(os.path.commonpath([folder.path for folder in folders]))
     for root in (common, *common.parents):
-        if found := {
-            f.name.lower(): f for own in _named(root, ("config",)) for f in _named(own, _CONFIG_FILES) if f.is_file()
-        }:
-            return found
+        files = {
+            file.name.lower(): file
+            for config in _named(root, ("config",))
+            for file in _named(config, _CONFIG_FILES)
+            if file.is_file()
+        }
+        if files:
+            return files
         if not root.is_relative_to(path) and len(common.relative_to(root).parts) >= 3:
             break
     return {}
@@ -83,7 +87,8 @@ def read_corpus(path: Path, source: str | None = None, name: str | None = None) 
             content = replace(
                 game, id="", swapped=False, utterances=tuple(replace(said, move=None) for said in game.utterances)
             )
-            if (original := originals.setdefault(content, game_id)) != game_id:
+            original = originals.setdefault(content, game_id)
+            if original != game_id:
                 raise FormatError(
                     folder.path, f"is a copy of {original}, which would be tested and trained on. Move it away."
                 )
@@ -112,7 +117,8 @@ def read_corpus(path: Path, source: str | None = None, name: str | None = None) 
     simulated = SIMULATED_MARK in config
     name = name or readable((root if whole else path).name)
     name += " (simulated)" if simulated and "simulated" not in name else ""
-    skipped, warnings = (list(map(readable, own)) for own in (sorted(skipped), warnings))
+    skipped = [readable(problem) for problem in sorted(skipped)]
+    warnings = [readable(warning) for warning in warnings]
     return Corpus(
         name, source or str(path), ordered, splits, simulated, tuple(skipped), tuple(warnings), environment=CRAFTING
     )

@@ -62,18 +62,20 @@ def pair_up(submissions: list[Submission], start: int) -> tuple[tuple[QuestionPa
         else:
             unpaired += [old] if old else []
             waiting[new.subjects] = new
-    left = sorted([*unpaired, *waiting.values()], key=lambda own: own.record.second)
+    left = sorted([*unpaired, *waiting.values()], key=lambda submission: submission.record.second)
     return tuple(sorted(pairs, key=lambda pair: pair.second)), tuple(left)
 
 
 def web_log_text(game: CraftingGame, midnight: datetime) -> str:
     lines = []
-    for own in game.submissions:
-        when = midnight + timedelta(seconds=game.start + own.record.second)
-        fields = [f"QUESTION:{wording(t, own.record.forms[slot(t)], own.subjects)}" for t in TOM_TASKS]
-        fields += [f"ANSWER:{answer}" for answer in own.record.answers]
+    for submission in game.submissions:
+        when = midnight + timedelta(seconds=game.start + submission.record.second)
+        fields = [
+            f"QUESTION:{wording(task, submission.record.forms[slot(task)], submission.subjects)}" for task in TOM_TASKS
+        ]
+        fields += [f"ANSWER:{answer}" for answer in submission.record.answers]
         lines.append(
             f"# [{when:%a %b %d %Y %H:%M:%S} GMT+0000 (Coordinated Universal Time)] "
-            f"Number of records inserted: 1 # player{own.player},{';'.join(fields)}\n"
+            f"Number of records inserted: 1 # player{submission.player},{';'.join(fields)}\n"
         )
     return "".join(lines)

@@ -67,5 +67,6 @@ def _write_game(game: CraftingGame, folder: Path, video: bool) -> None:
     (folder / f"mcc_{game.id}.log").write_text(server_log_text(game), encoding="utf-8", newline="\n")
     (folder / f"web_{game.id}.log").write_text(web_log_text(game, midnight), encoding="utf-8", newline="\n")
     for player in PLAYERS:
-        if video and (recording := game.videos.get(f"player{player}")):
+        recording = game.videos.get(f"player{player}")
+        if video and recording:
             write_gif(recording, folder / f"play{game.account(player)}_{game.id}.gif", SIDE)

@@ -82,7 +82,8 @@ class Match:
                 talk.ask(now, agent, rng.choice(lacking))
         elif rng.random() < 0.015:  # Now and then people ask about a block that they could look up.
             talk.ask(now, agent, rng.choice(to_do))
-        if (known := [m for m in to_do if agent.recipe(m)]) and rng.random() < 0.14 * talk.chattiness:
+        known = [material for material in to_do if agent.recipe(material)]
+        if known and rng.random() < 0.14 * talk.chattiness:
             news = [product for product in known if not agent.partner_knows.get(product)]
             talk.tell(now, agent, rng.choice(news or known))
         if not ready:
@@ -156,10 +157,13 @@ class Match:
         first, second = (
             rng.choice(self.hideable if rng.random() < self.reveal else self.plan.materials) for _ in range(2)
         )
-        about_self = [rng.random() < 0.5 for _ in TOM_TASKS]
+        first_player_about_self = [rng.random() < 0.5 for _ in TOM_TASKS]
 
         def record(agent: Agent) -> Record:
-            forms: list[Form] = ["self" if own == (agent.number == 1) else "partner" for own in about_self]
+            is_first = agent.number == 1  # The second player gets the opposite forms.
+            forms: list[Form] = [
+                "self" if about_self == is_first else "partner" for about_self in first_player_about_self
+            ]
             answers = [agent.answer(rng, task, forms[slot(task)], (first, second), now) for task in TOM_TASKS]
             return Record(now + rng.randint(2, _ANSWER_SECONDS), tuple(forms), tuple(answers))
 

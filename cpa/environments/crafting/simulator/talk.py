@@ -41,7 +41,8 @@ class Talk:
         heapq.heappush(self._typing, (now + delay, next(self._order), speaker.number, Move(name, args)))
 
     def tell(self, now: int, speaker: Agent, product: str) -> None:
-        if not (recipe := speaker.recipe(product)):
+        recipe = speaker.recipe(product)
+        if not recipe:
             return
         bottom, top = recipe
         if self.rng.random() < _MISSPEAK:
