@@ -14,6 +14,7 @@ from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source
 from cpa.files.workspace import home
 from cpa.predictors import registry
+from cpa.predictors.interface.declaration import Declaration
 from cpa.runs.jobs import Inference, Probing, Training
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import State, Status, StoredJob, statuses
@@ -48,15 +49,16 @@ class Results:
 
     @cached_property
     def failures(self) -> list[Failure]:
-        """Those that still matter: no other run of the spec has finished, and the model was not edited since."""
+        """Those that still matter: no other run of the spec has finished, nor one of an edit of the model."""
         finished = {run.spec for run in self.runs}
         in_use = {run.spec.predictor for run in self.runs}
-        return [
-            failure
-            for failure in self.all_failures
-            if failure.spec not in finished
-            if failure.spec.predictor in in_use or registry.is_available(failure.spec.predictor)
-        ]
+        names_in_use = {predictor.name for predictor in in_use}
+
+        def was_mended(predictor: Declaration) -> bool:
+            return predictor.name in names_in_use and predictor not in in_use and not registry.is_available(predictor)
+
+        unfinished = (failure for failure in self.all_failures if failure.spec not in finished)
+        return [failure for failure in unfinished if not was_mended(failure.spec.predictor)]
 
     def failures_in(self, setup: Setup, tasks: Sequence[Task]) -> list[Failure]:
         return [

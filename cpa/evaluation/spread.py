@@ -28,6 +28,7 @@ _LEAST_SHARE = 0.3
 # rises with the level's logarithm.
 _LEVELS = (0.007, 0.049)
 _EXPONENTS = (1, 2)
+_EXPONENT_WITH_TWO_SEEDS = 1  # Two seeds tell least, so their quantile takes over soonest.
 _LEAST_P = 1e-100
 _POWER = 0.8
 _DRAWS = 4000
@@ -100,8 +101,8 @@ class VarianceComponents:
         t_seeds = -special.stdtrit(self.seeds_df, alpha / 2)
         variance = np.maximum(seeds + games - noise, _LEAST_SHARE * np.maximum(seeds, games))
         exponent = float(np.interp(math.log(alpha), np.log(_LEVELS), _EXPONENTS))
-        if self.seeds_df == 1:  # Two seeds tell least, so their quantile takes over soonest.
-            exponent = 1
+        if self.seeds_df == 1:
+            exponent = _EXPONENT_WITH_TWO_SEEDS
         share = np.minimum(seeds / np.maximum(variance, TOLERANCE**2), 1) ** exponent
         return (t_games + (t_seeds - t_games) * share) * np.sqrt(variance)
 

@@ -174,9 +174,8 @@ def partner_tab(setup: Setup) -> None:
     with st.container(horizontal=True, gap="medium"):
         beside, margin = choose_family(setup, "features", both_tasks=True), _margin()
     for place, mechanism in enumerate(mechanisms(results, setup)):
-        offer_runs(
-            f"{mechanism.whole.label} with and without {mechanism.name}", mechanism.specs(), f"partner{place or ''}"
-        )
+        key = f"partner-{place}" if place else "partner"
+        offer_runs(f"{mechanism.whole.label} with and without {mechanism.name}", mechanism.specs(), key)
     for exhibit in exhibits.mechanism_effects(results, setup, beside, margin):
         show.exhibit(exhibit, titled=False)
     offer_runs(f"{beside.label} with learned features", missing_specs(results, beside), "subsets")
@@ -212,7 +211,7 @@ def controls_tab(setup: Setup) -> None:
 def sensitivity_tab(setup: Setup) -> None:
     session = current()
     st.write(
-        "A null result means little unless the method could have ablations an effect. As the simulator's **reveal** dial "
+        "A null result means little unless the method could have found an effect. As the simulator's **reveal** dial "
         "rises, parts of the plan are shown and not said, and the questions ask about them, "
         "so the answers hold what the chat does not."
     )

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from cpa.core.errors import CpaError
-from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.sources import load_corpus
+from cpa.evaluation.results import load_results
 from cpa.evaluation.setups import Setup
 from cpa.experiments.cost import estimate
 from cpa.experiments.mechanisms import mechanisms
@@ -43,12 +43,11 @@ def test_the_paper_study_is_tables_1_2_and_4(size, modalities):
     assert {spec.modalities for spec in specs if not spec.task.is_tom} == {modalities}
 
 
-def test_starter_begins_with_the_listeners_five_folds_and_has_all_of_graphs_subsets():
+def test_starter_begins_with_the_listeners_five_folds_and_has_all_of_graphs_subsets(small):
     specs = load_study("starter", simulate(5)).specs
     assert [(spec.model, spec.task) for spec in specs[:2]] == [("listener", "omk"), ("listener", "pmk")]
-    assert set(mechanisms(Setup(), CRAFTING)[0].specs()) <= set(specs[:24]) and not any(
-        spec.text_encoder for spec in specs
-    )
+    assert set(mechanisms(load_results(small), Setup())[0].specs()) <= set(specs[:24])
+    assert not any(spec.text_encoder for spec in specs)
     wanted = [
         job_of(task=t, tom=tom, seed=s, epochs=None).spec
         for t in ("omk", "pmk")

@@ -1,0 +1,85 @@
+from statistics import fmean
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import accuracy_score, f1_score, precision_score, recall_score
+
+import cpa as api
+from cpa.core.metrics import METRICS, Metric
+from cpa.core.tasks import weighted_f1
+from tests.support import SMALL
+from tests.ui.driving import markup, visit
+
+PAIR = ("plan-search", "plan-rule")
+
+
+@given(st.lists(st.tuples(st.booleans(), st.booleans()), min_size=1, max_size=8))
+def test_each_metric_of_a_view_is_scikit_learns(edges):
+    missing, predicted = zip(*edges, strict=True)
+    as_sets = [{place for place, marked in enumerate(marks) if marked} for marks in (predicted, missing)]
+    if_undefined = 0.0 if any(as_sets) else 1.0
+    for name, theirs in (("f1", f1_score), ("precision", precision_score), ("recall", recall_score)):
+        assert METRICS[name].of_view(*as_sets) == pytest.approx(
+            100 * theirs(missing, predicted, zero_division=if_undefined)
+        )
+    assert METRICS["exact_match"].of_view(*as_sets) == 100 * (missing == predicted)
+
+
+@given(st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from("abcd")), min_size=1, max_size=12))
+def test_the_weighted_f1_is_scikit_learns(questions):
+    answers, predicted = zip(*questions, strict=True)
+    theirs = f1_score(answers, predicted, average="weighted", zero_division=0)
+    assert weighted_f1(answers, predicted) == pytest.approx(100 * theirs)
+
+
+def test_a_name_and_a_function_give_one_comparison_in_python_on_the_command_line_and_on_compare(cpa, no_workers):
+    def exact(predicted, truth):
+        return 100 * (predicted == truth)
+
+    rows = api.predict(PAIR[0], SMALL, task="omk", split="all")
+    by_hand = 100 * fmean((view["predicted"] == view["missing"]).all() for _, view in rows.groupby(["game", "player"]))
+    comparisons = [
+        api.compare(*PAIR, SMALL, task="omk", metric=metric) for metric in (exact, "exact match", "Exact-Match")
+    ]
+    comparisons.append(cpa("compare", *PAIR, "--task", "omk", "--corpus", SMALL, "--metric", "exact", "--json").json)
+    numbers = {
+        tuple(compared[key] for key in ("a_score", "difference", "low", "high", "p")) for compared in comparisons
+    }
+    assert len(numbers) == 1 and comparisons[0]["a_score"] == pytest.approx(by_hand) != comparisons[0]["a_f1"]
+    page = visit("compare", a=PAIR[0], b=PAIR[1], metric="exact_match")
+    assert f"{comparisons[0]['difference']:+.1f} points" in markup(page)
+
+
+def test_a_tom_task_has_accuracy_and_takes_a_function_of_a_views_answers():
+    pair = ("question-only", "majority")
+    rows = api.predict("majority", SMALL, task="status")
+    run = api.train(SMALL, task="status", model="majority")
+    compared = api.compare(run, pair[0], SMALL, task="status", metric="accuracy")
+    assert compared["a_score"] == pytest.approx(100 * accuracy_score(rows["answer"], rows["predicted"]))
+    counted = api.compare(run, pair[0], SMALL, task="status", metric=lambda predicted, truth: len(truth))
+    assert counted["a_score"] == pytest.approx(rows.groupby(["game", "player"]).size().mean())
+
+
+@pytest.mark.parametrize(
+    ("metric", "message"),
+    [
+        ("recal", "Did you mean 'recall'"),
+        (lambda predicted, truth: float("nan"), "one finite number"),
+        (lambda predicted, truth: [1], "one finite number"),
+        (lambda predicted, truth: 1 / 0, r"test_metrics\.py:\d+: your metric <lambda> raised ZeroDivisionError"),
+    ],
+)
+def test_a_faulty_metric_is_named(metric, message):
+    with pytest.raises(api.CpaError, match=message):
+        api.compare(*PAIR, SMALL, task="omk", metric=metric)
+
+
+def test_one_new_entry_of_metrics_reaches_every_surface(monkeypatch, no_workers):
+    corpus = "simulated:games=10,seed=71"  # Of this test alone, since scores are cached by corpus.
+    monkeypatch.setitem(METRICS, "size", Metric("size", lambda predicted, missing: len(predicted)))
+    run = api.train(corpus, task="omk", model="listener")
+    accepted = api.predict(run, corpus).groupby(["game", "player"])["predicted"].sum().mean()
+    assert api.compare(run, "plan-rule", corpus, task="omk", metric="size")["a_score"] == pytest.approx(accepted)
+    assert api.score_table(corpus).query("runs == @run")["size"].item() == pytest.approx(accepted)
+    assert f"{accepted:.1f}" in markup(visit("compare", corpus, a=run, b="plan-rule", metric="size"))

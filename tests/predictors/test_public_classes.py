@@ -1,0 +1,187 @@
+"""Predictors in a notebook: made by hand, loaded from a run, or derived from ours."""
+
+import inspect
+import json
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+import torch
+
+import cpa as api
+from cpa.core.edits import Edit
+from cpa.core.tasks import Task
+from cpa.evaluation.results import load_results
+from cpa.evaluation.setups import Setup
+from cpa.experiments.mechanisms import effects
+from cpa.predictors import Listener, registry
+from cpa.predictors.interface.declaration import ANY_MODALITY
+from cpa.predictors.shipped import MODELS
+from cpa.runs.store import StoredJob
+from cpa.runs.worker.inference import explain_stored
+from tests.support import SMALL
+
+
+def probabilities(prediction):
+    return {edge: value[0] if isinstance(value, tuple) else value for edge, value in prediction.items()}
+
+
+def stored_probabilities(run, game, player):
+    rows = StoredJob(run).table().query("game == @game.id and player == @player")
+    assert not rows.empty
+    return dict(zip(zip(rows["source"], rows["target"], strict=True), rows["probability"], strict=True))
+
+
+def test_each_shipped_model_is_exported_and_stands_for_its_name():
+    assert {name.lower() for name in api.predictors.__all__} >= set(MODELS)
+    assert api.train(SMALL, task="omk", model=Listener) == api.train(SMALL, task="omk", model="listener")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"model": "listener"},
+        {"model": "listener", "tom": "knowledge", "tom_input": "labels"},
+        {"model": "plan-and-words"},
+        {"model": "grounded", "epochs": 1, "tom": "status"},
+        {"model": "graph", "epochs": 1},
+        {"model": "baseline", "epochs": 1},
+    ],
+    ids=lambda fields: " ".join(map(str, fields.values())),
+)
+def test_a_loaded_run_predicts_what_it_stored(small, fields):
+    run = api.train(small, task="pmk", **fields)
+    model = api.load(run)
+    game = small.part("test")[0]
+    assert probabilities(model.predict(game.view(1))) == pytest.approx(stored_probabilities(run, game, 1), abs=1e-4)
+    assert isinstance(model, torch.nn.Module) == ("epochs" in fields)
+
+
+def test_an_import_has_no_model_to_load(small):
+    run = api.import_predictions(api.predict("copy", small, task="pmk"), small, task="pmk", name="theirs")
+    with pytest.raises(api.CpaError, match="has no model to ask"):
+        api.load(run)
+
+
+def test_a_predictor_made_by_hand_fits_and_predicts_as_its_run_does_and_stores_nothing(small, home):
+    game = small.part("test")[0]
+    by_hand = Listener("omk", {"shrinkage": 2}).fit_on(small).predict(game.view(2))
+    assert not (home / "runs").exists()
+    run = api.train(small, task="omk", model="listener", options={"shrinkage": 2})
+    assert probabilities(by_hand) == pytest.approx(stored_probabilities(run, game, 2), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(("omq",), "Did you mean 'omk'"), (("omk", {"shrinkag": 1}), "shrinkage"), (("omk", None, 1.5), "valid seed")],
+)
+def test_a_slip_in_making_one_is_named(arguments, message):
+    with pytest.raises(api.CpaError, match=message):
+        Listener(*arguments)
+
+
+class Cautious(Listener):
+    def predict(self, view):
+        chances = probabilities(super().predict(view))
+        return {edge: (chance, chance > 0.9) for edge, chance in chances.items()}
+
+
+def test_a_subclass_changes_the_prediction_and_keeps_the_explanation(small):
+    ours, theirs = (api.train(small, task="omk", model=model) for model in (Listener, Cautious))
+    table = StoredJob(theirs).table()
+    assert table["predicted"].equals(table["probability"] > 0.9)
+    assert not table["predicted"].equals(StoredJob(ours).table()["predicted"])
+    view = small.part("test")[0].view(1)
+    explanations = [explain_stored(run, small, view, Edit(), "cpu") for run in (ours, theirs)]
+    assert explanations[0] == explanations[1] and explanations[0]["beliefs"]
+
+
+def test_a_subclass_keeps_the_ablation_of_the_partner_model():
+    corpus = api.load_corpus("simulated:games=10")
+    for fold in Setup(folds=5).fold_names:
+        for partner in (True, False):
+            api.train(corpus, task="pmk", model=Cautious, fold=fold, options={"partner": partner})
+    (effect,) = effects(load_results(corpus), Setup())
+    scores = api.score_table(corpus).query("model == 'Cautious'").set_index("options")["f1"]
+    assert (effect.mechanism.name, effect.measure) == ("modelling the partner", Task.PMK)
+    assert effect.contrast.difference == pytest.approx(scores["{}"] - scores['{"partner": false}'])
+
+
+class CountsMoves(api.Predictor):
+    tasks = ("pmk",)
+
+    def predict(self, view):
+        has_moves = any(said.move for said in view.utterances)
+        return dict.fromkeys(view.plan.edges, float(has_moves))
+
+
+class AsksForMoves(CountsMoves):
+    reads = "D+M"
+
+
+def test_move_labels_reach_only_a_model_that_asks_for_them(small):
+    view = small.games[0].view(1)
+    for model, fields, expected in ((CountsMoves, {}, 0), (CountsMoves, {"modalities": "M"}, 1), (AsksForMoves, {}, 1)):
+        run = api.train(small, task="pmk", model=model, **fields)
+        assert StoredJob(run).table()["probability"].max() == expected
+        assert set(model("pmk", **fields).predict(view).values()) == {expected}
+        assert set(api.load(run).predict(view).values()) == {expected}
+    assert "A reads move labels" in api.compare(run, "plan-rule", small, task="pmk")["cautions"][0]
+
+
+def test_a_model_that_was_named_when_all_inputs_were_the_default_keeps_them_and_is_marked(small, tmp_path, home):
+    path = tmp_path / "old.py"
+    path.write_text("import cpa as api\n" + inspect.getsource(CountsMoves))
+    name = f"{path}:CountsMoves"
+    with pytest.warns(UserWarning, match="gets the text alone"):
+        api.train(small, task="pmk", model=name)
+    record = registry.record_of(registry.find(name, "crafting"))
+    (stored,) = (home / "models").glob("*.json")
+    older = replace(record, declaration=replace(record.declaration, modalities=ANY_MODALITY))
+    stored.write_text(json.dumps(asdict(older)))
+    run = api.train(small, task="pmk", model=name)
+    assert StoredJob(run).table()["probability"].max() == 1
+    assert api.compare(run, "plan-rule", small, task="pmk")["a"].endswith("reads move labels")
+
+
+def returning(form):
+    """A model that gives each candidate edge the probability 0.75, in this form."""
+
+    class Formed(api.Predictor):
+        tasks = ("omk", "pmk")
+
+        def predict(self, view):
+            return dict(form(edge, 0.75) for edge in api.candidates(view, self.task))
+
+    return Formed
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda edge, chance: (edge, np.array([chance])),
+        lambda edge, chance: (edge, np.float32(chance)),
+        lambda edge, chance: (edge, torch.tensor([[chance]])),
+        lambda edge, chance: (edge, (chance, np.True_)),
+        lambda edge, chance: (edge, (np.array([chance]), 1)),
+    ],
+)
+def test_a_number_in_any_wrapping_is_that_number(small, form):
+    table = StoredJob(api.train(small, task="pmk", model=returning(form))).table()
+    assert set(table["probability"]) == {0.75} and table["predicted"].all()
+
+
+@pytest.mark.parametrize("task", ["omk", "pmk"])
+@pytest.mark.parametrize(
+    ("form", "message"),
+    [
+        (lambda edge, chance: (edge, (1 - chance, chance)), "probabilities of no and yes, give the second alone"),
+        (lambda edge, chance: (edge, (0.0, 1.0)), "probabilities of no and yes, give the second alone"),
+        (lambda edge, chance: (edge, np.array([1 - chance, chance])), "must be a number from 0 to 1"),
+        (lambda edge, chance: (edge, np.nan), "must be a number from 0 to 1"),
+        (lambda edge, chance: (edge[::-1], chance), r"reversed edge.*An edge is \(ingredient, product\)"),
+    ],
+)
+def test_an_output_that_could_be_misread_is_refused(small, task, form, message):
+    with pytest.raises(api.CpaError, match=message):
+        api.train(small, task=task, model=returning(form))
