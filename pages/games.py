@@ -46,7 +46,8 @@ if browsing:
         for place in st.session_state[key].selection.rows:
             address.write("game", rows[place]["id"])
 
-    small(f"{len(rows)} of {len(corpus.games)} games." + " Tick one to open it." * bool(rows))
+    hint = " Tick one to open it." if rows else ""
+    small(f"{len(rows)} of {len(corpus.games)} games.{hint}")
     if rows:
         frame = pd.DataFrame(rows).rename(columns=lambda name: name.replace("_", " "))
         ticked = [place for place, row in enumerate(rows) if row["id"] == game.id]

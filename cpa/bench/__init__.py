@@ -65,7 +65,8 @@ def _steps(modalities: str, device: str) -> dict[str, float]:
     timed = time_steps(simulate(), modalities, device)
     figures = {"training_speedup": timed["fast"] / timed["plain"], "max_error": timed["max_error"]}
     figures |= {"views_per_second": timed["fast"], "plain_views_per_second": timed["plain"]}
-    return {"video_" * ("V" in modalities) + name: value for name, value in figures.items()}
+    prefix = "video_" if "V" in modalities else ""
+    return {prefix + name: value for name, value in figures.items()}
 
 
 def _video_step(scratch: Path) -> dict[str, float]:
@@ -90,7 +91,8 @@ def benchmark(*, quick: bool, device: str, on_step: Callable[[str], None]) -> di
         try:
             for number, (name, measure) in enumerate(parts.items()):
                 on_step(f"Measuring: {name}")
-                os.environ["CPA_HOME"] = str(workspace := Path(scratch) / str(number))
+                workspace = Path(scratch) / str(number)
+                os.environ["CPA_HOME"] = str(workspace)
                 try:
                     figures |= measure(workspace)
                 except CpaError as error:

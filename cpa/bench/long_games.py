@@ -51,11 +51,14 @@ def _train(scratch: Path, corpus: Path, model: str, task: str) -> tuple[float, f
 
 
 def _what_ifs(scratch: Path) -> dict[str, float]:
-    corpus, figures = load_corpus(folder := _folder(scratch, 500, 1600)), {}
+    folder = _folder(scratch, 500, 1600)
+    corpus = load_corpus(folder)
+    figures = {}
     for model in ("grounded", "listener"):
         _train(scratch, folder, model, "omk")
         source = next(source for source in sources(load_results(corpus), Task.OMK) if source.spec.model == model)
-        warm, view = [view for game in crafting_games(corpus.games) if candidates(view := game.view(1), Task.OMK)][:2]
+        views = [game.view(1) for game in crafting_games(corpus.games)]
+        warm, view = [view for view in views if candidates(view, Task.OMK)][:2]
         what_if.ask(source, warm, [Edit()])
         why = partial(what_if.reliance, source, view, candidates(view, Task.OMK)[0], view.duration - 1)
         figures[f"why_seconds_{model}"] = seconds(why)

@@ -78,7 +78,7 @@ def _measure(page: Any, scratch: Path) -> dict[str, float]:
         serving([sys.executable, "-m", "streamlit", "run", "one_widget.py", *private], scratch) as (one_widget, _),
         serving(DASHBOARD, scratch) as (address, server),
     ):
-        pages = {name: (f"{address}/{name.removeprefix('overview')}", own) for name, own in _CONTROLS.items()}
+        pages = {name: (f"{address}/{name.removeprefix('overview')}", controls) for name, controls in _CONTROLS.items()}
 
         def note_memory() -> None:
             figures["server_mb"] = max(figures["server_mb"], megabytes(server))
@@ -87,7 +87,7 @@ def _measure(page: Any, scratch: Path) -> dict[str, float]:
             times: dict[str, list[float]] = defaultdict(list)
             for name in list(timed) * rounds:
                 times[name] += _clicks_ms(page, *timed[name], note_memory)
-            return {name: float(median(own)) for name, own in times.items()}
+            return {name: float(median(clicks)) for name, clicks in times.items()}
 
         idle = medians({"one widget": (one_widget, ("Click",))} | pages, _ROUNDS)
         figures["one_widget_ms"] = idle.pop("one widget")

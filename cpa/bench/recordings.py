@@ -62,7 +62,8 @@ def _decoding_speedup(gif: Path) -> float:
 def measure(scratch: Path) -> dict[str, float]:
     for name in ("plain", "filmed"):
         write_corpus(simulate(5), scratch / name, video=False)
-    write_recording(gif := scratch / "recording.gif")
+    gif = scratch / "recording.gif"
+    write_recording(gif)
     for game in (scratch / "filmed" / "data").glob("*/*"):
         for view in ("play1", "play2", "third"):
             (game / f"{view}_{game.name}.gif").hardlink_to(gif)
@@ -77,6 +78,7 @@ def measure(scratch: Path) -> dict[str, float]:
 
         turns = [[seconds(partial(open_game, name)) for name in ("plain", "filmed")] for _ in range(5)]
     plain, filmed = map(median, zip(*turns, strict=True))
-    as_changes(gif, changes := scratch / "changes.gif")
+    changes = scratch / "changes.gif"
+    as_changes(gif, changes)
     speedups = {"gif_decoding_speedup": _decoding_speedup(gif), "gif_changes_speedup": _decoding_speedup(changes)}
     return {"gif_opening": filmed / plain} | speedups

@@ -49,7 +49,8 @@ def serving(command: Sequence[str], folder: Path, **environment: str) -> Iterato
 
 @contextmanager
 def browser_page() -> Iterator[Any]:
-    if importlib.util.find_spec("playwright") is None or not (chrome := find_chrome()):
+    chrome = find_chrome()
+    if importlib.util.find_spec("playwright") is None or not chrome:
         raise CpaError('it needs Chrome or Chromium, and Playwright (pip install ".[bench]").')
     from playwright.sync_api import sync_playwright
 

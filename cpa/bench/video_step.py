@@ -33,7 +33,8 @@ def measure(scratch: Path) -> dict[str, float]:
     figures = {"cnn_speedup_one_view": _cnn_speedup(1), "cnn_speedup_batch": _cnn_speedup(16)}
     # A step reads only the cache, so a stand-in of dinov2-small's width does, and needs no download.
     stand_in = Dinov2Config(hidden_size=384, num_hidden_layers=0, image_size=112, patch_size=56)
-    Dinov2Model(stand_in).save_pretrained(encoder := scratch / "encoder")
+    encoder = scratch / "encoder"
+    Dinov2Model(stand_in).save_pretrained(encoder)
     (encoder / "preprocessor_config.json").write_text("{}")
     frozen = step_seconds("D+V+M", {"image_encoder": str(encoder)})
     return figures | {"frozen_video_step": frozen / step_seconds("D+M", {})}

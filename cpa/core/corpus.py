@@ -74,7 +74,8 @@ class Corpus:
     def game(self, game_id: str) -> Game:
         if game_id in self._by_id:
             return self._by_id[game_id]
-        if game_id and (broken := [reason for reason in self.skipped if game_id in reason]):
+        broken = [reason for reason in self.skipped if game_id in reason]
+        if game_id and broken:
             raise CpaError(broken[0])
         hint = suggest(game_id, self._by_id)
         raise CpaError(f"There is no game {game_id!r} in {self.name}. {hint} `cpa games` lists them.")

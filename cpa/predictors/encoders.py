@@ -21,9 +21,11 @@ def _content(path: Path) -> str:
 
 def pinned(name: str) -> str:
     """A folder's hash, after the path where it was first seen, so that it can move. Other names stay."""
-    if not name or not (path := user_path(name)).is_dir():
+    if not name or not user_path(name).is_dir():
         return name
-    places.remember(content := _content(path), str(path))
+    path = user_path(name)
+    content = _content(path)
+    places.remember(content, str(path))
     return f"{(places.known(content) or [str(path)])[0]}@{content}"
 
 

@@ -32,8 +32,11 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, K
 def _job_files(entry: StoredJob) -> Iterator[tuple[str, Path]]:
     where = f"{entry.path.parent.name}/{entry.id}"
     yield from ((f"{where}/{name}", entry.path / name) for name in _PACKED if (entry.path / name).is_file())
-    if isinstance(job := entry.job(), Inference) and (record := StoredJob(job.run).path / store.JOB).is_file():
-        yield f"{where}/{store.TRAINED}", record  # The run itself may belong to another corpus, and stay behind.
+    job = entry.job()
+    if isinstance(job, Inference):
+        record = StoredJob(job.run).path / store.JOB  # The run itself may belong to another corpus, and stay behind.
+        if record.is_file():
+            yield f"{where}/{store.TRAINED}", record
 
 
 def pack(corpus: Corpus, out: Path, *, with_games: bool = False) -> dict[str, Any]:
@@ -109,7 +112,8 @@ def _extract(path: Path, scratch: Path) -> tuple[CorpusRef, str]:
                 shutil.copyfileobj(member, file)
             if file_digest(scratch / name) != expected:
                 raise ValueError(f"{name} has the wrong checksum")
-    if not re.fullmatch("[0-9a-f]{16}", (corpus := CorpusRef(**manifest["corpus"])).digest):
+    corpus = CorpusRef(**manifest["corpus"])
+    if not re.fullmatch("[0-9a-f]{16}", corpus.digest):
         raise ValueError("it names no corpus")
     return corpus, str(manifest.get("subset", ""))
 
@@ -117,7 +121,8 @@ def _extract(path: Path, scratch: Path) -> tuple[CorpusRef, str]:
 def _checked_jobs(scratch: Path, corpus: CorpusRef) -> list[StoredJob]:
     entries = [StoredJob(job.name, scratch) for kind in ("runs", "jobs") for job in sorted((scratch / kind).glob("*"))]
     for entry in entries:
-        if not (status := entry.status()).finished:
+        status = entry.status()
+        if not status.finished:
             raise ValueError(status.reason.replace(f"{scratch}/", "").rstrip("."))
         if entry.job().id != entry.id or entry.job().corpus.digest != corpus.digest:
             raise ValueError(f"{entry.id} is not the run that its record describes")
@@ -129,8 +134,9 @@ def unpack(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise FormatError(path, "no such file. Name a bundle that `cpa pack` wrote.")
     with tempfile.TemporaryDirectory(prefix=".unpacking-", dir=folder()) as name:
+        scratch = Path(name)
         try:
-            corpus, subset = _extract(path, scratch := Path(name))
+            corpus, subset = _extract(path, scratch)
             entries = _checked_jobs(scratch, corpus)
         except _DAMAGE as error:
             raise FormatError(
@@ -140,7 +146,8 @@ def unpack(path: Path) -> dict[str, Any]:
         for entry in new:
             (entry.path / store.UNPACKED).touch()
             entry.path.rename(folder(entry.path.parent.name) / entry.id)
-        if (scratch / _GAMES).is_dir() and not (kept := home() / "corpora" / corpus.digest).exists():
+        kept = home() / "corpora" / corpus.digest
+        if (scratch / _GAMES).is_dir() and not kept.exists():
             (scratch / _GAMES).rename(folder("corpora") / kept.name)
             place = str(next(file for file in kept.iterdir() if file.name != LICENCE_FILE))
             places.remember(corpus.digest, f"{place}:{subset}" if subset else place)

@@ -161,7 +161,8 @@ class StoredJob:
             raise CpaError(f"{path} is damaged. Ask for the run again, or delete it.") from None
 
     def training(self) -> Training:
-        if not isinstance(job := self.job(), Training):
+        job = self.job()
+        if not isinstance(job, Training):
             raise CpaError(f"{self.id} is not a training run. `cpa runs` lists those.")
         return job
 
@@ -169,7 +170,8 @@ class StoredJob:
         """For an inference, the run that made it. Its own copy of that run's record outlives the run."""
         for path in (self.path / TRAINED, StoredJob(self.needs()[0], self.path.parents[1]).path / JOB):
             with suppress(CpaError, OSError, ValueError, KeyError, TypeError):
-                if isinstance(job := _job(path, file_stamp(path)), Training):
+                job = _job(path, file_stamp(path))
+                if isinstance(job, Training):
                     return job
         return None
 
@@ -322,8 +324,8 @@ class StoredJob:
             scratch.write_bytes(table.to_parquet(index=False))
 
     def finish(self, summary: dict[str, Any]) -> None:
-        results = [self.path / name for name in RESULTS]
-        files = {path.name: [*stamp, file_digest(path)] for path in results if (stamp := file_stamp(path))}
+        stamps = {name: file_stamp(self.path / name) for name in RESULTS}
+        files = {name: [*stamp, file_digest(self.path / name)] for name, stamp in stamps.items() if stamp}
         write_json(self.path / DONE, {"files": files, "summary": summary})
         self._leave_queue()
 

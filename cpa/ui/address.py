@@ -103,7 +103,8 @@ def refuse(key: str, remedy: str) -> None:
 def _bound(
     widget: Callable[..., Any], label: str, key: str, shown: Any, to_text: Callable[[Any], str | None], **options: Any
 ) -> None:
-    st.session_state[name := f"widget-{key}"] = shown
+    name = f"widget-{key}"
+    st.session_state[name] = shown
     widget(label, key=name, on_change=lambda: write(key, to_text(st.session_state[name])), **options)
 
 
@@ -170,8 +171,9 @@ def text(
 
 
 def _parsed(key: str, kind: type, least: Any, most: Any, default: Any) -> Any:
+    given = read(key)
     try:
-        value = kind(given) if (given := read(key)) else default
+        value = kind(given) if given else default
     except ValueError:
         value = least - 1
     if value is not None and not least <= value <= most:

@@ -19,7 +19,8 @@ from cpa.ui.text import notice, small, strong
 
 def _packed(corpus: Corpus, with_games: bool) -> bytes:
     with tempfile.TemporaryDirectory() as scratch:
-        bundle.pack(corpus, out := Path(scratch, "bundle.zip"), with_games=with_games)
+        out = Path(scratch, "bundle.zip")
+        bundle.pack(corpus, out, with_games=with_games)
         return out.read_bytes()
 
 
@@ -45,7 +46,8 @@ def share_form() -> None:
         upload = st.file_uploader("Every file is checked. Nothing is overwritten, and nothing is run.", type="zip")
         if st.button("Unpack", type="primary", disabled=upload is None) and upload:
             with tempfile.TemporaryDirectory() as scratch:
-                (path := Path(scratch, "bundle.zip")).write_bytes(upload.getvalue())
+                path = Path(scratch, "bundle.zip")
+                path.write_bytes(upload.getvalue())
                 try:
                     added = bundle.unpack(path)
                 except CpaError as error:
@@ -63,7 +65,8 @@ def name_and_note(entry: StoredJob) -> None:
 
     with st.container(horizontal=True):
         for field, text in entry.notes().items():
-            st.session_state[key := f"{field}-{entry.id}"] = text
+            key = f"{field}-{entry.id}"
+            st.session_state[key] = text
             st.text_input(
                 field.title(), key=key, on_change=save, args=(field, key), width=260 if field == "name" else "stretch"
             )

@@ -111,7 +111,7 @@ def study_form() -> None:
 
 def inference_form() -> None:
     session = current()
-    trained = {entry.id: job for entry, status in reversed(session.jobs) if isinstance(job := status.job, Training)}
+    trained = {entry.id: status.job for entry, status in reversed(session.jobs) if isinstance(status.job, Training)}
     if not trained:
         notice("Inference needs a finished run. Train one first.")
         return

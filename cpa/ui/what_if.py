@@ -60,7 +60,8 @@ def _read_edit(game: Game) -> Edit:
     if address.is_from_link("edit"):
         address.refuse("edit", "It is not an edit of this game.")
     draft = _drafts().get(game.id, Edit())
-    _save(game, edit := draft if not address.is_opening() and _is_sound(draft, game) else Edit())
+    edit = draft if not address.is_opening() and _is_sound(draft, game) else Edit()
+    _save(game, edit)
     return edit
 
 
@@ -90,7 +91,7 @@ def before_and_after(panel: PlanPanel, above: DeltaGenerator, columns: Mapping[s
             after,
             "after",
             overall=False,
-            remark=f"On an edited chat (edit {digest(asdict(edit))[:4]})." * (edit != Edit()),
+            remark=f"On an edited chat (edit {digest(asdict(edit))[:4]})." if edit != Edit() else "",
         )
         if edit != Edit():
             _changes(before, after)

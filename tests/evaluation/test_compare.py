@@ -63,13 +63,15 @@ def test_slices_add_up_to_the_whole_and_the_edge_table_holds_the_truth(small, ta
     rows = pair.edges().query("predictor == 'listener · D'")
     whole = 100 * rows["right"].mean() if task.is_tom else pair.a.f1
     for kind in ("plan size", "game length", "amount of chat", "question form" if task.is_tom else "recipes"):
-        own = [part for part in pair.slices if part.kind == kind]
-        assert len(own) > 1 and np.average(
-            [s.evaluations[0].score for s in own], weights=[s.count for s in own]
+        parts = [part for part in pair.slices if part.kind == kind]
+        assert len(parts) > 1 and np.average(
+            [s.evaluations[0].score for s in parts], weights=[s.count for s in parts]
         ) == pytest.approx(whole)
-        assert all(s.contrast.difference == pytest.approx(s.evaluations[0].score - s.evaluations[1].score) for s in own)
+        assert all(
+            s.contrast.difference == pytest.approx(s.evaluations[0].score - s.evaluations[1].score) for s in parts
+        )
     if not task.is_tom:
-        by_value = {own.value: own.evaluations[0].score for own in pair.slices}
+        by_value = {part.value: part.evaluations[0].score for part in pair.slices}
         assert by_value["all stated"] > 95 > by_value["one never stated"]
         assert rows["missing"].sum() == sum(len(game.missing_edges(n)) for game in small.games for n in (1, 2))
         assert set(pair.contrast.by_game.loc[lambda gap: gap.abs() > 1e-9].index) <= set(pair.disagreements["game"])
@@ -83,7 +85,7 @@ def test_calibration_and_precision_by_hand():
     for threshold, precision, recall in precision_recall(rows).itertuples(index=False):
         taken = rows["probability"] >= threshold
         assert [precision, recall] == pytest.approx(
-            [100 * own(rows["missing"], taken) for own in (precision_score, recall_score)]
+            [100 * score(rows["missing"], taken) for score in (precision_score, recall_score)]
         )
 
 

@@ -79,7 +79,7 @@ def test_one_players_answers_serve_every_tom_task_and_keep_older_runs_attached(s
         write_corpus(replace(small, games=tuple(games)), tmp_path / name, video=False)
         return load_corpus(tmp_path / name)
 
-    corpus = written("one", lambda own: own.player == 1)
+    corpus = written("one", lambda submission: submission.player == 1)
     job = job_of(corpus, model="grounded")
     old = run_now(replace(job, corpus=replace(job.corpus, answers=None)), "cpu")
     train(corpus, model="grounded", tom="status,knowledge,intention"), train(corpus, model="grounded")
@@ -107,7 +107,7 @@ def test_each_fold_chooses_its_own_setting_on_its_own_validation_games(small):
     best = load_results(small).get(
         setup, Family(setup, shipped("grounded", "crafting"), environment="crafting").spec("omk")
     )
-    scores = {fold: max(run.status().summary["validation_f1"] for run in own) for fold, own in runs.items()}
+    scores = {fold: max(run.status().summary["validation_f1"] for run in of_fold) for fold, of_fold in runs.items()}
     assert {run.fold: run.summary["validation_f1"] for run in best.runs} == scores and best.swept == 3
 
 

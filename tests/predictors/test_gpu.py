@@ -45,7 +45,7 @@ def test_a_gpu_learns_as_the_cpu_does(model, half, monkeypatch, tmp_path):
 def test_weights_trained_on_a_gpu_load_on_the_cpu(model, small):
     run = run_now(job_of(model=model, modalities="V+M"), "cuda")
     rows = predict(load_predictor(run.id, "cpu"), [Inputs(view) for view in views_of(small.games)])
-    assert [row.probability for own in rows for row in own] == pytest.approx(
+    assert [row.probability for view_rows in rows for row in view_rows] == pytest.approx(
         run.table()["probability"].tolist(), abs=5e-3
     )
 

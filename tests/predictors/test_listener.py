@@ -146,7 +146,7 @@ def test_on_simulated_games_it_beats_the_controls_that_read_no_labels_and_the_pa
     assert best["compact_folds-5", "omk"] == "listener" and {best["compact", task] for task in TOM_TASKS} == {
         "listener"
     }
-    (pmk,) = [own for own in effects(load_results(corpus), setup) if own.measure == "pmk"]
+    (pmk,) = [effect for effect in effects(load_results(corpus), setup) if effect.measure == "pmk"]
     assert pmk.contrast.verdict is Verdict.HELPS and "100 games can detect" in pmk.contrast.sentence
 
 

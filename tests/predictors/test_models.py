@@ -77,13 +77,15 @@ def test_each_tom_input_reaches_the_model(model, kind, task):
     built = shaken(build(model=model, task="pmk", tom=TOM_TASKS, tom_input=kind))
     if kind == "labels":
         given = [{t: target_answers(FEW.game(v.game), v.player, t) for t in TOM_TASKS} for v in VIEWS]
-        other = [own | {task: [ANSWERS[task][0]] * len(own[task])} for own in given]
+        other = [by_task | {task: [ANSWERS[task][0]] * len(by_task[task])} for by_task in given]
     else:
         source = build(model=model, task="status").eval()
         with torch.no_grad():
             given = [dict.fromkeys(TOM_TASKS, source.features([source.encode(Inputs(v))])[0]) for v in VIEWS]
-        other = [own | {task: -own[task]} for own in given]
-    before, after = ([Inputs(v, **{kind: own}) for v, own in zip(VIEWS, side, strict=True)] for side in (given, other))
+        other = [by_task | {task: -by_task[task]} for by_task in given]
+    before, after = (
+        [Inputs(v, **{kind: by_task}) for v, by_task in zip(VIEWS, side, strict=True)] for side in (given, other)
+    )
     assert np.abs(chances(built, *before) - chances(built, *after)).max() > 1e-6
 
 

@@ -57,7 +57,7 @@ def signed(files, name, content):
     ("change", "message"),
     [
         (lambda files, run: files | {f"{run}/log.txt": b"other"}, "wrong checksum"),
-        (lambda files, run: {name: own for name, own in files.items() if "parquet" not in name}, "is missing"),
+        (lambda files, run: {name: content for name, content in files.items() if "parquet" not in name}, "is missing"),
         (lambda files, run: signed(files, "games/../../outside", b""), "does not belong"),
         (lambda files, run: signed(files, "models/x.json", b""), "does not belong"),
         (lambda files, run: signed(files, f"{run}/predictions.parquet", b""), "is damaged or missing"),

@@ -34,7 +34,7 @@ def test_all_that_decides_a_result_is_in_the_id():
         **{"loss": "candidates", "sampling": "naive", "scorer": "mlp", "feed_forward": 8},
     }
     assert changes.keys() - {"corpus"} == FIELDS.keys() and {*options, "image_encoder"} == {
-        own.name for own in shipped("graph", "crafting").options
+        option.name for option in shipped("graph", "crafting").options
     }
     jobs = [job_of(**base | {name: value}) for name, value in changes.items()]
     jobs += [job_of(**base, options={name: value}) for name, value in options.items()]

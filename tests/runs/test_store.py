@@ -80,7 +80,7 @@ def test_ctrl_c_just_after_chrome_starts_ends_the_report_and_blames_nothing(tmp_
     children = eventually(lambda: len(found := psutil.Process(process.pid).children(recursive=True)) > 1 and found)
     os.killpg(process.pid, signal.SIGINT)
     assert "Chrom" not in process.communicate(timeout=60)[1] and process.returncode == 130
-    eventually(lambda: not any(own.is_running() and own.status() != psutil.STATUS_ZOMBIE for own in children))
+    eventually(lambda: not any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children))
 
 
 def test_training_neither_changes_nor_depends_on_the_callers_state(tmp_path, monkeypatch):

@@ -66,12 +66,12 @@ def _store(entry: StoredJob, job: Training, checked: Checked, corpus: Corpus, ro
 
 def _replaced_by(job: Training) -> list[str]:
     """The import that tables have shown in this one's place."""
-    twins = [
-        entry
-        for entry in stored_jobs()
-        if isinstance(other := entry.status().job, Training) and (other.corpus, other.spec) == (job.corpus, job.spec)
-    ]
-    shown = max(twins, key=StoredJob.chosen, default=None)
+
+    def is_twin(entry: StoredJob) -> bool:
+        other = entry.status().job
+        return isinstance(other, Training) and (other.corpus, other.spec) == (job.corpus, job.spec)
+
+    shown = max(filter(is_twin, stored_jobs()), key=StoredJob.chosen, default=None)
     if shown is None or shown.id == job.id:
         return []
     return [f"In tables it replaces the import {shown.id}, which has the same name. That one still opens by its id."]
