@@ -60,6 +60,26 @@ def test_what_a_model_does_to_its_process_reaches_neither_the_next_model_nor_the
     assert "MEDDLED" not in os.environ
 
 
+class Forgetful(api.Predictor):
+    tasks = ("pmk",)
+
+    def predict(self, view):
+        view.plan.recipes.clear()
+        return set()
+
+
+class CountsRecipes(api.Predictor):
+    tasks = ("pmk",)
+
+    def predict(self, view):
+        return dict.fromkeys(view.plan.edges, 2 * len(view.plan.recipes) / len(view.plan.edges))
+
+
+def test_a_notebooks_model_that_changes_its_view_changes_no_other_models(small):
+    api.train(small, task="pmk", model=Forgetful)
+    assert chance_of(api.train(small, task="pmk", model=CountsRecipes)) == 1
+
+
 NOTEBOOK_GLOBALS = {
     "array": ("import numpy as np; WEIGHTS = np.zeros(5000); WEIGHTS[2500] = {}", "WEIGHTS.sum()"),
     "regex": ("import re; WORD = re.compile('{}')", "float(WORD.pattern)"),

@@ -1,7 +1,8 @@
 """How a predictor is set up: its task, options, seed and inputs. A run's spec adds where it is trained."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -105,7 +106,11 @@ class Spec:
 
     def visible(self, view: View) -> View:
         """The view without what it does not read. This is the one place where inputs are removed."""
-        return _without(view, tuple(name for name in MODALITIES if not self.reads(name)))
+        visible = _without(view, tuple(name for name in MODALITIES if not self.reads(name)))
+        if self.predictor.is_shipped:
+            return visible
+        # A plan keeps dictionaries, such as its recipes, and all models in a notebook would share them.
+        return replace(visible, plan=deepcopy(visible.plan))
 
     def why_inapplicable(self) -> str | None:
         """Why its predictor cannot be set up so, if it cannot."""
