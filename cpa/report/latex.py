@@ -85,6 +85,10 @@ class _Column:
     wrap: int = _WRAPS[0]
 
     @property
+    def is_constant_text(self) -> bool:
+        return self.is_text and len(self.cells) > 1 and len(set(self.cells)) == 1
+
+    @property
     def width(self) -> float:
         widest_cell = max(map(_width, self.cells, self.bold))
         if self.is_text:  # Text wraps, and numbers do not.
@@ -131,18 +135,18 @@ def _is_best(exhibit: Exhibit) -> pd.DataFrame:
 def _columns(exhibit: Exhibit) -> tuple[list[_Column], list[str]]:
     """The columns to print, and "name: text" for those that say the same in every row. Empty ones are dropped."""
     columns = []
-    constants = []
     is_best = _is_best(exhibit)
     for name, cells in exhibit.table.items():
         texts = [_plain(cell) for cell in cells]
         if not any(texts):
             continue
         is_text = all(isinstance(cell, str) for cell in cells)
-        if is_text and len(texts) > 1 and len(set(texts)) == 1:
-            constants.append(f"{name}: {texts[0]}")
-        else:
-            columns.append(_Column(_plain(name), texts, is_best[name].tolist(), is_text))
-    return columns, constants
+        columns.append(_Column(_plain(name), texts, is_best[name].tolist(), is_text))
+    constant = [column for column in columns if column.is_constant_text]
+    if len(constant) == len(columns):
+        return columns, []
+    varying = [column for column in columns if not column.is_constant_text]
+    return varying, [f"{column.head}: {column.cells[0]}" for column in constant]
 
 
 def _total_width(columns: Sequence[_Column]) -> float:

@@ -102,6 +102,11 @@ def test_a_report_on_an_empty_workspace_says_what_is_missing(cpa, tmp_path, monk
     )
 
 
+def test_a_table_whose_rows_all_say_the_same_keeps_its_columns():
+    table = pd.DataFrame({"predictor": ["listener"] * 2, "verdict": ["inconclusive"] * 2})
+    assert b"listener & inconclusive" in exported(Exhibit("same", "Same", table, "simulated", "", None), "tex")
+
+
 @needs_latex
 def test_every_latex_table_compiles_whatever_the_corpus_is_called(filled, small, tmp_path):
     results = load_results(replace(small, name=AWKWARD))
