@@ -59,6 +59,12 @@ def test_the_reference_runs_from_top_to_bottom(cpa):
         exec(example, {})
 
 
+def test_the_notebook_on_the_page_on_models_runs(capsys):
+    (notebook,) = [block for block in blocks("docs/models.md", "python") if "cpa.load(" in block]
+    exec(notebook, {"__name__": "__main__"})
+    assert float(capsys.readouterr().out.splitlines()[-1]) > 0  # The cautious model has fewer false alarms.
+
+
 @pytest.fixture
 def invented_dialop(home):
     """Invented games where `cpa download dialop` puts the real ones: ten with design games' ids, and five more."""

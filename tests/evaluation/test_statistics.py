@@ -1,14 +1,17 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
+from cpa.core.tasks import weighted_f1
 from cpa.evaluation.contrast import MARGIN, Verdict, as_family, contrast
 from cpa.evaluation.evaluation import Evaluation
 from cpa.evaluation.spread import VarianceComponents
-from cpa.evaluation.statistics import SEEDLESS, correlate, holm, paired_t
+from cpa.evaluation.statistics import SEEDLESS, correlate, holm, jackknife_f1, paired_t
+from tests.evaluation import interval_rules
+from tests.support import ROOT
 
 
 @given(st.integers(0, 10**6), st.integers(4, 40))
@@ -20,6 +23,41 @@ def test_the_tests_agree_with_scipy(seed, size):
     assert (fit.r, fit.p, fit.spearman) == pytest.approx((*stats.pearsonr(a, b), stats.spearmanr(a, b)[0]), abs=1e-6)
     assert (fit.slope, fit.intercept) == pytest.approx(np.polyfit(a, b, 1), abs=1e-5)
     assert fit.low < fit.r < fit.high
+
+
+@pytest.mark.parametrize("shift", [1e-6, 1, 50, 1e4])
+@pytest.mark.parametrize("size", [2, 5, 2000])
+def test_they_agree_with_scipy_at_extreme_values(size, shift):
+    noise = np.random.default_rng(size).normal(size=size)
+    differences = noise - noise.mean() + shift
+    theirs = stats.ttest_1samp(differences, 0)
+    over_games = VarianceComponents.of(pd.DataFrame([differences], [SEEDLESS]))
+    assert paired_t(differences).p == pytest.approx(theirs.pvalue, rel=1e-6, abs=0)
+    assert over_games.p_value(shift) == pytest.approx(theirs.pvalue, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("level", [1e-30, 1e-9, 0.007, 0.02, 0.05, 0.9])
+@pytest.mark.parametrize("seeds", [2, 3, 10])
+def test_p_is_the_level_at_which_the_interval_reaches_zero(seeds, level):
+    spread = VarianceComponents.of(np.random.default_rng(seeds).normal(size=(seeds, 30)))
+    assert spread.p_value(spread.margin(level)) == pytest.approx(level, rel=1e-6, abs=0)
+    assert spread.p_value(0) == 1
+
+
+def test_holm_keeps_ties_zeros_and_ones():
+    assert holm([0.0, 1.0, 0.02, 0.02, 1e-300]) == pytest.approx([0, 1, 0.06, 0.06, 4e-300], rel=1e-9, abs=0)
+    assert holm([]) == []
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.sampled_from("abc"), st.sampled_from("abcd")), min_size=2))
+def test_the_jackknife_is_that_of_leaving_out_each_game(rows):
+    questions = pd.DataFrame(rows, columns=["game", "answer", "predicted"])
+    games = sorted(set(questions["game"]))
+    assume(len(games) > 1)
+    others = [questions[questions["game"] != game] for game in games]
+    without = [weighted_f1(rest["answer"].tolist(), rest["predicted"].tolist()) for rest in others]
+    error = np.std(without) * (len(games) - 1) ** 0.5
+    assert jackknife_f1(questions).sem() == pytest.approx(error, abs=1e-9)
 
 
 def test_cases_worked_by_hand():
@@ -89,7 +127,8 @@ def tables(rng, seed_sd, game_sd, noise_sd, subsets=7, games=33, seeds=3):
 )
 def test_degenerate_comparisons_are_explained(change, seeds, sentence):
     _, base = tables(np.random.default_rng(0), 1, 1, 1)
-    assert compare({"x": base.iloc[:seeds] + change}, base)["x"].sentence == sentence
+    base = base.iloc[:seeds]
+    assert compare({"x": base + change}, base)["x"].sentence == sentence
 
 
 def test_each_verdict_is_reached_and_a_half_finished_study_uses_what_it_has():
@@ -139,6 +178,23 @@ def test_coverage_is_93_to_98_percent_whatever_dominates(seeds, games, seed_shar
     drawn += rng.normal(size=(trials, seeds, 1)) * (seed_share / games) ** 0.5
     covered = np.mean([abs(table.mean()) <= VarianceComponents.of(table).margin() for table in drawn])
     assert 0.93 <= covered <= 0.98
+
+
+@pytest.mark.parametrize("sds", SOURCES)
+def test_unequal_seeds_do_not_make_the_interval_too_narrow(sds):
+    rng, trials = np.random.default_rng(5), 300
+    covered = 0
+    for _ in range(trials):
+        conditions, reference = tables(rng, *sds, subsets=1, seeds=5)
+        fewer = reference.iloc[:3]
+        difference = conditions[0].to_numpy().mean() - fewer.to_numpy().mean()
+        covered += abs(difference) <= VarianceComponents.of_difference(conditions[0], fewer).margin()
+    assert covered / trials >= 0.95 - 2 * (0.05 * 0.95 / trials) ** 0.5
+
+
+@pytest.mark.parametrize("rule", ["ours", "Cochran and Cox's weighted quantile"])
+def test_the_manuals_table_of_interval_rules_is_what_the_simulation_gives(rule):
+    assert interval_rules.table_row(rule) in (ROOT / "docs" / "method.md").read_text(encoding="utf-8")
 
 
 def test_a_predictor_without_seeds_gets_the_t_interval_over_games():
