@@ -20,7 +20,7 @@ def routes(tmp_path, monkeypatch, no_workers):
     (info / "entry_points.txt").write_text("[cpa.environments]\nroutes = tests.toy:RouteFile\n")
     monkeypatch.syspath_prepend(tmp_path)
     registry.readers.cache_clear()
-    (path := tmp_path / "trip.routes").write_text(json.dumps(made_up_routes(20)))
+    (path := tmp_path / "trip.routes").write_text(json.dumps(made_up_routes(40)))
     yield path
     registry.readers.cache_clear()
 
@@ -45,6 +45,7 @@ def test_the_papers_model_trains_on_it_and_a_model_of_another_environment_is_ref
         "probability",
         "predicted",
         "missing",
+        "seen",
     }
     with pytest.raises(api.CpaError, match="listener does not work on routes games"):
         api.train(routes, task="omk", model="listener")

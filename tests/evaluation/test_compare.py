@@ -89,6 +89,12 @@ def test_calibration_and_precision_by_hand():
         )
 
 
+def test_calibration_takes_the_probabilities_0_and_1():
+    rows = pd.DataFrame({"probability": [0.0, 0.0, 1.0, 1.0], "missing": [False, True, True, True]})
+    assert calibration_error(rows) == pytest.approx(2 / 4 * 0.5)
+    assert calibration_error(rows.assign(missing=[True, True, False, False])) == 1
+
+
 def test_the_page_and_the_command_score_a_control_on_the_same_games(small):
     before = api.compare("plan-and-words", "plan-search", SMALL, task="omk")
     for fold in ("1/3", "2/3", "3/3"):

@@ -8,8 +8,9 @@ from sklearn.metrics import accuracy_score, f1_score, precision_score, recall_sc
 import cpa as api
 from cpa.core.metrics import METRICS, Metric
 from cpa.core.tasks import weighted_f1
+from cpa.environments.crafting import slices
 from tests.support import SMALL
-from tests.ui.driving import markup, visit
+from tests.ui.driving import assert_sound, markup, visit
 
 PAIR = ("plan-search", "plan-rule")
 
@@ -83,3 +84,11 @@ def test_one_new_entry_of_metrics_reaches_every_surface(monkeypatch, no_workers)
     assert api.compare(run, "plan-rule", corpus, task="omk", metric="size")["a_score"] == pytest.approx(accepted)
     assert api.score_table(corpus).query("runs == @run")["size"].item() == pytest.approx(accepted)
     assert f"{accepted:.1f}" in markup(visit("compare", corpus, a=run, b="plan-rule", metric="size"))
+
+
+def test_one_new_slice_of_an_environment_reaches_compare(monkeypatch, no_workers):
+    corpus = "simulated:games=10,seed=72"  # Of this test alone, since slices are cached by corpus.
+    monkeypatch.setattr(slices, "view_slices", lambda game, player, task: {"seat": f"seat {player}"})
+    page = visit("compare", corpus, a=PAIR[0], b=PAIR[1], part="slices", slice="seat-seat-2")
+    assert_sound(page)
+    assert "seat: seat 2" in [box.format_func(box.value) for box in page.selectbox]

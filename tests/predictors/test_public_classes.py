@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from collections.abc import Set
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -23,6 +24,8 @@ from tests.support import SMALL
 
 
 def probabilities(prediction):
+    if isinstance(prediction, Set):
+        return dict.fromkeys(prediction, 1.0)
     return {edge: value[0] if isinstance(value, tuple) else value for edge, value in prediction.items()}
 
 
@@ -53,7 +56,9 @@ def test_a_loaded_run_predicts_what_it_stored(small, fields):
     run = api.train(small, task="pmk", **fields)
     model = api.load(run)
     game = small.part("test")[0]
-    assert probabilities(model.predict(game.view(1))) == pytest.approx(stored_probabilities(run, game, 1), abs=1e-4)
+    stored = stored_probabilities(run, game, 1)
+    predicted = dict.fromkeys(stored, 0.0) | probabilities(model.predict(game.view(1)))
+    assert predicted == pytest.approx(stored, abs=1e-4)
     assert isinstance(model, torch.nn.Module) == ("epochs" in fields)
 
 

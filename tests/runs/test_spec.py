@@ -28,6 +28,7 @@ def test_all_that_decides_a_result_is_in_the_id():
             "tom_input": "labels",
         },
         **{"seed": 2, "epochs": 3, "text_encoder": "x", "fold": "1/5", "corpus": "simulated:games=21"},
+        **{"train_games": 5, "train_corpus": "simulated:games=22"},
     }
     options = {
         **{"rate": 0.5, "batch": 3, "patience": 3, "keep": "last", "width": 64, "dropout": 0.3, "edges": "both"},
