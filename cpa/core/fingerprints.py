@@ -61,3 +61,16 @@ def recognise(games: Iterable[Fingerprint], known: Mapping[Fingerprint, str]) ->
                 recognised[game.name] = known[other]
                 break
     return recognised
+
+
+def copies_among(games: Iterable[Fingerprint]) -> dict[str, str]:
+    """For each game of one corpus that repeats an earlier one, by its name: that one's name."""
+    earlier_by_setting: dict[str, list[Fingerprint]] = defaultdict(list)
+    copies = {}
+    for game in games:
+        earlier = earlier_by_setting[game.setting]
+        if original := next(filter(game.is_same_game, earlier), None):
+            copies[game.name] = original.name
+        else:
+            earlier.append(game)
+    return copies

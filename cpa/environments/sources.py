@@ -9,6 +9,7 @@ from urllib.parse import unquote_to_bytes
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, FormatError, readable, suggest
+from cpa.core.fingerprints import copies_among
 from cpa.core.game import Game
 from cpa.core.hashing import digest
 from cpa.core.reader import LICENCE_FILE, Reader
@@ -126,7 +127,16 @@ def _reader_of(path: Path) -> tuple[Reader, str]:
 @lru_cache(maxsize=4)
 def _read(reader: Reader, signature: str, path: Path, source: str, name: str | None) -> Corpus:
     """`signature` is there to be part of the cache's key."""
-    return reader.read(path, source, name)
+    return _with_warnings_of_copies(reader.read(path, source, name))
+
+
+def _with_warnings_of_copies(corpus: Corpus) -> Corpus:
+    warnings = [
+        f"{copy} is the same game as {original}. A model that learns from one is not scored on the other. "
+        "Remove one of them."
+        for copy, original in copies_among(corpus.fingerprints.values()).items()
+    ]
+    return replace(corpus, warnings=(*corpus.warnings, *warnings)) if warnings else corpus
 
 
 def _load_archive(path: Path) -> Corpus:
@@ -149,7 +159,7 @@ def _read_archive(reader: Reader, unpacked: Path, source: str) -> Corpus:
         return str(message).replace(readable(str(unpacked)), source)
 
     try:
-        corpus = reader.read(unpacked, source, None)
+        corpus = _with_warnings_of_copies(reader.read(unpacked, source, None))
     except CpaError as error:
         raise CpaError(named(error)) from None
     return replace(corpus, skipped=tuple(map(named, corpus.skipped)), warnings=tuple(map(named, corpus.warnings)))

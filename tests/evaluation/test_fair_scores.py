@@ -116,9 +116,12 @@ def test_a_model_that_has_seen_every_test_game_gets_no_score(small, tmp_path):
 
 
 def test_a_copy_of_a_training_game_is_no_test_game_of_its_own_corpus(small, tmp_path):
-    twin = replace(small.part("training")[0], id="twin")
+    original = max(small.part("training"), key=lambda game: len(game.utterances))
+    twin = replace(original, id="twin", utterances=original.utterances[:-1])  # The reader skips an exact copy.
     doubled = replace(small, games=(*small.games, twin), splits={**small.splits, "twin": "test"})
     corpus = renamed_copy(doubled, doubled.splits, tmp_path / "doubled")
+    (warning,) = corpus.warnings
+    assert "is the same game as" in warning and "copy_20" in warning
     trained(Memoriser, corpus)
     row = row_of("Memoriser", corpus)
     expected = f1_by_hand(predictions(small.games, "pmk"), small.part("test"), "pmk")
