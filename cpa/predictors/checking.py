@@ -59,10 +59,10 @@ def _check_edge(edge: Any, view: View, environment: Environment) -> None:
     is_pair = isinstance(edge, tuple) and len(edge) == 2
     if is_pair and edge[0] in sources and edge[1] in targets:
         return
-    is_reversed = is_pair and edge[1] in sources and edge[0] in targets
-    given = "the reversed edge" if is_reversed else "the edge"
     ends = ", ".join(environment.end_names)
-    raise ValueError(f"gave {given} {edge!r:.80}. An edge is ({ends}), from view.plan.sources and .targets")
+    if is_pair and edge[1] in sources and edge[0] in targets:
+        raise ValueError(f"gave the reversed edge {edge!r}. An edge is ({ends}), so this one is {edge[::-1]!r}")
+    raise ValueError(f"gave the edge {edge!r:.80}. An edge is ({ends}), from view.plan.sources and .targets")
 
 
 def edge_rows(prediction: Any, view: View, task: Task, environment: Environment) -> list[EdgeRow]:

@@ -212,7 +212,7 @@ def test_a_users_model_is_checked_and_gets_a_plan_quality(matching):
     ("member", "value", "fault"),
     [
         ("choose_plan", {(AVA, "BLEU"), (NOAH, "BLEU")}, "choose_plan gave a reviewer or a paper twice"),
-        ("predict", {("BLEU", AVA)}, r"gave the reversed edge \('BLEU', 'Ava Li'\)"),
+        ("predict", {("BLEU", AVA)}, r"gave the reversed edge \('BLEU', 'Ava Li'\).*is \('Ava Li', 'BLEU'\)"),
     ],
 )
 def test_a_users_model_cannot_score_what_the_rules_forbid(member, value, fault):

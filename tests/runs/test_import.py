@@ -27,6 +27,7 @@ def test_every_spelling_of_a_file_is_the_same_run_with_the_predictors_own_score(
         edges.drop(columns="predicted").to_csv(index=False, sep="\t"),
         "My results;;\n\n" + edges.to_csv(index=False, sep=";", decimal=",").replace("\n", "\r\n;;;;;\r\n"),
         shouted.rename(columns=str.title).astype({"Player": float, "Predicted": int}).to_csv(index=False),
+        edges.astype({"player": float}).to_csv(index=False, float_format="%.17E"),
         edges.to_json(orient="records"),
     ]
     rows = []

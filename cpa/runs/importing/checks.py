@@ -69,7 +69,7 @@ def _view(cells: dict[str, str], games: dict[str, Game], corpus: Corpus) -> View
     if game is None:
         hint = suggest(cells["game"], corpus.splits) or "Check the corpus."
         raise CpaError(f"there is no game {cells['game']!r} in {corpus.name}. {hint}")
-    player = re.fullmatch(r"(?:player[ _]?)?0*([12])(?:[.,]0+)?", cells["player"].lower())
+    player = re.fullmatch(r"(?:player[ _]?)?0*([12])(?:[.,]0+)?(?:e\+?0+)?", cells["player"].lower())
     if not player:
         raise CpaError(f"{cells['player']!r} is not a player. Write 1 or 2.")
     return game.view(int(player[1]))
