@@ -73,10 +73,19 @@ class Results:
         return (f"lacks {failures_in_words(failures)}.",) if failures else ()
 
     @cached_property
+    def _standing_runs(self) -> list[Source]:
+        """All but the imports that a later one has corrected. Those still open by their ids."""
+        imports = [run for run in self.runs if run.spec.predictor.kind == "imported"]
+        imports.sort(key=lambda run: run.chosen)
+        latest = {(run.spec.model, run.task): run.spec for run in imports}
+        corrected = {run for run in imports if latest[run.spec.model, run.task].corrects_import(run.spec)}
+        return [run for run in self.runs if run not in corrected]
+
+    @cached_property
     def sweeps(self) -> dict[SweepKey, tuple[Condition, ...]]:
         """A condition for each setting of a predictor's options."""
         settings: dict[SweepKey, dict[RunSpec, list[Source]]] = {}
-        for run in sorted(self.runs, key=lambda run: str(run.spec.options)):
+        for run in sorted(self._standing_runs, key=lambda run: str(run.spec.options)):
             if not run.is_outside:
                 settings.setdefault(_sweep_key(run.spec), {}).setdefault(neutral(run.spec), []).append(run)
         return {
@@ -124,7 +133,7 @@ class Results:
     @cached_property
     def _outsiders(self) -> dict[RunSpec, tuple[Source, ...]]:
         groups: dict[RunSpec, list[Source]] = {}
-        for source in (*self.runs, *self.inferences):
+        for source in (*self._standing_runs, *self.inferences):
             if source.is_outside:
                 groups.setdefault(neutral(source.spec), []).append(source)
         return {spec: tuple(sources) for spec, sources in groups.items()}

@@ -144,6 +144,13 @@ class RunSpec(Spec):
             return not self.trained_on_nothing
         return self.predictor.trains
 
+    def corrects_import(self, earlier: "RunSpec") -> bool:
+        """Whether both are imports under one name, which differ in what they were trained on."""
+        are_imports = self.predictor.kind == earlier.predictor.kind == "imported"
+        is_namesake = are_imports and (self.model, self.task) == (earlier.model, earlier.task)
+        is_trained_alike = (self.train_corpus, self.is_fitted) == (earlier.train_corpus, earlier.is_fitted)
+        return is_namesake and not is_trained_alike
+
     def fitting_corpus(self, corpus: Corpus) -> Corpus:
         """The corpus that a run on `corpus` is fitted on."""
         return self.train_corpus.load() if self.train_corpus else corpus

@@ -85,6 +85,35 @@ def test_the_import_that_was_given_last_is_the_one_shown(small):
         assert row_of("theirs")["f1"] == pytest.approx(f1_by_hand(table, small.part("test"), "pmk"))
 
 
+def test_an_import_that_saw_this_whole_corpus_is_refused(small):
+    with pytest.raises(api.CpaError, match="has no game left to be tested on"):
+        imported(predictions(small.games, "pmk", small.games), trained_on=SMALL)
+
+
+def test_correcting_what_an_import_was_trained_on_replaces_it(small, tmp_path):
+    tested = small.part("test")
+    table = predictions(small.games, "pmk", tested[:2])
+    imported(table, trained_on="none")
+    other = renamed_copy(small, {game.id: "training" for game in tested[:2]}, tmp_path / "other")
+    with pytest.warns(UserWarning, match="replaces the import"):
+        imported(table, trained_on=other)
+    true_score = pytest.approx(f1_by_hand(table, tested[2:], "pmk"))
+    assert row_of("theirs")["f1"] == true_score
+    assert api.compare("theirs", "plan-rule", SMALL, task="pmk")["a_f1"] == true_score
+
+
+@pytest.mark.filterwarnings("ignore:.*trained or validated on")
+def test_an_import_may_not_deny_the_games_that_its_file_marks_as_seen():
+    run = trained(Memoriser, fold="2/3")
+    table = api.predict(run, SMALL, split="all")
+    for trained_on in ("split", "none", "simulated:games=5,seed=9"):
+        with pytest.raises(api.CpaError, match=r"its column seen marks .* that would be scored"):
+            imported(table, trained_on=trained_on)
+    again = imported(table, fold="2/3")
+    test_f1 = api.scores(SMALL).set_index("run")["test_f1"]
+    assert test_f1[again] == test_f1[run]
+
+
 @pytest.mark.parametrize("way", ["inference", "by id", "train-corpus", "import"])
 def test_a_game_is_known_by_its_content_in_another_corpus_under_another_name(small, tmp_path, way):
     tested = small.part("test")
@@ -120,8 +149,8 @@ def test_a_copy_of_a_training_game_is_no_test_game_of_its_own_corpus(small, tmp_
     twin = replace(original, id="twin", utterances=original.utterances[:-1])  # The reader skips an exact copy.
     doubled = replace(small, games=(*small.games, twin), splits={**small.splits, "twin": "test"})
     corpus = renamed_copy(doubled, doubled.splits, tmp_path / "doubled")
-    (warning,) = corpus.warnings
-    assert "is the same game as" in warning and "copy_20" in warning
+    (warning,) = (warning for warning in corpus.warnings if "is the same game as" in warning)
+    assert "copy_20" in warning
     trained(Memoriser, corpus)
     row = row_of("Memoriser", corpus)
     expected = f1_by_hand(predictions(small.games, "pmk"), small.part("test"), "pmk")

@@ -31,6 +31,7 @@ class Checked:
     table: pd.DataFrame
     games: list[Game]
     warnings: list[str]
+    marked_seen: set[str]  # The games that the file's column `seen` marks, as `cpa predict` writes it.
 
 
 def _number(text: str, column: str) -> float:
@@ -158,10 +159,13 @@ def check_rows(rows: Sequence[Row], task: Task, corpus: Corpus, fold: str | None
     _require_columns(rows, task, environment)
     games = {name: game for game in corpus.games for name in (game.id.lower(), game.id)}
     by_view: ByView = defaultdict(dict)
+    marked_seen = set()
     faults = []
     for place, cells in rows:
         try:
             view = _view(cells, games, corpus)
+            if cells.get("seen", "").lower() in _YES:
+                marked_seen.add(view.game)
             view_rows = by_view[view.game, view.player]
             key: int | Edge
             row: AnswerRow | EdgeRow
@@ -184,7 +188,7 @@ def check_rows(rows: Sequence[Row], task: Task, corpus: Corpus, fold: str | None
         faults += _reversed(by_view, corpus, task)
     if faults:
         raise CpaError("\n".join([f"{counted(len(faults), 'row')} cannot be imported, so none was.", *faults[:_SHOWN]]))
-    return _table(by_view, task, corpus, fold)
+    return _table(by_view, marked_seen, task, corpus, fold)
 
 
 def _has_a_candidate(by_view: Mapping[Key, Collection[Any]], task: Task, corpus: Corpus) -> bool:
@@ -214,7 +218,7 @@ def _blank_rows(view: View, task: Task) -> dict[Any, AnswerRow | EdgeRow]:
     return {edge: EdgeRow(*edge, 0.0, False) for edge in candidates(view, task)}
 
 
-def _table(by_view: ByView, task: Task, corpus: Corpus, fold: str | None) -> Checked:
+def _table(by_view: ByView, marked_seen: set[str], task: Task, corpus: Corpus, fold: str | None) -> Checked:
     games = _covered_games({game for game, _ in by_view}, corpus, fold)
     rows: list[Any] = []
     absent = []
@@ -234,4 +238,4 @@ def _table(by_view: ByView, task: Task, corpus: Corpus, fold: str | None) -> Che
         warnings.append(f"None of its edges is a candidate of {task.label}. Check that they are for this task.")
     if unanswered:
         warnings.append(f"{counted(unanswered, 'question')} without an answer count as wrong.")
-    return Checked(predictions_table(task, views_of(games), rows), games, warnings)
+    return Checked(predictions_table(task, views_of(games), rows), games, warnings, marked_seen)

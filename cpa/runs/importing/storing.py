@@ -1,14 +1,16 @@
 """Stores predictions that were made elsewhere as a run."""
 
 import os
+from collections.abc import Set
 from pathlib import Path
 
 import pandas as pd
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, counted
+from cpa.core.fingerprints import recognise
 from cpa.core.hashing import digest
-from cpa.core.splits import TRAINING
+from cpa.core.splits import TEST, TRAINING
 from cpa.predictors.interface.declaration import ANY_MODALITY, Declaration
 from cpa.predictors.shipped import MODELS, control_names
 from cpa.runs.corpus_ref import CorpusRef
@@ -38,13 +40,18 @@ def _spec(
     asked = task_in(corpus.environment, task)
     keyword = str(trained_on).strip().lower()
     other = None if keyword in (OWN_SPLIT, NOTHING) else FIELDS["train_corpus"].parse(trained_on)
+    if other and other.matches(corpus):
+        raise CpaError(
+            f"A model that was trained on all of {corpus.name} has no game left to be tested on. "
+            f"If it saw the training and validation games alone, say that it was trained on {OWN_SPLIT!r}."
+        )
     return RunSpec(
         asked,
         Declaration(name, 1, "imported", tasks=(asked,), seeded=seed is not None, threshold=True),
         modalities=ANY_MODALITY,
         seed=FIELDS["seed"].parse(1 if seed is None else seed),
-        fold=FIELDS["fold"].parse(fold) if fold else None,
-        train_corpus=None if other is None or other.matches(corpus) else other,
+        fold=FIELDS["fold"].parse(fold) if fold not in (None, "") else None,
+        train_corpus=other,
         trained_on_nothing=keyword == NOTHING,
         environment=corpus.environment.name,
     )
@@ -64,14 +71,32 @@ def _store(entry: StoredJob, job: Training, checked: Checked, corpus: Corpus, ro
     entry.finish(split_f1(scores) | {"best_epoch": None, "parameters": None, "caution": " ".join(checked.warnings)})
 
 
+def _require_unseen_test_games(spec: RunSpec, corpus: Corpus, marked_seen: Set[str]) -> None:
+    """The file may know better than its importer what the model has seen."""
+    if spec.train_corpus:
+        known = dict.fromkeys(spec.train_corpus.load().fingerprints.values(), TRAINING)
+        declared = set(recognise(corpus.fingerprints.values(), known))
+    elif spec.trained_on_nothing:
+        declared = set()
+    else:
+        declared = corpus.splits.keys() - {game.id for game in corpus.part(TEST, spec.fold)}
+    if undeclared := marked_seen - declared:
+        raise CpaError(
+            f"its column seen marks {counted(len(undeclared), 'game')} that would be scored, first {min(undeclared)}. "
+            "Give the model's --fold, or the corpus that it was --trained-on."
+        )
+
+
 def _replaced_by(job: Training) -> list[str]:
     """The import that tables have shown in this one's place."""
 
-    def is_twin(entry: StoredJob) -> bool:
+    def gives_way(entry: StoredJob) -> bool:
         other = entry.status().job
-        return isinstance(other, Training) and (other.corpus, other.spec) == (job.corpus, job.spec)
+        if not isinstance(other, Training) or other.corpus != job.corpus:
+            return False
+        return other.spec == job.spec or job.spec.corrects_import(other.spec)
 
-    shown = max(filter(is_twin, stored_jobs()), key=StoredJob.chosen, default=None)
+    shown = max(filter(gives_way, stored_jobs()), key=StoredJob.chosen, default=None)
     if shown is None or shown.id == job.id:
         return []
     return [f"In tables it replaces the import {shown.id}, which has the same name. That one still opens by its id."]
@@ -93,6 +118,7 @@ def import_predictions(
     where = "The table" if is_frame else source
     try:
         checked = check_rows(rows, spec.task, corpus, spec.fold)
+        _require_unseen_test_games(spec, corpus, checked.marked_seen)
     except CpaError as error:
         raise CpaError(f"{where}: {error}") from None
     # Stored ids hash the table with the environment's own names for an edge's ends.
