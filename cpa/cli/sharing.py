@@ -20,7 +20,7 @@ def compare(
     b: Annotated[str, typer.Argument(help="The same, for what is subtracted.")],
     task: Annotated[str, typer.Option(help=FIELDS["task"].help)],
     corpus: CorpusOption = "simulated",
-    margin: Annotated[float, typer.Option(min=0.1, max=50, help="Differences smaller than this count as none.")] = 2.0,
+    margin: Annotated[float, typer.Option(help="Differences smaller than this count as none.")] = 2.0,
     metric: Annotated[str, typer.Option(help=f"{', '.join(METRICS)}; for ToM, f1 or accuracy.")] = "f1",
     out: Annotated[Path | None, typer.Option(help="A folder for its tables and figures, slices and edges too.")] = None,
     as_json: JsonOption = False,

@@ -117,7 +117,7 @@ class Results:
         The ablation of a mechanism cross-validates by itself, so its runs must not move every page to its folds.
         """
         specs = self.specs(setup)
-        ablated = {spec.predictor for spec in specs if spec.ablated_mechanisms} if setup.folds else set()
+        ablated = {spec.predictor for spec in specs if spec.switches_a_mechanism} if setup.folds else set()
         chosen_by_user = sum(spec.predictor not in ablated or spec.tom_tasks != () for spec in specs)
         is_unusual = setup.folds != self.usual_setup.folds
         return is_unusual and bool(self.usual_setup.folds), -chosen_by_user, is_unusual

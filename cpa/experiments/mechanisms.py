@@ -9,6 +9,7 @@ from cpa.evaluation.results import Results
 from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source
 from cpa.experiments.ablation import MEASURES, Family, measured, tasks_of
+from cpa.predictors.interface.options import Option
 from cpa.predictors.shipped import models_in
 from cpa.runs.spec import RunSpec
 from cpa.runs.spec_parsing import default_modalities
@@ -37,6 +38,11 @@ class Effect:
     runs: tuple[Source, ...]
 
 
+def _switched(family: Family, option: Option, *, is_on: bool) -> Family:
+    is_default = all(option.default(task, family.setup.size) == is_on for task in CPA_TASKS)
+    return family if is_default else replace(family, variants=((option.name, is_on),))
+
+
 def mechanisms(results: Results, setup: Setup) -> list[Mechanism]:
     """Those that a shipped model declares, or a user's that has runs here. They are always cross-validated."""
     environment = results.corpus.environment
@@ -44,10 +50,10 @@ def mechanisms(results: Results, setup: Setup) -> list[Mechanism]:
     predictors = dict.fromkeys([*models_in(environment.name), *(run.spec.predictor for run in results.runs)])
     declared = []
     for predictor in predictors:
-        whole = Family(setup, predictor, default_modalities(predictor, results.corpus), environment=environment.name)
+        usual = Family(setup, predictor, default_modalities(predictor, results.corpus), environment=environment.name)
         for option in predictor.options:
             if "ablates" in option.schema:
-                ablated = replace(whole, variants=((option.name, False),))
+                whole, ablated = (_switched(usual, option, is_on=is_on) for is_on in (True, False))
                 declared.append(Mechanism(option.schema["ablates"], whole, ablated))
     return declared
 
@@ -61,7 +67,7 @@ def _conditions(results: Results, family: Family, measure: str) -> list[Conditio
 def _effect(results: Results, mechanism: Mechanism, measure: str, margin: float) -> Effect | None:
     whole = _conditions(results, mechanism.whole, measure)
     ablated = _conditions(results, mechanism.ablated, measure)
-    if not whole or not ablated:
+    if not whole or not ablated or whole == ablated:  # They are equal where the switch applies to another task.
         return None
     with_it, without_it = measured(whole), measured(ablated)
     if with_it is None or without_it is None:

@@ -1,7 +1,7 @@
 """Inference in the foreground, with a run or a control."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -91,6 +91,13 @@ def predict_now(
     device = check_device(device)
     split = split.strip().lower()
     asked = task_in(corpus.environment, task) if task else None
+    predicted = _predict(name, corpus, game, asked, device, split)
+    if game and split != TEST:
+        return replace(predicted, warnings=[*predicted.warnings, "split has no effect here, since a game is named."])
+    return predicted
+
+
+def _predict(name: str, corpus: Corpus, game: str | None, asked: Task | None, device: str, split: str) -> Predicted:
     if is_control(name):
         if asked is None:
             raise CpaError(f"The control {name} needs a task. Add, say, --task omk.")

@@ -187,11 +187,10 @@ class RunSpec(Spec):
         return tuple((name, value) for name, value in self.options if name in variant)
 
     @property
-    def ablated_mechanisms(self) -> list[str]:
-        """The parts of its model that its options switch off."""
+    def switches_a_mechanism(self) -> bool:
+        """Whether its options switch a part of its model off or on, against the default."""
         given = dict(self.options)
-        switched_off = [option for option in self.predictor.options if given.get(option.name) is False]
-        return [option.schema["ablates"] for option in switched_off if "ablates" in option.schema]
+        return any("ablates" in option.schema and option.name in given for option in self.predictor.options)
 
     def _options_with(self, trait: str) -> list[Any]:
         """The values that were given for the options which have this trait."""

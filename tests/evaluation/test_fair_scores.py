@@ -305,6 +305,11 @@ def test_a_field_that_does_not_apply_is_named(cpa, model, field, value, reason):
     assert reason in cpa("train", "--task", "pmk", "--model", model, flag, value, "--corpus", SMALL).err
 
 
+def test_a_split_beside_a_game_is_named(small):
+    with pytest.warns(UserWarning, match="split has no effect here"):
+        api.predict("plan-rule", SMALL, task="pmk", game=small.games[0].id, split="all")
+
+
 def test_the_partner_models_folds_leave_the_pages_where_they_were(no_workers):
     for fold in Setup(folds=5).fold_names:
         for partner in (True, False):

@@ -15,7 +15,7 @@ from cpa.core.tasks import Task
 from cpa.evaluation.results import load_results
 from cpa.evaluation.setups import Setup
 from cpa.experiments.mechanisms import effects
-from cpa.predictors import Listener, registry
+from cpa.predictors import Listener, option, registry
 from cpa.predictors.interface.declaration import ANY_MODALITY
 from cpa.predictors.shipped import MODELS
 from cpa.runs.store import StoredJob
@@ -110,6 +110,30 @@ def test_a_subclass_keeps_the_ablation_of_the_partner_model():
     scores = api.score_table(corpus).query("model == 'Cautious'").set_index("options")["f1"]
     assert (effect.mechanism.name, effect.measure) == ("modelling the partner", Task.PMK)
     assert effect.contrast.difference == pytest.approx(scores["{}"] - scores['{"partner": false}'])
+
+
+class Generous(api.Predictor):
+    """Its mechanism is off by default, and it ignores it on OMK."""
+
+    tasks = ("omk", "pmk")
+
+    class Options(api.Options):
+        generous: bool = option(False, "Accepts every edge.", ablates="generosity", tasks=["pmk"])
+
+    def predict(self, view):
+        return set(api.candidates(view, self.task) if self.options.generous else ())
+
+
+def test_a_mechanism_that_is_off_by_default_is_compared_on_against_off():
+    corpus = api.load_corpus("simulated:games=10")
+    for fold in Setup(folds=5).fold_names:
+        api.train(corpus, task="omk", model=Generous, fold=fold)
+        for generous in (True, False):
+            api.train(corpus, task="pmk", model=Generous, fold=fold, options={"generous": generous})
+    by_measure = {effect.measure: effect.contrast for effect in effects(load_results(corpus), Setup())}
+    scores = api.score_table(corpus).query("model == 'Generous' and task == 'pmk'").set_index("options")["f1"]
+    assert by_measure[Task.PMK].difference == pytest.approx(scores['{"generous": true}'] - scores["{}"])
+    assert by_measure[Task.PMK].difference > 0 and Task.OMK not in by_measure
 
 
 class CountsMoves(api.Predictor):

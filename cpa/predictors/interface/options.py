@@ -129,6 +129,8 @@ def describe_options(options: type[Options], defaults: Mapping[str, Mapping[str,
             _annotation(schema)
         except TypeError as error:
             raise CpaError(f"The option {name!r} has a type that cannot be stored: {error}.") from None
+        if "ablates" in schema and schema.get("type") != "boolean":
+            raise CpaError(f"The option {name!r} ablates a mechanism, so it must be a switch. Declare it as a bool.")
         special_defaults = {key: values[name] for key, values in defaults.items() if name in values}
         described.append(Option(name, schema, special_defaults))
     return tuple(described)
