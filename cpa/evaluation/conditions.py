@@ -1,5 +1,6 @@
 """A condition is one predictor over its seeds and folds: trained here, trained elsewhere, imported, or a control."""
 
+from collections import ChainMap
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -14,7 +15,7 @@ from cpa.core.splits import VALIDATION
 from cpa.core.tasks import Task
 from cpa.evaluation.contrast import MARGIN
 from cpa.evaluation.controls import lacks, trivial_validation_f1
-from cpa.evaluation.evaluation import Evaluation
+from cpa.evaluation.evaluation import Evaluation, ModelData
 from cpa.evaluation.metrics import F1, Chosen, scored_rows
 from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source
@@ -132,7 +133,7 @@ class Condition:
     @cached_property
     def _seen(self) -> frozenset[str]:
         seen = {game for source in self.sources for game in source.seen}
-        if self.swept > 1:
+        if self.swept > 1 and not self.spec.train_corpus:
             seen |= {game.id for source in self.sources for game in self.corpus.part(VALIDATION, source.fold)}
         return frozenset(seen - self.games)  # With folds, each game is scored by the one run that has not seen it.
 
@@ -180,9 +181,14 @@ class Condition:
             for source, scores in self.scores_by_source.items()
         ]
         rows = pd.concat([table for table in tables if not table.empty] or tables, ignore_index=True)
-        return Evaluation(
-            self.full_label, rows, self._seen, self.cautions, self.learnt_nothing, isinstance(metric, str)
-        )
+        is_percent = isinstance(metric, str)
+        return Evaluation(self.full_label, rows, self._seen, self.cautions, self.learnt_nothing, is_percent, self._data)
+
+    @property
+    def _data(self) -> ModelData | None:
+        if self.spec.predictor.kind != "custom":
+            return None
+        return ModelData(self.spec.predictor.id, dict(ChainMap(*(run.files_read for run in self.runs))))
 
     @cached_property
     def evaluation(self) -> Evaluation:
@@ -220,13 +226,16 @@ class Condition:
         kept = self.validation_f1
         if not self.kept_epochs or kept is None:
             return False
+        accepts_all_or_none = self.accepted >= _ACCEPTS_ALL or self.accepted <= _ACCEPTS_NONE
+        if self.spec.train_corpus:  # It was validated on games that may not be at hand.
+            return accepts_all_or_none
         trivial = fmean(trivial_validation_f1(self.task, self.corpus, run.fold) for run in self.runs)
         if kept > trivial + MARGIN:
             return False
         first = _mean(row.get("validation_f1") for run in self.runs for row in run.curve()[:1])
         if first is not None and kept <= first + MARGIN:
             return True
-        return self.accepted >= _ACCEPTS_ALL or self.accepted <= _ACCEPTS_NONE
+        return accepts_all_or_none
 
     def source_for(self, game: str, seed: int) -> Source:
         """The one of this seed that is scored on `game`."""

@@ -1,6 +1,6 @@
 """An evaluation: one predictor's scored rows, on games that it has not seen."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +10,12 @@ from cpa.core.metrics import mean_score, settled
 from cpa.core.tasks import weighted_f1
 from cpa.evaluation.spread import VarianceComponents
 from cpa.evaluation.statistics import SEEDLESS, jackknife_f1
+
+
+@dataclass(frozen=True)
+class ModelData:
+    model: str
+    checksums: Mapping[str, str]  # Of the files that its runs read, by name.
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +28,7 @@ class Evaluation:
     cautions: tuple[str, ...] = ()  # Each follows its name, as in "A has one seed."
     learnt_nothing: bool = False
     is_percent: bool = True  # A user's metric may have any range.
+    data: ModelData | None = None  # For a user's model.
 
     @cached_property
     def games(self) -> frozenset[str]:

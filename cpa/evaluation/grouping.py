@@ -12,16 +12,14 @@ from cpa.evaluation.conditions import Condition, neutral, unswept
 from cpa.evaluation.controls import can_fit, controls_of
 from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source, control_source
-from cpa.runs.data_files import read_the_same
+from cpa.runs.data_files.checksums import read_differently
 
 
 def _is_same_predictor(first: Source, second: Source) -> bool:
     """One name may hide two: an import with and without seeds, or a model before and after its data were edited."""
     if first.spec.is_seeded != second.spec.is_seeded:
         return False
-    if first.spec.predictor.kind == "custom" and first.entry and second.entry:
-        return read_the_same(first.entry, second.entry)
-    return True
+    return first.spec.predictor.kind != "custom" or not read_differently(first.files_read, second.files_read)
 
 
 def _latest(runs: Iterable[Source]) -> tuple[list[Source], list[str]]:
@@ -83,7 +81,9 @@ def best_of(sweep: tuple[Condition, ...]) -> Condition:
     """
     if len(sweep) == 1:
         return sweep[0]
-    rivals = _rivals(sweep)
+    newest = max((run for setting in sweep for run in setting.sources), key=lambda run: run.chosen)
+    current = [setting for setting in sweep if _is_same_predictor(newest, setting.sources[0])]
+    rivals = _rivals(current)
     common_seeds = set.intersection(*map(_seeds, rivals))
 
     def merit(setting: Condition, fold: str | None) -> float:
@@ -95,8 +95,10 @@ def best_of(sweep: tuple[Condition, ...]) -> Condition:
     runs = [run for fold, winner in winners.items() for run in winner.sources if run.fold == fold and run.seed in seeds]
     specs = {winner.spec for winner in winners.values()}
     omissions = list(dict.fromkeys(omission for winner in winners.values() for omission in winner.omissions))
-    if len(rivals) < len(sweep):
-        unranked = counted(len(sweep) - len(rivals), "further setting")
+    if len(current) < len(sweep):
+        omissions.append(f"has {counted(len(sweep) - len(current), 'setting')} from before it was changed, left out.")
+    if len(rivals) < len(current):
+        unranked = counted(len(current) - len(rivals), "further setting")
         omissions.append(f"has {unranked} without the others' seeds or folds, left out of the choice.")
     spec = specs.pop() if len(specs) == 1 else unswept(specs.pop())
     return Condition(spec, tuple(runs), sweep[0].folds, len(rivals), tuple(omissions))

@@ -8,7 +8,7 @@ import pandas as pd
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, suggest
 from cpa.core.game import Game, views_of
-from cpa.core.splits import TEST
+from cpa.core.splits import ALL, TEST
 from cpa.core.tasks import Task
 from cpa.devices.available import check_device
 from cpa.evaluation.controls import control_rows, lacks
@@ -78,7 +78,13 @@ def _with_run(entry: StoredJob, job: Inference, corpus: Corpus, device: str) -> 
     wanted = {game.id for game in games if game.has_questions or not task.is_tom}
     # What the run has stored needs no model, so it also serves an import, or a run whose code is gone.
     is_stored = trained.corpus.matches(corpus) and wanted <= set(entry.table(SCORES)["game"])
-    table = (entry if is_stored else run_now(job, device)).table()
+    predictor = trained.spec.predictor
+    if predictor.kind == "custom" and predictor.seeded and not predictor.costly:
+        # Its random draws may depend on the views before, so all questions are answered from the one inference.
+        inference = replace(job, game=None, split=ALL)
+    else:
+        inference = job
+    table = (entry if is_stored else run_now(inference, device)).table()
     table = table[table["game"].isin(wanted)].reset_index(drop=True)
     seen = seen_games(entry, trained, corpus)
     return Predicted(task, games, with_truth(table, task, games), seen, inference_warnings(job, corpus))

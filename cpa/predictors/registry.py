@@ -18,6 +18,7 @@ from cpa.files.workspace import folder, home, user_path, write_json
 from cpa.predictors.custom import blame
 from cpa.predictors.custom.class_digest import UNSURE, class_digest
 from cpa.predictors.custom.hosting import call_in_host
+from cpa.predictors.custom.leftovers import leftovers
 from cpa.predictors.custom.modules import ModelModules
 from cpa.predictors.custom.source import source_digest
 from cpa.predictors.interface.declaration import ANY_MODALITY, Declaration
@@ -102,10 +103,24 @@ def _custom(cls: type[Predictor], source: str, code: str) -> Declaration:
 
 def _pass_class(cls: type[Predictor]) -> Declaration:
     code = class_digest(cls)
+    for declared, passed in reversed(_passed.items()):
+        # Its own runs may have filled a cache or refitted an estimator. That makes it no other predictor.
+        if passed.cls is cls and code in passed.digests and not leftovers(cls):
+            return declared
     with blame.blaming(cls.__name__):
         declared = _custom(cls, "", code)
     _passed[declared] = _Passed(cls, {code})
     return declared
+
+
+def passed_class(declared: Declaration) -> type[Predictor] | None:
+    """None unless it was passed in Python, and so runs in the caller's process."""
+    return _passed[declared].cls if declared in _passed else None
+
+
+def is_unsure(declared: Declaration) -> bool:
+    """Whether it is a class that could have changed without our seeing it."""
+    return declared in _passed and any(code.endswith(UNSURE) for code in _passed[declared].digests)
 
 
 def _record_path(source: str) -> Path:
@@ -165,6 +180,13 @@ def record_of(declared: Declaration) -> Named | None:
     return records[0] if records else None
 
 
+def as_last_named(model: str) -> tuple[str, Declaration | None]:
+    """The full form of "file.py:Class" or "module:Class", and what it was when last loaded here. It runs no code."""
+    source = _full_source(model, Path.cwd())
+    record = _read_record(_record_path(source))
+    return source, record.declaration if record else None
+
+
 def is_available(declared: Declaration) -> bool:
     """Whether a worker could load it, going by what was named here."""
     return declared.is_shipped or record_of(declared) is not None
@@ -216,7 +238,7 @@ def working(declared: Declaration) -> Iterator[None]:
             yield
         return
     passed = _passed.get(declared)
-    if passed is None or any(known.endswith(UNSURE) for known in passed.digests):
+    if passed is None or is_unsure(declared):
         yield
         return
     if class_digest(passed.cls) not in passed.digests:

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from itertools import count, takewhile
 
-from cpa.runs.data_files import is_outdated
+from cpa.predictors import registry
+from cpa.runs.data_files.checksums import is_outdated
 from cpa.runs.jobs import Training
 from cpa.runs.store import StoredJob
 
@@ -11,11 +12,12 @@ from cpa.runs.store import StoredJob
 def _is_sound(job: Training) -> bool:
     """Whether whatever has finished of it, and of the runs that feed it, still holds."""
     entries = [StoredJob(step.id) for step in (*job.feeders, job)]
-    return not any(entry.status().finished and is_outdated(entry) for entry in entries)
+    return not any(entry.status().finished and is_outdated(entry, job.spec.predictor) for entry in entries)
 
 
 def run_to_use(job: Training, *, force: bool = False) -> Training:
     """The latest finished run of this spec that still holds. Without one, or with `force`, the next to be made."""
+    force = force or registry.is_unsure(job.spec.predictor)
     repeats = (replace(job, repeat=number) for number in count())
     stored = list(takewhile(lambda repeat: StoredJob(repeat.id).path.exists(), repeats))
     finished = [repeat for repeat in stored if StoredJob(repeat.id).status().finished]

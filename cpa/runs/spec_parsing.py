@@ -10,6 +10,7 @@ from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
 from cpa.files.text import read_lines
 from cpa.predictors import registry
+from cpa.predictors.custom.leftovers import leftovers
 from cpa.predictors.custom.source import uses_attribute
 from cpa.predictors.interface.declaration import MODALITIES, Declaration
 from cpa.predictors.interface.spec import NO_TOM, checked_options, flag, plain_name
@@ -123,6 +124,11 @@ def remarks_on(values: Mapping[str, Any], spec: RunSpec) -> list[str]:
     remarks = [
         f"{flag(name)} has no effect here, since {reason}." for name, reason in idle_fields(values, spec).items()
     ]
+    if variables := leftovers(registry.passed_class(spec.predictor)):
+        remarks.append(
+            f"{spec.model} starts from what an earlier fit left in {', '.join(variables)}, so tables take it for "
+            "another predictor. Keep what `fit` learns on `self`."
+        )
     record = registry.record_of(spec.predictor)
     could_read_more = "modalities" not in _given(values) and spec.predictor.reads == MODALITIES
     if record and could_read_more and spec.modalities == "D" and uses_attribute(Path(record.file), ("move", "video")):

@@ -1,6 +1,7 @@
 """Which games and which runs count in a score."""
 
 import math
+import random
 from contextlib import nullcontext
 from dataclasses import replace
 
@@ -336,6 +337,29 @@ def test_train_games_are_a_seeded_subset_and_a_larger_one_holds_a_smaller(small)
     assert (len(three), len(six)) == (3, 6) and three < six and other_three != three
     with pytest.raises(api.CpaError, match="12 training games"):
         trained(Memoriser, train_games=13)
+
+
+def test_with_a_train_corpus_a_run_is_validated_on_that_corpus():
+    other = "simulated:games=15,seed=9"
+    transferred = trained(train_corpus=other)
+    at_home = trained(corpus=other)
+    here = api.scores(SMALL).set_index("run").loc[transferred]
+    there = api.scores(other).set_index("run").loc[at_home]
+    assert (here["training_f1"], here["validation_f1"]) == (there["training_f1"], there["validation_f1"])
+
+
+class Gambler(api.Predictor):
+    tasks = ("pmk",)
+    seeded = True
+
+    def predict(self, view):
+        return {edge: random.random() for edge in api.candidates(view, self.task)}
+
+
+def test_a_model_that_draws_as_it_predicts_has_one_score_on_another_corpus(small):
+    run = trained(Gambler, "simulated:games=5,seed=9")
+    by_hand = f1_by_hand(api.predict(run, SMALL), small.part("test"), "pmk")
+    assert api.compare(run, "plan-rule", SMALL, task="pmk")["a_f1"] == pytest.approx(by_hand)
 
 
 def test_compare_plots_the_score_against_the_number_of_training_games(small, cpa, tmp_path):

@@ -6,9 +6,12 @@ import os
 import sys
 import textwrap
 
+import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 import cpa as api
+from cpa.files.workspace import home
 from cpa.runs.store import StoredJob
 from tests.support import SMALL, command
 
@@ -90,6 +93,9 @@ NOTEBOOK_GLOBALS = {
     ),
     "function's global": ("RATE = {}; rate = lambda: RATE", "rate()"),
     "data frame": ("import pandas as pd; TABLE = pd.DataFrame([[{}]])", "TABLE.iloc[0, 0]"),
+    "evaluated text": ("RATE = {}", "eval('RATE')"),
+    "query": ("import pandas as pd; LEAST = {}", "len(pd.DataFrame(dict(x=[0, 1, 2, 3])).query('x < 4 * @LEAST')) / 4"),
+    "module": ("import types; config = types.ModuleType('config'); config.RATE = {}", "vars(config)['RATE']"),
     "tensor": ("import torch; WEIGHT = torch.tensor({})", "WEIGHT"),
 }
 
@@ -111,6 +117,170 @@ def test_a_class_that_cannot_be_read_whole_is_always_run_again():
     first = trained(notebook["Mine"])
     notebook["LOCK"].acquire()
     assert (chance_of(first), chance_of(trained(notebook["Mine"]))) == (0, 1)
+
+
+LEARNER = """
+import cpa
+{head}
+
+class Mine(cpa.Predictor):
+    tasks = ("pmk",)
+    seeded = False
+    {attribute}
+
+    def fit(self, training, validation):
+        {fit}
+
+    def predict(self, view):
+        return dict.fromkeys(view.plan.edges, {chance})
+"""
+FOLDS = ("1/3", "2/3", "3/3")
+
+
+def learner(head="", attribute="", fit="pass", chance="0.5"):
+    notebook = {"__name__": "__notebook__"}
+    exec(LEARNER.format(head=head, attribute=attribute, fit=fit, chance=chance), notebook)
+    return notebook["Mine"]
+
+
+@pytest.mark.parametrize(
+    ("where", "variable", "name"), [("attribute", "self.known", r"Mine\.known"), ("head", "known", "known")]
+)
+def test_what_one_fit_leaves_behind_is_not_scored_in_the_next_fold(where, variable, name):
+    model = learner(
+        **{where: "known = __import__('collections').defaultdict(int)"},
+        fit=f"{variable}.update((example.view.game, 1) for example in training)",
+        chance=f"{variable}[view.game]",
+    )
+    trained(model, fold="1/3")
+    with (
+        pytest.warns(UserWarning, match=f"starts from what an earlier fit left in {name}"),
+        pytest.raises(api.CpaError, match=f"An earlier fit changed {name}, so Mine may remember"),
+    ):
+        trained(model, fold="3/3")
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {
+            "head": "from sklearn.dummy import DummyRegressor; MEAN = DummyRegressor()",
+            "fit": "MEAN.fit([[0]], [sum(len(example.view.utterances) for example in training) / 10_000])",
+            "chance": "MEAN.predict([[0]])",
+        },
+        {"head": "CACHE = {}", "chance": "CACHE.setdefault(view.game, 0.5)"},
+        {"head": "import threading; LOCK = threading.Lock()", "chance": "float(LOCK.locked())"},
+    ],
+    ids=["refitted estimator", "cache", "unreadable"],
+)
+def test_a_global_that_keeps_no_truth_leaves_the_folds_one_predictor(parts):
+    model = learner(**parts)
+    runs = [trained(model, fold=fold) for fold in FOLDS]
+    row = api.score_table(SMALL).query("model == 'Mine'").squeeze()
+    assert (row["runs"].split(), row["games"]) == (runs, 20)
+    elsewhere = api.predict(runs[0], "simulated:games=5,seed=8")
+    assert set(elsewhere["probability"].dropna()) == {chance_of(runs[0])}
+
+
+def write_text(path, chance):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(str(chance))
+
+
+def write_weights(path, chance):
+    path.parent.mkdir(exist_ok=True)
+    save_file({"chance": np.array([chance])}, path)
+
+
+# How the model reads its chance, the file that it takes it from, and how that is written.
+READINGS = {
+    "new file in a folder": ("sum(map(np.loadtxt, (HERE / 'words').glob('*.txt')))", "words/new.txt", write_text),
+    "optional file": ("np.loadtxt(HERE / 'more.txt') if (HERE / 'more.txt').exists() else 0", "more.txt", write_text),
+    "compiled reader": (
+        "load_file(HERE / 'kept' / 'w.safetensors')['chance'] if (HERE / 'kept').exists() else 0",
+        "kept/w.safetensors",
+        write_weights,
+    ),
+    "opened for writing too": ("float(open(HERE / f'{1 + 1}', 'r+').read())", "2", write_text),
+}
+
+
+@pytest.mark.parametrize("kind", READINGS)
+def test_other_ways_to_read_data_give_a_new_run_too(tmp_path, kind):
+    reading, name, write = READINGS[kind]
+    head = f"""
+        import numpy as np
+        from pathlib import Path
+        from safetensors.numpy import load_file
+        HERE = Path(__file__).parent
+        CHANCE = {reading}
+    """
+    folder = tmp_path / "model"
+    model = write_model(folder, head, "CHANCE")
+    (folder / "words").mkdir()
+    write_text(folder / "2", 0)
+    write_weights(folder / "kept" / "w.safetensors", 0)
+    first = trained(model)
+    (folder / "notes.md").write_text("A file that the model does not read.")
+    assert trained(model) == first
+    write(folder / name, 0.75)
+    assert (chance_of(first), chance_of(trained(model))) == (0, 0.75)
+
+
+def test_data_in_the_workspace_and_environment_variables_count(tmp_path, monkeypatch):
+    data = home() / "chance.txt"
+    head = f"import os\nCHANCE = float(open({str(data)!r}).read()) + float(os.getenv('BONUS', 0))"
+    model = write_model(tmp_path / "model", head, "CHANCE")
+    chances = []
+    for chance, bonus in ((0.25, "0"), (0.5, "0"), (0.5, "0.25")):
+        write_text(data, chance)
+        monkeypatch.setenv("BONUS", bonus)
+        chances.append(chance_of(trained(model)))
+    assert chances == [0.25, 0.5, 0.75]
+
+
+def test_a_file_that_a_notebooks_class_names_counts(tmp_path):
+    path = tmp_path / "w.safetensors"
+    model = learner(
+        f"from safetensors.numpy import load_file; PATH = {str(path)!r}", chance="load_file(PATH)['chance']"
+    )
+    for chance in (0.25, 0.75):
+        write_weights(path, chance)
+        assert chance_of(trained(model)) == chance
+
+
+def test_a_checkpoint_that_the_model_writes_does_not_part_its_folds(tmp_path):
+    model = learner(
+        f"import numpy as np; from safetensors.numpy import save_file; PATH = {str(tmp_path / 'w.safetensors')!r}",
+        fit="save_file({'size': np.array([hash(training[0].view.game + training[-1].view.game)])}, PATH)",
+    )
+    for fold in FOLDS:
+        trained(model, fold=fold)
+    assert api.score_table(SMALL).query("model == 'Mine'")["games"].item() == 20
+
+
+READS_CHANCE = "from pathlib import Path\nCHANCE = float(Path(__file__).with_name('chance.txt').read_text())"
+
+
+def test_copies_of_a_model_beside_other_data_have_their_own_runs(tmp_path):
+    models = {chance: write_model(tmp_path / str(chance), READS_CHANCE, "CHANCE") for chance in (0.25, 0.75)}
+    for chance in models:
+        write_text(tmp_path / str(chance) / "chance.txt", chance)
+    for chance in (0.25, 0.75, 0.25):
+        assert chance_of(trained(models[chance])) == chance
+    compared = api.compare(*map(trained, models.values()), SMALL, task="pmk")
+    assert "A and B are one model, but chance.txt was not the same for both." in compared["cautions"]
+
+
+def test_a_sweep_leaves_out_the_settings_from_before_a_data_edit(tmp_path):
+    model = write_model(tmp_path / "model", READS_CHANCE, "CHANCE")
+    with (tmp_path / "model" / "mine.py").open("a") as file:
+        file.write("\n    class Options(cpa.Options):\n        depth: int = 1\n")
+    for chance, depth in ((0.75, 2), (0.25, 1)):
+        write_text(tmp_path / "model" / "chance.txt", chance)
+        last = trained(model, options={"depth": depth})
+    row = api.score_table(SMALL).query("model == 'Mine'").squeeze()
+    assert row["runs"] == last and "1 setting from before it was changed" in row["cautions"]
 
 
 @pytest.mark.parametrize(

@@ -1,33 +1,55 @@
 """Tells the versions of a class apart where there is no file to read, as in a notebook."""
 
+import dis
 import hashlib
 import inspect
 import io
+import os
 import pickle
+import re
 import sys
 import types
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from cpa.predictors.custom.source import is_library
 from cpa.predictors.interface.options import Options
 
-UNSURE = "unsure"  # Ends a digest that stands for this one request, since the class could not be read whole.
+UNSURE = "unsure"  # Ends the digest of a class that could not be read whole.
 _REACH_ANY_GLOBAL = {"globals", "exec", "__import__", "import_module"}
+_EVALUATE_TEXT = {"eval", "query"}  # As in `table.query("count > @LEAST")`.
+_READ_ENVIRONMENT = {"environ", "getenv"}
+
+
+@dataclass
+class Reach:
+    """What a class's code can get at."""
+
+    names: set[str] = field(default_factory=set)  # Of the globals and attributes that it uses.
+    texts: set[str] = field(default_factory=set)  # The strings in its code, and the strings and paths in `variables`.
+    variables: dict[str, Any] = field(default_factory=dict)  # Globals, class attributes and cells, by name.
 
 
 class _Unreadable(Exception):
     pass
 
 
-def _names_in(code: types.CodeType) -> Iterator[str]:
-    """Of the globals and attributes that it uses."""
-    yield from code.co_names
+def _with_inner(code: types.CodeType) -> Iterator[types.CodeType]:
+    """The code, and that of the lambdas, comprehensions and functions within it."""
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _names_in(constant)
+            yield from _with_inner(constant)
+
+
+def _imported_modules(codes: list[types.CodeType]) -> list[types.ModuleType]:
+    """The user's modules that this code imports as it runs, if they are loaded."""
+    names = [step.argval for code in codes for step in dis.get_instructions(code) if step.opname == "IMPORT_NAME"]
+    return [module for module in filter(None, map(sys.modules.get, names)) if not _is_library_module(module)]
 
 
 def _is_library_module(module: types.ModuleType | None) -> bool:
@@ -47,12 +69,14 @@ def _is_users(definition: Any) -> bool:
 class _Describer(pickle.Pickler):
     """Pickle reads arrays, patterns and estimators. It would only name functions and classes, so we read those.
 
-    The bytes are hashed, and never loaded.
+    The bytes are hashed, and never loaded. If it is `lenient`, a variable that cannot be read goes by its type.
     """
 
-    def __init__(self, file: io.BytesIO) -> None:
+    def __init__(self, file: io.BytesIO, *, lenient: bool) -> None:
         super().__init__(file, protocol=4)
+        self._lenient = lenient
         self._described: dict[int, Any] = {}  # By id. Holding each keeps its id from being used again.
+        self.reach = Reach()
 
     def persistent_id(self, value: Any) -> Any:
         if isinstance(value, types.FunctionType | type):
@@ -60,9 +84,9 @@ class _Describer(pickle.Pickler):
         if isinstance(value, types.CodeType):
             return [value.co_code, value.co_names, value.co_consts, value.co_varnames]
         if isinstance(value, types.ModuleType):
-            return value.__name__
+            return self._module(value)
         if isinstance(value, set | frozenset):  # Their order differs between processes.
-            return sorted(map(_hash, value))
+            return sorted(map(_digest, value))
         if isinstance(value, property):
             return [value.fget, value.fset]
         if isinstance(value, cached_property):
@@ -89,8 +113,28 @@ class _Describer(pickle.Pickler):
         cells = [cell.cell_contents for cell in definition.__closure__ or ()]
         if not _is_users(definition):
             return [name, cells]  # A library's decorator holds the user's function in a cell.
+        cells = self._variables(dict(zip(definition.__code__.co_freevars, cells, strict=True)))
         defaults = [definition.__defaults__, definition.__kwdefaults__]
         return [definition.__code__, defaults, cells, vars(definition), self._globals(definition)]
+
+    def _variables(self, variables: dict[str, Any], prefix: str = "") -> list[Any]:
+        """Adds them to the reach, and gives what stands for them in the digest."""
+        described = []
+        for name, value in variables.items():
+            is_code = isinstance(value, types.FunctionType | type | types.ModuleType)
+            if self._lenient and not is_code and value_digest(value) is None:
+                described.append((name, type(value).__name__))
+                continue
+            described.append((name, value))
+            if isinstance(value, str | os.PathLike):
+                self.reach.texts.add(str(value))
+            elif not is_code:
+                self.reach.variables[prefix + name] = value
+        return described
+
+    def _fail_unless_lenient(self) -> None:
+        if not self._lenient:
+            raise _Unreadable
 
     def _class(self, cls: type) -> list[Any]:
         members = {}
@@ -101,40 +145,58 @@ class _Describer(pickle.Pickler):
                 members[name] = member
         if issubclass(cls, Options):  # Its fields are declared. What pydantic adds to it cannot be read.
             members = {name: member for name, member in members.items() if not name.startswith("model_")}
-        return [list(members.items()), list(cls.__bases__)]
+        return [self._variables(members, f"{cls.__name__}."), list(cls.__bases__)]
+
+    def _module(self, module: types.ModuleType) -> Any:
+        """A notebook may set `config.RATE`, so all of a user's module counts."""
+        if _is_library_module(module) or id(module) in self._described:
+            return module.__name__
+        if module.__name__ == "__main__":
+            self._fail_unless_lenient()
+            return module.__name__
+        self._described[id(module)] = module
+        members = {name: member for name, member in vars(module).items() if not name.startswith("__")}
+        return [module.__name__, self._variables(members)]
 
     def _globals(self, function: types.FunctionType) -> list[Any]:
-        names = list(dict.fromkeys(_names_in(function.__code__)))
+        codes = list(_with_inner(function.__code__))
+        names = [name for code in codes for name in code.co_names]
+        texts = [constant for code in codes for constant in code.co_consts if isinstance(constant, str)]
+        self.reach.names.update(names)
+        self.reach.texts.update(texts)
         if _REACH_ANY_GLOBAL.intersection(names):
-            raise _Unreadable
-        used = [function.__globals__[name] for name in names if name in function.__globals__]
-        # A module that it imports as it runs is the user's if it is loaded from a file of theirs.
-        imported = filter(None, map(sys.modules.get, names))
-        modules = [*(value for value in used if isinstance(value, types.ModuleType)), *imported]
-        return [used, [_used_members(module, names) for module in modules]]
+            self._fail_unless_lenient()
+        environment = dict(os.environ) if _READ_ENVIRONMENT.intersection(names) else {}
+        if _EVALUATE_TEXT.intersection(names):
+            names += re.findall(r"\w+", " ".join(texts))
+        used = {name: function.__globals__[name] for name in names if name in function.__globals__}
+        return [self._variables(used), _imported_modules(codes), environment]
 
 
-def _used_members(module: types.ModuleType, names: list[str]) -> list[Any]:
-    """A notebook may set `config.RATE`, or `os.environ`."""
-    if module.__name__ == "os":
-        return [dict(module.environ)] if {"environ", "getenv"}.intersection(names) else []
-    if _is_library_module(module) or module.__name__ == "__main__":
-        return []
-    members = [vars(module)[name] for name in names if name in vars(module)]
-    others = [name for name in names if name != module.__name__.rpartition(".")[2]]
-    inner = [member for member in members if isinstance(member, types.ModuleType) and member is not module]
-    return [members, [_used_members(member, others) for member in inner]]
-
-
-def _hash(value: Any) -> str:
+def _digest(value: Any, *, lenient: bool = False) -> str:
     content = io.BytesIO()
-    _Describer(content).dump([value])
+    _Describer(content, lenient=lenient).dump([value])
     return hashlib.sha256(content.getvalue()).hexdigest()[:16]
 
 
-def class_digest(cls: type) -> str:
-    """Of its code, and of all that the code can reach. If some of that cannot be read, no two digests are equal."""
+def value_digest(value: Any, *, lenient: bool = False) -> str | None:
+    """None if it cannot be read."""
     try:
-        return _hash(cls)
+        return _digest(value, lenient=lenient)
     except Exception:  # Any object may refuse to be pickled, in any way.
-        return uuid.uuid4().hex[:10] + UNSURE
+        return None
+
+
+def class_digest(cls: type) -> str:
+    """Of its code, and of all that the code can reach."""
+    if whole := value_digest(cls):
+        return whole
+    return (value_digest(cls, lenient=True) or uuid.uuid4().hex[:16]) + UNSURE
+
+
+def reach_of(cls: type) -> Reach:
+    """As far as it can be read."""
+    describer = _Describer(io.BytesIO(), lenient=True)
+    with suppress(Exception):
+        describer.dump([cls])
+    return describer.reach

@@ -27,12 +27,17 @@ from cpa.predictors.interface.stopping import Stopped
 _MOST_HOSTS = 2  # Predictions shows two models side by side.
 _hosts: dict[str, "subprocess.Popen[str]"] = {}  # The one that was used last comes last.
 _calling = threading.Lock()
-_is_host = False
+_host_environment: dict[str, str] | None = None  # In a host: its variables, before the model could set any.
+
+
+def model_environment() -> dict[str, str]:
+    """The environment variables that a model from a file starts with."""
+    return _host_environment or child_environment()
 
 
 def call_in_host(source: str, function: Callable[..., Any], *arguments: Any) -> Any:
     """`function` must be importable, and its arguments and result JSON. `source` names the model."""
-    if _is_host:
+    if _host_environment is not None:
         return function(*arguments)
     request = json.dumps([function.__module__, function.__name__, arguments])
     with _calling:
@@ -138,8 +143,8 @@ def _answer(line: str) -> dict[str, Any]:
 
 
 def serve() -> None:
-    global _is_host
-    _is_host = True
+    global _host_environment
+    _host_environment = dict(os.environ)
     source, search_path = sys.argv[1], json.loads(sys.argv[2])
     # The caller's folders come last, so that a script among them replaces no library.
     sys.path += [entry or str(Path.cwd()) for entry in search_path if entry not in sys.path]

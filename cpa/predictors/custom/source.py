@@ -3,6 +3,7 @@
 import ast
 import importlib
 import importlib.util
+import re
 import site
 import sysconfig
 from collections.abc import Collection, Iterator
@@ -75,6 +76,10 @@ def quoted_texts(path: Path) -> set[str]:
     """Every string in the model's source. Some may name files."""
     constants = (node for file in source_files(path) for node in _syntax_nodes(file) if isinstance(node, ast.Constant))
     return {node.value for node in constants if isinstance(node.value, str)}
+
+
+def reads_environment(path: Path) -> bool:
+    return any(re.search(rb"\b(environ|getenv)\b", file.read_bytes()) for file in source_files(path))
 
 
 def uses_attribute(path: Path, names: Collection[str]) -> bool:

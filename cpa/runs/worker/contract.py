@@ -13,6 +13,7 @@ from cpa.core.view import View
 from cpa.environments.registry import readers
 from cpa.environments.sources import load_corpus
 from cpa.predictors import registry
+from cpa.predictors.custom.leftovers import following
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.predictor import Predictor
@@ -45,7 +46,10 @@ def _rows(predictor: Predictor, views: Sequence[View]) -> list[Rows]:
 
 def _fitted(spec: RunSpec, corpus: Corpus) -> Predictor:
     predictor = untrained(spec, "cpu")
-    predicting.fit(predictor, *(predicting.examples(spec, corpus, split) for split in (TRAINING, VALIDATION)))
+    splits = (TRAINING, VALIDATION)
+    fingerprints = (corpus.fingerprints[game.id] for split in splits for game in corpus.part(split))
+    with following(registry.passed_class(spec.predictor), fingerprints):
+        predicting.fit(predictor, *(predicting.examples(spec, corpus, split) for split in splits))
     return predictor
 
 

@@ -17,13 +17,14 @@ from cpa.core.players import PLAYERS
 from cpa.core.view import View
 from cpa.files.workspace import folder, replacing
 from cpa.predictors import registry
+from cpa.predictors.custom.leftovers import following
 from cpa.predictors.interface.examples import Example, Inputs, truth_of
 from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import Rows
 from cpa.runs import predicting
 from cpa.runs.corpus_ref import CorpusRef
-from cpa.runs.data_files import why_changed
+from cpa.runs.data_files.checksums import why_changed
 from cpa.runs.oracle import labelled_inputs
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import UNPACKED, WEIGHTS, StoredJob
@@ -52,12 +53,15 @@ def fit(predictor: Predictor, spec: RunSpec, needs: Sequence[str], corpus: Corpu
     """For a run on `corpus`."""
     fitted_on = spec.fitting_corpus(corpus)
     inputs = {(item.view.game, item.view.player): item for item in all_inputs(spec, needs, fitted_on, device)}
+    games_by_split = spec.fitting_games(fitted_on).values()
     parts = [
         [Example(inputs[game.id, player], truth_of(game, player, spec.task)) for game in games for player in PLAYERS]
-        for games in spec.fitting_games(fitted_on).values()
+        for games in games_by_split
     ]
     seed_everything(spec.seed)  # Loading the ToM models drew random numbers.
-    predicting.fit(predictor, *parts)
+    fingerprints = (fitted_on.fingerprints[game.id] for games in games_by_split for game in games)
+    with following(registry.passed_class(spec.predictor), fingerprints):
+        predicting.fit(predictor, *parts)
 
 
 def _require_unchanged(entry: StoredJob) -> None:
@@ -72,6 +76,8 @@ def load_predictor(run: str, device: str) -> Predictor:
     entry = StoredJob(run)
     _require_unchanged(entry)
     spec = entry.training().spec
+    if registry.passed_class(spec.predictor):  # Another run may since have refitted an estimator that it shares.
+        return restore(run, device)
     cls: Any = registry.load(spec.predictor, spec.environment)
     return _kept(entry.path, entry.completed(), device, cls)
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -24,16 +25,16 @@ from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.interface.stopping import check_stop, stoppable
 from cpa.predictors.predictions import predictions_table
-from cpa.runs import data_files, predicting
+from cpa.runs import predicting
+from cpa.runs.data_files.recording import recording
 from cpa.runs.jobs import Inference, Probing, Training, WhatIf
 from cpa.runs.probing import probe
-from cpa.runs.scoring import plan_qualities, score, split_f1
-from cpa.runs.seen import record_seen, seen_games, splits_of_run
+from cpa.runs.scoring import f1, plan_qualities, score, split_f1
+from cpa.runs.seen import record_seen, require_no_leftovers, seen_games, splits_of_run
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import (
     CURVE,
     EXPLANATIONS,
-    FILES_READ,
     LOG,
     PLANS,
     PREDICTIONS,
@@ -45,7 +46,7 @@ from cpa.runs.store import (
     spec_of,
 )
 from cpa.runs.worker import inference
-from cpa.runs.worker.seeding import borrowed_process
+from cpa.runs.worker.seeding import borrowed_process, seed_everything
 
 Summary = dict[str, Any]
 _COUNTS = ("replies", "unreadable_replies", "approximate_views")
@@ -60,11 +61,11 @@ def work(job_id: str, asked_device: str, slot: int, threads: int) -> Summary:
     began = time.perf_counter()
     cpu_began = time.process_time()
     entry.append(LOG, f"{job.title}, on {job.corpus.name}, with {device}")
-    with stoppable(entry.path / STOP):
+    with ExitStack() as stack:
+        stack.enter_context(stoppable(entry.path / STOP))
         if isinstance(job, Training) and spec.predictor.kind == "custom":
-            summary = _train_watched(entry, job, device, threads)
-        else:
-            summary = _work(entry, device, threads)
+            stack.enter_context(recording(entry, job))
+        summary = _work(entry, device, threads)
     times = {"seconds": time.perf_counter() - began, "cpu_seconds": time.process_time() - cpu_began}
     return summary | times | {"device": device}
 
@@ -75,14 +76,6 @@ def _device_for(entry: StoredJob, spec: RunSpec, asked: str, slot: int) -> str:
     from cpa.devices.cards import choose_device
 
     return str(choose_device(asked, slot, partial(entry.append, LOG)))
-
-
-def _train_watched(entry: StoredJob, job: Training, device: str, threads: int) -> Summary:
-    job.spec.fitting_corpus(job.corpus.load())  # Now, so that their files are not taken for the model's.
-    with data_files.watching() as watch:
-        summary = _work(entry, device, threads)
-    write_json(entry.path / FILES_READ, data_files.checksums(watch, job.spec, job.corpus.place))
-    return summary
 
 
 def _work(entry: StoredJob, device: str, threads: int) -> Summary:
@@ -171,6 +164,11 @@ def _report(entry: StoredJob, row: dict[str, float]) -> None:
 
 
 def _train(entry: StoredJob, spec: RunSpec, corpus: Corpus, device: str) -> Summary:
+    if spec.is_fitted:
+        fitted_on = spec.fitting_corpus(corpus)
+        record_seen(entry, fitted_on, spec.fitting_games(fitted_on))
+    splits = splits_of_run(corpus, spec.fold, seen_games(entry, entry.training(), corpus))
+    require_no_leftovers(spec, corpus, [game for game in splits if splits[game] == TEST])
     predictor = inference.untrained(spec, device)
     predictor.report = partial(_report, entry)
     began = time.perf_counter()
@@ -181,14 +179,26 @@ def _train(entry: StoredJob, spec: RunSpec, corpus: Corpus, device: str) -> Summ
         state = predictor.state()
         if state is not None:
             inference.save_arrays(state, entry.path / WEIGHTS)
-    if spec.is_fitted:
-        fitted_on = spec.fitting_corpus(corpus)
-        record_seen(entry, fitted_on, spec.fitting_games(fitted_on))
     if spec.predictor.costly:
         inputs = [item for item in inputs if corpus.splits_for(spec.fold)[item.view.game] in (VALIDATION, TEST)]
-    splits = splits_of_run(corpus, spec.fold, seen_games(entry, entry.training(), corpus))
-    usual = {"best_epoch": None, "parameters": None, "fit_seconds": fit_seconds}
-    return usual | _store(entry, predictor, inputs, corpus, splits)
+    summary: Summary = {"best_epoch": None, "parameters": None, "fit_seconds": fit_seconds}
+    summary |= _store(entry, predictor, inputs, corpus, splits)
+    if spec.train_corpus:
+        summary |= _f1_where_fitted(entry, spec, predictor, spec.fitting_corpus(corpus), device)
+    return summary
+
+
+def _f1_where_fitted(entry: StoredJob, spec: RunSpec, predictor: Predictor, fitted_on: Corpus, device: str) -> Summary:
+    """On the other corpus's training and validation games, so that no setting is chosen on the corpus that tests it."""
+    inputs = inference.all_inputs(spec, entry.needs(), fitted_on, device)
+    summary: Summary = {"training_f1": None}
+    for split, games in spec.fitting_games(fitted_on).items():
+        if split == VALIDATION or not spec.predictor.costly:
+            splits = {game.id: split for game in games}
+            batch = [item for item in inputs if item.view.game in splits]
+            table = predictions_table(spec.task, [item.view for item in batch], predicting.predict(predictor, batch))
+            summary[f"{split}_f1"] = f1(score(table, spec.task, games, splits))
+    return summary
 
 
 def _infer(entry: StoredJob, job: Inference, corpus: Corpus, device: str) -> Summary:
@@ -200,7 +210,10 @@ def _infer(entry: StoredJob, job: Inference, corpus: Corpus, device: str) -> Sum
         shutil.copy(run.file(SEEN_GAMES), entry.path / SEEN_GAMES)
     seen = seen_games(entry, trained, corpus)
     splits = splits_of_run(corpus, job.fold(trained), seen)
-    summary = _store(entry, inference.load_predictor(job.run, device), inputs, corpus, splits)
+    require_no_leftovers(trained.spec, corpus, {view.game for view in views} - seen.keys())
+    predictor = inference.load_predictor(job.run, device)
+    seed_everything(trained.spec.seed)  # A model may draw random numbers as it predicts.
+    summary = _store(entry, predictor, inputs, corpus, splits)
     return summary | {"seen_games": len({view.game for view in views} & seen.keys())}
 
 

@@ -1,0 +1,87 @@
+"""Writes a run's record of what its model read."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from cpa.files.workspace import Stamp, file_stamp, home, write_json
+from cpa.predictors import registry
+from cpa.predictors.custom.source import is_library, source_files
+from cpa.runs.data_files.checksums import BESIDE_THE_MODEL, checksum, located
+from cpa.runs.data_files.named import model_file, named_files, named_variables
+from cpa.runs.data_files.watching import Watch, watching
+from cpa.runs.jobs import Training
+from cpa.runs.store import FILES_READ, StoredJob
+
+_EDITED_MEANWHILE = "edited during the run"
+_SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr")
+# A user may keep data beside these, since in a checkout the workspace is data/.
+_WORKSPACE_FOLDERS = ("cache", "corpora", "jobs", "locks", "models", "places", "queue", "replies", "runs", "workers")
+
+
+def _is_data(path: Path, file: Path | None, corpus_source: str) -> bool:
+    """`file` is the model's."""
+    is_ours = any(path.is_relative_to(home() / name) for name in _WORKSPACE_FOLDERS)
+    if is_ours or path.suffix == ".pyc" or "__pycache__" in path.parts or os.path.isdir(path):  # noqa: PTH112
+        return False
+    if path.is_relative_to(corpus_source):  # The run's id covers the corpus.
+        return file is not None and path.parent == file.parent
+    if file and path.is_relative_to(file.parent) and not is_library(path):
+        return True
+    elsewhere = (*_SYSTEM, sys.prefix, sys.base_prefix, platformdirs.user_cache_dir(), os.environ.get("HF_HOME"))
+    return not is_library(path) and not any(path.is_relative_to(folder) for folder in filter(None, elsewhere))
+
+
+def _written_by_the_model(watch: Watch, named_before: dict[str, Stamp | None]) -> set[Path]:
+    written = set(watch.written)
+    for given, stamp in watch.read.items():
+        if Path(given).absolute() in watch.writable and file_stamp(Path(given)) != stamp:
+            written.add(Path(given).absolute())
+    for given, stamp in named_before.items():  # As by `torch.save`, which Python does not see.
+        was_read_before_the_change = given in watch.read and watch.read[given] == stamp
+        if file_stamp(Path(given)) != stamp and not was_read_before_the_change:
+            written.add(Path(given).absolute())
+    return written
+
+
+def _patterns(watch: Watch, written: set[Path]) -> Iterator[str]:
+    """For each listed folder, the kinds of file that were read in it, or all if none was."""
+    for folder in map(Path, sorted(watch.listed)):
+        if any(path.parent == folder.absolute() for path in written):
+            continue
+        suffixes = {Path(given).suffix for given in watch.read if Path(given).parent == folder}
+        yield from (str(folder / f"*{suffix}") for suffix in sorted(suffixes) or [""])
+
+
+def _record(job: Training, watch: Watch, named_before: dict[str, Stamp | None]) -> dict[str, str]:
+    """It leaves out the model's source, and what the model wrote itself."""
+    file = model_file(job.spec.predictor)
+    written = _written_by_the_model(watch, named_before)
+    left_out = written.union(source_files(file) if file else ())
+    modules = registry.modules_of(job.spec.predictor)
+    imported = map(str, modules.imported_files()) if modules else ()
+    record = {f"${name}": checksum(f"${name}") for name in named_variables(job.spec)}
+    for given in (*watch.read, *named_before, *imported, *_patterns(watch, written)):
+        path = Path(given).absolute()
+        if path in left_out or not _is_data(path, file, job.corpus.place):
+            continue
+        name = given
+        if file and Path(given).is_relative_to(file.parent):
+            name = BESIDE_THE_MODEL + path.relative_to(file.parent).as_posix()
+        was_edited = given in watch.read and watch.read[given] != file_stamp(path)
+        record[name] = _EDITED_MEANWHILE if was_edited else checksum(located(name, file))
+    return record
+
+
+@contextmanager
+def recording(entry: StoredJob, job: Training) -> Iterator[None]:
+    """Around the whole run of a user's model."""
+    job.spec.fitting_corpus(job.corpus.load())  # Now, so that their files are not taken for the model's.
+    named_before = {given: file_stamp(Path(given)) for given in named_files(job.spec)}
+    with watching() as watch:
+        yield
+    write_json(entry.path / FILES_READ, _record(job, watch, named_before))
