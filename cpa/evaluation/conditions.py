@@ -72,7 +72,7 @@ class Condition:
             return ",".join(run.id for run in self.runs)
         is_best_of_sweep = self.swept > 1
         spec = unswept(self.spec) if is_best_of_sweep else self.spec
-        if spec.predictor.kind == "control":
+        if not self.runs:
             return spec.model
         trained_on = spec.trained_on and spec.trained_on.name
         return (

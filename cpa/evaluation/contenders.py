@@ -6,12 +6,12 @@ from functools import lru_cache
 from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
 from cpa.evaluation.conditions import Condition, unswept
-from cpa.evaluation.differences import fields_of
 from cpa.evaluation.grouping import condition_of, control_conditions
+from cpa.evaluation.naming import ModelName
 from cpa.evaluation.results import Results, failures_in_words
 from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source
-from cpa.predictors.interface.spec import NO_TOM, flag
+from cpa.predictors.interface.spec import NO_TOM
 from cpa.runs.spec_parsing import task_in
 from cpa.runs.store import LEAST_ID_LENGTH, runs_beginning
 
@@ -71,10 +71,14 @@ def _of_runs(results: Results, task: Task, names: list[str]) -> Condition | None
         if run.task is not task:
             raise CpaError(f"Run {run.id} is for {run.task}, not {task}. Change the task or the run.")
     predictors = {(unswept(run.spec), Setup.of(run.spec).folds) for run in runs}
-    if len(predictors) > 1 or len({(run.seed, run.fold) for run in runs}) < len(runs):
+    settings = {(run.fold, run.spec.options) for run in runs}  # Each fold of a sweep may have chosen another.
+    is_one_predictor = len(predictors) == 1 and len(settings) == len({run.fold for run in runs})
+    if not is_one_predictor or len({(run.seed, run.fold) for run in runs}) < len(runs):
         raise CpaError(f"{', '.join(names)} are not seeds and folds of one predictor. Name one predictor a side.")
     folds = results.usual_setup.folds if runs[0].is_outside else Setup.of(runs[0].spec).folds
-    return replace(condition_of(runs, folds), is_named_by_ids=True)
+    condition = replace(condition_of(runs, folds), is_named_by_ids=True)
+    has_one_setting = len({run.spec.options for run in runs}) == 1
+    return condition if has_one_setting else replace(condition, spec=unswept(condition.spec))
 
 
 def _not_found(results: Results, task: Task, name: str, model: str) -> CpaError:
@@ -94,13 +98,6 @@ def _not_found(results: Results, task: Task, name: str, model: str) -> CpaError:
     return CpaError(f"{name!r} is no finished {task.label} predictor on {results.corpus.name}. {suggest(model, names)}")
 
 
-def _has_fields(condition: Condition, model: str, wanted: dict[str, str]) -> bool:
-    if model not in (condition.spec.model.lower(), condition.spec.predictor.id.lower()):
-        return False
-    fields = {flag(key.lower()): str(value).lower() for key, value in fields_of(condition).items()}
-    return wanted.items() <= fields.items()
-
-
 def find_contender(results: Results, task: Task, name: str, beside: Condition | None = None) -> Condition:
     """By runs' ids joined by commas, a label, or a model's name with any fields, as in "grounded,modalities=D".
 
@@ -111,25 +108,24 @@ def find_contender(results: Results, task: Task, name: str, beside: Condition | 
     parts = [part.strip() for part in name.split(",")]
     if named_by_ids := _of_runs(results, task, parts):
         return named_by_ids
-    model = parts[0].rpartition(":")[2].lower()
-    settings = [part.lower().partition("=") for part in parts[1:]]
-    wanted = {flag(key.strip()): value.strip() for key, _, value in settings}
+    parsed = ModelName.parse(name)
 
     def is_meant(condition: Condition) -> bool:
         names = (condition.label, condition.full_label, *filter(None, (run.name for run in condition.runs)))
-        return name in names or _has_fields(condition, model, wanted)
+        return name in names or parsed.fits(condition)
 
-    def rank(condition: Condition) -> tuple[int, bool, bool, int, int]:
-        names_a_setting = any(flag(option.name) in wanted for option in condition.spec.predictor.options)
+    def rank(condition: Condition) -> tuple[int, ...]:
+        is_run_of_a_control = condition.spec.predictor.kind == "control" and bool(condition.runs)
         has_other_folds = beside is not None and condition.folds != beside.folds
-        breadth = condition.swept if names_a_setting else -condition.swept
-        return _oddness(condition), not condition.is_whole, has_other_folds, -(condition.folds or 0), breadth
+        breadth = condition.swept if parsed.names_an_option_of(condition) else -condition.swept
+        folds = condition.folds or 0
+        return is_run_of_a_control, _oddness(condition), not condition.is_whole, has_other_folds, -folds, breadth
 
     offered = contenders(results, task)
-    matches = [condition for condition in offered if condition.id == name and condition.runs]
+    matches = [condition for condition in offered if condition.id == name]
     matches = matches or list(filter(is_meant, offered))
     if not matches:
-        raise _not_found(results, task, name, model)
+        raise _not_found(results, task, name, parsed.model.rpartition(":")[2].lower())
     best_rank = min(map(rank, matches))
     best = [condition for condition in matches if rank(condition) == best_rank]
     if len(best) > 1:

@@ -1,0 +1,65 @@
+"""Reads a name such as "grounded,modalities=D", and says which conditions it fits."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from cpa.core.errors import CpaError
+from cpa.evaluation.conditions import Condition
+from cpa.evaluation.differences import fields_of
+from cpa.evaluation.sources import Source
+from cpa.predictors import registry
+from cpa.predictors.interface.spec import plain_name
+from cpa.runs.data_files.checksums import changes
+from cpa.runs.spec import FIELDS
+
+_LISTS = ("modalities", "tom")  # The fields whose parts may come in any order.
+
+
+@dataclass(frozen=True)
+class ModelName:
+    model: str
+    fields: dict[str, str]  # By their plain names.
+
+    @staticmethod
+    def parse(text: str) -> "ModelName":
+        model, *settings = (part.strip() for part in text.split(","))
+        pairs = (setting.partition("=") for setting in settings)
+        return ModelName(model, {plain_name(key): value.strip() for key, _, value in pairs})
+
+    def fits(self, condition: Condition) -> bool:
+        if not self._is_its_model(condition):
+            return False
+        actual = {plain_name(key): str(value).lower() for key, value in fields_of(condition).items()}
+        return all(actual.get(key) == _spelt(condition, key, value).lower() for key, value in self.fields.items())
+
+    def names_an_option_of(self, condition: Condition) -> bool:
+        return any(plain_name(option.name) in self.fields for option in condition.spec.predictor.options)
+
+    def _is_its_model(self, condition: Condition) -> bool:
+        predictor = condition.spec.predictor
+        if self.model.lower() in (predictor.name.lower(), predictor.id.lower()):
+            return True
+        place, _, class_name = self.model.rpartition(":")
+        is_namesake = predictor.kind == "custom" and place != "" and class_name.lower() == predictor.name.lower()
+        return is_namesake and all(_came_from(run, f"{place}:{predictor.name}") for run in condition.runs)
+
+
+def _came_from(run: Source, model: str) -> bool:
+    """Whether "file.py:Class" made this run, or would be handed it as a stored one."""
+    source, declared = registry.as_last_named(model)
+    if run.spec.predictor.source == source:
+        return True
+    if declared is None or run.entry is None:
+        return False
+    return declared == run.spec.predictor and not changes(run.entry, declared)
+
+
+def _spelt(condition: Condition, key: str, value: str) -> str:
+    """The value as a stored run gives it, such as 50.0 for 50."""
+    options = {plain_name(option.name): option for option in condition.spec.predictor.options}
+    with suppress(CpaError):  # Then it fits nothing.
+        if key in _LISTS:
+            return str(FIELDS[key].parse(value))
+        if key in options:
+            return str(options[key].checked(value))
+    return value
