@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Generic, Protocol, TypeVar
 
+from cpa.core.errors import CpaError, suggest
 from cpa.core.events import Message, Question, Utterance, Video
 from cpa.core.tasks import Edge, Task
 
@@ -76,7 +77,10 @@ class View(Generic[PartT]):
 
 def candidates(view: View, task: str) -> list[Edge]:
     """The edges to judge, as (source, target)."""
-    return sorted(view.plan.edges if task == Task.PMK else view.plan.unknown_edges())
+    name = str(task).strip().lower()
+    if name not in list(Task):
+        raise CpaError(f"{task!r} is not a task. {suggest(name, map(str, Task))}")
+    return sorted(view.plan.edges if name == Task.PMK else view.plan.unknown_edges())
 
 
 def node_names(part: Part) -> tuple[str, ...]:

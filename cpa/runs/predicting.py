@@ -5,15 +5,17 @@ from collections.abc import Sequence
 import pandas as pd
 
 from cpa.core.corpus import Corpus
+from cpa.core.environment import Environment
 from cpa.core.errors import CpaError
 from cpa.core.game import Game, views_of
 from cpa.core.tasks import Task
 from cpa.core.view import View
+from cpa.environments.registry import environment_named
 from cpa.predictors import registry
 from cpa.predictors.checking import as_rows, check_direction, edge_rows
 from cpa.predictors.custom.leftovers import following
 from cpa.predictors.interface.examples import Example, Inputs, is_asked, truth_of
-from cpa.predictors.interface.predictor import Predictor, predictions_of, with_tom_input_of
+from cpa.predictors.interface.predictor import Predictor, predictions_of, require_own_members, with_tom_input_of
 from cpa.predictors.predictions import Rows
 from cpa.runs.spec import RunSpec
 
@@ -39,6 +41,12 @@ def fit(predictor: Predictor, training: Sequence[Example], validation: Sequence[
     validation = [example for example in validation if is_asked(example.view, predictor.task)]
     with registry.blaming(predictor.spec.predictor):
         predictor.fit(training, validation)
+    require_own_members(predictor)
+
+
+def _environment(predictor: Predictor) -> Environment:
+    """A model may use the name `environment` for something else."""
+    return environment_named(predictor.spec.environment)
 
 
 def _breach(view: View, who: str, error: ValueError) -> CpaError:
@@ -56,7 +64,7 @@ def predict(predictor: Predictor, batch: Sequence[Inputs]) -> list[Rows]:
     for place, prediction in zip(asked, predictions, strict=True):
         view = batch[place].view
         try:
-            rows[place] = as_rows(prediction, view, predictor.task, predictor.environment)
+            rows[place] = as_rows(prediction, view, predictor.task, _environment(predictor))
         except ValueError as error:
             raise _breach(view, f"the model {declared.name}", error) from None
     return rows
@@ -65,7 +73,7 @@ def predict(predictor: Predictor, batch: Sequence[Inputs]) -> list[Rows]:
 def require_right_direction(predictor: Predictor, views: Sequence[View], rows: Sequence[Rows]) -> None:
     """It takes many views to tell."""
     try:
-        check_direction(views, rows, predictor.task, predictor.environment)
+        check_direction(views, rows, predictor.task, _environment(predictor))
     except ValueError as error:
         raise CpaError(f"The model {predictor.spec.predictor.name} {error}.") from None
 
@@ -73,7 +81,7 @@ def require_right_direction(predictor: Predictor, views: Sequence[View], rows: S
 def choose_plans(predictor: Predictor, batch: Sequence[Inputs]) -> pd.DataFrame:
     """A row for each edge of each plan. It has none unless this is OMK, plans have a quality, and it chooses them."""
     declared = predictor.spec.predictor
-    environment = predictor.environment
+    environment = _environment(predictor)
     rows = []
     is_scored = predictor.task is Task.OMK and environment.has_plan_quality
     for item in batch if is_scored else ():

@@ -214,3 +214,57 @@ def test_a_number_in_any_wrapping_is_that_number(small, form):
 def test_an_output_that_could_be_misread_is_refused(small, task, form, message):
     with pytest.raises(api.CpaError, match=message):
         api.train(small, task=task, model=returning(form))
+
+
+def model_with(**members):
+    return type("Mine", (api.Predictor,), {"tasks": ("pmk",), "predict": CountsMoves.predict, **members})
+
+
+def test_a_predict_from_a_mixin_gets_no_more_than_a_run_gives(small):
+    mixin = type("Mixin", (), {"predict": CountsMoves.predict.__wrapped__})
+    model = type("Mixed", (mixin, api.Predictor), {})
+    assert set(model("pmk").predict(small.games[0].view(1)).values()) == {0}
+
+
+@pytest.mark.parametrize(
+    ("members", "modalities"),
+    [
+        ({"reads": "D+M", "default_reads": "d"}, "D"),
+        ({"reads": "D+M", "default_reads": "M, D"}, "D+M"),
+        ({"reads": "D+M", "default_reads": ("M",)}, "M"),
+        ({"default_reads": "D+M"}, "D+M"),
+    ],
+)
+def test_default_reads_may_be_spelt_as_reads_may(members, modalities):
+    assert model_with(**members)("pmk").spec.modalities == modalities
+
+
+def test_candidates_takes_a_task_in_any_case_and_nothing_else(small):
+    view = small.games[0].view(1)
+    assert api.candidates(view, "PMK") == sorted(view.plan.edges)
+    with pytest.raises(api.CpaError, match="'pkm' is not a task"):
+        api.candidates(view, "pkm")
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"reads": "D", "default_reads": "M"}, "default_reads holds 'm'"),
+        ({"threshold": 0.7}, "threshold is 0.7, but we read it as True or False"),
+        ({"__init__": lambda self, *arguments: None}, r"must call super\(\).__init__"),
+        ({"build": lambda self: setattr(self, "summary", "mine")}, "sets self.summary"),
+        ({"fit": lambda self, *parts: setattr(self, "spec", "mine")}, "sets self.spec"),
+        ({"build": lambda self: self.summary.update(best_epoch="last")}, "which we read as a number"),
+    ],
+)
+def test_a_class_that_misuses_one_of_our_names_is_told_so(small, members, message):
+    with pytest.raises(api.CpaError, match=message):
+        api.train(small, task="pmk", model=model_with(**members))
+
+
+def test_a_mistake_with_a_predictor_made_by_hand_names_its_remedy(small):
+    assert Listener("pmk", modalities=["m", "D"]).spec.modalities == "D+M"
+    with pytest.raises(api.CpaError, match=r"options=\{'shrinkage'"):
+        Listener("pmk", shrinkage=2)
+    with pytest.raises(api.CpaError, match=r"game\.view\(1\)"):
+        Listener("pmk").predict(small.games[0])

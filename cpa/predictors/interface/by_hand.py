@@ -1,6 +1,7 @@
 """The spec of a predictor that is made in a notebook, with no run behind it."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -29,7 +30,7 @@ def spec_by_hand(
     seed: int,
     *,
     environment: str | None = None,
-    modalities: str | None = None,
+    modalities: str | Sequence[str] | None = None,
     size: str = "compact",
     epochs: int | None = None,
     text_encoder: str | None = None,
@@ -41,7 +42,8 @@ def spec_by_hand(
     if modalities is None:
         modalities = declared.usual_modalities(environment_named(environment))
     else:
-        letters = {_one_of("modality", letter, list(MODALITIES)) for letter in modalities.split("+")}
+        given = modalities if isinstance(modalities, list | tuple) else re.split("[+,]", str(modalities))
+        letters = {_one_of("modality", letter, list(MODALITIES)) for letter in given}
         modalities = "+".join(letter for letter in MODALITIES if letter in letters)
     if not isinstance(seed, Integral):
         raise CpaError(f"{seed!r} is not a valid seed. Give a whole number.")

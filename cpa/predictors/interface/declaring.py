@@ -6,7 +6,7 @@ from typing import Any
 from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
 from cpa.environments.registry import environments
-from cpa.predictors.interface.declaration import MODALITIES, TOM_INPUTS, Declaration, Traits
+from cpa.predictors.interface.declaration import MODALITIES, NETWORK_MODALITY, TOM_INPUTS, Declaration, Traits
 from cpa.predictors.interface.options import Options, describe_options
 from cpa.predictors.interface.sizes import SIZES
 
@@ -46,18 +46,31 @@ def _traits(cls: type) -> Traits:
 
 def _modalities(cls: Any) -> tuple[tuple[str, ...], str]:
     """Those that a run may give it, and those that it gets by default."""
-    if cls.reads is None:
-        return MODALITIES, _TEXT
-    readable = _names(cls, "reads", MODALITIES)
+    readable = MODALITIES if cls.reads is None else _names(cls, "reads", MODALITIES)
     # A subclass that says what it reads is not held to its parent's default.
     has_default = cls.default_reads and issubclass(definer(cls, "default_reads"), definer(cls, "reads"))
-    return readable, cls.default_reads if has_default else "+".join(readable)
+    if not has_default:
+        return readable, _TEXT if cls.reads is None else "+".join(readable)
+    if cls.default_reads == NETWORK_MODALITY:
+        return readable, NETWORK_MODALITY
+    return readable, "+".join(_names(cls, "default_reads", readable))
+
+
+def _require_switches(cls: Any) -> None:
+    for attribute in ("seeded", "threshold", "probing"):
+        value = getattr(cls, attribute)
+        if value not in (True, False, None):
+            raise CpaError(
+                f"{cls.__name__}.{attribute} is {value!r:.80}, but we read it as True or False. "
+                "Give your own value another name."
+            )
 
 
 def declare(cls: Any, name: str, **fields: Any) -> Declaration:
     """`fields` replace what the class says."""
     if not (isinstance(cls.Options, type) and issubclass(cls.Options, Options)):
         raise CpaError(f"{name}.Options must be a subclass of cpa.Options.")
+    _require_switches(cls)
     tasks = tuple(map(Task, _names(cls, "tasks", tuple(task.value for task in Task))))
     traits = _traits(cls)
     trains = overrides(cls, "fit") or traits.neural

@@ -32,6 +32,7 @@ EdgePrediction = Set[Edge] | Mapping[Edge, float] | Mapping[Edge, tuple[float, b
 # For ToM, one a question: the answer, or the probabilities of answers, of which the highest counts.
 AnswerPrediction = Sequence[str | Mapping[str, float]]
 Prediction = EdgePrediction | AnswerPrediction
+_FIELDS = {"environment", "modalities", "size", "epochs", "text_encoder"}
 
 
 def _as_in_a_run(predict: Callable[..., Prediction]) -> Callable[..., Prediction]:
@@ -39,6 +40,8 @@ def _as_in_a_run(predict: Callable[..., Prediction]) -> Callable[..., Prediction
 
     @wraps(predict)
     def guarded(self: "Predictor", view: View, *arguments: Any, **keywords: Any) -> Prediction:
+        if not isinstance(view, View):
+            raise CpaError(f"predict was given a {type(view).__name__}. Give one player's view, as in game.view(1).")
         with self._surroundings():
             return predict(self, self.spec.visible(view), *arguments, **keywords)
 
@@ -72,15 +75,19 @@ class Predictor:
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        if "predict" in vars(cls):
+        source_of_predict = definer(cls, "predict")
+        if source_of_predict is cls or not issubclass(source_of_predict, Predictor):  # A mixin may bring it.
             cls.predict = _as_in_a_run(cls.predict)  # type: ignore[method-assign]
         _keep_inherited_options(cls)
 
     def __init__(self, task: str, options: Mapping[str, Any] | None = None, seed: int = 1, **fields: Any) -> None:
-        """`fields` are `environment`, `modalities`, `size`, `epochs` and `text_encoder`."""
+        """`fields` are those in _FIELDS."""
         super().__init__()
         if not isinstance(options, Mapping | None):
             raise CpaError(f"options is {options!r}. Give names with values, such as {{'rate': 0.01}}.")
+        if unknown := fields.keys() - _FIELDS:
+            name = min(unknown)
+            raise CpaError(f"{name!r} is no field of a predictor. Give an option as options={{{name!r}: ...}}.")
         if "spec" not in vars(self):
             self.spec = spec_by_hand(type(self), task, options or {}, seed, **fields)
         elif options is not None and options != dict(self.spec.options):  # A subclass's constructor changed them.
@@ -103,6 +110,9 @@ class Predictor:
             constructor(predictor, spec)
         else:
             constructor(predictor, spec.task, dict(spec.options), spec.seed)
+        if "summary" not in vars(predictor):
+            raise CpaError(f"{cls.__name__}.__init__ must call super().__init__(task, options, seed). Or use `build`.")
+        require_own_members(predictor)
         return predictor
 
     @classmethod
@@ -190,6 +200,13 @@ def _keep_inherited_options(cls: type[Predictor]) -> None:
     if not issubclass(declared, inherited):
         names = {"__module__": cls.__module__, "__qualname__": f"{cls.__qualname__}.Options"}
         cls.Options = type("Options", (declared, inherited), names)
+
+
+def require_own_members(predictor: Predictor) -> None:
+    """A run needs these as the constructor set them."""
+    for name, kind in (("spec", Spec), ("task", Task), ("summary", dict)):
+        if not isinstance(getattr(predictor, name), kind):
+            raise CpaError(f"{type(predictor).__name__} sets self.{name}, which a run needs. Use another name.")
 
 
 def validated_options(cls: type[Predictor], name: str, options: Mapping[str, Any]) -> Any:

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from cpa.core.corpus import Corpus
 from cpa.core.edits import Edit
+from cpa.core.errors import CpaError
 from cpa.core.game import Game, views_of
 from cpa.core.metrics import mean_score
 from cpa.core.splits import TEST, VALIDATION
@@ -125,6 +126,11 @@ def _prepare_videos(entry: StoredJob, spec: RunSpec, games: Sequence[Game]) -> N
 def _model_summary(predictor: Predictor) -> Summary:
     with registry.blaming(predictor.spec.predictor):
         summary: Summary = json.loads(json.dumps(predictor.summary, default=float))
+    for name in ("best_epoch", "parameters", *_COUNTS):
+        if not isinstance(summary.get(name), int | float | None):
+            raise CpaError(
+                f"{predictor.spec.predictor.name} set summary[{name!r}], which we read as a number. Rename it."
+            )
     return summary
 
 
