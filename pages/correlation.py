@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cpa.core.tasks import CPA_TASKS
-from cpa.experiments.correlation import panels, takes_all_seeds
+from cpa.experiments.correlation import panels
 from cpa.predictors.interface.spec import NO_TOM
 from cpa.report import exhibits
 from cpa.report.scores import correlation_figure, point_id
@@ -19,10 +19,10 @@ st.title("Correlation")
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     setup = choose_setup()
     family = choose_family(setup, "features", both_tasks=True)
-    hint = "In place of the seed that is best on validation. With folds it is always the mean."
-    over_seeds = takes_all_seeds(
-        family, address.switch("Mean over seeds", "mean", help=hint, disabled=bool(setup.folds))
-    )
+    if setup.folds:
+        over_seeds = st.toggle("Mean over seeds", True, disabled=True, help="With folds it is always the mean.")
+    else:
+        over_seeds = address.switch("Mean over seeds", "mean", help="In place of the seed that is best on validation.")
 needed = [family.spec(task, tom) for task in CPA_TASKS for tom in (NO_TOM, *family.tom_tasks)]
 offer_runs(
     f"{family.label} with each ToM feature",

@@ -26,6 +26,10 @@ def number(value: float | None, form: str = "z.1f", absent: str = "", *, is_scor
     return Cell(absent if value is None else format(value, form), {"": value}, is_score)
 
 
+def gain(points: float | None) -> Cell:
+    return Cell("" if points is None else signed(points), {"": points})
+
+
 def mean_sd(by_seed: pd.Series, most_seeds: int = 0) -> Cell:
     """A cell with fewer seeds than the table's `most_seeds` says so."""
     mean = mean_score(by_seed)

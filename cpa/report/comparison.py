@@ -201,7 +201,10 @@ def training_games_figure(curves: Mapping[str, Mapping[int, Evaluation]], measur
             intervals = [evaluation.interval for evaluation in curve.values()]
             hover = [f"{games} games: {score:.1f}" for games, score in zip(curve, scores, strict=True)]
             line = _line(name, side, pd.Series(list(curve)), pd.Series(scores), hover)
-            traces.append(line | {"error_y": error_bars(scores, intervals, _STYLES[side].colour)})
+            bars = error_bars(scores, intervals, _STYLES[side].colour)
+            if side == 0 and sum(map(bool, curves.values())) > 1:  # The other's bars are drawn over these.
+                bars |= {"thickness": 4.5, "width": 0}
+            traces.append(line | {"error_y": bars})
     sizes = sorted({games for curve in curves.values() for games in curve})
     across = _titled("training games", type="log", tickvals=sizes, ticktext=list(map(str, sizes)))
     return _figure(traces, 280, len(traces), **panel(1, across, _titled(f"test {measure}", **F1_FITTED)))

@@ -19,7 +19,7 @@ from cpa.evaluation.setups import Setup
 from cpa.evaluation.slices import Slice, edge_table, slices
 from cpa.evaluation.training_sizes import by_training_games
 from cpa.report import comparison as figures
-from cpa.report.cells import Cell, bounds, number
+from cpa.report.cells import Cell, bounds, gain, number
 from cpa.report.exhibit import Content, Exhibit
 from cpa.report.exhibits import maker
 from cpa.report.tables import verdict_cells
@@ -107,7 +107,7 @@ class PairExhibits:
             rows.append(
                 {
                     "predictor": "difference",
-                    measure: number(self.contrast.difference, "+z.1f"),
+                    measure: gain(self.contrast.difference),
                     "95% interval": cells["95% interval"],
                     "p": cells["p"],
                 }
@@ -135,7 +135,7 @@ class PairExhibits:
             text = f"{evaluation.score:.1f} {interval}".strip()
             row[name] = Cell(text, {"": evaluation.score, **interval.numbers}, is_score=True)
         if part.contrast:
-            row["difference"] = number(part.contrast.difference, "+z.1f")
+            row["difference"] = gain(part.contrast.difference)
             row["95% interval"] = bounds(part.contrast.interval)
         return row
 

@@ -23,7 +23,7 @@ from cpa.experiments.correlation import CorrelationPanel
 from cpa.experiments.mechanisms import Effect
 from cpa.experiments.published import published
 from cpa.experiments.sensitivity import DialPoint
-from cpa.report.cells import Cell, bounds, mean_sd, number, p_value, percent, t_test
+from cpa.report.cells import Cell, bounds, gain, mean_sd, number, p_value, percent, t_test
 from cpa.runs.scoring import f1
 from cpa.runs.spec import TOM_SUBSETS, tom_subsets
 
@@ -179,7 +179,7 @@ def _quality_row(name: str, quality: Evaluation, difference: Contrast | None) ->
         "predictor": name,
         "quality": number(quality.score, is_score=True),
         "quality interval": bounds(quality.interval, form=".1f"),
-        "difference from the players": number(difference.difference if difference else None, "+z.1f"),
+        "difference from the players": gain(difference.difference if difference else None),
         "difference interval": bounds(difference.interval if difference else None),
     }
 
