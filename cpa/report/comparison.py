@@ -203,7 +203,7 @@ def training_games_figure(curves: Mapping[str, Mapping[int, Evaluation]], measur
             line = _line(name, side, pd.Series(list(curve)), pd.Series(scores), hover)
             bars = error_bars(scores, intervals, _STYLES[side].colour)
             if side == 0 and sum(map(bool, curves.values())) > 1:  # The other's bars are drawn over these.
-                bars |= {"thickness": 4.5, "width": 0}
+                bars |= {"color": _STYLES[side].fill, "thickness": 11, "width": 0}
             traces.append(line | {"error_y": bars})
     sizes = sorted({games for curve in curves.values() for games in curve})
     across = _titled("training games", type="log", tickvals=sizes, ticktext=list(map(str, sizes)))
