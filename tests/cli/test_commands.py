@@ -31,7 +31,7 @@ def test_the_same_command_gives_the_same_predictions_in_another_workspace(cpa, t
     there = json.loads(command(*TRAIN, env=os.environ | {"CPA_HOME": str(tmp_path / "there")}).communicate()[0])
     assert here["run"] == there["run"] and here["test_f1"] == there["test_f1"]
     assert StoredJob(here["run"]).table().equals(StoredJob(here["run"], tmp_path / "there").table())
-    assert cpa(*TRAIN).json == here  # Asked again, it is returned and not retrained.
+    assert cpa(*TRAIN).json == here | {"stored": True}
     assert [(row["run"], row["state"]) for row in cpa("runs", "--json").json] == [(here["run"], "finished")]
 
 

@@ -108,7 +108,8 @@ def easy_f1(corpus, **fields):
     vectors = {text: torch.tensor([4.0 * (name in text) for name in MATCHING.names]) for text in texts}
     text_encoder("a number for each name").preload(vectors)
     model = fitted(corpus, text_encoder="a number for each name", **fields)
-    test = predicting.examples(model.spec, corpus, TEST)
+    # There are few such games, so most test games repeat a training game, and `corpus.part` would leave them out.
+    test = predicting.examples_of(model.spec, [game for game in corpus.games if corpus.splits[game.id] == TEST])
     accepted = [{row.edge for row in rows if row.predicted} for rows in predict(model, [item.inputs for item in test])]
     return fmean(map(edge_f1, accepted, [item.truth.missing for item in test]))
 
