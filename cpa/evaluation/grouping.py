@@ -22,6 +22,11 @@ def _is_same_predictor(first: Source, second: Source) -> bool:
     return first.spec.predictor.kind != "custom" or not read_differently(first.files_read, second.files_read)
 
 
+def _outdated(how_many: str, newest: Source, runs: Iterable[Source]) -> str:
+    edited = (name for run in runs for name in read_differently(newest.files_read, run.files_read))
+    return f"has {how_many} from before {next(edited, 'it')} was changed, left out."
+
+
 def _latest(runs: Iterable[Source]) -> tuple[list[Source], list[str]]:
     """One for each seed and fold, of the predictor that was last asked for. Of inferences, the widest."""
     ordered = sorted(runs, key=lambda run: (len(run.covered) if run.inference else 0, run.chosen))
@@ -29,7 +34,7 @@ def _latest(runs: Iterable[Source]) -> tuple[list[Source], list[str]]:
     kept = [run for run in latest if _is_same_predictor(ordered[-1], run)]
     if len(kept) == len(latest):
         return kept, []
-    return kept, [f"has {counted(len(latest) - len(kept), 'run')} from before it was changed, left out."]
+    return kept, [_outdated(counted(len(latest) - len(kept), "run"), ordered[-1], latest)]
 
 
 def _of_fullest_seeds(runs: Sequence[Source], folds: int | None) -> tuple[list[Source], list[str]]:
@@ -81,7 +86,8 @@ def best_of(sweep: tuple[Condition, ...]) -> Condition:
     """
     if len(sweep) == 1:
         return sweep[0]
-    newest = max((run for setting in sweep for run in setting.sources), key=lambda run: run.chosen)
+    all_runs = [run for setting in sweep for run in setting.sources]
+    newest = max(all_runs, key=lambda run: run.chosen)
     current = [setting for setting in sweep if _is_same_predictor(newest, setting.sources[0])]
     rivals = _rivals(current)
     common_seeds = set.intersection(*map(_seeds, rivals))
@@ -96,7 +102,7 @@ def best_of(sweep: tuple[Condition, ...]) -> Condition:
     specs = {winner.spec for winner in winners.values()}
     omissions = list(dict.fromkeys(omission for winner in winners.values() for omission in winner.omissions))
     if len(current) < len(sweep):
-        omissions.append(f"has {counted(len(sweep) - len(current), 'setting')} from before it was changed, left out.")
+        omissions.append(_outdated(counted(len(sweep) - len(current), "setting"), newest, all_runs))
     if len(rivals) < len(current):
         unranked = counted(len(current) - len(rivals), "further setting")
         omissions.append(f"has {unranked} without the others' seeds or folds, left out of the choice.")

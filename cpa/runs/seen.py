@@ -61,5 +61,6 @@ def require_no_leftovers(spec: RunSpec, corpus: Corpus, scored: Collection[str])
         if known:
             raise CpaError(
                 f"An earlier fit changed {variable}, so {spec.model} may remember {counted(len(known), 'game')} that "
-                "it would now be scored on. Keep what `fit` learns on `self`, or give the model as file.py:Class."
+                "it would now be scored on. Keep what `fit` learns on `self`, use functools.cache for a cache, or give "
+                "the model as file.py:Class."
             )

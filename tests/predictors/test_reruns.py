@@ -170,10 +170,15 @@ def test_what_one_fit_leaves_behind_is_not_scored_in_the_next_fold(where, variab
         },
         {"head": "CACHE = {}", "chance": "CACHE.setdefault(view.game, 0.5)"},
         {"head": "import threading; LOCK = threading.Lock()", "chance": "float(LOCK.locked())"},
+        {"head": "import numpy as np; RNG = np.random.default_rng(0)", "fit": "RNG.random()"},
+        {"head": "SIZES = []", "fit": "SIZES.append(len(training))"},
+        {"head": "import enum; Part = enum.Flag('Part', 'A B')", "fit": "Part.A | Part.B"},
+        {"head": "import os", "fit": "os.environ.get('LOUD'); os.environ.update(TOUCHED=str(len(training)))"},
     ],
-    ids=["refitted estimator", "cache", "unreadable"],
+    ids=["refitted estimator", "cache", "unreadable", "generator", "log", "flag", "environment"],
 )
-def test_a_global_that_keeps_no_truth_leaves_the_folds_one_predictor(parts):
+def test_a_global_that_keeps_no_truth_leaves_the_folds_one_predictor(parts, monkeypatch):
+    monkeypatch.setenv("TOUCHED", "")
     model = learner(**parts)
     runs = [trained(model, fold=fold) for fold in FOLDS]
     row = api.score_table(SMALL).query("model == 'Mine'").squeeze()
@@ -249,14 +254,58 @@ def test_a_file_that_a_notebooks_class_names_counts(tmp_path):
         assert chance_of(trained(model)) == chance
 
 
-def test_a_checkpoint_that_the_model_writes_does_not_part_its_folds(tmp_path):
-    model = learner(
-        f"import numpy as np; from safetensors.numpy import save_file; PATH = {str(tmp_path / 'w.safetensors')!r}",
-        fit="save_file({'size': np.array([hash(training[0].view.game + training[-1].view.game)])}, PATH)",
-    )
-    for fold in FOLDS:
-        trained(model, fold=fold)
-    assert api.score_table(SMALL).query("model == 'Mine'")["games"].item() == 20
+def test_a_loop_variable_named_like_an_attribute_is_no_part_of_the_class():
+    model = learner(attribute="seeded = True", chance="self.seed / 10")
+    for seed in (1, 2, 3):
+        model.fit.__globals__["seed"] = seed
+        trained(model, seed=seed)
+    assert api.score_table(SMALL).query("model == 'Mine'")["seeds"].item() == 3
+
+
+# What a model does in `fit` besides learning.
+SIDE_WORK = {
+    "checkpoint": "path = HERE / f'best{self.seed}'; save_file({'t': np.array([time.time()])}, path); open(path)",
+    "temporary folder": "tempfile.TemporaryDirectory().cleanup()",
+    "numbered logs": "(HERE / 'logs' / str(len(os.listdir(HERE / 'logs')))).mkdir()",
+    "job's id": "print(os.environ.get('SLURM_JOB_ID'))",
+    "lexicon": "(HERE / 'lexicon.txt').read_text()",
+}
+SCRIPT = """
+OUT = "results.csv"
+
+def main():
+    Path(OUT).write_text("")
+
+if __name__ == "__main__":
+    main()
+"""
+
+
+@pytest.mark.parametrize("kind", SIDE_WORK)
+def test_a_models_own_output_and_surroundings_part_no_folds_and_repeat_no_run(tmp_path, monkeypatch, kind):
+    head = """
+        import os, tempfile, time
+        import numpy as np
+        from pathlib import Path
+        from safetensors.numpy import save_file
+        HERE = Path(__file__).parent
+    """
+    folder = tmp_path / "model"
+    (folder / "logs").mkdir(parents=True)
+    (folder / "lexicon.txt").write_text("wool")
+    source = LEARNER.format(head=textwrap.dedent(head), attribute="", fit=SIDE_WORK[kind], chance=0.5)
+    (folder / "mine.py").write_text(source + SCRIPT)
+    model = f"{folder / 'mine.py'}:Mine"
+    monkeypatch.chdir(folder)
+    runs = []
+    for fold in FOLDS[:2]:
+        if kind == "job's id":
+            monkeypatch.setenv("SLURM_JOB_ID", fold)
+        runs.append(trained(model, fold=fold))
+        (folder / "results.csv").write_text(fold)
+    monkeypatch.chdir(tmp_path)
+    assert trained(model, fold=FOLDS[0]) == runs[0]
+    assert api.score_table(SMALL).query("model == 'Mine'")["runs"].item().split() == runs
 
 
 READS_CHANCE = "from pathlib import Path\nCHANCE = float(Path(__file__).with_name('chance.txt').read_text())"
@@ -280,7 +329,7 @@ def test_a_sweep_leaves_out_the_settings_from_before_a_data_edit(tmp_path):
         write_text(tmp_path / "model" / "chance.txt", chance)
         last = trained(model, options={"depth": depth})
     row = api.score_table(SMALL).query("model == 'Mine'").squeeze()
-    assert row["runs"] == last and "1 setting from before it was changed" in row["cautions"]
+    assert row["runs"] == last and "1 setting from before chance.txt was changed" in row["cautions"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Tells the versions of a class apart where there is no file to read, as in a notebook."""
 
-import dis
 import hashlib
 import inspect
 import io
@@ -10,13 +9,14 @@ import re
 import sys
 import types
 import uuid
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
 from typing import Any
 
-from cpa.predictors.custom.source import is_library
+from cpa.predictors.custom.bytecode import Mentions, mentions_of
+from cpa.predictors.custom.source import is_library, variable_names
 from cpa.predictors.interface.options import Options
 
 UNSURE = "unsure"  # Ends the digest of a class that could not be read whole.
@@ -36,20 +36,6 @@ class Reach:
 
 class _Unreadable(Exception):
     pass
-
-
-def _with_inner(code: types.CodeType) -> Iterator[types.CodeType]:
-    """The code, and that of the lambdas, comprehensions and functions within it."""
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _with_inner(constant)
-
-
-def _imported_modules(codes: list[types.CodeType]) -> list[types.ModuleType]:
-    """The user's modules that this code imports as it runs, if they are loaded."""
-    names = [step.argval for code in codes for step in dis.get_instructions(code) if step.opname == "IMPORT_NAME"]
-    return [module for module in filter(None, map(sys.modules.get, names)) if not _is_library_module(module)]
 
 
 def _is_library_module(module: types.ModuleType | None) -> bool:
@@ -143,6 +129,9 @@ class _Describer(pickle.Pickler):
             is_slot = isinstance(member, types.MemberDescriptorType) or type(member).__name__ == "_tuplegetter"
             if not is_bookkeeping and not is_slot:
                 members[name] = member
+        if issubclass(cls, Enum):  # A flag adds to its class's tables whenever two are combined.
+            members = {name: member for name, member in members.items() if not re.fullmatch(r"_\w+[^_]_", name)}
+            members |= {name: member.value for name, member in cls.__members__.items()}
         if issubclass(cls, Options):  # Its fields are declared. What pydantic adds to it cannot be read.
             members = {name: member for name, member in members.items() if not name.startswith("model_")}
         return [self._variables(members, f"{cls.__name__}."), list(cls.__bases__)]
@@ -159,18 +148,27 @@ class _Describer(pickle.Pickler):
         return [module.__name__, self._variables(members)]
 
     def _globals(self, function: types.FunctionType) -> list[Any]:
-        codes = list(_with_inner(function.__code__))
-        names = [name for code in codes for name in code.co_names]
-        texts = [constant for code in codes for constant in code.co_consts if isinstance(constant, str)]
-        self.reach.names.update(names)
-        self.reach.texts.update(texts)
-        if _REACH_ANY_GLOBAL.intersection(names):
+        mentions = mentions_of(function)
+        self.reach.names.update(mentions.names)
+        self.reach.texts.update(mentions.texts)
+        if _REACH_ANY_GLOBAL.intersection(mentions.names):
             self._fail_unless_lenient()
-        environment = dict(os.environ) if _READ_ENVIRONMENT.intersection(names) else {}
-        if _EVALUATE_TEXT.intersection(names):
-            names += re.findall(r"\w+", " ".join(texts))
+        names = list(mentions.globals_read)
+        if _EVALUATE_TEXT.intersection(mentions.names):
+            names += _names_in_texts(mentions)
         used = {name: function.__globals__[name] for name in names if name in function.__globals__}
-        return [self._variables(used), _imported_modules(codes), environment]
+        environment = {}
+        if _READ_ENVIRONMENT.intersection(mentions.names):
+            texts = [*mentions.texts, *(value for value in used.values() if isinstance(value, str))]
+            environment = {name: os.environ.get(name) for name in variable_names(texts)}
+        imported = filter(None, map(sys.modules.get, mentions.modules))
+        return [self._variables(used), [module for module in imported if not _is_library_module(module)], environment]
+
+
+def _names_in_texts(mentions: Mentions) -> list[str]:
+    """Python's `eval` takes any name, and pandas takes those after an @. A network's `eval()` takes none."""
+    pattern = r"\w+" if "eval" in mentions.globals_read else r"@(\w+)"
+    return re.findall(pattern, " ".join(mentions.texts))
 
 
 def _digest(value: Any, *, lenient: bool = False) -> str:

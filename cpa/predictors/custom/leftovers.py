@@ -12,9 +12,13 @@ from cpa.predictors.custom.class_digest import reach_of, value_digest
 _games_behind: dict[tuple[str, str], frozenset[Fingerprint]] = {}
 
 
+def _could_hold_a_game(value: Any) -> bool:
+    """A number cannot, nor can a random generator of Python, NumPy or torch."""
+    return not isinstance(value, Number) and type(value).__name__ not in ("Random", "RandomState", "Generator")
+
+
 def _digests(variables: dict[str, Any]) -> dict[str, str]:
-    """A number, such as a count of calls, cannot hold a game."""
-    digests = {name: value_digest(value) for name, value in variables.items() if not isinstance(value, Number)}
+    digests = {name: value_digest(value) for name, value in variables.items() if _could_hold_a_game(value)}
     return {name: digest for name, digest in digests.items() if digest}
 
 

@@ -6,7 +6,7 @@ import importlib.util
 import re
 import site
 import sysconfig
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +17,9 @@ from cpa.files.workspace import file_digest
 PACKAGE = Path(__file__).parents[2]
 _LIBRARY_FOLDERS = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
 LIBRARIES = tuple(map(Path, {*_LIBRARY_FOLDERS, *site.getsitepackages(), site.getusersitepackages()}))
+_VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+")
+# These change no result, and no trace of a secret may reach a bundle.
+_IDLE_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|VISIBLE_DEVICES|JOB_?ID|HOSTNAME")
 
 
 def is_library(path: str | Path) -> bool:
@@ -72,10 +75,46 @@ def source_digest(path: Path) -> str:
     return digest([file_digest(file) for file in source_files(path)])
 
 
+def _is_script_block(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'"
+
+
+def _defined_name(statement: ast.stmt) -> str | None:
+    """Of a plain function or constant. Those do nothing unless they are used."""
+    match statement:
+        case ast.FunctionDef(name=name, decorator_list=[]) | ast.Assign(targets=[ast.Name(id=name)]):
+            return name
+    return None
+
+
+def _names_used(statements: list[ast.stmt]) -> set[str]:
+    nodes = [node for statement in statements for node in ast.walk(statement)]
+    names = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+    names |= {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    return names | {node.name for node in nodes if isinstance(node, ast.alias)}
+
+
+def _statements_of_the_model(path: Path) -> list[ast.stmt]:
+    """Without what serves only to run a file as a script, such as the name of its output."""
+    modules = [node for file in source_files(path) for node in _syntax_nodes(file) if isinstance(node, ast.Module)]
+    statements = [statement for module in modules for statement in module.body if not _is_script_block(statement)]
+    while True:
+        used = _names_used(statements)
+        kept = [statement for statement in statements if _defined_name(statement) in (None, *used)]
+        if len(kept) == len(statements):
+            return kept
+        statements = kept
+
+
 def quoted_texts(path: Path) -> set[str]:
     """Every string in the model's source. Some may name files."""
-    constants = (node for file in source_files(path) for node in _syntax_nodes(file) if isinstance(node, ast.Constant))
-    return {node.value for node in constants if isinstance(node.value, str)}
+    nodes = (node for statement in _statements_of_the_model(path) for node in ast.walk(statement))
+    return {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+
+
+def variable_names(texts: Iterable[str]) -> list[str]:
+    """The texts that could name an environment variable which matters."""
+    return [text for text in texts if _VARIABLE.fullmatch(text) and not _IDLE_VARIABLE.search(text)]
 
 
 def reads_environment(path: Path) -> bool:

@@ -10,15 +10,12 @@ from pathlib import Path
 
 from cpa.predictors import registry
 from cpa.predictors.custom.class_digest import reach_of
-from cpa.predictors.custom.source import quoted_texts, reads_environment
+from cpa.predictors.custom.source import quoted_texts, reads_environment, variable_names
 from cpa.predictors.interface.declaration import Declaration
 from cpa.runs.spec import RunSpec
 
 _PATH = re.compile(r"[^\n\0*]{1,255}")
 _FILE_NAME = re.compile(r"[\w./-]*\w\.[A-Za-z]\w*")
-_VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+")
-# These change no result, and no trace of a secret may reach a bundle.
-_IDLE_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|VISIBLE_DEVICES")
 
 
 def model_file(declared: Declaration) -> Path | None:
@@ -47,7 +44,8 @@ def named_files(spec: RunSpec) -> list[str]:
         places = [folder / text for folder in folders]
         present = list(filter(os.path.isfile, places))
         paths += places if not present and _FILE_NAME.fullmatch(text) else present
-    return list(map(str, dict.fromkeys(paths)))
+    # In the model's folder a file has two names. The later one also holds from any other working folder.
+    return list(map(str, {path.absolute(): path for path in paths}.values()))
 
 
 def named_variables(spec: RunSpec) -> list[str]:
@@ -55,4 +53,4 @@ def named_variables(spec: RunSpec) -> list[str]:
     file = model_file(spec.predictor)
     if file is None or not reads_environment(file):
         return []
-    return [text for text in _texts(spec) if _VARIABLE.fullmatch(text) and not _IDLE_VARIABLE.search(text)]
+    return variable_names(_texts(spec))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import platformdirs
 
-from cpa.files.workspace import Stamp, file_stamp, home, write_json
+from cpa.files.workspace import file_stamp, home, write_json
 from cpa.predictors import registry
 from cpa.predictors.custom.source import is_library, source_files
 from cpa.runs.data_files.checksums import BESIDE_THE_MODEL, checksum, located
@@ -36,38 +36,26 @@ def _is_data(path: Path, file: Path | None, corpus_source: str) -> bool:
     return not is_library(path) and not any(path.is_relative_to(folder) for folder in filter(None, elsewhere))
 
 
-def _written_by_the_model(watch: Watch, named_before: dict[str, Stamp | None]) -> set[Path]:
-    written = set(watch.written)
-    for given, stamp in watch.read.items():
-        if Path(given).absolute() in watch.writable and file_stamp(Path(given)) != stamp:
-            written.add(Path(given).absolute())
-    for given, stamp in named_before.items():  # As by `torch.save`, which Python does not see.
-        was_read_before_the_change = given in watch.read and watch.read[given] == stamp
-        if file_stamp(Path(given)) != stamp and not was_read_before_the_change:
-            written.add(Path(given).absolute())
-    return written
-
-
-def _patterns(watch: Watch, written: set[Path]) -> Iterator[str]:
-    """For each listed folder, the kinds of file that were read in it, or all if none was."""
+def _patterns(watch: Watch) -> Iterator[str]:
+    """For each listed folder that the model added nothing to: the kinds of file that it read there, or else all."""
     for folder in map(Path, sorted(watch.listed)):
-        if any(path.parent == folder.absolute() for path in written):
+        members = (path for path in folder.glob("*") if path.name != "__pycache__")
+        if not folder.is_dir() or any(watch.is_new(file_stamp(path)) for path in members):
             continue
         suffixes = {Path(given).suffix for given in watch.read if Path(given).parent == folder}
         yield from (str(folder / f"*{suffix}") for suffix in sorted(suffixes) or [""])
 
 
-def _record(job: Training, watch: Watch, named_before: dict[str, Stamp | None]) -> dict[str, str]:
+def _record(job: Training, watch: Watch) -> dict[str, str]:
     """It leaves out the model's source, and what the model wrote itself."""
     file = model_file(job.spec.predictor)
-    written = _written_by_the_model(watch, named_before)
-    left_out = written.union(source_files(file) if file else ())
+    source = source_files(file) if file else []
     modules = registry.modules_of(job.spec.predictor)
     imported = map(str, modules.imported_files()) if modules else ()
     record = {f"${name}": checksum(f"${name}") for name in named_variables(job.spec)}
-    for given in (*watch.read, *named_before, *imported, *_patterns(watch, written)):
+    for given in (*watch.read, *named_files(job.spec), *imported, *_patterns(watch)):
         path = Path(given).absolute()
-        if path in left_out or not _is_data(path, file, job.corpus.place):
+        if path in source or watch.was_written(given) or not _is_data(path, file, job.corpus.place):
             continue
         name = given
         if file and Path(given).is_relative_to(file.parent):
@@ -81,7 +69,6 @@ def _record(job: Training, watch: Watch, named_before: dict[str, Stamp | None]) 
 def recording(entry: StoredJob, job: Training) -> Iterator[None]:
     """Around the whole run of a user's model."""
     job.spec.fitting_corpus(job.corpus.load())  # Now, so that their files are not taken for the model's.
-    named_before = {given: file_stamp(Path(given)) for given in named_files(job.spec)}
     with watching() as watch:
         yield
-    write_json(entry.path / FILES_READ, _record(job, watch, named_before))
+    write_json(entry.path / FILES_READ, _record(job, watch))

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ _LISTING_MODULES = ("os", "glob", "pathlib")  # They list a folder for whoever c
 
 @dataclass
 class Watch:
+    began: int = field(default_factory=time.time_ns)
     read: dict[str, Stamp | None] = field(default_factory=dict)  # By the path as it was given. None if it was absent.
     listed: set[str] = field(default_factory=set)
     written: set[Path] = field(default_factory=set)
@@ -32,6 +34,19 @@ class Watch:
             self.writable.add(Path(path).absolute())
         if path not in self.read:
             self.read[path] = file_stamp(Path(path))
+
+    def is_new(self, stamp: Stamp | None) -> bool:
+        """Whether a file with this stamp was written since the watch began."""
+        return stamp is not None and self.began <= stamp[1] <= time.time_ns()
+
+    def was_written(self, given: str) -> bool:
+        """By the model, also where Python does not see it, as with `torch.save`."""
+        path = Path(given).absolute()
+        when_read = self.read.get(given)
+        if path in self.written or self.is_new(when_read):
+            return True
+        # A file that was there, and was opened for reading alone, has been edited by someone else.
+        return self.is_new(file_stamp(path)) and (when_read is None or path in self.writable)
 
 
 _watches: list[Watch] = []
