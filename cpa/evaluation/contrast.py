@@ -12,15 +12,12 @@ import pandas as pd
 from cpa.core.errors import CpaError, counted
 from cpa.core.metrics import settled
 from cpa.evaluation.evaluation import Evaluation
-from cpa.evaluation.spread import VarianceComponents, is_seedless, seed_by_seed
+from cpa.evaluation.spread import LEAST_GAMES_WITHOUT_SPREAD, VarianceComponents, is_seedless, seed_by_seed
 from cpa.evaluation.statistics import TOLERANCE, PairedTest, holm, paired_t
 from cpa.runs.data_files.checksums import read_differently
 
 ALPHA = 0.05
 MARGIN = 2.0  # Points. A smaller difference counts as none.
-# Where every game gives the same difference there is no variance to test with. A sign test then needs this many games
-# to reach ALPHA.
-_LEAST_GAMES_WITHOUT_SPREAD = 6
 
 
 class Verdict(StrEnum):
@@ -122,7 +119,7 @@ class Contrast:
             return "one game is too few"
         if self.spread is None:
             return "one seed cannot show how much training varies"
-        if self._testable is None and games < _LEAST_GAMES_WITHOUT_SPREAD:
+        if self._testable is None and games < LEAST_GAMES_WITHOUT_SPREAD:
             return f"{games} games are too few"
         return None
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cpa.core.metrics import mean_score, settled
 from cpa.core.tasks import weighted_f1
-from cpa.evaluation.spread import VarianceComponents
+from cpa.evaluation.spread import LEAST_GAMES_WITHOUT_SPREAD, VarianceComponents
 from cpa.evaluation.statistics import SEEDLESS, jackknife_f1
 
 
@@ -86,9 +86,9 @@ class Evaluation:
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:
-        """95%, over seeds and games. None with one game, or with one of several possible seeds."""
+        """95%, over seeds and games. None with one of several possible seeds, or if too few games show no spread."""
         spread = VarianceComponents.of(self.shares)
-        if spread is None:
+        if spread is None or (spread.is_nil and len(self.games) < LEAST_GAMES_WITHOUT_SPREAD):
             return None
         low = self.score - spread.margin()
         high = self.score + spread.margin()

@@ -22,6 +22,9 @@ from scipy import optimize, special
 
 from cpa.evaluation.statistics import SEEDLESS, TOLERANCE
 
+# Where every game gives the same number there is no variance to test with. A sign test then needs this many games to
+# reach 5%.
+LEAST_GAMES_WITHOUT_SPREAD = 6
 # Taking the noise out can leave nothing by chance, so at least this share of the larger variance stays.
 _LEAST_SHARE = 0.3
 # The exponent is 1 up to Holm's strictest level for seven subsets, and 2 from the usual level up. Between them it

@@ -252,3 +252,8 @@ def test_subsets_that_have_not_run_yet_still_count_in_the_correction():
     conditions, base = tables(np.random.default_rng(0), 0, 2, 2, subsets=1)
     alone, early = (compare({"x": conditions[0] + 6}, base, planned=planned)["x"] for planned in (1, 7))
     assert early.p == pytest.approx(7 * alone.p)
+
+
+def test_a_few_games_with_the_same_score_give_no_interval():
+    assert evaluation(pd.DataFrame([[80.0] * 5], index=[-1])).interval is None
+    assert evaluation(pd.DataFrame([[80.0] * 6], index=[-1])).interval == (80, 80)
