@@ -121,6 +121,7 @@ def test_every_latex_table_compiles_whatever_the_corpus_is_called(filled, small,
 @needs_latex
 @pytest.mark.browser
 @pytest.mark.skipif(not find_chrome(), reason="no Chrome")
+@pytest.mark.slow
 def test_the_whole_report_fits_both_layouts_and_its_figures_are_camera_ready(filled, cpa, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert cpa("report", "report", "--corpus", SMALL).code == 0

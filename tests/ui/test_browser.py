@@ -257,6 +257,7 @@ def test_users_text_stays_text(page, server, tmp_path):
         expect(page.get_by_text(f"Corpus: {folder.name}")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_download_that_hangs_can_be_cancelled_and_one_that_fails_says_why(page, server, monkeypatch):
     answering = threading.Event()
 
