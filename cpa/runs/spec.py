@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations
@@ -10,7 +10,7 @@ from typing import Any
 
 from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
-from cpa.core.errors import CpaError, counted, suggest
+from cpa.core.errors import CpaError, counted
 from cpa.core.game import Game
 from cpa.core.splits import TRAINING, VALIDATION
 from cpa.core.tasks import TOM_TASKS, Task
@@ -21,6 +21,7 @@ from cpa.predictors.encoders import pinned
 from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES
 from cpa.predictors.interface.sizes import SIZES
 from cpa.predictors.interface.spec import NO_TOM, Spec, flag
+from cpa.predictors.interface.spelling import one_of, several_of
 from cpa.predictors.shipped import MODELS
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS, as_fields
@@ -36,20 +37,6 @@ def tom_subsets(environment: Environment) -> tuple[str, ...]:
     return tuple(subset for subset in TOM_SUBSETS if set(subset.split(",")) <= {NO_TOM, *environment.tom_tasks})
 
 
-def _one_of(name: str, valid: Collection[str], value: object) -> str:
-    spellings = {choice.lower(): choice for choice in valid}
-    text = flag(str(value).strip().lower())
-    if text not in spellings:
-        raise CpaError(f"{value!r} is not a valid {name}. {suggest(text, valid)}")
-    return spellings[text]
-
-
-def _several_of(name: str, valid: Collection[str], joint: str, value: object) -> str:
-    parts = value if isinstance(value, list | tuple) and value else re.split("[+,]", str(value or ""))
-    chosen = {_one_of(name, valid, part) for part in parts}
-    return joint.join(choice for choice in valid if choice in chosen)
-
-
 def _whole(name: str, least: int, most: int, value: object) -> int:
     if not re.fullmatch(r"\d{1,10}", str(value).strip()) or not least <= int(str(value)) <= most:
         raise CpaError(f"{value!r} is not a valid {name}. Give a whole number from {least} to {most}.")
@@ -57,12 +44,16 @@ def _whole(name: str, least: int, most: int, value: object) -> int:
 
 
 def _modalities(value: object) -> str:
-    return ANY_MODALITY if value == ANY_MODALITY else _several_of("modality", MODALITIES, "+", value)
+    return ANY_MODALITY if value == ANY_MODALITY else several_of("modality", MODALITIES, "+", value or "")
 
 
 def _tom(value: object) -> str:
-    subset = _several_of("ToM task", (NO_TOM, *map(str, TOM_TASKS)), ",", value or NO_TOM)
-    return _one_of("tom", TOM_SUBSETS, subset)
+    subset = several_of("ToM task", (NO_TOM, *map(str, TOM_TASKS)), ",", value or NO_TOM)
+    return one_of("tom", TOM_SUBSETS, subset)
+
+
+def _tom_input(value: object) -> str:
+    return one_of("tom-input", TOM_INPUT_WORDS, flag(str(value)))
 
 
 def _fold(value: object) -> str:
@@ -84,15 +75,13 @@ class Field:
 
 FIELDS = {
     "task": Field(
-        None, "status, knowledge, intention, omk or pmk.", lambda v: Task(_one_of("task", [*map(str, Task)], v))
+        None, "status, knowledge, intention, omk or pmk.", lambda v: Task(one_of("task", [*map(str, Task)], v))
     ),
     "model": Field("graph", f"{', '.join(MODELS)}, or your own as file.py:Class.", lambda model: model),
-    "size": Field("compact", "compact (the default) or paper.", partial(_one_of, "size", SIZES)),
+    "size": Field("compact", "compact (the default) or paper.", partial(one_of, "size", SIZES)),
     "modalities": Field("M", "D (text), V (video) and M (moves), joined by +; by default the model's.", _modalities),
     "tom": Field(NO_TOM, "none, or ToM tasks joined by commas.", _tom),
-    "tom_input": Field(
-        "features", "features, labels or shuffled-labels.", partial(_one_of, "tom-input", TOM_INPUT_WORDS)
-    ),
+    "tom_input": Field("features", "features, labels or shuffled-labels.", _tom_input),
     "seed": Field(1, "Seeds Python, NumPy and torch.", partial(_whole, "seed", 0, 2**32 - 1)),
     "epochs": Field(
         None, "At most this many; by default 40, or 200 at paper size.", partial(_whole, "number of epochs", 1, 100_000)
