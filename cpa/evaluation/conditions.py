@@ -207,6 +207,10 @@ class Condition:
         return float(pd.concat([scores["accepted"] for scores in self.scores_by_source.values()]).mean())
 
     @property
+    def _accepts_all_or_none(self) -> bool:
+        return self.accepted >= _ACCEPTS_ALL or self.accepted <= _ACCEPTS_NONE
+
+    @property
     def replies(self) -> tuple[int, int]:
         """How many of a language model's replies could not be read, and how many there were."""
         unreadable = sum(run.summary.get("unreadable_replies", 0) for run in self.runs)
@@ -226,16 +230,15 @@ class Condition:
         kept = self.validation_f1
         if not self.kept_epochs or kept is None:
             return False
-        accepts_all_or_none = self.accepted >= _ACCEPTS_ALL or self.accepted <= _ACCEPTS_NONE
         if self.spec.train_corpus:  # It was validated on games that may not be at hand.
-            return accepts_all_or_none
+            return self._accepts_all_or_none
         trivial = fmean(trivial_validation_f1(self.task, self.corpus, run.fold) for run in self.runs)
         if kept > trivial + MARGIN:
             return False
         first = _mean(row.get("validation_f1") for run in self.runs for row in run.curve()[:1])
         if first is not None and kept <= first + MARGIN:
             return True
-        return accepts_all_or_none
+        return self._accepts_all_or_none
 
     def source_for(self, game: str, seed: int) -> Source:
         """The one of this seed that is scored on `game`."""

@@ -15,7 +15,7 @@ from cpa.evaluation.controls import control_plans, control_predictions, control_
 from cpa.evaluation.statistics import SEEDLESS
 from cpa.predictors import registry
 from cpa.predictors.predictions import rows_by_view
-from cpa.runs.data_files.checksums import record_of, why_changed
+from cpa.runs.data_files.checksums import recorded_checksums, why_changed
 from cpa.runs.jobs import Inference
 from cpa.runs.scoring import score
 from cpa.runs.seen import seen_games, splits_of_run
@@ -97,7 +97,7 @@ class Source:
     @cached_property
     def files_read(self) -> dict[str, str]:
         """For a run of a user's model, the checksums of its data."""
-        return record_of(self.entry) if self.entry else {}
+        return recorded_checksums(self.entry) if self.entry else {}
 
     def covers(self, game: str) -> bool:
         has_nothing_to_answer = self.task.is_tom and not self.corpus.game(game).has_questions

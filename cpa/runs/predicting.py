@@ -60,11 +60,12 @@ def predict(predictor: Predictor, batch: Sequence[Inputs]) -> list[Rows]:
         predictions = list(predictions_of(predictor, [batch[place] for place in asked]))
     if len(predictions) != len(asked):
         raise CpaError(f"{declared.name}.predict_batch gave {len(predictions)} predictions for {len(asked)} views.")
+    environment = _environment(predictor)
     rows: list[Rows] = [[] for _ in batch]
     for place, prediction in zip(asked, predictions, strict=True):
         view = batch[place].view
         try:
-            rows[place] = as_rows(prediction, view, predictor.task, _environment(predictor))
+            rows[place] = as_rows(prediction, view, predictor.task, environment)
         except ValueError as error:
             raise _breach(view, f"the model {declared.name}", error) from None
     return rows

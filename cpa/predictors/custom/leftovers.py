@@ -25,7 +25,7 @@ def _digests(variables: dict[str, Any]) -> dict[str, str]:
 @contextmanager
 def following(cls: type | None, fitted_on: Iterable[Fingerprint] = ()) -> Iterator[None]:
     """Around a fit, with its games. Also around predicting, which may change a variable that holds some."""
-    games = frozenset(fitted_on)
+    games = frozenset(fitted_on if cls else ())
     if cls is None or not (games or _games_behind):
         yield
         return

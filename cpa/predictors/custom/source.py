@@ -32,11 +32,11 @@ def root_of(path: Path) -> Path:
     return next(folder for folder in path.parents if not (folder / "__init__.py").exists())
 
 
-def _syntax_nodes(file: Path) -> list[ast.AST]:
+def _syntax_tree(file: Path) -> ast.Module:
     try:
-        return list(ast.walk(ast.parse(file.read_bytes())))
+        return ast.parse(file.read_bytes())
     except (SyntaxError, ValueError):  # Loading it reports these.
-        return []
+        return ast.parse("")
 
 
 def source_files(path: Path) -> list[Path]:
@@ -49,7 +49,7 @@ def source_files(path: Path) -> list[Path]:
         if file in files or not file.is_file() or file.is_relative_to(PACKAGE):
             continue
         files.append(file)
-        for node in _syntax_nodes(file):
+        for node in ast.walk(_syntax_tree(file)):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 waiting += _imported(node, file, root)
     return files
@@ -96,11 +96,11 @@ def _names_used(statements: list[ast.stmt]) -> set[str]:
 
 def _statements_of_the_model(path: Path) -> list[ast.stmt]:
     """Without what serves only to run a file as a script, such as the name of its output."""
-    modules = [node for file in source_files(path) for node in _syntax_nodes(file) if isinstance(node, ast.Module)]
+    modules = map(_syntax_tree, source_files(path))
     statements = [statement for module in modules for statement in module.body if not _is_script_block(statement)]
     while True:
-        used = _names_used(statements)
-        kept = [statement for statement in statements if _defined_name(statement) in (None, *used)]
+        used = {None, *_names_used(statements)}  # None stands for a statement that defines no plain name.
+        kept = [statement for statement in statements if _defined_name(statement) in used]
         if len(kept) == len(statements):
             return kept
         statements = kept
@@ -122,7 +122,7 @@ def reads_environment(path: Path) -> bool:
 
 
 def uses_attribute(path: Path, names: Collection[str]) -> bool:
-    nodes = (node for file in source_files(path) for node in _syntax_nodes(file))
+    nodes = (node for file in source_files(path) for node in ast.walk(_syntax_tree(file)))
     return any(isinstance(node, ast.Attribute) and node.attr in names for node in nodes)
 
 

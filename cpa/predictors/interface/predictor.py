@@ -81,7 +81,7 @@ class Predictor:
         _keep_inherited_options(cls)
 
     def __init__(self, task: str, options: Mapping[str, Any] | None = None, seed: int = 1, **fields: Any) -> None:
-        """`fields` are those in _FIELDS."""
+        """`fields` are `environment`, `modalities`, `size`, `epochs` and `text_encoder`."""
         super().__init__()
         if not isinstance(options, Mapping | None):
             raise CpaError(f"options is {options!r}. Give names with values, such as {{'rate': 0.01}}.")

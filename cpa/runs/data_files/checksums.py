@@ -35,7 +35,7 @@ def checksum(place: str) -> str:
     return ABSENT
 
 
-def record_of(entry: StoredJob) -> dict[str, str]:
+def recorded_checksums(entry: StoredJob) -> dict[str, str]:
     return entry.content(FILES_READ) or {}
 
 
@@ -44,7 +44,7 @@ def changes(entry: StoredJob, declared: Declaration) -> list[str]:
     if declared.kind != "custom":
         return []
     file = model_file(declared)
-    recorded = {located(name, file): then for name, then in record_of(entry).items()}
+    recorded = {located(name, file): then for name, then in recorded_checksums(entry).items()}
     return [place for place, then in recorded.items() if checksum(place) != then]
 
 

@@ -73,6 +73,8 @@ def _store(entry: StoredJob, job: Training, checked: Checked, corpus: Corpus, ro
 
 def _require_unseen_test_games(spec: RunSpec, corpus: Corpus, marked_seen: Set[str]) -> None:
     """The file may know better than its importer what the model has seen."""
+    if not marked_seen:
+        return
     if spec.train_corpus:
         known = dict.fromkeys(spec.train_corpus.load().fingerprints.values(), TRAINING)
         declared = set(recognise(corpus.fingerprints.values(), known))
