@@ -16,16 +16,23 @@ class Box:
     label: str  # A space breaks the line.
     colour: Colour
     about: tuple[str, ...] = ()  # The lines of its tooltip.
-    edge_label: str = ""  # Written beside each edge that leaves it.
+    edge_label: str = ""  # Written beside each edge that leaves it and has no `EdgeLabel`.
     edge_about: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class EdgeLabel:
+    edge: Edge
+    text: str  # Written beside it.
+    about: str  # A line of its tooltip.
 
 
 @dataclass(frozen=True)
 class LayeredGraph:
     boxes: tuple[Box, ...]
-    edges: frozenset[
-        Edge
-    ]  # Of the whole plan. They decide the layers, so that they are the same in every view of a game.
+    # Of the whole plan. They decide the layers, so that they are the same in every view of a game.
+    edges: frozenset[Edge]
+    labels: tuple[EdgeLabel, ...] = ()
 
 
 @dataclass(frozen=True)

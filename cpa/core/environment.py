@@ -15,6 +15,7 @@ from cpa.core.players import PLAYERS
 from cpa.core.prompts import Prompts
 from cpa.core.tasks import CPA_TASKS, Edge, Task
 from cpa.core.view import View
+from cpa.core.vocabulary import Vocabulary
 
 GameT = TypeVar("GameT", bound=Game)
 
@@ -51,6 +52,7 @@ class Environment(ABC, Generic[GameT]):
 
     name: str  # Stored with every run, so it must never change.
     names: tuple[str, ...]  # All that a node can have, in any game.
+    vocabulary: Vocabulary | None = None  # Set where a corpus brings names of its own.
 
     # Tasks, inputs and controls.
     tasks: tuple[Task, ...] = CPA_TASKS  # In the order of `Task`.
@@ -91,6 +93,18 @@ class Environment(ABC, Generic[GameT]):
     @cached_property
     def features(self) -> Features:
         return Features(self.names)
+
+    @property
+    def asks_at_the_end(self) -> bool:
+        """Whether all ToM questions come after the last message."""
+        return not self.has_clock
+
+    def with_vocabulary(self, vocabulary: Vocabulary | None) -> "Environment":
+        """The environment of a corpus that has this `vocabulary`."""
+        return self
+
+    def allowed_answers(self, view: View, task: Task) -> Sequence[str]:
+        return self.answers[task]
 
     def check_plan(self, edges: Sequence[Edge]) -> None:
         """Raises ValueError if the rules do not allow this whole plan. Its text follows the word "choose_plan"."""

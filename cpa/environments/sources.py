@@ -166,7 +166,7 @@ def _read_archive(reader: Reader, unpacked: Path, source: str) -> Corpus:
 
 
 def _subsets(corpus: Corpus) -> dict[str, Callable[[Game], bool]]:
-    own_readers = [reader for reader in readers() if reader.environment is corpus.environment]
+    own_readers = [reader for reader in readers() if reader.environment.name == corpus.environment.name]
     return {name: belongs for reader in own_readers for name, belongs in reader.subsets.items()}
 
 

@@ -33,7 +33,9 @@ def control_spec(name: str, task: Task, environment: Environment) -> RunSpec:
     if name not in offered:
         raise CpaError(f"{name!r} is not a control for {task} in {environment.name} games. {suggest(name, offered)}")
     declared = shipped(name, environment.name)
-    return RunSpec(task, declared, modalities=declared.modalities, environment=environment.name)
+    return RunSpec(
+        task, declared, modalities=declared.modalities, environment=environment.name, vocabulary=environment.vocabulary
+    )
 
 
 def can_fit(task: Task, corpus: Corpus, fold: str | None = None) -> bool:

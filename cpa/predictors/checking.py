@@ -18,7 +18,7 @@ _MOSTLY = 10  # Times as many.
 
 def as_rows(prediction: Any, view: View, task: Task, environment: Environment) -> Rows:
     if task.is_tom:
-        return _answer_rows(prediction, view, task, environment.answers[task])
+        return _answer_rows(prediction, view, task, environment.allowed_answers(view, task))
     return edge_rows(prediction, view, task, environment)
 
 

@@ -217,12 +217,13 @@ def _edge_labels(plan: LayeredGraph, picture: Picture, paths: Paths) -> Trace:
     """A line cannot be clicked or hovered, so each edge has an invisible marker, which also carries its label."""
     boxes = {box.name: box for box in plan.boxes}
     edges = sorted(picture.marks)
-    labels = {edge: literal(boxes[edge[0]].edge_label) for edge in edges if picture.marks[edge] not in _GUESSES}
+    texts = {edge: boxes[edge[0]].edge_label for edge in edges} | {label.edge: label.text for label in plan.labels}
+    about = {edge: boxes[edge[0]].edge_about for edge in edges} | {label.edge: (label.about,) for label in plan.labels}
+    labels = {edge: literal(texts[edge]) for edge in edges if texts[edge] and picture.marks[edge] not in _GUESSES}
     spots = _label_spots(paths, labels, list(positions(plan).values()))
 
     def hover(edge: Edge) -> str:
-        source, _ = edge
-        lines = [picture.environment.edge_text(edge), picture.marks[edge].value, *boxes[source].edge_about]
+        lines = [picture.environment.edge_text(edge), picture.marks[edge].value, *about[edge]]
         if edge in picture.chances:
             lines.append(f"probability {picture.chances[edge]:.2f}")
         return "<br>".join(map(literal, lines))

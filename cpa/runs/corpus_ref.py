@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
+from cpa.core.vocabulary import Vocabulary
 from cpa.environments.sources import is_present, load_corpus
 from cpa.files import places
 from cpa.runs.legacy.corpora import CorpusHashes
@@ -14,11 +15,17 @@ from cpa.runs.legacy.corpora import CorpusHashes
 class CorpusRef(CorpusHashes):
     name: str = field(compare=False)  # The same games are the same corpus, wherever they lie.
     source: str = field(compare=False)
+    vocabulary: Vocabulary | None = field(default=None, compare=False)
 
     @staticmethod
     def to(corpus: Corpus) -> "CorpusRef":
         return CorpusRef(
-            corpus.digest, corpus.answers_digest, corpus.stored_frames_digest, name=corpus.name, source=corpus.source
+            corpus.digest,
+            corpus.answers_digest,
+            corpus.stored_frames_digest,
+            name=corpus.name,
+            source=corpus.source,
+            vocabulary=corpus.environment.vocabulary,
         )
 
     @property

@@ -25,6 +25,9 @@ class Training:
     imported: str | None = None  # For predictions that were made elsewhere, their digest.
     repeat: int = 0  # How often the same spec was run before: on request, or since a file that it reads changed.
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "spec", self.spec.with_vocabulary_of(self.corpus.vocabulary))
+
     @cached_property
     def feeders(self) -> tuple["Training", ...]:
         return tuple(Training(self.corpus, spec, repeat=self.repeat) for spec in self.spec.feeders)

@@ -10,7 +10,6 @@ from cpa.core.errors import CpaError
 from cpa.core.game import Game, views_of
 from cpa.core.tasks import Task
 from cpa.core.view import View
-from cpa.environments.registry import environment_named
 from cpa.predictors import registry
 from cpa.predictors.checking import as_rows, check_direction, edge_rows
 from cpa.predictors.custom.leftovers import following
@@ -46,7 +45,7 @@ def fit(predictor: Predictor, training: Sequence[Example], validation: Sequence[
 
 def _environment(predictor: Predictor) -> Environment:
     """A model may use the name `environment` for something else."""
-    return environment_named(predictor.spec.environment)
+    return predictor.spec.fitted_in
 
 
 def _breach(view: View, who: str, error: ValueError) -> CpaError:

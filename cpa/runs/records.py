@@ -27,6 +27,8 @@ def _adapter(kind: str) -> TypeAdapter[Any]:
 
 def job_to_json(job: Job) -> Record:
     record = {"format": FORMAT, "kind": type(job).__name__, "needs": job.needs, **asdict(job)}
+    if isinstance(job, Training | Probing):
+        del record["spec"]["vocabulary"]  # The corpus has it.
     if isinstance(job, Training | Probing) and job.spec.predictor.is_shipped:
         # By name and version, since today's version will be an old one some day.
         record["spec"] |= {"predictor": job.spec.model, "vintage": {"version": job.spec.version}}

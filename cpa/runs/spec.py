@@ -15,6 +15,7 @@ from cpa.core.game import Game
 from cpa.core.splits import TRAINING, VALIDATION
 from cpa.core.tasks import TOM_TASKS, Task
 from cpa.core.view import View
+from cpa.core.vocabulary import Vocabulary
 from cpa.environments.registry import environment_named
 from cpa.environments.sources import load_corpus
 from cpa.predictors.encoders import pinned
@@ -139,6 +140,11 @@ class RunSpec(Spec):
         is_namesake = are_imports and (self.model, self.task) == (earlier.model, earlier.task)
         is_trained_alike = (self.train_corpus, self.is_fitted) == (earlier.train_corpus, earlier.is_fitted)
         return is_namesake and not is_trained_alike
+
+    def with_vocabulary_of(self, own_corpus: Vocabulary | None) -> "RunSpec":
+        """With the vocabulary that it is fitted on, given that of the run's own corpus."""
+        vocabulary = self.train_corpus.vocabulary if self.train_corpus else own_corpus
+        return self if vocabulary == self.vocabulary else replace(self, vocabulary=vocabulary)
 
     def fitting_corpus(self, corpus: Corpus) -> Corpus:
         """The corpus that a run on `corpus` is fitted on."""

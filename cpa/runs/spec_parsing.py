@@ -69,7 +69,7 @@ def _take_options(given: dict[str, Any]) -> dict[str, Any]:
 
 def _check_train_corpus(other: CorpusRef, corpus: Corpus) -> None:
     environment = other.load().environment
-    if environment is not corpus.environment:
+    if environment.name != corpus.environment.name:
         raise CpaError(
             f"{other.name} has {environment.name} games and {corpus.name} has {corpus.environment.name} games, "
             "so a model of the one cannot predict on the other. Name a corpus of the same kind."
@@ -92,6 +92,7 @@ def make_spec(values: Mapping[str, Any], corpus: Corpus, *, drop_inapplicable: b
     if fields["task"].is_tom and fields.get("tom", NO_TOM) != NO_TOM and not drop_inapplicable:
         raise CpaError(f"tom {fields['tom']!r} is an input of omk and pmk only. Leave it out.")
     spec = RunSpec(predictor=predictor, options=chosen, environment=corpus.environment.name, **fields)
+    spec = spec.with_vocabulary_of(corpus.environment.vocabulary)
     if reason := _why_not_in(corpus.environment, spec) or spec.why_inapplicable():
         raise Inapplicable(reason, spec)
     if chosen:

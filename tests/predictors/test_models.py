@@ -189,11 +189,11 @@ def test_the_baseline_decodes_as_published():
 
     plan = tiny_game().view(1).plan
     sure = matrix(**{GOLD: {"LIME_WOOL": 0.5, RED: 0.3, SAND: 0.1, IRON: 0.05}})
-    assert accepted(decode_omk(plan, sure)) == {(RED, GOLD), (SAND, GOLD)}
-    assert accepted(decode_omk(plan, matrix(**{GOLD: {RED: 0.9, SAND: 0.04}}))) == set()
+    assert accepted(decode_omk(plan, sure, MATERIALS)) == {(RED, GOLD), (SAND, GOLD)}
+    assert accepted(decode_omk(plan, matrix(**{GOLD: {RED: 0.9, SAND: 0.04}}), MATERIALS)) == set()
     one_right = matrix(**{BLUE: {RED: 0.5, SAND: 0.4}, GOAL: {GOLD: 0.5, BLUE: 0.5}})
-    assert accepted(decode_pmk(plan, one_right)) == {(IRON, BLUE), (SAND, BLUE)}
-    assert accepted(decode_pmk(plan, matrix(**{BLUE: {RED: 0.5, GOLD: 0.4}}))) == set()
+    assert accepted(decode_pmk(plan, one_right, MATERIALS)) == {(IRON, BLUE), (SAND, BLUE)}
+    assert accepted(decode_pmk(plan, matrix(**{BLUE: {RED: 0.5, GOLD: 0.4}}), MATERIALS)) == set()
 
 
 def test_shuffled_labels_keep_the_questions_and_lose_the_link(small):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from cpa.core.events import Message
-from cpa.environments.crafting.mentions import CraftingMessage
+from cpa.environments.crafting.lexicon import CraftingMessage
 from cpa.environments.crafting.vocabulary import LACKS_RECIPE, STATES_RECIPE
 
 

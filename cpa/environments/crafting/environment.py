@@ -1,23 +1,36 @@
 """Crafting as an environment."""
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from types import MappingProxyType
 from typing import Any
 
-from cpa.core.drawing import Box, Colour, LayeredGraph
+from cpa.core.drawing import Box, Colour, EdgeLabel, LayeredGraph
 from cpa.core.environment import Environment, hidden_from
 from cpa.core.events import Message
 from cpa.core.players import PLAYERS
 from cpa.core.tasks import Edge, Task
+from cpa.core.view import View
+from cpa.core.vocabulary import Vocabulary
 from cpa.environments.crafting import search, slices, summary
 from cpa.environments.crafting.features import CraftingFeatures
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.plan import Node
-from cpa.environments.crafting.prompts import CraftingPrompts
+from cpa.environments.crafting.prompts import CraftingPrompts, OwnWordsPrompts
 from cpa.environments.crafting.questions import ANSWERS
 from cpa.environments.crafting.rules import RULES
-from cpa.environments.crafting.vocabulary import ARGUMENTS, COLOURS, MATERIALS, MOVES, STATES_RECIPE, spoken
+from cpa.environments.crafting.vocabulary import (
+    ARGUMENTS,
+    MATERIALS,
+    MINES,
+    MOVES,
+    NO_MINE,
+    NOT_SURE,
+    STATES_RECIPE,
+    TOOLS,
+    colour_of,
+    spoken,
+)
 
 _NOTES = {
     "human-moves": "human-moves is no benchmark: its moves are people's, but its plans were derived from the dialogue "
@@ -30,22 +43,27 @@ _NAMES = {"172f05d8bd60b446": "human-chat", "a724e923ca3c2812": "human-moves"}
 
 
 def _box(node: Node, is_hidden: bool) -> Box:
-    role = f"mined from {spoken(node.mine)}" if node.mine else "recipe hidden" if is_hidden else "crafted"
-    tool = f"tool: {spoken(node.tool or 'unknown')}"
-    short_tool = spoken(node.tool or "").replace("pickaxe", "pick").replace("golden", "gold").replace("diamond", "dia.")
-    return Box(
-        node.material,
-        spoken(node.material).replace("cobble", "cobble "),
-        COLOURS[node.material],
-        about=(f"{spoken(node.material)}: {role}", tool),
-        edge_label=short_tool,
-        edge_about=(tool,),
-    )
+    role = "recipe hidden" if is_hidden else "crafted"
+    if node.mine:
+        role = "a starting material" if node.mine == NO_MINE else f"mined from {spoken(node.mine)}"
+    about = [f"{spoken(node.material)}: {role}"]
+    if node.tool:
+        about.append(f"tool: {spoken(node.tool)}")
+    label = "cobble stone" if node.material == "COBBLESTONE" else spoken(node.material)
+    return Box(node.material, label, colour_of(node.material), about=tuple(about))
+
+
+def _tool_label(edge: Edge, tool: str) -> EdgeLabel:
+    short = spoken(tool)
+    if tool in TOOLS:
+        short = short.replace("pickaxe", "pick").replace("golden", "gold").replace("diamond", "dia.")
+    return EdgeLabel(edge, short, f"tool: {spoken(tool)}")
 
 
 class Crafting(Environment[CraftingGame]):
     name = "crafting"
-    names = MATERIALS
+    names: tuple[str, ...] = MATERIALS
+    tools: tuple[str, ...] = TOOLS
     tasks = tuple(Task)
     answers = ANSWERS
     modalities = MappingProxyType({"D": "text", "V": "video", "M": "move labels"})
@@ -54,6 +72,7 @@ class Crafting(Environment[CraftingGame]):
     measures = slices.MEASURES
     prompts = CraftingPrompts()
     has_clock = True
+    asks_at_the_end = False
     is_the_papers = True
 
     end_names = ("ingredient", "product")
@@ -80,17 +99,27 @@ class Crafting(Environment[CraftingGame]):
 
     @cached_property
     def features(self) -> CraftingFeatures:
-        return CraftingFeatures(MATERIALS)
+        return CraftingFeatures(self.names, self.tools)
+
+    def with_vocabulary(self, vocabulary: Vocabulary | None) -> "Crafting":
+        return _own_words(vocabulary) if vocabulary else CRAFTING
+
+    def allowed_answers(self, view: View, task: Task) -> Sequence[str]:
+        if task is Task.INTENTION:  # The view may be of a corpus with other materials.
+            return tuple(dict.fromkeys((*self.answers[task], *view.plan.materials)))
+        return self.answers[task]
 
     def draw(self, game: CraftingGame, player: int | None) -> LayeredGraph:
         hidden = game.hidden[player - 1] if player else frozenset()
-        return LayeredGraph(tuple(_box(node, node.material in hidden) for node in game.plan.nodes), game.plan.edges)
+        boxes = tuple(_box(node, node.material in hidden) for node in game.plan.nodes)
+        labels = tuple(_tool_label(edge, tool) for edge, tool in sorted(game.plan.edge_tools.items()) if tool)
+        return LayeredGraph(boxes, game.plan.edges, labels)
 
     def spoken(self, name: str) -> str:
         return spoken(name)
 
     def colour(self, name: str) -> Colour:
-        return COLOURS[name]
+        return colour_of(name)
 
     def note(self, name: str, digest: str, game_ids: Collection[str]) -> str:
         return _NOTES.get(name) or _NOTES.get(_NAMES.get(digest, ""), "")
@@ -100,8 +129,8 @@ class Crafting(Environment[CraftingGame]):
 
     def plan_lines(self, game: CraftingGame) -> list[str]:
         return [
-            f"{product} = {bottom} + {top}" + hidden_from([n for n in PLAYERS if product in game.hidden[n - 1]])
-            for product, (bottom, top) in game.plan.recipes.items()
+            f"{product} = {' + '.join(parts)}" + hidden_from([n for n in PLAYERS if product in game.hidden[n - 1]])
+            for product, parts in game.plan.recipes.items()
         ]
 
     def summary(self, game: CraftingGame) -> dict[str, Any]:
@@ -111,7 +140,7 @@ class Crafting(Environment[CraftingGame]):
         return summary.details(game)
 
     def exchange(self, game: CraftingGame, player: int) -> list[Message]:
-        """The first message with both ingredients of a hidden recipe, after the player's question if there is one."""
+        """The first message with all ingredients of a hidden recipe, after the player's question if there is one."""
         for place, said in enumerate(game.messages):
             for product in game.view(player).plan.hidden:
                 if said.speaker != player and set(game.plan.recipes[product]) <= set(said.names):
@@ -131,6 +160,27 @@ class Crafting(Environment[CraftingGame]):
 
     def edge_facts(self, game: CraftingGame, edge: Edge) -> Mapping[str, object]:
         return slices.talk_of(game).get(edge[1], slices.Talk())._asdict()
+
+
+class OwnWordsCrafting(Crafting):
+    """Crafting with one corpus's materials and tools."""
+
+    introduction = "In these games, two players each hold part of a crafting plan and chat to finish it."
+    prompts = OwnWordsPrompts()
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.names = vocabulary.names
+        self.tools = vocabulary.labels
+        self.has_clock = vocabulary.has_clock
+        self.answers = ANSWERS | {Task.INTENTION: (NOT_SURE, *self.names)}
+        self.move_arguments = (*self.names, *MINES, *self.tools)
+        self.edges_note = "Edges run from ingredient to product" + (" and carry a tool." if self.tools else ".")
+
+
+@lru_cache(maxsize=64)
+def _own_words(vocabulary: Vocabulary) -> Crafting:
+    return OwnWordsCrafting(vocabulary)
 
 
 CRAFTING = Crafting()

@@ -9,6 +9,7 @@ from cpa.core.events import Answer, Utterance, Video
 from cpa.core.game import Game
 from cpa.core.players import PLAYERS, partner_of
 from cpa.core.tasks import Edge, Task
+from cpa.environments.crafting.lexicon import MINECRAFT_NAMES
 from cpa.environments.crafting.plan import Plan
 from cpa.environments.crafting.questions import OPPOSITE, PopUp, QuestionPair, Submission, slot, wording
 
@@ -50,7 +51,16 @@ class CraftingGame(Game):
             [[u.second, u.speaker, u.text, u.move and [u.move.name, *u.move.args]] for u in self.utterances],
             [[pair.subjects, [[r.second, r.forms, r.answers] for r in pair.records]] for pair in self.pairs],
             {view: video.fingerprint for view, video in self.videos.items()},
+            *self._beyond_mindcraft(),
         ]
+
+    def _beyond_mindcraft(self) -> list[Any]:
+        """What only tables can say about a game. Nothing if they say none of it."""
+        plan = self.plan
+        tools = [[node.material, node.recipe_tools] for node in plan.nodes if node.recipe_tools]
+        if plan.has_mindcraft_rules and plan.lexicon == MINECRAFT_NAMES and not tools:
+            return []
+        return [plan.has_mindcraft_rules, plan.lexicon.is_minecraft, plan.lexicon.aliases, tools]
 
     def further_answers(self) -> list[Any]:
         return list(map(asdict, self.unpaired)) if self.asks_unpaired else []

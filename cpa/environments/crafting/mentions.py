@@ -1,14 +1,13 @@
-"""Finds the materials that a chat message names. A game has few, so words are matched loosely against those."""
+"""Finds the Minecraft blocks that a message names. A game has few, so words are matched loosely against those."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 from rapidfuzz.distance import OSA
 
-from cpa.core.events import Mention, Message
+from cpa.core.events import Mention
 from cpa.environments.crafting.vocabulary import MATERIALS, spoken
 
 
@@ -18,7 +17,7 @@ class MaterialMention(Mention):
         return self.name
 
 
-_NAMES = {spoken(material).split()[0]: material for material in MATERIALS} | {
+NICKNAMES = {spoken(material).split()[0]: material for material in MATERIALS} | {
     "grey": "GRAY_WOOL",
     "cobble": "COBBLESTONE",
     "stone": "COBBLESTONE",
@@ -38,14 +37,14 @@ _NAMES = {spoken(material).split()[0]: material for material in MATERIALS} | {
     "darkgreen": "GREEN_WOOL",
     "darkblue": "BLUE_WOOL",
 }
-_GOAL_NAMES = ("goal", "target")
+GOAL_NAMES = ("goal", "target")
 # What a bare colour means in a plan that has no wool of that colour.
 _SIMILAR = {"GREEN_WOOL": "LIME_WOOL", "RED_WOOL": "REDSTONE_BLOCK"}
 _NOUNS = ("wool", "block", "material", "item")
 _TOOLS = ("pickaxe", "pick", "axe", "ax", "hoe", "shovel", "spade", "tool")
 _METALS = ("IRON_BLOCK", "GOLD_BLOCK", "DIAMOND_BLOCK")
 # English words that are one slip away from a name, such as "good", "time" and "while".
-_EVERYDAY = frozenset(Path(__file__).with_name("everyday_words.txt").read_text(encoding="utf-8").split())
+EVERYDAY = frozenset(Path(__file__).with_name("everyday_words.txt").read_text(encoding="utf-8").split())
 _WORD = re.compile(r"[^\W\d_]+(?:['’]t\b)?")
 
 
@@ -80,24 +79,26 @@ def _kind(word: str, kinds: tuple[str, ...]) -> str | None:
     if single in kinds:
         return single
     typos = (kind for kind in kinds if len(kind) > 3 and word[:1] == kind[0] and OSA.distance(single, kind) <= 1)
-    return None if word in _EVERYDAY or word in _NAMES else next(typos, None)
+    return None if word in EVERYDAY or word in NICKNAMES else next(typos, None)
 
 
 @lru_cache(maxsize=65_536)
 def _meanings(word: str, before_noun: bool) -> tuple[str, ...]:
     """The materials, or "goal", that the word may mean. Before "wool" or "block", an everyday word may be a typo."""
-    known = _NAMES | dict.fromkeys(_GOAL_NAMES, "goal")
+    known = NICKNAMES | dict.fromkeys(GOAL_NAMES, "goal")
     if word in known:
         return (known[word],)
-    if re.sub(r"(.)\1\1+", r"\1\1", word) in _EVERYDAY and not before_noun:
+    if re.sub(r"(.)\1\1+", r"\1\1", word) in EVERYDAY and not before_noun:
         return ()
     for cut in range(3, len(word) - 2):  # The space before the noun was left out.
         if word[:cut] in known and _kind(word[cut:], _NOUNS):
             return (known[word[:cut]],)
     # Nicknames must be spelt right: a typo of one is more likely another word.
-    names = [name for name, material in _NAMES.items() if name in material.replace("_", "").lower() or name == "grey"]
+    names = [
+        name for name, material in NICKNAMES.items() if name in material.replace("_", "").lower() or name == "grey"
+    ]
     return tuple(
-        known[name] for name in _nearest(word, [*(n for n in names if n != "stone"), *_GOAL_NAMES], before_noun)
+        known[name] for name in _nearest(word, [*(n for n in names if n != "stone"), *GOAL_NAMES], before_noun)
     )
 
 
@@ -108,7 +109,7 @@ def _material(word: str, following: str, materials: tuple[str, ...]) -> str | No
         meanings = ["GOLD_BLOCK"]
     if _kind(following, _TOOLS) and set(meanings) & set(_METALS):
         return None
-    if word in _NAMES and noun != "wool":
+    if word in NICKNAMES and noun != "wool":
         meanings += [_SIMILAR[name] for name in meanings if name in _SIMILAR]
     return next((name for name in meanings if name in materials), None)
 
@@ -141,18 +142,4 @@ def _is_one_name(first: str, second: str) -> bool:
     """As "lime green" and "red stone" are."""
     whole = first + second
     misspelt = any(OSA.distance(whole, name) <= 1 for name in ("soulsand", "cobblestone", "redstone"))
-    return whole in _NAMES or (misspelt and min(len(first), len(second)) > 2 and second not in _EVERYDAY)
-
-
-@dataclass(frozen=True)
-class CraftingMessage(Message):
-    plan_materials: tuple[str, ...] = ()
-
-    @cached_property
-    def mentions(self) -> tuple[Mention, ...]:
-        return mentions(self.text, self.plan_materials)
-
-    @property
-    def materials(self) -> tuple[str, ...]:
-        """The plan's materials that the text names, each once, in order."""
-        return self.names
+    return whole in NICKNAMES or (misspelt and min(len(first), len(second)) > 2 and second not in EVERYDAY)

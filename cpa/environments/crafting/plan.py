@@ -1,16 +1,20 @@
 """A crafting plan, whole or as one player is shown it."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from cpa.core.events import Utterance
 from cpa.core.tasks import Edge
-from cpa.environments.crafting.mentions import CraftingMessage
+from cpa.environments.crafting.lexicon import MINECRAFT_NAMES, CraftingMessage, Lexicon
+from cpa.environments.crafting.vocabulary import spoken
 
-MAX_USES = 4  # Candidate sampling: no material serves more recipes than this.
+Recipe = tuple[str, ...]  # The product, then its ingredients by name.
+
+MAX_USES = 4  # In MindCraft, no material serves more recipes than this.
+MOST_INGREDIENTS = 6
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,9 @@ class Node:
     material: str
     tool: str | None = None
     mine: str | None = None  # Set for a starting material.
-    recipe: tuple[str, str] | None = None  # (bottom, top); None if mined or hidden.
+    recipe: tuple[str, ...] | None = None  # In MindCraft (bottom, top). None if mined or hidden.
+    # By ingredient, where a recipe names another tool than the ingredient's own. They are hidden with the recipe.
+    recipe_tools: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,9 @@ class Plan:
     """Nodes are kept goal first, then by name: the order of a plan file would give hidden recipes away."""
 
     nodes: tuple[Node, ...]
+    lexicon: Lexicon = MINECRAFT_NAMES
+    # MindCraft's: every recipe has two ingredients, and `MAX_USES` holds. Otherwise a hidden recipe may have any size.
+    has_mindcraft_rules: bool = True
 
     def __post_init__(self) -> None:
         goal, *rest = self.nodes
@@ -48,12 +57,26 @@ class Plan:
         return tuple(node.material for node in self.nodes)
 
     @cached_property
-    def recipes(self) -> dict[str, tuple[str, str]]:
+    def recipes(self) -> dict[str, tuple[str, ...]]:
         return {node.material: node.recipe for node in self.nodes if node.recipe}
 
     @cached_property
     def tools(self) -> dict[str, str | None]:
         return {node.material: node.tool for node in self.nodes}
+
+    @cached_property
+    def edge_tools(self) -> dict[Edge, str | None]:
+        usual = {edge: self.tools[edge[0]] for edge in self.edges}
+        return usual | {(part, node.material): tool for node in self.nodes for part, tool in node.recipe_tools}
+
+    @property
+    def recipe_sizes(self) -> range:
+        """The numbers of ingredients that a hidden recipe may have."""
+        return range(2, 3) if self.has_mindcraft_rules else range(1, MOST_INGREDIENTS + 1)
+
+    @property
+    def most_uses(self) -> int:
+        return MAX_USES if self.has_mindcraft_rules else len(self.nodes)
 
     @cached_property
     def mined(self) -> tuple[str, ...]:
@@ -67,6 +90,11 @@ class Plan:
     @cached_property
     def edges(self) -> frozenset[Edge]:
         return frozenset((part, product) for product, parts in self.recipes.items() for part in parts)
+
+    @cached_property
+    def contents(self) -> dict[str, set[str]]:
+        """For each material: itself, and all that the known recipes put into it."""
+        return {material: made_from(self.recipes, material) for material in self.materials}
 
     @cached_property
     def uses(self) -> Counter[str]:
@@ -89,14 +117,15 @@ class Plan:
     def unknown_edges(self) -> list[Edge]:
         """OMK's candidates (Bortoletto et al. 2024, section 4.2). Degrees are those of the player's own plan."""
         # Recipes are hidden whole, so the crafted materials with in-degree <= 1 are the hidden ones.
-        free = [material for material in self.materials if self.uses[material] < MAX_USES]
+        free = [material for material in self.materials if self.uses[material] < self.most_uses]
         return [(ingredient, product) for product in self.hidden for ingredient in free if ingredient != product]
 
     def read(self, said: Utterance) -> CraftingMessage:
-        return CraftingMessage(said.second, said.speaker, said.text, said.move, self.materials)
+        return CraftingMessage(said.second, said.speaker, said.text, said.move, self.materials, self.lexicon)
 
     def hiding(self, products: Collection[str]) -> "Plan":
-        return Plan(tuple(replace(n, recipe=None) if n.material in products else n for n in self.nodes))
+        nodes = (replace(n, recipe=None, recipe_tools=()) if n.material in products else n for n in self.nodes)
+        return replace(self, nodes=tuple(nodes))
 
 
 def made_from(recipes: Mapping[str, tuple[str, ...]], material: str) -> set[str]:
@@ -107,3 +136,7 @@ def made_from(recipes: Mapping[str, tuple[str, ...]], material: str) -> set[str]
             found.add(next_one)
             waiting += recipes.get(next_one, ())
     return found
+
+
+def recipe_text(product: str, ingredients: Iterable[str]) -> str:
+    return f"{spoken(product)} = {' + '.join(map(spoken, ingredients))}"

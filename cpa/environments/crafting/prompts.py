@@ -7,14 +7,13 @@ from cpa.core.events import Move, Question
 from cpa.core.prompts import Prompts
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View
-from cpa.environments.crafting.mentions import mentions
-from cpa.environments.crafting.plan import Plan
+from cpa.environments.crafting.plan import MOST_INGREDIENTS, Plan, recipe_text
 from cpa.environments.crafting.questions import OPPOSITE, wording
 from cpa.environments.crafting.vocabulary import NOT_SURE, spoken
 
 
 def _named(text: str, plan: Plan) -> list[str]:
-    return list(dict.fromkeys(mention.name for mention in mentions(text, plan.materials)))
+    return list(dict.fromkeys(mention.name for mention in plan.lexicon.find(text, plan.materials)))
 
 
 class CraftingPrompts(Prompts):
@@ -25,9 +24,12 @@ class CraftingPrompts(Prompts):
 
     def plan(self, view: View[Plan]) -> str:
         plan = view.plan
-        lines = [f"The goal is {spoken(plan.goal)}.", f"Mined, with no recipe: {', '.join(map(spoken, plan.mined))}."]
-        lines += [f"{spoken(product)} = {spoken(a)} + {spoken(b)}" for product, (a, b) in plan.recipes.items()]
-        lines += [f"{spoken(product)} = ? + ?" for product in plan.hidden]
+        at_hand = "Mined" if plan.lexicon.is_minecraft else "At hand"
+        unknown = "? + ?" if plan.has_mindcraft_rules else "?"
+        lines = [f"The goal is {spoken(plan.goal)}."]
+        lines += [f"{at_hand}, with no recipe: {', '.join(map(spoken, plan.mined))}."]
+        lines += [recipe_text(product, parts) for product, parts in plan.recipes.items()]
+        lines += [f"{spoken(product)} = {unknown}" for product in plan.hidden]
         return "\n".join(lines)
 
     def move(self, move: Move) -> str:
@@ -36,7 +38,12 @@ class CraftingPrompts(Prompts):
     def edge_request(self, view: View[Plan], task: Task) -> str:
         if task is Task.OMK:
             hidden = " and ".join(map(spoken, view.plan.hidden))
-            return f"Give the recipe of {hidden}. Reply with one line each, as: block = block + block"
+            if view.plan.has_mindcraft_rules:
+                return f"Give the recipe of {hidden}. Reply with one line each, as: block = block + block"
+            return (
+                f"Give the recipe of {hidden}. A recipe has 1 to {MOST_INGREDIENTS} ingredients. "
+                "Reply with one line each, as: product = ingredient + ingredient"
+            )
         known = ", ".join(map(spoken, view.plan.recipes))
         return (
             f"Which of these recipes was left out of your partner's plan: {known}? "
@@ -60,14 +67,16 @@ class CraftingPrompts(Prompts):
                 recipes |= {product: plan.recipes[product] for product in products if product in plan.recipes}
                 continue
             named = _named(line, plan)
-            if len(named) == 3:
+            if len(named) - 1 in plan.recipe_sizes:
                 product = named[-1] if re.search(r"\+.*=", line) else named[0]
                 if product in plan.hidden:
                     recipes[product] = [name for name in named if name != product]
         return {(part, product) for product, parts in recipes.items() for part in parts}
 
     def partners_question(self, question: Question, task: Task) -> str:
-        return spoken(wording(task, OPPOSITE[question.form(task)], question.subjects))
+        status, knowledge = map(spoken, question.subjects)
+        asked = wording(task, OPPOSITE[question.form(task)], (status, knowledge))
+        return asked[0].lower() + asked[1:]
 
     def offered_answers(self, view: View[Plan], task: Task, answers: Sequence[str]) -> Sequence[str]:
         return (NOT_SURE, *view.plan.materials) if task is Task.INTENTION else answers
@@ -82,3 +91,10 @@ class CraftingPrompts(Prompts):
 
     def unsure(self, task: Task, answers: Sequence[str]) -> str:
         return NOT_SURE if task is Task.INTENTION else "MAYBE"
+
+
+class OwnWordsPrompts(CraftingPrompts):
+    rules = (
+        "You and a partner are making something, step by step. Each step makes a product from its ingredients. "
+        "Each of you was shown the plan with some recipes left out."
+    )

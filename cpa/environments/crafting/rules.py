@@ -7,9 +7,10 @@ from cpa.core.decoding import best_expected_f1
 from cpa.core.environment import Rule
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View
-from cpa.environments.crafting.completions import BEAM, completions
 from cpa.environments.crafting.plan import Plan
 from cpa.environments.crafting.vocabulary import LACKS_RECIPE, STATES_RECIPE
+
+_MOST_COMPARED = 2000  # Completions.
 
 
 @dataclass(frozen=True)
@@ -27,28 +28,31 @@ def _products_in(view: View[Plan], moves: Sequence[str], *, by_player: bool) -> 
 
 
 def _heard_in_moves(view: View[Plan]) -> Heard:
-    """Of several recipes for one product, the last with two plan materials counts."""
+    """Of several recipes for one product, the last that gives a whole one in the plan's materials counts."""
     recipes = {}
     for said in view.utterances:
         if said.speaker != view.player and said.move and said.move.name == STATES_RECIPE:
             product, *parts = said.move.args
-            if product in view.plan.hidden and all(part in view.plan.materials for part in parts):
+            parts = list(filter(None, parts))
+            is_whole = len(parts) in view.plan.recipe_sizes and all(part in view.plan.materials for part in parts)
+            if product in view.plan.hidden and is_whole:
                 recipes[str(product)] = list(map(str, parts))
     asked = _products_in(view, LACKS_RECIPE, by_player=False)
     return Heard(recipes, asked, _products_in(view, (STATES_RECIPE,), by_player=False))
 
 
 def _product_among(named: Sequence[str], plan: Plan) -> str | None:
-    """Three names are the recipe that the player knows, or else a hidden one."""
+    """The names are the recipe that the player knows, or else a hidden one."""
     known = [name for name in named if {name, *plan.recipes.get(name, ())} == set(named)]
-    hidden = [name for name in (named[0], named[2], named[1]) if name in plan.hidden]
+    hidden = [name for name in (named[0], named[-1], *named[1:-1]) if name in plan.hidden]
     return next(iter(known or hidden), None)
 
 
 def _heard_in_words(view: View[Plan]) -> Heard:
     recipes, asked = {}, set()
     for said in (said for said in view.utterances if said.speaker != view.player):
-        product = _product_among(said.names, view.plan) if len(said.names) == 3 else None
+        may_be_recipe = len(said.names) > 2 and len(said.names) - 1 in view.plan.recipe_sizes
+        product = _product_among(said.names, view.plan) if may_be_recipe else None
         if product:
             recipes[product] = [name for name in said.names if name != product]
         elif len(said.names) == 1 and ("?" in said.text or "how" in said.text.lower().split()):
@@ -85,14 +89,22 @@ def _copy_else_plan(view: View[Plan], task: Task) -> set[Edge]:
 def _best_completion(plan: Plan, heard: Heard) -> set[Edge]:
     import numpy as np  # Commands that score nothing start sooner without it.
 
+    from cpa.environments.crafting.completions import completions
+
     told = _edges_of(heard.recipes)
-    stated = frozenset((product, min(parts), max(parts)) for product, parts in heard.recipes.items())
+    stated = frozenset((product, *sorted(parts)) for product, parts in heard.recipes.items())
     options = [_edges_of({product: parts for product, *parts in recipes}) for recipes in completions(plan, stated)]
     most = max(len(edges & told) for edges in options)
     options = [edges for edges in options if len(edges & told) == most]
+    if not plan.has_mindcraft_rules:  # Any recipe could take one more ingredient, so only the smallest count.
+        fewest = min(map(len, options))
+        options = [edges for edges in options if len(edges) == fewest]
     every = sorted(set().union(*options))
-    members = np.array([[edge in edges for edge in every] for edges in options], np.float32)
-    return options[best_expected_f1(members, np.full(len(options), 1 / len(options)), BEAM)]
+    column = {edge: place for place, edge in enumerate(every)}
+    members = np.zeros((len(options), len(every)), np.float32)
+    for row, edges in enumerate(options):
+        members[row, [column[edge] for edge in edges]] = 1
+    return options[best_expected_f1(members, np.full(len(options), 1 / len(options)), _MOST_COMPARED)]
 
 
 def _search(view: View[Plan], task: Task, heard: Heard) -> set[Edge]:

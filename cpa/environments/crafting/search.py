@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 
+from cpa.core.events import Mention
 from cpa.environments.crafting.game import CraftingGame
-from cpa.environments.crafting.mentions import mentions
+from cpa.environments.crafting.plan import Plan, recipe_text
 from cpa.environments.crafting.vocabulary import MATERIALS, spoken
 
-_NO_GOAL = ("", *MATERIALS)  # In a query, "goal" is a word like any other.
+
+def _mentions(text: str, plan: Plan) -> list[Mention]:
+    """In a query, "goal" is a word like any other, so the plan is given a goal with no name."""
+    materials = MATERIALS if plan.lexicon.is_minecraft else plan.materials
+    return [mention for mention in plan.lexicon.find(text, ("", *materials)) if mention.name]
 
 
 @dataclass(frozen=True)
@@ -15,8 +20,8 @@ class Query:
     words: tuple[str, ...]  # What is left of it.
 
     @staticmethod
-    def of(text: str) -> "Query":
-        named = [mention for mention in mentions(text, _NO_GOAL) if mention.name]
+    def of(text: str, plan: Plan) -> "Query":
+        named = _mentions(text, plan)
         for _, start, end in reversed(named):
             text = f"{text[:start]} {text[end:]}"
         return Query(frozenset(mention.name for mention in named), tuple(text.lower().split()))
@@ -27,7 +32,7 @@ class Query:
 
 def _chat_line(game: CraftingGame, query: Query) -> str | None:
     for said in game.messages:
-        named = {mention.name for mention in mentions(said.text, _NO_GOAL)}
+        named = {mention.name for mention in _mentions(said.text, game.plan)}
         # The game's own reading knows, say, that "green" is its lime wool. "Goal" names nothing that was searched for.
         named |= {
             m.name for m in said.mentions if not said.text[m.start : m.end].lower().startswith(("goal", "target"))
@@ -38,13 +43,11 @@ def _chat_line(game: CraftingGame, query: Query) -> str | None:
 
 
 def _plan_line(game: CraftingGame, query: Query) -> str | None:
-    recipes = [
-        (f"{spoken(made)} = {spoken(a)} + {spoken(b)}", {made, a, b}) for made, (a, b) in game.plan.recipes.items()
-    ]
+    recipes = [(recipe_text(made, parts), {made, *parts}) for made, parts in game.plan.recipes.items()]
     whole = ", ".join(map(spoken, game.plan.materials)), set(game.plan.materials)
     return next((line for line, materials in (*recipes, whole) if query.finds(line, materials)), None)
 
 
 def find(game: CraftingGame, text: str, within: str) -> str | None:
     line_of = _chat_line if within == "chat" else _plan_line
-    return line_of(game, Query.of(text))
+    return line_of(game, Query.of(text, game.plan))

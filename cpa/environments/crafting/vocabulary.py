@@ -1,5 +1,8 @@
 """The fixed names of MindCraft, in the order of their class numbers."""
 
+import colorsys
+import zlib
+
 # Each material with the colour of its block.
 COLOURS = {
     "BLACK_WOOL": (29, 29, 33),
@@ -53,8 +56,19 @@ LACKS_RECIPE = ("Inquiry-Recipe", "Statement-LackKnowledge")
 NOT_SURE = "NOT_SURE"
 YES_NO = ("NO", "MAYBE", "YES")
 INTENTIONS = (NOT_SURE, *MATERIALS)
+NO_MINE = "start"  # In place of a mine, for a starting material of a game that has none.
+_CONSTANTS = frozenset((*ARGUMENTS, *YES_NO, NOT_SURE))
 
 
 def spoken(name: str) -> str:
-    """GOLD_BLOCK as a person writes it."""
-    return name.lower().replace("_", " ")
+    """GOLD_BLOCK as a person writes it. A corpus's own names stay as they are."""
+    return name.lower().replace("_", " ") if name in _CONSTANTS else name
+
+
+def colour_of(material: str) -> tuple[int, int, int]:
+    """A material that is no block gets a light colour from its name."""
+    if material in COLOURS:
+        return COLOURS[material]
+    hue = zlib.crc32(material.encode(errors="replace")) % 360 / 360
+    red, green, blue = (round(255 * channel) for channel in colorsys.hls_to_rgb(hue, 0.74, 0.55))
+    return red, green, blue

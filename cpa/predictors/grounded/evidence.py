@@ -12,8 +12,8 @@ from torch import Tensor
 from cpa.core.events import Utterance, Video
 from cpa.core.tasks import Task
 from cpa.core.view import View
-from cpa.environments.crafting.plan import Plan, made_from
-from cpa.environments.crafting.vocabulary import COLOURS, LACKS_RECIPE, STATES_RECIPE, YES_NO
+from cpa.environments.crafting.plan import Plan
+from cpa.environments.crafting.vocabulary import LACKS_RECIPE, STATES_RECIPE, YES_NO, colour_of
 from cpa.files.frame_cache import load_frames
 from cpa.predictors.grounded import word_list
 
@@ -79,7 +79,7 @@ class Reference:
 
     def may_give(self, product: str, plan: Plan) -> bool:
         """Whether this could be the recipe of `product`: by its move, or else by what the player knows."""
-        if len(self.named) != 3 or product not in self.named:
+        if len(self.named) - 1 not in plan.recipe_sizes or product not in self.named:
             return False
         if self.by_move:
             return self.by_move[0] == product
@@ -240,12 +240,12 @@ def relation_features(plan: Plan, ingredient: str, product: str) -> list[float]:
     """Where the ingredient's other uses lie, seen from the product."""
     users = {target for source, target in plan.edges if source == ingredient and target != product}
     parents = {target for source, target in plan.edges if source == product}
-    ancestors = {other for other in plan.recipes if product in made_from(plan.recipes, other)}
+    ancestors = {other for other in plan.recipes if product in plan.contents[other]}
     return [
         bool(users & parents),
         bool(users & (ancestors - parents)),
         bool(users - ancestors),
-        any(user not in made_from(plan.recipes, plan.goal) for user in users),
+        any(user not in plan.contents[plan.goal] for user in users),
         any(all(part in plan.mined for part in plan.recipes[user]) for user in users),
         plan.tools[ingredient] == plan.tools[product],
     ]
@@ -287,7 +287,7 @@ def _colour_shares(video: Video, materials: tuple[str, ...]) -> Array:
     frames, shown = load_frames(video, _SIGHT_SIDE)
     shares = []
     for material in materials:
-        distance = np.abs(frames.astype(np.int16) - COLOURS[material]).max(-1)  # frame, row, column
+        distance = np.abs(frames.astype(np.int16) - colour_of(material)).max(-1)  # frame, row, column
         shares.append((distance <= _COLOUR_TOLERANCE).mean((1, 2)))
     return np.stack(shares, 1)[shown].astype(np.float32)
 

@@ -18,7 +18,7 @@ from torch.nn import functional as F
 from cpa.core.decoding import best_expected_f1
 from cpa.core.tasks import Task
 from cpa.core.view import View
-from cpa.environments.crafting.vocabulary import INTENTIONS, MATERIALS
+from cpa.environments.crafting.vocabulary import NOT_SURE
 from cpa.predictors.grounded import GroundedDeclared, evidence
 from cpa.predictors.grounded.completions import COMPLETION_WIDTH
 from cpa.predictors.grounded.tensors import (
@@ -152,19 +152,28 @@ class Grounded(GroundedDeclared, ToMNetwork):
         nodes, mentions = self._read(seen)
         together = _pooled(mentions[choices.links].flatten(1), choices.linked, len(choices.edges)).log1p()
         edges = self.edge(torch.cat([nodes[choices.edges].flatten(1), together, choices.relations], 1))
-        recipes = edges[choices.recipe_edges].sum(1) + _GAIN * self.recipe(choices.recipes)
+        recipes = _pooled(edges[choices.part], choices.part_of, len(choices.recipes)) + _GAIN * self.recipe(
+            choices.recipes
+        )
         members = _pooled(recipes[choices.member], choices.member_of, len(choices.completions))
         return (members + _GAIN * self.completion(choices.completions))[:, 0].float()
 
     def _numbers(self, values: Sequence[int]) -> Tensor:
         return torch.tensor(values, dtype=torch.long, device=self.device)
 
+    def _materials(self, views: Sequence[View]) -> tuple[str, ...]:
+        """Those of its own corpus, and then any others that these views have."""
+        return tuple(
+            dict.fromkeys((*self.environment.names, *(name for view in views for name in view.plan.materials)))
+        )
+
     def _places(self, views: Sequence[View]) -> tuple[Int[Tensor, " node"], Int[Tensor, " node"]]:
         """Each node's question, and its material's number."""
+        number_of = {material: number for number, material in enumerate(self._materials(views))}
         plans = [view.plan for view in views for _ in view.questions]
         return (
             self._numbers([question for question, plan in enumerate(plans) for _ in plan.nodes]),
-            self._numbers([MATERIALS.index(material) for plan in plans for material in plan.materials]),
+            self._numbers([number_of[material] for plan in plans for material in plan.materials]),
         )
 
     def _subjects(self, views: Sequence[View], task: Task, nodes: Tensor, firsts: Sequence[int]) -> Tensor:
@@ -182,7 +191,7 @@ class Grounded(GroundedDeclared, ToMNetwork):
         if self.task is not Task.INTENTION:
             return self.answer(torch.cat([self._subjects(views, self.task, nodes, firsts), whole], 1))
         pointed = self.pointer(torch.cat([nodes, whole[question]], 1))[:, 0]
-        logits = pointed.new_full((len(whole), len(INTENTIONS) - 1), _IMPOSSIBLE).index_put(
+        logits = pointed.new_full((len(whole), len(self._materials(views))), _IMPOSSIBLE).index_put(
             (question, material), pointed
         )
         return torch.cat([self.not_sure(whole), logits], 1)
@@ -206,7 +215,9 @@ class Grounded(GroundedDeclared, ToMNetwork):
     def decode(self, batch: Sequence[Encoded], output: Tensor) -> list[Prediction]:
         if self.task.is_tom:
             lean = 0 if self.task is Task.INTENTION else _TEMPER * self.shares.log()
-            return likeliest_answers(output - lean, [item.view for item in batch], self.answers)
+            views = [item.view for item in batch]
+            answers = (NOT_SURE, *self._materials(views)) if self.task is Task.INTENTION else self.answers
+            return likeliest_answers(output - lean, views, answers)
         return [
             _best_guess(possible, logits.softmax(0).numpy()) for possible, logits in self._by_view(batch, output.cpu())
         ]
@@ -222,8 +233,8 @@ class Grounded(GroundedDeclared, ToMNetwork):
         if task is not Task.INTENTION:
             return self._subjects(views, task, nodes, firsts)
         # A probe names a material, so each gets its own columns.
-        laid_out = nodes.new_zeros(len(firsts) - 1, len(MATERIALS), self.width)
-        return laid_out.index_put(self._places(views), nodes).flatten(1)
+        laid_out = nodes.new_zeros(len(firsts) - 1, len(self._materials(views)), self.width)
+        return laid_out.index_put(self._places(views), nodes)[:, : len(self.environment.names)].flatten(1)
 
 
 def _best_guess(possible: PossibleAnswers, chances: np.ndarray) -> Prediction:

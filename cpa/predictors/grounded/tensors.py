@@ -12,8 +12,7 @@ from torch import Tensor
 
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View, candidates
-from cpa.environments.crafting.completions import Recipe
-from cpa.environments.crafting.plan import Plan
+from cpa.environments.crafting.plan import Plan, Recipe
 from cpa.predictors.grounded import evidence
 from cpa.predictors.grounded.completions import COMPLETION_WIDTH, own_completions, partner_completions
 from cpa.predictors.neural.images import image_encoder
@@ -53,7 +52,8 @@ class AnswerTables:
     links: Tensor  # link, (ingredient's mention, product's mention): one message names both ends of an edge
     linked: Tensor  # link: its edge
     recipes: Tensor  # recipe, feature
-    recipe_edges: Tensor  # recipe, 2
+    part: Tensor  # ingredient of a recipe: its edge
+    part_of: Tensor  # ingredient of a recipe: that recipe
     completions: Tensor  # completion, feature
     member: Tensor  # membership: its recipe
     member_of: Tensor  # membership: its completion
@@ -65,7 +65,8 @@ _REFERS_TO = {
     "mentioned": "nodes",
     "edges": "nodes",
     "linked": "edges",
-    "recipe_edges": "edges",
+    "part": "edges",
+    "part_of": "recipes",
     "links": "mentions",
     "member": "recipes",
     "member_of": "completions",
@@ -156,33 +157,30 @@ class _Statements:
         for message in messages:
             for product in message.named:
                 if message.may_give(product, plan):
-                    first, second = sorted(set(message.named) - {product})
-                    recipe = (product, first, second)
+                    recipe = (product, *sorted(set(message.named) - {product}))
                     self.messages.setdefault(recipe, []).append(message)
                     self.latest[product, message.by_player] = recipe
 
 
 def _recipe_features(recipe: Recipe, plan: Plan, statements: _Statements) -> list[float]:
-    product, first, second = recipe
+    product, *parts = recipe
     messages = statements.messages.get(recipe, [])
     times_by_player = sum(message.by_player for message in messages)
     times_by_partner = len(messages) - times_by_player
     is_partners_latest = statements.latest.get((product, False)) == recipe
     is_players_latest = statements.latest.get((product, True)) == recipe
-    both_mined = first in plan.mined and second in plan.mined
-    neither_mined = first not in plan.mined and second not in plan.mined
-    repeats_a_known_pair = any(
-        {first, second} == set(ingredients) for other, ingredients in plan.recipes.items() if other != product
-    )
-    one_goes_into_the_other = first in plan.recipes.get(second, ()) or second in plan.recipes.get(first, ())
+    all_mined = all(part in plan.mined for part in parts)
+    none_mined = not any(part in plan.mined for part in parts)
+    repeats_a_known_one = any(set(parts) == set(known) for other, known in plan.recipes.items() if other != product)
+    one_goes_into_another = any(other in plan.recipes.get(part, ()) for part in parts for other in parts)
     return [
         *np.log1p([times_by_partner, times_by_player]),
         is_partners_latest,
         is_players_latest,
-        both_mined,
-        neither_mined,
-        repeats_a_known_pair,
-        one_goes_into_the_other,
+        all_mined,
+        none_mined,
+        repeats_a_known_one,
+        one_goes_into_another,
     ]
 
 
@@ -212,7 +210,7 @@ def view_answers(view: View, reading: ReadingSettings, task: Task) -> PossibleAn
     edge_rows = {edge: row for row, edge in enumerate(candidates(view, task))}
     recipes = sorted({recipe for completion in completions for recipe in completion.recipes})
     recipe_rows = {recipe: row for row, recipe in enumerate(recipes)}
-    recipe_edges = [(edge_rows[first, product], edge_rows[second, product]) for product, first, second in recipes]
+    recipe_edges = [[edge_rows[part, product] for part in parts] for product, *parts in recipes]
 
     member: list[int] = []
     member_of: list[int] = []
@@ -222,7 +220,7 @@ def view_answers(view: View, reading: ReadingSettings, task: Task) -> PossibleAn
             recipe_row = recipe_rows[recipe]
             member.append(recipe_row)
             member_of.append(completion_row)
-            has_edge[completion_row, list(recipe_edges[recipe_row])] = 1
+            has_edge[completion_row, recipe_edges[recipe_row]] = 1
 
     links, linked = _links(messages, edge_rows)
     choices = AnswerTables(
@@ -231,7 +229,8 @@ def view_answers(view: View, reading: ReadingSettings, task: Task) -> PossibleAn
         links=links,
         linked=linked,
         recipes=_floats([_recipe_features(recipe, plan, statements) for recipe in recipes], RECIPE_WIDTH),
-        recipe_edges=_numbers(recipe_edges, 2),
+        part=_numbers([edge for edges in recipe_edges for edge in edges]),
+        part_of=_numbers([row for row, edges in enumerate(recipe_edges) for _ in edges]),
         completions=_floats([completion.features for completion in completions], COMPLETION_WIDTH),
         member=_numbers(member),
         member_of=_numbers(member_of),

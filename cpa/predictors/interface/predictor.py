@@ -15,7 +15,6 @@ from cpa.core.game import views_of
 from cpa.core.splits import TRAINING, VALIDATION
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View
-from cpa.environments.registry import environment_named
 from cpa.predictors.interface import options as declared_options
 from cpa.predictors.interface.by_hand import spec_by_hand
 from cpa.predictors.interface.declaration import Traits
@@ -94,7 +93,7 @@ class Predictor:
             self.spec = replace(self.spec, options=checked_options(self.spec.predictor, self.spec.task, options))
         self.task = self.spec.task
         self.seed = self.spec.seed
-        self.environment = environment_named(self.spec.environment)
+        self.environment = self.spec.fitted_in
         self.options = validated_options(type(self), self.spec.predictor.name, self.spec.resolved_options)
         self.report: Callable[[dict[str, float]], None] = _ignore  # Logs a row. One with "epoch" joins the curve.
         self.summary: dict[str, Any] = {}  # Stored with the run.
@@ -132,6 +131,10 @@ class Predictor:
             raise CpaError(f"{corpus!r:.80} is not an open corpus. Open it with cpa.load_corpus first.")
         if not self.spec.predictor.works_in(corpus.environment.name):
             raise CpaError(f"{type(self).__name__} does not work on {corpus.environment.name} games.")
+        if corpus.environment.vocabulary != self.spec.vocabulary:  # A network has a weight for each name.
+            self.spec = replace(self.spec, vocabulary=corpus.environment.vocabulary)
+            self.environment = self.spec.fitted_in
+            self.build()
         parts = []
         for split in (TRAINING, VALIDATION):
             views = [view for view in views_of(corpus.part(split)) if is_asked(view, self.task)]

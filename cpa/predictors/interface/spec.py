@@ -6,9 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
+from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
 from cpa.core.view import View
+from cpa.core.vocabulary import Vocabulary
+from cpa.environments.registry import environment_named
 from cpa.predictors.encoders import pinned
 from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES, Declaration
 from cpa.predictors.interface.sizes import SIZES
@@ -41,6 +44,9 @@ class Spec:
     text_encoder: str | None = None
     options: tuple[tuple[str, Any], ...] = ()  # Those that are not at their default, by name.
     environment: str = field(kw_only=True)  # No part of a run's id, which covers the corpus.
+    vocabulary: Vocabulary | None = field(
+        default=None, kw_only=True, compare=False
+    )  # Of the corpus that it is fitted on.
 
     def __post_init__(self) -> None:
         self._settle_size()
@@ -86,6 +92,11 @@ class Spec:
     def stored_version(self) -> int | None:
         """The earlier version of its model that a stored run was made with, if it was."""
         return None
+
+    @property
+    def fitted_in(self) -> Environment:
+        """Its environment, with the names of the corpus that it is fitted on."""
+        return environment_named(self.environment).with_vocabulary(self.vocabulary)
 
     @cached_property
     def resolved_options(self) -> dict[str, Any]:

@@ -15,7 +15,6 @@ from torch.nn.utils.rnn import pad_sequence
 from cpa.core.features import Features, one_hot
 from cpa.core.players import PLAYERS
 from cpa.core.view import View
-from cpa.environments.registry import environment_named
 from cpa.files.frame_cache import load_frames
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.sizes import Size
@@ -90,7 +89,7 @@ class TimelineReader(nn.Module):
         super().__init__()
         self.spec = spec
         self.size = size
-        self.environment = environment_named(spec.environment)
+        self.environment = spec.fitted_in
         features = self.environment.features
         image_encoder_name = spec.resolved_options["image_encoder"]
         self.images = image_encoder(image_encoder_name) if image_encoder_name else None
@@ -109,7 +108,7 @@ class TimelineReader(nn.Module):
     def encode(self, inputs: Inputs) -> Timeline:
         view = inputs.view
         features = self.environment.features
-        if not self.environment.has_clock:
+        if self.environment.asks_at_the_end:
             view = _with_a_step_a_question(view)
         streams = {"questions": questions(view, features), "moves": _moves(view, features)}
         if self.spec.text_encoder:

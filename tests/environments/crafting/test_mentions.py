@@ -1,6 +1,7 @@
 import pytest
 
-from cpa.environments.crafting.mentions import CraftingMessage, mentions
+from cpa.environments.crafting.lexicon import CraftingMessage
+from cpa.environments.crafting.mentions import mentions
 from cpa.environments.crafting.vocabulary import MATERIALS
 
 BY_WORD = {name.split("_")[0].lower(): name for name in MATERIALS}

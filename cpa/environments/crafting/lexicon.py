@@ -1,0 +1,48 @@
+"""How a game's materials are named in its chat."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from cpa.core.events import Mention, Message
+from cpa.environments.crafting.mentions import mentions
+from cpa.environments.crafting.own_names import Aliases, own_mentions
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    is_minecraft: bool = True  # Its blocks have nicknames and look-alikes that we know.
+    aliases: Aliases = ()  # The corpus's own.
+
+    def find(self, text: str, materials: tuple[str, ...]) -> tuple[Mention, ...]:
+        """Each place where the text names one of a plan's `materials`, the first of which is its goal."""
+        if not self.is_minecraft:
+            return own_mentions(text, materials, self.aliases)
+        if not self.aliases:
+            return mentions(text, materials)
+        spellings = {alias.casefold() for alias, _ in self.aliases}
+        own = own_mentions(text, materials, self.aliases)
+        aliased = [mention for mention in own if text[mention.start : mention.end].casefold() in spellings]
+        others = [
+            mention
+            for mention in mentions(text, materials)
+            if all(mention.end <= alias.start or alias.end <= mention.start for alias in aliased)
+        ]
+        return tuple(sorted([*aliased, *others], key=lambda mention: mention.start))
+
+
+MINECRAFT_NAMES = Lexicon()
+
+
+@dataclass(frozen=True)
+class CraftingMessage(Message):
+    plan_materials: tuple[str, ...] = ()
+    lexicon: Lexicon = MINECRAFT_NAMES
+
+    @cached_property
+    def mentions(self) -> tuple[Mention, ...]:
+        return self.lexicon.find(self.text, self.plan_materials)
+
+    @property
+    def materials(self) -> tuple[str, ...]:
+        """The plan's materials that the text names, each once, in order."""
+        return self.names
