@@ -28,6 +28,7 @@ COMMANDS = {
     "unpack": "file --json",
     "doctor": "--json",
     "import": "file --task --name --corpus --seed --fold --json",
+    "export": "out --corpus --json",
 }
 LATER_FLAGS = {
     "train": "--set --dry-run --force --train-games --train-corpus",

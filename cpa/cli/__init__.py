@@ -18,7 +18,7 @@ app = typer.Typer(
 )
 app.command("app", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(running.dashboard)
 for command in (
-    *(corpora.games, corpora.show, corpora.simulate, corpora.download),
+    *(corpora.games, corpora.show, corpora.simulate, corpora.export, corpora.download),
     *(running.train, running.predict, running.import_, running.runs, running.doctor),
     *(studies.study, sharing.compare, studies.report, sharing.note, sharing.pack, sharing.unpack, studies.bench),
 ):

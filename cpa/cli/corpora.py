@@ -8,9 +8,10 @@ import typer
 from rich.progress import DownloadColumn
 
 from cpa.cli.output import CorpusOption, JsonOption, aligned, emit, open_corpus, progress_bar, warn
-from cpa.core.errors import CpaError, suggest
+from cpa.core.errors import CpaError, counted, suggest
 from cpa.environments.browsing import game_details, game_rows
 from cpa.environments.crafting import simulator
+from cpa.environments.crafting.tables.writer import write_tables
 from cpa.environments.registry import downloads
 
 
@@ -56,6 +57,20 @@ def simulate(
 
     write_corpus(simulator.simulate(games, seed, reveal), out)
     emit(as_json, {"corpus": str(out), "games": games}, [f"Wrote {games} simulated games to {out}."])
+
+
+def export(
+    out: Annotated[Path, typer.Argument(help="A new folder for CSV files, or a new file that ends in .xlsx.")],
+    corpus: CorpusOption = "simulated",
+    as_json: JsonOption = False,
+) -> None:
+    """Write a crafting corpus as tables."""
+    opened = open_corpus(corpus)
+    write_tables(opened, out)
+    lines = [f"Wrote {counted(len(opened.games), 'game')} of {opened.name} to {out}."]
+    if opened.has_video:
+        lines.append("Tables hold no video, so it was left out.")
+    emit(as_json, {"corpus": str(out), "games": len(opened.games)}, lines)
 
 
 def download(

@@ -9,6 +9,13 @@ TRAINING, VALIDATION, TEST = SPLITS = ("training", "validation", "test")
 ALL = "all"
 UNASSIGNED = "unassigned"  # In the folder, but not in its split file.
 SEEN = "seen"  # Not scored, since the predictor met the same game in training or validation.
+_SPELLINGS = {"train": TRAINING, "val": VALIDATION, "valid": VALIDATION, "dev": VALIDATION, "testing": TEST}
+
+
+def split_named(name: str) -> str:
+    """In our spelling, if it is a usual one."""
+    plain = name.strip().lower()
+    return _SPELLINGS.get(plain, plain)
 
 
 def _deal(games: Sequence[Game], counts: dict[str, int]) -> dict[str, str]:

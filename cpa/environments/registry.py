@@ -6,10 +6,11 @@ from importlib.metadata import entry_points
 from cpa.core.environment import Environment
 from cpa.core.reader import Download, Reader
 from cpa.environments.crafting.logs import MindCraftLogs
+from cpa.environments.crafting.tables.reader import CraftingTables
 from cpa.environments.matching.reader import DialOpFile
 
 ENTRY_POINTS = "cpa.environments"  # Each names a subclass of `Reader`.
-_SHIPPED: tuple[type[Reader], ...] = (MindCraftLogs, DialOpFile)
+_SHIPPED: tuple[type[Reader], ...] = (MindCraftLogs, DialOpFile, CraftingTables)
 
 
 @cache

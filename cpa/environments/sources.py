@@ -19,6 +19,7 @@ from cpa.environments.simulated import SIMULATED, is_simulated, simulated_corpus
 from cpa.files import places
 from cpa.files.archive import archive_name, has_archive_name, is_archive, unpack, unpack_nested
 from cpa.files.downloads import corpus_root
+from cpa.files.sheets import SPREADSHEET_SUFFIXES
 from cpa.files.workspace import file_stamp, folder, user_path
 
 
@@ -56,7 +57,7 @@ def corpus_files(corpus: Corpus) -> dict[str, Path]:
     if is_simulated(corpus.source):
         return {}
     path = _place(split_subset(corpus.source)[0])
-    if path.is_file() and is_archive(path):
+    if _is_packed(path):
         return {file.name: file for file in (path, path.with_name(LICENCE_FILE)) if file.is_file()}
     reader, _ = _reader_of(path)
     return reader.copy(path, corpus.name.replace(":", "-"))
@@ -73,6 +74,11 @@ def _path(source: str | os.PathLike[str]) -> Path:
 
 def _place(source: str | os.PathLike[str]) -> Path:
     return corpus_root(str(source)) if source in downloads() else _path(source)
+
+
+def _is_packed(path: Path) -> bool:
+    """A workbook is a zip file too."""
+    return path.is_file() and path.suffix.lower() not in SPREADSHEET_SUFFIXES and is_archive(path)
 
 
 def _named_corpora() -> str:
@@ -94,7 +100,7 @@ def _load(source: str | os.PathLike[str]) -> Corpus:
         raise CpaError(
             f"{source}: no such folder or archive. A corpus is one of those, a file of games, {_named_corpora()}."
         )
-    if path.is_file() and is_archive(path):
+    if _is_packed(path):
         return _load_archive(path)
     return _read(*_reader_of(path), path, as_source(path), None)
 
@@ -108,7 +114,7 @@ def _claim(path: Path) -> tuple[Reader, str] | None:
 
 
 def _no_games(path: Path) -> FormatError:
-    kinds = " and ".join(f"no {reader.title} games" for reader in readers())
+    kinds = ", ".join(f"no {reader.title} games" for reader in readers())
     expected = " ".join(reader.expects for reader in readers())
     return FormatError(path, f"holds {kinds}. {expected} Check the path, or write an example with `cpa simulate OUT`.")
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import sys
 import time
 import uuid
@@ -107,6 +108,22 @@ def replacing(path: Path) -> Iterator[Path]:
         _patiently(lambda: scratch.replace(path))
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yields a scratch folder whose files move into `path`, so that a full disk or Ctrl-C leaves no half of them."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise CpaError(f"{path}: already exists and is not an empty folder. Choose a new or empty one.")
+    scratch = path.resolve().with_name(f".{uuid.uuid4().hex[:8]}")
+    try:
+        scratch.mkdir(parents=True)
+        yield scratch
+        path.mkdir(exist_ok=True)
+        for part in list(scratch.iterdir()):
+            shutil.move(part, path)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -2,7 +2,6 @@
 
 import html
 import io
-import re
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from cpa.files.sheets import defused
 from cpa.report.cells import as_numbers
 from cpa.report.chrome import draw
 from cpa.report.exhibit import Exhibit
@@ -22,18 +22,9 @@ FIGURE_FORMATS = ("html", "svg", "pdf", "tex")
 DRAWN_FORMATS = ("svg", "pdf")
 
 
-def _defused(value: object) -> object:
-    """A spreadsheet runs a cell that begins like a formula, unless an apostrophe marks it as text."""
-    if not isinstance(value, str):
-        return value
-    begins_like_formula = re.match(r"\s*[=+\-@]", value)
-    is_signed_number = re.fullmatch(r"[+-][\d.]+", value)
-    return f"'{value}" if begins_like_formula and not is_signed_number else value
-
-
 def csv_bytes(table: pd.DataFrame) -> bytes:
     # The byte-order mark makes Excel read UTF-8.
-    return table.map(_defused).to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
+    return table.map(defused).to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
 
 
 def _csv(exhibit: Exhibit) -> bytes:

@@ -25,6 +25,7 @@ from cpa.ui.download import download_button
 from cpa.ui.faults import fault, without_folders
 from cpa.ui.session import Jobs, Session, current
 from cpa.ui.text import STYLE, notice, small
+from cpa.ui.upload import upload_form
 
 _RECHECK_SECONDS = 3  # How long a folder is taken to be unchanged. Checking costs as much as a click.
 
@@ -87,6 +88,7 @@ def _corpus_picker(jobs: Jobs) -> str:
     st.text_input("Open a file, folder or archive", key="folder", on_change=open_typed, placeholder="path, then Enter")
     if problem := st.session_state.get("folder fault"):
         fault(problem)
+    upload_form()
     return source
 
 

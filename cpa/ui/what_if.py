@@ -196,9 +196,8 @@ def _move_fields(game: Game, old: Move | None) -> Move | None:
         return old
     old_args = (old or Move("")).args
     names = list(dict.fromkeys([*node_names(game.part(1)), *filter(None, old_args)]))
-    name = st.selectbox(
-        "Move", environment.moves, environment.moves.index(old.name) if old else None, placeholder="none"
-    )
+    moves = list(dict.fromkeys([*environment.moves, *([old.name] if old else [])]))  # A corpus may have its own.
+    name = st.selectbox("Move", moves, moves.index(old.name) if old else None, placeholder="none")
     with st.container(horizontal=True):
         args = [
             st.selectbox(

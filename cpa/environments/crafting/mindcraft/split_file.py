@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from cpa.core.errors import FormatError, suggest
-from cpa.core.splits import SPLITS, TEST, TRAINING, VALIDATION
+from cpa.core.splits import SPLITS, split_named
 from cpa.files import limits
 from cpa.files.text import read_json
 
 SPLITS_FILE = "dataset_splits.json"
-_SPELLINGS = {"train": TRAINING, "val": VALIDATION, "valid": VALIDATION, "dev": VALIDATION, "testing": TEST}
 
 
 def read_splits(path: Path) -> dict[str, set[str]]:
@@ -18,7 +17,7 @@ def read_splits(path: Path) -> dict[str, set[str]]:
         raise FormatError(path, f"must be an object with the lists {', '.join(SPLITS)}. Correct or delete it.")
     named: dict[str, set[str]] = {}
     for key, entries in data.items():
-        split = _SPELLINGS.get(key.strip().lower(), key.strip().lower())
+        split = split_named(key)
         if split not in SPLITS:
             raise FormatError(path, f"{key!r} is not a split. {suggest(key, SPLITS)}")
         for entry in entries:

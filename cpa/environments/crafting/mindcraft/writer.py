@@ -1,13 +1,10 @@
 """Writes a corpus as MindCraft folders."""
 
 import re
-import shutil
-import uuid
 from datetime import datetime
 from pathlib import Path
 
 from cpa.core.corpus import Corpus
-from cpa.core.errors import CpaError
 from cpa.core.players import PLAYERS
 from cpa.core.splits import SPLITS
 from cpa.environments.crafting.game import CraftingGame, crafting_games
@@ -20,23 +17,14 @@ from cpa.environments.crafting.mindcraft.web_log import web_log_text
 from cpa.environments.crafting.simulator.drawing import SIDE
 from cpa.environments.crafting.vocabulary import MATERIALS, MINES, MOVES, TOOLS
 from cpa.files.pixels import write_gif
-from cpa.files.workspace import write_json
+from cpa.files.workspace import new_folder, write_json
 
 _GROUP = "new_logs"
 
 
 def write_corpus(corpus: Corpus, root: Path, *, video: bool = True) -> None:
-    if root.exists() and (not root.is_dir() or any(root.iterdir())):
-        raise CpaError(f"{root}: already exists and is not an empty folder. Choose a new or empty one.")
-    # Beside it, so that a full disk or Ctrl-C leaves no half of a corpus in the way.
-    scratch = root.resolve().with_name(f".{uuid.uuid4().hex[:8]}")
-    try:
+    with new_folder(root) as scratch:
         _write(corpus, scratch, video)
-        root.mkdir(exist_ok=True)
-        for part in list(scratch.iterdir()):
-            shutil.move(part, root)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _write(corpus: Corpus, root: Path, video: bool) -> None:

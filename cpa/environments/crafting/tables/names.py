@@ -1,0 +1,96 @@
+"""The names in a corpus's tables: its materials with their aliases, and each game's two speakers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from cpa.core.errors import suggest
+from cpa.core.players import PLAYERS
+from cpa.environments.crafting import vocabulary
+from cpa.environments.crafting.lexicon import Lexicon
+from cpa.environments.crafting.mentions import NICKNAMES
+from cpa.environments.crafting.tables.layout import BOTH, CHAT, MATERIALS, NAMES, PLANS, QUESTIONS
+from cpa.environments.crafting.tables.rows import Row
+
+Tables = Mapping[str, Sequence[Row]]
+
+_MATERIAL_COLUMNS = ((PLANS, "product"), (PLANS, "ingredient"), (MATERIALS, "material"))
+_NUMBERS = {str(player): player for player in PLAYERS}
+
+
+class Materials:
+    """Spellings that differ in case alone are one material, under the commonest of them."""
+
+    def __init__(self, tables: Tables, warnings: list[str]) -> None:
+        written = Counter(
+            row.required(column) for table, column in _MATERIAL_COLUMNS for row in tables[table] if row.text(column)
+        )
+        commonest_last = sorted(written, key=lambda name: (written[name], name))
+        self._spellings = {name.casefold(): name for name in commonest_last}
+        self.are_minecrafts = set(self._spellings.values()) <= set(vocabulary.MATERIALS)
+        if self.are_minecrafts:  # A pop-up may ask about a block that is in no plan.
+            self._spellings = {name.casefold(): name for name in vocabulary.MATERIALS}
+
+        self._aliases: dict[str, set[str]] = defaultdict(set)  # The materials that each may mean.
+        for row in tables[NAMES]:
+            material = self.spelt(row.optional("material") or row.text("material"))
+            alias = " ".join(row.text("alias").casefold().split())
+            if material.casefold() not in self._spellings:
+                warnings.append(str(row.fault(self._unknown(material))))
+            elif alias and not (self.are_minecrafts and NICKNAMES.get(alias) == material):
+                self._aliases[alias].add(material)
+
+    def _unknown(self, name: str) -> str:
+        return f"{name[:60]!r} is in no plan. {suggest(name, self._spellings.values()) or 'Correct the name.'}"
+
+    def spelt(self, name: str) -> str:
+        return self._spellings.get(name.casefold(), name)
+
+    def named(self, row: Row, column: str) -> str:
+        name = row.required(column)
+        if name.casefold() not in self._spellings:
+            raise row.fault(self._unknown(name))
+        return self.spelt(name)
+
+    def lexicon(self, materials: Collection[str]) -> Lexicon:
+        """For one plan. An alias counts if it means one of its materials, and is not the name of any."""
+        taken = {material.casefold() for material in materials}
+        meanings = {
+            alias: meant.intersection(materials) for alias, meant in self._aliases.items() if alias not in taken
+        }
+        aliases = sorted((alias, min(meant)) for alias, meant in meanings.items() if len(meant) == 1)
+        return Lexicon(self.are_minecrafts, tuple(aliases))
+
+
+def speakers_in(tables: Tables) -> Iterable[tuple[str, Row]]:
+    """Each place that names a speaker."""
+    for row in (*tables[CHAT], *tables[QUESTIONS]):
+        if row.text("speaker"):
+            yield row.required("speaker"), row
+    for row in tables[PLANS]:
+        if row.optional("hidden_from").casefold() not in ("", BOTH):
+            yield row.optional("hidden_from"), row
+
+
+class Speakers:
+    """One game's. Of two names, the first in the alphabet is player 1."""
+
+    def __init__(self, tables: Tables, in_corpus: Collection[str]) -> None:
+        places = list(speakers_in(tables))
+        counts = Counter(name.casefold() for name, _ in places)
+        usual = [name for name, _ in counts.most_common(len(PLAYERS))]
+        for name, row in places:
+            if name.casefold() not in usual:
+                pair = " and ".join(map(repr, sorted(usual)))
+                raise row.fault(f"{name[:60]!r} is a third speaker, beside {pair}. A game has two: correct the name.")
+        # One of the two may never be named in this game.
+        names = sorted(in_corpus if len(in_corpus) == len(PLAYERS) else usual)
+        self._players = _NUMBERS if set(usual) <= _NUMBERS.keys() else dict(zip(names, PLAYERS, strict=False))
+
+    def player(self, row: Row) -> int:
+        return self._players[row.required("speaker").casefold()]
+
+    def lacking(self, row: Row) -> frozenset[int]:
+        name = row.optional("hidden_from").casefold()
+        if name == BOTH:
+            return frozenset(PLAYERS)
+        return frozenset([self._players[name]] if name else [])

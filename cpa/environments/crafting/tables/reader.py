@@ -1,0 +1,157 @@
+"""The reader of crafting games as tables."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from cpa.core.corpus import Corpus
+from cpa.core.errors import CpaError, counted, readable, suggest
+from cpa.core.reader import Reader
+from cpa.core.splits import SPLITS, UNASSIGNED, balanced_split, split_named
+from cpa.core.vocabulary import Vocabulary
+from cpa.environments.crafting.environment import CRAFTING
+from cpa.environments.crafting.game import CraftingGame
+from cpa.environments.crafting.simulator import simulate
+from cpa.environments.crafting.tables.events import checked_seconds, read_chat, read_pop_ups
+from cpa.environments.crafting.tables.layout import CHAT, GAMES, NAMES, PLANS, QUESTIONS, TABLES, YES
+from cpa.environments.crafting.tables.names import Materials, Speakers, Tables, speakers_in
+from cpa.environments.crafting.tables.plans import read_plan
+from cpa.environments.crafting.tables.rows import Row, RowError, find_files, read_tables
+from cpa.environments.crafting.vocabulary import MOVES, NOT_SURE, TOOLS
+from cpa.files.sheets import CSV_SUFFIXES
+
+_NO_SETTINGS = Row("", 0, {})
+
+
+def _by_game(tables: Tables, warnings: list[str]) -> dict[str, Tables]:
+    """Each game's own rows, in the order of the games' names."""
+    games: dict[str, dict[str, list[Row]]] = defaultdict(lambda: {table: [] for table in TABLES})
+    for row in tables[PLANS]:
+        games[row.required("game")][PLANS].append(row)
+    for table in (table for table in TABLES if table not in (PLANS, NAMES)):
+        strays: dict[str, list[Row]] = defaultdict(list)
+        for row in tables[table]:
+            game = row.required("game")
+            (games[game][table] if game in games else strays[game]).append(row)
+        for game, rows in strays.items():
+            remedy = f"Add its plan, or correct the name. {suggest(game, games)}".strip()
+            problem = f"the game {game[:60]!r} is unknown, since it has no plan. Left out: {counted(len(rows), 'row')}."
+            warnings.append(str(rows[0].fault(f"{problem} {remedy}")))
+    in_order = sorted(games, key=lambda game: game.zfill(12) if game.isdigit() else game)
+    return {game: games[game] for game in in_order}
+
+
+def _settings(tables: Tables) -> Row:
+    """The game's row in the table of games."""
+    first, *others = tables[GAMES] or [_NO_SETTINGS]
+    for row in others:
+        if row.cells != first.cells:
+            raise row.fault(f"names the same game as row {first.number}. Keep one.")
+    return first
+
+
+def _split(settings: Row) -> str:
+    given = settings.optional("split") or UNASSIGNED
+    if split_named(given) not in (*SPLITS, UNASSIGNED):
+        raise settings.fault(f"{given[:60]!r} is not a split. {suggest(given, SPLITS)}")
+    return split_named(given)
+
+
+def _game(
+    name: str, tables: Tables, materials: Materials, all_speakers: Collection[str], warnings: list[str]
+) -> CraftingGame:
+    settings = _settings(tables)
+    speakers = Speakers(tables, all_speakers)
+    plan, hidden = read_plan(tables, settings, materials, speakers)
+    chat = read_chat(tables[CHAT], materials, speakers, warnings)
+    pairs, unpaired = read_pop_ups(tables[QUESTIONS], materials, speakers)
+    seconds = [said.second for said in chat] + [row.seconds("second") or 0 for row in tables[QUESTIONS]]
+    duration = checked_seconds(settings, "duration") or max(seconds, default=0) + 1
+    return CraftingGame(name, 0, max(duration, 1), plan, hidden, chat, pairs, unpaired=unpaired)
+
+
+def _vocabulary(games: Sequence[CraftingGame], has_clock: bool) -> Vocabulary | None:
+    """None if these are MindCraft's games in every way."""
+    plans = [game.plan for game in games]
+    tools = {tool for plan in plans for tool in (*plan.tools.values(), *plan.edge_tools.values()) if tool}
+    are_minecrafts = all(plan.lexicon.is_minecraft and plan.has_mindcraft_rules for plan in plans)
+    if are_minecrafts and has_clock and tools <= set(TOOLS):
+        return None
+    names = {material for plan in plans for material in plan.materials}
+    for given in (given for game in games for given in game.submissions):
+        names |= {*given.subjects, given.record.answers[-1]} - {NOT_SURE}
+    return Vocabulary(tuple(sorted(names)), tuple(sorted(tools)), has_clock)
+
+
+def _remarks(games: Sequence[CraftingGame], splits: Mapping[str, str]) -> list[str]:
+    """What is allowed, but is more often a slip."""
+    remarks = []
+    if silent := [game.id for game in games if not game.utterances]:
+        remarks.append(f"has no chat for {counted(len(silent), 'game')}, first {silent[0]}. Check the column game.")
+    if not any(any(game.hidden) for game in games):
+        remarks.append("hides no recipe from anyone, so there is nothing to predict. Fill in hidden_from.")
+    if left_out := [game.id for game in games if splits[game.id] == UNASSIGNED]:
+        remarks.append(
+            f"gives no split for {counted(len(left_out), 'game')}, first {left_out[0]}. "
+            "Give one in the table games, to train or test on them."
+        )
+    moves = {said.move.name for game in games for said in game.utterances if said.move}
+    if own_moves := sorted(moves - set(MOVES)):
+        remarks.append(
+            f"has {counted(len(own_moves), 'move')} that the shipped models cannot tell apart, first "
+            f"{own_moves[0][:60]!r}. They know MindCraft's, such as Statement-Recipe and Inquiry-Recipe."
+        )
+    return remarks
+
+
+class CraftingTables(Reader):
+    environment = CRAFTING
+    title = "tables of"
+    expects = "Crafting games as tables need plans.csv and chat.csv, or a workbook with sheets of those names."
+
+    def files(self, path: Path) -> list[Path]:
+        return find_files(path)
+
+    def copy(self, path: Path, name: str) -> dict[str, Path]:
+        """Without the other CSV files that lie beside the tables."""
+        files = super().copy(path, name)
+        return {to: file for to, file in files.items() if len(files) == 1 or file.stem.lower() in TABLES}
+
+    def sample(self) -> Corpus:
+        return simulate(10, 1)
+
+    def read(self, path: Path, source: str, name: str | None) -> Corpus:
+        files = find_files(path)
+        warnings: list[str] = []
+        tables = read_tables(files, warnings)
+        materials = Materials(tables, warnings)
+        all_speakers = {speaker.casefold() for speaker, _ in speakers_in(tables)}
+
+        games, skipped, splits = [], [], {}
+        for game_id, own in _by_game(tables, warnings).items():
+            try:
+                game = _game(game_id, own, materials, all_speakers, warnings)
+                splits[game_id] = _split(_settings(own))
+                games.append(game)
+            except RowError as error:
+                skipped.append(f"Skipped {game_id}: {error}")
+        if not games:
+            reasons = skipped[:5] or ["Its table plans has no rows. Add one for each ingredient of each recipe."]
+            raise CpaError("\n".join([f"{readable(str(path))}: none of its games can be read.", *reasons]))
+
+        has_no_pairs = not any(game.pairs for game in games)
+        games = [replace(game, asks_unpaired=has_no_pairs) for game in games]
+        if set(splits.values()) == {UNASSIGNED}:
+            splits = balanced_split(games)
+        warnings += [readable(f"{path}: {remark}") for remark in _remarks(games, splits)]
+
+        simulated = any(row.optional("simulated").lower() in (YES, "true", "1") for row in tables[GAMES])
+        name = name or readable(files[0].parent.name if files[0].suffix.lower() in CSV_SUFFIXES else files[0].stem)
+        if simulated and "simulated" not in name:
+            name += " (simulated)"
+        has_clock = any(row.optional("second") for row in tables[CHAT])
+        environment = CRAFTING.with_vocabulary(_vocabulary(games, has_clock))
+        return Corpus(
+            name, source, tuple(games), splits, simulated, tuple(skipped), tuple(warnings), environment=environment
+        )
