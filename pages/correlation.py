@@ -7,7 +7,7 @@ from cpa.experiments.correlation import panels
 from cpa.predictors.interface.spec import NO_TOM
 from cpa.report import exhibits
 from cpa.report.scores import correlation_figure, point_id
-from cpa.ui import address, browser, games, show
+from cpa.ui import address, browser, games, readings, show
 from cpa.ui.ablations import choose_family
 from cpa.ui.missing_runs import choose_setup, offer_runs
 from cpa.ui.predictions import PlanPanel
@@ -76,7 +76,7 @@ if point in points:
             drawn.draw(drawn.stored(), run.id, overall=False)
     with talk:
         strong("Chat")
-        show.chat(game.messages)
+        show.chat(game.messages, readings=readings.of_game(game, player))
     games.questions(game, panel.tom_task, tom)
     if st.session_state.pop("point clicked", False):
         browser.scroll_to("widget-point")

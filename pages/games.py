@@ -14,7 +14,7 @@ from cpa.evaluation.scoreboard import human_note
 from cpa.report.curves import timeline_figure
 from cpa.report.pictures import view_picture
 from cpa.report.views import view_figure
-from cpa.ui import address, explanations, games, show
+from cpa.ui import address, explanations, games, readings, show
 from cpa.ui.missing_runs import offer_runs
 from cpa.ui.session import current, link
 from cpa.ui.text import small, strong
@@ -77,7 +77,7 @@ small(f"{environment.timeline_note} Hover to read them.")
 talk, asked = st.columns([2, 5], gap="medium")
 with talk:
     st.subheader("Chat")
-    show.chat(game.messages, height=470)
+    show.chat(game.messages, height=470, readings=readings.of_game(game))
 with asked:
     st.subheader("Questions")
     if any(map(game.answers, environment.tom_tasks)):

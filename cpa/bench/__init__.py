@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from cpa.bench import long_games, matching, pages, recordings, scale, workers
+from cpa.bench import large_plans, long_games, matching, pages, recordings, scale, workers
 from cpa.core.errors import CpaError
 from cpa.devices.available import devices
 from cpa.environments.crafting.simulator import simulate
@@ -41,6 +41,10 @@ TARGETS = {
     "over_time_seconds_grounded": (AT_MOST, 3),
     "over_time_seconds_listener": (AT_MOST, 3),
     "what_if_seconds_listener": (AT_MOST, 0.3),
+    "view_seconds_listener_21": (AT_MOST, 0.5),
+    "view_seconds_plan_search_21": (AT_MOST, 0.5),
+    "view_seconds_listener_limit": (AT_MOST, 5),
+    "view_seconds_plan_search_limit": (AT_MOST, 5),
     "matching_fit_seconds": (AT_MOST, 10),
     "matching_view_seconds": (AT_MOST, 0.1),
     "matching_what_if_seconds": (AT_MOST, 0.3),
@@ -84,6 +88,7 @@ def benchmark(*, quick: bool, device: str, on_step: Callable[[str], None]) -> di
         parts |= {"real recordings": recordings.measure, "distinct frames": _video_step}
         parts |= {"long games": long_games.measure, "a large study": workers.measure_large_study}
         parts["reviewer matching"] = matching.measure
+        parts["large plans"] = large_plans.measure
         parts["peak memory"] = scale.measure_memory
     figures: dict[str, Any] = {"hardware": hardware(), "corpus": "simulated", "left_out": []}
     before = os.environ.get("CPA_HOME")

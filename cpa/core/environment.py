@@ -159,6 +159,10 @@ class Environment(ABC, Generic[GameT]):
         missing = [set(edge) for edge in game.missing_edges(player)]
         return [said for said in game.messages if said.speaker != player and set(said.names) in missing][:1]
 
+    def claims(self, chat: Sequence[Message], part: Any, player: int) -> Sequence[Sequence[str]] | None:
+        """What each message's text claims, as the player with this `part` reads it. Each follows a speaker's name."""
+        return None
+
     def find(self, game: GameT, query: str, within: str) -> str | None:
         """A line of its "chat" or "plans" that has the query's words, and its names in any spelling."""
         read = game.part(1).read

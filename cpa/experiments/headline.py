@@ -78,7 +78,8 @@ def _clauses(results: Results, setup: Setup) -> dict[str, str]:
     clauses = {}
     for effect in effects(results, setup):
         role = _model_role(effect.mechanism.whole.predictor)
-        if role and effect.measure == OVERALL:
+        is_top_rung = effect.mechanism.is_offered and not effect.mechanism.whole.variants
+        if role and is_top_rung and effect.measure == OVERALL:
             clauses["mechanism"] = _effect(effect.mechanism.name, role, effect.contrast)
     for family in families(results, setup, "features"):
         role = _model_role(family.predictor)

@@ -1,10 +1,13 @@
 """Ablations with a mechanism: a model against itself with one of its parts switched off."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 from cpa.core.tasks import CPA_TASKS
 from cpa.evaluation.conditions import Condition
 from cpa.evaluation.contrast import MARGIN, Contrast, contrast
+from cpa.evaluation.evaluation import Evaluation
 from cpa.evaluation.results import Results
 from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source
@@ -19,9 +22,10 @@ FOLDS = 5
 
 @dataclass(frozen=True)
 class Mechanism:
-    name: str  # Such as "modelling the partner".
+    name: str  # Such as "knowing who spoke".
     whole: Family
     ablated: Family
+    is_offered: bool = True  # Otherwise it is shown only where its runs exist.
 
     def specs(self) -> list[RunSpec]:
         """The runs that it takes, if they can be started."""
@@ -40,7 +44,7 @@ class Effect:
 
 def _switched(family: Family, option: Option, *, is_on: bool) -> Family:
     is_default = all(option.default(task, family.setup.size) == is_on for task in CPA_TASKS)
-    return family if is_default else replace(family, variants=((option.name, is_on),))
+    return family if is_default else replace(family, variants=tuple(sorted((*family.variants, (option.name, is_on)))))
 
 
 def mechanisms(results: Results, setup: Setup) -> list[Mechanism]:
@@ -53,8 +57,11 @@ def mechanisms(results: Results, setup: Setup) -> list[Mechanism]:
         usual = Family(setup, predictor, default_modalities(predictor, results.corpus), environment=environment.name)
         for option in predictor.options:
             if "ablates" in option.schema:
-                whole, ablated = (_switched(usual, option, is_on=is_on) for is_on in (True, False))
-                declared.append(Mechanism(option.schema["ablates"], whole, ablated))
+                # An ablation removes one thing, so a part that another builds on is measured without that one.
+                above = predictor.option(option.schema.get("measured_without", ""))
+                rung = _switched(usual, above, is_on=False) if above else usual
+                whole, ablated = (_switched(rung, option, is_on=is_on) for is_on in (True, False))
+                declared.append(Mechanism(option.schema["ablates"], whole, ablated, option.schema.get("offered", True)))
     return declared
 
 
@@ -79,3 +86,24 @@ def _effect(results: Results, mechanism: Mechanism, measure: str, margin: float)
 def effects(results: Results, setup: Setup, margin: float = MARGIN) -> list[Effect]:
     asked = [(mechanism, measure) for mechanism in mechanisms(results, setup) for measure in MEASURES]
     return list(filter(None, (_effect(results, mechanism, measure, margin) for mechanism, measure in asked)))
+
+
+def rungs(measured: Sequence[Effect]) -> dict[str, dict[str, Evaluation]]:
+    """By measure, the scores along two ablations of which one builds on the other, from the bottom up."""
+    ladders = {}
+    for lower, upper in permutations(measured, 2):
+        if lower.measure == upper.measure and lower.mechanism.whole == upper.mechanism.ablated:
+            bottom, top = lower.mechanism, upper.mechanism
+            ladders[lower.measure] = {
+                _rung_name(bottom.ablated, bottom.whole): lower.contrast.b,
+                _rung_name(top.ablated, top.whole): upper.contrast.b,
+                _rung_name(top.whole, top.ablated): upper.contrast.a,
+            }
+    return ladders
+
+
+def _rung_name(family: Family, neighbour: Family) -> str:
+    """The words for the switch in which it differs from its neighbour."""
+    own = dict(family.variants)
+    (option,) = (o for o in family.predictor.options if own.get(o.name) != dict(neighbour.variants).get(o.name))
+    return option.words(own.get(option.name, option.schema["default"]))

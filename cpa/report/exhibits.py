@@ -37,7 +37,7 @@ from cpa.experiments.ablation import (
     subset_label,
 )
 from cpa.experiments.correlation import panels, takes_all_seeds
-from cpa.experiments.mechanisms import effects
+from cpa.experiments.mechanisms import effects, rungs
 from cpa.experiments.sensitivity import DialPoint, dial_points
 from cpa.report import tables
 from cpa.report.ablation import ablation_figure, sensitivity_figure
@@ -58,6 +58,7 @@ _POINTS = (
     "The dotted line is the fit, and a ring marks a gain although the ToM F1 is zero."
 )
 _PLAN_QUALITY = "The worth of the whole plan that each would choose from one player's side, of 100 for the best."
+_RUNGS = "A bar is the test F1 over all folds."
 _PAIRED = "Bars are paired 95% intervals over seeds and games, and the grey band is the margin of equivalence."
 Maker = Callable[..., Exhibit]
 
@@ -190,10 +191,18 @@ def mechanism_effects(
             for subset, difference in subsets.contrasts.items():
                 rows[measure_label(subsets.measure)][f"{subsets.family.model_id}: {subset_label(subset)}"] = difference
     remark = f"The ToM subsets are learned features, at size {setup.label}." if runs_beside and setup != folded else ""
-    title = f"What {' or '.join(dict.fromkeys(effect.mechanism.name for effect in measured))} adds"
+    parts = list(dict.fromkeys(effect.mechanism.name for effect in measured))
+    title = f"What {parts[0] if len(parts) == 1 else 'each part'} adds"
     make_figure = maker(results, folded, [*runs, *runs_beside], remark)
     make_table = maker(results, folded, runs, free_views_note(results.corpus, folded, CPA_TASKS))
+    colour = model_colour(measured[0].mechanism.whole.predictor)
+    bars = {
+        measure_label(measure): {name: Bar(list(scored.by_seed), colour) for name, scored in ladder.items()}
+        for measure, ladder in rungs(measured).items()
+    }
+    ladders = [make_table("rungs-figure", "The score on each rung", bars_figure(bars), key=_RUNGS)] if bars else []
     return (
+        *ladders,
         make_figure("partner-model-figure", title, forest_figure(rows, "gain in F1", margin), key=_PAIRED),
         make_table("partner-model", title, tables.effects_table(measured), best_by_row=True),
     )

@@ -1,6 +1,6 @@
 """The tabs of the Ablations page."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 import streamlit as st
@@ -26,6 +26,7 @@ from cpa.experiments.mechanisms import mechanisms
 from cpa.experiments.sensitivity import dial_points
 from cpa.predictors import registry
 from cpa.report import exhibits
+from cpa.runs.spec import RunSpec
 from cpa.runs.spec_parsing import default_modalities
 from cpa.ui import address, findings, show
 from cpa.ui.missing_runs import offer_runs, offer_study
@@ -167,15 +168,20 @@ def subsets_tab(setup: Setup, tom_input: str) -> None:
 def partner_tab(setup: Setup) -> None:
     results = current().results
     st.write(
-        "ToM features are bolted onto a model. Here a model's own picture of the partner is switched off, so that "
-        "what is asked or told no longer depends on what the speaker lacks. "
-        "Below it stand the paper's subsets, for the model that you choose here."
+        "Does it help to know who said what? The listener is fitted three times: with **no chat**, with the "
+        "**words alone**, and with the **words and their speakers**. The first step shows what the chat is worth. "
+        "Only the second is evidence about ToM, since only then does a claim count by what its speaker knows. "
+        "Beside these steps stand the paper's ToM subsets, for the model that you choose here."
     )
     with st.container(horizontal=True, gap="medium"):
         beside, margin = choose_family(setup, "features", both_tasks=True), _margin()
-    for place, mechanism in enumerate(mechanisms(results, setup)):
+    specs: dict[str, list[RunSpec]] = defaultdict(list)
+    for mechanism in mechanisms(results, setup):
+        if mechanism.is_offered:
+            specs[mechanism.whole.model_id] += mechanism.specs()
+    for place, (model, runs) in enumerate(specs.items()):
         key = f"partner-{place}" if place else "partner"
-        offer_runs(f"{mechanism.whole.label} with and without {mechanism.name}", mechanism.specs(), key)
+        offer_runs(f"{model} with and without each of its parts", list(dict.fromkeys(runs)), key)
     for exhibit in exhibits.mechanism_effects(results, setup, beside, margin):
         show.exhibit(exhibit, titled=False)
     offer_runs(f"{beside.label} with learned features", missing_specs(results, beside), "subsets")

@@ -19,6 +19,7 @@ from cpa.report.export import DRAWN_FORMATS, exported, formats_of
 from cpa.report.matrix import MatrixFigure, matrix_module
 from cpa.report.style import PLAYER_COLOURS
 from cpa.ui import browser
+from cpa.ui.readings import NOT_UNDERSTOOD
 from cpa.ui.session import current
 from cpa.ui.text import small, strong
 from cpa.ui.theme import themed
@@ -167,8 +168,9 @@ def chat(
     marks: Mapping[int, str] | None = None,
     removed: Collection[int] = (),
     labelled: bool = True,
+    readings: Mapping[int, Sequence[str]] | None = None,
 ) -> None:
-    """`marks` and `removed` go by a message's place. Messages after `until` are dimmed."""
+    """`marks`, `removed` and `readings` go by a message's place. Messages after `until` are dimmed."""
     environment, lines = current().environment, []
     for place, said in sorted(enumerate(utterances), key=lambda item: item[1].second):
         mark = (marks or {}).get(place)
@@ -183,10 +185,17 @@ def chat(
         about = html.escape(f"{when} · player {said.speaker}")
         if labelled and said.move:
             about += html.escape(f" · {environment.move_text(said.move)}")
+        read = (readings or {}).get(place)
+        if said.text and read is not None and not read:
+            if said.names or mark:
+                read = [NOT_UNDERSTOOD]
+            else:  # Most such messages are small talk, which needs no line of its own.
+                about += " · no claim"
+        read_as = "".join(f'<em title="How listener reads it">{html.escape(line)}</em>' for line in read or ())
         lines.append(
             f'<div class="cpa-said {" ".join(name for name, on in states.items() if on)}" '
             f'style="border-color:{PLAYER_COLOURS[said.speaker]}"><span>{_marked_text(said, environment)}</span>'
-            f"<small>{about}{f'<br><b>{html.escape(mark)}</b>' if mark else ''}</small></div>"
+            f"{read_as}<small>{about}{f'<br><b>{html.escape(mark)}</b>' if mark else ''}</small></div>"
         )
     st.html(f'<div class="cpa-chat" style="max-height:{height}px">{"".join(lines) or "Nobody wrote anything."}</div>')
     if marks:

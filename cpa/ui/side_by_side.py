@@ -14,7 +14,7 @@ from cpa.report.pictures import edge_id
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Inference
 from cpa.runs.worker import pool
-from cpa.ui import address, explanations, show
+from cpa.ui import address, explanations, readings, show
 from cpa.ui.faults import fault
 from cpa.ui.predictions import NOTABLE, PlanPanel
 from cpa.ui.progress import predicting
@@ -114,7 +114,8 @@ def draw(panels: Mapping[str, PlanPanel], columns: Mapping[str, DeltaGenerator],
             explanations.replies(panel.source, game, [panel.player])
     with columns["chat"]:
         marks = next((_marks(panels[side], row, now) for side, row in asked.items()), None)
-        show.chat(game.messages, until=now if now < last else None, marks=marks)
+        read = readings.of_game(game, next(iter(panels.values())).player)
+        show.chat(game.messages, until=now if now < last else None, marks=marks, readings=read)
     beliefs = {side: explain(panel.source, panel.view, Edit(until=now)) for side, panel in panels.items()}
     for side, row in asked.items():
         _edge_story(panels[side], row, now, history.get(side), beliefs[side])

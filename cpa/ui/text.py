@@ -63,6 +63,8 @@ STYLE = """<style>
 .cpa-said span { white-space: pre-wrap; }
 .cpa-said mark { color: inherit; font-weight: 600; border-radius: 0.2rem; padding: 0 0.1rem; border-bottom: 2px solid; }
 .cpa-said small { display: block; opacity: 0.7; font-size: 0.75rem; }
+.cpa-said em { display: block; font-size: 0.78rem; opacity: 0.85; padding-left: 1.1em; text-indent: -1.1em; }
+.cpa-said em::before { content: "↳ "; font-style: normal; }
 .cpa-said.later { opacity: 0.35; }
 .cpa-said.removed span { text-decoration: line-through; }
 .cpa-said.marked { background: rgba(86,180,233,0.2); }

@@ -18,7 +18,7 @@ from cpa.core.view import node_names
 from cpa.evaluation.sources import Source
 from cpa.experiments.what_if import ask, explain
 from cpa.predictors.predictions import EdgeRow
-from cpa.ui import address, explanations, show
+from cpa.ui import address, explanations, readings, show
 from cpa.ui.predictions import NOTABLE, PlanPanel
 from cpa.ui.session import current
 from cpa.ui.text import notice, small
@@ -99,9 +99,10 @@ def before_and_after(panel: PlanPanel, above: DeltaGenerator, columns: Mapping[s
         explanations.beliefs(belief)
     with columns["chat"]:
         added = {len(game.utterances) + place: "added" for place in range(len(edit.added))}
-        show.chat(
-            [*game.messages, *map(panel.view.plan.read, edit.added)], marks=added, removed=edit.removed, height=520
-        )
+        chat = [*game.messages, *map(panel.view.plan.read, edit.added)]
+        kept = {place: said for place, said in enumerate(chat) if place not in edit.removed}
+        read = readings.of_view(kept, panel.view.plan, panel.player)
+        show.chat(chat, marks=added, removed=edit.removed, height=520, readings=read)
 
 
 def _changes(before: Sequence[EdgeRow], after: Sequence[EdgeRow]) -> None:

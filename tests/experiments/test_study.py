@@ -46,7 +46,8 @@ def test_the_paper_study_is_tables_1_2_and_4(size, modalities):
 def test_starter_begins_with_the_listeners_five_folds_and_has_all_of_graphs_subsets(small):
     specs = load_study("starter", simulate(5)).specs
     assert [(spec.model, spec.task) for spec in specs[:2]] == [("listener", "omk"), ("listener", "pmk")]
-    assert set(mechanisms(load_results(small), Setup())[0].specs()) <= set(specs[:24])
+    offered = [mechanism for mechanism in mechanisms(load_results(small), Setup()) if mechanism.is_offered]
+    assert len(offered) == 2 and all(set(mechanism.specs()) <= set(specs[:34]) for mechanism in offered)
     assert not any(spec.text_encoder for spec in specs)
     wanted = [
         job_of(task=t, tom=tom, seed=s, epochs=None).spec

@@ -4,9 +4,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cpa.core.environment import AMOUNT_OF_CHAT, Measure
-from cpa.core.players import partner_of
+from cpa.core.players import PLAYERS, partner_of
 from cpa.core.tasks import Task
-from cpa.environments.crafting.conversation import read_turns
+from cpa.environments.crafting.chat.conversation import read_chat
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.questions import slot
 from cpa.environments.crafting.vocabulary import spoken
@@ -19,18 +19,20 @@ MEASURES = (
 
 
 class Talk(NamedTuple):
-    recipe_stated: bool = False  # A message or its label gave both ingredients.
+    recipe_stated: bool = False  # A message or its label gave all its ingredients.
     recipe_asked_for: bool = False  # By a player who lacks it.
 
 
 @lru_cache(maxsize=4096)
 def talk_of(game: CraftingGame) -> dict[str, Talk]:
     """By product."""
-    turns = [*read_turns(game.messages), *read_turns(game.view(1).without("M").utterances)]
+    chats = (game.messages, game.view(1).without("M").utterances)
+    turns = [turn for chat in chats for turn in read_chat(chat, game.plan, PLAYERS[0])]
+    asked = {(turn.speaker, claim.product) for turn in turns if turn.asks for claim in turn.claims}
     return {
         product: Talk(
             any(set(parts) <= set(turn.named) for turn in turns),
-            any(turn.asks and turn.product == product and product in game.hidden[turn.speaker - 1] for turn in turns),
+            any((player, product) in asked and product in game.hidden[player - 1] for player in PLAYERS),
         )
         for product, parts in game.plan.recipes.items()
     }

@@ -18,6 +18,7 @@ from cpa.environments.matching.grades import Grade, grade_of_reply
 _PERSON = re.compile(r"\b(?:s?hes?|him|her|his|they|them|their)\b", re.IGNORECASE)
 _THING = re.compile(r"\b(?:it|that|there|this|too|also|instead)\b", re.IGNORECASE)
 _SHORT_VERDICT = 4  # Words, as in "Noah is 9/10". A longer one may be about the whole row.
+_VERBS = {Grade.BLANK: "does not see", Grade.SAME: "also sees", Grade.AGREED: "agrees to"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,16 @@ class Claim:
     asks: bool = False
     names: bool = True  # It puts the cell forward. Otherwise it is a remark on a cell that came up before.
     share: float = 1.0  # Below 1 if a remark may be about any of several cells.
+
+    @property
+    def in_words(self) -> str:
+        """Follows the speaker's name."""
+        verb = _VERBS.get(self.grade, f"calls {self.grade}") if self.grade else "brings up"
+        if self.asks:
+            verb = "asks about"
+        elif self.number:
+            verb = f"gives {self.number} for"
+        return f"{'perhaps ' if self.share < 1 else ''}{verb}: {' → '.join(self.cell)}"
 
 
 @dataclass
@@ -103,7 +114,11 @@ def _message_claims(said: Message, topic: _Topic) -> Iterator[Claim]:
     topic.last_cells, topic.question = list(dict.fromkeys(put_forward)), question
 
 
-def read_claims(chat: Sequence[Message]) -> list[Claim]:
+def claims_by_message(chat: Sequence[Message]) -> list[list[Claim]]:
     """Each claim depends on earlier messages only."""
     topic = _Topic()
-    return [claim for said in chat if said.text for claim in _message_claims(said, topic)]
+    return [list(_message_claims(said, topic)) if said.text else [] for said in chat]
+
+
+def read_claims(chat: Sequence[Message]) -> list[Claim]:
+    return [claim for claims in claims_by_message(chat) for claim in claims]

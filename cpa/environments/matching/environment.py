@@ -13,7 +13,7 @@ from cpa.core.game import target_edges
 from cpa.core.players import PLAYERS, partner_of
 from cpa.core.tasks import Edge, Task
 from cpa.environments.matching.assignment import proposed
-from cpa.environments.matching.claims import read_claims
+from cpa.environments.matching.claims import claims_by_message, read_claims
 from cpa.environments.matching.features import MatchingFeatures
 from cpa.environments.matching.game import MatchingGame
 from cpa.environments.matching.prompts import MatchingPrompts
@@ -148,6 +148,9 @@ class Matching(Environment[MatchingGame]):
                 )
                 return [before, chat[claim.second]] if before and is_asked else [chat[claim.second]]
         return []
+
+    def claims(self, chat: Sequence[Message], part: Any, player: int) -> list[list[str]]:
+        return [list(dict.fromkeys(claim.in_words for claim in claims)) for claims in claims_by_message(chat)]
 
     def view_slices(self, game: MatchingGame, player: int, task: Task) -> Mapping[str, str | None]:
         target = target_edges(game, player, task)

@@ -30,6 +30,7 @@ class Options(BaseModel):
 def option(default: Any, help: str, **traits: Any) -> Any:
     """A field with bounds (such as `ge`) and traits: the `tasks` and `environments` it applies to, the words for its
     `variants`, and whether it `ablates` a mechanism, needs a `modality`, or names a `host` or a folder of `weights`.
+    An ablation may be `measured_without` another switch, or not be `offered` on Ablations.
     """
     bounds = {name: traits.pop(name) for name in _BOUNDS.values() if name in traits}
     return Field(default, description=help, json_schema_extra=traits, **bounds)

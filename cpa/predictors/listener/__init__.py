@@ -4,6 +4,7 @@ Each environment has a belief of its own, in a folder here.
 """
 
 from collections.abc import Mapping, Sequence, Set
+from dataclasses import replace
 from typing import Any
 
 from cpa.core.errors import CpaError
@@ -26,17 +27,32 @@ class Listener(Predictor):
     """Ours: a belief over the plan and over what the partner lacks, updated by each message."""
 
     class Options(options.Options):
+        chat: bool = option(
+            True,
+            "Whether it hears the chat at all.",
+            variants={"False": ["no chat"]},
+            ablates="hearing the words",
+            measured_without="speakers",
+        )
+        speakers: bool = option(
+            True,
+            "Whether it knows who said what.",
+            variants={"False": ["words alone"], "True": ["words with speakers"]},
+            ablates="knowing who spoke",
+        )
         partner: bool = option(
             True,
-            "Whether what is asked or told depends on what the speaker lacks.",
+            "Whether the chat or a label tells it anything about what the partner lacks.",
             variants={"False": ["no partner model", "no partner"]},
-            ablates="modelling the partner",
+            ablates="any evidence on what the partner lacks",
+            offered=False,
         )
         shrinkage: float = option(0.5, "How firmly the weights are held to those that they start from.", gt=0)
 
     environments = tuple(_MINDS)
     reads = "D+M"
     default_reads = "D"
+    version = 2
     seeded = False
     threshold = False
     tom_inputs = ("labels",)
@@ -57,21 +73,24 @@ class Listener(Predictor):
                     f'Make it with environment="{name}".'
                 )
 
+    def _heard(self, inputs: Inputs) -> Inputs:
+        return inputs if self.options.chat else replace(inputs, view=replace(inputs.view, utterances=()))
+
     def fit(self, training: Sequence[Example], validation: Sequence[Example]) -> None:
         for example in training:
             self._require_its_environment(example.view)
-        self.mind.fit(training)
+        self.mind.fit([replace(example, inputs=self._heard(example.inputs)) for example in training])
 
     def predict_batch(self, batch: Sequence[Inputs]) -> list[Prediction]:
         for item in batch:
             self._require_its_environment(item.view)
-        return self.mind.predict_batch(batch)
+        return self.mind.predict_batch(list(map(self._heard, batch)))
 
     def choose_plan(self, view: View) -> Set[Edge] | None:
-        return self.mind.choose_plan(self.inputs_for(view))
+        return self.mind.choose_plan(self._heard(self.inputs_for(view)))
 
     def explain(self, inputs: Inputs) -> Explanation:
-        return self.mind.explain(inputs)
+        return self.mind.explain(self._heard(inputs))
 
     def state(self) -> Mapping[str, Any]:
         return self.mind.state()

@@ -1,6 +1,7 @@
 """A conditional logit with named features: each case has alternatives, and a softmax over their weighted features."""
 
 from collections.abc import Collection, Mapping, Sequence
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +15,21 @@ class Case(NamedTuple):
     right: np.ndarray  # alternative: whether it agrees with what is known
 
 
+class Weight(NamedTuple):
+    """Where a weight starts, and the bounds that keep its feature's meaning however few examples it has."""
+
+    start: float
+    least: float = -inf
+    most: float = inf
+
+
 class Logit:
-    def __init__(self, expected: Mapping[str, float], firm: Collection[str] = ()) -> None:
+    def __init__(self, expected: Mapping[str, float | Weight], firm: Collection[str] = ()) -> None:
         """`expected` has each feature's weight before training. Fitting shrinks towards it, and more for the `firm`."""
+        weights = [weight if isinstance(weight, Weight) else Weight(weight) for weight in expected.values()]
         self.names = list(expected)
-        self.centre = np.array(list(expected.values()), float)
+        self.centre = np.array([weight.start for weight in weights], float)
+        self.bounds = [(weight.least, weight.most) for weight in weights]
         self.weights = self.centre.copy()
         self.firmness = np.array([_FIRMNESS if name in firm else 1.0 for name in expected])
 
@@ -59,5 +70,7 @@ class Logit:
             gradient = (probabilities - probabilities_if_right) @ features + penalty_gradient
             return loss, gradient
 
-        result = optimize.minimize(loss_and_gradient, self.centre, jac=True, method="L-BFGS-B", options={"ftol": 1e-11})
+        result = optimize.minimize(
+            loss_and_gradient, self.centre, jac=True, method="L-BFGS-B", bounds=self.bounds, options={"ftol": 1e-11}
+        )
         self.weights = result.x

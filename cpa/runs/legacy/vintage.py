@@ -10,6 +10,7 @@ from cpa.predictors.interface.spec import Spec
 _PARTIAL_CHANGES: dict[tuple[str, int], Callable[[Spec], bool]] = {
     ("graph", 2): lambda spec: spec.resolved_options["loss"] == "candidates",
     ("grounded", 2): lambda spec: spec.reads("D"),
+    ("listener", 2): lambda spec: spec.environment == "crafting",
 }
 
 

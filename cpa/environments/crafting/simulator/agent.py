@@ -32,7 +32,7 @@ class Agent:
     partner_knows: dict[str, bool] = field(default_factory=dict)
     partner_doing: tuple[str, int] | None = None  # And since when.
 
-    def recipe(self, product: str) -> tuple[str, str] | None:
+    def recipe(self, product: str) -> tuple[str, ...] | None:
         return self.plan.recipes.get(product) or self.told.get(product)
 
     def can_handle(self, material: str) -> bool:

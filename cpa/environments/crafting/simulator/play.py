@@ -102,7 +102,7 @@ class Match:
             talk.maybe(0.1, now, agent, "Directive-Make", rng.choice(others))
         self._look(now, agent, partner)
 
-    def _ask_for_a_hand(self, now: int, agent: Agent, product: str, recipe: tuple[str, str]) -> None:
+    def _ask_for_a_hand(self, now: int, agent: Agent, product: str, recipe: tuple[str, ...]) -> None:
         bottom, top = recipe
         if self.rng.random() < 0.1 * self.talk.chattiness:
             self.talk.tell(now, agent, product)

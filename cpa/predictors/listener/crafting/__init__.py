@@ -10,15 +10,17 @@ from cpa.core.events import Message
 from cpa.core.players import partner_of
 from cpa.core.tasks import Task
 from cpa.core.view import View, candidates
-from cpa.environments.crafting.conversation import Turn, read_turns
 from cpa.environments.crafting.plan import Plan
-from cpa.environments.crafting.questions import ANSWERS
 from cpa.predictors.interface.examples import Example, Inputs
 from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.interface.predictor import Prediction, Predictor
 from cpa.predictors.interface.stopping import check_stop
-from cpa.predictors.listener.crafting import answers, own_plan, partner
+from cpa.predictors.listener.crafting import answers, partner, plan_prior
 from cpa.predictors.listener.crafting.belief import Belief
+from cpa.predictors.listener.crafting.claims_hearing import ClaimsHearing
+from cpa.predictors.listener.crafting.hearing import Heard, Hearing
+from cpa.predictors.listener.crafting.own_plan import own_plans
+from cpa.predictors.listener.crafting.version_1 import NamesHearing
 from cpa.predictors.listener.logit import Case, Logit
 from cpa.predictors.listener.mind import TEMPER, Mind
 
@@ -39,13 +41,19 @@ class CraftingMind(Mind):
 
     def __init__(self, listener: Predictor) -> None:
         super().__init__(listener)
-        self.plan_model = Logit(own_plan.FEATURES, firm=own_plan.PRIOR)
-        self.partner_model = Logit(partner.FEATURES)
+        self.hearing: Hearing[Any]
+        if listener.spec.stored_version == 1:
+            self.hearing = NamesHearing(models_partner=self.options.partner)
+        else:
+            self.hearing = ClaimsHearing(models_partner=self.options.partner, knows_speakers=self.options.speakers)
+        self.plan_model = Logit({**self.hearing.recipe_signs, **self.hearing.plan_prior}, firm=plan_prior.MINDCRAFT)
+        self.partner_model = Logit(partner.features(self.hearing))
         self.models = {"own": self.plan_model, "partner": self.partner_model}  # By their names in stored weights.
         if self.task.is_tom:
             self.progress = Logit(answers.PROGRESS)
             self.answer = Logit(answers.answer_features(self.task))
-            self.shares = np.ones(len(ANSWERS[self.task]))  # Each answer's count in training, plus one.
+            self.answers = listener.environment.answers[self.task]
+            self.shares = np.ones(len(self.answers))  # Each answer's count in training, plus one.
             self.models |= {"progress": self.progress, "answer": self.answer}
 
     def _sounds_like_asking(self, said: Message) -> bool:
@@ -57,16 +65,16 @@ class CraftingMind(Mind):
         ).numpy()
         return bool((vectors[1:] @ vectors[0] / np.linalg.norm(vectors[1:], axis=1)).argmax() < 2)
 
-    def _turns(self, view: View) -> list[Turn]:
-        return read_turns(view.utterances, self._sounds_like_asking if self.text_encoder else None)
+    def _turns(self, view: View) -> list[Heard]:
+        return self.hearing.read(view, self._sounds_like_asking if self.text_encoder else None)
 
-    def _belief(self, inputs: Inputs, turns: Sequence[Turn] | None = None) -> Belief:
+    def _belief(self, inputs: Inputs, turns: Sequence[Heard] | None = None) -> Belief:
         check_stop()
-        view, modelled = inputs.view, self.options.partner
+        view = inputs.view
         turns = self._turns(view) if turns is None else turns
-        completions = own_plan.completions(view.plan, turns, view.player if modelled else None)
-        lacks = partner.lacks(view, turns, inputs.labels, modelled=modelled)
-        return Belief(view.plan, completions, lacks, self.plan_model, self.partner_model)
+        own = own_plans(view, self.hearing, turns)
+        lacks = partner.lacks(view, self.hearing, turns, inputs.labels)
+        return Belief(view.plan, own, lacks, self.plan_model, self.partner_model)
 
     def _moments(self, view: View) -> list[answers.Moment]:
         """One for each question. A belief is used again until something is said that could change it."""
@@ -74,7 +82,7 @@ class CraftingMind(Mind):
         moments: list[answers.Moment] = []
         for question in view.questions:
             so_far = [turn for turn in turns if view.step(turn.second) <= view.step(question.second)]
-            if moments and not any(turn.named or turn.retracts for turn in so_far[len(moments[-1].turns) :]):
+            if moments and not any(turn.may_change_belief for turn in so_far[len(moments[-1].turns) :]):
                 belief = moments[-1].belief
             else:
                 belief = self._belief(Inputs(view), so_far)
@@ -96,7 +104,7 @@ class CraftingMind(Mind):
             edges, members, _ = belief.alternatives(Task.OMK)
             errors = abs(members - [edge in example.truth.plan for edge in edges]).sum(1)
             is_nearest = errors == errors.min()  # The true completion, or the nearest if none is right.
-            plan_cases.append(Case(belief.completions.features, is_nearest))
+            plan_cases.append(Case(belief.own.features, is_nearest))
             hidden_from_partner = example.truth.game.hidden[partner_of(example.view.player) - 1]
             is_lacked = [product in hidden_from_partner for product in belief.plan.recipes]
             partner_cases.append(Case(belief.lacks.features, (belief.lacks.members == is_lacked).all(1)))
@@ -116,13 +124,13 @@ class CraftingMind(Mind):
             answer_cases.append(Case(features, np.array(names) == answer))
         self.answer.fit(answer_cases, 4 * self.options.shrinkage)
         counts = Counter(answer for _, answer in asked)
-        self.shares = np.array([1.0 + counts[answer] for answer in ANSWERS[self.task]])
+        self.shares = np.array([1.0 + counts[answer] for answer in self.answers])
 
     def predict_batch(self, batch: Sequence[Inputs]) -> list[Prediction]:
         if self.task.is_tom:
             return [[self._answer(moment) for moment in self._moments(item.view)] for item in batch]
         beliefs = [self._belief(item) for item in batch]
-        approximate = sum(not (belief.completions.exact and belief.lacks.exact) for belief in beliefs)
+        approximate = sum(not belief.is_exact for belief in beliefs)
         self.summary["approximate_views"] = self.summary.get("approximate_views", 0) + approximate
         refused = (dict.fromkeys(candidates(item.view, self.task), (0.0, False)) for item in batch)
         return [edges | belief.edges(self.task) for edges, belief in zip(refused, beliefs, strict=True)]
@@ -130,8 +138,8 @@ class CraftingMind(Mind):
     def _answer(self, moment: answers.Moment) -> dict[str, float]:
         names, rows = moment.alternatives(self.task, self.progress)
         chances = self.answer.probabilities(rows)
-        shares = self.shares[[ANSWERS[self.task].index(name) for name in names]]
-        best = int((chances / (1 if self.task is Task.INTENTION else shares**TEMPER)).argmax())
+        commonness = 1 if self.task is Task.INTENTION else self.shares**TEMPER
+        best = int((chances / commonness).argmax())
         return {names[best]: float(chances[best])}
 
     def state(self) -> Mapping[str, Any]:

@@ -9,10 +9,10 @@ from cpa.core.decoding import best_expected_f1
 from cpa.core.players import partner_of
 from cpa.core.tasks import Edge, Task
 from cpa.environments.crafting.game import CraftingGame
-from cpa.environments.crafting.plan import Plan
+from cpa.environments.crafting.plan import Plan, recipe_text
 from cpa.environments.crafting.vocabulary import spoken
 from cpa.predictors.interface.explanation import BeliefRow, Evidence, Explanation, strongest
-from cpa.predictors.listener.crafting.own_plan import Completions
+from cpa.predictors.listener.crafting.own_plan import OwnPlans
 from cpa.predictors.listener.crafting.partner import Lacks
 from cpa.predictors.listener.logit import Logit
 
@@ -27,18 +27,22 @@ def _likeliest(chances: np.ndarray) -> np.ndarray:
 @dataclass(frozen=True, eq=False)
 class Belief:
     plan: Plan
-    completions: Completions
+    own: OwnPlans
     lacks: Lacks
     own_model: Logit
     partner_model: Logit
 
     @cached_property
     def of_completions(self) -> np.ndarray:
-        return self.own_model.probabilities(self.completions.features)
+        return self.own_model.probabilities(self.own.features)
 
     @cached_property
     def of_lacks(self) -> np.ndarray:
         return self.partner_model.probabilities(self.lacks.features)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.own.completions.exact and self.lacks.exact
 
     @property
     def partner_lacks(self) -> dict[str, float]:
@@ -47,22 +51,21 @@ class Belief:
         return dict(zip(self.plan.recipes, marginals.tolist(), strict=True))
 
     @property
-    def likeliest_recipes(self) -> dict[str, tuple[str, str]]:
-        return self.plan.recipes | self.completions.recipes(self.plan, int(self.of_completions.argmax()))
+    def likeliest_recipes(self) -> dict[str, tuple[str, ...]]:
+        return self.plan.recipes | self.own.completions.named(int(self.of_completions.argmax()))
 
     def alternatives(self, task: Task) -> tuple[list[Edge], np.ndarray, np.ndarray]:
         """The task's edges, which of them each alternative has, and the alternatives' probabilities."""
         plan = self.plan
         if task is Task.PMK:
             edges = [(ingredient, product) for product, recipe in plan.recipes.items() for ingredient in recipe]
-            members = self.lacks.members.repeat(2, axis=1)  # A recipe has two edges.
+            members = self.lacks.members.repeat(list(map(len, plan.recipes.values())), axis=1)
             return edges, members, self.of_lacks
 
-        parts = self.completions.parts
-        completed = plan.hidden[: parts.shape[1]]  # Empty if the plan has no completion.
-        edges = [(ingredient, product) for product in completed for ingredient in plan.materials]
-        is_ingredient = (parts[..., None] == np.arange(len(plan.nodes))).any(2)  # completion, product, material
-        members = is_ingredient.reshape(len(parts), len(edges)).astype(float)
+        takes = self.own.completions.takes
+        products, ingredients = np.nonzero(takes.any(0))
+        edges = [(plan.materials[part], plan.hidden[made]) for made, part in zip(products, ingredients, strict=True)]
+        members = takes[:, products, ingredients].astype(float)
         return edges, members, self.of_completions
 
     def edges(self, task: Task) -> dict[Edge, tuple[float, bool]]:
@@ -77,7 +80,7 @@ class Belief:
         }
 
     def _world(self, completion: int, lacked_set: int, player: int) -> BeliefRow:
-        recipes = self.completions.recipes(self.plan, completion)
+        recipes = self.own.completions.named(completion)
         is_lacked = self.lacks.members[lacked_set]
         lacked = [product for product, member in zip(self.plan.recipes, is_lacked, strict=True) if member]
 
@@ -85,7 +88,7 @@ class Belief:
             has_recipes = all(set(parts) == set(game.plan.recipes[product]) for product, parts in recipes.items())
             return has_recipes and set(lacked) == game.hidden[partner_of(player) - 1]
 
-        lines = [f"{spoken(product)} = {spoken(a)} + {spoken(b)}" for product, (a, b) in recipes.items()]
+        lines = [recipe_text(product, parts) for product, parts in recipes.items()]
         cells = {
             "probability": f"{self.of_completions[completion] * self.of_lacks[lacked_set]:.2f}",
             "my hidden recipes": "; ".join(lines) or "none",
@@ -99,7 +102,7 @@ class Belief:
         worlds = [(completion, lacked_set) for completion in completions for lacked_set in lacked_sets]
         worlds.sort(key=lambda world: -self.of_completions[world[0]] * self.of_lacks[world[1]])
         title = f"The likeliest of {len(self.of_completions) * len(self.of_lacks):,} worlds"
-        if not (self.completions.exact and self.lacks.exact):
+        if not self.is_exact:
             title += " (approximate: the plan has more)"
         return Explanation(
             title,
@@ -115,7 +118,7 @@ class Belief:
             features = self.lacks.features
         else:
             model = self.own_model
-            features = self.completions.features
+            features = self.own.features
         edges, members, chances = self.alternatives(task)
         weights = chances + _TINY
         evidence = {}

@@ -1,37 +1,27 @@
 """The other half of a world: which of the player's recipes the partner lacks. This is the model of the partner."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import combinations, islice
+from heapq import heappop, heappush
+from itertools import combinations
 
 import numpy as np
 from scipy import special
 
 from cpa.core.tasks import Task
 from cpa.core.view import View
-from cpa.environments.crafting.conversation import Turn
 from cpa.environments.crafting.plan import Plan
+from cpa.predictors.listener.crafting.hearing import HeardT, Hearing
+from cpa.predictors.listener.logit import Weight
 
 MOST_SETS = 4096  # Up to twelve known recipes, every set is weighed.
 
 
 class Sign(StrEnum):
-    """One kind of evidence about a recipe. The values name the weights in summaries and explanations."""
+    """Evidence about a recipe from ToM labels. The values name the weights in summaries and explanations."""
 
-    PARTNER_ASKED = "the partner asked for it before anyone gave it"
-    PARTNER_ASKED_AGAIN = "the partner asked for it again"
-    PARTNER_GAVE_FIRST = "the partner gave it first"
-    PARTNER_NAMED_INGREDIENTS = "the partner named both its ingredients first"
-    PARTNER_REPEATED = "the partner repeated it"
-    PARTNER_GAVE_WRONGLY = "the partner gave it wrongly"
-    PARTNER_NAMED_PRODUCT = "the partner named the product before anyone gave its recipe"
-    YOU_GAVE_FIRST = "you gave it first"
-    YOU_GAVE_WHEN_PROMPTED = "you gave it after the partner named the product"
-    YOU_NAMED_INGREDIENTS = "you named both its ingredients"
-    YOU_ASKED = "you asked about it"
-    # These come from ToM labels, not from the chat.
     ANSWERED_NO = "the partner answered that they do not know it"
     ANSWERED_MAYBE = "the partner answered that they may know it"
     ANSWERED_KNOWS = "the partner answered that they know it, untold"
@@ -54,17 +44,6 @@ class Prior(StrEnum):
 
 # The weights before training. A positive one speaks for the partner lacking the recipe.
 _SIGN_WEIGHTS = {
-    Sign.PARTNER_ASKED: 2.0,
-    Sign.PARTNER_ASKED_AGAIN: 0.5,
-    Sign.PARTNER_GAVE_FIRST: -3.0,
-    Sign.PARTNER_NAMED_INGREDIENTS: -1.5,
-    Sign.PARTNER_REPEATED: 0.0,
-    Sign.PARTNER_GAVE_WRONGLY: 0.5,
-    Sign.PARTNER_NAMED_PRODUCT: 0.3,
-    Sign.YOU_GAVE_FIRST: 0.5,
-    Sign.YOU_GAVE_WHEN_PROMPTED: 0.5,
-    Sign.YOU_NAMED_INGREDIENTS: 0.3,
-    Sign.YOU_ASKED: 0.0,
     Sign.ANSWERED_NO: 2.0,
     Sign.ANSWERED_MAYBE: 1.0,
     Sign.ANSWERED_KNOWS: -2.0,
@@ -81,7 +60,14 @@ _PRIOR_WEIGHTS = {
     Prior.HALF: 0.0,
     Prior.RARE_SIZE: 0.5,
 }
-FEATURES = {feature.value: weight for feature, weight in (_SIGN_WEIGHTS | _PRIOR_WEIGHTS).items()}
+
+
+def _signs(hearing: Hearing) -> dict[str, Weight]:
+    return {**hearing.partner_signs, **{sign.value: Weight(start) for sign, start in _SIGN_WEIGHTS.items()}}
+
+
+def features(hearing: Hearing) -> dict[str, Weight]:
+    return _signs(hearing) | {feature.value: Weight(start) for feature, start in _PRIOR_WEIGHTS.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,56 +75,6 @@ class Lacks:
     members: np.ndarray  # set, known recipe: 1 if the partner lacks it
     features: np.ndarray  # set, feature
     exact: bool
-
-
-def gives(turn: Turn, product: str, plan: Plan) -> bool:
-    """Whether the turn names both ingredients of a recipe that the player knows, and gives them for nothing else."""
-    ingredients = set(plan.recipes[product])
-    if set(turn.named) == {product, *ingredients}:
-        return True
-    return set(turn.parts or turn.named) == ingredients and turn.product in (None, product)
-
-
-def _signs_in_chat(plan: Plan, product: str, turns: Sequence[Turn], player: int) -> tuple[Counter[Sign], int | None]:
-    """The counts of evidence, and the second at which the recipe was first given."""
-    counts = Counter[Sign]()
-    first_given: int | None = None
-    partner_named_product = False
-    topic: str | None = None  # What the previous turn was about.
-    for turn in turns:
-        if not turn.named:
-            continue
-        by_player = turn.speaker == player
-        if gives(turn, product, plan):
-            product_is_clear = product in turn.named or product == topic
-            if first_given is not None:
-                if not by_player:
-                    counts[Sign.PARTNER_REPEATED] += 1
-            elif product_is_clear:
-                first_given = turn.second
-                counts[Sign.YOU_GAVE_FIRST if by_player else Sign.PARTNER_GAVE_FIRST] += 1
-                if by_player and partner_named_product:
-                    counts[Sign.YOU_GAVE_WHEN_PROMPTED] += 1
-            elif by_player:
-                counts[Sign.YOU_NAMED_INGREDIENTS] = 1
-            elif not counts[Sign.YOU_NAMED_INGREDIENTS]:
-                counts[Sign.PARTNER_NAMED_INGREDIENTS] = 1
-        elif turn.asks and turn.product == product:
-            if by_player:
-                counts[Sign.YOU_ASKED] += 1
-            elif first_given is None:
-                counts[Sign.PARTNER_ASKED] += 1
-            else:
-                counts[Sign.PARTNER_ASKED_AGAIN] += 1
-        elif not by_player and turn.product == product and len(turn.parts) == 2:
-            counts[Sign.PARTNER_GAVE_WRONGLY] += 1
-        elif not by_player and turn.named == (product,) and first_given is None:
-            counts[Sign.PARTNER_NAMED_PRODUCT] += 1
-
-        if not by_player and product in turn.named:
-            partner_named_product = True
-        topic = turn.product or turn.named[-1]
-    return counts, first_given
 
 
 def _signs_in_labels(
@@ -165,16 +101,37 @@ def _signs_in_labels(
     return counts
 
 
+def _nearest_sets(costs: Sequence[float], count: int) -> Iterator[tuple[int, ...]]:
+    """The sets of places with the smallest sums of `costs`, which are sorted and not negative."""
+    yield ()
+    waiting: list[tuple[float, tuple[int, ...]]] = [(costs[0], (0,))]
+    for _ in range(count - 1):
+        total, places = heappop(waiting)
+        yield places
+        last = places[-1]
+        if last + 1 < len(costs):
+            heappush(waiting, (total + costs[last + 1], (*places, last + 1)))
+            heappush(waiting, (total + costs[last + 1] - costs[last], (*places[:-1], last + 1)))
+
+
 def _candidate_sets(plan: Plan, evidence: np.ndarray) -> np.ndarray:
-    """`Lacks.members`. A large plan has too many sets, so the likeliest sizes and recipes are taken first."""
+    """`Lacks.members`. `evidence` is each recipe's, in log odds."""
     recipe_count = len(plan.recipes)
-    sizes = sorted(range(recipe_count + 1), key=lambda size: abs(size - len(plan.hidden)))
-    places = list(range(recipe_count))
-    if 2**recipe_count > MOST_SETS:
-        places = (-evidence @ list(_SIGN_WEIGHTS.values())).argsort(kind="stable").tolist()
-    all_sets = (lacked for size in sizes for lacked in combinations(places, size))
-    rows = [[place in lacked for place in range(recipe_count)] for lacked in islice(all_sets, MOST_SETS)]
-    return np.array(rows, float).reshape(len(rows), recipe_count)
+    if 2**recipe_count <= MOST_SETS:
+        sizes = sorted(range(recipe_count + 1), key=lambda size: abs(size - len(plan.hidden)))
+        sets = [lacked for size in sizes for lacked in combinations(range(recipe_count), size)]
+        rows = [[place in lacked for place in range(recipe_count)] for lacked in sets]
+        return np.array(rows, float).reshape(len(rows), recipe_count)
+
+    # Too many to list. These differ least from what the evidence says of each recipe alone.
+    share = (len(plan.hidden) + 0.5) / (recipe_count + len(plan.hidden) + 1)
+    is_goal = np.array([product == plan.goal for product in plan.recipes])
+    log_odds = evidence + special.logit(share) + _PRIOR_WEIGHTS[Prior.HAS_GOAL] * is_goal
+    order = abs(log_odds).argsort(kind="stable")
+    members = np.tile(log_odds > 0, (MOST_SETS, 1))
+    for row, flipped in enumerate(_nearest_sets(abs(log_odds)[order].tolist(), MOST_SETS)):
+        members[row, order[list(flipped)]] ^= True
+    return members.astype(float)
 
 
 def _prior_columns(plan: Plan, members: np.ndarray) -> list[np.ndarray]:
@@ -196,15 +153,18 @@ def _prior_columns(plan: Plan, members: np.ndarray) -> list[np.ndarray]:
     return [columns[feature] for feature in _PRIOR_WEIGHTS]
 
 
-def lacks(view: View, turns: Sequence[Turn], labels: Mapping[Task, Sequence[str]], *, modelled: bool) -> Lacks:
-    """Unless the partner is `modelled`, nothing that they say or answer depends on what they lack."""
+def lacks(view: View, hearing: Hearing[HeardT], turns: Sequence[HeardT], labels: Mapping[Task, Sequence[str]]) -> Lacks:
+    """Unless it models the partner, nothing that they say or answer depends on what they lack."""
     plan = view.plan
-    evidence = np.zeros((len(plan.recipes), len(_SIGN_WEIGHTS)))  # known recipe, sign: log counts
-    if modelled:
+    signs = _signs(hearing)
+    evidence = np.zeros((len(plan.recipes), len(signs)))  # known recipe, sign: log counts
+    if hearing.models_partner:
+        in_chat = hearing.for_lacking(view, turns)
         for place, product in enumerate(plan.recipes):
-            counts, first_given = _signs_in_chat(plan, product, turns, view.player)
-            counts += _signs_in_labels(view, labels, product, first_given)
-            evidence[place] = np.log2([1 + counts[sign] for sign in _SIGN_WEIGHTS])
-    members = _candidate_sets(plan, evidence)
-    features = np.column_stack([members @ evidence, *_prior_columns(plan, members)])
-    return Lacks(members, features, exact=2 ** len(plan.recipes) <= MOST_SETS)
+            said, first_given = in_chat[product]
+            answered = _signs_in_labels(view, labels, product, first_given)
+            counts = {**said, **{sign.value: count for sign, count in answered.items()}}
+            evidence[place] = np.log2([1 + counts.get(name, 0) for name in signs])
+    members = _candidate_sets(plan, evidence @ [weight.start for weight in signs.values()])
+    columns = np.column_stack([members @ evidence, *_prior_columns(plan, members)])
+    return Lacks(members, columns, exact=2 ** len(plan.recipes) <= MOST_SETS)

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from cpa.core.players import partner_of
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View, candidates
 from cpa.environments.matching.assignment import best_assignment
@@ -37,7 +39,11 @@ class MatchingMind(Mind):
 
     def _cells(self, inputs: Inputs) -> Cells:
         check_stop()
-        return Cells.of(inputs.view, inputs.labels.get(Task.KNOWLEDGE, ()), models_partner=self.options.partner)
+        view = inputs.view
+        if not self.options.speakers:  # Every message is then read as one kind, whose weights are fitted anew.
+            unsigned = (replace(said, speaker=partner_of(view.player)) for said in view.utterances)
+            view = replace(view, utterances=tuple(unsigned))
+        return Cells.of(view, inputs.labels.get(Task.KNOWLEDGE, ()), models_partner=self.options.partner)
 
     def _belief(self, inputs: Inputs) -> CellBelief:
         return CellBelief(self._cells(inputs), self.model)

@@ -50,6 +50,10 @@ class Turn:
     done: bool = False
     wants: bool = False
 
+    @property
+    def may_change_belief(self) -> bool:
+        return bool(self.named or self.retracts)
+
 
 def _roles(names: Sequence[str], gaps: Sequence[str]) -> tuple[str | None, tuple[str, ...]]:
     """The product and the ingredients, going by the words before, between and after the names."""
