@@ -42,13 +42,20 @@ def read_csv(path: Path) -> Cells:
     lines = read_lines(path, limits.CONFIG_BYTES)
     if lines[0].lower().startswith("sep="):  # A hint for Excel, which does not show it as a row.
         lines = lines[1:]
-    header = next((line for line in lines if line.strip()), "")
-    delimiter = max(_DELIMITERS, key=header.count)
-    reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    delimiter = max(_DELIMITERS, key=lambda sign: sum(sign in line for line in lines))  # Every row has the right one.
+    lines = [f"{line}\n" for line in lines]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    rows, done = [], 0
     try:
-        return [list(map(_text, row)) for row in reader]
-    except csv.Error as error:
-        raise FormatError(path, f"is not valid CSV ({error}). Save it again.", reader.line_num) from None
+        for row in reader:
+            if reader.line_num > done + 1:  # A cell with line breaks, or else a quote that swallows the next rows.
+                list(csv.reader(lines[done : reader.line_num], reader.dialect, strict=True))
+            rows.append(list(map(_text, row)))
+            done = reader.line_num
+    except csv.Error:
+        problem = 'has a quote (") that is not closed. Close it, or save the file from a spreadsheet.'
+        raise FormatError(path, problem, done + 1) from None
+    return rows
 
 
 def read_workbook(path: Path) -> dict[str, Cells]:

@@ -1,13 +1,15 @@
 """The names in a corpus's tables: its materials with their aliases, and each game's two speakers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 
 from cpa.core.errors import suggest
 from cpa.core.players import PLAYERS
 from cpa.environments.crafting import vocabulary
 from cpa.environments.crafting.lexicon import Lexicon
 from cpa.environments.crafting.mentions import NICKNAMES
+from cpa.environments.crafting.own_names import folded
 from cpa.environments.crafting.tables.layout import BOTH, CHAT, MATERIALS, NAMES, PLANS, QUESTIONS
 from cpa.environments.crafting.tables.rows import Row
 
@@ -15,6 +17,29 @@ Tables = Mapping[str, Sequence[Row]]
 
 _MATERIAL_COLUMNS = ((PLANS, "product"), (PLANS, "ingredient"), (MATERIALS, "material"))
 _NUMBERS = {str(player): player for player in PLAYERS}
+
+
+def _doubtful_names(tables: Tables, spellings: Mapping[str, str]) -> Iterator[str]:
+    """Those that may not be the material that was meant, each at its first row."""
+    first_rows: dict[str, Row] = {}
+    for table, column in _MATERIAL_COLUMNS:
+        for row in (row for row in tables[table] if row.text(column)):
+            first_rows.setdefault(row.required(column), row)
+    in_recipes = {row.text(column).casefold() for row in tables[PLANS] for column in ("product", "ingredient")}
+    without_accents = {folded(name): name for name in spellings.values()}
+    for name, row in first_rows.items():
+        usual, alike = spellings[name.casefold()], without_accents[folded(name)]
+        problem = ""
+        if usual != name:
+            problem = f"{name!r} is read as {usual!r}. If they are two materials, give them different names."
+        elif alike != name:
+            problem = f"{name!r} and {alike!r} are read as two materials. If they are one, spell them alike."
+        elif ", " in name or " + " in name:
+            problem = f"{name[:60]!r} is read as one material. If it is several, give each a row."
+        elif name.casefold() not in in_recipes and (near := get_close_matches(name.casefold(), in_recipes, 1, 0.8)):
+            problem = f"{name!r} is in no recipe, so it is added as a spare. If it is {near[0]!r}, correct it."
+        if problem:
+            yield str(row.fault(problem))
 
 
 class Materials:
@@ -29,6 +54,8 @@ class Materials:
         self.are_minecrafts = set(self._spellings.values()) <= set(vocabulary.MATERIALS)
         if self.are_minecrafts:  # A pop-up may ask about a block that is in no plan.
             self._spellings = {name.casefold(): name for name in vocabulary.MATERIALS}
+
+        warnings += _doubtful_names(tables, self._spellings)
 
         self._aliases: dict[str, set[str]] = defaultdict(set)  # The materials that each may mean.
         for row in tables[NAMES]:
@@ -80,7 +107,8 @@ class Speakers:
         usual = [name for name, _ in counts.most_common(len(PLAYERS))]
         for name, row in places:
             if name.casefold() not in usual:
-                pair = " and ".join(map(repr, sorted(usual)))
+                written = {other.casefold(): other for other, _ in places}
+                pair = " and ".join(repr(written[other]) for other in sorted(usual))
                 raise row.fault(f"{name[:60]!r} is a third speaker, beside {pair}. A game has two: correct the name.")
         # One of the two may never be named in this game.
         names = sorted(in_corpus if len(in_corpus) == len(PLAYERS) else usual)

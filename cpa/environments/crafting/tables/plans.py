@@ -108,10 +108,14 @@ def read_plan(
     _require_sizes(recipes, has_mindcraft_rules)
 
     goal = materials.named(settings, "goal") if settings.optional("goal") else _goal(recipes)
+    if not has_mindcraft_rules and any(goal in parts for parts in _ingredients(recipes).values()):
+        raise settings.fault(f"the goal {goal!r} is an ingredient of something else. Name the last product.")
     about = {materials.named(row, "material"): row for row in tables[MATERIALS]}
     names = dict.fromkeys([goal, *recipes, *(part for parts in recipes.values() for part, _ in parts), *about])
-    if len(names) > limits.MATERIALS:
-        problem = f"the plan has {len(names)} materials, and the limit is {limits.MATERIALS}. Split it into two games."
+    if len(names) > limits.TABLE_NODES:
+        problem = (
+            f"the plan has {len(names)} materials, and the limit is {limits.TABLE_NODES}. Split it into two games."
+        )
         raise tables[PLANS][-1].fault(problem)
     nodes = tuple(_node(name, recipes.get(name, ()), about) for name in names)
     return Plan(nodes, materials.lexicon(names), has_mindcraft_rules), hidden

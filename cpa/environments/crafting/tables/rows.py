@@ -9,12 +9,13 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from cpa.core.errors import CpaError, FormatError, readable
-from cpa.environments.crafting.tables.layout import PLANS, REQUIRED_TABLES, TABLES
+from cpa.environments.crafting.tables.layout import CHAT, PLANS, REQUIRED_TABLES, TABLES
 from cpa.files.sheets import CSV_SUFFIXES, SPREADSHEET_SUFFIXES, WORKBOOK_SUFFIXES, Cells, read_csv, read_workbook
 
 _DEPTHS = ("*", "*/*", "*/*/*")  # An archive may hold a folder.
 _NO_VALUE = ("", "-", "na", "n/a", "nan", "none", "null")  # As R, pandas and people leave a cell blank.
 _NEAR_MISS = 0.8
+_SYNONYMS = {"time": "second", "timestamp": "second", "message": "text", "player": "speaker", "aliases": "names"}
 
 
 class RowError(CpaError):
@@ -87,7 +88,9 @@ def find_files(path: Path) -> list[Path]:
             raise FormatError(path, f"holds {found[0]} and {found[1]}. Open one of the two.")
         if found:
             return find_files(found[0])
-    return []
+    # With the chat alone, the reader can say which table is missing.
+    files = _table_files(path) if path.is_dir() else []
+    return files if any(file.stem.lower() == CHAT for file in files) else []
 
 
 def _plain(name: str) -> str:
@@ -98,19 +101,27 @@ def _near_misses(given: Iterable[str], known: Iterable[str]) -> list[tuple[str, 
     """Each name that is not read, with the absent one that it may stand for."""
     absent = set(known) - set(given)
     unread = set(given) - set(known)
-    return [(name, near) for name in sorted(unread) for near in get_close_matches(name, absent, 1, _NEAR_MISS)]
+    nearest = {name: get_close_matches(_SYNONYMS.get(name, name), absent, 1, _NEAR_MISS) for name in sorted(unread)}
+    return [(name, near) for name, matches in nearest.items() for near in matches]
 
 
 def _rows(table: str, sheet: str, cells: Cells, warnings: list[str]) -> list[Row]:
     numbered = [(number, row) for number, row in enumerate(cells, 1) if any(row)]
-    if not numbered and table not in REQUIRED_TABLES:
+    if not numbered and table in REQUIRED_TABLES:
+        raise CpaError(f"{sheet}: is empty. It needs a header with {', '.join(TABLES[table].required)}.")
+    if not numbered:
         return []
-    header_number, header = numbered[0] if numbered else (1, [])
+    # A title or a remark may stand above the header.
+    headers = (place for place, (_, row) in enumerate(numbered) if TABLES[table].required[0] in map(_plain, row))
+    numbered = numbered[next(headers, 0) :]
+    header_number, header = numbered[0]
     names = list(map(_plain, header))
     columns = TABLES[table]
     place = Row(sheet, header_number, {})
     if absent := [name for name in columns.required if name not in names]:
-        raise place.fault(f"has no column {absent[0]!r}. The first row must name {', '.join(columns.required)}.")
+        typos = [f"Rename {name!r}." for name, near in _near_misses(names, columns.all) if near == absent[0]]
+        remedy = typos[0] if typos else f"The header must name {', '.join(columns.required)}."
+        raise place.fault(f"has no column {absent[0]!r}. {remedy}")
     if repeated := [name for name in columns.all if names.count(name) > 1]:
         raise place.fault(f"has the column {repeated[0]!r} twice. Keep one.")
     for name, near in _near_misses(names, columns.all):
@@ -120,7 +131,7 @@ def _rows(table: str, sheet: str, cells: Cells, warnings: list[str]) -> list[Row
     for number, values in numbered[1:]:
         row = Row(sheet, number, dict(zip(names, values, strict=False)))
         if any(values[len(names) :]):
-            raise row.fault("has more cells than the first row. In a CSV file, quote a text that holds a comma.")
+            raise row.fault("has more cells than the header. In a CSV file, quote a text that holds a comma.")
         if values != header:  # Files that were joined end to end repeat it.
             rows.append(row)
     return rows
