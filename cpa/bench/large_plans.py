@@ -19,7 +19,7 @@ def measure(scratch: Path) -> dict[str, float]:
     """The median over new plans, so that nothing is cached; and of those, the slowest task and kind of recipe."""
     plan_search = rule_predictor(next(rule for rule in RULES if rule.name == "plan-search"))
     figures = {}
-    for size_name, size in (("21", limits.PLAN_NODES), ("limit", limits.MATERIALS)):
+    for size_name, size in (("21", limits.PLAN_NODES), ("limit", limits.TABLE_NODES)):
         for name, model in (("listener", Listener), ("plan_search", plan_search)):
             times = []
             for number, (task, in_pairs) in enumerate((task, pairs) for task in CPA_TASKS for pairs in (True, False)):

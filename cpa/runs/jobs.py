@@ -8,7 +8,7 @@ from cpa.core.edits import Edit
 from cpa.core.errors import CpaError, counted
 from cpa.core.game import Game
 from cpa.core.hashing import digest
-from cpa.core.splits import TEST, TRAINING
+from cpa.core.splits import SPLITS, TEST, TRAINING
 from cpa.core.tasks import Task
 from cpa.environments.registry import environment_named
 from cpa.predictors.interface.spec import NO_TOM
@@ -184,7 +184,8 @@ def why_untrainable(spec: RunSpec, corpus: Corpus) -> str | None:
     parts = spec.fitting_games(fitted_on)
     for split, games in parts.items():
         if not games:
-            return f"{fitted_on.name} has no {split} games; training needs both training and validation games"
+            too_few = ", and so three games or more" if len(fitted_on.games) < len(SPLITS) else ""
+            return f"{fitted_on.name} has no {split} games; training needs both training and validation games{too_few}"
         if (spec.task.is_tom or spec.feeders) and not any(game.has_questions for game in games):
             return f"{fitted_on.name} has no pop-up questions in its {split} games"
     available = len(parts[TRAINING])

@@ -128,7 +128,7 @@ def test_the_generators_probabilities_are_those_of_drawing_plans_forwards():
 
 def test_the_explanation_names_the_evidence_and_its_worlds_hold_the_marginals():
     belief = build(model="listener").explain(Inputs(game_of("1 how do i get gold?", "2 red and iron").view(1)))
-    assert belief.evidence[IRON, GOLD][0][0] == "the partner named both ingredients after the product was asked for"
+    assert belief.evidence[IRON, GOLD][0][0] == "the partner gave these ingredients when the product was the topic"
     assert "approximate" not in belief.title
     assert belief.beliefs[0].cells["my hidden recipes"] == "gold block = iron block + red wool"
 

@@ -37,8 +37,8 @@ def _names_for(plan: Plan, usual: Names) -> Names:
     """A material that has no row of its own borrows one that this plan leaves empty."""
     if len(plan.materials) > len(usual):
         raise CpaError(
-            f"This baseline has room for plans of {len(usual)} materials, and the plan of {plan.goal} has "
-            f"{len(plan.materials)}. Train it on this corpus."
+            f"This baseline has room for plans of {len(usual)} materials, and was given one of "
+            f"{len(plan.materials)}. Train it on the corpus that has that plan."
         )
     strangers = iter([material for material in plan.materials if material not in usual])
     return tuple(name if name in plan.materials else next(strangers, name) for name in usual)
@@ -68,7 +68,7 @@ class Baseline(BaselineDeclared, SequenceModel):
         width = self.size.width
         hidden = self.size.scaled(782)
         dropout = self.options.dropout
-        self.usual_names = self.environment.names[: limits.MATERIALS]
+        self.usual_names = self.environment.names[: limits.TABLE_NODES]
         self.tools = CRAFTING.with_vocabulary(spec.vocabulary).tools
         side = len(self.usual_names)
         if self.task.is_tom:

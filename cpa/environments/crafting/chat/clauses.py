@@ -169,7 +169,9 @@ def _goes_on(before: Clause, after: Clause) -> bool:
     if is_verdict_on_one and not _LIST.search(before.whole):
         return False
     are_two_recipes = len(before.names) > 2 and len(after.names) > 2 and "," not in before.whole
-    return not (are_two_recipes or (before.has_predicate and after.has_predicate))
+    # In "you need lime, iron and white for gold", the first piece is not whole yet.
+    is_whole = before.has_link or before.stance or before.reply is not None
+    return not (are_two_recipes or (is_whole and after.has_predicate))
 
 
 @lru_cache(maxsize=65_536)

@@ -59,7 +59,7 @@ GOES_ON = cue(
     "add|also|too|as well|forgot|missing|missed|left out|finally|on it|on top",
     r"^(?:oh |ok )?(?:\+|and|with|then|or|on)",
 )
-THAT_IS_ALL = cue("nothing else|done", "that is (?:it|all)")
+THAT_IS_ALL = cue("nothing else|nothing more|no more|no others|done", "that is (?:it|all)")
 # Before and after a lone name that is no ingredient.
 ORDER = cue(f"(?:make|making|made|craft|next is|working on|we need|goal is|here is|got|now){_FILLER}$")
 REMARK = cue("^(?:is|are|was|next|done|looks?)")
@@ -176,7 +176,7 @@ ASKS_IF_ABLE = cue(
     f"(?:can|could) you{_ADVERB} {_MAKE}",
     f"(?:do|what|which|have) you{_ADVERB} (?:have|got)",
     rf"^you{_ADVERB} (?:got|have) (?:\S+ )*\?",
-    r"^(?:got|have) (?:\S+ )*\?",
+    r"^(?:got|have) (?!you tried)(?:\S+ )*\?",
 )
 WHICH = cue("what|which|any|anything")
 WHAT_ABOUT = cue("(?:what|how) about")

@@ -19,6 +19,8 @@ def hear_reply(floor: Floor, clause: Clause) -> bool:
     recipe = floor.recipe_in_hand
     if not recipe or clause.reply is None or floor.age(recipe.place) > _REPLY_WITHIN:
         return False
+    if clause.reply is False and clause.has(cues.THAT_IS_ALL):
+        return False
     is_verdict = clause.has(cues.VERDICT)
     if (clause.stance or clause.length > SHORT) and not is_verdict:
         return False
@@ -162,6 +164,8 @@ def _hear_further_ingredients(floor: Floor, recipe: Claim, clause: Clause) -> bo
     is_afterthought = floor.is_correcting or floor.age(recipe.place) > _GOES_ON_WITHIN
     if not is_half and (is_said_again or (is_afterthought and not clause.has(cues.GOES_ON))):
         return False
+    if not is_half and len(clause.names) > 1 and not (clause.has(cues.GOES_ON) or clause.has(cues.BARE)):
+        return False  # As "grab lime and iron", it begins another recipe.
     must_go_on = is_half and plan.has_mindcraft_rules
     if is_new_subject(clause, plan, recipe.product) and not must_go_on:
         return False

@@ -16,7 +16,7 @@ _ENOUGH = 2
 
 
 def _is_joined(gap: str) -> bool:
-    return bool(cues.JOINS.search(gap)) and not cues.LINKS.search(gap)
+    return bool(cues.JOINS.search(gap)) and not (cues.LINKS.search(gap) or cues.BEFORE_PRODUCT.search(gap))
 
 
 def _is_listed(gap: str) -> bool:

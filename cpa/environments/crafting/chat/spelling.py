@@ -89,7 +89,7 @@ def cue(*patterns: str) -> re.Pattern[str]:
 _ASIDES = cue(
     "lol+|lmao|lmfao|haha+|hehe|xd|bro|bruh|dude|mate|man|tbh|rn|tf|the hell|the heck|on earth|um+|uh+m?|hm+|erm|fyi",
     "obv|obviously|literally|honestly|basically|at least|for that matter|for me|for sure|for real",
-    "just so you know|as you know|you know what|no worries|do not worry|dw|np|(?:one|a) (?:second|sec)",
+    "just so you know|as you know|^you know what|no worries|do not worry|dw|np|(?:one|a) (?:second|sec)",
     "(?:if|in case) (?:you|your|that|i am)(?: [a-z]+)*",
 )
 _ALL_BUT = cue("(?:all|everything)(?: of them)? (?:but|except)")
