@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ class Sign(StrEnum):
     GUESSED = "{} asked whether this is the recipe"
     DENIED = "{} denied this recipe"
     GAVE_LAST = "it is the last recipe that {} gave for the product"
+    SINGLED_OUT = "{} picked these ingredients out of all the materials"
     GAVE_INGREDIENT = "{} gave one of these ingredients for the product"
     OTHER_ROLES = "{} named the product and these ingredients, in other roles"
     TOGETHER = "{} named these ingredients together"
@@ -40,6 +42,7 @@ _WEIGHTS = {
     Sign.GUESSED: (Weight(2.0, least=0), Weight(0.5, least=0)),
     Sign.DENIED: (Weight(-5.0, most=-4.0), Weight(-3.0, most=-2.0)),
     Sign.GAVE_LAST: (Weight(2.0, least=1.0), Weight(0.5, least=0)),
+    Sign.SINGLED_OUT: (Weight(1.0, least=0.5), Weight(0.0, least=0)),
     Sign.GAVE_INGREDIENT: (Weight(1.0, least=0.5), Weight(0.3, least=0)),
     Sign.OTHER_ROLES: (Weight(1.0), Weight(0.5)),
     Sign.TOGETHER: (Weight(1.5), Weight(1.0)),
@@ -61,6 +64,7 @@ class _Piece(NamedTuple):
     role: Role
     parts: Ingredients
     is_whole: bool = True  # It is about the recipe with just these parts. Otherwise about all that have them.
+    strength: float = 1.0
 
 
 def stated(plan: Plan, readings: Sequence[Reading]) -> Stated:
@@ -136,7 +140,11 @@ class RecipeEvidence:
             if len(parts) > 1 or set(map(len, self.plan.recipes.values())) & {1}:
                 yield _Piece(sign, role, parts)
                 last_given |= {role: parts} if claim.kind in _TELLING else {}
-        yield from (_Piece(Sign.GAVE_LAST, role, parts) for role, parts in last_given.items())
+        for role, parts in last_given.items():
+            yield _Piece(Sign.GAVE_LAST, role, parts)
+            if not self.plan.has_mindcraft_rules:
+                # A long recipe in a large plan is unlikely beforehand, and just as unlikely to be named by chance.
+                yield _Piece(Sign.SINGLED_OUT, role, parts, strength=len(parts) * log(len(self.plan.nodes)))
 
     def _hinted(self, product: str) -> Iterator[_Piece]:
         near = self._near_talk_of(product)
@@ -164,5 +172,5 @@ class RecipeEvidence:
             applies = takes[:, [self.place_of[part] for part in piece.parts]].all(1)
             if piece.is_whole:
                 applies &= sizes == len(piece.parts)
-            evidence[applies, self.column_of[piece.sign.format(piece.role)]] += np.log2(1 + count)
+            evidence[applies, self.column_of[piece.sign.format(piece.role)]] += piece.strength * np.log2(1 + count)
         return evidence
