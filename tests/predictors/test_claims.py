@@ -45,7 +45,12 @@ def test_a_meaning_survives_games_that_contradict_it():
 
 
 def test_a_page_is_told_how_each_message_was_read():
-    lines = ["2: gold block is not lime wool and green wool", "1: do you know iron?", "2: nope", "2: nice iron"]
+    lines = [
+        "2: gold block is not lime wool and green wool",
+        "1: do you know iron?",
+        "2: nope",
+        "2: my cat ate the iron",
+    ]
     view = view_of("blocks", lines)
     assert CRAFTING.claims(view.utterances, view.plan, 1) == [
         ["denies: gold block = lime wool + green wool"],

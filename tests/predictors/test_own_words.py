@@ -25,7 +25,8 @@ def lab(tmp_path):
 @pytest.mark.parametrize("model", ["listener", *NETWORKS])
 def test_a_model_trains_on_them_and_predicts_on_games_with_other_names(lab, tmp_path, encoder, model, task):
     run = train(lab, model=model, task=task, modalities="D+M", text_encoder=encoder, epochs=1)
-    again = api.predict(run.id, lab, split="all")
+    with pytest.warns(UserWarning, match="trained or validated on"):
+        again = api.predict(run.id, lab, split="all")
     assert again["probability"].tolist() == pytest.approx(run.table()["probability"].tolist(), abs=1e-4, nan_ok=True)
     assert api.predict(run.id, SMALL)["probability"].between(0, 1).any()
 
@@ -65,10 +66,10 @@ def test_a_language_model_is_asked_and_read_in_their_words(lab):
 
 @pytest.mark.parametrize("in_pairs", [True, False])
 @pytest.mark.parametrize("size", [12, 70, limits.TABLE_NODES])
-def test_the_listener_finds_what_was_plainly_told(size, in_pairs):
+def test_the_listener_finds_what_was_plainly_told(lab, size, in_pairs):
     game = told_game(1, size, in_pairs=in_pairs)
     for task in (Task.OMK, Task.PMK):
-        listener = Listener(task)
+        listener = Listener(task).fit_on(api.load_corpus(lab))
         accepted = {edge for edge, (_, is_accepted) in listener.predict(game.view(1)).items() if is_accepted}
         assert edge_f1(accepted, target_edges(game, 1, task)) >= 95
     assert size < 70 or "approximate" in listener.explain(Inputs(game.view(1))).title

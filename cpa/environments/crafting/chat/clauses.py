@@ -26,6 +26,8 @@ _RUN_ONS = [
         rf"@ {_VERB} (?:\S+ )*?@ (?=(?:and )?(?:the )?@ {_VERB} (?:\S+ )*@)",
         # lime and iron make gold / and lime and white make cyan
         rf"@ {_MAKES} (?:the )?@ (?=(?:and )?@ (?:and|\+|with) (?:\S+ )*@ {_MAKES} (?:the )?@)",
+        # lime + iron / and white + green
+        r"@ \+ @ (?=and @ \+ @)",
         # for gold use lime / for cyan use iron
         r"for (?:the )?@ (?:\S+ )*?@ (?=(?:and )?for (?:the )?@ (?:\S+ )*@)",
         # lime* / my mistake
@@ -118,9 +120,7 @@ class Clause:
 
     @cached_property
     def stance(self) -> Stance | None:
-        is_handling = self.has(cues.HANDLING) and not re.search(
-            r"recipe|how to (?:make|craft)|have \S* ?down", self.text
-        )
+        is_handling = self.has(cues.HANDLING) and not self.has(cues.NOT_HANDLING)
         if is_handling or self.has(cues.NOT_ASKING):
             return None
         asked = {Kind.ASKS_IF_KNOWN: cues.ASKS_IF_KNOWN, Kind.ASKS_IF_LACKED: cues.ASKS_IF_LACKED}

@@ -14,6 +14,7 @@ from cpa.environments.crafting.plan import Plan
 from cpa.environments.crafting.vocabulary import LACKS_RECIPE, STATES_RECIPE
 
 _LIST_LASTS = 6  # Messages.
+_SMALL_TALK_WORDS = 4  # A shorter question, such as "oh?", is about what was just said.
 _REPLY_MOVES = {"AnsAff": "yes", "AnsNeg": "no", "APOLOGY": "sorry"}
 
 
@@ -34,6 +35,11 @@ def _with_move(text: str, move: Move, plan: Plan) -> str:
     if move.name.startswith("Directive-P"):
         return f"put {first} on {others[0]}" if len(others) == 1 else f"move {first}"
     return f"made {first}" if move.name == "Statement-StepDone" else f"next is {first}"
+
+
+def _is_small_talk(clause: Clause) -> bool:
+    is_about_recipes = clause.stance or clause.has(cues.ABOUT_IT) or clause.has(cues.DOUBTING)
+    return clause.has(cues.SMALL_TALK) and clause.length >= _SMALL_TALK_WORDS and not is_about_recipes
 
 
 class _Conversation:
@@ -64,7 +70,9 @@ class _Conversation:
     def _resolved(self, sentence: str) -> str:
         floor = self.floor
         if floor.age(floor.listed_at) <= _LIST_LASTS:
-            sentence = pointers.resolved(sentence, floor.listed, self.pointed_at)
+            resolved = pointers.resolved(sentence, floor.listed, self.pointed_at)
+            # A comma between two whole recipes is not that of a list.
+            sentence = resolved.replace(",", "but") if floor.lists_recipes and resolved != sentence else resolved
         if floor.last_thing:
             (symbol,) = symbols([floor.last_thing], self.plan.materials)
             if symbol not in sentence:
@@ -93,6 +101,9 @@ class _Conversation:
             for text in clause.whole.split(" ", 1):
                 self._hear(Clause(text, clause.materials))
             return
+        if cues.DROPPING.search(clause.whole) and floor.is_own(floor.wanted.speaker) and not takes_out:
+            floor.withdraw(clause.excluded)
+            return
         if cues.WITHDRAWING.search(clause.whole) and not takes_out:
             floor.withdraw(clause.names)
             says_more = clause.stance or clause.has(cues.NEGATION) or len(clause.names) > 1
@@ -115,9 +126,15 @@ class _Conversation:
         floor = self.floor
         if floor.is_recipe_newest and clause.reply is False and cues.THAT_IS_RIGHT.search(floor.text):
             return  # The "no" of "no, that is it" denies nothing.
-        is_understood = revising.hear_reply(floor, clause) or self.knowing.hear_remark(clause)
-        if not is_understood and clause.has(cues.THAT_IS_ALL):
+        follows_small_talk = floor.age(floor.small_talk.place) == 1 and floor.is_others(floor.small_talk.speaker)
+        if follows_small_talk and clause.reply is not None and not (clause.stance or clause.has(cues.VERDICT)):
+            return
+        if revising.hear_reply(floor, clause) or self.knowing.hear_remark(clause):
+            return
+        if clause.has(cues.THAT_IS_ALL):
             floor.is_recipe_closed = True
+        elif _is_small_talk(clause) and not floor.said_now:
+            floor.small_talk = floor.here()
 
 
 def read_chat(

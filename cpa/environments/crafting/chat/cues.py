@@ -19,6 +19,7 @@ HANDLING = cue(
     "in (?:my|the) way",
     "how (?:many|much|long|come)",
 )
+NOT_HANDLING = cue("recipe|how to (?:make|craft)", r"have (?:\S+ )?down", f"my {_BOOK}")
 DONE = cue("made|done|finished|got|have|here is")
 WANTS = cue("need|needs|making|make|working on|next|now|get|do")
 
@@ -34,7 +35,7 @@ LINKS = cue(
 )
 BEFORE_PRODUCT = cue(
     "(?:makes?|making|gets?|getting|gives?|creates?|crafts?|crafting|for|into|becomes?|yields?|produces?"
-    "|forms?|results? in|(?:go|goes) in|boom|voila|end up with|you (?:have|got)|there is your"
+    "|forms?|results? in|(?:go|goes) in|boom|end up with|you (?:have|got)|there is your"
     f"|^=){_FILLER}(?: recipe for{_FILLER})?$"
 )
 AFTER_PRODUCT = cue(
@@ -44,7 +45,7 @@ AFTER_PRODUCT = cue(
 )
 # Before a product whose ingredients came in an earlier clause.
 RESULT = cue(
-    r"(?:^(?:\S+ )?(?:for|=|gives|makes|boom|voila)|(?:that|it|this|they|which|those|to|you|will|should"
+    r"(?:^(?:\S+ )?(?:for|=|gives|makes|boom)|(?:that|it|this|they|which|those|to|you|will|should"
     r"|and) (?:\S+ ){0,2}(?:makes?|gives?|gets?|creates?|becomes?|have|got)|into|there is your"
     f"|is (?:the recipe )?for){_FILLER}$"
 )
@@ -77,10 +78,16 @@ NEGATION = cue(
 )
 OR = cue("or")
 EITHER = cue("either")
+OFFERS_PRODUCTS = cue(f"(?:makes?|gives?|=|for){_FILLER} @ or(?: for)?{_FILLER} @(?: \\?)*$")
 
 # Changes to a recipe that was just given.
 
-SWAPPING = cue(f"(?:swap|switch|replace|change|trade|sub)(?: out)?{_FILLER} (?P<out>@)(?: out)? (?:for|with|to|by)")
+SWAPPING = cue(
+    f"(?:swap|switch|replace|change|trade|sub)(?: out)?{_FILLER} @(?: out)? (?:for|with|to|by)",
+    "make (?:that|the) @ (?:a|an|into)(?= @)",
+    "(?:that|the) @ should (?:be|say|have been)(?: a| an)?(?= @$)",
+)
+THOSE_AND = cue(r"(?:those|these|both|all of that|all that)(?: two| three| 2| 3)? (?:\+|and|with|as well as) @")
 EXCLUDING = cue(
     "(?:not|instead of|rather than|in place of|except(?: for)?|apart from|other than|besides|without|minus|no"
     "|drop|scratch|remove|skip|lose|ditch|scrap|forget|(?:where|why did) (?:you|i) (?:said|wrote|typed?|put"
@@ -104,8 +111,9 @@ MEANT = cue(
     "wrong (?:one|word|name)",
     "should (?:be|say|have)",
 )
-# After the last name: a word that is listed like an ingredient, but is none.
-LISTS_A_STRANGER = cue(r"^(?:and|\+|,) \S+$")
+# A word that is listed like an ingredient, but is none.
+LISTS_A_STRANGER = cue(r"@ (?:and|\+|,) (?!@)\S+$", r"^(?!also|wait|sorry|then|okay)[a-z]{4,} (?:and|\+) @$")
+DROPPING = cue(f"^(?:\\S+ )?(?:scratch|skip|drop|scrap|forget){_FILLER} @(?: one)?$")
 WITHDRAWING = cue(
     "never mind|ignore|disregard|jk|kidding|i lied|false alarm|retract",
     "(?:scratch|cancel|forget|scrap|strike) (?:that|this|it|what|my|i|about)",
@@ -118,6 +126,7 @@ YES = cue(
     "yes|correct|exactly|spot on|bingo|indeed|there you go|100|in one|you bet|checks out|of course|absolutely",
     "definitely|def|totally|you got it|nailed it|perfect|precisely|^y$|true|affirmative|confirmed|that works",
     "certainly|uh huh|go ahead|go on",
+    "all (?:good|set|fine)$",
     "(?:^|is |are )right$",
     "(?<!you )sure",
     "that is (?:it|the one)",
@@ -140,6 +149,9 @@ THAT_IS_RIGHT = cue("^no (?:, )?(?:that is|you are) (?:it|right|correct|all|the 
 I_DO = cue("i (?:do|can|have)(?: not)?(?: actually| though)?$")
 I_DO_NOT = cue("me neither|not me|neither do i", "i (?:do|can|have) not(?: either| though)?$")
 SAME = cue("same|ditto|likewise|so do i|neither do i|nor do i|nor me", "me (?:too|2|neither|either)")
+# A question that a yes or no may answer, though it is about no recipe.
+SMALL_TALK = cue(r"\?$", r"^(?:\S+ )?(?:did|do|have|can|are) you")
+DOUBTING = cue("sure|right|correct|certain|really|work|works")
 ACKNOWLEDGES = cue("^(?:ok |okay |oh |ah )*(?:i )?got it$")
 
 # Questions about who knows a recipe.
@@ -186,6 +198,7 @@ LIKEWISE = cue("too|also|and|or|as well|about")
 
 LACKS = cue(
     "clueless|missing|lack|lacking|blank|empty|stuck|stumped|mystery|unknown|hidden|locked|question marks?",
+    "unknowns|gaps?|blanks",
     "beats me|got nothing|unsure|forgot how|lost on|@ neither|nowhere|not explained|struggling|in the dark",
     f"(?:not|never|no){_ADVERB} (?:know|knew|learned|learnt|sure|remember|familiar|understand|heard of|shown|listed)",
     r"(?:no|zero|not a|not the|not got a|not have a|not have any) (?:\w+ )?(?:idea|clue|recipe|info"
@@ -218,7 +231,7 @@ KNOWS = cue(
     "(?:have|got|had) (?:that|this) one",
     "already (?:have|got|had)",
     r"(?:have|got) (?:\S+ ){1,2}already",
-    "@ (?:is |are )?(?:fine|easy|ok|okay|good|known|clear)",
+    "@ (?:is |are )?(?:check|fine|easy|ok|okay|good|known|clear)",
 )
 NEEDS_NO_HELP = cue(
     "no (?:need|problem|issue|trouble|help)",
@@ -233,7 +246,8 @@ WANTS_TO_KNOW = cue("let me know|wish i knew", "(?:need|want|like|love|have) (?:
 ASKS = cue(
     "how|what|share|explain|help|ideas|recipe|ingredients|from you",
     r"which (?:\w+ ){0,2}(?:makes?|go|goes)",
-    "(?:tell|teach|show|give|send|remind|walk|talk|run|fill) me",
+    "(?:tell|teach|show|give|giving|send|remind|walk|talk|run|fill)(?:ing)? me",
+    "mind (?:explaining|sharing|sending)",
     "any (?:idea|clue)",
     "^(?:the )?@(?: and @)* please$",
 )
@@ -256,9 +270,12 @@ NEEDS = cue("(?:^|i |i am )(?:(?:and|also|still|just|only|really|do|actually|now
 HAS = cue("(?:^|i )(?:(?:and|also|only|do|yes|no|oh) )*(?:have|got|had)(?! to)", f"@ i{_ADVERB} (?:have|got)")
 ABOUT_RECIPES = cue("recipe|know|how")
 # These make "i know" more than a figure of speech.
-ON_KNOWING = cue("recipe|no need|after all|found|knew|already|my|mine", "(?:that|this) one", "know (?:how|that|it)")
+ON_KNOWING = cue(
+    "recipe|no need|after all|found|see it|knew|already|my|mine", "(?:that|this) one", "know (?:how|that|it)"
+)
 EVERYTHING = cue("everything|the rest", r"every(?: \w+)? recipe", "all (?:the |of the |my )?(?:others|recipe|rest)")
 ONLY = cue("only|just")
+NOT_FOR = cue("not (?:the one )?(?:for|with)")
 
 # What a clause with no name is about.
 

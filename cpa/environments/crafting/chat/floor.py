@@ -51,6 +51,7 @@ class Floor:
     is_recipe_closed: bool = False  # Its speaker said that it has no more ingredients.
     approved: tuple[str, ...] = ()  # Its ingredients that were called right.
     correcting: Named = NOTHING  # Who last said "sorry" or the like, with the correction to come.
+    small_talk: Named = NOTHING  # Who last asked something that is about no recipe.
 
     listed: list[str] = field(default_factory=list)  # In the plain spelling.
     listed_at: int = _LONG_AGO
@@ -193,7 +194,7 @@ class Floor:
     def note_names(self, clause: Clause, is_understood: bool) -> None:
         if not clause.names:
             return
-        self.last_word = None if cues.LISTS_A_STRANGER.search(clause.gaps[-1]) else clause.names[-1]
+        self.last_word = None if clause.has(cues.LISTS_A_STRANGER) else clause.names[-1]
         told = self.recipe if is_understood and self.is_recipe_newest else None
         is_whole = told and len(told.parts) > 1
         self.last_thing = told.product if told and is_whole and told.product else clause.names[-1]

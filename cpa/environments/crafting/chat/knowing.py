@@ -233,7 +233,15 @@ class Knowing:
         ingredients = {part for name in own.said.names for part in floor.plan.recipes.get(name, ())}
         if len(clause.names) > 1 and ingredients.intersection(clause.names):
             return False
+        if own.kind in _OPPOSITE and own.said.names and clause.has(cues.NOT_FOR):
+            return self.state(_OPPOSITE[own.kind], clause.names, is_vague=own.is_vague)
+        if own.kind is Kind.KNOWS and clause.has(cues.ONLY) and self._are_still_wanted(clause.names):
+            return self.state(Kind.LACKS, clause.names)  # As in "i have iron after all, just cyan then".
         return self._state_with_exceptions(own.kind, clause.names, clause, own.is_vague)
+
+    def _are_still_wanted(self, names: Sequence[str]) -> bool:
+        wanted = self.floor.wanted
+        return self.floor.just_said(wanted, _QUESTION_LASTS) and set(names) <= set(wanted.names)
 
     # Clauses with no name.
 

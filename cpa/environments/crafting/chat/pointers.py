@@ -13,8 +13,8 @@ def _ordinal(words: str) -> str:
     with_article = f"the (?:{words})"
     before_a_sign = f"(?:{words})(?= (?:one|option|yes|no|i|is|only|not|please))"
     after_a_sign = f"(?:^|(?<=only )|(?<=just )|(?<=not )|(?<=know )|(?<=need )|(?<=have )|(?<=but ))(?:{words})"
-    not_another_sense = "(?! (?:time|thing|step|try|you|we|of the))"
-    return f"(?:{with_article}|{before_a_sign}|{after_a_sign}){not_another_sense}(?: (?:one|ones|option|recipe))?"
+    not_another_sense = "(?! (?:time|thing(?! you said)|step|try|you|we|of the))"
+    return f"(?:{with_article}|{before_a_sign}|{after_a_sign}){not_another_sense}(?: (?:one|ones|option|recipe|thing you said))?"
 
 
 _POINTERS = {

@@ -67,12 +67,18 @@ def restate(floor: Floor, recipe: Claim, parts: Sequence[str], product: str | No
 def hear(floor: Floor, clause: Clause) -> bool:
     """A clause with names."""
     recipe = floor.recipe_in_hand
-    steps = (_hear_removal, _hear_approval, _hear_correction, _hear_further_ingredients)
+    steps = (_hear_addition, _hear_removal, _hear_approval, _hear_correction, _hear_further_ingredients)
     return recipe is not None and any(step(floor, recipe, clause) for step in steps)
 
 
 def _new_names(recipe: Claim, clause: Clause) -> list[str]:
     return [name for name in clause.names if name not in recipe.names]
+
+
+def _hear_addition(floor: Floor, recipe: Claim, clause: Clause) -> bool:
+    """As in "those two plus garlic"."""
+    parts = [*recipe.parts, *_new_names(recipe, clause)]
+    return clause.has(cues.THOSE_AND) and len(parts) <= floor.plan.recipe_sizes[-1] and restate(floor, recipe, parts)
 
 
 def _hear_removal(floor: Floor, recipe: Claim, clause: Clause) -> bool:

@@ -39,7 +39,7 @@ _SPELLINGS = {
     "there is": "theres",
     "here is": "heres",
     "what is": "whats wats whts",
-    "what": "wat wht wut waht whta",
+    "what": "wat wht wut waht whta wtf",
     "how is": "hows",
     "how": "hwo hw",
     "how do": "howd",
@@ -89,10 +89,14 @@ def cue(*patterns: str) -> re.Pattern[str]:
 _ASIDES = cue(
     "lol+|lmao|lmfao|haha+|hehe|xd|bro|bruh|dude|mate|man|tbh|rn|tf|the hell|the heck|on earth|um+|uh+m?|hm+|erm|fyi",
     "obv|obviously|literally|honestly|basically|at least|for that matter|for me|for sure|for real",
+    "i am afraid|unfortunately|to be honest|to be fair",
     "just so you know|as you know|^you know what|no worries|do not worry|dw|np|(?:one|a) (?:second|sec)",
     "(?:if|in case) (?:you|your|that|i am)(?: [a-z]+)*",
 )
 _ALL_BUT = cue("(?:all|everything)(?: of them)? (?:but|except)")
+_FLOURISH = cue("(?:boom|voila|voilà|tada|ta da|bam|presto)(?: [,.:])*")  # Before a product.
+_ITEM_NUMBER = re.compile(r"(?<!\S)\d[.)](?=\s)")
+_PARTS_IN_BRACKETS = re.compile(rf"({NAME})\s*\(((?:[^()]*?{NAME}){{2}}[^()]*)\)")
 
 
 def symbols(names: Iterable[str], materials: Sequence[str]) -> list[str]:
@@ -123,8 +127,10 @@ def plain_text(said: Message, materials: tuple[str, ...]) -> str:
         done = end
     pieces.append(re.sub(NAME, " ", said.text[done:]))
     text = "".join(pieces).lower().replace("’", "'").replace("w/o", "without ").replace("w/", "with ")
+    text = _PARTS_IN_BRACKETS.sub(r"\1 : \2 .", _ITEM_NUMBER.sub(".", text))
     words = " ".join(map(_plain_word, _TOKEN.findall(text)))
     if text.strip() == "n":  # Among other words it is "and".
         return "no"
     words = _ASIDES.sub("", words.replace("y / and", "?"))
+    words = _FLOURISH.sub("boom", words)
     return " ".join(_ALL_BUT.sub("everything except", words).split())

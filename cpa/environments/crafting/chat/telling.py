@@ -30,6 +30,8 @@ def hear_in_full(floor: Floor, clause: Clause) -> bool:
         return bool(clause.names) and _hear_product_alone(floor, clause)
     if clause.stance and not clause.has_link and floor.are_products(clause.names):
         return False  # As in "i know iron, cyan and gold".
+    if clause.has(cues.OFFERS_PRODUCTS) and len(clause.names) > 3:
+        return _hear_choice_of_products(floor, clause)
     product = product_in(clause, plan)
     if not product or is_list_of_products(clause, plan, product):
         return False
@@ -65,6 +67,16 @@ def _hear_choice(floor: Floor, product: str, clause: Clause) -> bool:
     for parts in filter(None, options):
         floor.tell(Kind.CHECKS, product, parts, is_implied=False)
     floor.offer([" + ".join(symbols(parts, floor.plan.materials)) for parts in options], are_recipes=True)
+    return True
+
+
+def _hear_choice_of_products(floor: Floor, clause: Clause) -> bool:
+    """As in "do lime and iron make gold or emerald?"."""
+    parts, products = clause.names[:-2], clause.names[-2:]
+    for product in floor.products(products):
+        floor.tell(Kind.CHECKS, product, parts, is_implied=False)
+    ingredients = " + ".join(symbols(parts, floor.plan.materials))
+    floor.offer([f"{ingredients} makes {made}" for made in symbols(products, floor.plan.materials)], are_recipes=True)
     return True
 
 
