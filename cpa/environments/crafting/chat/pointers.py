@@ -14,7 +14,8 @@ def _ordinal(words: str) -> str:
     before_a_sign = f"(?:{words})(?= (?:one|option|yes|no|i|is|only|not|please))"
     after_a_sign = f"(?:^|(?<=only )|(?<=just )|(?<=not )|(?<=know )|(?<=need )|(?<=have )|(?<=but ))(?:{words})"
     not_another_sense = "(?! (?:time|thing(?! you said)|step|try|you|we|of the))"
-    return f"(?:{with_article}|{before_a_sign}|{after_a_sign}){not_another_sense}(?: (?:one|ones|option|recipe|thing you said))?"
+    noun = "(?: (?:one|ones|option|recipe|thing you said))?"
+    return f"(?:{with_article}|{before_a_sign}|{after_a_sign}){not_another_sense}{noun}"
 
 
 _POINTERS = {
