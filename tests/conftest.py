@@ -139,6 +139,16 @@ def no_workers(monkeypatch):
 
 
 @pytest.fixture
+def what_ifs_in_this_process(monkeypatch):
+    from cpa.runs.worker.execute import run_now
+
+    def wait(entries, **options):
+        return [run_now(entry.job(), "cpu") for entry in entries]
+
+    monkeypatch.setattr("cpa.runs.worker.pool.wait", wait)
+
+
+@pytest.fixture
 def matching(tmp_path):
     """A file of fifteen invented games of reviewer matching."""
     from tests.matching_games import invented_line, write_lines

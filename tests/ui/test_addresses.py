@@ -8,7 +8,6 @@ from dataclasses import asdict
 import pytest
 
 from cpa.environments.sources import load_corpus
-from cpa.experiments import what_if
 from cpa.runs import queue
 from cpa.runs.jobs import Inference
 from cpa.runs.store import delete, stored_jobs
@@ -16,15 +15,8 @@ from cpa.runs.worker.execute import execute, run_now
 from tests.support import ROOT, SMALL, job_of, say, train
 from tests.ui.driving import address_of, assert_sound, markup, press, rerun, visit
 
-pytestmark = pytest.mark.usefixtures("no_workers")
+pytestmark = pytest.mark.usefixtures("no_workers", "what_ifs_in_this_process")
 OTHER = "simulated:games=5,seed=3"
-
-
-@pytest.fixture(autouse=True)
-def what_ifs_in_this_process(monkeypatch):
-    monkeypatch.setattr(
-        what_if.pool, "wait", lambda entries, **options: [run_now(entry.job(), "cpu") for entry in entries]
-    )
 
 
 def bound(app):

@@ -11,7 +11,7 @@ from tests.lab_games import write_lab
 from tests.support import job_of, train
 from tests.ui.driving import assert_sound, markup, rerun, visit
 
-pytestmark = pytest.mark.usefixtures("no_workers")
+pytestmark = pytest.mark.usefixtures("no_workers", "what_ifs_in_this_process")
 VIEWS = [
     "overview",
     "games?candidates=1&browse=1&search=tomato&question=intention",
