@@ -13,7 +13,7 @@ from cpa.environments.crafting.chat.spelling import NAME, cue, names_in
 _SENTENCE_END = re.compile(r"(?<=\?) (?!\?)|(?:^| )\.(?: |$)")
 _TURNS = cue(r",? ?(?:but|however|although|whereas|while|because|btw|anyway|oh and|and also(?! @))(?: ,)?")
 _VERB = r"(?:is|=|:|needs|takes|uses|requires)"
-_MAKES = r"(?:=|is|makes?|gives|for)"
+_MAKES = r"(?:=|is|makes?|gives|for|you (?:get|have))"
 # People leave out the full stop. Each of these ends where the next clause begins, which the examples mark with /.
 _RUN_ONS = [
     re.compile(pattern.replace("@", NAME))
@@ -22,10 +22,14 @@ _RUN_ONS = [
         r"@ (?=(?:it|that) is )",
         # i know iron / i lack cyan
         r"@ (?:\S+ )*?(?=(?:and )?(?:(?<!do )(?<!can )i|how|what|do you) (?:\S+ )*@)(?<!how )(?<!what )(?<!and )",
+        # cyan needs gold / and i do not know that one
+        r"@ (?=and i (?:do|can|have) not)",
+        # known: iron / unknown: cyan
+        r"@ (?=(?:/ )?[a-z]+ : )(?!recipe)",
         # gold is lime and iron / and cyan is …
         rf"@ {_VERB} (?:\S+ )*?@ (?=(?:and )?(?:the )?@ {_VERB} (?:\S+ )*@)",
         # lime and iron make gold / and lime and white make cyan
-        rf"@ {_MAKES} (?:the )?@ (?=(?:and )?@ (?:and|\+|with) (?:\S+ )*@ {_MAKES} (?:the )?@)",
+        rf"@ {_MAKES} (?:the )?@ (?=(?:and )?(?:with )?@ (?:and|\+|with) (?:\S+ )*@ {_MAKES} (?:the )?@)",
         # lime + iron / and white + green
         r"@ \+ @ (?=and @ \+ @)",
         # for gold use lime / for cyan use iron
@@ -39,12 +43,13 @@ _RUN_ONS = [
         # never mind / found it
         r"(?:^| )(?:never mind|sorry|wait|(?:scratch|cancel|forget|ignore) (?:that|me|it)) (?=[^,?*])",
         # no / i have it
-        r"^(?:yes|no) (?=(?:i|it|that|you|never|the|got)\b)",
-        r"^yes (?=@)",
+        r"^(?:yes|no) (?=(?:i|it|that|you|never|the|got|already)\b)",
+        r"^yes (?=(?:and |\+ )?@)",
     )
 ]
 _STARTS_WITH_NAME = cue(r"^(?:(?:and|or|\+|then|a|an|the|some) )*@")
-_STARTS_EXCLUDING = cue(r"^(?:and )?(?:not|instead of|rather than|except)(?: the)? @(?: (?:and|or) @)*$")
+_STARTS_EXCLUDING = cue(r"^(?:and )?(?:not|instead of|rather than|except)(?: the)? @(?: (?:and|or|\+) @)*$")
+_OPENS_WITH_EXCEPTION = cue(r"^(?:apart from|except(?: for)?|other than|besides)(?: the)? @(?: and(?: the)? @)*$")
 _ENDS_WITH_NAME = cue(r"@$")
 _LIST = cue(r"^(?:(?:and|the|,) )*@(?: (?:and|or|the|,|@))*$")
 _VERDICT = cue(r"^(?:yes|no)$")
@@ -108,6 +113,10 @@ class Clause:
         return any(cues.LINKS.search(gap) and not re.match(r"(?:and|or) for\b", gap) for gap in self.gaps[1:-1])
 
     @cached_property
+    def is_handling(self) -> bool:
+        return self.has(cues.HANDLING) and not self.has(cues.NOT_HANDLING)
+
+    @cached_property
     def is_question(self) -> bool:
         return self.has(cues.ASKING) and not self.has(cues.REQUEST)
 
@@ -120,8 +129,7 @@ class Clause:
 
     @cached_property
     def stance(self) -> Stance | None:
-        is_handling = self.has(cues.HANDLING) and not self.has(cues.NOT_HANDLING)
-        if is_handling or self.has(cues.NOT_ASKING):
+        if self.is_handling or self.has(cues.NOT_ASKING):
             return None
         asked = {Kind.ASKS_IF_KNOWN: cues.ASKS_IF_KNOWN, Kind.ASKS_IF_LACKED: cues.ASKS_IF_LACKED}
         starts = {kind: match.start() for kind, pattern in asked.items() if (match := pattern.search(self.text))}
@@ -159,6 +167,8 @@ def _goes_on(before: Clause, after: Clause) -> bool:
     """Whether the comma between them is that of a list."""
     if _STARTS_EXCLUDING.search(after.whole):
         return bool(before.names)
+    if _OPENS_WITH_EXCEPTION.search(before.whole) and after.has(cues.EVERYTHING):
+        return True
     if _LIST.search(before.whole) and _VERDICT.search(after.whole):
         return True
     if _LEADS_IN.search(before.whole) and len(before.names) == 1 and after.names and not after.stance:

@@ -98,6 +98,8 @@ class _Conversation:
         takes_out = revising.takes_out(floor, clause)
         # "No lime" takes lime out of the recipe in hand. If that has none, it is a no, and then a name.
         if cues.NO_BEFORE_NAME.search(clause.whole) and floor.is_recipe_newest and not takes_out:
+            if revising.repeats_a_removal(floor, clause):
+                return
             for text in clause.whole.split(" ", 1):
                 self._hear(Clause(text, clause.materials))
             return
@@ -129,7 +131,11 @@ class _Conversation:
         follows_small_talk = floor.age(floor.small_talk.place) == 1 and floor.is_others(floor.small_talk.speaker)
         if follows_small_talk and clause.reply is not None and not (clause.stance or clause.has(cues.VERDICT)):
             return
-        if revising.hear_reply(floor, clause) or self.knowing.hear_remark(clause):
+        if (
+            revising.hear_reversal(floor, clause)
+            or revising.hear_reply(floor, clause)
+            or self.knowing.hear_remark(clause)
+        ):
             return
         if clause.has(cues.THAT_IS_ALL):
             floor.is_recipe_closed = True

@@ -17,9 +17,10 @@ HANDLING = cue(
     "(?:can|not|to|you|will|i) mine",
     r"drop (?:\S+ )*here",
     "in (?:my|the) way",
+    "brb|afk|getting some",
     "how (?:many|much|long|come)",
 )
-NOT_HANDLING = cue("recipe|how to (?:make|craft)", r"have (?:\S+ )?down", f"my {_BOOK}")
+NOT_HANDLING = cue("recipe|how to (?:make|craft)", r"have (?:\S+ )?down", f"my {_BOOK}", "mine (?:shows|says)")
 DONE = cue("made|done|finished|got|have|here is")
 WANTS = cue("need|needs|making|make|working on|next|now|get|do")
 
@@ -51,7 +52,7 @@ RESULT = cue(
 )
 THAT_IS = cue(
     "(?:that|this|it|those|which) (?:one )?(?:is|was|are|will be)(?: actually"
-    f"| not)?{_FILLER}(?: recipe for{_FILLER})?$"
+    f"| not| never)?(?: going to (?:be|make))?{_FILLER}(?: recipe for{_FILLER})?$"
 )
 IT_IS = cue(r"^(?:\S+ )?(?:it|that) (?:\S+ )?(?:is|was|needs?|takes?|uses?|requires?|be)")
 COMBINING = cue(r"\+|put|place|stack|combine|mix|blend|stick|on|onto|under|together|try|use|add")
@@ -60,6 +61,7 @@ GOES_ON = cue(
     "add|also|too|as well|forgot|missing|missed|left out|finally|on it|on top",
     r"^(?:oh |ok )?(?:\+|and|with|then|or|on)",
 )
+SHARING = cue("@ and (?:the )?@ (?:both|each) (?:use|need|take|have|require|contain)(?: the| some)? @$")
 THAT_IS_ALL = cue("nothing else|nothing more|no more|no others|done", "that is (?:it|all)")
 # Before and after a lone name that is no ingredient.
 ORDER = cue(f"(?:make|making|made|craft|next is|working on|we need|goal is|here is|got|now){_FILLER}$")
@@ -75,6 +77,7 @@ REQUEST = cue("please", "(?:can|could|would|will) you", "(?:it|mine|page|card) s
 NEGATION = cue(
     "not|never|wrong|incorrect|lied|false|useless|fails?|failed|nothing|no good|no way|forget|rule out|dud|cross",
     "rubbish|nonsense|bogus|bust",
+    "no (?:makes?|gives?|works?)",
 )
 OR = cue("or")
 EITHER = cue("either")
@@ -98,10 +101,12 @@ NO_BEFORE_NAME = cue("^no(?= @)")
 IS_WRONG = cue("@ (?:is |part is |was )?(?:wrong|not|no|out|incorrect)", "(?:take|leave) (?:the )?@ out")
 KEEPING = cue("keep|right|fine|good|ok|stays")
 ADDING = cue("add|short|throw in|also|too|as well|forgot|missing|missed|left out", r"^(?:oh )?(?:\+|and)")
+THE_SAME = cue("@ (?:is|takes|uses|needs|=) (?:just |exactly )?(?:the )?same")
+REVERSING = cue("other way (?:round|around)|vice versa|backwards|reversed?|flipped")
 INSTEAD = cue("instead|in its place")
 CORRECTING = cue(
     r"\*|sorry|mean|meant|typo|typed?|mb|duh|wait|actually|correction|misread|misspoke|mistyped|messed up|instead",
-    "rather|excuse me|make that|supposed to be|mixed up",
+    "err?|rather|excuse me|make that|supposed to be|mixed up",
     "my (?:bad|b|mistake)",
     "should (?:be|say|have)",
 )
@@ -204,7 +209,7 @@ LACKS = cue(
     r"(?:no|zero|not a|not the|not got a|not have a|not have any) (?:\w+ )?(?:idea|clue|recipe|info"
     "|instructions|entry)",
     f"(?:can not|unable to|not able to){_ADVERB} {_MAKE}",
-    "nothing (?:for|on|about|under|there|here)",
+    r"nothing (?:\w+ )?(?:for|on|about|under|there|here)",
     f"(?:not|never|no){_ADVERB} (?:have|got|see|seeing|show|showing|find|say|tell|given|there)",
     "not (?:in|on) (?:my|mine)",
     "(?:greyed|grayed) out",
@@ -226,6 +231,7 @@ KNOWS = cue(
     "i am (?:fine|good|set|ok)",
     r"(?:have|got) (?:\S+ ){0,3}down",
     f"i{_ADVERB} can{_ADVERB} (?:make|craft|do(?! that$)|cook|handle|manage|see|teach|explain)",
+    "^known",
     "^can (?:make|craft|do|teach)",
     "(?:good|set|fine) (?:on|with|for)",
     "(?:have|got|had) (?:that|this) one",
@@ -242,20 +248,23 @@ NEEDS_NO_HELP = cue(
     "not (?:like|that) i do not",
     "skip (?:explaining|telling)",
 )
-WANTS_TO_KNOW = cue("let me know|wish i knew", "(?:need|want|like|love|have) (?:to )?know")
+WANTS_TO_KNOW = cue("let me know|(?:wish|if|if only) i knew", "(?:need|want|like|love|have) (?:to )?know")
 ASKS = cue(
     "how|what|share|explain|help|ideas|recipe|ingredients|from you",
     r"which (?:\w+ ){0,2}(?:makes?|go|goes)",
+    r"which (?:\w+ ){1,4}(?:use|need|take|put|combine)",
     "(?:tell|teach|show|give|giving|send|remind|walk|talk|run|fill)(?:ing)? me",
     "mind (?:explaining|sharing|sending)",
+    "i (?:ask|am asking) (?:you )?(?:about|for)",
     "any (?:idea|clue)",
-    "^(?:the )?@(?: and @)* please$",
+    "^(?:just |only )?(?:the )?@(?: and @)* please$",
 )
 # With no name, only these ask for a recipe.
 ASKS_FOR_IT = cue(
     "recipe|ingredients|explain",
     r"^(?:\S+ )?(?:how|from|with what|from what|made of what|out of what)(?: \?| though)*$",
     rf"how (?:\S+ ){{0,3}}(?:{_MAKE}|made)",
+    "what (?:do|does) (?:it|that|they|those) (?:take|need|use|require)",
     "what (?:goes|makes|is in|is it made|is that made)",
     "(?:tell|teach) me",
 )
@@ -264,6 +273,8 @@ NOT_ASKING = cue(
     "(?:that|this) (?:is|was) (?:not )?(?:how|what|(?:the |for )*(?:@ recipe|recipe for))",
     r"(?:used|use \S+|is \S+) for(?: \?)?$",
     "what (?:a|an)",
+    "(?:know|idea|clue) (?:why|when|who|what time)|pronounce|spell",
+    "(?:that is|those are) (?:all )?(?:of )?my recipe",
 )
 # These two may be about a block, and not its recipe.
 NEEDS = cue("(?:^|i |i am )(?:(?:and|also|still|just|only|really|do|actually|now) )*(?:need|after|looking for)(?! to)")

@@ -166,7 +166,7 @@ class Knowing:
             return False
         if (question := self._open_question) and clause.has(cues.EVERYTHING):
             return self._state_with_exceptions(question.answered(with_yes=True), (), clause)
-        is_brief = clause.length <= 2 * (_SHORT + len(named)) and not clause.has(cues.HANDLING)
+        is_brief = clause.length <= 2 * (_SHORT + len(named)) and not clause.is_handling
         return (is_bare or (is_brief and self.awaits(clause))) and self._hear_bare(clause)
 
     def _hear_stance(self, clause: Clause, stance: Stance) -> bool:
@@ -203,7 +203,7 @@ class Knowing:
 
         has_verdict = clause.reply is not None or clause.has(cues.I_DO)  # As in "cyan yes, iron no".
         ends_with_it = clause.names and clause.gaps[-1] and not clause.gaps[0].endswith(("yes", "no"))
-        if has_verdict and ends_with_it and not floor.is_correcting:
+        if has_verdict and ends_with_it and (clause.has(cues.I_DO) or not floor.is_correcting):
             return self.state(Kind.LACKS if clause.reply is False else Kind.KNOWS, clause.names)
         if clause.stance:
             return self.state(clause.stance.kind, clause.names)

@@ -13,6 +13,8 @@ from cpa.environments.crafting.chat.spelling import names_in
 _REPLY_WITHIN = 3
 _GOES_ON_WITHIN = 2
 
+_TERSE = 3  # Words.
+
 
 def hear_reply(floor: Floor, clause: Clause) -> bool:
     """A yes or no. Like the others, it says whether it understood the clause."""
@@ -46,6 +48,24 @@ def takes_out(floor: Floor, clause: Clause) -> bool:
     """Whether the clause excludes a name of the recipe in hand."""
     recipe = floor.recipe_in_hand
     return bool(recipe and set(clause.excluded) & set(recipe.names))
+
+
+def repeats_a_removal(floor: Floor, clause: Clause) -> bool:
+    """Whether it only excludes what this message has already replaced, as the end of "i mean lime, no green" does."""
+    recipe = floor.recipe_in_hand
+    if not recipe or recipe.place != floor.place or clause.names:
+        return False
+    return any(set(clause.excluded) <= set(earlier.parts) for earlier in recipe.replaces)
+
+
+def hear_reversal(floor: Floor, clause: Clause) -> bool:
+    """As in "wait, other way round", after claims on two products."""
+    claims = [claim for claim in floor.last_own_claims(_REPLY_WITHIN) if claim.product]
+    if len(claims) != 2 or not clause.has(cues.REVERSING):
+        return False
+    for claim, other in zip(claims, reversed(claims), strict=True):
+        floor.claim(claim.kind, other.product, claim.parts, replacing=[claim], is_vague=claim.is_vague)
+    return True
 
 
 def restate(floor: Floor, recipe: Claim, parts: Sequence[str], product: str | None = None) -> bool:
@@ -88,7 +108,8 @@ def _hear_removal(floor: Floor, recipe: Claim, clause: Clause) -> bool:
         removed = set(clause.names)
     if recipe.product in removed and len(added) == 1:
         return restate(floor, recipe, recipe.parts, added[0])
-    if removed.isdisjoint(recipe.parts) or len(clause.names) > 1:
+    is_another_recipe = len(removed) > 1 and not removed <= set(recipe.parts)
+    if removed.isdisjoint(recipe.parts) or len(clause.names) > 1 or is_another_recipe:
         return False
     is_understood = restate(floor, recipe, [*(part for part in recipe.parts if part not in removed), *added])
     floor.correcting = NOTHING
@@ -157,9 +178,11 @@ def _wrong_part(floor: Floor, recipe: Claim) -> str:
 
 def _hear_further_ingredients(floor: Floor, recipe: Claim, clause: Clause) -> bool:
     plan = floor.plan
-    is_open = floor.is_own(recipe.speaker) and recipe.kind in (Kind.ASSERTS, Kind.CHECKS) and not floor.is_recipe_closed
+    adds_to_a_yes = recipe.kind is Kind.CONFIRMS and clause.has(cues.ADDING) and not clause.is_question
+    may_grow = recipe.kind in (Kind.ASSERTS, Kind.CHECKS) or adds_to_a_yes
+    is_open = floor.is_own(recipe.speaker) and may_grow and not floor.is_recipe_closed
     is_complete = set(recipe.parts) == set(plan.recipes.get(recipe.product or "", ()))
-    if not is_open or is_complete or not is_piece(clause) or clause.has(cues.NEGATION):
+    if not is_open or is_complete or not is_piece(clause) or clause.has(cues.NEGATION) or clause.has(cues.IS_WRONG):
         return False
     parts = list(dict.fromkeys([*recipe.parts, *clause.names]))
     if not len(recipe.parts) < len(parts) <= plan.recipe_sizes[-1]:
@@ -170,8 +193,9 @@ def _hear_further_ingredients(floor: Floor, recipe: Claim, clause: Clause) -> bo
     is_afterthought = floor.is_correcting or floor.age(recipe.place) > _GOES_ON_WITHIN
     if not is_half and (is_said_again or (is_afterthought and not clause.has(cues.GOES_ON))):
         return False
-    if not is_half and len(clause.names) > 1 and not (clause.has(cues.GOES_ON) or clause.has(cues.BARE)):
-        return False  # As "grab lime and iron", it begins another recipe.
+    is_terse = len(clause.names) == 1 and (clause.length <= _TERSE or clause.has(cues.COMBINING))
+    if not (is_half or is_terse or clause.has(cues.GOES_ON) or clause.has(cues.BARE)):
+        return False  # "Grab lime and iron" begins another recipe, and "my gran hates garlic" is none.
     must_go_on = is_half and plan.has_mindcraft_rules
     if is_new_subject(clause, plan, recipe.product) and not must_go_on:
         return False

@@ -82,7 +82,7 @@ def is_list_of_products(clause: Clause, plan: Plan, product: str | None = None) 
 
 def is_piece(clause: Clause) -> bool:
     """Whether it may be no more than ingredients."""
-    if not clause.names or clause.length > SHORT + 2 * len(clause.names) or clause.has(cues.HANDLING):
+    if not clause.names or clause.length > SHORT + 2 * len(clause.names) or clause.is_handling:
         return False
     return len(clause.names) > 1 or not (cues.ORDER.search(clause.gaps[0]) or cues.REMARK.search(clause.gaps[1]))
 

@@ -89,11 +89,13 @@ def cue(*patterns: str) -> re.Pattern[str]:
 _ASIDES = cue(
     "lol+|lmao|lmfao|haha+|hehe|xd|bro|bruh|dude|mate|man|tbh|rn|tf|the hell|the heck|on earth|um+|uh+m?|hm+|erm|fyi",
     "obv|obviously|literally|honestly|basically|at least|for that matter|for me|for sure|for real",
+    ", by the way ,|by the way",
     "i am afraid|unfortunately|to be honest|to be fair",
     "just so you know|as you know|^you know what|no worries|do not worry|dw|np|(?:one|a) (?:second|sec)",
     "(?:if|in case) (?:you|your|that|i am)(?: [a-z]+)*",
 )
 _ALL_BUT = cue("(?:all|everything)(?: of them)? (?:but|except)")
+_HEDGED_NO = cue("not (?:that|as far as) i (?:can see|can tell|know of|know|am aware of|am aware)(?= ?(?:$|[,.]))")
 _FLOURISH = cue("(?:boom|voila|voilà|tada|ta da|bam|presto)(?: [,.:])*")  # Before a product.
 _ITEM_NUMBER = re.compile(r"(?<!\S)\d[.)](?=\s)")
 _PARTS_IN_BRACKETS = re.compile(rf"({NAME})\s*\(((?:[^()]*?{NAME}){{2}}[^()]*)\)")
@@ -132,5 +134,5 @@ def plain_text(said: Message, materials: tuple[str, ...]) -> str:
     if text.strip() == "n":  # Among other words it is "and".
         return "no"
     words = _ASIDES.sub("", words.replace("y / and", "?"))
-    words = _FLOURISH.sub("boom", words)
+    words = _HEDGED_NO.sub("no", _FLOURISH.sub("boom", words))
     return " ".join(_ALL_BUT.sub("everything except", words).split())

@@ -28,6 +28,10 @@ def hear_in_full(floor: Floor, clause: Clause) -> bool:
     plan, recipe = floor.plan, floor.recipe_in_hand
     if len(clause.names) < 2:
         return bool(clause.names) and _hear_product_alone(floor, clause)
+    if clause.has(cues.SHARING) and not clause.is_question:
+        for sharer in floor.products(clause.names[-3:-1]):
+            floor.tell(Kind.ASSERTS, sharer, clause.names[-1:], is_implied=False)
+        return True
     if clause.stance and not clause.has_link and floor.are_products(clause.names):
         return False  # As in "i know iron, cyan and gold".
     if clause.has(cues.OFFERS_PRODUCTS) and len(clause.names) > 3:
@@ -40,6 +44,8 @@ def hear_in_full(floor: Floor, clause: Clause) -> bool:
 
     parts = [name for name in clause.names if name != product]
     kind = _kind_of(clause)
+    if len(clause.excluded) > 1 and kind is Kind.ASSERTS:  # As in "gold is lime + iron, not lime + white".
+        floor.tell(Kind.DENIES, product, clause.excluded, is_implied=False)
     if recipe and recipe.product == product and kind is Kind.ASSERTS and clause.has(cues.ADDING):
         whole = list(dict.fromkeys([*recipe.parts, *parts]))
         if len(whole) <= plan.recipe_sizes[-1]:
@@ -52,6 +58,9 @@ def _hear_product_alone(floor: Floor, clause: Clause) -> bool:
     recipe, (name,) = floor.recipe_in_hand, clause.names
     if recipe and not recipe.product and cues.THAT_IS.search(clause.gaps[0]):
         return _hear_result(floor, clause)
+    if recipe and recipe.product != name and clause.has(cues.THE_SAME) and floor.are_products([name]):
+        parts = [part for part in recipe.parts if part not in clause.excluded]
+        return floor.tell(Kind.ASSERTS, name, parts, is_implied=False)
     if clause.excluded and not clause.stance and name in floor.plan.hidden and not revising.takes_out(floor, clause):
         return floor.tell(Kind.DENIES, name, clause.excluded, is_implied=False)
     return False

@@ -25,6 +25,7 @@ class Sign(StrEnum):
     CONFIRMED = "{} confirmed this recipe"
     GUESSED = "{} asked whether this is the recipe"
     DENIED = "{} denied this recipe"
+    TOOK_BACK = "{} gave this recipe and took it back"
     GAVE_LAST = "it is the last recipe that {} gave for the product"
     SINGLED_OUT = "{} picked these ingredients out of all the materials"
     GAVE_INGREDIENT = "{} gave one of these ingredients for the product"
@@ -41,6 +42,7 @@ _WEIGHTS = {
     Sign.CONFIRMED: (Weight(4.0, least=3.0), Weight(0.0, least=0)),
     Sign.GUESSED: (Weight(2.0, least=0), Weight(0.5, least=0)),
     Sign.DENIED: (Weight(-5.0, most=-4.0), Weight(-3.0, most=-2.0)),
+    Sign.TOOK_BACK: (Weight(-1.5, most=-1.0), Weight(-0.5, most=0)),
     Sign.GAVE_LAST: (Weight(2.0, least=1.0), Weight(0.5, least=0)),
     Sign.SINGLED_OUT: (Weight(1.0, least=0.5), Weight(0.0, least=0)),
     Sign.GAVE_INGREDIENT: (Weight(1.0, least=0.5), Weight(0.3, least=0)),
@@ -51,6 +53,10 @@ _WEIGHTS = {
 }
 _SIGN_OF = {Kind.CONFIRMS: Sign.CONFIRMED, Kind.CHECKS: Sign.GUESSED, Kind.DENIES: Sign.DENIED}
 _TELLING = (Kind.ASSERTS, Kind.CONFIRMS)
+_REFUTES: dict[Kind, tuple[Kind, ...]] = {
+    Kind.DENIES: (*_TELLING, Kind.CHECKS),
+    **dict.fromkeys(_TELLING, (Kind.DENIES, Kind.WITHDRAWS)),
+}
 
 
 def weights(*, by_speaker: bool) -> dict[str, Weight]:
@@ -112,9 +118,7 @@ class RecipeEvidence:
             if claim.product != product:
                 continue
             has_authority = Role.of(claim.speaker, self.player) is not Role.PLAYER
-            refuted = (
-                (*_TELLING, Kind.CHECKS) if claim.kind is Kind.DENIES else (Kind.DENIES,) * (claim.kind in _TELLING)
-            )
+            refuted = _REFUTES.get(claim.kind, ())
             kept = [
                 earlier
                 for earlier in kept
@@ -129,6 +133,8 @@ class RecipeEvidence:
         for claim in self._unrefuted(product):
             role, parts = Role.of(claim.speaker, self.player), frozenset(claim.parts)
             if claim.kind is Kind.WITHDRAWS:
+                if any(earlier.kind in _TELLING for earlier in claim.replaces):
+                    yield _Piece(Sign.TOOK_BACK, role, parts)
                 continue
             sign = _SIGN_OF.get(claim.kind, Sign.ANSWERED if claim.is_implied else Sign.GAVE)
             if claim.kind is Kind.DENIES:
