@@ -275,6 +275,7 @@ NOT_ASKING = cue(
     "what (?:a|an)",
     "(?:know|idea|clue) (?:why|when|who|what time)|pronounce|spell",
     "(?:that is|those are) (?:all )?(?:of )?my recipe",
+    r"recipe (?:\S+ ){0,4}not (?:work|working)",
 )
 # These two may be about a block, and not its recipe.
 NEEDS = cue("(?:^|i |i am )(?:(?:and|also|still|just|only|really|do|actually|now) )*(?:need|after|looking for)(?! to)")

@@ -221,7 +221,7 @@ class Knowing:
     def _hear_further_names(self, clause: Clause) -> bool:
         """As "or cyan" after "i do not know iron"."""
         floor, own = self.floor, self._own_statement
-        if not own:
+        if not own or (clause.has(cues.IT_IS) and not floor.is_correcting):
             return False
         if floor.is_others(floor.wanted.speaker) and floor.wanted.place > own.said.place:
             return False  # It answers the other player.

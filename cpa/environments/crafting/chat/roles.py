@@ -84,6 +84,8 @@ def is_piece(clause: Clause) -> bool:
     """Whether it may be no more than ingredients."""
     if not clause.names or clause.length > SHORT + 2 * len(clause.names) or clause.is_handling:
         return False
+    if len(clause.names) == 1 and clause.has(cues.ABOUT_RECIPES) and clause.stance:
+        return False
     return len(clause.names) > 1 or not (cues.ORDER.search(clause.gaps[0]) or cues.REMARK.search(clause.gaps[1]))
 
 

@@ -99,7 +99,7 @@ def hear_part(floor: Floor, clause: Clause) -> bool:
 def _hear_result(floor: Floor, clause: Clause) -> bool:
     """As in "that makes gold", after the ingredients."""
     recipe, (name,), before = floor.recipe_in_hand, clause.names, clause.gaps[0]
-    if name in floor.plan.mined or clause.is_question:
+    if name in floor.plan.mined or clause.is_question or clause.has(cues.LACKS):
         return False
     is_result = bool(cues.RESULT.search(before))
     kind = Kind.DENIES if clause.has(cues.NEGATION) else Kind.ASSERTS
