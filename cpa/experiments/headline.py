@@ -12,7 +12,7 @@ from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.shipped import FEATURED
 
 _NO_CHAT = "a rule that reads no chat"
-_ROLES = {FEATURED: "ours", "graph": "the paper's model"}
+_ROLES = {FEATURED: "ours", "graph": "our reimplementation of the paper's model"}
 _SAYS = {
     Verdict.HELPS: "helps",
     Verdict.HURTS: "hurts",
@@ -47,7 +47,7 @@ def _by_role(results: Results, setup: Setup, task: Task) -> dict[str, Condition]
 def scores_sentence(results: Results, setup: Setup) -> str:
     omk = _by_role(results, setup, Task.OMK)
     pmk = _by_role(results, setup, Task.PMK)
-    roles = sorted(omk.keys() & pmk.keys(), key=lambda role: (role == _NO_CHAT, role))
+    roles = sorted(omk.keys() & pmk.keys(), key=[*_ROLES.values(), _NO_CHAT].index)
     if not roles:
         return ""
     first, *others = roles

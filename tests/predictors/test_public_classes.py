@@ -101,15 +101,18 @@ def test_a_subclass_changes_the_prediction_and_keeps_the_explanation(small):
     assert explanations[0] == explanations[1] and explanations[0]["beliefs"]
 
 
-def test_a_subclass_keeps_the_ablation_of_the_partner_model():
+@pytest.mark.parametrize(
+    ("switch", "name"), [("speakers", "knowing who spoke"), ("partner", "any evidence on what the partner lacks")]
+)
+def test_a_subclass_keeps_the_ablation_of_the_partner_model(switch, name):
     corpus = api.load_corpus("simulated:games=10")
     for fold in Setup(folds=5).fold_names:
-        for partner in (True, False):
-            api.train(corpus, task="pmk", model=Cautious, fold=fold, options={"partner": partner})
+        for is_on in (True, False):
+            api.train(corpus, task="pmk", model=Cautious, fold=fold, options={switch: is_on})
     (effect,) = effects(load_results(corpus), Setup())
     scores = api.score_table(corpus).query("model == 'Cautious'").set_index("options")["f1"]
-    assert (effect.mechanism.name, effect.measure) == ("modelling the partner", Task.PMK)
-    assert effect.contrast.difference == pytest.approx(scores["{}"] - scores['{"partner": false}'])
+    assert (effect.mechanism.name, effect.measure) == (name, Task.PMK)
+    assert effect.contrast.difference == pytest.approx(scores["{}"] - scores[f'{{"{switch}": false}}'])
 
 
 class Generous(api.Predictor):

@@ -13,7 +13,7 @@ _CPA = ["omk", "pmk"]
 
 
 class GraphDeclared(ShippedNetwork):
-    """The paper's model: a GATv2 plan encoder, one Transformer block and a linear scorer."""
+    """Our reimplementation of the paper's model: a GATv2 plan encoder, one Transformer block and a linear scorer."""
 
     class Options(NetworkOptions):
         loss: Literal["full-plan", "candidates"] = option(
