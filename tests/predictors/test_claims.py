@@ -60,6 +60,24 @@ def test_a_page_is_told_how_each_message_was_read():
     ]
 
 
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "what does lime take?",
+        "can you get lime?",
+        "grab the lime",
+        "take this lime",
+        "lime comes from birch planks",
+        "i can't handle lime",
+        "drop the lime here",
+        "is cyan next?",
+    ],
+)
+def test_talk_of_blocks_answers_no_question_on_a_recipe(remark):
+    view = view_of("blocks", ["1: how do i make gold?", f"2: {remark}"])
+    assert CRAFTING.claims(view.utterances, view.plan, 1)[1] == []
+
+
 WORDS = "gold iron lime cyan and + = not no yes ? , . * or i you know how the first latter both nvm it is for but only"
 WORDS += " except instead of swap sorry same everything that makes need have which either"
 MESSAGES = st.tuples(st.sampled_from("12"), st.lists(st.sampled_from(WORDS.split()), max_size=7).map(" ".join))

@@ -15,6 +15,8 @@ HANDLING = cue(
     "move|moved|moving|break|broke|breaking|mining|pick up|picked|carry|dropped|pass|hand|bring|fetch|where",
     "standing|holding|inventory|tools?|axe|pickaxe|hoe|shovel|down$|lost|throw|toss|behind|next to|looks?|colou?r",
     "(?:can|not|to|you|will|i) mine",
+    "planks?|not handle|take (?:this|these)",
+    "^(?:grab|get|i will get)(?: the| some)? @(?: please)?$",
     r"drop (?:\S+ )*here",
     "in (?:my|the) way",
     "brb|afk|getting some",
@@ -93,7 +95,7 @@ SWAPPING = cue(
 THOSE_AND = cue(r"(?:those|these|both|all of that|all that)(?: two| three| 2| 3)? (?:\+|and|with|as well as) @")
 EXCLUDING = cue(
     "(?:not|instead of|rather than|in place of|except(?: for)?|apart from|other than|besides|without|minus|no"
-    "|drop|scratch|remove|skip|lose|ditch|scrap|forget|(?:where|why did) (?:you|i) (?:said|wrote|typed?|put"
+    "|drop(?! .*here$)|scratch|remove|skip|lose|ditch|scrap|forget|(?:where|why did) (?:you|i) (?:said|wrote|typed?|put"
     rf"|say)|leave out|take out|get rid of|no need for|do not need)(?P<names>{_FILLER} @(?: (?:and|or|nor|\+|,"
     f"|with){_FILLER} @)*)"
 )
@@ -196,6 +198,7 @@ ASKS_IF_ABLE = cue(
     r"^(?:got|have) (?!you tried)(?:\S+ )*\?",
 )
 WHICH = cue("what|which|any|anything")
+IS_NEXT = cue(r"^(?:is (?:the )?)?@ next \?")
 WHAT_ABOUT = cue("(?:what|how) about")
 LIKEWISE = cue("too|also|and|or|as well|about")
 

@@ -63,6 +63,9 @@ class Knowing:
         is_overtaken = self.floor.is_recipe_newest and said.names
         return self.statement if self.floor.just_said(said, _STANCE_LASTS) and not is_overtaken else None
 
+    def _has_answered(self, question: _Question) -> bool:
+        return any(claim.place > question.asked.place for claim in self.floor.last_own_claims())
+
     # Making claims.
 
     def state(
@@ -166,8 +169,11 @@ class Knowing:
             return False
         if (question := self._open_question) and clause.has(cues.EVERYTHING):
             return self._state_with_exceptions(question.answered(with_yes=True), (), clause)
+        if is_bare:
+            return self._hear_bare(clause)
+        is_settled = question and len(question.asked.names) == 1 and self._has_answered(question)
         is_brief = clause.length <= 2 * (_SHORT + len(named)) and not clause.is_handling
-        return (is_bare or (is_brief and self.awaits(clause))) and self._hear_bare(clause)
+        return is_brief and not is_settled and self.awaits(clause) and self._hear_bare(clause)
 
     def _hear_stance(self, clause: Clause, stance: Stance) -> bool:
         floor = self.floor
@@ -214,6 +220,8 @@ class Knowing:
         goes_on = clause.has(cues.LIKEWISE) or earlier.asked.place == floor.place
         if goes_on and floor.just_said(earlier.asked, _SUBJECT_LASTS):
             return self.state(earlier.kind, clause.names, is_vague=earlier.is_vague)
+        if clause.has(cues.IS_NEXT):
+            return False
         count = len({*clause.names, *clause.excluded})
         is_a_guess = count == 2 and not clause.has(cues.OR) and floor.age(floor.wanted.place) <= _QUESTION_LASTS
         return count <= 2 and not is_a_guess and self.state(Kind.ASKS, clause.names)
@@ -292,11 +300,12 @@ class Knowing:
     def _hear_yes_or_no(self, clause: Clause) -> bool:
         question, subjects = self._open_question, self._subjects
         if question and question.asked.names:
-            is_answered = any(claim.place > question.asked.place for claim in self.floor.last_own_claims())
             kind = question.answered(with_yes=bool(clause.reply))
             if question.is_negative and clause.has(cues.I_DO):
                 kind = Kind.KNOWS if clause.reply else Kind.LACKS
-            return not is_answered and self.state(kind, question.asked.names, is_vague=question.is_vague)
+            if self._has_answered(question):
+                return False
+            return self.state(kind, question.asked.names, is_vague=question.is_vague)
         if subjects and clause.has(cues.I_DO_NOT):
             return self.state(Kind.LACKS, subjects)
         if subjects and clause.has(cues.I_DO) and clause.reply:

@@ -1,6 +1,7 @@
 """What part a clause's names play: product, ingredients, or neither."""
 
 from cpa.environments.crafting.chat import cues
+from cpa.environments.crafting.chat.claims import Kind
 from cpa.environments.crafting.chat.clauses import Clause
 from cpa.environments.crafting.plan import Plan
 
@@ -80,11 +81,19 @@ def is_list_of_products(clause: Clause, plan: Plan, product: str | None = None) 
     return are_used_products and not (is_known or clause.has_link or clause.has(cues.COMBINING))
 
 
+def _is_about_the_name_itself(clause: Clause) -> bool:
+    """As "what does lime take?" and "can you get lime?" are. "What about lime?" offers it as an ingredient."""
+    if not clause.stance:
+        return False
+    asks = clause.stance.kind in (Kind.ASKS, Kind.ASKS_IF_KNOWN) and not clause.has(cues.WHAT_ABOUT)
+    return asks or clause.has(cues.ABOUT_RECIPES)
+
+
 def is_piece(clause: Clause) -> bool:
     """Whether it may be no more than ingredients."""
     if not clause.names or clause.length > SHORT + 2 * len(clause.names) or clause.is_handling:
         return False
-    if len(clause.names) == 1 and clause.has(cues.ABOUT_RECIPES) and clause.stance:
+    if len(clause.names) == 1 and _is_about_the_name_itself(clause):
         return False
     return len(clause.names) > 1 or not (cues.ORDER.search(clause.gaps[0]) or cues.REMARK.search(clause.gaps[1]))
 
