@@ -209,7 +209,11 @@ def controls_tab(setup: Setup) -> None:
     session = current()
     usual = session.first_specs(CPA_TASKS)
     specs = [setup.spec(session.corpus, spec.task, model=spec.model, modalities=spec.modalities) for spec in usual]
-    offer_runs("Our model and our reimplementation of the paper's", [run for spec in specs for run in setup.runs_of(spec)], "controls")
+    offer_runs(
+        "Our model and our reimplementation of the paper's",
+        [run for spec in specs for run in setup.runs_of(spec)],
+        "controls",
+    )
     for exhibit in exhibits.scoreboard(current().results, setup, False):
         show.exhibit(exhibit)
 

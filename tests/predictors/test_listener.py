@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -64,6 +65,11 @@ def test_it_follows_the_conversation(lines, part):
 
 def test_talk_of_a_known_recipe_is_no_evidence_for_a_hidden_one():
     assert chances(game_of("2 lime is iron + sand", "2 put iron on sand")) == chances(game_of())
+
+
+def test_in_mindcraft_the_partner_of_one_who_lacks_nothing_lacks_nothing_either():
+    game = replace(game_of(), hidden=(frozenset(), frozenset()))
+    assert max(chances(game, "pmk").values()) < 0.01
 
 
 def test_what_the_partner_asks_or_tells_moves_what_they_lack_unless_the_partner_is_not_modelled():

@@ -10,7 +10,7 @@ from cpa.environments.crafting.chat.claims import Reading
 from cpa.environments.crafting.chat.conversation import read_chat
 from cpa.environments.crafting.plan import Plan
 from cpa.environments.crafting.possible_recipes import Stated
-from cpa.predictors.listener.crafting import partner_signs, plan_prior, recipe_signs
+from cpa.predictors.listener.crafting import partner, partner_signs, plan_prior, recipe_signs
 from cpa.predictors.listener.crafting.hearing import Hearing
 
 
@@ -22,6 +22,7 @@ class ClaimsHearing(Hearing[Reading]):
         self.recipe_signs = recipe_signs.weights(by_speaker=self.weighs_speakers)
         self.partner_signs = partner_signs.weights(by_speaker=knows_speakers)
         self.plan_prior = plan_prior.MINDCRAFT | plan_prior.ANY_SIZE
+        self.partner_prior = partner.ANY_GAME | partner.MINDCRAFT
 
     def read(self, view: View[Plan], also_asks: Callable[[Message], bool] | None) -> list[Reading]:
         return read_chat(view.utterances, view.plan, view.player if self.knows_speakers else None, also_asks)

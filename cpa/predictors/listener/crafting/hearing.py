@@ -59,6 +59,7 @@ class Hearing(ABC, Generic[HeardT]):
     recipe_signs: Mapping[str, Weight]
     partner_signs: Mapping[str, Weight]
     plan_prior: Mapping[str, Weight]
+    partner_prior: Mapping[str, Weight]
 
     @abstractmethod
     def read(self, view: View[Plan], also_asks: Callable[[Message], bool] | None) -> list[HeardT]:

@@ -40,6 +40,7 @@ class Prior(StrEnum):
     ALL = "the partner lacks every recipe that you could"
     HALF = "the partner lacks half of all recipes but the goal's"
     RARE_SIZE = "few other sets have this size"
+    NEVER_DEALT = "only one of you lacks anything, which MindCraft never deals"
 
 
 # The weights before training. A positive one speaks for the partner lacking the recipe.
@@ -50,7 +51,7 @@ _SIGN_WEIGHTS = {
     Sign.ANSWERED_MADE: -0.5,
     Sign.ANSWERED_MAKING: -0.5,
 }
-_PRIOR_WEIGHTS = {
+_PRIOR_STARTS = {
     Prior.HAS_GOAL: -6.0,
     Prior.ONE_SIDED: -4.0,
     Prior.AS_MANY: 1.0,
@@ -60,6 +61,8 @@ _PRIOR_WEIGHTS = {
     Prior.HALF: 0.0,
     Prior.RARE_SIZE: 0.5,
 }
+ANY_GAME = {feature.value: Weight(start) for feature, start in _PRIOR_STARTS.items()}
+MINDCRAFT = {Prior.NEVER_DEALT.value: Weight(-4.0)}
 
 
 def _signs(hearing: Hearing) -> dict[str, Weight]:
@@ -67,7 +70,7 @@ def _signs(hearing: Hearing) -> dict[str, Weight]:
 
 
 def features(hearing: Hearing) -> dict[str, Weight]:
-    return _signs(hearing) | {feature.value: Weight(start) for feature, start in _PRIOR_WEIGHTS.items()}
+    return {**_signs(hearing), **hearing.partner_prior}
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +129,7 @@ def _candidate_sets(plan: Plan, evidence: np.ndarray) -> np.ndarray:
     # Too many to list. These differ least from what the evidence says of each recipe alone.
     share = (len(plan.hidden) + 0.5) / (recipe_count + len(plan.hidden) + 1)
     is_goal = np.array([product == plan.goal for product in plan.recipes])
-    log_odds = evidence + special.logit(share) + _PRIOR_WEIGHTS[Prior.HAS_GOAL] * is_goal
+    log_odds = evidence + special.logit(share) + _PRIOR_STARTS[Prior.HAS_GOAL] * is_goal
     order = abs(log_odds).argsort(kind="stable")
     members = np.tile(log_odds > 0, (MOST_SETS, 1))
     for row, flipped in enumerate(_nearest_sets(abs(log_odds)[order].tolist(), MOST_SETS)):
@@ -134,23 +137,25 @@ def _candidate_sets(plan: Plan, evidence: np.ndarray) -> np.ndarray:
     return members.astype(float)
 
 
-def _prior_columns(plan: Plan, members: np.ndarray) -> list[np.ndarray]:
+def _prior_columns(plan: Plan, members: np.ndarray, wanted: Mapping[str, Weight]) -> list[np.ndarray]:
     is_goal = np.array([product == plan.goal for product in plan.recipes], float)
     hideable_count = len(plan.recipes) - is_goal.sum()
     player_count = len(plan.hidden)
     partner_count = members.sum(1)
     sets_of_this_size = np.maximum(special.comb(hideable_count, partner_count), 1)
+    is_one_sided = (partner_count == 0) != (player_count == 0)
     columns = {
         Prior.HAS_GOAL: members @ is_goal,
-        Prior.ONE_SIDED: (partner_count == 0) != (player_count == 0),
+        Prior.ONE_SIDED: is_one_sided,
         Prior.AS_MANY: partner_count == player_count,
         Prior.MORE: partner_count > player_count,
         Prior.SIZE: partner_count,
         Prior.ALL: partner_count == hideable_count,
         Prior.HALF: partner_count == (hideable_count + player_count) // 2,
         Prior.RARE_SIZE: -np.log(sets_of_this_size),
+        Prior.NEVER_DEALT: is_one_sided & plan.has_mindcraft_rules,
     }
-    return [columns[feature] for feature in _PRIOR_WEIGHTS]
+    return [columns[Prior(name)] for name in wanted]
 
 
 def lacks(view: View, hearing: Hearing[HeardT], turns: Sequence[HeardT], labels: Mapping[Task, Sequence[str]]) -> Lacks:
@@ -166,5 +171,5 @@ def lacks(view: View, hearing: Hearing[HeardT], turns: Sequence[HeardT], labels:
             counts = {**said, **{sign.value: count for sign, count in answered.items()}}
             evidence[place] = np.log2([1 + counts.get(name, 0) for name in signs])
     members = _candidate_sets(plan, evidence @ [weight.start for weight in signs.values()])
-    columns = np.column_stack([members @ evidence, *_prior_columns(plan, members)])
+    columns = np.column_stack([members @ evidence, *_prior_columns(plan, members, hearing.partner_prior)])
     return Lacks(members, columns, exact=2 ** len(plan.recipes) <= MOST_SETS)

@@ -8,7 +8,7 @@ from cpa.core.errors import CpaError
 from cpa.core.events import Message
 from cpa.core.view import View
 from cpa.environments.crafting.plan import Plan
-from cpa.predictors.listener.crafting import plan_prior
+from cpa.predictors.listener.crafting import partner, plan_prior
 from cpa.predictors.listener.crafting.hearing import Hearing
 from cpa.predictors.listener.crafting.version_1 import partner_signs, recipe_signs
 from cpa.predictors.listener.crafting.version_1.turns import Turn, read_turns
@@ -21,6 +21,7 @@ class NamesHearing(Hearing[Turn]):
         self.recipe_signs = {name: Weight(start) for name, start in recipe_signs.EVIDENCE.items()}
         self.partner_signs = {sign.value: Weight(start) for sign, start in partner_signs.WEIGHTS.items()}
         self.plan_prior = plan_prior.MINDCRAFT
+        self.partner_prior = partner.ANY_GAME
 
     def read(self, view: View[Plan], also_asks: Callable[[Message], bool] | None) -> list[Turn]:
         if not view.plan.has_mindcraft_rules:
