@@ -17,12 +17,14 @@ from cpa.environments.crafting.simulator import simulate
 from cpa.environments.matching.environment import DESIGN_GAMES
 from cpa.experiments.study import load_study, plan_study, shipped_studies
 from cpa.report.chrome import find_chrome
+from tests.lab_games import write
 from tests.matching_games import invented_line, write_lines
 from tests.support import NETWORKS, ROOT, SMALL
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PAGES_WITH_LONG_COMMANDS = ["README.md", "docs/data.md", "docs/models.md", "docs/results.md", "docs/performance.md"]
 TUTORIAL = "docs/tutorial.md"
+TABLES = "docs/tables.md"
 CANNOT_RUN = ("download", "bench", "app")  # They need the network, take too long, or never return.
 
 
@@ -118,8 +120,23 @@ def test_a_pages_commands_run_but_studies_and_language_models_are_only_planned(c
             shutil.rmtree(words[1])
 
 
+def test_the_ten_row_example_opens_and_the_listener_finds_its_recipes(cpa):
+    plans, chat = blocks(TABLES, "csv")
+    write(Path("kitchen"), plans=plans, chat=chat)
+    printed = {}
+    for words in commands(TABLES):
+        runs = [run["run"] for run in cpa("runs", "--json").json]
+        filled_in = [runs[0] if word == "RUN" else word for word in on_small_corpus(words)]
+        printed[words[0]] = succeed(cpa, *filled_in, "--json").json
+    found = {
+        (edge["source"], edge["target"]) for view in printed["predict"] for edge in view["edges"] if edge["predicted"]
+    }
+    assert found == {("flour", "dough"), ("water", "dough"), ("tomato", "tomato sauce"), ("jalapeño", "tomato sauce")}
+    assert len(api.load_corpus("tables.xlsx").games) == printed["export"]["games"]
+
+
 def test_every_page_with_a_command_that_can_run_is_tried():
-    tried = {ROOT / page for page in (*PAGES_WITH_LONG_COMMANDS, "docs/reference.md", TUTORIAL)}
+    tried = {ROOT / page for page in (*PAGES_WITH_LONG_COMMANDS, "docs/reference.md", TUTORIAL, TABLES)}
     assert {page for page in PAGES if runnable_commands(page)} == tried
 
 
@@ -203,7 +220,16 @@ def test_the_reference_counts_each_studys_runs(name, small):
     assert f"| `{name}` | {runs} |" in (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
 
 
+def anchors(page):
+    """Of its headings, as GitHub names them. A repeated heading gets a number."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    names = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+    return {f"{name}-{names[:place].count(name)}".removesuffix("-0") for place, name in enumerate(names)}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        assert not anchor or anchor in anchors(linked), f"{target}#{anchor}"

@@ -1,5 +1,6 @@
 """One game's messages and pop-ups from their rows."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import cast
@@ -17,6 +18,7 @@ from cpa.files import limits
 
 _MOVES = {name.lower(): name for name in MOVES}
 _SPREADSHEET_ERRORS = ("#NAME?", "#ERROR!", "#VALUE!", "#REF!")
+_MAY_BE_THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")
 
 
 def checked_seconds(row: Row, column: str) -> int | None:
@@ -53,6 +55,11 @@ def read_chat(
         second = checked_seconds(row, "second") if has_times else len(chat) + 1
         if second is None:
             second = chat[-1].second if chat else 0
+        elif chat and second < chat[-1].second and _MAY_BE_THOUSANDS.fullmatch(row.text("second")):
+            raise row.fault(
+                f"{row.text('second')!r} reads as second {second}, which is before the row above. "
+                "Write seconds without a thousands separator, and the rows in their order."
+            )
         chat.append(Utterance(second, speakers.player(row), text, move))
     return tuple(sorted(chat, key=lambda said: said.second))
 
