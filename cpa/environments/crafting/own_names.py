@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
@@ -117,6 +117,14 @@ def _are_adjacent(run: Sequence[re.Match[str]], text: str) -> bool:
     return not any(text[one.end() : two.start()].strip(_SPACING) for one, two in pairwise(run))
 
 
+def _without_ties(found: Iterable[tuple[int, MaterialMention]]) -> list[tuple[int, MaterialMention]]:
+    """A word that fits two materials equally well names neither, as "rice" beside "rice paste" and "rice sauce"."""
+    rivals: dict[tuple[int, int, int], set[MaterialMention]] = defaultdict(set)
+    for slips, mention in found:
+        rivals[slips, mention.start, mention.end].add(mention)
+    return [(slips, mentions.pop()) for (slips, _, _), mentions in rivals.items() if len(mentions) == 1]
+
+
 @lru_cache(maxsize=65_536)
 def own_mentions(text: str, materials: tuple[str, ...], aliases: Aliases) -> tuple[MaterialMention, ...]:
     """Where names overlap, the longest counts: "tomato sauce" is not "tomato"."""
@@ -125,7 +133,7 @@ def own_mentions(text: str, materials: tuple[str, ...], aliases: Aliases) -> tup
         for pattern, material in _patterns(materials, aliases)
         for match in pattern.finditer(text)
     ]
-    found += _by_words(text, _spellings(materials, aliases))
+    found += _without_ties(_by_words(text, _spellings(materials, aliases)))
     kept: list[MaterialMention] = []
     for _, mention in sorted(found, key=lambda item: (item[1].start - item[1].end, item[0], item[1])):
         if all(mention.end <= other.start or other.end <= mention.start for other in kept):

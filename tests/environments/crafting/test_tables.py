@@ -68,6 +68,11 @@ def test_names_are_found_in_any_ordinary_spelling(text, names):
     assert [mention.name for mention in found] == names
 
 
+def test_a_word_that_fits_two_materials_names_neither():
+    found = Lexicon(False).find("rice, ricesauce, paste", ("bowl", "rice paste", "rice sauce"))
+    assert [mention.name for mention in found] == ["rice sauce", "rice paste"]
+
+
 def test_an_alias_comes_from_the_corpus_and_changes_its_digest(tmp_path):
     chat = CHAT + "g1,Ana,the red stuff\n"
     plain = api.load_corpus(write(tmp_path / "a", chat=chat))
