@@ -82,7 +82,8 @@ class Crafting(Environment[CraftingGame]):
     edges_note = "Edges run from ingredient to product and carry the ingredient's tool."
     timeline_note = "A dot is a message, a star a stated recipe, and a diamond a pop-up."
     scores_note = (
-        "graph is the model of Bortoletto et al. (2024), baseline that of Bara et al. (2023), "
+        "graph is our reimplementation of the model of Bortoletto et al. (2024), "
+        "baseline of that of Bara et al. (2023), "
         "and listener and grounded are ours. They read text (D), video (V) or move labels (M). "
         "The labels were written with the plan in view and know more than was said, "
         "so a score from them is an upper bound. "
