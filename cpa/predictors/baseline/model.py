@@ -24,9 +24,7 @@ from cpa.predictors.neural.predictor import answer_loss, likeliest_answers
 from cpa.predictors.neural.sequence import SequenceModel
 from cpa.predictors.neural.timeline import Projection, Timeline, TimelineReader
 
-Names = tuple[
-    str, ...
-]  # Of the rows of a plan's matrix, which are products, and of its columns, which are ingredients.
+Names = tuple[str, ...]  # Of a plan matrix's rows, which are products, and its columns, which are ingredients.
 
 _PLAN_WIDTH = 32
 _EVERY = 10  # CPA is also trained to predict every this many seconds.

@@ -44,9 +44,8 @@ class Spec:
     text_encoder: str | None = None
     options: tuple[tuple[str, Any], ...] = ()  # Those that are not at their default, by name.
     environment: str = field(kw_only=True)  # No part of a run's id, which covers the corpus.
-    vocabulary: Vocabulary | None = field(
-        default=None, kw_only=True, compare=False
-    )  # Of the corpus that it is fitted on.
+    # Of the corpus that it is fitted on.
+    vocabulary: Vocabulary | None = field(default=None, kw_only=True, compare=False)
 
     def __post_init__(self) -> None:
         self._settle_size()
