@@ -1,12 +1,25 @@
 """A view as text for a language model, and its reply as edges."""
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass
 from itertools import islice
 
 from cpa.core.events import Move, Question, Utterance
 from cpa.core.tasks import Edge, Task
-from cpa.core.view import View
+from cpa.core.view import View, candidates
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A question with few enough answers to score them all. No two choices of a view share an edge."""
+
+    question: str
+    answers: Mapping[str, frozenset[Edge]]  # Each with the edges that it calls missing.
+
+    @staticmethod
+    def yes_or_no(question: str, edges: Set[Edge]) -> "Choice":
+        return Choice(f"{question} Reply with one of: yes, no.", {"yes": frozenset(edges), "no": frozenset()})
 
 
 class Prompts:
@@ -20,9 +33,27 @@ class Prompts:
     def move(self, move: Move) -> str:
         return " ".join([move.name, *filter(None, move.args)])
 
-    def edge_request(self, view: View, task: Task) -> str:
+    def edge_question(self, view: View, task: Task) -> str:
         lacking = "you were" if task is Task.OMK else "your partner was"
-        return f"Which edges of the plan {lacking} not shown? Reply with one line each, as: a -> b. Or reply: none"
+        return f"Which edges of the plan {lacking} not shown?"
+
+    def edge_request(self, view: View, task: Task) -> str:
+        """The question, with how to reply in free text."""
+        return f"{self.edge_question(view, task)} Reply with one line each, as: a -> b. Or reply: none"
+
+    def edge_choices(self, view: View, task: Task) -> list[Choice]:
+        """The question in parts, for a model whose answers are scored."""
+        lacking = "you were" if task is Task.OMK else "your partner was"
+        return [
+            Choice.yes_or_no(
+                f"Is {source} -> {target} an edge of the plan that {lacking} not shown?", {(source, target)}
+            )
+            for source, target in candidates(view, task)
+        ]
+
+    def names_targets_only(self, task: Task) -> bool:
+        """Whether a reply names a target to mean all of its edges."""
+        return False
 
     def edge_reply(self, edges: Set[Edge], task: Task) -> str:
         """The right reply, for a solved example. Empty if there are no edges."""

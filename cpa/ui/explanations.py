@@ -19,8 +19,12 @@ def replies(source: Source, game: Game, players: Sequence[int]) -> None:
     stored = [source.entry.explanation(game.id, player) for player in players if source.entry]
     for transcript in filter(None, stored):
         for turn in transcript["replies"]:
-            if not turn["readable"]:
+            if turn.get("cut_off"):
+                notice("This reply was cut off at its limit, so it predicts nothing. Raise max_tokens.", "warning")
+            elif not turn["readable"]:
                 notice("This reply could not be read, so it predicts nothing.", "warning")
+            if turn.get("scored"):
+                small(turn["prompt"].rpartition("\n")[2])
             st.code(turn["reply"] or "(an empty reply)", language=None, wrap_lines=True)
             with st.expander("The prompt"):
                 examples = transcript["examples"]

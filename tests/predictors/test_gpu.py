@@ -70,7 +70,7 @@ def test_loading_an_encoder_leaves_the_cards_random_numbers_alone(encoder):
     torch.manual_seed(5)
     torch.rand(1, device="cuda")
     before = torch.cuda.get_rng_state()
-    load_pretrained(encoder, "AutoModel", "text encoder", "")
+    load_pretrained(encoder, "text encoder", "")
     assert torch.equal(torch.cuda.get_rng_state(), before)
 
 

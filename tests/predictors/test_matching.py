@@ -15,7 +15,7 @@ from cpa.environments.matching.made_up import made_up_corpus
 from cpa.experiments.study import load_study
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.neural.text import text_encoder
-from cpa.predictors.prompted import prompts
+from cpa.predictors.prompted import prompts, reading
 from cpa.runs import predicting
 from tests.matching_games import AVA, NOAH, chat, game_with, invented_line, write_lines
 from tests.support import ROOT, SMALL, build, predict
@@ -227,13 +227,13 @@ def test_the_listener_keeps_the_contract():
 
 def test_a_prompt_holds_my_cells_alone_and_its_reply_is_read():
     view = game_with(MINE, {(NOAH, "SWAG"): 77}, *chat("2 Noah for SWAG")).view(1)
-    text = prompts.prompt(prompts.TEMPLATE, MATCHING, view, Task.OMK)
+    text = prompts.filled(prompts.TEMPLATE, MATCHING, view, MATCHING.prompts.edge_request(view, Task.OMK))
     assert "Ava Li: BLEU 90, GLUE 40" in text and "Partner: Noah for SWAG" in text and "77" not in text
-    assert prompts.read_edges("Sure:\n- noah -> swag\n- BLEU: Ava Li", view, Task.OMK, MATCHING) == {
+    assert reading.read_edges("Sure:\n- noah -> swag\n- BLEU: Ava Li", view, Task.OMK, MATCHING) == {
         (NOAH, "SWAG"),
         (AVA, "BLEU"),
     }
-    assert prompts.read_answer("No.", view, Task.KNOWLEDGE, MATCHING) == "NO"
+    assert reading.read_answer("No.", view, Task.KNOWLEDGE, MATCHING) == "NO"
 
 
 def test_on_the_real_games_the_listener_beats_the_rule_that_reads_names(dialop):

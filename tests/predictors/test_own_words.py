@@ -11,7 +11,7 @@ from cpa.environments.crafting.plan import made_from
 from cpa.evaluation.controls import controls_of
 from cpa.files import limits
 from cpa.predictors import Graph, Inputs, Listener
-from cpa.predictors.prompted import prompts
+from cpa.predictors.prompted import prompts, reading
 from tests.lab_games import write_lab
 from tests.support import NETWORKS, SMALL, build, predict, rule_rows, train
 
@@ -58,10 +58,12 @@ def test_a_network_made_by_hand_takes_the_names_of_the_corpus_that_it_is_fitted_
 def test_a_language_model_is_asked_and_read_in_their_words(lab):
     corpus = api.load_corpus(lab)
     game, environment = corpus.games[0], corpus.environment
-    text = prompts.prompt(prompts.TEMPLATE, environment, game.view(1), Task.OMK)
+    text = prompts.filled(
+        prompts.TEMPLATE, environment, game.view(1), environment.prompts.edge_request(game.view(1), Task.OMK)
+    )
     assert "Minecraft" not in text and "block" not in text and "? + ?" not in text
     reply = environment.prompts.edge_reply(game.missing_edges(1), Task.OMK)
-    assert prompts.read_edges(reply, game.view(1), Task.OMK, environment) == game.missing_edges(1)
+    assert reading.read_edges(reply, game.view(1), Task.OMK, environment) == game.missing_edges(1)
 
 
 @pytest.mark.parametrize("in_pairs", [True, False])

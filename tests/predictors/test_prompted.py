@@ -1,42 +1,55 @@
+"""`prompted` behind a server."""
+
 import json
 import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 import cpa as api
 from cpa.core.errors import CpaError
+from cpa.core.game import target_edges
+from cpa.core.hashing import digest
 from cpa.core.tasks import Task
 from cpa.environments.crafting.environment import CRAFTING
-from cpa.predictors.prompted import prompts
-from cpa.predictors.prompted.backends import LanguageModel
+from cpa.predictors.interface.examples import Example, Inputs, truth_of
+from cpa.predictors.interface.stopping import Stopped, stoppable
+from cpa.predictors.prompted import Prompted, prompts
+from cpa.runs.spec import RunSpec
 from cpa.runs.store import StoredJob
 from tests.support import BLUE, GOLD, IRON, RED, SAND, say, tiny_game
 
 FEW = "simulated:games=5,seed=3"
-SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+VIEW = tiny_game().view(1)
+BLUE_EDGES = {(IRON, BLUE), (SAND, BLUE)}
+
+
+def completion(text, finish_reason="stop", **more):
+    return 200, {"choices": [{"message": {"content": text}, "finish_reason": finish_reason}], **more}
+
+
+def refusal(status, message, **more):
+    return status, {"error": {"message": message, **more}}
 
 
 @contextmanager
 def serving(answer):
-    """An OpenAI-compatible server. `answer` takes a request and the count so far, and gives a status or a reply."""
+    """An OpenAI-compatible server. `answer` takes a request and the count so far.
+
+    It gives a reply, a status, or a status with a body.
+    """
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            requests.append(
-                json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                | {"key": self.headers["Authorization"]}
-            )
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            requests.append(request | {"key": self.headers["Authorization"]})
             given = answer(requests[-1], len(requests))
-            failed = isinstance(given, int)
-            body = (
-                {"error": {"message": requests[-1]["key"]}}
-                if failed
-                else {"choices": [{"message": {"content": given}}]}
-            )
-            self.send_response(given if failed else 200)
+            if isinstance(given, int):
+                given = refusal(given, requests[-1]["key"])
+            status, body = completion(given) if isinstance(given, str) else given
+            self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.send_header("Retry-After-Ms", "1")
             self.end_headers()
@@ -45,38 +58,23 @@ def serving(answer):
         def log_message(self, *args):
             pass
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/v1", requests
         server.shutdown()
+
+
+def asked(endpoint, task="pmk", **options):
+    return Prompted(task, {"endpoint": endpoint, **options})
 
 
 def command(endpoint, task="pmk"):
     return "train", "--corpus", FEW, "--task", task, "--model", "prompted", "--set", f"endpoint={endpoint}", "--json"
 
 
-@pytest.mark.parametrize(
-    ("task", "reply", "expected"),
-    [
-        ("omk", "Sure!\ngold block = red wool + iron block", {(RED, GOLD), (IRON, GOLD)}),
-        ("omk", "<think>gold = red + sand?</think>Red + Iron = **Gold**", {(RED, GOLD), (IRON, GOLD)}),
-        ("omk", "gold is shiny", None),
-        ("pmk", "blue wool", {(IRON, BLUE), (SAND, BLUE)}),
-        ("pmk", "None.", set()),
-        ("status", "Yes, they have.", "YES"),
-        ("status", "yes, no or maybe", None),
-        ("intention", "Not sure", "NOT_SURE"),
-        ("intention", "soul sand", SAND),
-    ],
-)
-def test_replies_are_read(task, reply, expected):
-    read = prompts.read_answer if Task(task).is_tom else prompts.read_edges
-    assert read(reply, tiny_game().view(1), Task(task), CRAFTING) == expected
-
-
 def test_a_prompt_holds_the_view_and_no_hidden_recipe():
     view = tiny_game(say(1, 2, "OPENING", text="hi {plan}")).view(1).without("M")
-    text = prompts.prompt(prompts.TEMPLATE, CRAFTING, view, Task.OMK)
+    text = prompts.filled(prompts.TEMPLATE, CRAFTING, view, "Well?")
     assert (
         "gold block = ? + ?" in text and "blue wool = iron block + soul sand" in text and "Partner: hi {plan}\n" in text
     )
@@ -108,9 +106,7 @@ def test_examples_come_from_the_training_split_and_the_prompt_can_be_changed(cpa
         run = cpa(*command(endpoint), "--set", "examples=2", "--set", f"prompt=@{tmp_path / 'prompt.txt'}").json["run"]
     corpus = api.load_corpus(FEW)
     training = {
-        prompts.prompt("Mine: {plan}", CRAFTING, game.view(n), Task.PMK)
-        for game in corpus.part("training")
-        for n in (1, 2)
+        prompts.filled("Mine: {plan}", CRAFTING, game.view(n), "") for game in corpus.part("training") for n in (1, 2)
     }
     assert all(
         [turn["content"] in training for turn in request["messages"][::2]] == [True, True, False]
@@ -128,17 +124,134 @@ def test_a_stored_run_calls_no_host_that_was_not_named_here(cpa, home):
         assert "not named here" in cpa("predict", run, "--corpus", FEW, "--split", "all").err and len(requests) == made
 
 
-@pytest.mark.slow
-def test_a_real_model_replies_alike_in_process_and_behind_a_server():
-    local = LanguageModel(SMOL, None, 4)
-    try:
-        assert "Paris" in LanguageModel(SMOL, None, 12).reply([{"role": "user", "content": "The capital of France?"}])
-    except CpaError as error:
-        pytest.skip(str(error))
-    options = {"name": SMOL, "max_tokens": 4}
-    here = api.train("simulated:games=3", task="pmk", model="prompted", options=options)
-    with serving(lambda request, count: local.reply(request["messages"])) as (endpoint, requests):
-        there = api.train("simulated:games=3", task="pmk", model="prompted", options=options | {"endpoint": endpoint})
-    game = api.load_corpus("simulated:games=3").part("test")[0].id
-    assert requests and StoredJob(here).explanation(game, 1) == StoredJob(there).explanation(game, 1)
-    assert StoredJob(here).explanation(game, 1)["replies"][0]["reply"]
+@pytest.mark.parametrize("task", ["omk", "pmk"])
+@pytest.mark.parametrize("free_text", [False, True])
+@pytest.mark.parametrize("source", [FEW, "matching"])
+def test_a_model_that_gives_the_solved_replies_is_wholly_right(task, free_text, source):
+    from cpa.environments.matching.made_up import made_up_corpus
+
+    corpus = made_up_corpus(4) if source == "matching" else api.load_corpus(source)
+    right = {}
+    with serving(lambda request, count: right[request["messages"][-1]["content"]]) as (endpoint, _):
+        options = {"endpoint": endpoint, "free_text": free_text}
+        model = Prompted(task, options, environment=corpus.environment.name)
+        for game in corpus.games:
+            example = Example(model.inputs_for(game.view(1)), truth_of(game, 1, Task(task)))
+            right |= model.asking.solved_turns(example)
+            assert model.predict(game.view(1)) == target_edges(game, 1, Task(task))
+    assert model.summary["unreadable_replies"] == 0
+
+
+def test_a_server_is_asked_for_the_allowed_answers_and_given_no_limit():
+    reply = json.dumps({"answer": [{"ingredient": name, "product": "gold block"} for name in ("red wool", "Iron")]})
+    with serving(lambda request, count: f"```json\n{reply}\n```") as (endpoint, requests):
+        assert asked(endpoint, "omk").predict(VIEW) == {(RED, GOLD), (IRON, GOLD)}
+    (request,) = requests
+    described = request["response_format"]["json_schema"]
+    record = described["schema"]["properties"]["answer"]["items"]
+    assert (
+        described["strict"] and record["required"] == ["ingredient", "product"] and not record["additionalProperties"]
+    )
+    assert record["properties"]["product"]["enum"] == ["gold block"]
+    assert not {"max_tokens", "max_completion_tokens"} & request.keys()
+
+
+def test_free_text_is_read_where_structured_output_is_refused():
+    def answer(request, count):
+        return refusal(400, "This response_format type is unavailable") if "response_format" in request else "blue wool"
+
+    with serving(answer) as (endpoint, requests):
+        model = asked(endpoint)
+        assert model.predict(VIEW) == BLUE_EDGES
+        model.predict(tiny_game().view(2))
+    assert ["response_format" in request for request in requests] == [True, False, False]
+
+
+def test_a_reasoning_model_is_sent_the_parameters_that_it_takes():
+    def answer(request, count):
+        if "max_tokens" in request:
+            message = "Unsupported parameter: 'max_tokens' is not supported. Use 'max_completion_tokens' instead."
+            return refusal(400, message, param="max_tokens")
+        if "temperature" in request:
+            return refusal(400, "Unsupported value: 'temperature' does not support 0.", param="temperature")
+        return '{"answer": [{"product": "blue wool"}]}'
+
+    with serving(answer) as (endpoint, requests):
+        assert asked(endpoint, max_tokens=900).predict(VIEW) == BLUE_EDGES
+    assert requests[-1]["max_completion_tokens"] == 900 and "response_format" in requests[-1]
+
+
+@pytest.mark.parametrize(
+    ("given", "said"),
+    [
+        (refusal(429, "Check your plan.", code="insufficient_quota"), "quota is spent"),
+        (refusal(403, "Country not supported"), "forbids this request.*Country not supported"),
+        (refusal(401, "Incorrect key"), "refused the key"),
+        (refusal(200, "Upstream overloaded"), "sent an error.*Upstream overloaded"),
+        (completion("blue", "error"), "in the middle of a reply"),
+        ((200, {"models": []}), "sent no chat completion"),
+        (completion("none", usage={"prompt_tokens": 40}), "read 40 tokens.*OLLAMA_CONTEXT_LENGTH"),
+    ],
+)
+def test_a_failure_is_named_and_neither_retried_nor_kept(given, said):
+    with serving(lambda request, count: given if count == 1 else "blue wool") as (endpoint, requests):
+        with pytest.raises(CpaError, match=said):
+            asked(endpoint).predict(VIEW)
+        assert len(requests) == 1
+        assert asked(endpoint).predict(VIEW) == BLUE_EDGES
+
+
+def test_a_prompt_that_was_read_whole_passes():
+    def answer(request, count):
+        return completion("blue wool", usage={"prompt_tokens": len(request["messages"][0]["content"]) // 4})
+
+    with serving(answer) as (endpoint, _):
+        assert asked(endpoint).predict(VIEW) == BLUE_EDGES
+
+
+@pytest.mark.parametrize("empty", ["", " \n", None])
+def test_an_empty_reply_is_counted_shown_and_asked_for_again(empty):
+    with serving(lambda request, count: completion(empty) if count == 1 else "blue wool") as (endpoint, requests):
+        model = asked(endpoint)
+        assert model.predict(VIEW) == set() and model.summary["unreadable_replies"] == 1
+        assert not model.transcript(Inputs(VIEW))["replies"][0]["readable"] and len(requests) == 1
+        assert model.predict(VIEW) == model.predict(VIEW) == BLUE_EDGES and len(requests) == 2
+
+
+def test_a_reply_that_was_cut_off_is_not_graded():
+    with serving(lambda request, count: completion("blue wool", "length")) as (endpoint, _):
+        model = asked(endpoint)
+        assert model.predict(VIEW) == set()
+        assert model.transcript(Inputs(VIEW))["replies"][0]["cut_off"]
+
+
+def test_stop_is_heard_while_a_server_hangs(tmp_path):
+    released = threading.Event()
+
+    def hang(request, count):
+        (tmp_path / "stop").touch()
+        released.wait(60)
+        return "none"
+
+    with serving(hang) as (endpoint, _):
+        with pytest.raises(Stopped), stoppable(tmp_path / "stop"):
+            asked(endpoint).predict(VIEW)
+        released.set()
+
+
+def test_a_run_of_version_1_is_asked_as_it_was_and_finds_its_replies(home, monkeypatch):
+    monkeypatch.setattr("cpa.predictors.interface.spec.Spec.stored_version", 1)
+    monkeypatch.setattr(RunSpec, "stored_version", 1)
+    request = (
+        "Which of these recipes was left out of your partner's plan: obsidian, blue wool? "
+        "Reply with their names, or with: none"
+    )
+    chat = [{"role": "user", "content": prompts.filled(prompts.TEMPLATE, CRAFTING, VIEW, request)}]
+    with serving(lambda request, count: "none") as (endpoint, requests):
+        kept = home / "replies" / digest(["mine", endpoint, 64])
+        kept.mkdir(parents=True)
+        (kept / f"{digest(chat)}.txt").write_text("blue wool")
+        model = asked(endpoint, name="mine")
+        assert model.predict(VIEW) == BLUE_EDGES and not requests
+        model.predict(tiny_game().view(2))
+    assert requests[0]["max_tokens"] == 64 and "response_format" not in requests[0]

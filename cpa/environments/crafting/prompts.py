@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence, Set
+from itertools import permutations
 
 from cpa.core.events import Move, Question
-from cpa.core.prompts import Prompts
+from cpa.core.prompts import Choice, Prompts
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View
 from cpa.environments.crafting.plan import MOST_INGREDIENTS, Plan, recipe_text
@@ -14,6 +15,16 @@ from cpa.environments.crafting.vocabulary import NOT_SURE, spoken
 
 def _named(text: str, plan: Plan) -> list[str]:
     return list(dict.fromkeys(mention.name for mention in plan.lexicon.find(text, plan.materials)))
+
+
+def _choice_of_pair(plan: Plan, product: str) -> Choice:
+    """Each pair is offered in both orders, since a model may know it in either."""
+    parts = [part for part, target in plan.unknown_edges() if target == product]
+    answers = {
+        f"{spoken(first)} + {spoken(second)}": frozenset({(first, product), (second, product)})
+        for first, second in permutations(parts, 2)
+    }
+    return Choice(f"Which two blocks make {spoken(product)}? Reply as: block + block", answers)
 
 
 class CraftingPrompts(Prompts):
@@ -35,20 +46,42 @@ class CraftingPrompts(Prompts):
     def move(self, move: Move) -> str:
         return " ".join([move.name, *(spoken(argument) for argument in move.args if argument)])
 
-    def edge_request(self, view: View[Plan], task: Task) -> str:
-        if task is Task.OMK:
-            hidden = " and ".join(map(spoken, view.plan.hidden))
-            if view.plan.has_mindcraft_rules:
-                return f"Give the recipe of {hidden}. Reply with one line each, as: block = block + block"
+    def edge_question(self, view: View[Plan], task: Task) -> str:
+        plan = view.plan
+        if task is Task.PMK:
             return (
-                f"Give the recipe of {hidden}. A recipe has 1 to {MOST_INGREDIENTS} ingredients. "
-                "Reply with one line each, as: product = ingredient + ingredient"
+                f"Which of these recipes was left out of your partner's plan: {', '.join(map(spoken, plan.recipes))}?"
             )
-        known = ", ".join(map(spoken, view.plan.recipes))
-        return (
-            f"Which of these recipes was left out of your partner's plan: {known}? "
-            "Reply with their names, or with: none"
-        )
+        question = f"Give the recipe of {' and '.join(map(spoken, plan.hidden))}."
+        if plan.has_mindcraft_rules:
+            return question
+        return f"{question} A recipe has 1 to {MOST_INGREDIENTS} ingredients."
+
+    def edge_request(self, view: View[Plan], task: Task) -> str:
+        question = self.edge_question(view, task)
+        if task is Task.PMK:
+            return f"{question} Reply with their names, or with: none"
+        line = "block = block + block" if view.plan.has_mindcraft_rules else "product = ingredient + ingredient"
+        return f"{question} Reply with one line each, as: {line}"
+
+    def edge_choices(self, view: View[Plan], task: Task) -> list[Choice]:
+        plan = view.plan
+        if task is Task.PMK:
+            question = "Was the recipe of {} left out of your partner's plan?"
+            return [
+                Choice.yes_or_no(question.format(spoken(product)), {(part, product) for part in parts})
+                for product, parts in plan.recipes.items()
+            ]
+        if plan.has_mindcraft_rules:
+            return [choice for product in plan.hidden if (choice := _choice_of_pair(plan, product)).answers]
+        # Recipes of up to six ingredients are too many to list.
+        return [
+            Choice.yes_or_no(f"Is {spoken(part)} an ingredient of {spoken(product)}?", {(part, product)})
+            for part, product in plan.unknown_edges()
+        ]
+
+    def names_targets_only(self, task: Task) -> bool:
+        return task is Task.PMK
 
     def edge_reply(self, edges: Set[Edge], task: Task) -> str:
         recipes: dict[str, list[str]] = {}

@@ -1,12 +1,14 @@
 """A matching view as text for a language model."""
 
 from cpa.core.events import Move, Question
-from cpa.core.prompts import Prompts
-from cpa.core.tasks import Task
-from cpa.core.view import View
+from cpa.core.prompts import Choice, Prompts
+from cpa.core.tasks import Edge, Task
+from cpa.core.view import View, candidates
 from cpa.environments.matching.assignment import proposed
 from cpa.environments.matching.table import Table
 from cpa.environments.matching.vocabulary import PAPERS, PROPOSE, REVIEWERS, UNSEEN_VALUE
+
+_SEEN_BY = {Task.OMK: "your partner sees", Task.PMK: "you see"}
 
 
 class MatchingPrompts(Prompts):
@@ -28,12 +30,24 @@ class MatchingPrompts(Prompts):
             return move.name
         return f"{move.name} " + ", ".join(f"{reviewer} -> {paper}" for reviewer, paper in sorted(proposed(move)))
 
+    def edge_question(self, view: View[Table], task: Task) -> str:
+        return f"Which pairs of the best assignment have an affinity that only {_SEEN_BY[task]}?"
+
     def edge_request(self, view: View[Table], task: Task) -> str:
-        seen_by = "your partner sees" if task is Task.OMK else "you see"
-        return (
-            f"Which pairs of the best assignment have an affinity that only {seen_by}? "
-            "Reply with one line each, as: reviewer -> paper. Or reply: none"
-        )
+        return f"{self.edge_question(view, task)} Reply with one line each, as: reviewer -> paper. Or reply: none"
+
+    def edge_choices(self, view: View[Table], task: Task) -> list[Choice]:
+        """One for each reviewer, who gets one paper."""
+        cells = candidates(view, task)
+        choices = []
+        for reviewer in dict.fromkeys(row for row, _ in cells):
+            answers: dict[str, frozenset[Edge]] = {cell[1]: frozenset({cell}) for cell in cells if cell[0] == reviewer}
+            question = (
+                f"Which paper does {reviewer} get in the best assignment? Name it if only {_SEEN_BY[task]} its "
+                f"affinity, and say none otherwise. Reply with one of: {', '.join(answers)}, none."
+            )
+            choices.append(Choice(question, answers | {"none": frozenset()}))
+        return choices
 
     def partners_question(self, question: Question, task: Task) -> str:
         return "do you see the affinity of {} for {}".format(*question.subjects)

@@ -20,10 +20,11 @@ from cpa.core.hashing import digest
 from cpa.files.frame_cache import LARGE, cache_key, in_parallel, load_frames
 from cpa.files.workspace import folder, replacing
 from cpa.predictors.interface.stopping import check_stop
-from cpa.predictors.neural.pretrained import load_pretrained
+from cpa.predictors.neural.pretrained import load_pretrained, refusing
 
 _SIDE = 112  # The nearest to the frames' own size that patches of 14 and of 16 pixels both divide.
 _BATCH = 32
+_CACHE_VERSION = 2  # Raised when vectors that are kept may be wrong.
 _REMEDY = "Retry with a network, or name another image model or folder, such as facebook/dinov2-small."
 
 
@@ -33,26 +34,37 @@ class ImageEncoder:
 
     @cached_property
     def _loaded(self) -> tuple[dict[str, Any], Any]:
-        settings, model = load_pretrained(self.name, "AutoModel", "image encoder", _REMEDY, images=True)
-        model = getattr(model, "vision_model", model)
+        loaded = load_pretrained(self.name, "image encoder", _REMEDY, images=True)
+        model = getattr(loaded.model, "vision_model", loaded.model).float()
         if "pixel_values" not in inspect.signature(model.forward).parameters:
             raise CpaError(f"{self.name} is not an image model. {_REMEDY}")
-        return settings, model
+        if model.config.model_type == "vit_mae":
+            model.config.mask_ratio = 0.0  # Or it hides most patches, at random.
+        return loaded.preparer, model
+
+    def _last_layer(self, pixels: Tensor) -> Tensor:
+        _, model = self._loaded
+        arguments: dict[str, Any] = {}
+        if "interpolate_pos_encoding" in inspect.signature(model.forward).parameters:
+            arguments["interpolate_pos_encoding"] = True  # Or it refuses any size but the one it was trained on.
+        with refusing(self.name, "an image encoder", _REMEDY), torch.autocast("cpu", enabled=False):
+            if model.config.model_type == "vit_mae":  # It sorts its patches by this noise.
+                patches = (_SIDE // model.config.patch_size) ** 2
+                arguments["noise"] = torch.arange(patches).expand(len(pixels), -1)
+            states: Tensor = model(pixel_values=pixels, **arguments).last_hidden_state
+            return states
 
     @torch.no_grad()
     def _encode(self, frames: np.ndarray) -> np.ndarray:
         """The mean of the last layer over the picture, standardised. On the CPU, so that all machines agree."""
-        settings, model = self._loaded
+        settings, _ = self._loaded
         mean = torch.tensor(settings.get("image_mean", 0.5)).reshape(-1, 1, 1)
         std = torch.tensor(settings.get("image_std", 0.5)).reshape(-1, 1, 1)
-        # These models refuse a size other than the one they were trained on, unless told to interpolate.
-        resizing = {"interpolate_pos_encoding": True} if model.config.model_type.startswith(("vit", "clip")) else {}
         vectors = []
         for batch in torch.from_numpy(frames).split(_BATCH):
             check_stop()
             pixels = F.interpolate(batch.permute(0, 3, 1, 2) / 255, _SIDE, mode="bilinear")
-            with torch.autocast("cpu", enabled=False):
-                states = model(pixel_values=(pixels - mean) / std, **resizing).last_hidden_state
+            states = self._last_layer((pixels - mean) / std)
             # A transformer gives (frame, patch, width), and a CNN (frame, width, row, column).
             pooled = states.mean(1) if states.ndim == 3 else states.mean((2, 3))
             vectors.append(F.layer_norm(pooled, pooled.shape[1:]))
@@ -60,7 +72,7 @@ class ImageEncoder:
 
     def _path(self, video: Video | None) -> Path:
         video_key = cache_key(video) if video else "black"
-        return folder("cache", "images") / f"{digest(self.name)}-{video_key}.npy"
+        return folder("cache", "images") / f"{digest([self.name, _CACHE_VERSION])}-{video_key}.npy"
 
     def encode_all(self, videos: Iterable[Video], threads: int, on_progress: Callable[[int, int], None]) -> None:
         """Fills the cache, with several videos at a time."""

@@ -18,17 +18,28 @@ from cpa.core.errors import CpaError
 from cpa.core.hashing import digest
 from cpa.files.workspace import folder
 from cpa.predictors.encoders import location
-from cpa.predictors.neural.pretrained import load_pretrained
+from cpa.predictors.neural.pretrained import Pretrained, load_pretrained, refusing
 
 _RETRY_SECONDS = 60  # For this long after a failed download, other runs fail at once.
 _MOST_TOKENS = 128
+_CACHE_VERSION = 2  # Raised when vectors that are kept may be wrong.
+_REMEDY = "Retry with a network, name another model or folder with --text-encoder, or leave out modality D."
+# These feed the text to their decoder by themselves, and stored runs were trained on its states.
+_SELF_DECODING = ("bart", "bigbird_pegasus", "fsmt", "led", "mbart", "mvp", "plbart")
+
+
+def _text_part(model: Any) -> Any:
+    """Of a model that also reads images, as CLIP does, or that also writes text, as T5 does."""
+    if hasattr(model, "decoder") and model.config.model_type not in _SELF_DECODING:
+        return model.get_encoder()
+    return getattr(model, "text_model", model)
 
 
 class TextEncoder:
     def __init__(self, name: str) -> None:
         self.name = name
         self._vectors: dict[str, Tensor] = {}
-        self._loaded: tuple[Any, Any] | None = None
+        self._loaded: Pretrained | None = None
         self._failure: tuple[float, CpaError] | None = None
 
     @property
@@ -56,7 +67,7 @@ class TextEncoder:
 
     def _stored_bytes(self, text: str) -> bytes:
         """The text's vector from the cache on disk. A new text is encoded and added to it."""
-        path = folder("cache", "text") / f"{digest(self.name)}.sqlite"
+        path = folder("cache", "text") / f"{digest([self.name, _CACHE_VERSION])}.sqlite"
         try:
             with closing(sqlite3.connect(path, timeout=60)) as db, db:  # The second `db` commits.
                 db.execute("PRAGMA synchronous = OFF")
@@ -72,26 +83,37 @@ class TextEncoder:
     @torch.no_grad()
     def _encode(self, text: str) -> Tensor:
         # One at a time and on the CPU, so that a vector depends on its message and nothing else.
-        tokenizer, model = self._load()
-        if model.config.model_type == "bert" and not self._is_sentence_model:
-            # As Bara et al. (2023): characters outside a-z set apart, token types all 1, the pooled output.
-            spaced = re.sub("([^a-z])", r" \1 ", text.lower())
-            tokens = tokenizer(spaced, return_tensors="pt", truncation=True, max_length=_MOST_TOKENS)
-            tokens["token_type_ids"] = torch.ones_like(tokens["input_ids"])
-            return model(**tokens).pooler_output[0].float()
-        tokens = tokenizer(text, return_tensors="pt", truncation=True, max_length=_MOST_TOKENS)
-        return model(**tokens).last_hidden_state[0].mean(0).float()
+        loaded = self._load()
+        with refusing(self.name, "a text encoder", _REMEDY):
+            if loaded.model.config.model_type == "bert" and not self._is_sentence_model:
+                return self._pooled(loaded, text)
+            model = _text_part(loaded.model)
+            positions = getattr(model.config, "max_position_embeddings", 0)
+            most = positions if 0 < positions < _MOST_TOKENS else _MOST_TOKENS
+            tokens = loaded.preparer(text, return_tensors="pt", truncation=True, max_length=most)
+            return model(**tokens).last_hidden_state[0].mean(0).float()
 
-    def _load(self) -> tuple[Any, Any]:
+    def _pooled(self, bert: Pretrained, text: str) -> Tensor:
+        """As Bara et al. (2023): characters outside a-z set apart, token types all 1, the pooled output."""
+        if not bert.has_pooler_weights:
+            raise CpaError(
+                f"{self.name} has no trained weights for BERT's pooler, so its vectors would be random. Save it with "
+                "sentence-transformers, whose models are read by the mean of their last layer, or name another."
+            )
+        spaced = re.sub("([^a-z])", r" \1 ", text.lower())
+        tokens = bert.preparer(spaced, return_tensors="pt", truncation=True, max_length=_MOST_TOKENS)
+        tokens["token_type_ids"] = torch.ones_like(tokens["input_ids"])
+        return bert.model(**tokens).pooler_output[0].float()
+
+    def _load(self) -> Pretrained:
         if self._failure:
             failed_at, error = self._failure
             if time.monotonic() - failed_at < _RETRY_SECONDS:
                 raise error
         if self._loaded is None:
-            remedy = "Retry with a network, name another model or folder with --text-encoder, or leave out modality D."
             location(self.name)  # Raises for a changed folder, which must not count as a failed download.
             try:
-                self._loaded = load_pretrained(self.name, "AutoModel", "text encoder", remedy)
+                self._loaded = load_pretrained(self.name, "text encoder", _REMEDY)
             except CpaError as failure:
                 self._failure = time.monotonic(), failure
                 raise

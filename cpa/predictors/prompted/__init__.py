@@ -1,4 +1,4 @@
-"""A language-model baseline: the view goes in as text, and the reply is read as edges or an answer."""
+"""A language-model baseline: the view goes in as text, and edges or an answer come out."""
 
 import random
 from collections.abc import Sequence
@@ -6,7 +6,6 @@ from typing import Any
 
 from pydantic import field_validator
 
-from cpa.core.view import View, candidates
 from cpa.predictors.interface import options
 from cpa.predictors.interface.declaration import Traits
 from cpa.predictors.interface.examples import Example, Inputs
@@ -14,9 +13,13 @@ from cpa.predictors.interface.options import option
 from cpa.predictors.interface.predictor import Prediction, Predictor
 from cpa.predictors.interface.stopping import check_stop
 from cpa.predictors.prompted import prompts
-from cpa.predictors.prompted.backends import Chat, LanguageModel
+from cpa.predictors.prompted.asking import Asking
+from cpa.predictors.prompted.choosing import Choosing
+from cpa.predictors.prompted.writing import Writing
 
 _CHARACTERS_A_TOKEN = 3.5
+_USUAL_REPLY_TOKENS = 64
+_VERSION_1_MAX_TOKENS = 64
 
 
 class Prompted(Predictor):
@@ -28,7 +31,10 @@ class Prompted(Predictor):
         )
         endpoint: str | None = option(None, "An OpenAI-compatible server, such as http://127.0.0.1:8000/v1.", host=True)
         examples: int = option(0, "Solved training views to show first.", ge=0, le=100)
-        max_tokens: int = option(64, "Of a reply.", ge=1)
+        free_text: bool = option(False, "Let it reply as it likes, and not with the allowed answers alone.")
+        max_tokens: int | None = option(
+            None, "Of a written reply, reasoning included. By default the model's own.", ge=1
+        )
         prompt: str = option(prompts.TEMPLATE, "{rules}, {plan}, {chat} and {question} are filled in.")
 
         @field_validator("prompt")
@@ -49,74 +55,42 @@ class Prompted(Predictor):
     default_reads = "D"
     seeded = False
     threshold = False
+    version = 2
     traits = Traits(costly=True, on_device=True)
 
     def build(self) -> None:
-        self.model = LanguageModel(self.options.name, self.options.endpoint, self.options.max_tokens)
-        self.solved: Chat = []
+        chosen = self.options
+        if self.spec.stored_version == 1:  # Its runs were asked in free text, and their replies are kept under these.
+            max_tokens = chosen.max_tokens or _VERSION_1_MAX_TOKENS
+            chosen = chosen.model_copy(update={"free_text": True, "max_tokens": max_tokens})
+        way = Writing if chosen.endpoint or chosen.free_text else Choosing
+        self.asking: Asking = way(chosen, self.task, self.environment, self.summary)
 
     def use_device(self, device: str) -> None:
-        self.model.device = device
+        self.asking.device = device
 
     def fit(self, training: Sequence[Example], validation: Sequence[Example]) -> None:
-        pairs = [
-            pair
-            for example in training
-            for pair in zip(
-                self._prompts(example.view), prompts.right_replies(example, self.task, self.environment), strict=False
-            )
-        ]
-        for prompt, reply in random.Random(0).sample(pairs, min(self.options.examples, len(pairs))):
-            self.solved += [{"role": "user", "content": prompt}, {"role": "assistant", "content": reply}]
-
-    def _prompts(self, view: View) -> list[str]:
-        """One for each question, or one for the view's edges if it has any to judge."""
-        if self.task.is_tom:
-            return [
-                prompts.prompt(self.options.prompt, self.environment, view.until(q.second), self.task, q)
-                for q in view.questions
-            ]
-        return (
-            [prompts.prompt(self.options.prompt, self.environment, view, self.task)]
-            if candidates(view, self.task)
-            else []
-        )
-
-    def _chats(self, view: View) -> list[Chat]:
-        return [[*self.solved, {"role": "user", "content": prompt}] for prompt in self._prompts(view)]
+        self.asking.solved = []
+        if not self.options.examples:
+            return
+        turns = [turn for example in training for turn in self.asking.solved_turns(example)]
+        for prompt, reply in random.Random(0).sample(turns, min(self.options.examples, len(turns))):
+            self.asking.solved += [{"role": "user", "content": prompt}, {"role": "assistant", "content": reply}]
 
     def forecast(self, batch: Sequence[Inputs]) -> tuple[int, int]:
-        new = [chat for item in batch for chat in self._chats(item.view) if self.model.cached(chat) is None]
-        characters = sum(len(turn["content"]) for chat in new for turn in chat)
-        return len(new), round(characters / _CHARACTERS_A_TOKEN) + len(new) * self.options.max_tokens
-
-    def _read(self, reply: str, view: View) -> Any:
-        read = prompts.read_answer if self.task.is_tom else prompts.read_edges
-        return read(reply, view, self.task, self.environment)
-
-    def _unsure(self) -> str:
-        return self.environment.prompts.unsure(self.task, self.environment.answers[self.task])
+        chats = [chat for item in batch for chat in self.asking.unasked(item.view)]
+        characters = sum(len(turn["content"]) for chat in chats for turn in chat)
+        reply_tokens = self.options.max_tokens or _USUAL_REPLY_TOKENS
+        return len(chats), round(characters / _CHARACTERS_A_TOKEN) + len(chats) * reply_tokens
 
     def predict_batch(self, batch: Sequence[Inputs]) -> list[Prediction]:
-        """An unreadable reply counts as no edges, or as the answer that commits to nothing."""
-        predictions: list[Prediction] = []
+        self.asking.begin_batch()
+        predictions = []
         for done, item in enumerate(batch, 1):
             check_stop()
-            readings = [self._read(self.model.reply(chat), item.view) for chat in self._chats(item.view)]
-            self.summary["replies"] = self.summary.get("replies", 0) + len(readings)
-            self.summary["unreadable_replies"] = self.summary.get("unreadable_replies", 0) + readings.count(None)
-            if self.task.is_tom:
-                predictions.append([answer or self._unsure() for answer in readings])
-            else:
-                predictions.append(set().union(*filter(None, readings)))
+            predictions.append(self.asking.predict(item.view))
             self.report({"views": done, "of": len(batch)} | self.summary)
         return predictions
 
     def transcript(self, inputs: Inputs) -> dict[str, Any]:
-        replies = [(chat[-1]["content"], self.model.reply(chat)) for chat in self._chats(inputs.view)]
-        return {
-            "examples": len(self.solved) // 2,
-            "replies": [
-                {"prompt": p, "reply": r, "readable": self._read(r, inputs.view) is not None} for p, r in replies
-            ],
-        }
+        return {"examples": len(self.asking.solved) // 2, "replies": self.asking.transcript(inputs.view)}

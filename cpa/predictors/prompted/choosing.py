@@ -1,0 +1,93 @@
+"""Asks a local model by the likelihood of each allowed answer, so that no reply has to be read."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from scipy.special import softmax
+
+from cpa.core.prompts import Choice
+from cpa.core.tasks import Edge
+from cpa.core.view import View, candidates
+from cpa.predictors.interface.examples import Example
+from cpa.predictors.interface.predictor import Prediction
+from cpa.predictors.prompted import prompts
+from cpa.predictors.prompted.asking import Asking
+from cpa.predictors.prompted.prompts import Chat
+from cpa.predictors.prompted.replies import Kept
+
+_ANSWERS_SHOWN = 5
+_Question = tuple[Chat, list[str]]  # With its allowed answers.
+
+
+class Choosing(Asking):
+    @property
+    def _kept(self) -> Kept:
+        return Kept(self.options.name, "log-likelihood")
+
+    def _choices(self, view: View) -> list[Choice]:
+        return self.environment.prompts.edge_choices(view, self.task)
+
+    def _questions(self, view: View) -> list[_Question]:
+        if self.task.is_tom:
+            answers = list(prompts.offered_answers(view, self.task, self.environment))
+            return [(self.chat(prompt), answers) for prompt in self.tom_prompts(view)]
+        return [(self.chat(self.prompt(view, choice.question)), list(choice.answers)) for choice in self._choices(view)]
+
+    def solved_turns(self, example: Example) -> list[tuple[str, str]]:
+        view = example.view
+        if self.task.is_tom:
+            return list(zip(self.tom_prompts(view), map(self.environment.spoken, example.truth.answers), strict=True))
+        turns = []
+        for choice in self._choices(view):
+            missing = frozenset().union(*choice.answers.values()) & example.truth.missing
+            right = [answer for answer, edges in choice.answers.items() if edges == missing]
+            turns += [(self.prompt(view, choice.question), answer) for answer in right[:1]]
+        return turns
+
+    def unasked(self, view: View) -> list[Chat]:
+        questions = self._questions(view)
+        return [chat for chat, _ in questions] if self._kept.get(questions) is None else []
+
+    def _chances(self, view: View) -> list[dict[str, float]]:
+        """For each question, the probabilities of its answers, given that the reply is one of them."""
+        questions = self._questions(view)
+        scores = self._kept.get(questions) if questions else []
+        if scores is None:
+            from cpa.predictors.prompted.local import local_model
+
+            scores = local_model(self.options.name, self.device).log_likelihoods(questions)
+            self._kept.put(questions, scores)
+        pairs = zip(questions, scores, strict=True)
+        return [dict(zip(answers, softmax(of_answers).tolist(), strict=True)) for (_, answers), of_answers in pairs]
+
+    def predict(self, view: View) -> Prediction:
+        by_question = self._chances(view)
+        self.count(replies=len(by_question), unreadable=0)
+        if self.task.is_tom:
+            meant = prompts.offered_answers(view, self.task, self.environment)
+            return [{meant[words]: chance for words, chance in chances.items()} for chances in by_question]
+        judged = dict.fromkeys(candidates(view, self.task), (0.0, False))
+        for choice, chances in zip(self._choices(view), by_question, strict=True):
+            judged |= _judged_edges(choice, chances)
+        return judged
+
+    def transcript(self, view: View) -> list[dict[str, Any]]:
+        turns = []
+        for (chat, _), chances in zip(self._questions(view), self._chances(view), strict=True):
+            likeliest = sorted(chances, key=chances.__getitem__, reverse=True)[:_ANSWERS_SHOWN]
+            reply = "\n".join(f"{chances[answer]:.2f}  {answer}" for answer in likeliest)
+            turns.append({"prompt": chat[-1]["content"], "reply": reply, "readable": True, "scored": True})
+        return turns
+
+
+def _judged_edges(choice: Choice, chances: Mapping[str, float]) -> dict[Edge, tuple[float, bool]]:
+    """The likeliest meaning is accepted. An edge's probability is that of all answers that hold it."""
+    by_meaning: dict[frozenset[Edge], float] = defaultdict(float)
+    by_edge: dict[Edge, float] = defaultdict(float)
+    for answer, edges in choice.answers.items():
+        by_meaning[edges] += chances[answer]
+        for edge in edges:
+            by_edge[edge] += chances[answer]
+    accepted = max(by_meaning, key=by_meaning.__getitem__)
+    return {edge: (chance, edge in accepted) for edge, chance in by_edge.items()}

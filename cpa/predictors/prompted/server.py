@@ -1,0 +1,172 @@
+"""Asks an OpenAI-compatible server."""
+
+import os
+import re
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from functools import partial
+from typing import Any
+
+from cpa.core.errors import CpaError
+from cpa.predictors.encoders import location
+from cpa.predictors.interface.stopping import check_stop
+from cpa.predictors.prompted.prompts import Chat
+from cpa.predictors.prompted.replies import Reply
+
+try:
+    import openai
+except ImportError:
+    raise CpaError('A server needs its client. In the project\'s folder: pip install ".[openai]"') from None
+
+KEY = "OPENAI_API_KEY"
+_RESUME = "Replies so far are kept, so asking again resumes."
+_RETRIES = 6
+_LONGEST_WAIT = 60.0
+_POLL_SECONDS = 0.1
+_SPENT = re.compile(r"insufficient_quota|credit_balance_exhausted|exceeded your current quota")
+# Parameters that some servers refuse, with the words by which a refusal names them.
+_OPTIONAL = {
+    "max_tokens": re.compile(r"max_completion_tokens|unsupported.*max_tokens", re.IGNORECASE),
+    "temperature": re.compile(r"temperature", re.IGNORECASE),
+    "response_format": re.compile(r"response[_ ]format|schema|structured output|grammar", re.IGNORECASE),
+}
+# Tokenizers split at least between words and at punctuation, so a text has more tokens than these pieces.
+_PIECE = re.compile(r"\w+(?:'\w+)?|[^\w\s]+")
+_MERGED_SHARE = 0.1  # Of those pieces, that a tokenizer may still join, as in "(nothing".
+_FEWEST_REAL_TOKENS = 16  # A server that reports fewer does not count them.
+
+
+class Server:
+    def __init__(self, name: str, endpoint: str, max_tokens: int | None) -> None:
+        self.name = name
+        self.endpoint = endpoint
+        self.max_tokens = max_tokens
+        self.refused: set[str] = set()
+        # The client's own retries would repeat a spent quota, and cannot be stopped.
+        self.client = openai.OpenAI(base_url=endpoint, api_key=os.environ.get(KEY) or "none", max_retries=0)
+
+    def reply(self, chat: Chat, schema: dict[str, Any] | None) -> Reply:
+        try:
+            completion = self._completion(chat, schema)
+            if error := getattr(completion, "error", None) or getattr(completion.choices[0], "error", None):
+                raise CpaError(f"{self.endpoint} sent an error ({_quoted(error)}). {_RESUME}")
+            choice = completion.choices[0]
+            reply = Reply(choice.message.content or "", is_cut_off=choice.finish_reason == "length")
+        except openai.OpenAIError as error:
+            raise CpaError(f"{self.endpoint} {_failure(error)} {_RESUME}") from None
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise CpaError(
+                f"{self.endpoint} sent no chat completion. The address usually ends in /v1. {_RESUME}"
+            ) from None
+        if choice.finish_reason == "error":
+            raise CpaError(f"{self.endpoint} failed in the middle of a reply. {_RESUME}")
+        self._require_whole_prompt(chat, getattr(completion.usage, "prompt_tokens", None) or 0)
+        return reply
+
+    def _parameters(self, schema: dict[str, Any] | None) -> dict[str, Any]:
+        parameters: dict[str, Any] = {"temperature": 0}
+        if self.max_tokens:
+            # OpenAI's reasoning models take only the newer name, and Ollama only the older.
+            parameters["max_completion_tokens" if "max_tokens" in self.refused else "max_tokens"] = self.max_tokens
+        if schema:
+            described = {"name": "answer", "strict": True, "schema": schema}
+            parameters["response_format"] = {"type": "json_schema", "json_schema": described}
+        return {name: value for name, value in parameters.items() if name not in self.refused}
+
+    def _completion(self, chat: Chat, schema: dict[str, Any] | None) -> Any:
+        retries = 0
+        while True:
+            parameters = self._parameters(schema)
+            request = partial(self.client.chat.completions.create, model=location(self.name), messages=chat)
+            try:
+                return _stoppably(partial(request, **parameters))
+            except openai.APIError as error:
+                if refused := _refused_parameter(error, parameters):
+                    self.refused.add(refused)
+                elif retries < _RETRIES and _may_pass(error):
+                    _stoppably(partial(time.sleep, _pause(error, retries)))
+                    retries += 1
+                else:
+                    raise
+
+    def _require_whole_prompt(self, chat: Chat, counted: int) -> None:
+        """Ollama drops a part of a prompt that is longer than its context, and reports only what it kept."""
+        pieces = sum(len(_PIECE.findall(turn["content"])) for turn in chat)
+        fewest = round(pieces * (1 - _MERGED_SHARE))
+        if _FEWEST_REAL_TOKENS <= counted < fewest:
+            raise CpaError(
+                f"{self.endpoint} cut a prompt short: it read {counted:,} tokens of at least {fewest:,}. Give the "
+                f"server a longer context (for Ollama, set OLLAMA_CONTEXT_LENGTH), or use fewer examples. {_RESUME}"
+            )
+
+
+def _stoppably(work: Callable[[], Any]) -> Any:
+    """Waits for `work` unless the user stops the job. It is then left to end by itself."""
+    outcome: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    check_stop()
+    threading.Thread(target=run, daemon=True).start()  # An executor's thread would keep the process from ending.
+    while not wait([outcome], _POLL_SECONDS).done:
+        check_stop()
+    return outcome.result()
+
+
+def _status(error: Exception) -> int:
+    return error.status_code if isinstance(error, openai.APIStatusError) else 0
+
+
+def _in_full(error: Exception) -> str:
+    """With the code and the parameter, which the error's text leaves out."""
+    return f"{error} {getattr(error, 'body', '')}"
+
+
+def _refused_parameter(error: Exception, sent: dict[str, Any]) -> str | None:
+    if _status(error) not in (400, 422, 500, 501):
+        return None
+    return next((name for name, named in _OPTIONAL.items() if name in sent and named.search(_in_full(error))), None)
+
+
+def _is_spent(error: Exception) -> bool:
+    return _status(error) == 402 or bool(_SPENT.search(_in_full(error)))
+
+
+def _may_pass(error: Exception) -> bool:
+    if isinstance(error, openai.APIConnectionError):
+        return not isinstance(error, openai.APITimeoutError)  # That has taken ten minutes already.
+    return (_status(error) in (408, 409, 429) or _status(error) >= 500) and not _is_spent(error)
+
+
+def _pause(error: Exception, retries: int) -> float:
+    """As long as the server asks, or longer each time."""
+    headers = error.response.headers if isinstance(error, openai.APIStatusError) else {}
+    for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        if re.fullmatch(r"\d+(\.\d+)?", asked := headers.get(header, "")):
+            return min(float(asked) * unit, _LONGEST_WAIT)
+    return 0.5 * 2.0**retries
+
+
+def _quoted(error: object) -> str:
+    """A server may quote the key, and our message is stored."""
+    return str(error).replace(os.environ.get(KEY) or KEY, KEY)[:300]
+
+
+def _failure(error: Exception) -> str:
+    """The cause and the remedy, to follow the server's address."""
+    said = _quoted(error)
+    if _status(error) == 401:
+        return f"refused the key. Set {KEY} where the dashboard or command starts."
+    if _is_spent(error):
+        return f"says that the account's quota is spent ({said}). Add credit, or raise its limit."
+    if _status(error) == 403:
+        return f"forbids this request ({said}). Check that your account and your region may use this model."
+    if _status(error) == 429:
+        return f"still limits the rate after {_RETRIES} retries ({said}). Wait, or use fewer workers."
+    return f"did not answer ({said}). Check it and the model's name."

@@ -1,0 +1,123 @@
+"""`prompted` with a model in this process."""
+
+import shutil
+
+import pytest
+import torch
+import transformers
+
+import cpa as api
+from cpa.core.errors import CpaError
+from cpa.core.tasks import Task
+from cpa.core.view import candidates
+from cpa.predictors.interface.examples import Example, truth_of
+from cpa.predictors.prompted import Prompted
+from cpa.predictors.prompted.local import LocalModel
+from cpa.runs.store import StoredJob
+from tests.support import GOLD, IRON, RED, tiny_game
+
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+LLAMA = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 16}
+T5 = {"d_model": 16, "d_ff": 16, "d_kv": 4, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}
+ARCHITECTURES = {
+    "LlamaForCausalLM": LLAMA | {"initializer_range": 0.5, "max_position_embeddings": 8192},
+    "MistralForCausalLM": LLAMA | {"initializer_range": 0.5, "num_key_value_heads": 1, "sliding_window": 6},
+    "T5ForConditionalGeneration": T5,
+}
+
+
+@pytest.fixture(scope="module", params=ARCHITECTURES)
+def tiny(request, tmp_path_factory, encoder):
+    """A language model with random weights, in a folder."""
+    folder = tmp_path_factory.mktemp("language") / "model"
+    shutil.copytree(encoder, folder)
+    transformers.AutoTokenizer.from_pretrained(folder, eos_token="[SEP]").save_pretrained(folder)
+    torch.manual_seed(0)
+    cls = getattr(transformers, request.param)
+    cls(cls.config_class(vocab_size=64, **ARCHITECTURES[request.param])).save_pretrained(folder)
+    return str(folder)
+
+
+def turn(text):
+    return [{"role": "user", "content": text}]
+
+
+def by_its_own_loss(local, text, answer):
+    """One answer's log-likelihood as transformers computes it, with no batch and no cache."""
+    prompt = local.tokenizer(f"{text}\n\n")["input_ids"]
+    tokens = local.tokenizer(answer, add_special_tokens=False)["input_ids"]
+    given, labels = (prompt, tokens) if local.is_encoder_decoder else (prompt + tokens, [-100] * len(prompt) + tokens)
+    with torch.no_grad():
+        return -float(local.model(torch.tensor([given]), labels=torch.tensor([labels])).loss) * len(tokens)
+
+
+def test_answers_are_scored_by_their_log_likelihood(tiny):
+    local = LocalModel(tiny, "cpu")
+    questions = {"some plan which one?": [f"{'a' * length}b" for length in range(20)], "some plan or?": ["yes", "no"]}
+    scores = local.log_likelihoods([(turn(text), answers) for text, answers in questions.items()])
+    for found, (text, answers) in zip(scores, questions.items(), strict=True):
+        assert found == pytest.approx([by_its_own_loss(local, text, answer) for answer in answers], abs=1e-3)
+
+
+def test_an_answer_that_begins_another_is_given_an_end(tiny):
+    local = LocalModel(tiny, "cpu")
+    local.tokenizer.chat_template = "{{ messages[0].content }}"
+    short, long = local._answer_tokens(["tomato", "tomato sauce"])
+    assert short != long[: len(short)]
+
+
+@pytest.mark.parametrize("task", ["omk", "pmk", "intention"])
+def test_a_local_model_gives_probabilities_and_no_unreadable_reply(cpa, tiny, task):
+    command = "train", "--corpus", "simulated:games=3", "--task", task, "--model", "prompted", "--set", f"name={tiny}"
+    calls = cpa(*command, "--dry-run", "--json").json["calls"]
+    row = cpa(*command, "--json").json
+    assert row["replies"] == calls > 0 and row["unreadable_replies"] == 0
+    assert StoredJob(row["run"]).table()["probability"].between(0, 1, inclusive="neither").any()
+
+
+def test_the_likeliest_pair_is_accepted_and_an_edge_has_the_probability_of_its_pairs(tiny, monkeypatch):
+    told = {"red wool + iron block": 0.3, "iron block + red wool": 0.3, "soul sand + red wool": 0.4}
+
+    def scores(self, questions):
+        return [torch.tensor([told.get(answer, 1e-9) for answer in answers]).log().tolist() for _, answers in questions]
+
+    monkeypatch.setattr(LocalModel, "log_likelihoods", scores)
+    view = tiny_game().view(1)
+    judged = Prompted("omk", {"name": tiny}).predict(view)
+    assert judged.keys() == set(candidates(view, "omk"))
+    assert {edge for edge, (_, accepted) in judged.items() if accepted} == {(RED, GOLD), (IRON, GOLD)}
+    assert [judged[RED, GOLD][0], judged[IRON, GOLD][0]] == pytest.approx([1.0, 0.6], abs=1e-4)
+
+
+def test_a_solved_example_has_the_right_answer():
+    game = tiny_game()
+    model = Prompted("pmk")
+    turns = model.asking.solved_turns(Example(model.inputs_for(game.view(1)), truth_of(game, 1, Task.PMK)))
+    assert [("recipe of blue wool" in prompt, reply) for prompt, reply in turns] == [(False, "no"), (True, "yes")]
+
+
+def test_a_reply_in_free_text_says_when_it_was_cut_off(tiny):
+    local = LocalModel(tiny, "cpu")
+    local.model.generation_config.suppress_tokens = local.tokenizer.all_special_ids
+    assert local.reply(turn("go on"), 3).is_cut_off
+
+
+def test_a_prompt_beyond_the_models_length_is_refused(tiny):
+    local = LocalModel(tiny, "cpu")
+    local.model.config.max_position_embeddings = 10
+    with pytest.raises(CpaError, match="takes 10"):
+        local.log_likelihoods([(turn("a long prompt indeed"), ["yes", "no"])])
+
+
+@pytest.mark.slow
+def test_a_real_model_knows_a_plain_fact_both_ways():
+    try:
+        local = LocalModel(SMOL, "cpu")
+    except CpaError as error:
+        pytest.skip(str(error))
+    question = turn("The capital of France?")
+    ((rome, paris),) = local.log_likelihoods([(question, ["Rome", "Paris"])])
+    assert paris > rome and "Paris" in local.reply(question, 12).text
+    run = api.train("simulated:games=3", task="pmk", model="prompted", options={"name": SMOL})
+    game = api.load_corpus("simulated:games=3").part("test")[0].id
+    assert "yes" in StoredJob(run).explanation(game, 1)["replies"][0]["reply"]
