@@ -17,10 +17,10 @@ from cpa.core.splits import balanced_split
 from cpa.environments.registry import downloads, readers
 from cpa.environments.simulated import SIMULATED, is_simulated, simulated_corpus
 from cpa.files import places
-from cpa.files.archive import archive_name, has_archive_name, is_archive, unpack, unpack_nested
+from cpa.files.archive import cached_copy, has_archive_name, is_archive, unpack_nested
 from cpa.files.downloads import corpus_root
 from cpa.files.sheets import SPREADSHEET_SUFFIXES
-from cpa.files.workspace import file_stamp, folder, user_path
+from cpa.files.workspace import file_stamp, user_path
 
 
 def load_corpus(source: str | os.PathLike[str] = SIMULATED) -> Corpus:
@@ -146,12 +146,11 @@ def _with_warnings_of_copies(corpus: Corpus) -> Corpus:
 
 
 def _load_archive(path: Path) -> Corpus:
-    version = digest([str(path), path.stat().st_size, path.stat().st_mtime_ns])
-    unpacked = folder("cache", "archives", version) / archive_name(path)
-    unpack(path, unpacked)
-    if not _claim(unpacked):
-        unpack_nested(unpacked)
+    unpacked = cached_copy(path)
+    faults = [] if _claim(unpacked) else unpack_nested(unpacked)
     claim = _claim(unpacked)
+    if not claim and faults:
+        raise CpaError(str(faults[0]).replace(readable(str(unpacked)), as_source(path)))
     if not claim:
         raise _no_games(path)
     return _read_archive(claim[0], unpacked, as_source(path))

@@ -11,6 +11,7 @@ from typing import Any
 
 from cpa.core.errors import FormatError, suggest
 from cpa.files import limits
+from cpa.files.archive import DAMAGED_MEMBER
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
@@ -24,6 +25,12 @@ def read_lines(path: Path, limit: int = limits.TEXT_BYTES) -> list[str]:
         data = path.read_bytes()
     except OSError as error:
         raise FormatError(path, f"cannot be read ({error.strerror}). Check its permissions.") from error
+    if data == DAMAGED_MEMBER:
+        raise FormatError(path, "is damaged in its archive (its checksum is wrong). Fetch the archive again.")
+    return lines_in(data, path)
+
+
+def lines_in(data: bytes, path: Path) -> list[str]:
     # Not str.splitlines, which also splits at characters that chat may hold.
     return re.split(r"\r*\n|\r", _COLOUR_CODE.sub("", unicodedata.normalize("NFC", _decode(data, path))))
 
@@ -57,7 +64,10 @@ def _int_if_whole(text: str) -> float:
 
 
 def read_json(path: Path, limit: int = limits.TEXT_BYTES) -> Any:
-    text = "\n".join(read_lines(path, limit))
+    return json_in("\n".join(read_lines(path, limit)), path)
+
+
+def json_in(text: str, path: Path, first_line: int = 1) -> Any:
     brackets = re.findall(r"[\[\]{}]", _JSON_STRING.sub("", text))
     if max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0) > limits.JSON_DEPTH:
         raise FormatError(path, f"nests deeper than {limits.JSON_DEPTH} levels. Check that it is the right file.")
@@ -66,7 +76,8 @@ def read_json(path: Path, limit: int = limits.TEXT_BYTES) -> Any:
     except ValueError as error:
         cause = getattr(error, "msg", "a number is too long")
         problem = f"is not valid JSON ({cause}); it may be cut off. Mend it or restore it from a copy."
-        raise FormatError(path, problem, getattr(error, "lineno", None)) from None
+        line = first_line - 1 + error.lineno if isinstance(error, json.JSONDecodeError) else None
+        raise FormatError(path, problem, line) from None
 
 
 def line_of(path: Path, needle: str) -> int | None:

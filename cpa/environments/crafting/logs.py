@@ -9,7 +9,8 @@ from cpa.environments.crafting.download.audit import audit, audit_lines
 from cpa.environments.crafting.download.fetch import MINDCRAFT, download
 from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.mindcraft.game_folder import PLAN, SERVER_LOG, WEB_LOG
-from cpa.environments.crafting.mindcraft.reader import config_files, find_games, read_corpus
+from cpa.environments.crafting.mindcraft.reader import config_files, read_corpus
+from cpa.environments.crafting.mindcraft.survey import survey
 from cpa.environments.crafting.simulator import simulate
 
 _READ = (SERVER_LOG, WEB_LOG, PLAN, "*gif", "*npz")
@@ -24,10 +25,11 @@ class MindCraftLogs(Reader):
     )
 
     def files(self, path: Path) -> list[Path]:
-        folders = find_games(path)
-        if not folders:
+        found = survey(path)
+        if not found.games:
             return []
-        return [*(game.path / name for game in folders for name in game.files), *config_files(path, folders).values()]
+        of_games = (game.path / name for game in found.games for name in game.files)
+        return [*of_games, *config_files(path, found.games).values(), *found.faults]
 
     def read(self, path: Path, source: str, name: str | None) -> Corpus:
         return read_corpus(path, source, name)
@@ -36,7 +38,7 @@ class MindCraftLogs(Reader):
         return simulate(10, 1)
 
     def copy(self, path: Path, name: str) -> dict[str, Path]:
-        folders = find_games(path)
+        folders = survey(path).games
         files = {f"{name}/config/{file_name}": file for file_name, file in config_files(path, folders).items()}
         for game in folders:
             folder = f"{name}/data/{game.path.parent.name}/{game.name}"

@@ -218,8 +218,8 @@ def test_an_archive_cannot_write_outside_its_folder_or_past_the_limit(folder, tm
         load_corpus(shutil.make_archive(tmp_path / "big", "gztar", folder))
 
 
-@pytest.mark.parametrize(("kind", "place"), [("gztar", -6), ("bztar", -200), ("xztar", -200), ("zip", 2000)])
-def test_an_archive_with_one_wrong_byte_is_refused(folder, tmp_path, kind, place):
+@pytest.mark.parametrize(("kind", "place"), [("gztar", -6), ("bztar", -200), ("xztar", -200)])
+def test_a_tar_archive_with_one_wrong_byte_is_refused(folder, tmp_path, kind, place):
     (folder / "padding").write_bytes(np.random.default_rng(0).bytes(1_000_000))  # More than one block of bz2.
     content = bytearray((archive := tmp_path / shutil.make_archive(tmp_path / "flipped", kind, folder)).read_bytes())
     content[place] ^= 0xFF

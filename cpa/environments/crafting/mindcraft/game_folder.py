@@ -96,7 +96,7 @@ def read_game(folder: GameFolder, labels: Labels) -> tuple[CraftingGame, list[st
     videos = _videos(folder, duration, swapped)
     game = CraftingGame(folder.name, start, duration, plan, hidden, utterances, pairs, swapped, unpaired, videos)
 
-    warnings = [] if web_path else [f"{folder.path}: has no file like {WEB_LOG}, so the game has no questions."]
+    warnings = []
     if log.unheard and len({line.player for line in log.chat}) < 2:
         names = ", ".join(log.unheard)
         warnings.append(

@@ -1,6 +1,7 @@
 """Reads a folder of MindCraft games. It never writes there, and opens only the files that it knows."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,32 +11,14 @@ from cpa.core.errors import CpaError, FormatError, counted, readable
 from cpa.core.splits import UNASSIGNED, balanced_split
 from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.game import CraftingGame
-from cpa.environments.crafting.mindcraft.game_folder import PLAN, SERVER_LOG, GameFolder, read_game
+from cpa.environments.crafting.mindcraft.game_folder import WEB_LOG, GameFolder, read_game
 from cpa.environments.crafting.mindcraft.labels import LABELS_FILE, Labels
 from cpa.environments.crafting.mindcraft.split_file import SPLITS_FILE, read_splits
-from cpa.files import limits
+from cpa.environments.crafting.mindcraft.survey import Survey, survey
 from cpa.files.text import line_of
 
 SIMULATED_MARK = "simulated.json"
 _CONFIG_FILES = (SPLITS_FILE, LABELS_FILE, SIMULATED_MARK)
-
-
-def find_games(path: Path) -> list[GameFolder]:
-    """Game folders at any depth, known by their files."""
-    found, seen = [], set()
-    for where, folders, files in os.walk(path, followlinks=True):
-        real = os.path.realpath(where)
-        if real in seen:  # A link back to a folder above.
-            folders.clear()
-            continue
-        seen.add(real)
-        if len(seen) > limits.FOLDERS:
-            raise FormatError(path, f"holds over {limits.FOLDERS} folders. Choose the corpus's own folder.")
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
-        folder = GameFolder(Path(where), sorted(files), readable(Path(where).name))
-        if folder.matching(SERVER_LOG) or folder.matching(PLAN):
-            found += folder.games()
-    return found
 
 
 def _named(folder: Path, names: tuple[str, ...]) -> list[Path]:
@@ -47,7 +30,7 @@ def _named(folder: Path, names: tuple[str, ...]) -> list[Path]:
 
 def config_files(path: Path, folders: list[GameFolder]) -> dict[str, Path]:
     """The files of the nearest config/ above the games: inside `path`, or up to root/data/group/game above it."""
-    common = Path(os.path.commonpath([folder.path for folder in folders]))
+    common = Path(os.path.commonpath([folder.path for folder in folders if folder.path.is_relative_to(path)]))
     for root in (common, *common.parents):
         files = {
             file.name.lower(): file
@@ -62,9 +45,30 @@ def config_files(path: Path, folders: list[GameFolder]) -> dict[str, Path]:
     return {}
 
 
+def _without_answers(folders: list[GameFolder], games: Mapping[str, CraftingGame]) -> list[str]:
+    """One warning for all such games, since a corpus may have no web logs on purpose."""
+    read = {folder.name: folder for folder in reversed(folders) if folder.name in games}
+    absent = [name for name, folder in read.items() if not folder.matching(WEB_LOG)]
+    empty = [name for name in read if name not in absent and not games[name].submissions]
+    return [
+        f"{problem} in {counted(len(names), 'game')}, first {min(names)}. Such a game has no questions, and starts "
+        "when its second player joins."
+        for names, problem in ((absent, f"There is no file like {WEB_LOG}"), (empty, "The web log holds no answers"))
+        if names
+    ]
+
+
+def _as_told(message: str, found: Survey) -> str:
+    """It names an archive, and not the cache that it was unpacked into."""
+    for copy, archive in reversed(found.unpacked.items()):
+        message = message.replace(str(copy), str(archive))
+    return readable(message)
+
+
 def read_corpus(path: Path, source: str | None = None, name: str | None = None) -> Corpus:
     """`path` is a corpus's root, its data folder or one game's folder."""
-    folders = find_games(path)
+    found = survey(path)
+    folders = found.games
     if not folders:
         raise FormatError(path, "holds no MindCraft games.")
     config = config_files(path, folders)
@@ -72,7 +76,8 @@ def read_corpus(path: Path, source: str | None = None, name: str | None = None) 
     named = read_splits(split_path) if split_path else {}
 
     games: dict[str, CraftingGame] = {}
-    skipped, warnings = [], []
+    skipped = [f"Skipped {place.name}: {fault}" for place, fault in found.faults.items()]
+    warnings = []
     originals: dict[CraftingGame, str] = {}
     # Of two copies, the one that the split file names is read first, and then the one with the shorter name.
     for folder in sorted(folders, key=lambda folder: (folder.name not in named, len(folder.name))):
@@ -99,6 +104,7 @@ def read_corpus(path: Path, source: str | None = None, name: str | None = None) 
     if not games:
         raise CpaError("\n".join([f"{path}: none of its games can be read.", *skipped[:5]]))
 
+    warnings += _without_answers(folders, games)
     no_pairs = not any(game.pairs for game in games.values())
     ordered = tuple(replace(games[game_id], asks_unpaired=no_pairs) for game_id in sorted(games))
     root = next(iter(config.values())).parent.parent if config else path
@@ -117,8 +123,8 @@ def read_corpus(path: Path, source: str | None = None, name: str | None = None) 
     simulated = SIMULATED_MARK in config
     name = name or readable((root if whole else path).name)
     name += " (simulated)" if simulated and "simulated" not in name else ""
-    skipped = [readable(problem) for problem in sorted(skipped)]
-    warnings = [readable(warning) for warning in warnings]
+    skipped = [_as_told(problem, found) for problem in sorted(skipped)]
+    warnings = [_as_told(warning, found) for warning in warnings]
     return Corpus(
         name, source or str(path), ordered, splits, simulated, tuple(skipped), tuple(warnings), environment=CRAFTING
     )

@@ -15,13 +15,21 @@ from cpa.environments.crafting.vocabulary import MATERIALS
 from cpa.files.text import known_name, read_lines
 
 _RECORD = re.compile(r"#\s*\[[^\]]*? (\d\d?:\d\d:\d\d)[^\]]*\][^#]*#\s*player([12])\s*,(.*)", re.IGNORECASE)
+# A web server's own lines are text, and hold no record.
+_DAMAGE = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]|#\s*player[12]\s*,\s*QUESTION:", re.IGNORECASE)
 _FIELDS = ["QUESTION"] * 3 + ["ANSWER"] * 3
 
 
 def read_web_log(path: Path, opened: int) -> list[Submission]:
     """Seconds count from midnight, since the game's start is not known yet."""
-    lines = (" ".join(line.split()) for line in read_lines(path))
-    return [_submission(line, opened, path, n) for n, line in enumerate(lines, 1) if line.startswith("#")]
+    submissions = []
+    for number, line in enumerate(read_lines(path), 1):
+        if line.lstrip().startswith("#"):
+            submissions.append(_submission(" ".join(line.split()), opened, path, number))
+        elif _DAMAGE.search(line):
+            problem = "is damaged, so answers may be lost and the game's times wrong."
+            raise FormatError(path, f"{problem} Restore the file, or remove the line.", number)
+    return submissions
 
 
 def _submission(line: str, opened: int, path: Path, number: int) -> Submission:

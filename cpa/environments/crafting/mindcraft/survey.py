@@ -1,0 +1,99 @@
+"""Finds the games below a folder, and whatever looks like a game but gives none."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from cpa.core.errors import FormatError, readable
+from cpa.environments.crafting.mindcraft.game_folder import PLAN, SERVER_LOG, WEB_LOG, GameFolder
+from cpa.files import limits
+from cpa.files.archive import NESTING, archive_name, cached_copy, has_archive_name, member_names, unpacked_folder
+
+
+@dataclass
+class Survey:
+    games: list[GameFolder] = field(default_factory=list)
+    archives: list[Path] = field(default_factory=list)  # That nobody has unpacked beside themselves.
+    unpacked: dict[Path, Path] = field(default_factory=dict)  # The archive of each folder in the cache.
+    faults: dict[Path, FormatError] = field(default_factory=dict)  # Of the folders and archives that give no game.
+
+
+def _is_game(folder: GameFolder) -> bool:
+    return bool(folder.matching(SERVER_LOG) or folder.matching(PLAN))
+
+
+def _is_unpacked(archive: Path) -> bool:
+    return (unpacked_folder(archive) / archive_name(archive)).exists()
+
+
+def _walked(path: Path) -> Survey:
+    found = Survey()
+    seen = set()
+    others: dict[Path, bool] = {}  # Whether each holds a web log or a video.
+    for where, folders, files in os.walk(path, followlinks=True):
+        real = os.path.realpath(where)
+        if real in seen:  # A link back to a folder above.
+            folders.clear()
+            others.pop(Path(where), None)
+            continue
+        seen.add(real)
+        if len(seen) > limits.FOLDERS:
+            raise FormatError(path, f"holds over {limits.FOLDERS} folders. Choose the corpus's own folder.")
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
+        folder = GameFolder(Path(where), sorted(files), readable(Path(where).name))
+        if _is_game(folder):
+            found.games += folder.games()
+        others |= {folder.path / name: False for name in folders}  # The walk passes over one that it cannot open.
+        others[folder.path] = bool(folder.matching(WEB_LOG) or folder.matching("play[12]*gif"))
+        archives = (folder.path / name for name in folder.files if not name.startswith("."))
+        found.archives += [file for file in archives if has_archive_name(file) and not _is_unpacked(file)]
+
+    games = {game.path for game in found.games}
+    occupied = {above for place in (*games, *found.archives) for above in (place, *place.parents)}
+    groups = {game.parent for game in games} - games
+    for place, has_parts in others.items():
+        is_beside_games = place.parent in groups and place.name.lower() != "config" and place.suffix != ".d"
+        if place not in occupied and (has_parts or is_beside_games) and games.isdisjoint(place.parents):
+            problem = f"has no file like {SERVER_LOG} or {PLAN}. Add them, or move the folder away."
+            found.faults[place] = FormatError(place, problem)
+    return found
+
+
+def _holds_new_games(archive: Path, known: set[str]) -> bool:
+    """A corpus often lies beside the archive that it came in, which is not worth unpacking again."""
+    files: dict[str, list[str]] = {}
+    for member in map(PurePosixPath, member_names(archive)):
+        if has_archive_name(Path(member.name)):
+            return True
+        if "__MACOSX" not in member.parts:
+            files.setdefault(member.parent.name or archive_name(archive), []).append(member.name)
+    folders = (GameFolder(archive, names, readable(name)) for name, names in files.items())
+    return any(game.name not in known for folder in folders if _is_game(folder) for game in folder.games())
+
+
+def _add_archives(found: Survey, archives: list[Path], depth: int) -> None:
+    for archive in archives:
+        try:
+            if not depth:
+                raise FormatError(archive, f"lies within {NESTING} other archives. Unpack those yourself.")
+            if not _holds_new_games(archive, {game.name for game in found.games}):
+                continue
+            copy = cached_copy(archive)
+        except FormatError as error:
+            found.faults[archive] = error
+            continue
+        inner = _walked(copy)
+        found.unpacked[copy] = archive
+        found.games += inner.games
+        found.faults |= inner.faults
+        _add_archives(found, inner.archives, depth - 1)
+
+
+def survey(path: Path) -> Survey:
+    """Game folders at any depth, known by their files. Archives count only beside games, so that a folder of
+    unrelated archives is never unpacked.
+    """
+    found = _walked(path)
+    if found.games:
+        _add_archives(found, found.archives, NESTING)
+    return found

@@ -1,0 +1,97 @@
+"""A game that cannot be read is named, and the others load."""
+
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from cpa.core.errors import CpaError
+from cpa.environments import sources
+from cpa.environments.sources import load_corpus
+
+
+@pytest.fixture
+def games(folder):
+    return sorted(folder.glob("data/*/*"))
+
+
+def zipped(place):
+    """In place of the folder."""
+    archive = Path(shutil.make_archive(place, "zip", place.parent, place.name))
+    shutil.rmtree(place)
+    return archive
+
+
+def with_wrong_checksum(root, damaged):
+    archive = root.with_suffix(".zip")
+    with zipfile.ZipFile(archive, "w") as packed:
+        for file in root.rglob("*"):
+            packed.write(file, file.relative_to(root))
+    content = damaged.read_bytes()
+    archive.write_bytes(archive.read_bytes().replace(content, content[:-2] + b"xx"))
+    return archive
+
+
+def assert_only_skipped(corpus, game, cause):
+    (skipped,) = corpus.skipped
+    assert len(corpus.games) == 4 and game.name in skipped and cause in skipped and "cache" not in skipped
+
+
+def test_one_broken_zip_among_zips_is_named_on_every_try(folder, games):
+    archives = [zipped(game) for game in games]
+    archives[2].write_bytes(archives[2].read_bytes()[:200])
+    whole = zipped(folder)
+    for _ in range(2):
+        assert_only_skipped(load_corpus(whole), games[2], "not a readable zip")
+        sources._read_archive.cache_clear()
+
+
+@pytest.mark.parametrize("pattern", ["mcc*log", "web*log"])
+def test_one_wrong_checksum_costs_one_game(folder, games, pattern):
+    assert_only_skipped(load_corpus(with_wrong_checksum(folder, next(games[1].glob(pattern)))), games[1], "checksum")
+
+
+def test_a_damaged_split_is_not_taken_for_none(folder):
+    with pytest.raises(CpaError, match=r"dataset_splits\.json: is damaged in its archive"):
+        load_corpus(with_wrong_checksum(folder, folder / "config" / "dataset_splits.json"))
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_zipped_game_beside_folders_is_read(folder, games, packed):
+    digest = load_corpus(folder).digest
+    zipped(games[3])
+    before = sorted(folder.rglob("*"))
+    corpus = load_corpus(shutil.make_archive(folder, "gztar", folder) if packed else folder)
+    assert corpus.digest == digest and not corpus.skipped and sorted(folder.rglob("*")) == before
+
+
+def test_the_archive_that_a_corpus_came_in_is_left_alone(folder, home):
+    shutil.move(shutil.make_archive(folder, "zip", folder), folder)
+    assert not load_corpus(folder).skipped and not (home / "cache" / "archives").exists()
+
+
+@pytest.mark.parametrize("removed", [("mcc*", "plan*"), ("*",)])
+def test_a_folder_with_neither_log_nor_plan_is_named(folder, games, removed):
+    game = next(game for game in games if len(list(game.parent.iterdir())) > 1)
+    for file in [file for pattern in removed for file in game.glob(pattern)]:
+        file.unlink()
+    assert_only_skipped(load_corpus(folder), game, "has no file like mcc*log or plan*json")
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: bytes(len(data)), lambda data: bytes(range(36, 256)) + b"\x01", lambda data: data[5:]]
+)
+def test_a_corrupt_web_log_is_no_game_without_questions(folder, games, damage):
+    (log,) = games[0].glob("web*log")
+    log.write_bytes(damage(log.read_bytes()))
+    assert_only_skipped(load_corpus(folder), games[0], "damaged")
+
+
+def test_absent_and_empty_web_logs_are_said_once(folder, games):
+    first, *others = (next(game.glob("web*log")) for game in games)
+    first.write_text("Listening on 8080\n")
+    for log in others:
+        log.unlink()
+    absent, empty = load_corpus(folder).warnings
+    assert "no file like web*log in 4 games" in absent and "holds no answers in 1 game" in empty
