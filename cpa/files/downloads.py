@@ -12,6 +12,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 from cpa.core.errors import CpaError
 from cpa.files.workspace import folder, home
 
+NOT_COMPLETED = "The missing games could not be fetched: "
+
 
 def corpus_root(name: str) -> Path:
     return home() / "corpora" / name
@@ -34,16 +36,23 @@ def cancel_download(name: str) -> None:
             process.wait(5)
 
 
-def downloaded(name: str, fill: Callable[[Path], None]) -> Path:
-    """The corpus's folder. Unless it is there, `fill` completes a hidden one, which then takes its name."""
+def downloaded(
+    name: str, fill: Callable[[Path], None], is_whole: Callable[[Path], bool], tell: Callable[[str], None]
+) -> Path:
+    """The corpus's folder. `fill` completes a hidden one that then takes its name, or adds to one with gaps."""
     root = corpus_root(name)
     try:
         with download_lock(name).acquire(timeout=1):
+            _pid_file(name).write_text(str(os.getpid()), encoding="utf-8")
             if not root.exists():
-                _pid_file(name).write_text(str(os.getpid()), encoding="utf-8")
                 staging = root.with_name(f".{name}")
                 fill(staging)
                 shutil.move(staging, root)
+            elif not is_whole(root):
+                try:
+                    fill(root)
+                except CpaError as error:  # The games that are there can still be used.
+                    tell(f"{NOT_COMPLETED}{error}")
             return root
     except Timeout:
         raise CpaError("Another download of the corpus is running. Wait for it to finish.") from None

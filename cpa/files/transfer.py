@@ -14,7 +14,7 @@ from cpa.files.workspace import file_digest
 
 TIMEOUT = 30  # Seconds without a byte.
 PAUSES = (1, 2, 4, 8, 15)  # Between tries in a row that bring no new byte.
-BY_HAND = "Run the same `cpa download` again to resume, or see docs/data.md for fetching it by hand."
+BY_HAND = "Start the download again to resume it. The manual's page Data says how to fetch it by hand."
 _BUSY, _REFUSED = (408, 429, 500, 502, 503, 504), (401, 403)
 _LONGEST_PAUSE = 300
 T = TypeVar("T")
@@ -64,7 +64,7 @@ def retrying(action: Callable[[], T], what: str, tell: Callable[[str], None], do
             if status in _REFUSED:
                 raise CpaError(
                     f"{what}: the host wants a token ({status}). Accept the data set's terms on its page, "
-                    "log in with `hf auth login` or set HF_TOKEN, and run the same `cpa download` again."
+                    "log in to Hugging Face on this machine or set HF_TOKEN, and start the download again."
                 ) from None
             failures = 0 if done() > before else failures + 1
             if failures > len(PAUSES) or (status >= 400 and status not in _BUSY):
@@ -104,6 +104,6 @@ def fetch(
     if not remote.matches(remote.part):
         remote.part.unlink()
         raise CpaError(
-            f"{remote.url} came with the wrong checksum or size, and was discarded. Run the same `cpa download` again."
+            f"{remote.url} came with the wrong checksum or size, and was discarded. Start the download again."
         )
     remote.part.replace(remote.path)

@@ -5,12 +5,15 @@ from pathlib import Path
 
 import streamlit as st
 
+from cpa.core.errors import CpaError
 from cpa.core.reader import DIFFERS, DISTRUST, Download
-from cpa.files.downloads import cancel_download, corpus_root, download_lock
+from cpa.environments.sources import load_corpus
+from cpa.files.downloads import NOT_COMPLETED, cancel_download, corpus_root, download_lock
 from cpa.files.workspace import folder
 from cpa.runs.store import is_held
 from cpa.runs.worker.pool import detach
 from cpa.ui import address
+from cpa.ui.faults import without_folders
 from cpa.ui.text import notice, small
 
 _QUIET_SECONDS = 8  # The command takes its lock within this time, and prints its report within it afterwards.
@@ -34,34 +37,54 @@ def _last_lines(name: str, count: int) -> str:
 def _watch(name: str) -> None:
     if not _is_running(name):
         st.rerun()
-    notice(_last_lines(name, 1) or "Starting the download.")
-    if is_held(download_lock(name)) and st.button("Cancel the download", key=f"cancel-{name}"):
+    is_fetching = is_held(download_lock(name))
+    last_line = _last_lines(name, 1)
+    if is_fetching or not last_line:
+        notice(last_line or "Starting the download.")
+    else:
+        notice("Checking what has arrived.")
+    if is_fetching and st.button("Cancel the download", key=f"cancel-{name}"):
         cancel_download(name)
         _log(name).unlink(missing_ok=True)
         st.rerun()
 
 
-def _report(download: Download) -> None:
-    last = _last_lines(download.name, 1)
-    if last.startswith("Error"):
-        notice(last, "error")
-    else:
-        report = _last_lines(download.name, 9) or f"{download.title} is in this workspace."
-        notice(report, "warning" if DIFFERS in report or DISTRUST in report else "success")
+def _last_failure(name: str) -> str:
+    """Of the command's output, the one message that is of use on a page."""
+    output = _last_lines(name, 20)
+    if "Error: " in output:
+        return output.rpartition("Error: ")[2]
+    return next((line for line in output.splitlines() if line.startswith(NOT_COMPLETED)), "")
+
+
+def _report(download: Download) -> bool:
+    """Shows how the corpus compares with the published one, and returns whether it is the same."""
+    try:
+        corpus = load_corpus(download.name)
+    except CpaError as error:
+        notice(without_folders(str(error), str(corpus_root(download.name))), "error")
+        return False
+    report = "\n".join(download.audit_lines(download.audit(corpus)))
+    notice(report, "warning" if DIFFERS in report or DISTRUST in report else "success")
+    st.button(f"Use {download.title}", on_click=address.write, args=("corpus", download.name))
+    return DIFFERS not in report
 
 
 def download_button(download: Download) -> None:
     name = download.name
     if _is_running(name):
         _watch(name)
-    elif corpus_root(name).is_dir():
-        _report(download)
-        st.button(f"Use {download.title}", on_click=address.write, args=("corpus", name))
+        return
+    if corpus_root(name).is_dir():
+        if _report(download):
+            return
+        label = "Fetch the missing games"
     else:
         small(f"{download.about} A download that was cut off resumes.")
-        if last := _last_lines(name, 1):
-            notice(last, "error")
-        if st.button(f"Download {download.title}", icon=":material/download:"):
-            _log(name).write_bytes(b"")
-            detach(["-m", "cpa", "download", name], _log(name))
-            st.rerun()
+        label = f"Download {download.title}"
+    if failure := _last_failure(name):
+        notice(failure, "error")
+    if st.button(label, key=f"download-{name}", icon=":material/download:"):
+        _log(name).write_bytes(b"")
+        detach(["-m", "cpa", "download", name], _log(name))
+        st.rerun()

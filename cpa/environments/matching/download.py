@@ -43,12 +43,16 @@ def download(on_progress: Progress, *, tell: Callable[[str], None] = lambda text
         games = unpacked / "data" / GAMES_FILE
         if not games.is_file() or file_digest(games) != GAMES_SHA256:
             shutil.rmtree(unpacked)
-            raise CpaError(f"{archive.url} does not hold the published {GAMES_FILE}. Run `cpa download dialop` again.")
+            raise CpaError(f"{archive.url} does not hold the published {GAMES_FILE}. Start the download again.")
         shutil.copy(games, staging)
         shutil.rmtree(unpacked)  # The archive's other files are other games.
         remove(archive.path)
 
-    return downloaded(DIALOP, fill)
+    return downloaded(DIALOP, fill, _is_whole, tell)
+
+
+def _is_whole(root: Path) -> bool:
+    return (root / GAMES_FILE).is_file() and file_digest(root / GAMES_FILE) == GAMES_SHA256
 
 
 def audit(corpus: Corpus) -> dict[str, Any]:

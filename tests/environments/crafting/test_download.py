@@ -227,3 +227,23 @@ def test_a_download_that_hangs_can_be_cancelled(host):
     process.wait(5)
     host.download()
     assert len(load_corpus("mindcraft").games) == 12
+
+
+def test_a_corpus_that_lacks_games_is_completed_and_mended_files_stay(host):
+    root = host.download()
+    whole = load_corpus("mindcraft").digest
+    packed, mended, *_ = sorted((root / "data" / "MindCraft").rglob("mcc*log"))
+    (loose,) = (root / "data" / "MindCraft2").rglob("mcc*log")
+    for log in (packed, loose):
+        shutil.rmtree(log.parent)
+    mended.write_text(mended.read_text() + "\n")
+    kept = mended.read_text()
+    assert len(load_corpus("mindcraft").games) == 10
+    host.download()
+    assert load_corpus("mindcraft").digest == whole and mended.read_text() == kept
+
+
+def test_a_corpus_that_cannot_be_completed_stays_usable(host):
+    root = host.download()
+    host.refusals = [(404, None)]
+    assert host.download() == root and len(load_corpus("mindcraft").games) == 12

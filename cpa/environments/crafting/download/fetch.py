@@ -4,17 +4,27 @@ import json
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from cpa.core.errors import CpaError
 from cpa.core.reader import Progress
+from cpa.environments.crafting.download.audit import PUBLISHED
 from cpa.environments.crafting.mindcraft.labels import LABELS_FILE
 from cpa.environments.crafting.mindcraft.reader import read_corpus
 from cpa.environments.crafting.mindcraft.split_file import SPLITS_FILE
 from cpa.files import transfer
-from cpa.files.archive import DamagedArchive, has_archive_name, unpack_beside, unpacked_folder
+from cpa.files.archive import (
+    DamagedArchive,
+    archive_name,
+    has_archive_name,
+    unpack,
+    unpack_beside,
+    unpack_nested,
+    unpacked_folder,
+)
 from cpa.files.downloads import corpus_root, downloaded
 from cpa.files.transfer import Remote, fetch, partial_file, retrying
 from cpa.files.workspace import remove, write_json
@@ -84,13 +94,37 @@ def _require_room(remotes: Sequence[Remote], place: Path) -> None:
         )
 
 
+def _is_whole(root: Path) -> bool:
+    try:
+        return len(read_corpus(root).games) >= PUBLISHED["games"]
+    except CpaError:
+        return False
+
+
+def _unpack_what_is_missing(archive: Path) -> None:
+    """A file that is there already stays as it is, since the user may have mended it."""
+    target = unpacked_folder(archive) / archive_name(archive)
+    if target.exists():
+        with tempfile.TemporaryDirectory(prefix=".", dir=archive.parent) as scratch:
+            fresh = Path(scratch, "fresh")
+            unpack(archive, fresh)
+            if faults := unpack_nested(fresh):
+                raise faults[0]
+            for file in sorted(filter(Path.is_file, fresh.rglob("*"))):
+                place = target / file.relative_to(fresh)
+                if not place.exists():
+                    place.parent.mkdir(parents=True, exist_ok=True)
+                    file.rename(place)
+    unpack_beside(archive)
+
+
 def _unpack_and_read(staging: Path, data: Sequence[Remote]) -> None:
     _require_supported(staging)
     for remote in data:
         if not has_archive_name(remote.path):
             continue
         try:
-            unpack_beside(remote.path)
+            _unpack_what_is_missing(remote.path)
         except DamagedArchive:
             _discard(remote.path)  # So that the next try fetches it again.
             raise
@@ -147,4 +181,4 @@ def download(
         revisions = {name: revision for name, (revision, _) in listed.items()}
         write_json(staging / "revisions.json", revisions | {"config": config_url})
 
-    return downloaded(MINDCRAFT, fill)
+    return downloaded(MINDCRAFT, fill, _is_whole, tell)
