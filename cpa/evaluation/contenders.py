@@ -108,7 +108,8 @@ def find_contender(results: Results, task: Task, name: str, beside: Condition | 
     parts = [part.strip() for part in name.split(",")]
     if named_by_ids := _of_runs(results, task, parts):
         return named_by_ids
-    parsed = ModelName.parse(name)
+    offered = contenders(results, task)
+    parsed = ModelName.parse(name, (condition.spec.predictor.name for condition in offered))
 
     def is_meant(condition: Condition) -> bool:
         names = (condition.label, condition.full_label, *filter(None, (run.name for run in condition.runs)))
@@ -121,7 +122,6 @@ def find_contender(results: Results, task: Task, name: str, beside: Condition | 
         folds = condition.folds or 0
         return is_run_of_a_control, _oddness(condition), not condition.is_whole, has_other_folds, -folds, breadth
 
-    offered = contenders(results, task)
     matches = [condition for condition in offered if condition.id == name]
     matches = matches or list(filter(is_meant, offered))
     if not matches:

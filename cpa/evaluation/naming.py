@@ -1,5 +1,6 @@
 """Reads a name such as "grounded,modalities=D", and says which conditions it fits."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -21,10 +22,13 @@ class ModelName:
     fields: dict[str, str]  # By their plain names.
 
     @staticmethod
-    def parse(text: str) -> "ModelName":
-        model, *settings = (part.strip() for part in text.split(","))
+    def parse(text: str, models: Iterable[str] = ()) -> "ModelName":
+        """An import's name may hold commas, so the longest of the known `models` that begins the text is its model."""
+        known = [model for model in models if f"{text.lower()},".startswith(f"{model.lower()},")]
+        model = max(known, key=len, default=text.partition(",")[0])
+        settings = text[len(model) :].split(",")[1:]
         pairs = (setting.partition("=") for setting in settings)
-        return ModelName(model, {plain_name(key): value.strip() for key, _, value in pairs})
+        return ModelName(model.strip(), {plain_name(key): value.strip() for key, _, value in pairs})
 
     def fits(self, condition: Condition) -> bool:
         if not self._is_its_model(condition):

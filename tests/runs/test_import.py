@@ -5,6 +5,7 @@ import pytest
 
 import cpa as api
 from tests.support import SMALL
+from tests.ui.driving import assert_sound, visit
 
 ON = ("--corpus", SMALL, "--json")
 
@@ -89,3 +90,60 @@ def test_seeds_of_one_name_form_one_condition(edges):
         api.import_predictions(table, SMALL, task="omk", name="theirs", seed=seed)
     row = api.score_table(SMALL).query("model == 'theirs'").iloc[0]
     assert row["seeds"] == 2 and row["sd"] > 5
+
+
+def run_of(table, **more):
+    return api.import_predictions(table, SMALL, task="omk", name="theirs", **more)
+
+
+def test_more_spellings_are_the_same_run(cpa, edges, tmp_path):
+    edges = edges.assign(probability=0.6)  # So that only the decisions tell the edges apart.
+    run = run_of(edges)
+    ticked = edges.assign(predicted=edges["predicted"].map({True: "x", False: ""}))
+    assert run_of(edges.rename(columns={"predicted": "Prediction"})) == run_of(ticked) == run
+    assert run_of(ticked.drop(columns="probability")) == run_of(edges.drop(columns="probability"))
+    assert run_of(edges.assign(task="OMK", note=pd.NA)) == run
+    edges.assign(vector=[[0.5, 1.0]] * len(edges)).to_parquet(tmp_path / "p.parquet")
+    edges.to_csv(tmp_path / "p.csv.gz", index=False)
+    for name in ("p.jsonl", "p.json", "p.jsonl.gz"):
+        edges.to_json(tmp_path / name, orient="records", lines=True)
+    assert {imported(cpa, path).json["run"] for path in tmp_path.glob("p.*")} == {run}
+    edges.to_csv(tmp_path / "p.csv.bz2")
+    assert "is compressed" in imported(cpa, tmp_path / "p.csv.bz2").err
+
+
+def test_another_task_and_reversed_edges_are_refused_also_with_the_truth_beside_them():
+    table = api.predict("plan-search", SMALL, task="omk")
+    with pytest.raises(api.CpaError, match="its task is pmk, not omk"):
+        run_of(table.assign(task="pmk"))
+    with pytest.raises(api.CpaError, match="is reversed"):
+        run_of(table.rename(columns={"product": "ingredient", "ingredient": "product"}))
+
+
+@pytest.mark.parametrize(
+    ("change", "warning"),
+    [
+        (lambda t: t.assign(player=3 - t["player"]), "player is the one who predicts"),
+        (lambda t: t.assign(ingredient=t["product"]).drop_duplicates(["game", "player", "product"]), "no candidates of OMK"),
+        (lambda t: t.drop(columns="predicted").assign(probability=1 - t["probability"]), "ranks the missing edges"),
+        (lambda t: t.drop(columns="predicted").assign(probability=t["probability"] / 100), "accepts no edge"),
+        (lambda t: t.assign(missing=False), "differs from this corpus's truth"),
+        (lambda t: t.rename(columns={"probability": "probabilty"}), "probabilty is not read"),
+    ],
+)
+def test_an_ordinary_slip_gets_a_warning(cpa, tmp_path, change, warning):
+    table = api.predict("plan-search", SMALL, task="omk", split="all").drop(columns=["missing", "seen"])
+    table.to_csv(tmp_path / "p.csv")
+    assert imported(cpa, tmp_path / "p.csv").json["warnings"] == []
+    change(table).to_csv(tmp_path / "p.csv")
+    assert warning in imported(cpa, tmp_path / "p.csv").err
+
+
+@pytest.mark.parametrize("name", ["llama3:8b", "Bara, 2023", "gpt-4o, t=0: best", "a.py:Mine"])
+def test_any_name_can_be_compared(cpa, edges, name):
+    for seed in (1, 2):
+        api.import_predictions(edges, SMALL, task="omk", name=name, seed=seed)
+    compared = api.compare(name, "plan-search", SMALL, task="omk")
+    assert compared["difference"] == 0 and name in compared["a"]
+    assert cpa("compare", "plan-rule", name, "--task", "omk", *ON).json["b"] == compared["a"]
+    assert_sound(visit("compare", a=name, b="plan-rule"))

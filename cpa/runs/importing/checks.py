@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -16,13 +16,13 @@ from cpa.core.game import Game, views_of
 from cpa.core.splits import SPLITS, TEST
 from cpa.core.tasks import THRESHOLD, Edge, Task
 from cpa.core.view import View, candidates
+from cpa.predictors.checking import check_direction
 from cpa.predictors.predictions import AnswerRow, EdgeRow, predictions_table
+from cpa.runs.importing.columns import tidied, yes_or_no
 from cpa.runs.importing.files import Row
+from cpa.runs.importing.slips import Key, edge_slips
 
-_YES = ("true", "1", "yes", "y", "t", "x", "wahr", "vrai", "verdadero")
-_NO = ("false", "0", "no", "n", "f", "falsch", "faux", "falso")
 _SHOWN = 5  # Faulty rows.
-Key = tuple[str, int]  # A view's game and player.
 ByView = dict[Key, dict[Any, tuple[str, Any]]]  # By edge, or by a question's place: its place in the file, and its row.
 
 
@@ -84,10 +84,13 @@ def _edge(cells: dict[str, str], view: View, environment: Environment) -> EdgeRo
         raise CpaError(f"{source} → {target} is reversed. Edges run from {source_name} to {target_name}.")
     source = _one_of(source, view.plan.sources, f"a possible {source_name} in {view.game}")
     target = _one_of(target, view.plan.targets, f"a possible {target_name} in {view.game}")
-    chance, word = _probability(cells), re.sub(r"[.,]0+$", "", cells.get("predicted", "").lower())
-    if word not in (*_YES, *_NO) and (word or chance is None):
-        raise CpaError(f"predicted is {word!r}. Write true or false, or give a probability.")
-    accepted = word in _YES if word else (chance or 0) >= THRESHOLD
+    chance = _probability(cells)
+    word = cells.get("predicted", "")
+    accepted = yes_or_no(word)
+    if accepted is None:
+        if word or chance is None:
+            raise CpaError(f"predicted is {word!r}. Write true or false, or give a probability.")
+        accepted = chance >= THRESHOLD
     return EdgeRow(source, target, float(accepted) if chance is None else chance, accepted)
 
 
@@ -117,21 +120,11 @@ def _answer(
     return place, AnswerRow(question.second, question.subject(task), answer, 1.0 if chance is None else chance)
 
 
-def _require_columns(rows: Sequence[Row], task: Task, environment: Environment) -> None:
-    if not rows:
-        raise CpaError("it has no rows. Check that it is the right file.")
-    needed: list[tuple[str, ...]] = [("game",), ("player",)]
-    if task.is_tom:
-        needed += [("second",) if environment.has_clock else ("subject",), ("predicted",)]
-    else:
-        source_name, target_name = environment.end_names
-        needed += [(source_name, "source"), (target_name, "target"), ("predicted", "probability")]
-    for names in needed:
-        if not all(set(names) & row.cells.keys() for row in rows):
-            have = ", ".join(filter(None, rows[0].cells))
-            raise CpaError(
-                f"it has no column {' or '.join(dict.fromkeys(names))}, which {task} needs. Its columns are: {have}."
-            )
+def _require_task(cells: dict[str, str], task: Task) -> None:
+    """A column of that name may also mean something else, so only the name of another task is a fault."""
+    words = _plain(cells.get("task", "")).split()
+    if task not in words and (others := [other for other in Task if other in words]):
+        raise CpaError(f"its task is {others[0]}, not {task}. Import each task's rows on their own, under that task.")
 
 
 def _reversed(by_view: ByView, corpus: Corpus, task: Task) -> list[str]:
@@ -141,30 +134,43 @@ def _reversed(by_view: ByView, corpus: Corpus, task: Task) -> list[str]:
     for (game, player), edges in by_view.items():
         offered = set(candidates(corpus.game(game).view(player), task))
         faults += [
-            f"{place}: {a} → {b} is reversed, as only {b} → {a} can be missing. Edges run from {direction}."
+            f"{place}: {a} → {b} is reversed, as only {b} → {a} can be missing. Edges run from {direction}. "
+            "If yours do, check the task, and that player is the one who predicts."
             for (a, b), (place, _) in edges.items()
             if (a, b) not in offered and (b, a) in offered and (b, a) not in edges
         ]
     return faults
 
 
+def _mostly_reversed(by_view: ByView, corpus: Corpus, task: Task) -> bool:
+    views = [corpus.game(game).view(player) for game, player in by_view]
+    rows = [[row for _, row in edges.values()] for edges in by_view.values()]
+    try:
+        check_direction(views, rows, task, corpus.environment)
+    except ValueError:
+        return True
+    return False
+
+
 def _names_no_edge(cells: dict[str, str], environment: Environment) -> bool:
     """`cpa.predict` gives such a row to a view with nothing to judge."""
     ends = (cells.get(name) for name in ("source", "target", *environment.end_names))
-    return not any(ends) and not cells.get("probability") and cells.get("predicted", "").lower() not in _YES
+    return not any(ends) and not cells.get("probability") and not yes_or_no(cells.get("predicted", ""))
 
 
 def check_rows(rows: Sequence[Row], task: Task, corpus: Corpus, fold: str | None) -> Checked:
     environment = corpus.environment
-    _require_columns(rows, task, environment)
+    rows, warnings = tidied(rows, task, environment)
     games = {name: game for game in corpus.games for name in (game.id.lower(), game.id)}
     by_view: ByView = defaultdict(dict)
     marked_seen = set()
+    stated_truth: dict[Key, dict[Edge, bool]] = defaultdict(dict)
     faults = []
     for place, cells in rows:
         try:
+            _require_task(cells, task)
             view = _view(cells, games, corpus)
-            if cells.get("seen", "").lower() in _YES:
+            if yes_or_no(cells.get("seen", "")):
                 marked_seen.add(view.game)
             view_rows = by_view[view.game, view.player]
             key: int | Edge
@@ -176,6 +182,8 @@ def check_rows(rows: Sequence[Row], task: Task, corpus: Corpus, fold: str | None
             else:
                 row = _edge(cells, view, environment)
                 key = row.edge
+                if (is_missing := yes_or_no(cells.get("missing", ""))) is not None:
+                    stated_truth[view.game, view.player][row.edge] = is_missing
             if key in view_rows:
                 raise CpaError(
                     f"it is a duplicate of {view_rows[key][0]}. Keep one, and import each task or seed on its own."
@@ -183,17 +191,15 @@ def check_rows(rows: Sequence[Row], task: Task, corpus: Corpus, fold: str | None
             view_rows[key] = place, row
         except CpaError as error:
             faults.append(f"{place}: {error}")
-    # `cpa predict` wrote a file with the truth in it, and some models judge reversed pairs.
-    if not task.is_tom and "missing" not in rows[0].cells:
+    # A file with the truth in it may be `cpa predict`'s, and some of our models judge a few reversed pairs.
+    if not task.is_tom and (not stated_truth or _mostly_reversed(by_view, corpus, task)):
         faults += _reversed(by_view, corpus, task)
     if faults:
         raise CpaError("\n".join([f"{counted(len(faults), 'row')} cannot be imported, so none was.", *faults[:_SHOWN]]))
-    return _table(by_view, marked_seen, task, corpus, fold)
-
-
-def _has_a_candidate(by_view: Mapping[Key, Collection[Any]], task: Task, corpus: Corpus) -> bool:
-    views = ((corpus.game(game).view(player), edges) for (game, player), edges in by_view.items())
-    return any(not set(candidates(view, task)).isdisjoint(edges) for view, edges in views)
+    covered = _covered_games({game for game, _ in by_view}, corpus, fold)
+    table, gaps = _table(by_view, task, covered)
+    slips = [] if task.is_tom else edge_slips(table, stated_truth, task, covered)
+    return Checked(table, covered, [*warnings, *gaps, *slips], marked_seen)
 
 
 def _covered_games(named: set[str], corpus: Corpus, fold: str | None) -> list[Game]:
@@ -218,8 +224,8 @@ def _blank_rows(view: View, task: Task) -> dict[Any, AnswerRow | EdgeRow]:
     return {edge: EdgeRow(*edge, 0.0, False) for edge in candidates(view, task)}
 
 
-def _table(by_view: ByView, marked_seen: set[str], task: Task, corpus: Corpus, fold: str | None) -> Checked:
-    games = _covered_games({game for game, _ in by_view}, corpus, fold)
+def _table(by_view: ByView, task: Task, games: Sequence[Game]) -> tuple[pd.DataFrame, list[str]]:
+    """With warnings of what the file leaves out."""
     rows: list[Any] = []
     absent = []
     unanswered = 0
@@ -234,8 +240,6 @@ def _table(by_view: ByView, marked_seen: set[str], task: Task, corpus: Corpus, f
     warnings = []
     if absent:
         warnings.append(f"{len(absent)} of {len(rows)} views are missing, first {absent[0]}. They predict nothing.")
-    if not task.is_tom and not _has_a_candidate(by_view, task, corpus):
-        warnings.append(f"None of its edges is a candidate of {task.label}. Check that they are for this task.")
     if unanswered:
         warnings.append(f"{counted(unanswered, 'question')} without an answer count as wrong.")
-    return Checked(predictions_table(task, views_of(games), rows), games, warnings, marked_seen)
+    return predictions_table(task, views_of(games), rows), warnings

@@ -1,6 +1,8 @@
-"""Reads a table of predictions from CSV as spreadsheets and pandas save it, from Parquet, or from JSON."""
+"""Reads a table of predictions from CSV as spreadsheets and pandas save it, Parquet, JSON or JSON Lines."""
 
 import csv
+import gzip
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,13 +11,15 @@ import pandas as pd
 
 from cpa.core.errors import FormatError
 from cpa.files import limits
-from cpa.files.text import read_json, read_lines
+from cpa.files.text import json_in, lines_in, read_lines
 
 _HEADER = (
     "It needs a header with game and player, and then an edge's source and target, or a question's second or subject."
 )
 _PARQUET_START = b"PAR1"
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Of .xlsx and other zip files, and of .xls.
+_GZIP_START = b"\x1f\x8b"
+_OTHER_COMPRESSIONS = (b"BZh", b"\xfd7zX", b"\x28\xb5\x2f\xfd")  # bzip2, xz and Zstandard.
 _DELIMITERS = ",;\t|"
 _HEADER_SEARCH_LINES = 100
 
@@ -29,8 +33,8 @@ def _name(column: object) -> str:
     return str(column).strip().strip("\"'").lower()
 
 
-def _cell_text(value: object) -> str:
-    is_missing = value is None or value != value  # NaN is not equal to itself.
+def _cell_text(value: Any) -> str:
+    is_missing = pd.api.types.is_scalar(value) and pd.isna(value)
     return "" if is_missing else str(value).strip()
 
 
@@ -51,19 +55,41 @@ def read_rows(path: Path) -> list[Row]:
         start = file.read(4)
     if start == _PARQUET_START:
         try:
-            return frame_rows(pd.read_parquet(path))
+            table = pd.read_parquet(path)
         except (OSError, ValueError) as error:
             raise FormatError(path, f"is damaged Parquet ({error}). Save it again.") from None
+        return frame_rows(table)
+    if start.startswith(_OTHER_COMPRESSIONS):
+        raise FormatError(path, "is compressed, and only gzip is read. Unpack it first.")
     if start in _WORKBOOK_STARTS:
         raise FormatError(path, "is a workbook or an archive. Save the sheet as CSV.")
-    lines = read_lines(path, limits.CONFIG_BYTES)
-    is_json = path.suffix.lower() == ".json" or "".join(lines[:5]).lstrip().startswith(("[{", "[ {"))
-    return list(_json_rows(path) if is_json else _csv_rows(path, lines))
+    lines = _gzip_lines(path) if start.startswith(_GZIP_START) else read_lines(path, limits.CONFIG_BYTES)
+    first, second, *_ = [*(line.strip() for line in lines if line.strip()), "", ""]
+    if first.startswith("{") and first.endswith("}"):
+        records = [json_in(line, path, number) for number, line in enumerate(lines, 1) if line.strip()]
+        return list(_json_rows(path, records))
+    if path.suffix.lower() == ".json" or f"{first}{second}".startswith(("[{", "[ {")):
+        return list(_json_rows(path, json_in("\n".join(lines), path)))
+    return list(_csv_rows(path, lines))
 
 
-def _json_rows(path: Path) -> Iterator[Row]:
+def _gzip_lines(path: Path) -> list[str]:
+    try:
+        with gzip.open(path) as file:
+            data = file.read(limits.CONFIG_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise FormatError(path, f"is a damaged gzip file ({error}). Save it again.") from None
+    if len(data) > limits.CONFIG_BYTES:
+        raise FormatError(
+            path, f"unpacks to more than {limits.CONFIG_BYTES >> 20} MB. Check that it is the right file."
+        )
+    if data.startswith((_PARQUET_START, *_WORKBOOK_STARTS)):
+        raise FormatError(path, "is a compressed Parquet file or workbook. Unpack it first.")
+    return lines_in(data, path)
+
+
+def _json_rows(path: Path, data: Any) -> Iterator[Row]:
     """`cpa predict`'s views, or one flat record a row."""
-    data = read_json(path, limits.CONFIG_BYTES)
     if not isinstance(data, list) or not all(isinstance(view, dict) for view in data):
         raise FormatError(path, "must be a list of views, as `cpa predict --json` prints it.")
     for number, view in enumerate(data, 1):
