@@ -13,6 +13,7 @@ from cpa.core.features import Features
 from cpa.core.game import Game, target_answers, target_edges
 from cpa.core.players import PLAYERS
 from cpa.core.prompts import Prompts
+from cpa.core.query import Query
 from cpa.core.tasks import CPA_TASKS, Edge, Task
 from cpa.core.view import View
 from cpa.core.vocabulary import Vocabulary
@@ -166,14 +167,9 @@ class Environment(ABC, Generic[GameT]):
     def find(self, game: GameT, query: str, within: str) -> str | None:
         """A line of its "chat" or "plans" that has the query's words, and its names in any spelling."""
         read = game.part(1).read
-        asked = read(Utterance(0, 1, query))
-        for _, start, end in reversed(asked.mentions):
-            query = f"{query[:start]} {query[end:]}"
+        asked = Query.of(query, read(Utterance(0, 1, query)).mentions)
         lines = game.messages if within == "chat" else [read(Utterance(0, 1, line)) for line in self.plan_lines(game)]
-        for line in lines:
-            if set(asked.names) <= set(line.names) and all(word in line.text.lower() for word in query.lower().split()):
-                return line.text
-        return None
+        return next((line.text for line in lines if asked.finds(line.text, set(line.names))), None)
 
     def view_slices(self, game: GameT, player: int, task: Task) -> Mapping[str, str | None]:
         """For each way to slice OMK or PMK, the slice that this view is in."""

@@ -5,6 +5,7 @@ from typing import Any
 from cpa.core.corpus import Corpus
 from cpa.core.game import Game
 from cpa.core.players import PLAYERS
+from cpa.core.query import Query
 
 
 def game_rows(corpus: Corpus) -> list[dict[str, Any]]:
@@ -30,6 +31,7 @@ def search(corpus: Corpus, text: str, within: str) -> dict[str, str]:
     if not text.strip():
         return {game.id: "" for game in corpus.games}
     if within == "names":
-        return {game: "" for game, split in corpus.splits.items() if text.strip().lower() in f"{game} {split}".lower()}
+        query = Query.of(text, ())
+        return {game: "" for game, split in corpus.splits.items() if query.finds(f"{game} {split}", set())}
     lines = {game.id: corpus.environment.find(game, text, within) for game in corpus.games}
     return {game: line for game, line in lines.items() if line is not None}

@@ -1,0 +1,45 @@
+import pytest
+
+from cpa.environments.crafting.environment import CRAFTING
+from cpa.environments.crafting.game import CraftingGame
+from cpa.environments.crafting.plan import Node, Plan
+from cpa.environments.matching.environment import MATCHING
+from cpa.environments.matching.made_up import made_up_corpus
+from tests.support import say
+
+
+def game_saying(text):
+    mined = [Node(name, mine="OAK_PLANKS") for name in ("COBBLESTONE", "LIME_WOOL")]
+    plan = Plan((Node("OBSIDIAN", recipe=("COBBLESTONE", "LIME_WOOL")), *mined))
+    return CraftingGame("one", 0, 100, plan, (frozenset(), frozenset()), (say(1, 2, "OPENING", text=text),), ())
+
+
+@pytest.mark.parametrize(
+    ("query", "said", "is_found"),
+    [
+        ("coulld", "cobblestone", False),
+        ("lemme", "lime wool", False),
+        ("cobblestone", "i coulld do it", False),
+        ("lime", "lemme see", False),
+        ("gold", "i hold it, so gald", False),
+        ("lemme", "lemme see", True),
+        ("cobblstone", "get cobble", True),
+        ("cobblestone", "get coblestone", True),
+        ("gold block", "not gold", True),
+        ("lime, cobblestone", "cobble and lime", True),
+        ('"lime wool"', "get lime", True),
+        ("“how do”, make?", "How do I make it", True),
+        ('"do how"', "how do I make it", False),
+        ("don’t", "i don't know", True),
+        ("???", "what???", True),
+        ("???", "what", False),
+    ],
+)
+def test_what_a_query_finds(query, said, is_found):
+    assert CRAFTING.find(game_saying(said), query, "chat") == (said if is_found else None)
+
+
+def test_quotes_and_commas_change_nothing_in_matching():
+    game = made_up_corpus(1).games[0]
+    said = next(said for said in game.messages if len(said.names) > 1)
+    assert MATCHING.find(game, ", ".join(f'"{name}"' for name in said.names), "chat") == said.text
