@@ -25,7 +25,7 @@ from cpa.runs.jobs import Job, Probing, Training, why_untrainable, with_feeders
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS
 from cpa.runs.repeats import run_to_use
 from cpa.runs.spec import FIELDS, MAX_FOLDS, TOM_SUBSETS, RunSpec
-from cpa.runs.spec_parsing import Inapplicable, idle_fields, make_spec
+from cpa.runs.spec_parsing import Inapplicable, idle_fields, make_spec, option_in_file
 
 MAX_RUNS = 20_000
 ALL_SUBSETS = "all-subsets"
@@ -132,6 +132,8 @@ def _study(path: Path, data: dict[str, Any], overrides: dict[str, Any], corpus: 
         [shared, *map(_keys, grids), {"options": overrides.get("options", {})}], asked_for, "model" in overrides
     )
     left_out += _idle_everywhere([shared, *map(_keys, grids), overrides], asked_for)
+    if any({"fold", "folds"} <= table.keys() for table in (shared, *map(_keys, grids), overrides)):
+        left_out += ("fold has no effect beside folds, which asks for every fold. Keep one of the two.",)
     description = str(data.get("description", ""))
     return Study(path.stem, description, tuple(dict.fromkeys(specs)), tuple(map(float, reveal)), left_out)
 
@@ -175,14 +177,30 @@ def _train_corpus(name: Any, folder: Path) -> Any:
     return load_corpus(folder / name if is_beside else name)
 
 
+def _with_each_fold(table: dict[str, Any]) -> dict[str, Any]:
+    """`folds` stands for every `fold`, so that whichever of the two comes in a later table overrides the other."""
+    rest = {key: value for key, value in table.items() if key != "folds"}
+    folds = table.get("folds")
+    if folds is None:
+        return rest
+    if not isinstance(folds, int) or not 3 <= folds <= MAX_FOLDS:
+        raise CpaError(f"folds is {folds!r}. Give a whole number from 3 to {MAX_FOLDS}.")
+    return rest | {"fold": [f"{fold}/{folds}" for fold in range(1, folds + 1)]}
+
+
+def _option_value(value: Any, folder: Path) -> Any:
+    """The file of an "@file" is sought beside the study, and then in the working folder. Without one it is text."""
+    if isinstance(value, dict):
+        return {size: _option_value(of_size, folder) for size, of_size in value.items()}
+    if not isinstance(value, str) or not value.startswith("@"):
+        return value
+    places = (user_path(value[1:], folder), user_path(value[1:]))
+    return next((option_in_file(place) for place in places if place.is_file()), value)
+
+
 def _axes(tables: list[dict[str, Any]], folder: Path, environment: Environment) -> dict[tuple[str, ...], list[Any]]:
     """The values of each field, and of each ("options", name). Later tables override earlier ones."""
-    grid = {key: value for table in tables for key, value in table.items() if key != "options"}
-    folds = grid.pop("folds", None)
-    if folds is not None:
-        if not isinstance(folds, int) or not 3 <= folds <= MAX_FOLDS:
-            raise CpaError(f"folds is {folds!r}. Give a whole number from 3 to {MAX_FOLDS}.")
-        grid["fold"] = [f"{fold}/{folds}" for fold in range(1, folds + 1)]
+    grid = {key: value for table in tables for key, value in _with_each_fold(table).items() if key != "options"}
     if "model" in grid:
         grid["model"] = [_model(name, folder, environment) for name in _listed(grid["model"])]
     if "train-corpus" in grid:
@@ -196,7 +214,8 @@ def _axes(tables: list[dict[str, Any]], folder: Path, environment: Environment) 
     for options in (table.get("options", {}) for table in tables):
         if not isinstance(options, dict):
             raise CpaError("options must be a table. Begin it with a line [grid.options].")
-        axes |= {("options", name): _listed(value) for name, value in _keys(options).items()}
+        for name, values in _keys(options).items():
+            axes["options", name] = [_option_value(value, folder) for value in _listed(values)]
     if empty := [key[-1] for key, values in axes.items() if not values]:
         raise CpaError(f"{empty[0]} is an empty list. Give it a value, or remove it.")
     return axes

@@ -9,6 +9,7 @@ from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
 from cpa.files.text import read_lines
+from cpa.files.workspace import user_path
 from cpa.predictors import registry
 from cpa.predictors.custom.leftovers import leftovers
 from cpa.predictors.custom.source import uses_attribute
@@ -140,6 +141,10 @@ def remarks_on(values: Mapping[str, Any], spec: RunSpec) -> list[str]:
     return remarks
 
 
+def option_in_file(path: Path) -> str:
+    return "\n".join(read_lines(path)).strip()
+
+
 def parse_settings(settings: Iterable[str]) -> dict[str, str]:
     """Options from texts such as "rate=0.01". The value "@file" stands for that file's text."""
     options = {}
@@ -147,9 +152,7 @@ def parse_settings(settings: Iterable[str]) -> dict[str, str]:
         name, equals, value = setting.partition("=")
         if not equals:
             raise CpaError(f"{setting!r} sets no value. Write NAME=VALUE, as in --set rate=0.01.")
-        if value.startswith("@"):
-            value = "\n".join(read_lines(Path(value[1:]))).strip()
-        options[name.strip()] = value
+        options[name.strip()] = option_in_file(user_path(value[1:])) if value.startswith("@") else value
     return options
 
 

@@ -116,3 +116,18 @@ def test_finished_runs_cost_nothing(small):
     train(seed=1)
     after = estimate(jobs, small)
     assert (after.runs, after.finished, after.seconds) == (2, 1, before.seconds / 2)
+
+
+def test_a_grids_fold_overrides_the_studys_folds_and_a_flag_overrides_both(study, small):
+    path = study('folds = 3\nmodel = "listener"\n[[grid]]\ntask = "omk"\nfold = "2/5"\n[[grid]]\ntask = "pmk"')
+    assert [spec.fold for spec in load_study(path, small).specs] == ["2/5", "1/3", "2/3", "3/3"]
+    assert {spec.fold for spec in load_study(path, small, folds=4).specs} == {"1/4", "2/4", "3/4", "4/4"}
+    assert "fold has no effect" in load_study(study('task = "omk"\nfolds = 3\nfold = "1/5"'), small).left_out[0]
+
+
+def test_an_option_may_name_a_file_beside_the_study(study, small, tmp_path):
+    path = study('task = "omk"\nmodel = "prompted"\n[options]\nprompt = "@mine.txt"')
+    with pytest.raises(CpaError, match=r"mine\.txt was not read\. Check its path"):
+        load_study(path, small)
+    (tmp_path / "mine.txt").write_text("Mine: {plan}\n")
+    assert load_study(path, small).specs[0].options == (("prompt", "Mine: {plan}"),)

@@ -40,9 +40,11 @@ class Prompted(Predictor):
         @field_validator("prompt")
         @classmethod
         def _shows_the_view(cls, prompt: str) -> str:
-            if not any(name in prompt for name in prompts.PLACEHOLDERS):
-                raise ValueError(f"it must hold one of {', '.join(prompts.PLACEHOLDERS)}. A file is given as @file")
-            return prompt
+            if any(name in prompt for name in prompts.PLACEHOLDERS):
+                return prompt
+            if prompt.startswith("@"):
+                raise ValueError(f"{prompt[1:80]} was not read. Check its path, or outside a study give its text")
+            raise ValueError(f"it must hold one of {', '.join(prompts.PLACEHOLDERS)}. --set and studies take @file")
 
         @field_validator("endpoint")
         @classmethod
