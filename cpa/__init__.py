@@ -7,6 +7,8 @@ internal, but for the names that `cpa.predictors` exports.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from cpa.files.workspace import pin_home as _pin_home
+
 if TYPE_CHECKING:
     from cpa.api import (
         check_predictor,
@@ -59,6 +61,8 @@ _MODULES = {
     "candidates": "core.view",
     "load_corpus": "environments.sources",
 }
+
+_pin_home()  # Now, for a notebook that changes its folder before it first uses the workspace.
 
 
 def __getattr__(name: str) -> Any:

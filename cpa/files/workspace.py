@@ -44,9 +44,16 @@ def user_path(text: str | os.PathLike[str], base: Path | None = None) -> Path:
         return Path(str(text).replace("\0", "?")[:200])
 
 
+def pin_home() -> None:
+    """Makes a relative CPA_HOME absolute, so that the workspace stays where it is when the working folder changes."""
+    if (chosen := os.environ.get("CPA_HOME")) and not Path(chosen).is_absolute():
+        os.environ["CPA_HOME"] = str(Path(chosen).expanduser().absolute())
+
+
 def home() -> Path:
+    pin_home()
     if chosen := os.environ.get("CPA_HOME"):
-        return Path(chosen).expanduser().absolute()
+        return Path(chosen)
     root = checkout()
     return root / "data" if root else platformdirs.user_data_path("mindcraft-cpa", appauthor=False)
 

@@ -7,9 +7,12 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+
+from filelock import Timeout
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, FormatError, counted
@@ -129,6 +132,21 @@ def _checked_jobs(scratch: Path, corpus: CorpusRef) -> list[StoredJob]:
     return entries
 
 
+def _take_in(packed: StoredJob) -> bool:
+    """Whether it was added. It takes the place of a copy that has not finished, unless that is running."""
+    here = StoredJob(packed.id)
+    with suppress(Timeout), here.lock().acquire(blocking=False):
+        if here.status().finished:
+            return False
+        (packed.path / store.UNPACKED).touch()
+        if here.path.exists():
+            here.adopt(packed.path)
+        else:
+            packed.path.rename(folder(packed.path.parent.name) / packed.id)
+        return True
+    return False
+
+
 def unpack(path: Path) -> dict[str, Any]:
     """Nothing enters the workspace until all of the bundle has been checked."""
     if not path.is_file():
@@ -142,10 +160,7 @@ def unpack(path: Path) -> dict[str, Any]:
             raise FormatError(
                 path, f"is a damaged bundle ({error}). Nothing was added. Have it packed again."
             ) from None
-        new = [entry for entry in entries if not StoredJob(entry.id).path.exists()]
-        for entry in new:
-            (entry.path / store.UNPACKED).touch()
-            entry.path.rename(folder(entry.path.parent.name) / entry.id)
+        new = [entry for entry in entries if _take_in(entry)]
         kept = home() / "corpora" / corpus.digest
         if (scratch / _GAMES).is_dir() and not kept.exists():
             (scratch / _GAMES).rename(folder("corpora") / kept.name)

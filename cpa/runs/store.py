@@ -314,10 +314,20 @@ class StoredJob:
         """Clears an earlier attempt. The caller holds the lock. With its ticket kept, a killed job is queued again."""
         (self.path / STARTED).touch()
         for path in sorted(self.path.iterdir(), key=lambda path: path.name != DONE):
-            if path.name not in (STARTED, STOP) and not path.name.endswith((JOB, ASKED, WANTED, NOTES)):
+            is_kept = path.name in (STARTED, STOP) or path.name.endswith((JOB, ASKED, WANTED, NOTES))
+            if not is_kept and not path.is_dir():  # No job makes a folder, so it is the user's or their editor's.
                 remove(path)
         if not keep_ticket:
             remove(self.ticket)
+
+    def adopt(self, finished: Path) -> None:
+        """Takes the files of a finished copy. The caller holds the lock. The user's own notes stay."""
+        self.begin()
+        for file in sorted(finished.iterdir(), key=lambda file: file.name == DONE):
+            if not (file.name == NOTES and self._files[NOTES].exists()):
+                file.replace(self.path / file.name)
+        remove(self.path / STOP)
+        self._leave_queue()
 
     def write_table(self, name: str, table: "pd.DataFrame") -> None:
         with replacing(self.path / name) as scratch:

@@ -80,3 +80,14 @@ def test_a_damaged_bundle_adds_nothing(cpa, tmp_path, elsewhere, change, message
     assert (
         outcome.code == 2 and message in outcome.err and not stored_jobs() and not list((tmp_path / "theirs").iterdir())
     )
+
+
+def test_a_finished_run_takes_the_place_of_a_stopped_copy(tmp_path, elsewhere):
+    job = train(model="listener").job()
+    api.pack(tmp_path / "b.zip", SMALL)
+    elsewhere()
+    (entry,) = queue.submit([job])
+    queue.stop([entry])
+    entry.annotate(name="Mine")
+    assert api.unpack(tmp_path / "b.zip")["runs"] == 1
+    assert entry.status().finished and entry.notes()["name"] == "Mine" and not entry.table().empty

@@ -5,6 +5,8 @@ import os
 import random
 import shutil
 import signal
+import subprocess
+import sys
 
 import numpy as np
 import psutil
@@ -13,6 +15,7 @@ import torch
 
 import cpa as api
 from cpa.core.errors import CpaError
+from cpa.files.workspace import child_environment
 from cpa.report.chrome import find_chrome
 from cpa.runs import queue, store
 from cpa.runs.jobs import Inference
@@ -121,3 +124,18 @@ def test_training_neither_changes_nor_depends_on_the_callers_state(tmp_path, mon
 def test_bad_arguments_raise_our_error(call):
     with pytest.raises(CpaError):
         call()
+
+
+def test_a_run_with_a_stray_folder_is_retried_and_keeps_it():
+    job = job_of(model="listener")
+    stray = StoredJob.create(job).path / ".ipynb_checkpoints" / "log-checkpoint.txt"
+    stray.parent.mkdir()
+    stray.write_text("mine")
+    assert run_now(job, "cpu").status().finished and stray.read_text() == "mine"
+
+
+def test_a_relative_workspace_stays_where_it_was_when_the_folder_changes(tmp_path):
+    script = "import os, cpa; os.chdir('..'); from cpa.files.workspace import home; print(home())"
+    environment = child_environment() | {"CPA_HOME": "ws"}
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment, text=True)
+    assert printed.strip() == str(tmp_path / "ws")
