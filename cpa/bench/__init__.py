@@ -35,6 +35,7 @@ TARGETS = {
     "frozen_video_step": (AT_MOST, 3),
     "tenfold_chat_grounded": (AT_MOST, 12),
     "tenfold_chat_graph": (AT_MOST, 12),
+    "tenfold_in_place_grounded": (AT_MOST, 12),
     "longest_games_mb": (AT_MOST, 1500),
     "why_seconds_grounded": (AT_MOST, 3),
     "why_seconds_listener": (AT_MOST, 3),

@@ -17,6 +17,9 @@ from cpa.environments.sources import load_corpus
 from cpa.evaluation.choices import sources
 from cpa.evaluation.results import load_results
 from cpa.experiments import what_if
+from cpa.experiments.training import train_now
+from cpa.runs.jobs import training
+from cpa.runs.spec_parsing import make_spec
 from cpa.runs.store import StoredJob
 
 _POP_UP_SECONDS = 75
@@ -41,6 +44,27 @@ def _folder(scratch: Path, messages: int, duration: int) -> Path:
     games = tuple(_stretched(game, messages, duration) for game in crafting_games(corpus.games) if game.pairs)
     write_corpus(replace(corpus, games=games), path, video=False)
     return path
+
+
+def _repeated_in_place(scratch: Path, messages: int) -> Path:
+    """Six games whose messages each stand many times in a row, so that one second holds hundreds."""
+    corpus, path = simulate(6), scratch / f"{messages} in place"
+    games = tuple(
+        replace(game, utterances=tuple(game.utterances[n * len(game.utterances) // messages] for n in range(messages)))
+        for game in crafting_games(corpus.games)
+    )
+    write_corpus(replace(corpus, games=games), path, video=False)
+    return path
+
+
+def _tenfold_in_place(scratch: Path) -> float:
+    """In this process and after a first run, so that no cost of starting hides how the work grows."""
+    fit_seconds = {}
+    for messages in (30, 300, 3000):
+        corpus = load_corpus(_repeated_in_place(scratch, messages))
+        spec = make_spec({"task": "omk", "model": "grounded", "modalities": "M", "epochs": 1}, corpus)
+        fit_seconds[messages] = train_now(training(spec, corpus), "cpu").entry.status().summary["fit_seconds"]
+    return float(fit_seconds[3000] / fit_seconds[300])
 
 
 def _train(scratch: Path, corpus: Path, model: str, task: str) -> tuple[float, float]:
@@ -73,5 +97,6 @@ def measure(scratch: Path) -> dict[str, float]:
     for model, task in (("grounded", "omk"), ("graph", "knowledge")):
         (short, _), (long, _) = (_train(scratch, corpus, model, task) for corpus in (usual, tenfold))
         figures[f"tenfold_chat_{model}"] = long / short
+    figures["tenfold_in_place_grounded"] = _tenfold_in_place(scratch)
     _, figures["longest_games_mb"] = _train(scratch, _folder(scratch, 5000, 10_700), "graph", "knowledge")
     return figures | _what_ifs(scratch)

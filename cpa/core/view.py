@@ -33,6 +33,7 @@ class Part(Hashable, Protocol):
 
 
 PartT = TypeVar("PartT", bound=Part, covariant=True)
+_HASHED_MESSAGES = 64
 
 
 @lru_cache(maxsize=16_384)  # Edits of one view then share their messages, and what was read in them.
@@ -51,6 +52,11 @@ class View(Generic[PartT]):
     utterances: tuple[Message, ...]
     questions: tuple[Question, ...]
     video: Video | None
+
+    def __hash__(self) -> int:
+        """Of a sample of the chat, since caches look a view up many times."""
+        sample = self.utterances[:: len(self.utterances) // _HASHED_MESSAGES + 1]
+        return hash((self.game, self.player, self.duration, self.plan, len(self.utterances), sample))
 
     def step(self, second: int) -> int:
         """The place of an event on the timeline: early and late chat counts from the first and last second."""
