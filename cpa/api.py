@@ -100,7 +100,7 @@ def predict(
     _expect(str | Integral | None, "one name, or None", game=game)  # pandas reads an id of digits as a number.
     _expect(str | None, "one name, or None", task=task)
     opened = _opened(corpus)
-    predicted = predict_now(run, opened, None if game is None else str(game), task, device, split)
+    predicted = predict_now(run, opened, None if game is None else str(game), task, device, split, tell=_log.warning)
     for warning in predicted.warnings:
         warnings.warn(warning, stacklevel=2)
     table = predicted.table if predicted.task.is_tom else with_every_view(predicted.table, predicted.games)

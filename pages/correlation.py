@@ -3,7 +3,7 @@
 import streamlit as st
 
 from cpa.core.tasks import CPA_TASKS
-from cpa.experiments.correlation import panels
+from cpa.experiments.correlation import learnt_nothing_note, panels
 from cpa.predictors.interface.spec import NO_TOM
 from cpa.report import exhibits
 from cpa.report.scores import correlation_figure, point_id
@@ -36,13 +36,12 @@ if not shown:
 points = {point_id(panel, game): (panel, game) for panel in shown for game in panel.points.index}
 if all(panel.fit.r is None for panel in shown):
     notice(f"Every correlation is {shown[0].fit.note}. {family.predictor.tie_note}")
-elif all(condition.learnt_nothing for panel in shown for condition in panel.conditions[1:]):
-    notice("This model learnt nothing on OMK and PMK, so its gains are noise and no evidence on ToM.", "warning")
+if caution := learnt_nothing_note(shown):
+    notice(caution, "warning")
 
 
 def open_point(point: str) -> None:
     address.write("point", point)
-    address.write("player", None)
     st.session_state["point clicked"] = True
 
 
@@ -53,6 +52,9 @@ labels = {
     name: f"{panel.cpa_task.label} with {panel.tom_task.label} · {game}" for name, (panel, game) in points.items()
 }
 point = address.choose("Open a game", "point", {"none": "Click a point, or choose", **labels}, pin_default=False)
+if point != st.session_state.get("shown point") and not address.is_opening():
+    address.write("player", None)  # Each point opens on the player whose view changed most.
+st.session_state["shown point"] = point
 
 if point in points:
     panel, game_id = points[point]

@@ -54,11 +54,15 @@ if any(not (predictor.runs_in_page or predictor.why_not_live()) for predictor in
 
 with top:
     lead = chosen["left"]
+    can_rank = len(lead.covered) > 1
+    if not can_rank:
+        address.write("worst", None)
     worst_first = address.read("worst") == "1"
-    splits = corpus.splits_for(lead.fold)
-    game = games.choose_game(corpus, splits, f1_by_game(lead.all_scores).to_dict() if worst_first else None)
+    scores = f1_by_game(lead.all_scores).to_dict() if worst_first else None
+    game = games.choose_game(corpus, corpus.splits_for(lead.fold), scores)
     player = games.choose_player()
-    address.switch("Worst games first", "worst", help="By the F1 of the predictor on the left.")
+    hint = "By the F1 of the predictor on the left." if can_rank else "The left one has predicted on one game only."
+    address.switch("Worst games first", "worst", help=hint, disabled=not can_rank)
 with sliders:
     second, threshold, last = None, THRESHOLD, game.duration - 1
     if mode == "time":

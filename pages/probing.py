@@ -27,6 +27,8 @@ elif family.is_current:
     offer_runs(f"Probes on {family.label}", probed, "probes", probes=True)
 
 if probes := exhibits.probe_families(results, setup).get(family):
+    if caution := exhibits.probes_caution(results, family):
+        notice(caution, "warning")
     for exhibit in exhibits.probing(results, family, probes):
         show.exhibit(exhibit)
     st.subheader("Confusion matrix")

@@ -179,15 +179,19 @@ def predict(
     game: Annotated[str | None, typer.Option(help="One game, in place of a split.")] = None,
     split: Annotated[str, typer.Option(help="test, validation, training or all.")] = "test",
     task: Annotated[str | None, typer.Option(help="The task, for a control.")] = None,
+    dry_run: DryRunOption = False,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
 ) -> None:
     """Predict with a finished run or a control, on any corpus."""
-    from cpa.experiments.predict import predict_now
+    from cpa.experiments.predict import cost_of_predicting, predict_now
 
     opened = open_corpus(corpus)
+    if dry_run:
+        cost = cost_of_predicting(run, opened, game, split)
+        return emit(as_json, {"cost": cost}, [f"On {opened.name}: {cost}."])
     with redirect_stdout(sys.stderr):
-        predicted = predict_now(run, opened, game, task, device, split)
+        predicted = predict_now(run, opened, game, task, device, split, tell=warn)
     for warning in predicted.warnings:
         warn(warning)
     counts_seen = game is not None or split.strip().lower() in (TRAINING, VALIDATION)

@@ -9,7 +9,7 @@ from statistics import fmean
 import pandas as pd
 
 from cpa.core.corpus import Corpus
-from cpa.core.errors import counted
+from cpa.core.errors import counted, listed
 from cpa.core.hashing import digest
 from cpa.core.splits import VALIDATION
 from cpa.core.tasks import Task
@@ -255,3 +255,11 @@ def _mean(values: Iterable[float | None]) -> float | None:
 def alone(source: Source) -> Condition:
     """One run or control as a condition."""
     return Condition(neutral(source.spec), (source,), Setup.of(source.spec).folds if source.fold else None)
+
+
+def tasks_that_learnt_nothing(conditions: Iterable[Condition]) -> str:
+    """In words: those on which none of the conditions learnt anything. Empty if there are none."""
+    by_task: dict[Task, list[bool]] = {}
+    for condition in conditions:
+        by_task.setdefault(condition.task, []).append(condition.learnt_nothing)
+    return listed([task.label for task in Task if task in by_task and all(by_task[task])])

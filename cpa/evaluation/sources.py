@@ -153,6 +153,10 @@ class Source:
         declared = self.spec.predictor
         if self.run and not StoredJob(self.run).status().finished:
             return "The run that made these predictions was deleted."
+        if self.run and not all(StoredJob(need).status().finished for need in StoredJob(self.run).needs()):
+            return (
+                "A ToM run that feeds it was deleted or has not finished. Start this run again on Train to remake it."
+            )
         if not registry.is_available(declared):
             return registry.why_unavailable(declared)
         return why_changed(StoredJob(self.run)) if self.run else None

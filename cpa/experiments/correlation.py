@@ -1,12 +1,13 @@
 """Does better ToM in a game go with a larger CPA gain in it? (The paper's Figure 4.)"""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import pandas as pd
 
 from cpa.core.tasks import CPA_TASKS, Task
-from cpa.evaluation.conditions import Condition
+from cpa.evaluation.conditions import Condition, tasks_that_learnt_nothing
 from cpa.evaluation.contrast import Contrast, contrast
 from cpa.evaluation.evaluation import shared_seeds
 from cpa.evaluation.results import Results
@@ -75,3 +76,8 @@ def _panel(
 def panels(results: Results, family: Family, over_seeds: bool = False) -> list[CorrelationPanel]:
     pairs = [(tom_task, cpa_task) for cpa_task in CPA_TASKS for tom_task in family.tom_tasks]
     return list(filter(None, (_panel(results, family, *pair, over_seeds) for pair in pairs)))
+
+
+def learnt_nothing_note(shown: Sequence[CorrelationPanel]) -> str:
+    tasks = tasks_that_learnt_nothing(condition for panel in shown for condition in panel.conditions)
+    return f"This model learnt nothing on {tasks}, so those panels are noise and no evidence on ToM." if tasks else ""

@@ -1,14 +1,16 @@
 """Estimates what jobs will take, before they start."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from cpa.core.corpus import Corpus
+from cpa.core.environment import Environment
 from cpa.core.errors import counted
+from cpa.core.game import Game
 from cpa.core.splits import TEST, TRAINING, VALIDATION
 from cpa.predictors import registry
 from cpa.runs import predicting
-from cpa.runs.jobs import Job, Training
+from cpa.runs.jobs import Inference, Job, Training
 from cpa.runs.legacy.records import Record
 from cpa.runs.records import job_from_json, job_to_json
 from cpa.runs.spec import RunSpec
@@ -31,6 +33,7 @@ class Cost:
     probes: int  # That are not finished.
     calls: int = 0  # To a language model, that are not cached.
     tokens: int = 0
+    most_seconds: float = 0  # If no network stops early.
 
     def __str__(self) -> str:
         parts = []
@@ -42,9 +45,15 @@ class Cost:
         if not self.seconds:
             return f"{jobs}; nothing is left to do"
         if self.calls:
-            return f"{counted(self.calls, 'call')} to a language model, with about {self.tokens:,} tokens, for {jobs}"
+            return f"{_calls_in_words(self.calls, self.tokens)}, for {jobs}"
         disk = f"{self.megabytes / 1000:.1f} GB" if self.megabytes >= 1000 else f"{max(self.megabytes, 1):.0f} MB"
-        return f"{jobs}; about {rough_time(self.seconds)} on the CPU, and {disk} of disk"
+        usual, most = rough_time(self.seconds), rough_time(self.most_seconds)
+        at_most = f" ({most} if every epoch is needed)" if self.most_seconds > self.seconds and most != usual else ""
+        return f"{jobs}; about {usual} on the CPU{at_most}, and {disk} of disk"
+
+
+def _calls_in_words(calls: int, tokens: int) -> str:
+    return f"{counted(calls, 'call')} to a language model, with about {tokens:,} tokens"
 
 
 def rough_time(seconds: float) -> str:
@@ -53,29 +62,44 @@ def rough_time(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-def _seconds(spec: RunSpec) -> float:
+def _usual_epochs(spec: RunSpec) -> int:
+    """Until it stops early. The footprint was measured at the default patience."""
+    epochs = spec.predictor.footprint.epochs[1 if spec.task.is_tom else 0] * (3 if spec.size == "paper" else 1)
+    patience = spec.predictor.option("patience")
+    if patience and spec.predictor.neural:
+        epochs += spec.resolved_options["patience"] - patience.default(spec.task, spec.size)
+    return min(max(epochs, 1), spec.epochs or 1)
+
+
+def _seconds(spec: RunSpec, epochs: int) -> float:
     footprint = spec.predictor.footprint
-    place = 1 if spec.task.is_tom else 0  # In the footprint's pairs.
-    epoch_seconds = footprint.epoch_seconds_in.get(spec.environment, footprint.epoch_seconds)[place]
-    epochs = footprint.epochs[place]
+    epoch_seconds = footprint.epoch_seconds_in.get(spec.environment, footprint.epoch_seconds)[
+        1 if spec.task.is_tom else 0
+    ]
     if spec.size == "paper":
         epoch_seconds *= footprint.paper_slower
-        epochs *= 3
     if footprint.by_second:
         epoch_seconds += 0.08 * len(spec.feeders)
         if spec.reads("V"):
             epoch_seconds += _VIDEO_SECONDS[spec.size]
-    return 0.5 + epoch_seconds * min(epochs, spec.epochs or 1)
+    return 0.5 + epoch_seconds * epochs
+
+
+def _scale(games: Sequence[Game], environment: Environment) -> float:
+    """How much work these games are, beside the default simulated corpus."""
+    if environment.has_clock:
+        return sum(game.duration for game in games) / _REFERENCE_LENGTH
+    return len(games) / _REFERENCE_GAMES
 
 
 def estimate(jobs: Iterable[Job], corpus: Corpus, workers: int = 1) -> Cost:
     jobs = list(jobs)
     left = [job for job in jobs if not StoredJob(job.id).status().finished]
     runs = [job for job in left if isinstance(job, Training)]
-    scale = len(corpus.games) / _REFERENCE_GAMES
-    if corpus.environment.has_clock:
-        scale = sum(game.duration for game in corpus.games) / _REFERENCE_LENGTH
-    seconds = scale * (sum(_seconds(run.spec) for run in runs) + _PROBE_SECONDS * (len(left) - len(runs)))
+    scale = _scale(corpus.games, corpus.environment)
+    probe_seconds = _PROBE_SECONDS * (len(left) - len(runs))
+    usual = probe_seconds + sum(_seconds(run.spec, _usual_epochs(run.spec)) for run in runs)
+    most = probe_seconds + sum(_seconds(run.spec, run.spec.epochs or 1) for run in runs)
     large = [run for run in runs if run.spec.predictor.footprint.by_second]
     features = {feeder.id: feeder.spec.size for run in large for feeder in run.feeders}
     megabytes = 0.15 * len(runs) + sum(_MEGABYTES[run.spec.size] for run in large)
@@ -83,28 +107,48 @@ def estimate(jobs: Iterable[Job], corpus: Corpus, workers: int = 1) -> Cost:
     total = sum(isinstance(job, Training) for job in jobs)
     costly = [run for run in runs if run.spec.predictor.costly]
     forecasts = [registry.call_with(run.spec.predictor, _forecast, job_to_json(run)) for run in costly]
-    seconds /= max(1, min(workers, len(left)))
+    at_once = max(1, min(workers, len(left)))
     return Cost(
         total,
         total - len(runs),
-        seconds,
+        scale * usual / at_once,
         megabytes,
         len(left) - len(runs),
         calls=sum(calls for calls, _ in forecasts),
         tokens=sum(tokens for _, tokens in forecasts),
+        most_seconds=scale * most / at_once,
     )
 
 
+def inference_cost(job: Inference, corpus: Corpus) -> str:
+    """In words, as a `Cost` is."""
+    trained = StoredJob(job.run).training()
+    spec = trained.spec
+    games = job.games(corpus, trained)
+    work = counted(len(games), "game")
+    if StoredJob(job.id).status().finished:
+        return f"{work}; nothing is left to do"
+    if spec.predictor.costly:
+        calls, tokens = registry.call_with(spec.predictor, _forecast, job_to_json(job))
+        return f"{_calls_in_words(calls, tokens)}, for {work}"
+    return f"{work}; about {rough_time(_scale(games, corpus.environment) * _seconds(spec, 1))} on the CPU"
+
+
 def _forecast(record: Record) -> tuple[int, int]:
-    """A costly run's calls and tokens. It takes JSON, since a user's model answers in its own process."""
+    """A costly job's calls and tokens. It takes JSON, since a user's model answers in its own process."""
     job = job_from_json(record)
-    assert isinstance(job, Training)
-    spec = job.spec
+    assert isinstance(job, Training | Inference)
+    trained = job if isinstance(job, Training) else StoredJob(job.run).training()
+    spec = trained.spec
     corpus = job.corpus.load()
+    if isinstance(job, Inference):
+        games = job.games(corpus, trained)
+    else:
+        games = [*corpus.part(VALIDATION, spec.fold), *corpus.part(TEST, spec.fold)]
     with registry.working(spec.predictor):
         predictor = predicting.build(spec)
-        training = spec.fitting_games(spec.fitting_corpus(corpus))[TRAINING]
+        training = spec.fitting_games(spec.fitting_corpus(trained.corpus.load()))[TRAINING]
         predicting.fit(predictor, predicting.examples_of(spec, training), [])
-        asked = [example for split in (VALIDATION, TEST) for example in predicting.examples(spec, corpus, split)]
+        asked = predicting.examples_of(spec, games)
         with registry.blaming(spec.predictor):
             return predictor.forecast([example.inputs for example in asked])

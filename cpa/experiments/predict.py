@@ -1,6 +1,6 @@
 """Inference in the foreground, with a run or a control."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -13,6 +13,7 @@ from cpa.core.tasks import Task
 from cpa.devices.available import check_device
 from cpa.evaluation.controls import control_rows, lacks
 from cpa.evaluation.sources import control_source
+from cpa.experiments.cost import inference_cost
 from cpa.predictors.interface.spec import NO_TOM
 from cpa.predictors.predictions import predictions_table, with_truth
 from cpa.predictors.shipped import control_names, is_control
@@ -71,7 +72,9 @@ def _with_control(name: str, task: Task, corpus: Corpus, games: list[Game]) -> P
     return Predicted(task, games, with_truth(table, task, games), control.seen, warnings)
 
 
-def _with_run(entry: StoredJob, job: Inference, corpus: Corpus, device: str) -> Predicted:
+def _with_run(
+    entry: StoredJob, job: Inference, corpus: Corpus, device: str, tell: Callable[[str], object]
+) -> Predicted:
     trained = entry.training()
     task = trained.spec.task
     games = job.games(corpus, trained)
@@ -84,6 +87,8 @@ def _with_run(entry: StoredJob, job: Inference, corpus: Corpus, device: str) -> 
         inference = replace(job, game=None, split=ALL)
     else:
         inference = job
+    if predictor.costly and not is_stored:
+        tell(f"Cost: {inference_cost(inference, corpus)}.")
     table = (entry if is_stored else run_now(inference, device)).table()
     table = table[table["game"].isin(wanted)].reset_index(drop=True)
     seen = seen_games(entry, trained, corpus)
@@ -91,23 +96,34 @@ def _with_run(entry: StoredJob, job: Inference, corpus: Corpus, device: str) -> 
 
 
 def predict_now(
-    name: str, corpus: Corpus, game: str | None = None, task: str | None = None, device: str = "auto", split: str = TEST
+    name: str,
+    corpus: Corpus,
+    game: str | None = None,
+    task: str | None = None,
+    device: str = "auto",
+    split: str = TEST,
+    tell: Callable[[str], object] = lambda cost: None,
 ) -> Predicted:
-    """On a split of the corpus, or on one game. `name` is a run's id or a control's name."""
+    """On a split of the corpus, or on one game. `name` is a run's id or a control's name.
+
+    `tell` is given the cost before a language model is called.
+    """
     device = check_device(device)
     split = split.strip().lower()
     asked = task_in(corpus.environment, task) if task else None
-    predicted = _predict(name, corpus, game, asked, device, split)
+    if is_control(name):
+        if asked is None:
+            raise CpaError(f"The control {name} needs a task. Add, say, --task omk.")
+        predicted = _with_control(name, asked, corpus, corpus.chosen_games(game, split))
+    else:
+        entry = _finished_run(name, corpus, asked)
+        predicted = _with_run(entry, Inference(CorpusRef.to(corpus), entry.id, game, split), corpus, device, tell)
     if game and split != TEST:
         return replace(predicted, warnings=[*predicted.warnings, "split has no effect here, since a game is named."])
     return predicted
 
 
-def _predict(name: str, corpus: Corpus, game: str | None, asked: Task | None, device: str, split: str) -> Predicted:
-    if is_control(name):
-        if asked is None:
-            raise CpaError(f"The control {name} needs a task. Add, say, --task omk.")
-        return _with_control(name, asked, corpus, corpus.chosen_games(game, split))
+def _finished_run(name: str, corpus: Corpus, asked: Task | None) -> StoredJob:
     try:
         entry = find_run(name)
     except CpaError as error:
@@ -117,4 +133,12 @@ def _predict(name: str, corpus: Corpus, game: str | None, asked: Task | None, de
     trained_for = entry.training().spec.task
     if asked not in (None, trained_for):
         raise CpaError(f"Run {entry.id} was trained for {trained_for}, not {asked}. Leave out --task.")
-    return _with_run(entry, Inference(CorpusRef.to(corpus), entry.id, game, split), corpus, device)
+    return entry
+
+
+def cost_of_predicting(name: str, corpus: Corpus, game: str | None, split: str) -> str:
+    """What `predict_now` would take, in words."""
+    if is_control(name):
+        return "a control answers at once"
+    job = Inference(CorpusRef.to(corpus), _finished_run(name, corpus, None).id, game, split.strip().lower())
+    return inference_cost(job, corpus)

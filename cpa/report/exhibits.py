@@ -9,7 +9,7 @@ import pandas as pd
 from cpa.core.drawing import Matrix
 from cpa.core.game import Game
 from cpa.core.tasks import CPA_TASKS, Task
-from cpa.evaluation.conditions import neutral, unswept
+from cpa.evaluation.conditions import neutral, tasks_that_learnt_nothing, unswept
 from cpa.evaluation.contrast import MARGIN, Contrast
 from cpa.evaluation.grouping import condition_of
 from cpa.evaluation.results import Jobs, Results
@@ -36,7 +36,7 @@ from cpa.experiments.ablation import (
     measure_label,
     subset_label,
 )
-from cpa.experiments.correlation import panels, takes_all_seeds
+from cpa.experiments.correlation import learnt_nothing_note, panels, takes_all_seeds
 from cpa.experiments.mechanisms import effects, rungs
 from cpa.experiments.sensitivity import DialPoint, dial_points
 from cpa.report import tables
@@ -222,6 +222,14 @@ def probe_families(results: Results, setup: Setup) -> dict[Family, tuple[Source,
     return by_family
 
 
+def probes_caution(results: Results, family: Family) -> str:
+    probed = (results.get(family.setup, family.spec(task)) for task in results.corpus.environment.tasks)
+    tasks = tasks_that_learnt_nothing(filter(None, probed))
+    return (
+        f"This model learnt nothing on {tasks}, so those probes say nothing of what training brings." if tasks else ""
+    )
+
+
 @lru_cache(maxsize=16)
 def probing(results: Results, family: Family, probes: tuple[Source, ...]) -> tuple[Exhibit, Exhibit]:
     scores = tables.probe_scores(probes)
@@ -233,7 +241,9 @@ def probing(results: Results, family: Family, probes: tuple[Source, ...]) -> tup
         for task in family.tom_tasks
     }
     probed = {need for probe in probes for need in StoredJob(probe.id).needs()}
-    make = maker(results, family.setup, (run for run in results.runs if run.id in probed))
+    make = maker(
+        results, family.setup, (run for run in results.runs if run.id in probed), probes_caution(results, family)
+    )
     title = f"Probes on {family.label}"
     return (
         make(f"table3-figure {family.label}", title, bars_figure(bars), key=_BARS),
@@ -245,7 +255,7 @@ def probing(results: Results, family: Family, probes: tuple[Source, ...]) -> tup
 def correlation(results: Results, family: Family, over_seeds: bool = False) -> tuple[Exhibit, Exhibit]:
     shown = panels(results, family, over_seeds)
     runs = [run for panel in shown for side in panel.conditions for run in side.runs if run.seed in panel.seeds]
-    make = maker(results, family.setup, runs)
+    make = maker(results, family.setup, runs, learnt_nothing_note(shown))
     seeds = "mean over seeds" if takes_all_seeds(family, over_seeds) else "at the best seed on validation"
     title = f"ToM F1 and CPA gain by test game, {family.label}, {seeds}"
     return (

@@ -17,12 +17,13 @@ from filelock import Timeout
 from cpa.core.errors import counted
 from cpa.files.workspace import folder, home, remove, write_json
 from cpa.runs.jobs import Job, with_feeders
-from cpa.runs.store import ASKED, STOP, WANTED, State, StoredJob
+from cpa.runs.store import ASKED, STOP, WANTED, State, StoredJob, dependents
 
 LOCAL = "local"
 QUICK = "quick"  # One worker kept free for what-ifs, so that they never wait behind training.
 RAY = "ray:"  # Followed by the cluster's address.
 _SUBMITTED = ".submitted"  # Changes whenever a job may have got another ticket.
+_FOR_ANOTHER = f".for-another{WANTED}"  # Ends the mark of a run that is wanted only because it feeds a job.
 _reading = threading.Lock()
 
 
@@ -57,7 +58,8 @@ def submit(
 
     `asker` can `withdraw` its request later.
     """
-    ordered = {job.id: job for asked in jobs for job in with_feeders(asked)}
+    asked = {job.id: job for job in jobs}
+    ordered = {job.id: job for own in asked.values() for job in with_feeders(own)}
     now = time.time_ns()
     submitted = []
     for place, job in enumerate(ordered.values()):
@@ -66,7 +68,7 @@ def submit(
         remove(entry.path / STOP)
         if not entry.status().finished:
             ticket = Ticket(priority, now + place, job.id, lane, device, workers)
-            (entry.path / f"{asker}{WANTED}").touch()
+            (entry.path / f"{asker}{WANTED if job.id in asked else _FOR_ANOTHER}").touch()
             write_json(entry.path / ASKED, asdict(ticket))
             write_json(folder("queue") / job.id, asdict(ticket))
     if lane != QUICK:  # A what-if's ticket is the same each time.
@@ -163,9 +165,23 @@ def stop(stopping: Iterable[StoredJob]) -> None:
                     entry.end(State.STOPPED, "You stopped it.")
 
 
+def stop_with_feeders(entry: StoredJob) -> None:
+    """Stops the job, and the runs that were started only to feed it."""
+
+    def is_idle(feeder: StoredJob) -> bool:
+        marks = list(feeder.path.glob(f"*{WANTED}"))
+        only_feeds = bool(marks) and all(mark.name.endswith(_FOR_ANOTHER) for mark in marks)
+        others = (other for other in dependents(feeder.id) if other.id != entry.id)
+        return only_feeds and not any(other.status().active for other in others)
+
+    feeders = map(StoredJob, entry.needs())
+    stop([*filter(is_idle, feeders), entry])
+
+
 def withdraw(job_ids: Iterable[str], asker: str) -> None:
     """Stops those of the jobs that nobody else has asked for."""
     entries = [entry for entry in map(StoredJob, job_ids) if entry.path.exists()]
     for entry in entries:
-        remove(entry.path / f"{asker}{WANTED}")
+        for ending in (WANTED, _FOR_ANOTHER):
+            remove(entry.path / f"{asker}{ending}")
     stop(entry for entry in entries if not any(entry.path.glob(f"*{WANTED}")))

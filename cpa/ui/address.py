@@ -12,7 +12,7 @@ from typing import Any
 import streamlit as st
 
 from cpa.core.environment import Environment
-from cpa.core.errors import suggest
+from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
 from cpa.runs.store import is_job_id
 from cpa.ui.text import notice
@@ -170,7 +170,8 @@ def text(
     return value.strip()
 
 
-def _parsed(key: str, kind: type, least: Any, most: Any, default: Any) -> Any:
+def _parsed(key: str, kind: type, least: Any, most: Any, default: Any, *, keeps_ours: bool = False) -> Any:
+    """A value out of range gives way to the default, unless it was typed here and `keeps_ours`."""
     given = read(key)
     try:
         value = kind(given) if given else default
@@ -179,7 +180,7 @@ def _parsed(key: str, kind: type, least: Any, most: Any, default: Any) -> Any:
     if value is not None and not least <= value <= most:
         if is_from_link(key):
             refuse(key, f"It must be a number from {least} to {most}.")
-        value = default
+        value = value if keeps_ours else default
     write(key, None if value == default else str(value))
     return value
 
@@ -188,19 +189,16 @@ def number(
     widget: Callable[..., Any], label: str, key: str, least: Any, most: Any, default: Any, **widget_options: Any
 ) -> Any:
     """A slider or number field. Its type is that of `least`. With None as `default`, it may be left empty."""
-    value = _parsed(key, type(least), least, most, default)
-    empty = {"value": None} if default is None else {}
-    _bound(
-        widget,
-        label,
-        key,
-        value,
-        lambda new: new if new is None else str(new),
-        min_value=least,
-        max_value=most,
-        **empty,
-        **widget_options,
-    )
+    is_typed = widget is st.number_input
+    value = _parsed(key, type(least), least, most, default, keeps_ours=is_typed)
+    if is_typed:
+        # With bounds of its own, a field shows a number that it has refused while the page goes on with the last one.
+        widget_options = {"step": 1 if isinstance(least, int) else 0.1, "value": None} | widget_options
+    else:
+        widget_options |= {"min_value": least, "max_value": most}
+    _bound(widget, label, key, value, lambda new: new if new is None else str(new), **widget_options)
+    if value is not None and not least <= value <= most:
+        raise CpaError(f"{label} is {value}. Give a number from {least:,} to {most:,}.")
     return value
 
 

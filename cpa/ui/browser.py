@@ -8,9 +8,16 @@ from cpa.core.hashing import digest
 
 _ONE_ENTRY = """<script>
 if (!Object.hasOwn(history, "pushState")) {
+    // A new page writes its first values before the browser has left the old one, whose address Back must find whole.
+    let left = null;
+    addEventListener("click", event => {
+        left = event.target.closest?.("a[href]") ? location.href : null;
+    }, true);
     history.pushState = (state, title, url) => {
-        const stays = new URL(url, location).pathname === location.pathname;
-        History.prototype[stays ? "replaceState" : "pushState"].call(history, state, title, url);
+        if (new URL(url, location).pathname === location.pathname) return history.replaceState(state, title, url);
+        if (left) history.replaceState(history.state, "", left);
+        left = null;
+        History.prototype.pushState.call(history, state, title, url);
     };
 }
 </script>"""

@@ -14,7 +14,7 @@ def _title(match: re.Match[str]) -> str:
     try:
         return f"“{StoredJob(match[2]).job().title}”"
     except CpaError:
-        return "a run that was deleted" if match[1] else match[0]
+        return f"{'That' if match[1][0] == 'R' else 'that'} run" if match[1] else match[0]
 
 
 def in_page_words(message: object) -> str:

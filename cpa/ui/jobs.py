@@ -124,7 +124,7 @@ def _details(entry: StoredJob, status: Status) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         _result_link(entry, status)
         if status.active and st.button("Stop", key=f"stop-{entry.id}", icon=":material/stop_circle:"):
-            queue.stop([entry])
+            queue.stop_with_feeders(entry)
             st.rerun()
         if status.state in (State.STOPPED, State.FAILED) and st.button(
             "Retry", key=f"retry-{entry.id}", icon=":material/replay:"

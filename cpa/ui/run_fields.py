@@ -1,8 +1,13 @@
 """The fields of one run on Train, drawn from what its model declares."""
 
+import re
+from contextlib import suppress
+from itertools import product
+from math import prod
 from typing import Any
 
 import streamlit as st
+from pydantic import TypeAdapter, ValidationError
 
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
@@ -18,6 +23,9 @@ from cpa.ui.session import current
 from cpa.ui.text import notice, small
 
 _TYPED = "your-own"
+_EACH = "each"
+_MOST_SETTINGS = 200
+_TEXTS = TypeAdapter(list[str])
 
 
 def _load_typed() -> None:
@@ -59,8 +67,24 @@ def limits(prefix: str, size: Size | None, *, epochs: bool = True, encoder: bool
     return fields
 
 
-def _option(option: Option, task: Task, size: str) -> Any:
-    """None for its default."""
+def _listed(option: Option, typed: str) -> list[Any]:
+    """The values to sweep. Commas part numbers. Text may hold commas, so several are written as ["a", "b"]."""
+    kinds = {part.get("type") for part in option.schema.get("anyOf", [option.schema])}
+    if "array" in kinds:
+        return [typed]
+    if "string" in kinds:
+        with suppress(ValidationError):
+            return _TEXTS.validate_json(typed) or [typed]
+        return [typed]
+    if re.search(r"(?<![\d.])0,\d+(?![\d.])|\d,0\d", typed):  # As in 0,01 and 1,000.
+        raise CpaError(
+            f"{typed!r} could be one {option.name} or several. Write 0.5 and 1000, with a space after a comma."
+        )
+    return re.findall(r"[^\s,;\[\]]+", typed) or [typed]
+
+
+def _values(option: Option, task: Task, size: str) -> list[Any]:
+    """Empty for its default."""
     key = f"new-{flag(option.name)}" if option.is_variant else f"new-set-{flag(option.name)}"
     label, usual, hint = (
         option.name.replace("_", " ").capitalize(),
@@ -69,18 +93,15 @@ def _option(option: Option, task: Task, size: str) -> Any:
     )
     if option.choices:
         by_id = {str(value).lower(): value for value in option.choices}
-        return by_id[
-            address.choose(label, key, list(by_id), default=str(usual).lower(), pin_default=False, help=hint, width=170)
-        ]
+        ids = [*by_id, *([_EACH] if _EACH not in by_id else [])]
+        chosen = address.choose(label, key, ids, default=str(usual).lower(), pin_default=False, help=hint, width=170)
+        return [by_id[chosen]] if chosen in by_id else list(by_id.values())
     if isinstance(usual, str) and "\n" in usual:
-        return address.text(label, key, widget=st.text_area, default=usual, help=hint, height=220, width=900)
+        return [address.text(label, key, widget=st.text_area, default=usual, help=hint, height=220, width=900)]
     width = 340 if "string" in str(option.schema) else 170
-    return (
-        address.text(
-            label, key, placeholder=str(usual if not option.is_required else "required"), help=hint, width=width
-        )
-        or None
-    )
+    placeholder = "required" if option.is_required else str(usual)
+    typed = address.text(label, key, placeholder=placeholder, help=hint, width=width)
+    return _listed(option, typed) if typed else []
 
 
 def _training_data() -> dict[str, Any]:
@@ -101,7 +122,8 @@ def _training_data() -> dict[str, Any]:
     return {"train_games": games, "train_corpus": corpus or None}
 
 
-def run_spec() -> RunSpec | None:
+def run_specs() -> list[RunSpec]:
+    """One run, or one for each setting of a sweep. Empty while the form names no model."""
     corpus, fields = current().corpus, dict[str, Any]()
     environment = corpus.environment
     with st.container(horizontal=True):
@@ -109,7 +131,7 @@ def run_spec() -> RunSpec | None:
         if (model := _choose_model()) is None:
             if fault := st.session_state.pop("model fault", None):
                 notice(fault, "error")
-            return None
+            return []
         with first:
             tasks = [task for task in model.tasks if task in environment.tasks] or model.tasks
             task = address.task("Task", "new-task", tasks, default=Task.OMK, pin_default=False)
@@ -135,19 +157,23 @@ def run_spec() -> RunSpec | None:
             )
     options = [option for option in model.options if option.applies_to(task) and option.works_in(environment)]
     changed = any(key.startswith(("new-set-", "new-train-")) for key in st.query_params)
-    with (
-        st.expander("More options", expanded=changed or not model.is_shipped or model.costly),
-        st.container(horizontal=True, vertical_alignment="bottom"),
-    ):
-        typed = {option.name: _option(option, task, size) for option in options}
-        values = {name: value for name, value in typed.items() if value is not None}
+    more = st.expander("More options", expanded=changed or not model.is_shipped or model.costly)
+    if options:
+        with more:
+            small("To sweep an option, list its values, as in 0.01, 0.001, or choose each.")
+    with more, st.container(horizontal=True, vertical_alignment="bottom"):
+        swept = {option.name: values for option in options if (values := _values(option, task, size))}
         fields |= limits("new", SIZES[size], epochs=model.neural, encoder=model.encodes_text_in(environment.name))
         fields["fold"] = (
             address.text("Fold", "new-fold", placeholder="k/n", help=FIELDS["fold"].help, width=170) or None
         )
         if model.trains:
             fields |= _training_data()
-    spec = make_spec(fields | {"task": task, "model": model, "size": size, "options": values}, corpus)
-    if not spec.text_encoder and fields.get("text_encoder"):
+    if prod(map(len, swept.values())) > _MOST_SETTINGS:
+        raise CpaError(f"This sweep has more than {_MOST_SETTINGS} settings. List fewer values, or write a study.")
+    fields |= {"task": task, "model": model, "size": size}
+    settings = (dict(zip(swept, values, strict=True)) for values in product(*swept.values()))
+    specs = list(dict.fromkeys(make_spec(fields | {"options": setting}, corpus) for setting in settings))
+    if not specs[0].text_encoder and fields.get("text_encoder"):
         notice("The text encoder has no effect, since this run does not read the text (D).")
-    return spec
+    return specs

@@ -6,6 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from cpa.core.edits import Edit
+from cpa.experiments.cost import inference_cost
 from cpa.experiments.what_if import explain, over_time, reliance
 from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.predictions import EdgeRow
@@ -37,6 +38,8 @@ def is_covered(panel: PlanPanel, side: str, column: DeltaGenerator) -> bool:
         elif not source.why_not_askable() and st.button("Predict on it", key=f"predict-{side}"):
             pool.start([job])
             st.rerun()
+        elif not source.why_not_askable() and source.spec.predictor.costly:
+            small(f"That takes {inference_cost(job, session.corpus)}.")
     return False
 
 

@@ -12,7 +12,7 @@ from cpa.core.splits import ALL, SPLITS, TEST
 from cpa.core.tasks import Task
 from cpa.devices import available, doctor
 from cpa.environments.sources import load_corpus
-from cpa.experiments.cost import estimate
+from cpa.experiments.cost import estimate, inference_cost
 from cpa.experiments.predict import inference_warnings
 from cpa.experiments.study import shipped_studies
 from cpa.predictors import registry
@@ -61,20 +61,22 @@ def _start(
 
 
 def run_form() -> None:
-    spec = run_fields.run_spec()
-    if spec is None:
+    specs = run_fields.run_specs()
+    if not specs:
         return
     corpus = current().corpus
-    asked = training(spec, corpus)
-    jobs = with_feeders(run_to_use(asked))
-    cost = estimate(jobs, corpus)
+    asked = [training(spec, corpus) for spec in specs]
+    runs = [run_to_use(run) for run in asked]
+    cost = estimate({job.id: job for run in runs for job in with_feeders(run)}.values(), corpus)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         device = _device()
-        _start("Start training", jobs, device=device, ready=cost.seconds > 0)
+        _start("Start training", runs, device=device, ready=cost.seconds > 0)
         if not cost.seconds:
-            _start("Train it again", with_feeders(run_to_use(asked, force=True)), device=device, kind="secondary")
+            _start("Train it again", [run_to_use(run, force=True) for run in asked], device=device, kind="secondary")
     done = "This run has finished already. Change a field, such as the seed, to start another."
     small(f"On {corpus.name}: {cost}." if cost.seconds else done)
+    if len(specs) > 1:
+        small(f"A sweep of {len(specs)} settings. Tables show the one that is best on validation.")
 
 
 def study_form() -> None:
@@ -131,12 +133,13 @@ def inference_form() -> None:
         fault(warning, "warning")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _start("Start inference", [job], device=_device())
+    small(f"On {corpus.name}: {inference_cost(job, corpus)}.")
 
 
 def import_form() -> None:
     environment = current().environment
     small(
-        "CSV, Parquet, or the JSON of a prediction. OMK and PMK need the columns game, player, "
+        "CSV, Parquet, JSON or JSON Lines. OMK and PMK need the columns game, player, "
         f"{', '.join(environment.end_names)}, and predicted or probability; an edge that is left out is not predicted. "
         f"ToM needs game, player, {'second' if environment.has_clock else 'subject'} and predicted."
     )

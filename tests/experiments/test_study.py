@@ -131,3 +131,12 @@ def test_an_option_may_name_a_file_beside_the_study(study, small, tmp_path):
         load_study(path, small)
     (tmp_path / "mine.txt").write_text("Mine: {plan}\n")
     assert load_study(path, small).specs[0].options == (("prompt", "Mine: {plan}"),)
+
+
+def test_the_cost_grows_with_epochs_and_patience(small):
+    def cost(**fields):
+        return estimate([job_of(model="grounded", **fields)], small)
+
+    assert cost(epochs=2).seconds < cost(epochs=40).seconds == cost(epochs=9999).seconds
+    assert cost(epochs=9999, options={"patience": 9999}).seconds > 50 * cost(epochs=9999).seconds
+    assert "if every epoch is needed" in str(cost(epochs=9999)) and "every epoch" not in str(cost(epochs=2))

@@ -19,6 +19,7 @@ from cpa.predictors.prompted import Prompted, prompts
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import StoredJob
 from tests.support import BLUE, GOLD, IRON, RED, SAND, say, tiny_game
+from tests.ui.driving import markup, visit
 
 FEW = "simulated:games=5,seed=3"
 VIEW = tiny_game().view(1)
@@ -255,3 +256,15 @@ def test_a_run_of_version_1_is_asked_as_it_was_and_finds_its_replies(home, monke
         assert model.predict(VIEW) == BLUE_EDGES and not requests
         model.predict(tiny_game().view(2))
     assert requests[0]["max_tokens"] == 64 and "response_format" not in requests[0]
+
+
+def test_an_inference_shows_its_cost_first(cpa, no_workers):
+    with serving(lambda request, count: "none") as (endpoint, requests):
+        run = cpa(*command(endpoint)).json["run"]
+        requests.clear()
+        predict = "predict", run, "--corpus", "simulated:games=4,seed=5", "--split", "all"
+        cost = cpa(*predict, "--dry-run", "--json").json["cost"]
+        page = visit("train", start="inference", source=run, on="all", corpus=predict[3])
+        assert cost in markup(page) and not requests
+        assert f"Cost: {cost}" in cpa(*predict).err
+    assert cost.startswith(f"{len(requests)} calls")

@@ -124,7 +124,10 @@ def test_another_task_and_reversed_edges_are_refused_also_with_the_truth_beside_
     ("change", "warning"),
     [
         (lambda t: t.assign(player=3 - t["player"]), "player is the one who predicts"),
-        (lambda t: t.assign(ingredient=t["product"]).drop_duplicates(["game", "player", "product"]), "no candidates of OMK"),
+        (
+            lambda t: t.assign(ingredient=t["product"]).drop_duplicates(["game", "player", "product"]),
+            "no candidates of OMK",
+        ),
         (lambda t: t.drop(columns="predicted").assign(probability=1 - t["probability"]), "ranks the missing edges"),
         (lambda t: t.drop(columns="predicted").assign(probability=t["probability"] / 100), "accepts no edge"),
         (lambda t: t.assign(missing=False), "differs from this corpus's truth"),

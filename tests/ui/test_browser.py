@@ -323,3 +323,14 @@ def test_a_matrix_shows_the_stored_cells_and_a_click_asks_why(page, server, matc
         page.locator(f'.st-key-drawn-plan-left [data-edge="{cells[0]}"]').click()
         expect(page.get_by_text("The evidence", exact=True)).to_be_visible()
         assert asked_for(page)["edge"] == f"left-{cells[0]}"
+
+
+def test_back_from_a_page_of_the_sidebar_finds_the_search(page, server):
+    with server() as url:
+        page.goto(url("games", browse=1, search="gold"))
+        settled(page)
+        page.get_by_role("link", name="Train").first.click()
+        expect(page.locator("h1")).to_have_text("Train")
+        settled(page)
+        page.go_back()
+        expect(page.get_by_placeholder("names, words")).to_have_value("gold")

@@ -237,19 +237,23 @@ def test_train_says_why_a_card_is_not_used_and_gives_the_command(monkeypatch):
     assert any("--torch-backend=cu130" in code.value for code in app.code)
 
 
-@pytest.mark.parametrize(
-    ("log", "kind"),
-    [
-        ("162 games, split 96/33/33, as published.", "success"),
-        ("Differs from the published corpus: games: 12 here, 162 published.", "warning"),
-        ("12 of 12 MB: unpacking\nError: It holds no games.", "error"),
-    ],
-)
-def test_only_a_download_that_went_well_is_green(monkeypatch, log, kind):
-    shown = []
-    corpus_root("mindcraft").mkdir(parents=True)
-    (workspace.folder() / "download-mindcraft.log").write_text(log)
+def test_a_download_that_lacks_games_says_so_in_a_pages_words_and_can_be_completed(monkeypatch):
+    started = []
+    write_corpus(simulate(5), corpus_root("mindcraft"), video=False)
+    (workspace.folder() / "download-mindcraft.log").write_text("Error: No room.\n")
     monkeypatch.setattr("cpa.ui.download._QUIET_SECONDS", 0)
-    monkeypatch.setattr("cpa.ui.download.notice", lambda *notice: shown.append(notice))
-    visit("overview")
-    assert shown == [(log.splitlines()[-1], kind)]
+    monkeypatch.setattr("cpa.ui.download.detach", lambda command, log: started.append(command))
+    app = visit("overview")
+    shown = markup(app)
+    assert "games: 5 here, 162 published" in shown and "No room." in shown and "Error:" not in shown
+    press(app, "Fetch the missing games")
+    assert started == [["-m", "cpa", "download", "mindcraft"]]
+
+
+def test_a_whole_download_is_green(monkeypatch):
+    shown = []
+    write_corpus(simulate(5), corpus_root("mindcraft"), video=False)
+    monkeypatch.setattr("cpa.environments.crafting.download.audit.PUBLISHED", {"games": 5})
+    monkeypatch.setattr("cpa.ui.download.notice", lambda text, kind: shown.append(kind))
+    assert "Fetch the missing games" not in [button.label for button in visit("overview").button]
+    assert shown == ["success"]

@@ -1,0 +1,98 @@
+"""Starting and stopping runs, and what the pages say of them."""
+
+import pytest
+
+from cpa.runs import queue
+from cpa.runs.corpus_ref import CorpusRef
+from cpa.runs.jobs import Inference, Probing
+from cpa.runs.store import State, StoredJob, delete, stored_jobs
+from cpa.runs.worker.execute import run_now
+from tests.support import job_of, train
+from tests.ui.driving import address_of, assert_sound, markup, press, rerun, visit
+
+pytestmark = pytest.mark.usefixtures("no_workers")
+
+
+def widget(widgets, label):
+    return next(one for one in widgets if one.label == label)
+
+
+def states():
+    return {entry.job().spec.task: entry.status().state for entry in stored_jobs()}
+
+
+def test_stop_also_stops_the_tom_runs_that_only_feed_the_run():
+    press(press(visit("train?new-model=grounded&new-tom=status,knowledge"), "Start training"), "Stop")
+    assert set(states().values()) == {State.STOPPED} and len(states()) == 3
+
+
+def test_a_tom_run_goes_on_if_it_was_asked_for_or_feeds_another():
+    stopped = job_of(model="grounded", tom="status,knowledge,intention")
+    queue.submit(
+        [stopped, job_of(model="grounded", task="pmk", tom="status"), job_of(model="grounded", task="knowledge")]
+    )
+    queue.stop_with_feeders(StoredJob(stopped.id))
+    assert {task for task, state in states().items() if state is State.STOPPED} == {"omk", "intention"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "count"),
+    [("new-set-rate=0.01, 0.001", 2), ("new-set-width=16,32&new-set-keep=each", 6), ("new-set-rate=[1e-2; 0.01]", 1)],
+)
+def test_a_list_of_values_starts_a_sweep(typed, count):
+    press(visit(f"train?new-model=grounded&{typed}"), "Start training")
+    assert len({StoredJob(ticket.id).job().spec.options for ticket in queue.tickets()}) == count
+
+
+def test_text_is_swept_as_json_and_a_decimal_comma_is_no_list():
+    assert "A sweep of 2" in markup(visit('train?new-model=prompted&new-set-name=["a,b", "c"]'))
+    assert "sweep of" not in markup(visit("train?new-model=prompted&new-set-name=a,b"))
+    assert "could be one rate or several" in markup(visit("train?new-model=grounded&new-set-rate=0,01"))
+
+
+def test_a_number_out_of_range_is_refused_every_time_and_nothing_can_start():
+    app = visit("train?start=study")
+    for _ in range(2):
+        app = rerun(widget(app.number_input, "Workers").set_value(99999))
+        assert "Workers is 99999" in markup(app) and "Start the study" not in [button.label for button in app.button]
+    assert_sound(rerun(widget(app.number_input, "Workers").set_value(2)))
+
+
+def test_without_its_tom_run_a_run_shows_its_last_predictions_and_says_why():
+    run = train(model="grounded", tom="status")
+    delete(StoredJob(run.needs()[0]))
+    app = visit("predictions?mode=time&task=omk", left=run.id)
+    assert_sound(app)
+    assert "These are its predictions at the end. A ToM run that feeds it was deleted" in markup(app)
+
+
+def test_worst_games_first_is_off_for_a_predictor_with_one_game(small):
+    run = train("simulated:games=5,seed=9", model="listener")
+    game = small.games[0].id
+    inference = run_now(Inference(CorpusRef.to(small), run.id, game))
+    app = visit("predictions?worst=1", left=inference.id, game=game)
+    switch = widget(app.toggle, "Worst games first")
+    assert switch.disabled and not switch.value and "worst" not in address_of(app)
+
+
+def test_each_point_of_correlation_opens_on_its_own_player(filled):
+    def opened(app, place):
+        points = widget(app.selectbox, "Open a game")
+        return rerun(points.set_value(points.options[place]))
+
+    player = address_of(opened(visit("correlation"), 2))["player"]
+    app = opened(visit("correlation"), 1)
+    app.query_params["player"] = str(3 - int(player))
+    assert address_of(opened(rerun(app), 2))["player"] == player
+
+
+def test_probing_and_correlation_say_when_a_model_learnt_nothing(monkeypatch):
+    monkeypatch.setattr(
+        "cpa.evaluation.conditions.Condition.learnt_nothing", property(lambda self: self.task == "status")
+    )
+    for task in ("omk", "pmk"):
+        train(model="grounded", task=task, tom="status")
+    job = job_of(model="grounded")
+    run_now(Probing(job.corpus, job.spec), "cpu")
+    for page in ("probing", "correlation"):
+        assert "This model learnt nothing on Status, so" in markup(visit(page))
