@@ -1,7 +1,10 @@
 """Figures of ToM ablations and of the positive control."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import product
+from math import ceil
+from string import ascii_lowercase
 from typing import Any
 
 import plotly.graph_objects as go
@@ -23,6 +26,7 @@ from cpa.report.style import (
     axes,
     figure,
     heading,
+    literal,
     margins,
     model_colour,
     one_legend,
@@ -31,42 +35,56 @@ from cpa.report.style import (
 )
 
 _INPUT_STYLES = ((BLUE, "solid"), (GREEN, "dash"), (PINK, "dot"))  # In the order of INPUT_NAMES.
+_WITH_LETTERS = 1.45  # A panel is this many times as wide as its subsets.
+_LETTERS_ACROSS = 84  # Of headings, over all panels.
+_NEAR_F1 = 2.5
+_KEY_COLUMNS = 4
+_KEY_GAP = "\u2003\u2003"
 
 
 def _across(family: Family) -> list[float]:
-    """The subsets, and then room for the names of the controls."""
-    return [-0.5, 1.375 * len(family.subsets) - 0.5]
+    """The subsets, and then room for the letters of the controls."""
+    return [-0.5, _WITH_LETTERS * len(family.subsets) - 0.5]
 
 
-def _legible(controls: Mapping[str, float]) -> dict[str, float]:
-    """The strongest control, and the others as far as their names stay apart. The tables have them all."""
-    kept: dict[str, float] = {}
-    for name, f1 in controls.items():
-        if "(" not in name and all(abs(f1 - other) > 5 for other in kept.values()):
-            kept[name] = f1
-    return kept
+def _control_letters(controls: Sequence[Mapping[str, float]]) -> dict[str, str]:
+    """One for each control, the same in every panel."""
+    return dict(zip(dict.fromkeys(name for scores in controls for name in scores), ascii_lowercase, strict=False))
 
 
-def _control_traces(family: Family, controls: Mapping[str, float]) -> list[Trace]:
+def _control_traces(family: Family, controls: Mapping[str, float], letters: Mapping[str, str]) -> list[Trace]:
+    """Controls often tie, so each letter has a place of its own beside the subsets."""
+    left, right = _across(family)
+    after_subsets = len(family.subsets) - 0.5
+    step = (right - after_subsets) / max(len(controls), 1)
+    places = {name: after_subsets + (place + 0.6) * step for place, name in enumerate(controls)}
+    # A line runs up to its letter, or to the letter of a control that it nearly ties with.
+    ends = [min(places[name] for name in controls if abs(controls[name] - f1) < _NEAR_F1) for f1 in controls.values()]
     lines = {
-        "x": [*_across(family), None] * len(controls),
+        "x": [x for end in ends for x in (left, end - 0.6 * step, None)],
         "y": [y for f1 in controls.values() for y in (f1, f1, None)],
         "mode": "lines",
         "line": {"color": GREY, "width": 1, "dash": "dot"},
         "hoverinfo": "skip",
     }
     names = {  # Apart from the lines: on a second draw, plotly drops some texts of a trace that has gaps.
-        "x": [_across(family)[1]] * len(controls),
+        "x": list(places.values()),
         "y": list(controls.values()),
-        "mode": "markers+text",
-        "marker": {"size": 3, "opacity": 0},  # It lifts the name off its line.
-        "text": list(controls),
-        "textposition": "top left",
-        "textfont": {"size": 10},
+        "mode": "text",
+        "text": [letters[name] for name in controls],
+        "textfont": {"size": 12},
         "cliponaxis": False,
-        "hovertext": [f"{name}: {f1:.1f}" for name, f1 in controls.items()],
+        "hovertext": [f"{literal(name)}: {f1:.1f}" for name, f1 in controls.items()],
     }
     return [lines, names]
+
+
+def _letters_key(letters: Mapping[str, str]) -> dict[str, Any]:
+    """An annotation below the figure."""
+    entries = [f"<b>{letter}</b> {literal(name)}" for name, letter in letters.items()]
+    lines = [_KEY_GAP.join(entries[first : first + _KEY_COLUMNS]) for first in range(0, len(entries), _KEY_COLUMNS)]
+    where = {"xref": "paper", "yref": "paper", "x": 0, "y": 0, "xanchor": "left", "yanchor": "top", "yshift": -8}
+    return {"text": "<br>".join(lines), "showarrow": False, "align": "left", "font": {"size": 12}, **where}
 
 
 def _score_traces(ablation: Ablation) -> list[Trace]:
@@ -131,8 +149,9 @@ def ablation_figure(
 ) -> go.Figure:
     """A column a measure: scores on top, paired differences from no ToM below, and the subsets as a dot matrix."""
     traces: list[Trace] = []
-    layout: dict[str, Any] = {"annotations": [], "shapes": []}
-    columns = [span(column, len(ablations), 0.04) for column in range(len(ablations))]
+    letters = _control_letters(controls)
+    layout: dict[str, Any] = {"annotations": [_letters_key(letters)], "shapes": []}
+    columns = [span(column, len(ablations), 0.05) for column in range(len(ablations))]
     hidden = {"visible": False, "fixedrange": True}
     for column, (ablation, control_scores) in enumerate(zip(ablations, controls, strict=True)):
         upper = 2 * column + 1
@@ -145,7 +164,7 @@ def ablation_figure(
         else:
             scores_axis["matches"] = axes(1)["yaxis"]
             differences_axis["matches"] = axes(2)["yaxis"]
-        above = [*_control_traces(ablation.family, _legible(control_scores)), *_score_traces(ablation)]
+        above = [*_control_traces(ablation.family, control_scores, letters), *_score_traces(ablation)]
         traces += [trace | axes(upper) for trace in above]
         traces += [trace | axes(lower) for trace in _difference_traces(ablation)]
         across = hidden | {"domain": columns[column], "range": _across(ablation.family)}
@@ -158,7 +177,9 @@ def ablation_figure(
     names = {"tickvals": [-row for row in range(len(labels))], "ticktext": labels, "fixedrange": True}
     down = {"domain": [0, 0.12], "range": [0.5 - len(labels), 0.5], "showgrid": False, "zeroline": False, **names}
     layout |= panel(last, hidden | {"range": [0, 1]}, down)
-    return figure(one_legend(traces), 560, margin=margins(left=70, bottom=5), **layout)
+    return figure(
+        one_legend(traces), 600, margin=margins(left=70, bottom=14 + 16 * ceil(len(letters) / _KEY_COLUMNS)), **layout
+    )
 
 
 def _dial_trace(points: Sequence[DialPoint], kind: str) -> Trace:
@@ -181,6 +202,8 @@ def _dial_trace(points: Sequence[DialPoint], kind: str) -> Trace:
 def sensitivity_figure(points: Sequence[DialPoint]) -> go.Figure:
     """A column a model and a row a task. A filled mark is the verdict "helps"."""
     models = list(dict.fromkeys(point.family.label for point in points))
+    wrapped = {model: textwrap.wrap(model, _LETTERS_ACROSS // len(models)) for model in models}
+    heading_lines = max(map(len, wrapped.values()))
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": [], "shapes": []}
     for number, (task, model) in enumerate(product(CPA_TASKS, models), 1):
@@ -191,14 +214,15 @@ def sensitivity_figure(points: Sequence[DialPoint]) -> go.Figure:
             traces.append(_dial_trace(of_kind, kind) | axes(number))
         across: dict[str, Any] = {"domain": span(column, len(models), 0.06), "zeroline": False}
         down: dict[str, Any] = {
-            "domain": [0.95 * edge for edge in span(1 - row, 2, 0.16)],
+            "domain": [(0.97 - 0.04 * heading_lines) * edge for edge in span(1 - row, 2, 0.1)],
             "matches": "y" if number > 1 else None,
         }
         if row == 1:
-            across["title"] = {"text": "reveal (the simulator's dial)"}
+            across["title"] = {"text": "reveal"}
         if column == 0:
-            down["title"] = {"text": "gain in F1"}
+            down["title"] = {"text": f"{task.label} gain in F1"}
         layout |= panel(number, across, down)
-        layout["annotations"].append(heading(f"<b>{task.label}</b> · {model}", number))
-        layout["shapes"] += margin_band(number, MARGIN, "y")
+        if row == 0:
+            layout["annotations"].append(heading("<br>".join(map(literal, wrapped[model])), number))
+        layout["shapes"] += margin_band(number, points[0].contrast.margin, "y")
     return figure(one_legend(traces), 560, **layout)

@@ -1,5 +1,6 @@
 """Figures of one predictor or two: slices, calibration, precision against recall, learning curves, sweeps."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -40,15 +41,21 @@ _STYLES = (
     _Style(BLUE, "circle", "solid", "rgba(23,130,197,0.18)"),
     _Style(ORANGE, "diamond", "dash", "rgba(230,159,0,0.18)"),
 )
-_LEGEND = {"x": 0, "y": 1.02, "xanchor": "left", "yanchor": "bottom", "orientation": "v", "maxheight": 80}
+_LEGEND = {"x": 0, "y": 1.02, "xanchor": "left", "yanchor": "bottom", "orientation": "v", "maxheight": 200}
+_LEGEND_LETTERS = 38  # In a line, so that it fits a column of a paper.
 
 
 def _titled(text: str, **axis: Any) -> dict[str, Any]:
     return {"title": {"text": text}, **axis}
 
 
-def _figure(traces: list[Trace], height: int, sides: int, left: int = 60, **layout: Any) -> go.Figure:
-    top = 16 + 20 * sides
+def _in_legend(name: str) -> str:
+    return "<br>".join(map(literal, textwrap.wrap(name, _LEGEND_LETTERS)))
+
+
+def _figure(traces: list[Trace], height: int, left: int = 60, **layout: Any) -> go.Figure:
+    names = {trace["name"] for trace in traces if "name" in trace}
+    top = 16 + sum(20 + 16 * name.count("<br>") for name in names)
     return figure(
         one_legend(traces), height + top, legend=_LEGEND, showlegend=True, margin=margins(left=left, top=top), **layout
     )
@@ -64,7 +71,7 @@ def slices_figure(slices: Sequence[Slice], names: Sequence[str], measure: str) -
             {
                 "x": scores,
                 "y": [row + shift for row in range(len(slices))],
-                "name": literal(name),
+                "name": _in_legend(name),
                 "marker": {"color": style.colour, "size": 8, "symbol": style.symbol},
                 "unselected": {"marker": {"opacity": 1}},
                 "error_x": error_bars(scores, [evaluation.interval for evaluation in evaluations], style.colour),
@@ -81,7 +88,7 @@ def slices_figure(slices: Sequence[Slice], names: Sequence[str], measure: str) -
         "zeroline": False,
     }
     left = 20 + 6 * max(map(len, ticks), default=0)
-    return _figure(traces, 60 + 25 * len(slices), len(names), left, **panel(1, _titled(measure, **F1_FITTED), down))
+    return _figure(traces, 60 + 25 * len(slices), left, **panel(1, _titled(measure, **F1_FITTED), down))
 
 
 def _line(name: str, side: int, x: pd.Series, y: pd.Series, hover: list[str]) -> Trace:
@@ -90,7 +97,7 @@ def _line(name: str, side: int, x: pd.Series, y: pd.Series, hover: list[str]) ->
     return {
         "x": x.tolist(),
         "y": y.tolist(),
-        "name": literal(name),
+        "name": _in_legend(name),
         "mode": "lines+markers",
         "hovertext": hover,
         **style,
@@ -116,9 +123,7 @@ def reliability_figure(rows: Sequence[pd.DataFrame], names: Sequence[str]) -> go
             _line(f"{name} (error {calibration_error(judged):.3f})", side, bins["probability"], bins["true"], hover)
         )
     unit = {"range": [0, 1], "tickvals": [0, 0.25, 0.5, 0.75, 1]}
-    return _figure(
-        traces, 300, len(names), **panel(1, _titled("probability", **unit), _titled("share that came true", **unit))
-    )
+    return _figure(traces, 300, **panel(1, _titled("probability", **unit), _titled("share that came true", **unit)))
 
 
 def precision_recall_figure(rows: Sequence[pd.DataFrame], names: Sequence[str]) -> go.Figure:
@@ -132,7 +137,7 @@ def precision_recall_figure(rows: Sequence[pd.DataFrame], names: Sequence[str]) 
             _line(name, side, curve["recall"], curve["precision"], hover)
             | ({"mode": "lines"} if len(curve) > 12 else {})
         )
-    return _figure(traces, 300, len(names), **panel(1, _titled("recall", **F1_AXIS), _titled("precision", **F1_AXIS)))
+    return _figure(traces, 300, **panel(1, _titled("recall", **F1_AXIS), _titled("precision", **F1_AXIS)))
 
 
 def curves_figure(conditions: Sequence[Condition], names: Sequence[str]) -> go.Figure:
@@ -152,7 +157,7 @@ def curves_figure(conditions: Sequence[Condition], names: Sequence[str]) -> go.F
                 traces += [band | {"mode": "none", "hoverinfo": "skip"} | axes(number), line | axes(number)]
         down = _titled("validation F1", **F1_FITTED) if number == 1 else _titled("validation loss")
         layout |= panel(number, _titled("epoch", domain=span(number - 1, 2, 0.12)), down)
-    return _figure(traces, 260, len(names), **layout)
+    return _figure(traces, 260, **layout)
 
 
 def _sort_key(value: Any) -> tuple[bool, Any]:
@@ -189,7 +194,7 @@ def sweep_figure(sweep: Sequence[Condition]) -> go.Figure:
         }
         across = _titled(name, domain=span(number - 1, len(varied), 0.08), zeroline=False, **ticks)
         layout |= panel(number, across, _titled("F1", **F1_FITTED) if number == 1 else F1_FITTED | {"matches": "y"})
-    return _figure(traces, 260, 2, **layout)
+    return _figure(traces, 260, **layout)
 
 
 def training_games_figure(curves: Mapping[str, Mapping[int, Evaluation]], measure: str) -> go.Figure:
@@ -207,4 +212,4 @@ def training_games_figure(curves: Mapping[str, Mapping[int, Evaluation]], measur
             traces.append(line | {"error_y": bars})
     sizes = sorted({games for curve in curves.values() for games in curve})
     across = _titled("training games", type="log", tickvals=sizes, ticktext=list(map(str, sizes)))
-    return _figure(traces, 280, len(traces), **panel(1, across, _titled(f"test {measure}", **F1_FITTED)))
+    return _figure(traces, 280, **panel(1, across, _titled(f"test {measure}", **F1_FITTED)))

@@ -31,9 +31,11 @@ class Exhibit:
     setup: Setup | None  # None for published figures.
     runs: tuple[Source, ...] = ()
     remark: str = ""  # What a reader must know about these scores.
-    key: str = ""  # What a figure's marks and bars are.
-    is_narrow: bool = False  # A figure that is printed at a column's width, and not the page's.
+    key: str = ""  # What a figure's marks and bars are, or a table's numbers.
+    is_narrow: bool = False  # It is printed at a column's width, and not the page's.
     best_by_row: bool = False  # A table whose rivals stand side by side.
+    grouped_by: tuple[str, ...] = ()  # A table's columns that print as headings over groups of rows.
+    stacks: tuple[str, ...] = ()  # A table's columns that begin with one of these print below one another.
     says_nothing: bool = False  # A figure that still lacks what it is there to show.
 
     @property

@@ -1,12 +1,13 @@
 """The tables and figures of the paper's study."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 import pandas as pd
 
 from cpa.core.drawing import Matrix
+from cpa.core.errors import counted
 from cpa.core.game import Game
 from cpa.core.tasks import CPA_TASKS, Task
 from cpa.evaluation.conditions import neutral, tasks_that_learnt_nothing, unswept
@@ -28,6 +29,7 @@ from cpa.evaluation.sources import Source
 from cpa.experiments import published
 from cpa.experiments.ablation import (
     INPUT_NAMES,
+    MEASURES,
     Family,
     ablation,
     ablations_by_measure,
@@ -39,7 +41,7 @@ from cpa.experiments.ablation import (
 from cpa.experiments.correlation import learnt_nothing_note, panels, takes_all_seeds
 from cpa.experiments.mechanisms import effects, rungs
 from cpa.experiments.sensitivity import DialPoint, dial_points
-from cpa.report import tables
+from cpa.report import captions, tables
 from cpa.report.ablation import ablation_figure, sensitivity_figure
 from cpa.report.differences import forest_figure
 from cpa.report.exhibit import Exhibit, slug
@@ -51,15 +53,9 @@ from cpa.runs.probing import PROBE_INPUTS
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import StoredJob
 
-_OVER_SEEDS = "test F1, mean ± SD over seeds"
-_BARS = "A bar is the mean test F1, and a dot one seed's. Grey bars are controls."
-_POINTS = (
-    "A point is a test game: its ToM F1, and what that ToM feature adds to its CPA F1. "
-    "The dotted line is the fit, and a ring marks a gain although the ToM F1 is zero."
-)
 _PLAN_QUALITY = "The worth of the whole plan that each would choose from one player's side, of 100 for the best."
-_RUNGS = "A bar is the test F1 over all folds."
-_PAIRED = "Bars are paired 95% intervals over seeds and games, and the grey band is the margin of equivalence."
+_MEASURES = tuple(map(measure_label, MEASURES))
+_MOST_COLUMNS = 7  # Across the page, with the one that names the rows.
 Maker = Callable[..., Exhibit]
 
 
@@ -69,11 +65,15 @@ def maker(results: Results, setup: Setup, runs: Iterable[Source], remark: str = 
     return lambda name, title, content, **fields: Exhibit(slug(name), title, content, *source, **fields)
 
 
+def _all_of(panels: Mapping[str, Mapping[str, Bar]]) -> list[Bar]:
+    return [bar for bars in panels.values() for bar in bars.values()]
+
+
 def _bars(results: Results, setup: Setup, task: Task) -> dict[str, Bar]:
     bars = {}
     for condition, label in distinct_labels(standings(results, setup, task)).items():
-        remark = "learnt nothing" if condition.learnt_nothing else ""
-        bars[label] = Bar(condition.evaluation.by_seed.tolist(), model_colour(condition.spec.predictor), remark)
+        colour = model_colour(condition.spec.predictor)
+        bars[label] = Bar(condition.evaluation.by_seed.tolist(), colour, condition.learnt_nothing)
     human = human_f1(results.corpus, setup, task)
     return bars if human is None else bars | {HUMAN: Bar([human], PINK)}
 
@@ -87,18 +87,32 @@ def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, ...]
     runs = [run for condition in conditions for run in condition.runs]
     shortfalls = shortfalls_note(conditions, results.failures_in(setup, tasks))
     scoring_note = human_note(corpus) if tom else free_views_note(corpus, setup, tasks)
-    make = maker(results, setup, runs, f"{scoring_note} {shortfalls}".strip())
+    remark = f"{scoring_note} {shortfalls}".strip()
+    make = maker(results, setup, runs, remark)
     name, title = ("table1", "ToM tasks by modality") if tom else ("cpa", "CPA without ToM input")
     bars = {task.label: _bars(results, setup, task) for task in tasks}
     differences = tables.against_controls_table(results, setup, tasks)
+    drawn = [condition for task in tasks for condition in standings(results, setup, task)]
+    make_figure = maker(results, setup, (run for condition in drawn for run in condition.runs), remark)
+    key = captions.bars_key(_all_of(bars), (len(condition.games) for condition in drawn))
+    table_title = captions.scores_title(title, (len(bar.seeds) for bar in _all_of(bars)))
+    table = tables.scoreboard_table(results, setup, tasks)
+    intervals = (
+        f"Intervals are 95%, over {captions.design([condition.evaluation for condition in drawn])}." if drawn else ""
+    )
     exhibits = [
-        make(f"{name}-figure", title, bars_figure(bars), key=_BARS),
-        make(name, f"{title}: {_OVER_SEEDS}", tables.scoreboard_table(results, setup, tasks)),
-        make(f"{name}-differences", "Paired differences from the controls and other models", differences),
+        make_figure(f"{name}-figure", title, bars_figure(bars), key=key),
+        make(name, table_title, table, key=intervals, stacks=tuple(bars)),
+        make(
+            f"{name}-differences",
+            "Paired differences from the controls and other models",
+            differences,
+            grouped_by=("task",),
+        ),
     ]
     if tom:
         tests = tables.modality_tests_table(results, setup, tasks)
-        exhibits.append(make("table1-tests", "Paired t-tests against moves alone", tests))
+        exhibits.append(make("table1-tests", "Paired t-tests against moves alone", tests, grouped_by=("task",)))
     elif corpus.environment.has_plan_quality:
         qualities = tables.plan_quality_table(results, setup)
         exhibits.append(maker(results, setup, runs, _PLAN_QUALITY)("plan-quality", "Plan quality", qualities))
@@ -127,7 +141,14 @@ def ablation_plot(results: Results, family: Family, margin: float = MARGIN) -> E
     if not ablations:
         return None
     controls = [control_f1(results.corpus, family.setup, of_measure.measure) for of_measure in ablations]
-    key = f"Above is each subset's test F1, with the controls dotted; below, its difference from no ToM. {_PAIRED}"
+    scores = [evaluation for of_measure in ablations for evaluation in of_measure.evaluations.values()]
+    contrasts = [difference for of_measure in ablations for difference in of_measure.contrasts.values()]
+    key = captions.sentences(
+        "Above is the test F1 with each subset of ToM inputs, and each control as a dotted line with its letter.",
+        captions.score_intervals(scores),
+        "Below is each subset's difference from no ToM." if contrasts else "",
+        captions.paired_intervals(contrasts),
+    )
     return _ablation_maker(results, [family])(
         f"ablation {family.tom_input} {family.label}",
         f"{family.label} with {INPUT_NAMES[family.tom_input]}",
@@ -159,14 +180,16 @@ def ablation_tables(
     ablations = [of_measure for family in shown for of_measure in ablations_by_measure(results, family, margin)]
     make = _ablation_maker(results, shown)
     name = {"features": "table2", "labels": "table4"}.get(kind, kind) + f" {_table_name(shown[0])}"
+    scores = [evaluation for of_measure in ablations for evaluation in of_measure.evaluations.values()]
+    title = captions.scores_title(f"CPA with {inputs}", (len(evaluation.seeds) for evaluation in scores))
+    key = f"On {captions.design(scores)}." if scores else ""
+    grouped = {"key": key, "grouped_by": ("model", "task")}
+    table = tables.subsets_table(results.corpus, ablations)
+    tests, verdicts = tables.t_tests_table(ablations), tables.verdicts_table(ablations)
     return (
-        make(name, f"CPA with {inputs}: {_OVER_SEEDS}", tables.subsets_table(results.corpus, ablations)),
-        make(
-            f"{name}-tests", f"Uncorrected paired t-tests of {inputs} against no ToM", tables.t_tests_table(ablations)
-        ),
-        make(
-            f"{name}-verdicts", f"Verdicts on {inputs}, with a margin of ±{margin:g}", tables.verdicts_table(ablations)
-        ),
+        make(name, title, table, key=key, stacks=_MEASURES if len(table.columns) > _MOST_COLUMNS else ()),
+        make(f"{name}-tests", f"Uncorrected paired t-tests of {inputs} against no ToM", tests, **grouped),
+        make(f"{name}-verdicts", f"Verdicts on {inputs}, with a margin of ±{margin:g}", verdicts, **grouped),
     )
 
 
@@ -200,11 +223,16 @@ def mechanism_effects(
         measure_label(measure): {name: Bar(list(scored.by_seed), colour) for name, scored in ladder.items()}
         for measure, ladder in rungs(measured).items()
     }
-    ladders = [make_table("rungs-figure", "The score on each rung", bars_figure(bars), key=_RUNGS)] if bars else []
+    scores = [side for effect in measured for side in (effect.contrast.a, effect.contrast.b)]
+    rungs_key = captions.bars_key(_all_of(bars), (len(scored.games) for scored in scores))
+    ladders = [make_table("rungs-figure", "The score on each rung", bars_figure(bars), key=rungs_key)] if bars else []
+    forest_key = captions.paired_intervals([difference for row in rows.values() for difference in row.values()])
+    table_key = f"On {captions.design(scores)}. Verdicts have a margin of ±{margin:g}."
+    table = tables.effects_table(measured)
     return (
         *ladders,
-        make_figure("partner-model-figure", title, forest_figure(rows, "gain in F1", margin), key=_PAIRED),
-        make_table("partner-model", title, tables.effects_table(measured), best_by_row=True),
+        make_figure("partner-model-figure", title, forest_figure(rows, "gain in F1", margin), key=forest_key),
+        make_table("partner-model", title, table, key=table_key, best_by_row=True, grouped_by=("model", "part")),
     )
 
 
@@ -245,9 +273,11 @@ def probing(results: Results, family: Family, probes: tuple[Source, ...]) -> tup
         results, family.setup, (run for run in results.runs if run.id in probed), probes_caution(results, family)
     )
     title = f"Probes on {family.label}"
+    key = captions.bars_key(_all_of(bars), [pd.concat(probe.table()["game"] for probe in probes).nunique()])
+    table_title = captions.scores_title(title, (len(bar.seeds) for bar in _all_of(bars)))
     return (
-        make(f"table3-figure {family.label}", title, bars_figure(bars), key=_BARS),
-        make(f"table3 {family.label}", f"{title}: {_OVER_SEEDS}", tables.probing_table(scores)),
+        make(f"table3-figure {family.label}", title, bars_figure(bars), key=key),
+        make(f"table3 {family.label}", table_title, tables.probing_table(scores), is_narrow=True),
     )
 
 
@@ -259,8 +289,13 @@ def correlation(results: Results, family: Family, over_seeds: bool = False) -> t
     seeds = "mean over seeds" if takes_all_seeds(family, over_seeds) else "at the best seed on validation"
     title = f"ToM F1 and CPA gain by test game, {family.label}, {seeds}"
     return (
-        make(f"figure4 {family.label}", title, correlation_figure(shown, family.tom_tasks), key=_POINTS),
-        make(f"figure4-table {family.label}", title, tables.correlation_table(shown)),
+        make(
+            f"figure4 {family.label}",
+            title,
+            correlation_figure(shown, family.tom_tasks),
+            key=captions.points_key(shown),
+        ),
+        make(f"figure4-table {family.label}", title, tables.correlation_table(shown), grouped_by=("CPA task",)),
     )
 
 
@@ -269,7 +304,10 @@ def confusion(results: Results, family: Family, probes: tuple[Source, ...], task
     figure = confusion_figure(
         answers[(answers["task"] == task) & (answers["input"] == source)], task, results.corpus.environment
     )
-    key = "Counts of test questions, summed over seeds. Each row is shaded by its own total."
+    seeds = len({probe.seed for probe in probes})
+    summed = f", summed over {seeds} seeds" if seeds > 1 else ""
+    games = counted(answers["game"].nunique(), "test game")
+    key = f"Counts of the questions in {games}{summed}. Each row is shaded by its own total."
     title = f"{task.label} answers against a probe on the {source} ({family.label})"
     return maker(results, family.setup, probes)(
         f"confusion {task} {source} {family.label}", title, figure, key=key, is_narrow=task is not Task.INTENTION
@@ -299,21 +337,23 @@ def plan(source: Source, game: Game, player: int, picture: Picture, remark: str 
 def sensitivity(results: Results, setup: Setup, points: Sequence[DialPoint]) -> tuple[Exhibit, Exhibit]:
     make = maker(results, setup, (run for point in points for run in point.runs))
     title = "Gain from all three ToM inputs as the simulator's dial rises"
+    contrasts = [point.contrast for point in points]
+    key = f'A filled mark is the verdict "helps", each tested alone. {captions.paired_intervals(contrasts)}'
+    sides = [side for difference in contrasts for side in (difference.a, difference.b)]
+    table_key = f"On {captions.design(sides)}. Verdicts have a margin of ±{contrasts[0].margin:g}."
     return (
-        make(
-            "sensitivity-figure",
-            title,
-            sensitivity_figure(points),
-            key=f'A filled mark is the verdict "helps", each tested alone. {_PAIRED}',
-        ),
-        make("sensitivity", title, tables.sensitivity_table(points)),
+        make("sensitivity-figure", title, sensitivity_figure(points), key=key),
+        make("sensitivity", title, tables.sensitivity_table(points), key=table_key, grouped_by=("task", "model")),
     )
 
 
 @lru_cache
 def published_exhibit(number: int) -> Exhibit:
     title, table = f"Published Table {number}: {published.TITLES[number]}", tables.published_table(number)
-    return Exhibit(f"published-table{number}", title, table, "real MindCraft logs (published)", published.SOURCE, None)
+    stacks = tuple(dict.fromkeys(str(head).partition(":")[0] for head in table.columns[1:]))
+    stacks = stacks if len(table.columns) > _MOST_COLUMNS else ()
+    corpus = "real MindCraft logs (published)"
+    return Exhibit(f"published-table{number}", title, table, corpus, published.SOURCE, None, stacks=stacks)
 
 
 def all_exhibits(results: Results, setup: Setup, jobs: Jobs) -> Iterator[Exhibit]:

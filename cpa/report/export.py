@@ -24,7 +24,7 @@ DRAWN_FORMATS = ("svg", "pdf")
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
     # The byte-order mark makes Excel read UTF-8.
-    return table.map(defused).to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
+    return table.map(defused).rename(columns=defused).to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
 
 
 def _csv(exhibit: Exhibit) -> bytes:
@@ -90,7 +90,7 @@ def for_print(exhibit: Exhibit) -> go.Figure | MatrixFigure:
         "height": round(layout["height"] * scale),
         "font": {"size": TYPE_PIXELS, "color": "black"},
     }
-    layout["margin"] = margin | {"l": round(margin["l"] * scale), "b": round(margin["b"] * scale), "autoexpand": True}
+    layout["margin"] = margin | {"l": round(margin["l"] * scale), "autoexpand": True}
     layout["legend"] = layout["legend"] | {"font": {"size": TYPE_PIXELS}, "tracegroupgap": 0}
     axes = [settings for name, settings in layout.items() if name.startswith(("xaxis", "yaxis"))]
     for axis in axes:

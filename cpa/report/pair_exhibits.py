@@ -18,6 +18,7 @@ from cpa.evaluation.results import Results
 from cpa.evaluation.setups import Setup
 from cpa.evaluation.slices import Slice, edge_table, slices
 from cpa.evaluation.training_sizes import by_training_games
+from cpa.report import captions
 from cpa.report import comparison as figures
 from cpa.report.cells import Cell, bounds, gain, number
 from cpa.report.exhibit import Content, Exhibit
@@ -73,7 +74,9 @@ class PairExhibits:
             return labels
         return [f"{letter}: {side.full_label}" for letter, side in zip("AB", self.sides, strict=True)]
 
-    def _exhibit(self, name: str, title: str, content: Content, *more: Condition, **fields: Any) -> Exhibit:
+    def _exhibit(
+        self, name: str, title: str, content: Content, *more: Condition, on_test_games: bool = True, **fields: Any
+    ) -> Exhibit:
         """`more` are further conditions that it shows."""
         runs = [run for condition in (*self.sides, *more) for run in condition.runs]
         views = self.a.evaluation.on(self.games).rows_of_one_seed
@@ -82,7 +85,7 @@ class PairExhibits:
             for label, side in zip(self.names, self.sides, strict=True)
             for shortfall in side.shortfalls
         ]
-        remark = " ".join(filter(None, [f"{len(self.games)} test games.", free_views(views), *shortfalls]))
+        remark = " ".join(filter(None, [free_views(views) if on_test_games else "", *shortfalls]))
         make = maker(self.results, Setup(self.a.spec.size, self.a.folds), runs, remark)
         models = " ".join(side.spec.model for side in self.sides)
         if self.metric != F1:
@@ -112,7 +115,8 @@ class PairExhibits:
                     "p": cells["p"],
                 }
             )
-        return self._exhibit("compare", f"test {measure}", pd.DataFrame(rows))
+        key = f"On {captions.design(self.evaluations)}."
+        return self._exhibit("compare", f"test {measure}", pd.DataFrame(rows), key=key, is_narrow=True)
 
     @cached_property
     def disagreements(self) -> pd.DataFrame:
@@ -144,11 +148,13 @@ class PairExhibits:
         measure = metric_label(self._slice_metric, self.task)
         unit = "questions" if self.task.is_tom else "views"
         title = f"{measure} by slice"
-        key = f"Bars are 95% intervals over games and seeds, not corrected for many slices. In brackets, the {unit}."
+        intervals = captions.score_intervals([evaluation for part in self.slices for evaluation in part.evaluations])
+        key = f"{intervals} Nothing is corrected for the many slices. In brackets, the {unit}."
+        table_key = f"On {captions.design(self.evaluations)}. In brackets, 95% intervals."
         table = pd.DataFrame(self._slice_row(part, unit) for part in self.slices)
         return (
             self._exhibit("slices-figure", title, figures.slices_figure(self.slices, self.names, measure), key=key),
-            self._exhibit("slices", title, table, best_by_row=True),
+            self._exhibit("slices", title, table, key=table_key, best_by_row=True),
         )
 
     @cached_property
@@ -156,17 +162,26 @@ class PairExhibits:
         rows = [judged[judged["game"].isin(self.games)] for judged in map(judged_rows, self.sides)]
         reliability = figures.reliability_figure(rows, self.names)
         precision_recall = figures.precision_recall_figure(rows, self.names)
+        pooled = f"Pooled over {captions.design(self.evaluations)}."
         bins = "A point is a tenth of the range of probabilities. The error is the mean distance from the diagonal."
-        pooled = "Over thresholds, with all test rows pooled."
         return (
-            self._exhibit("reliability", "reliability", reliability, key=bins, is_narrow=True),
-            self._exhibit("precision-recall", "precision against recall", precision_recall, key=pooled, is_narrow=True),
+            self._exhibit("reliability", "reliability", reliability, key=f"{bins} {pooled}", is_narrow=True),
+            self._exhibit(
+                "precision-recall",
+                "precision against recall",
+                precision_recall,
+                key=f"Over thresholds. {pooled}",
+                is_narrow=True,
+            ),
         )
 
     @cached_property
     def curves(self) -> Exhibit:
-        key = "A line is the mean over runs, and its band one standard deviation. Each model has its own loss."
-        return self._exhibit("curves", "learning curves", figures.curves_figure(self.sides, self.names), key=key)
+        runs = [sum(bool(run.curve()) for run in side.runs) for side in self.sides]
+        means = f"A line is the mean over {captions.count_range(runs, 'run')}, and its band one standard deviation."
+        key = f"{means if max(runs) > 1 else 'A line is one run.'} Each model has its own loss."
+        figure = figures.curves_figure(self.sides, self.names)
+        return self._exhibit("curves", "learning curves", figure, on_test_games=False, key=key)
 
     @cached_property
     def training_games(self) -> Exhibit:
@@ -177,7 +192,8 @@ class PairExhibits:
         }
         measure = metric_label(self.metric, self.task)
         figure = figures.training_games_figure(curves, measure)
-        key = "Each seed draws other training games. Bars are 95% intervals over games and seeds; one seed gives none."
+        drawn = [evaluation for curve in curves.values() for evaluation in curve.values()]
+        key = captions.sentences("Each seed draws other training games.", captions.score_intervals(drawn))
         shown = [sibling for siblings in by_side for sibling in siblings.values()]
         title = f"{measure} by the number of training games"
         return self._exhibit("training-games", title, figure, *shown, key=key, is_narrow=True)
@@ -186,11 +202,12 @@ class PairExhibits:
         spec = settings[0].spec
         figure = figures.sweep_figure(settings)
         runs = [run for setting in settings for run in setting.runs]
+        intervals = captions.score_intervals([setting.evaluation for setting in settings])
         return maker(self.results, Setup.of(runs[0].spec), runs)(
             f"sweep {spec.task} {spec.model}",
             f"{spec.task.label} F1 of {spec.model} by option",
             figure,
-            key="A point is one setting. Bars are 95% intervals; settings are chosen on validation.",
+            key=f"A point is one setting, and the choice is made on validation. {intervals}",
             is_narrow="xaxis2" not in figure.to_dict()["layout"],
         )
 

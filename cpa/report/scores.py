@@ -16,18 +16,18 @@ from cpa.evaluation.contrast import p_text
 from cpa.experiments.correlation import CorrelationPanel
 from cpa.report.style import BLUE, F1_AXIS, GREY, PINK, RED, Trace, axes, figure, heading, literal, margins, panel, span
 
-_ROOMY = 45  # The F1 from which a bar can hold its remark. A shorter one has it after its score.
+LEARNT_NOTHING_MARK = "†"
 
 
 @dataclass(frozen=True)
 class Bar:
     seeds: Sequence[float]  # The F1 of each.
     colour: str
-    remark: str = ""
+    learnt_nothing: bool = False
 
 
 def _score_text(f1: float, bar: Bar) -> str:
-    return f"{f1:.1f}  {bar.remark}".strip() if f1 < _ROOMY else f"{f1:.1f}"
+    return f"{f1:.1f}{LEARNT_NOTHING_MARK if bar.learnt_nothing else ''}"
 
 
 def bars_figure(panels: Mapping[str, Mapping[str, Bar]]) -> go.Figure:
@@ -48,11 +48,6 @@ def bars_figure(panels: Mapping[str, Mapping[str, Bar]]) -> go.Figure:
                 "y": [names.index(name) for name in means],
                 "width": 0.7,
                 "marker": {"color": [colours[name] for name in means], "opacity": 0.55},
-                "text": [bars[name].remark if f1 >= _ROOMY else "" for name, f1 in means.items()],
-                "constraintext": "none",
-                "textposition": "inside",
-                "insidetextanchor": "start",
-                "textfont": {"size": 10},
                 "hovertext": [f"{literal(name)}: {f1:.1f}" for name, f1 in means.items()],
                 "hoverinfo": "text",
                 **axes(number),

@@ -67,8 +67,8 @@ def panel(number: int, x: dict[str, Any], y: dict[str, Any]) -> dict[str, Any]:
     """The layout of a panel's two axes."""
     suffix = "" if number == 1 else number
     return {
-        f"xaxis{suffix}": {"anchor": f"y{suffix}", "automargin": False, **x},
-        f"yaxis{suffix}": {"anchor": f"x{suffix}", "automargin": False, **y},
+        f"xaxis{suffix}": {"anchor": f"y{suffix}", "automargin": False, "ticklabelstandoff": 3, **x},
+        f"yaxis{suffix}": {"anchor": f"x{suffix}", "automargin": False, "ticklabelstandoff": 6, **y},
     }
 
 

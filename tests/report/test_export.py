@@ -15,13 +15,17 @@ from cpa.core.drawing import Matrix, MatrixCell
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
 from cpa.environments.crafting.environment import CRAFTING
+from cpa.evaluation.contenders import find_pair
+from cpa.evaluation.grouping import control_conditions
 from cpa.evaluation.results import load_results
 from cpa.evaluation.setups import Setup
+from cpa.experiments.ablation import families
 from cpa.report import exhibits
 from cpa.report.chrome import draw, find_chrome
 from cpa.report.curves import timeline_figure
 from cpa.report.exhibit import Exhibit
 from cpa.report.export import exported, images
+from cpa.report.pair_exhibits import PairExhibits
 from cpa.report.pictures import Picture, prediction_picture
 from cpa.report.plan import STYLES, positions
 from cpa.report.views import view_figure
@@ -181,3 +185,48 @@ def test_a_matrix_exports_as_the_page_draws_it_and_its_text_stays_text():
     assert {"<b>row", "73"} <= set(texts) and any(AWKWARD in text for text in texts)
     (page,) = PdfReader(io.BytesIO(pdf)).pages
     assert "73" in page.extract_text() and page.mediabox.width == pytest.approx(221, abs=1)
+
+
+def test_a_csvs_heads_are_guarded_against_formulas():
+    table = pd.DataFrame({"slice": ["all"], "=cmd|x": [1]})
+    assert b"slice,'=cmd|x," in exported(Exhibit("one", "One", table, "simulated", "", None), "csv")
+
+
+@needs_latex
+def test_every_table_fits_its_place_at_full_size_with_booktabs_alone_and_all_its_columns(filled, small, tmp_path):
+    results = load_results(small)
+    pair = PairExhibits(results, *find_pair(results, Task.OMK, "grounded", "graph"))
+    every = [*exhibits.all_exhibits(results, Setup(epochs=2), []), *map(exhibits.published_exhibit, range(1, 7))]
+    tables = {e.name: exported(e, "tex").decode() for e in (*every, *pair.all()) if e.is_table and not e.is_empty}
+    check = r"\ifdim\wd0>\linewidth\errmessage{%s is too wide}\fi\centerline"
+    body = "".join(source.replace(r"\centerline", check % name) + r"\clearpage" for name, source in tables.items())
+    (tmp_path / "all.tex").write_text(
+        rf"{LAYOUTS['two columns']}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}", encoding="utf-8"
+    )
+    done = subprocess.run(["pdflatex", "-halt-on-error", "all.tex"], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0, done.stdout[-800:]
+    heads = re.findall(r"\\toprule\n(.*)", tables["table2-m-verdicts"])
+    assert heads and all("difference" in head and "verdict" in head for head in heads)
+
+
+def test_a_long_table_goes_on_in_further_floats_and_loses_no_row():
+    table = pd.DataFrame({"task": ["OMK"] * 100, "name": [f"row{number}" for number in range(100)], "score": 1})
+    source = exported(Exhibit("long", "Long", table, "simulated", "", None, grouped_by=("task",)), "tex").decode()
+    assert re.findall(r"row\d+", source) == table["name"].tolist()
+    assert source.count(r"\begin{tabular}") == source.count("OMK") == 3
+
+
+def test_captions_say_what_their_figures_hold(filled, small):
+    results = load_results(small)
+    (family,) = (family for family in families(results, Setup(epochs=2), "features") if family.model_id == "grounded")
+    ablation = exhibits.ablation_plot(results, family, 3.5)
+    assert "Bars are paired 95% intervals over 4 test games and 2 seeds" in ablation.caption
+    assert "±3.5" in ablation.caption
+    letters, *_ = ablation.figure.layout.annotations
+    assert all(control.label in letters.text for control in control_conditions(small, Task.PMK, None))
+    assert "mean over 2 seeds" in exhibits.scoreboard(results, Setup(epochs=2), False)[0].caption
+
+    figure, table, _ = exhibits.scoreboard(load_results(small, []), Setup(), False)
+    assert "4 test games" in figure.caption and "seed" not in figure.key + table.title + table.key
+    seedless = PairExhibits(results, *find_pair(results, Task.OMK, "listener", "plan-search"))
+    assert not any("seed" in exhibit.key for exhibit in (seedless.difference, *seedless.by_slice))

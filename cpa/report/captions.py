@@ -1,0 +1,85 @@
+"""What a figure's marks are, and how many seeds and games lie behind them. Each is said from the figure's own data."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from cpa.core.errors import counted
+from cpa.evaluation.contrast import Contrast
+from cpa.evaluation.evaluation import Evaluation
+from cpa.experiments.correlation import CorrelationPanel
+from cpa.report.scores import LEARNT_NOTHING_MARK, Bar
+from cpa.report.style import GREY
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+def count_range(counts: Iterable[int], noun: str) -> str:
+    """As in "3 seeds" and "1 to 3 seeds". Zeros do not count, and without others it is empty."""
+    distinct = sorted(set(counts) - {0})
+    if len(distinct) > 1:
+        return f"{distinct[0]} to {counted(distinct[-1], noun)}"
+    return counted(distinct[0], noun) if distinct else ""
+
+
+def design(evaluations: Collection[Evaluation]) -> str:
+    """As in "33 test games and 3 seeds"."""
+    games = count_range((len(evaluation.games) for evaluation in evaluations), "test game")
+    seeds = count_range((len(evaluation.seeds) for evaluation in evaluations), "seed")
+    return f"{games} and {seeds}" if seeds else games
+
+
+def _intervals(kind: str, with_bars: Collection[Evaluation], without: Collection[Evaluation]) -> str:
+    has_one_seed = any(len(evaluation.seeds) == 1 for evaluation in without)
+    too_few = "only one seed" if has_one_seed else f"too few games ({design(without)})"
+    if not with_bars:
+        return f"There are no intervals, with {too_few}." if without else ""
+    return sentences(
+        f"Bars are {kind} over {design(with_bars)}.", f"A point without one has {too_few}." if without else ""
+    )
+
+
+def score_intervals(evaluations: Collection[Evaluation]) -> str:
+    with_bars = [evaluation for evaluation in evaluations if evaluation.interval]
+    return _intervals("95% intervals", with_bars, [other for other in evaluations if not other.interval])
+
+
+def paired_intervals(contrasts: Collection[Contrast]) -> str:
+    if not contrasts:
+        return ""
+    with_bars = [side for contrast in contrasts if contrast.interval for side in (contrast.a, contrast.b)]
+    without = [side for contrast in contrasts if not contrast.interval for side in (contrast.a, contrast.b)]
+    family = count_range((contrast.family_size for contrast in contrasts if contrast.family_size > 1), "comparison")
+    margin = max(contrast.margin for contrast in contrasts)
+    return sentences(
+        _intervals("paired 95% intervals", with_bars, without),
+        f"Verdicts are corrected for {family} by Holm's method, and bars are not." if family else "",
+        f"The grey band is the margin of equivalence, ±{margin:g}.",
+    )
+
+
+def bars_key(bars: Collection[Bar], games: Iterable[int]) -> str:
+    """`games` has the number of test games behind each bar."""
+    seeds = count_range((len(bar.seeds) for bar in bars if len(bar.seeds) > 1), "seed")
+    return sentences(
+        f"A bar is the F1 on {count_range(games, 'test game') or 'the test games'}.",
+        f"Where it has dots it is the mean over {seeds}, and a dot is one seed's." if seeds else "",
+        "Grey bars are controls." if any(bar.colour == GREY for bar in bars) else "",
+        f"{LEARNT_NOTHING_MARK} It learnt nothing." if any(bar.learnt_nothing for bar in bars) else "",
+    )
+
+
+def scores_title(title: str, seeds: Iterable[int]) -> str:
+    """`seeds` has the number of seeds behind each score."""
+    return f"{title}: test F1" + (", mean ± SD over seeds" if max(seeds, default=0) > 1 else "")
+
+
+def points_key(panels: Sequence[CorrelationPanel]) -> str:
+    games = count_range((len(panel.points) for panel in panels), "test game")
+    return sentences(
+        f"A point is one of {games}: its ToM F1, and what that ToM feature adds to its CPA F1.",
+        "The dotted line is the fit." if any(panel.fit.p is not None for panel in panels) else "",
+        "A ring marks a gain although the ToM F1 is zero."
+        if any(panel.points["ringed"].any() for panel in panels)
+        else "",
+    )
