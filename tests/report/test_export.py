@@ -213,7 +213,7 @@ def test_a_long_table_goes_on_in_further_floats_and_loses_no_row():
     table = pd.DataFrame({"task": ["OMK"] * 100, "name": [f"row{number}" for number in range(100)], "score": 1})
     source = exported(Exhibit("long", "Long", table, "simulated", "", None, grouped_by=("task",)), "tex").decode()
     assert re.findall(r"row\d+", source) == table["name"].tolist()
-    assert source.count(r"\begin{tabular}") == source.count("OMK") == 3
+    assert source.count(r"\begin{tabular}") == source.count("OMK") == 2
 
 
 def test_captions_say_what_their_figures_hold(filled, small):

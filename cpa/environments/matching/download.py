@@ -52,7 +52,9 @@ def download(on_progress: Progress, *, tell: Callable[[str], None] = lambda text
 
 
 def _is_whole(root: Path) -> bool:
-    return (root / GAMES_FILE).is_file() and file_digest(root / GAMES_FILE) == GAMES_SHA256
+    """A file that was edited, and has all its games, is left as it is."""
+    file = root / GAMES_FILE
+    return file.is_file() and len(file.read_bytes().splitlines()) >= _PUBLISHED["games"]
 
 
 def audit(corpus: Corpus) -> dict[str, Any]:

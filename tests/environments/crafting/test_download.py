@@ -238,9 +238,12 @@ def test_a_corpus_that_lacks_games_is_completed_and_mended_files_stay(host):
         shutil.rmtree(log.parent)
     mended.write_text(mended.read_text() + "\n")
     kept = mended.read_text()
+    splits = root / "config" / "dataset_splits.json"
+    splits.write_text(own_splits := splits.read_text() + "\n")
     assert len(load_corpus("mindcraft").games) == 10
     host.download()
     assert load_corpus("mindcraft").digest == whole and mended.read_text() == kept
+    assert splits.read_text() == own_splits
 
 
 def test_a_corpus_that_cannot_be_completed_stays_usable(host):

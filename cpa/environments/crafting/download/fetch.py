@@ -160,7 +160,9 @@ def download(
     def fill(staging: Path) -> None:
         listed = {name: _listing(name, staging / "data" / name.split("/")[1], endpoint, tell) for name in DATA_SETS}
         data = [remote for _, remotes in listed.values() for remote in remotes]
-        _discard_outdated(staging, data)
+        is_completing = staging == corpus_root(MINDCRAFT)
+        if not is_completing:
+            _discard_outdated(staging, data)
         _require_room(data, staging.parent)
         config = [
             Remote(f"{config_url}/{name}", staging / "config" / name, sha256=sha256)
@@ -174,7 +176,9 @@ def download(
         for remote in (*config, *data):
             # The user's Hugging Face token, if any, goes to that host alone.
             headers = build_hf_headers() if remote in data else {}
-            fetch(remote, headers, partial(report, remote, done), tell)
+            may_be_mended = is_completing and remote.path.exists() and not has_archive_name(remote.path)
+            if not may_be_mended:
+                fetch(remote, headers, partial(report, remote, done), tell)
             done += remote.size or 0
         on_progress("unpacking", total, total)
         _unpack_and_read(staging, data)
