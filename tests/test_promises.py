@@ -32,7 +32,7 @@ COMMANDS = {
 }
 LATER_FLAGS = {
     "train": "--set --dry-run --force --train-games --train-corpus",
-    "predict": "--split",
+    "predict": "--split --dry-run",
     "study": "--model --set",
     "download": "name",
     "compare": "--metric",

@@ -7,26 +7,34 @@ from dataclasses import dataclass
 from cpa.core.events import Mention
 
 _PHRASE = re.compile(r"""["“„”«]([^"“”«»]*)["“”»]""")
-_WORD = re.compile(r"\w+(?:['.]\w+)*")
+_WORD = re.compile(r"""[^\s,;"“„”«»]+""")
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(text.lower().replace("’", "'"))
+    """Without quotes, commas and full stops. Other signs count, as in "gold +"."""
+    words = (word.strip("'‘.") for word in _WORD.findall(text.lower().replace("’", "'")))
+    return list(filter(None, words))
+
+
+def _is_part_of_phrase(mention: Mention, text: str) -> bool:
+    phrases = (found for found in _PHRASE.finditer(text) if found.start() < mention.start < found.end())
+    return any(_words(phrase[1]) != _words(text[mention.start : mention.end]) for phrase in phrases)
 
 
 @dataclass(frozen=True)
 class Query:
     names: frozenset[str]  # Found in any spelling.
     phrases: tuple[str, ...]  # Its other words, each alone unless quotes join them.
-    signs: str = ""  # All of it, if it has no word, as "???" has not.
+    signs: str = ""  # All of it, if it has no word, as "..." has not.
 
     @staticmethod
     def of(text: str, named: Sequence[Mention]) -> "Query":
         if not _words(text):
             return Query(frozenset(), (), text.strip())
+        named = [mention for mention in named if not _is_part_of_phrase(mention, text)]
         for _, start, end in reversed(named):
-            text = f"{text[:start]}\n{text[end:]}"
-        quoted = [" ".join(_words(part)) for phrase in _PHRASE.findall(text) for part in phrase.split("\n")]
+            text = f"{text[:start]} {text[end:]}"
+        quoted = [" ".join(_words(phrase)) for phrase in _PHRASE.findall(text)]
         loose = _words(_PHRASE.sub(" ", text))
         return Query(frozenset(mention.name for mention in named), (*filter(None, quoted), *loose))
 

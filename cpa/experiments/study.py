@@ -195,12 +195,16 @@ def _option_value(value: Any, folder: Path) -> Any:
     if not isinstance(value, str) or not value.startswith("@"):
         return value
     places = (user_path(value[1:], folder), user_path(value[1:]))
-    return next((option_in_file(place) for place in places if place.is_file()), value)
+    # Path.is_file raises for a text that is too long to be a name.
+    return next((option_in_file(place) for place in places if os.path.isfile(place)), value)  # noqa: PTH113
 
 
 def _axes(tables: list[dict[str, Any]], folder: Path, environment: Environment) -> dict[tuple[str, ...], list[Any]]:
     """The values of each field, and of each ("options", name). Later tables override earlier ones."""
     grid = {key: value for table in tables for key, value in _with_each_fold(table).items() if key != "options"}
+    usual_folds = next((table["folds"] for table in reversed(tables) if "folds" in table), None)
+    if usual_folds:  # Beside folds = 5, fold = 2 is 2/5.
+        grid["fold"] = [f"{fold}/{usual_folds}" if isinstance(fold, int) else fold for fold in _listed(grid["fold"])]
     if "model" in grid:
         grid["model"] = [_model(name, folder, environment) for name in _listed(grid["model"])]
     if "train-corpus" in grid:

@@ -23,7 +23,7 @@ LOCAL = "local"
 QUICK = "quick"  # One worker kept free for what-ifs, so that they never wait behind training.
 RAY = "ray:"  # Followed by the cluster's address.
 _SUBMITTED = ".submitted"  # Changes whenever a job may have got another ticket.
-_FOR_ANOTHER = f".for-another{WANTED}"  # Ends the mark of a run that is wanted only because it feeds a job.
+_FOR_ANOTHER = f".for-another{WANTED}"  # Ends the mark of a run that was queued with a job that it feeds.
 _reading = threading.Lock()
 
 
@@ -58,8 +58,9 @@ def submit(
 
     `asker` can `withdraw` its request later.
     """
-    asked = {job.id: job for job in jobs}
-    ordered = {job.id: job for own in asked.values() for job in with_feeders(own)}
+    with_theirs = list(map(with_feeders, jobs))
+    ordered = {job.id: job for group in with_theirs for job in group}
+    feeding = {feeder.id for *feeders, _ in with_theirs for feeder in feeders}
     now = time.time_ns()
     submitted = []
     for place, job in enumerate(ordered.values()):
@@ -68,7 +69,7 @@ def submit(
         remove(entry.path / STOP)
         if not entry.status().finished:
             ticket = Ticket(priority, now + place, job.id, lane, device, workers)
-            (entry.path / f"{asker}{WANTED if job.id in asked else _FOR_ANOTHER}").touch()
+            (entry.path / f"{asker}{_FOR_ANOTHER if job.id in feeding else WANTED}").touch()
             write_json(entry.path / ASKED, asdict(ticket))
             write_json(folder("queue") / job.id, asdict(ticket))
     if lane != QUICK:  # A what-if's ticket is the same each time.
@@ -166,7 +167,7 @@ def stop(stopping: Iterable[StoredJob]) -> None:
 
 
 def stop_with_feeders(entry: StoredJob) -> None:
-    """Stops the job, and the runs that were started only to feed it."""
+    """Stops the job, and the runs that were started with it and feed no other."""
 
     def is_idle(feeder: StoredJob) -> bool:
         marks = list(feeder.path.glob(f"*{WANTED}"))

@@ -20,7 +20,10 @@ def replies(source: Source, game: Game, players: Sequence[int]) -> None:
     for transcript in filter(None, stored):
         for turn in transcript["replies"]:
             if turn.get("cut_off"):
-                notice("This reply was cut off at its limit, so it predicts nothing. Raise max_tokens.", "warning")
+                notice(
+                    "This reply was cut off, so it predicts nothing. Raise max_tokens, or the server's limit.",
+                    "warning",
+                )
             elif not turn["readable"]:
                 notice("This reply could not be read, so it predicts nothing.", "warning")
             if turn.get("scored"):

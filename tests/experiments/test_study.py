@@ -140,3 +140,10 @@ def test_the_cost_grows_with_epochs_and_patience(small):
     assert cost(epochs=2).seconds < cost(epochs=40).seconds == cost(epochs=9999).seconds
     assert cost(epochs=9999, options={"patience": 9999}).seconds > 50 * cost(epochs=9999).seconds
     assert "if every epoch is needed" in str(cost(epochs=9999)) and "every epoch" not in str(cost(epochs=2))
+
+
+def test_a_fold_may_be_a_number_and_a_long_prompt_may_begin_with_an_at_sign(study, small):
+    prompt = "@you " * 100 + "{plan}"
+    text = f'folds = 5\n[[grid]]\ntask = "omk"\nfold = 2\nmodel = "prompted"\noptions = {{ prompt = "{prompt}" }}'
+    (spec,) = load_study(study(text), small).specs
+    assert (spec.fold, spec.options) == ("2/5", (("prompt", prompt),))

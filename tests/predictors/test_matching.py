@@ -184,7 +184,7 @@ def test_an_import_for_the_other_task_is_warned_of_and_an_id_may_be_a_number(mat
     edges = api.predict("own-table", matching, task="omk", game=int(game)).astype({"game": float})
     with pytest.warns(UserWarning) as warnings:
         api.import_predictions(edges, matching, task="pmk", name="mine")
-    assert any("None of its edges is a candidate of PMK" in str(warning.message) for warning in warnings)
+    assert any("are no candidates of PMK" in str(warning.message) for warning in warnings)
 
 
 class Diagonal(api.Predictor):

@@ -210,7 +210,7 @@ def test_a_prompt_that_was_read_whole_passes():
         assert asked(endpoint).predict(VIEW) == BLUE_EDGES
 
 
-@pytest.mark.parametrize("empty", ["", " \n", None])
+@pytest.mark.parametrize("empty", ["", " \n", None, "<think>hm</think>"])
 def test_an_empty_reply_is_counted_shown_and_asked_for_again(empty):
     with serving(lambda request, count: completion(empty) if count == 1 else "blue wool") as (endpoint, requests):
         model = asked(endpoint)
@@ -219,11 +219,20 @@ def test_an_empty_reply_is_counted_shown_and_asked_for_again(empty):
         assert model.predict(VIEW) == model.predict(VIEW) == BLUE_EDGES and len(requests) == 2
 
 
-def test_a_reply_that_was_cut_off_is_not_graded():
-    with serving(lambda request, count: completion("blue wool", "length")) as (endpoint, _):
+@pytest.mark.parametrize("reason", ["length", "content_filter"])
+def test_a_reply_that_was_cut_off_is_neither_graded_nor_kept(reason):
+    with serving(lambda request, count: completion("blue wool", reason if count == 1 else "stop")) as (endpoint, _):
         model = asked(endpoint)
         assert model.predict(VIEW) == set()
         assert model.transcript(Inputs(VIEW))["replies"][0]["cut_off"]
+        assert model.predict(VIEW) == BLUE_EDGES
+
+
+def test_a_rate_limit_worded_as_a_quota_is_retried_and_a_reply_in_parts_is_read():
+    limit = refusal(429, "You exceeded your current quota. Please retry in 3s.")
+    parts = completion([{"type": "thinking", "thinking": "obsidian"}, {"type": "text", "text": "blue wool"}])
+    with serving(lambda request, count: limit if count == 1 else parts) as (endpoint, _):
+        assert asked(endpoint).predict(VIEW) == BLUE_EDGES
 
 
 def test_stop_is_heard_while_a_server_hangs(tmp_path):

@@ -102,7 +102,7 @@ def test_more_spellings_are_the_same_run(cpa, edges, tmp_path):
     ticked = edges.assign(predicted=edges["predicted"].map({True: "x", False: ""}))
     assert run_of(edges.rename(columns={"predicted": "Prediction"})) == run_of(ticked) == run
     assert run_of(ticked.drop(columns="probability")) == run_of(edges.drop(columns="probability"))
-    assert run_of(edges.assign(task="OMK", note=pd.NA)) == run
+    assert run_of(edges.assign(task="Own missing knowledge", note=pd.NA, prediction=0.3)) == run
     edges.assign(vector=[[0.5, 1.0]] * len(edges)).to_parquet(tmp_path / "p.parquet")
     edges.to_csv(tmp_path / "p.csv.gz", index=False)
     for name in ("p.jsonl", "p.json", "p.jsonl.gz"):
@@ -130,6 +130,7 @@ def test_another_task_and_reversed_edges_are_refused_also_with_the_truth_beside_
         ),
         (lambda t: t.drop(columns="predicted").assign(probability=1 - t["probability"]), "ranks the missing edges"),
         (lambda t: t.drop(columns="predicted").assign(probability=t["probability"] / 100), "accepts no edge"),
+        (lambda t: t.dropna().assign(predicted=~t["predicted"]), "lower probabilities than the others"),
         (lambda t: t.assign(missing=False), "differs from this corpus's truth"),
         (lambda t: t.rename(columns={"probability": "probabilty"}), "probabilty is not read"),
     ],
@@ -150,3 +151,9 @@ def test_any_name_can_be_compared(cpa, edges, name):
     assert compared["difference"] == 0 and name in compared["a"]
     assert cpa("compare", "plan-rule", name, "--task", "omk", *ON).json["b"] == compared["a"]
     assert_sound(visit("compare", a=name, b="plan-rule"))
+
+
+def test_answers_to_another_task_get_a_warning(cpa, tmp_path):
+    api.predict("majority", SMALL, task="knowledge").to_csv(tmp_path / "p.csv")
+    assert imported(cpa, tmp_path / "p.csv", "knowledge").json["warnings"] == []
+    assert "differs from this corpus's Status question" in imported(cpa, tmp_path / "p.csv", "status").err

@@ -39,7 +39,9 @@ def click_at_random(app, rng):
     if widget.type == "toggle":
         value = not widget.value
     elif widget.type in ("slider", "number_input"):
-        value = type(widget.value or 1)(widget.min + rng.randrange(1, 4) * widget.step)
+        value = type(widget.value or 1)(
+            (widget.min if widget.type == "slider" else 2) + rng.randrange(1, 4) * widget.step
+        )
     else:
         value = [] if isinstance(widget.value, list) else rng.choice([getattr(o, "content", o) for o in widget.options])
     return rerun(widget.set_value(value))

@@ -28,9 +28,8 @@ def test_stop_also_stops_the_tom_runs_that_only_feed_the_run():
 
 def test_a_tom_run_goes_on_if_it_was_asked_for_or_feeds_another():
     stopped = job_of(model="grounded", tom="status,knowledge,intention")
-    queue.submit(
-        [stopped, job_of(model="grounded", task="pmk", tom="status"), job_of(model="grounded", task="knowledge")]
-    )
+    queue.submit([job_of(model="grounded", task="knowledge")])
+    queue.submit([*stopped.feeders, stopped, job_of(model="grounded", task="pmk", tom="status")])  # As a study does.
     queue.stop_with_feeders(StoredJob(stopped.id))
     assert {task for task, state in states().items() if state is State.STOPPED} == {"omk", "intention"}
 

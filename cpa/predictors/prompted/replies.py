@@ -13,7 +13,7 @@ from cpa.files.workspace import folder, home, write_json
 @dataclass(frozen=True)
 class Reply:
     text: str
-    is_cut_off: bool = False  # By the limit on its tokens.
+    is_cut_off: bool = False  # By a limit on its tokens, or by the server.
 
 
 class Kept:

@@ -25,7 +25,8 @@ _RESUME = "Replies so far are kept, so asking again resumes."
 _RETRIES = 6
 _LONGEST_WAIT = 60.0
 _POLL_SECONDS = 0.1
-_SPENT = re.compile(r"insufficient_quota|credit_balance_exhausted|exceeded your current quota")
+_SPENT = re.compile(r"insufficient_quota|credit_balance_exhausted")  # By code: Gemini words a rate limit alike.
+_UNFINISHED = ("length", "content_filter", "abort")
 # Parameters that some servers refuse, with the words by which a refusal names them.
 _OPTIONAL = {
     "max_tokens": re.compile(r"max_completion_tokens|unsupported.*max_tokens", re.IGNORECASE),
@@ -53,7 +54,7 @@ class Server:
             if error := getattr(completion, "error", None) or getattr(completion.choices[0], "error", None):
                 raise CpaError(f"{self.endpoint} sent an error ({_quoted(error)}). {_RESUME}")
             choice = completion.choices[0]
-            reply = Reply(choice.message.content or "", is_cut_off=choice.finish_reason == "length")
+            reply = Reply(_text(choice.message.content), is_cut_off=choice.finish_reason in _UNFINISHED)
         except openai.OpenAIError as error:
             raise CpaError(f"{self.endpoint} {_failure(error)} {_RESUME}") from None
         except (AttributeError, LookupError, TypeError, ValueError):
@@ -100,6 +101,13 @@ class Server:
                 f"{self.endpoint} cut a prompt short: it read {counted:,} tokens of at least {fewest:,}. Give the "
                 f"server a longer context (for Ollama, set OLLAMA_CONTEXT_LENGTH), or use fewer examples. {_RESUME}"
             )
+
+
+def _text(content: Any) -> str:
+    """Some servers send a list of parts, with the reasoning as one of them."""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    return str(content or "")
 
 
 def _stoppably(work: Callable[[], Any]) -> Any:

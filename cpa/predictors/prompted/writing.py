@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 
 class Writing(Asking):
     @cached_property
-    def _empty_replies(self) -> dict[str, Reply]:
-        """They are often a passing fault, so they are kept only until the batch's transcripts are written."""
+    def _faulty_replies(self) -> dict[str, Reply]:
+        """Empty or cut-off ones. The fault may pass, so they are kept only until the batch's transcripts are made."""
         return {}
 
     def begin_batch(self) -> None:
-        self._empty_replies.clear()
+        self._faulty_replies.clear()
 
     @cached_property
     def _server(self) -> "Server":
@@ -79,11 +79,11 @@ class Writing(Asking):
         chat = self.chat(prompt)
         if kept := self._kept.get(chat):
             return Reply(**kept)
-        reply = self._empty_replies.get(digest(chat)) or self._new_reply(chat, view)
-        if reply.text.strip():
+        reply = self._faulty_replies.get(digest(chat)) or self._new_reply(chat, view)
+        if reading.without_reasoning(reply.text).strip() and not reply.is_cut_off:
             self._kept.put(chat, asdict(reply))
         else:
-            self._empty_replies[digest(chat)] = reply
+            self._faulty_replies[digest(chat)] = reply
         return reply
 
     def _read(self, reply: Reply, view: View) -> Any:

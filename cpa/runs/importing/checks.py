@@ -12,7 +12,7 @@ import pandas as pd
 from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, counted, suggest
-from cpa.core.game import Game, views_of
+from cpa.core.game import Game, target_answers, views_of
 from cpa.core.splits import SPLITS, TEST
 from cpa.core.tasks import THRESHOLD, Edge, Task
 from cpa.core.view import View, candidates
@@ -20,7 +20,7 @@ from cpa.predictors.checking import check_direction
 from cpa.predictors.predictions import AnswerRow, EdgeRow, predictions_table
 from cpa.runs.importing.columns import tidied, yes_or_no
 from cpa.runs.importing.files import Row
-from cpa.runs.importing.slips import Key, edge_slips
+from cpa.runs.importing.slips import Key, answer_slips, edge_slips
 
 _SHOWN = 5  # Faulty rows.
 ByView = dict[Key, dict[Any, tuple[str, Any]]]  # By edge, or by a question's place: its place in the file, and its row.
@@ -122,9 +122,18 @@ def _answer(
 
 def _require_task(cells: dict[str, str], task: Task) -> None:
     """A column of that name may also mean something else, so only the name of another task is a fault."""
-    words = _plain(cells.get("task", "")).split()
-    if task not in words and (others := [other for other in Task if other in words]):
-        raise CpaError(f"its task is {others[0]}, not {task}. Import each task's rows on their own, under that task.")
+    named = _plain(cells.get("task", "")).removeprefix("task ")
+    if named != task and named in list(Task):
+        raise CpaError(f"its task is {named}, not {task}. Import each task's rows on their own, under that task.")
+
+
+def _is_about_another_question(cells: dict[str, str], game: Game, player: int, place: int, task: Task) -> bool:
+    """By the columns `subject` and `answer`, where the file has them."""
+    ours = {
+        "subject": game.view(player).questions[place].subject(task) or "",
+        "answer": target_answers(game, player, task)[place],
+    }
+    return any(cells.get(name) and _plain(cells[name]) != _plain(text) for name, text in ours.items())
 
 
 def _reversed(by_view: ByView, corpus: Corpus, task: Task) -> list[str]:
@@ -165,6 +174,7 @@ def check_rows(rows: Sequence[Row], task: Task, corpus: Corpus, fold: str | None
     by_view: ByView = defaultdict(dict)
     marked_seen = set()
     stated_truth: dict[Key, dict[Edge, bool]] = defaultdict(dict)
+    mismatched = []
     faults = []
     for place, cells in rows:
         try:
@@ -177,6 +187,8 @@ def check_rows(rows: Sequence[Row], task: Task, corpus: Corpus, fold: str | None
             row: AnswerRow | EdgeRow
             if task.is_tom:
                 key, row = _answer(cells, view, task, view_rows, environment)
+                if _is_about_another_question(cells, games[view.game], view.player, key, task):
+                    mismatched.append(place)
             elif _names_no_edge(cells, environment):
                 continue
             else:
@@ -198,7 +210,7 @@ def check_rows(rows: Sequence[Row], task: Task, corpus: Corpus, fold: str | None
         raise CpaError("\n".join([f"{counted(len(faults), 'row')} cannot be imported, so none was.", *faults[:_SHOWN]]))
     covered = _covered_games({game for game, _ in by_view}, corpus, fold)
     table, gaps = _table(by_view, task, covered)
-    slips = [] if task.is_tom else edge_slips(table, stated_truth, task, covered)
+    slips = answer_slips(mismatched, task) if task.is_tom else edge_slips(table, stated_truth, task, covered)
     return Checked(table, covered, [*warnings, *gaps, *slips], marked_seen)
 
 

@@ -9,8 +9,7 @@ from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
 from cpa.runs.importing.files import Row
 
-_TICKS = ("x", "✓", "✔")
-_YES = ("true", "1", "yes", "y", "t", "wahr", "vrai", "verdadero", *_TICKS)
+_YES = ("true", "1", "yes", "y", "t", "wahr", "vrai", "verdadero", "x", "✓", "✔")
 _NO = ("false", "0", "no", "n", "f", "falsch", "faux", "falso")
 _OTHER_NAMES = {
     "predicted": ("prediction", "predictions", "pred", "y_pred", "accepted"),
@@ -24,20 +23,27 @@ def yes_or_no(text: str) -> bool | None:
     return True if word in _YES else False if word in _NO else None
 
 
-def _renamed(rows: Sequence[Row], names: set[str]) -> list[Row]:
-    renaming = {}
-    for ours, others in _OTHER_NAMES.items():
-        given = [other for other in others if other in names]
-        if given and ours not in names:
-            renaming[given[0]] = ours
-    return [Row(place, {renaming.get(name, name): text for name, text in cells.items()}) for place, cells in rows]
+def _meant_as(name: str, rows: Sequence[Row], task: Task) -> str:
+    """Our name for a column. One called `prediction` may hold decisions or probabilities."""
+    ours = next((ours for ours, others in _OTHER_NAMES.items() if name in others), name)
+    if ours != "predicted" or ours == name or task.is_tom:
+        return ours
+    texts = {cells.get(name, "") for _, cells in rows} - {""}
+    return ours if all(yes_or_no(text) is not None for text in texts) else "probability"
+
+
+def _renamed(rows: Sequence[Row], task: Task) -> list[Row]:
+    renaming = {name: name for row in rows for name in row.cells}
+    for name in list(renaming):
+        if (ours := _meant_as(name, rows, task)) not in renaming.values():
+            renaming[name] = ours
+    return [Row(place, {renaming[name]: text for name, text in cells.items()}) for place, cells in rows]
 
 
 def _with_blanks_as_no(rows: list[Row]) -> list[Row]:
-    """Where a column marks only the accepted edges. Beside a probability, a blank may leave the decision to that."""
-    marks = {cells.get("predicted", "").lower() for _, cells in rows} - {""}
-    has_probabilities = any(cells.get("probability") for _, cells in rows)
-    if not marks or not all(mark in _TICKS if has_probabilities else yes_or_no(mark) for mark in marks):
+    """Where a column marks only the accepted edges."""
+    marks = {cells.get("predicted", "") for _, cells in rows} - {""}
+    if not marks or not all(map(yes_or_no, marks)):
         return rows
     return [Row(place, cells | {"predicted": cells.get("predicted") or "no"}) for place, cells in rows]
 
@@ -73,7 +79,7 @@ def tidied(rows: Sequence[Row], task: Task, environment: Environment) -> tuple[l
     """The rows, and warnings."""
     if not rows:
         raise CpaError("it has no rows. Check that it is the right file.")
-    tidy = _renamed(rows, {name for row in rows for name in row.cells})
+    tidy = _renamed(rows, task)
     _require(tidy, task, environment)
     warnings = _unread({name for row in tidy for name in row.cells})
     return tidy if task.is_tom else _with_blanks_as_no(tidy), warnings

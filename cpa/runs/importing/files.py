@@ -65,7 +65,7 @@ def read_rows(path: Path) -> list[Row]:
         raise FormatError(path, "is a workbook or an archive. Save the sheet as CSV.")
     lines = _gzip_lines(path) if start.startswith(_GZIP_START) else read_lines(path, limits.CONFIG_BYTES)
     first, second, *_ = [*(line.strip() for line in lines if line.strip()), "", ""]
-    if first.startswith("{") and first.endswith("}"):
+    if first.startswith("{") and first.endswith("}") and second.startswith("{"):
         records = [json_in(line, path, number) for number, line in enumerate(lines, 1) if line.strip()]
         return list(_json_rows(path, records))
     if path.suffix.lower() == ".json" or f"{first}{second}".startswith(("[{", "[ {")):

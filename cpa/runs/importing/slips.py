@@ -54,6 +54,13 @@ def _turned_round(table: pd.DataFrame, truth: Mapping[Key, frozenset[Edge]]) -> 
     ]
 
 
+def _against_its_probabilities(table: pd.DataFrame) -> list[str]:
+    accepted, refused = (table.loc[table["predicted"] == decision, "probability"] for decision in (True, False))
+    if not accepted.mean() < refused.mean():
+        return []
+    return ["The edges that it accepts have lower probabilities than the others. Check that predicted means missing."]
+
+
 def _other_truth(stated: Mapping[Key, Mapping[Edge, bool]], truth: Mapping[Key, frozenset[Edge]]) -> list[str]:
     differing = [
         game
@@ -79,4 +86,14 @@ def edge_slips(
         for view in views_of([game])
     }
     slips = _outside_the_candidates(table, task, games) or _turned_round(table, truth)
-    return slips + _other_truth(stated, truth)
+    return slips + _against_its_probabilities(table) + _other_truth(stated, truth)
+
+
+def answer_slips(mismatched: Sequence[str], task: Task) -> list[str]:
+    """`mismatched` has the places of the rows whose subject or true answer is not the corpus's."""
+    if not mismatched:
+        return []
+    return [
+        f"Its subject or answer differs from this corpus's {task.label} question in {counted(len(mismatched), 'row')}, "
+        f"first {mismatched[0]}. Check the task and the players."
+    ]

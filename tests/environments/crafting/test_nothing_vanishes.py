@@ -95,3 +95,29 @@ def test_absent_and_empty_web_logs_are_said_once(folder, games):
         log.unlink()
     absent, empty = load_corpus(folder).warnings
     assert "no file like web*log in 4 games" in absent and "holds no answers in 1 game" in empty
+
+
+def test_stray_control_characters_beside_whole_records_change_nothing(folder, games):
+    digest = load_corpus(folder).digest
+    (log,) = games[0].glob("web*log")
+    log.write_bytes(b"\x0fListening\x03\n" + log.read_bytes() + bytes(40))
+    assert load_corpus(folder).digest == digest
+
+
+def test_zipped_games_whose_folders_share_a_name_are_read_or_named(folder, games):
+    for game in games[3:]:
+        zipped(game.rename(game.with_name("logs"))).rename(game.with_suffix(".zip"))
+    corpus = load_corpus(folder)
+    assert len(corpus.games) == 4 and "has the name of another game" in corpus.skipped[0]
+    assert any("2 games in archives" in warning for warning in corpus.warnings)
+
+
+def test_an_archive_that_gives_no_game_is_named(folder, games):
+    for file in (*games[1].glob("mcc*"), *games[1].glob("plan*")):
+        file.unlink()
+    zipped(games[1])
+    games[0].with_name("more.7z").touch()
+    assert [skipped.split(":")[0] for skipped in load_corpus(folder).skipped] == [
+        "Skipped more.7z",
+        f"Skipped {games[1].name}.zip",
+    ]

@@ -58,6 +58,15 @@ def _without_answers(folders: list[GameFolder], games: Mapping[str, CraftingGame
     ]
 
 
+def _from_archives(found: Survey) -> list[str]:
+    """Games may have been zipped to set them aside."""
+    copies = [copy for game in found.games for copy in found.unpacked if game.path.is_relative_to(copy)]
+    if not copies:
+        return []
+    first = found.unpacked[copies[0]].name
+    return [f"Also read: {counted(len(copies), 'game')} in archives, first {first}. Move one away to leave it out."]
+
+
 def _as_told(message: str, found: Survey) -> str:
     """It names an archive, and not the cache that it was unpacked into."""
     for copy, archive in reversed(found.unpacked.items()):
@@ -104,7 +113,7 @@ def read_corpus(path: Path, source: str | None = None, name: str | None = None) 
     if not games:
         raise CpaError("\n".join([f"{path}: none of its games can be read.", *skipped[:5]]))
 
-    warnings += _without_answers(folders, games)
+    warnings += [*_without_answers(folders, games), *_from_archives(found)]
     no_pairs = not any(game.pairs for game in games.values())
     ordered = tuple(replace(games[game_id], asks_unpaired=no_pairs) for game_id in sorted(games))
     root = next(iter(config.values())).parent.parent if config else path

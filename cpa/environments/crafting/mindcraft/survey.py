@@ -9,6 +9,9 @@ from cpa.environments.crafting.mindcraft.game_folder import PLAN, SERVER_LOG, WE
 from cpa.files import limits
 from cpa.files.archive import NESTING, archive_name, cached_copy, has_archive_name, member_names, unpacked_folder
 
+_OTHER_ARCHIVES = (".7z", ".rar")
+_Mark = tuple[str, tuple[str, ...]]  # A game's name, and the names of its log and plan.
+
 
 @dataclass
 class Survey:
@@ -22,6 +25,18 @@ def _is_game(folder: GameFolder) -> bool:
     return bool(folder.matching(SERVER_LOG) or folder.matching(PLAN))
 
 
+def _has_other_parts(folder: GameFolder) -> bool:
+    return bool(folder.matching(WEB_LOG) or folder.matching("play[12]*gif"))
+
+
+def _mark(game: GameFolder) -> _Mark:
+    return game.name, tuple(sorted([*game.matching(SERVER_LOG), *game.matching(PLAN)]))
+
+
+def _no_game(place: Path) -> FormatError:
+    return FormatError(place, f"has no file like {SERVER_LOG} or {PLAN}. Add them, or move it away.")
+
+
 def _is_unpacked(archive: Path) -> bool:
     return (unpacked_folder(archive) / archive_name(archive)).exists()
 
@@ -29,6 +44,7 @@ def _is_unpacked(archive: Path) -> bool:
 def _walked(path: Path) -> Survey:
     found = Survey()
     seen = set()
+    closed: list[Path] = []  # Archives of kinds that we cannot open.
     others: dict[Path, bool] = {}  # Whether each holds a web log or a video.
     for where, folders, files in os.walk(path, followlinks=True):
         real = os.path.realpath(where)
@@ -44,9 +60,10 @@ def _walked(path: Path) -> Survey:
         if _is_game(folder):
             found.games += folder.games()
         others |= {folder.path / name: False for name in folders}  # The walk passes over one that it cannot open.
-        others[folder.path] = bool(folder.matching(WEB_LOG) or folder.matching("play[12]*gif"))
-        archives = (folder.path / name for name in folder.files if not name.startswith("."))
-        found.archives += [file for file in archives if has_archive_name(file) and not _is_unpacked(file)]
+        others[folder.path] = _has_other_parts(folder)
+        files_here = [folder.path / name for name in folder.files if not name.startswith(".")]
+        found.archives += [file for file in files_here if has_archive_name(file) and not _is_unpacked(file)]
+        closed += [file for file in files_here if file.suffix.lower() in _OTHER_ARCHIVES]
 
     games = {game.path for game in found.games}
     occupied = {above for place in (*games, *found.archives) for above in (place, *place.parents)}
@@ -54,21 +71,27 @@ def _walked(path: Path) -> Survey:
     for place, has_parts in others.items():
         is_beside_games = place.parent in groups and place.name.lower() != "config" and place.suffix != ".d"
         if place not in occupied and (has_parts or is_beside_games) and games.isdisjoint(place.parents):
-            problem = f"has no file like {SERVER_LOG} or {PLAN}. Add them, or move the folder away."
-            found.faults[place] = FormatError(place, problem)
+            found.faults[place] = _no_game(place)
+    for archive in closed:
+        if archive.parent in groups and not archive.with_suffix("").exists():
+            found.faults[archive] = FormatError(archive, "is neither a zip nor a tar archive. Unpack it where it lies.")
     return found
 
 
-def _holds_new_games(archive: Path, known: set[str]) -> bool:
-    """A corpus often lies beside the archive that it came in, which is not worth unpacking again."""
+def _is_worth_unpacking(archive: Path, known: list[GameFolder]) -> bool:
+    """A corpus often lies beside the archive that it came in, so the names of its members are looked at first."""
     files: dict[str, list[str]] = {}
     for member in map(PurePosixPath, member_names(archive)):
         if has_archive_name(Path(member.name)):
             return True
         if "__MACOSX" not in member.parts:
             files.setdefault(member.parent.name or archive_name(archive), []).append(member.name)
-    folders = (GameFolder(archive, names, readable(name)) for name, names in files.items())
-    return any(game.name not in known for folder in folders if _is_game(folder) for game in folder.games())
+    folders = [GameFolder(archive, names, readable(name)) for name, names in files.items()]
+    marks = {_mark(game) for folder in filter(_is_game, folders) for game in folder.games()}
+    is_within_a_game = any(game.path == archive.parent for game in known)
+    if not marks and not is_within_a_game and any(map(_has_other_parts, folders)):
+        raise _no_game(archive)
+    return not marks <= set(map(_mark, known))
 
 
 def _add_archives(found: Survey, archives: list[Path], depth: int) -> None:
@@ -76,7 +99,7 @@ def _add_archives(found: Survey, archives: list[Path], depth: int) -> None:
         try:
             if not depth:
                 raise FormatError(archive, f"lies within {NESTING} other archives. Unpack those yourself.")
-            if not _holds_new_games(archive, {game.name for game in found.games}):
+            if not _is_worth_unpacking(archive, found.games):
                 continue
             copy = cached_copy(archive)
         except FormatError as error:
@@ -84,7 +107,8 @@ def _add_archives(found: Survey, archives: list[Path], depth: int) -> None:
             continue
         inner = _walked(copy)
         found.unpacked[copy] = archive
-        found.games += inner.games
+        known = set(map(_mark, found.games))
+        found.games += [game for game in inner.games if _mark(game) not in known]
         found.faults |= inner.faults
         _add_archives(found, inner.archives, depth - 1)
 

@@ -15,15 +15,20 @@ from cpa.environments.crafting.vocabulary import MATERIALS
 from cpa.files.text import known_name, read_lines
 
 _RECORD = re.compile(r"#\s*\[[^\]]*? (\d\d?:\d\d:\d\d)[^\]]*\][^#]*#\s*player([12])\s*,(.*)", re.IGNORECASE)
-# A web server's own lines are text, and hold no record.
-_DAMAGE = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]|#\s*player[12]\s*,\s*QUESTION:", re.IGNORECASE)
+# The rest of a record whose start is lost, or the zeros that a crash leaves in the middle of a file.
+_DAMAGE = re.compile(r"#\s*player[12]\s*,\s*QUESTION:|\x00{8}", re.IGNORECASE)
+_BINARY = re.compile(r"[\x00-\x06]")
 _FIELDS = ["QUESTION"] * 3 + ["ANSWER"] * 3
 
 
 def read_web_log(path: Path, opened: int) -> list[Submission]:
     """Seconds count from midnight, since the game's start is not known yet."""
+    lines = read_lines(path)
+    is_binary = any(map(_BINARY.search, lines)) and not any(map(_RECORD.search, lines))
+    if is_binary:
+        raise FormatError(path, "is damaged: it is not text. Restore it, or remove it to do without the questions.")
     submissions = []
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate("\n".join(lines).rstrip("\0\n").split("\n"), 1):
         if line.lstrip().startswith("#"):
             submissions.append(_submission(" ".join(line.split()), opened, path, number))
         elif _DAMAGE.search(line):
