@@ -193,7 +193,8 @@ def number(
     value = _parsed(key, type(least), least, most, default, keeps_ours=is_typed)
     if is_typed:
         # With bounds of its own, a field shows a number that it has refused while the page goes on with the last one.
-        widget_options = {"step": 1 if isinstance(least, int) else 0.1, "value": None} | widget_options
+        widget_options.setdefault("step", type(least)(1))  # It tells the field whether its numbers are whole.
+        widget_options |= {"value": None} if default is None else {}
     else:
         widget_options |= {"min_value": least, "max_value": most}
     _bound(widget, label, key, value, lambda new: new if new is None else str(new), **widget_options)
