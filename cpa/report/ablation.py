@@ -178,7 +178,7 @@ def ablation_figure(
     down = {"domain": [0, 0.12], "range": [0.5 - len(labels), 0.5], "showgrid": False, "zeroline": False, **names}
     layout |= panel(last, hidden | {"range": [0, 1]}, down)
     return figure(
-        one_legend(traces), 600, margin=margins(left=70, bottom=14 + 16 * ceil(len(letters) / _KEY_COLUMNS)), **layout
+        one_legend(traces), 600, margin=margins(left=80, bottom=14 + 16 * ceil(len(letters) / _KEY_COLUMNS)), **layout
     )
 
 

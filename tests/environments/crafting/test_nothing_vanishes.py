@@ -121,3 +121,11 @@ def test_an_archive_that_gives_no_game_is_named(folder, games):
         "Skipped more.7z",
         f"Skipped {games[1].name}.zip",
     ]
+
+
+def test_a_backup_within_a_game_and_empty_web_logs_throughout_are_ordinary(folder, games, tmp_path):
+    shutil.move(shutil.make_archive(tmp_path / "backup", "zip", games[0]), games[0])
+    for game in games:
+        next(game.glob("web*log")).write_bytes(b"")
+    corpus = load_corpus(folder)
+    assert len(corpus.games) == 5 and not corpus.skipped and not corpus.warnings

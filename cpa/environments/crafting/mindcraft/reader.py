@@ -50,6 +50,8 @@ def _without_answers(folders: list[GameFolder], games: Mapping[str, CraftingGame
     read = {folder.name: folder for folder in reversed(folders) if folder.name in games}
     absent = [name for name, folder in read.items() if not folder.matching(WEB_LOG)]
     empty = [name for name in read if name not in absent and not games[name].submissions]
+    if len(empty) == len(read) and not any(read[name].require(WEB_LOG).stat().st_size for name in empty):
+        return []  # Empty files in every game: the corpus was made without questions.
     return [
         f"{problem} in {counted(len(names), 'game')}, first {min(names)}. Such a game has no questions, and starts "
         "when its second player joins."

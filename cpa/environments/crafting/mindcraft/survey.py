@@ -66,6 +66,8 @@ def _walked(path: Path) -> Survey:
         closed += [file for file in files_here if file.suffix.lower() in _OTHER_ARCHIVES]
 
     games = {game.path for game in found.games}
+    own_folders = {game.path for game in found.games if game.name == readable(game.path.name)}
+    found.archives = [archive for archive in found.archives if archive.parent not in own_folders]  # Not further games.
     occupied = {above for place in (*games, *found.archives) for above in (place, *place.parents)}
     groups = {game.parent for game in games} - games
     for place, has_parts in others.items():
@@ -88,8 +90,7 @@ def _is_worth_unpacking(archive: Path, known: list[GameFolder]) -> bool:
             files.setdefault(member.parent.name or archive_name(archive), []).append(member.name)
     folders = [GameFolder(archive, names, readable(name)) for name, names in files.items()]
     marks = {_mark(game) for folder in filter(_is_game, folders) for game in folder.games()}
-    is_within_a_game = any(game.path == archive.parent for game in known)
-    if not marks and not is_within_a_game and any(map(_has_other_parts, folders)):
+    if not marks and any(map(_has_other_parts, folders)):
         raise _no_game(archive)
     return not marks <= set(map(_mark, known))
 
@@ -114,10 +115,8 @@ def _add_archives(found: Survey, archives: list[Path], depth: int) -> None:
 
 
 def survey(path: Path) -> Survey:
-    """Game folders at any depth, known by their files. Archives count only beside games, so that a folder of
-    unrelated archives is never unpacked.
-    """
+    """Game folders at any depth, known by their files."""
     found = _walked(path)
-    if found.games:
+    if found.games:  # A folder of unrelated archives is never unpacked.
         _add_archives(found, found.archives, NESTING)
     return found
