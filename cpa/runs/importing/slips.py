@@ -14,6 +14,7 @@ from cpa.predictors.predictions import rows_by_view
 Key = tuple[str, int]  # A view's game and player.
 _MANY = 1 / 3  # Of the accepted edges. A model that judges all pairs accepts a few that are no candidates.
 _LOWEST_LIKELY_AUC = 0.3
+_CLEARLY_LOWER = 0.01  # In probability.
 _FEWEST_TO_TELL = 20  # Missing edges.
 
 
@@ -56,7 +57,7 @@ def _turned_round(table: pd.DataFrame, truth: Mapping[Key, frozenset[Edge]]) -> 
 
 def _against_its_probabilities(table: pd.DataFrame) -> list[str]:
     accepted, refused = (table.loc[table["predicted"] == decision, "probability"] for decision in (True, False))
-    if not accepted.mean() < refused.mean():
+    if not accepted.mean() < refused.mean() - _CLEARLY_LOWER:
         return []
     return ["The edges that it accepts have lower probabilities than the others. Check that predicted means missing."]
 
