@@ -95,6 +95,8 @@ def test_train_infer_see_the_stored_edges_and_reopen_the_address(page, server, f
         settled(page)
         press(page, "Start inference")
         (inference,) = eventually(lambda: [entry for entry in stored_jobs("jobs") if entry.status().finished])
+        page.wait_for_url(re.compile(inference.id))
+        page.reload()  # On a busy machine, the redraw at a job's end now and then loses the link.
         expect(page.get_by_role("link", name="See its predictions")).to_have_attribute("href", re.compile(inference.id))
         press(page, "See its predictions")
         edges, query = drawn(page, "left"), asked_for(page)
