@@ -148,7 +148,8 @@ def test_the_analysis_pages_filled(page, server, filled):
         page.goto(address("ablations"))
         expect(page.locator(".js-plotly-plot").get_by_text("minus no ToM")).to_be_visible()
         settled(page)
-        expect(page.locator(".js-plotly-plot").get_by_text("plan-rule")).to_have_count(3)
+        expect(page.locator(".js-plotly-plot").get_by_text("plan-rule")).to_be_visible()
+        expect(page.locator(".js-plotly-plot .textpoint").get_by_text("a", exact=True)).to_have_count(3)
         press(page, "Table")
         with page.expect_download() as download:
             page.get_by_role("button", name="CSV").first.click()
