@@ -9,6 +9,8 @@ from cpa.core.events import Move, Question, Utterance
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View, candidates
 
+_LACKING = {Task.OMK: "you were", Task.PMK: "your partner was"}
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -34,8 +36,7 @@ class Prompts:
         return " ".join([move.name, *filter(None, move.args)])
 
     def edge_question(self, view: View, task: Task) -> str:
-        lacking = "you were" if task is Task.OMK else "your partner was"
-        return f"Which edges of the plan {lacking} not shown?"
+        return f"Which edges of the plan {_LACKING[task]} not shown?"
 
     def edge_request(self, view: View, task: Task) -> str:
         """The question, with how to reply in free text."""
@@ -43,10 +44,9 @@ class Prompts:
 
     def edge_choices(self, view: View, task: Task) -> list[Choice]:
         """The question in parts, for a model whose answers are scored."""
-        lacking = "you were" if task is Task.OMK else "your partner was"
         return [
             Choice.yes_or_no(
-                f"Is {source} -> {target} an edge of the plan that {lacking} not shown?", {(source, target)}
+                f"Is {source} -> {target} an edge of the plan that {_LACKING[task]} not shown?", {(source, target)}
             )
             for source, target in candidates(view, task)
         ]

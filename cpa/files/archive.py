@@ -139,13 +139,18 @@ def unpacked_folder(archive: Path) -> Path:
     return archive.with_name(f"{archive.name}.d")
 
 
+def content_beside(archive: Path) -> Path:
+    """Where its members lie once it is unpacked beside itself."""
+    return unpacked_folder(archive) / archive_name(archive)
+
+
 def _archives_in(place: Path) -> list[Path]:
     return [file for file in sorted(place.rglob("[!.]*")) if file.is_file() and has_archive_name(file)]
 
 
 def unpack_beside(archive: Path, depth: int = NESTING) -> None:
     """With the archives that it holds. Any damage is an error."""
-    target = unpacked_folder(archive) / archive_name(archive)
+    target = content_beside(archive)
     unpack(archive, target)
     for inner in _archives_in(target) if depth > 1 else ():
         unpack_beside(inner, depth - 1)
@@ -155,7 +160,7 @@ def unpack_nested(place: Path, depth: int = NESTING) -> list[FormatError]:
     """Unpacks each archive in `place` beside itself, and gives the faults of those that cannot be."""
     faults = []
     for archive in _archives_in(place) if depth else ():
-        target = unpacked_folder(archive) / archive_name(archive)
+        target = content_beside(archive)
         try:
             unpack(archive, target, marks_damage=True)
             faults += unpack_nested(target, depth - 1)

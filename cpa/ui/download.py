@@ -1,10 +1,12 @@
 """The button that fetches a real corpus. The download is `cpa download`, detached, so it outlives the tab."""
 
 import time
+from functools import lru_cache
 from pathlib import Path
 
 import streamlit as st
 
+from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
 from cpa.core.reader import DIFFERS, DISTRUST, Download
 from cpa.environments.sources import load_corpus
@@ -57,6 +59,11 @@ def _last_failure(name: str) -> str:
     return next((line for line in output.splitlines() if line.startswith(NOT_COMPLETED)), "")
 
 
+@lru_cache(maxsize=4)  # An audit reads every message, and Overview is drawn on every click.
+def _audit_text(download: Download, corpus: Corpus) -> str:
+    return "\n".join(download.audit_lines(download.audit(corpus)))
+
+
 def _report(download: Download) -> bool:
     """Shows how the corpus compares with the published one, and returns whether it is the same."""
     try:
@@ -64,7 +71,7 @@ def _report(download: Download) -> bool:
     except CpaError as error:
         notice(without_folders(str(error), str(corpus_root(download.name))), "error")
         return False
-    report = "\n".join(download.audit_lines(download.audit(corpus)))
+    report = _audit_text(download, corpus)
     notice(report, "warning" if DIFFERS in report or DISTRUST in report else "success")
     st.button(f"Use {download.title}", on_click=address.write, args=("corpus", download.name))
     return DIFFERS not in report

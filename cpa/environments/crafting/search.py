@@ -58,5 +58,6 @@ def _plan_line(game: CraftingGame, query: Query) -> str | None:
 
 def find(game: CraftingGame, text: str, within: str) -> str | None:
     line_of = _chat_line if within == "chat" else _plan_line
-    by_name = Query.of(text, _among_all(text, game.plan, may_slip=True))
-    return line_of(game, by_name) or line_of(game, Query.of(text, _among_all(text, game.plan, may_slip=False)))
+    # A word that may be a misspelt name is also sought as it stands. Mostly the two queries are the same.
+    queries = dict.fromkeys(Query.of(text, _among_all(text, game.plan, may_slip=slip)) for slip in (True, False))
+    return next(filter(None, (line_of(game, query) for query in queries)), None)

@@ -49,9 +49,8 @@ class Choosing(Asking):
         questions = self._questions(view)
         return [chat for chat, _ in questions] if self._kept.get(questions) is None else []
 
-    def _chances(self, view: View) -> list[dict[str, float]]:
+    def _chances(self, questions: list[_Question]) -> list[dict[str, float]]:
         """For each question, the probabilities of its answers, given that the reply is one of them."""
-        questions = self._questions(view)
         scores = self._kept.get(questions) if questions else []
         if scores is None:
             from cpa.predictors.prompted.local import local_model
@@ -62,7 +61,7 @@ class Choosing(Asking):
         return [dict(zip(answers, softmax(of_answers).tolist(), strict=True)) for (_, answers), of_answers in pairs]
 
     def predict(self, view: View) -> Prediction:
-        by_question = self._chances(view)
+        by_question = self._chances(self._questions(view))
         self.count(replies=len(by_question), unreadable=0)
         if self.task.is_tom:
             meant = prompts.offered_answers(view, self.task, self.environment)
@@ -73,8 +72,9 @@ class Choosing(Asking):
         return judged
 
     def transcript(self, view: View) -> list[dict[str, Any]]:
+        questions = self._questions(view)
         turns = []
-        for (chat, _), chances in zip(self._questions(view), self._chances(view), strict=True):
+        for (chat, _), chances in zip(questions, self._chances(questions), strict=True):
             likeliest = sorted(chances, key=chances.__getitem__, reverse=True)[:_ANSWERS_SHOWN]
             reply = "\n".join(f"{chances[answer]:.2f}  {answer}" for answer in likeliest)
             turns.append({"prompt": chat[-1]["content"], "reply": reply, "readable": True, "scored": True})

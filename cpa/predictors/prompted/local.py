@@ -13,6 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from cpa.core.errors import CpaError
 from cpa.predictors.interface.stopping import check_stop
+from cpa.predictors.neural.loop import chunks
 from cpa.predictors.neural.pretrained import load_pretrained
 from cpa.predictors.prompted.prompts import Chat
 from cpa.predictors.prompted.replies import Reply
@@ -146,9 +147,9 @@ def _unless_stopped(*_generated: Tensor, **_more: Any) -> bool:
 
 
 def _batches(answers: Sequence[Tokens]) -> Iterator[Sequence[Tokens]]:
-    for first in range(0, len(answers), _ANSWERS_AT_ONCE):
+    for rows in chunks(answers, _ANSWERS_AT_ONCE):
         check_stop()
-        yield answers[first : first + _ANSWERS_AT_ONCE]
+        yield rows
 
 
 def _summed(logits: Tensor, answers: Sequence[Tokens]) -> Iterator[float]:

@@ -77,10 +77,10 @@ class Server:
         return {name: value for name, value in parameters.items() if name not in self.refused}
 
     def _completion(self, chat: Chat, schema: dict[str, Any] | None) -> Any:
+        request = partial(self.client.chat.completions.create, model=location(self.name), messages=chat)
         retries = 0
         while True:
             parameters = self._parameters(schema)
-            request = partial(self.client.chat.completions.create, model=location(self.name), messages=chat)
             try:
                 return _stoppably(partial(request, **parameters))
             except openai.APIError as error:

@@ -77,10 +77,8 @@ class Form:
         named = exact or self.view.plan.read(Utterance(0, self.view.player, str(words))).names
         return named[0] if len(named) == 1 and named[0] in nodes else None
 
-    def edges(self, records: object) -> set[Edge] | None:
+    def edges(self, records: Sequence[object]) -> set[Edge] | None:
         """None unless every record names nodes of the plan."""
-        if not isinstance(records, list):
-            return None
         plan = self.view.plan
         edges: set[Edge] = set()
         for record in records:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from cpa.core.errors import counted
 from cpa.core.game import Game, target_edges, views_of
-from cpa.core.players import partner_of
+from cpa.core.players import PLAYERS, partner_of
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import candidates
 from cpa.predictors.predictions import rows_by_view
@@ -40,12 +40,12 @@ def _outside_the_candidates(table: pd.DataFrame, task: Task, games: Sequence[Gam
 
 
 def _turned_round(table: pd.DataFrame, truth: Mapping[Key, frozenset[Edge]]) -> list[str]:
-    from sklearn.metrics import roc_auc_score
-
     edges = table[["game", "player", "source", "target"]].itertuples(index=False)
     is_missing = [(source, target) in truth[game, player] for game, player, source, target in edges]
     if not _FEWEST_TO_TELL <= sum(is_missing) < len(is_missing):
         return []
+    from sklearn.metrics import roc_auc_score  # A second to import.
+
     auc = roc_auc_score(is_missing, table["probability"])
     if auc >= _LOWEST_LIKELY_AUC:
         return []
@@ -81,11 +81,7 @@ def edge_slips(
     table: pd.DataFrame, stated: Mapping[Key, Mapping[Edge, bool]], task: Task, games: Sequence[Game]
 ) -> list[str]:
     """`stated` is what the file's column `missing` says."""
-    truth = {
-        (game.id, view.player): frozenset(target_edges(game, view.player, task))
-        for game in games
-        for view in views_of([game])
-    }
+    truth = {(game.id, player): frozenset(target_edges(game, player, task)) for game in games for player in PLAYERS}
     slips = _outside_the_candidates(table, task, games) or _turned_round(table, truth)
     return slips + _against_its_probabilities(table) + _other_truth(stated, truth)
 

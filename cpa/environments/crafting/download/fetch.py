@@ -18,7 +18,7 @@ from cpa.environments.crafting.mindcraft.split_file import SPLITS_FILE
 from cpa.files import transfer
 from cpa.files.archive import (
     DamagedArchive,
-    archive_name,
+    content_beside,
     has_archive_name,
     unpack,
     unpack_beside,
@@ -103,7 +103,7 @@ def _is_whole(root: Path) -> bool:
 
 def _unpack_what_is_missing(archive: Path) -> None:
     """A file that is there already stays as it is, since the user may have mended it."""
-    target = unpacked_folder(archive) / archive_name(archive)
+    target = content_beside(archive)
     if target.exists():
         with tempfile.TemporaryDirectory(prefix=".", dir=archive.parent) as scratch:
             fresh = Path(scratch, "fresh")

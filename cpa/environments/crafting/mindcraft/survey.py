@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from cpa.core.errors import FormatError, readable
 from cpa.environments.crafting.mindcraft.game_folder import PLAN, SERVER_LOG, WEB_LOG, GameFolder
 from cpa.files import limits
-from cpa.files.archive import NESTING, archive_name, cached_copy, has_archive_name, member_names, unpacked_folder
+from cpa.files.archive import NESTING, archive_name, cached_copy, content_beside, has_archive_name, member_names
 
 _OTHER_ARCHIVES = (".7z", ".rar")
 _Mark = tuple[str, tuple[str, ...]]  # A game's name, and the names of its log and plan.
@@ -37,10 +37,6 @@ def _no_game(place: Path) -> FormatError:
     return FormatError(place, f"has no file like {SERVER_LOG} or {PLAN}. Add them, or move it away.")
 
 
-def _is_unpacked(archive: Path) -> bool:
-    return (unpacked_folder(archive) / archive_name(archive)).exists()
-
-
 def _walked(path: Path) -> Survey:
     found = Survey()
     seen = set()
@@ -62,7 +58,7 @@ def _walked(path: Path) -> Survey:
         others |= {folder.path / name: False for name in folders}  # The walk passes over one that it cannot open.
         others[folder.path] = _has_other_parts(folder)
         files_here = [folder.path / name for name in folder.files if not name.startswith(".")]
-        found.archives += [file for file in files_here if has_archive_name(file) and not _is_unpacked(file)]
+        found.archives += [file for file in files_here if has_archive_name(file) and not content_beside(file).exists()]
         closed += [file for file in files_here if file.suffix.lower() in _OTHER_ARCHIVES]
 
     games = {game.path for game in found.games}
