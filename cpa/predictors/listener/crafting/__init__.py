@@ -36,6 +36,12 @@ _PROTOTYPES = (
 )
 
 
+def _begins(view: View, start: View) -> bool:
+    """Whether the same player, with the same plan, has heard the chat of `start` and perhaps more."""
+    is_same_side = view.player == start.player and view.plan == start.plan
+    return is_same_side and view.utterances[: len(start.utterances)] == start.utterances
+
+
 class CraftingMind(Mind):
     part_type = Plan
 
@@ -67,6 +73,16 @@ class CraftingMind(Mind):
 
     def _turns(self, view: View) -> list[Heard]:
         return self.hearing.read(view, self._sounds_like_asking if self.text_encoder else None)
+
+    def _turns_of_each(self, views: Sequence[View]) -> list[list[Heard]]:
+        """A turn depends on earlier messages only. So in a replay, whose chats grow, only the last is read."""
+        backwards: list[list[Heard]] = []
+        for view, following in zip(reversed(views), [None, *reversed(views)], strict=False):
+            if following and _begins(following, view):
+                backwards.append(backwards[-1][: len(view.utterances)])
+            else:
+                backwards.append(self._turns(view))
+        return backwards[::-1]
 
     def _belief(self, inputs: Inputs, turns: Sequence[Heard] | None = None) -> Belief:
         check_stop()
@@ -129,7 +145,7 @@ class CraftingMind(Mind):
     def predict_batch(self, batch: Sequence[Inputs]) -> list[Prediction]:
         if self.task.is_tom:
             return [[self._answer(moment) for moment in self._moments(item.view)] for item in batch]
-        beliefs = [self._belief(item) for item in batch]
+        beliefs = list(map(self._belief, batch, self._turns_of_each([item.view for item in batch])))
         approximate = sum(not belief.is_exact for belief in beliefs)
         self.summary["approximate_views"] = self.summary.get("approximate_views", 0) + approximate
         refused = (dict.fromkeys(candidates(item.view, self.task), (0.0, False)) for item in batch)
