@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from cpa.ui.shell import serve
+from cpa.ui.web import ROUTES
 
 PAGES = {
     "overview": "home",
@@ -30,4 +31,4 @@ def main() -> None:
 
 
 # As an App, so that a link opened first on a fresh server still passes through `main`.
-app = st.App(main)
+app = st.App(main, routes=ROUTES)

@@ -3,35 +3,57 @@
 import streamlit as st
 
 from cpa.ui import ablations, address
+from cpa.ui.fragments import draw_alone
 from cpa.ui.missing_runs import choose_setup
-from cpa.ui.session import current
+from cpa.ui.session import current, next_steps
+from cpa.ui.text import Opening
 
+# Each with its button, its question and the words that it uses.
 TABS = {
-    "features": "Learned features",
-    "partner": "Partner model",
-    "labels": "Ground-truth labels",
-    "modalities": "ToM tasks and modalities",
-    "controls": "Against the controls",
-    "sensitivity": "Sensitivity",
+    "features": (
+        "Learned features",
+        "Does it help to add what a Theory of Mind model has learnt?",
+        ("learned ToM features", "OMK", "PMK", "F1"),
+    ),
+    "partner": ("Who spoke", "Does it help to know who said what?", ("ToM", "OMK", "PMK", "F1")),
+    "labels": ("True answers", "Would a perfect Theory of Mind help?", ("true ToM answers", "OMK", "PMK", "F1")),
+    "modalities": ("Guessing answers", "How well can models guess the partner's answers?", ("ToM", "F1")),
+    "controls": ("Models and rules", "Do the models beat short rules?", ("OMK", "PMK", "ToM", "F1")),
+    "sensitivity": (
+        "Could we tell?",
+        "Would this method notice if Theory of Mind helped?",
+        ("ToM", "OMK", "PMK", "F1"),
+    ),
 }
 
-st.title("Ablations")
-with st.container(horizontal=True, vertical_alignment="bottom"):
+
+def draw() -> None:
     # Elsewhere the paper has no table to open on, and true labels give a verdict soonest.
     first = "features" if current().environment.is_the_papers else "labels"
-    tab = address.choose("Comparison", "tab", TABS, default=first, buttons=True, label_visibility="collapsed")
-    setup = choose_setup()
+    _, question, terms = TABS.get(address.read("tab") or "", TABS[first])
+    opening = Opening("Ablations", question, terms)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        buttons = {name: button for name, (button, _, _) in TABS.items()}
+        tab = address.choose("Experiment", "tab", buttons, default=first, buttons=True, label_visibility="collapsed")
+        setup = choose_setup()
 
-if tab == "modalities":
-    ablations.modalities_tab(setup)
-elif tab == "partner":
-    ablations.partner_tab(setup)
-elif tab == "controls":
-    ablations.controls_tab(setup)
-elif tab == "sensitivity":
-    ablations.sensitivity_tab(setup)
-else:
-    shuffled = tab == "labels" and address.switch(
-        "Shuffle the labels between games", "shuffled", help="A negative control."
+    if tab == "modalities":
+        answer = ablations.modalities_tab(setup)
+    elif tab == "partner":
+        answer = ablations.partner_tab(setup)
+    elif tab == "controls":
+        answer = ablations.controls_tab(setup)
+    elif tab == "sensitivity":
+        answer = ablations.sensitivity_tab(setup)
+    else:
+        hint = "Another game's answers say nothing about this one, so they should not help."
+        shuffled = tab == "labels" and address.switch("Shuffle the answers between games", "shuffled", help=hint)
+        answer = ablations.subsets_tab(setup, "shuffled-labels" if shuffled else tab)
+    opening.answer(answer or "There is no answer yet, since the runs that it takes have not finished.")
+
+    next_steps(
+        ("probing", "See what the ToM features hold", {}), ("correlation", "See where they help, game by game", {})
     )
-    ablations.subsets_tab(setup, "shuffled-labels" if shuffled else tab)
+
+
+draw_alone(draw)

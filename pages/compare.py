@@ -6,10 +6,11 @@ from cpa.core.tasks import Task
 from cpa.evaluation.contenders import contenders
 from cpa.evaluation.metrics import metric_labels
 from cpa.report.pair_exhibits import pair_exhibits
-from cpa.ui import address, compare
+from cpa.ui import address, compare, explanations
+from cpa.ui.fragments import draw_alone
 from cpa.ui.missing_runs import offer_runs
-from cpa.ui.session import current
-from cpa.ui.text import answer, notice, small
+from cpa.ui.session import current, next_steps
+from cpa.ui.text import Opening, small
 
 PARTS = {
     "difference": ("Scores", compare.scores),
@@ -21,25 +22,35 @@ PARTS = {
     "sweep": ("Sweep", compare.sweep),
 }
 
-session = current()
-st.title("Compare")
-with st.container(horizontal=True, gap="large"):
-    task = address.task("Task", "task", session.environment.tasks, default=Task.OMK, buttons=True)
-    metric = address.choose("Metric", "metric", metric_labels(task), buttons=True, pin_default=False)
-offered = contenders(session.results, task)
-if not any(condition.runs for condition in offered):
-    offer_runs(f"A first {task.label} model", [session.spec(task)], "compare")
-if not offered:
-    notice(f"{session.corpus.name} has nothing to score on {task.label}.")
-    raise address.Finished
-with st.container(horizontal=True):
-    a, b = compare.choose_sides(task)
-shown = pair_exhibits(session.results, a, b, metric=metric)
-if shown.contrast:
-    answer(shown.contrast.sentence_on_sides)
-if shown.cautions:
-    small(" ".join(shown.cautions))
-part = address.choose(
-    "Show", "part", {name: title for name, (title, _) in PARTS.items()}, buttons=True, label_visibility="collapsed"
-)
-PARTS[part][1](shown)
+
+def draw() -> None:
+    session = current()
+    opening = Opening("Compare", "Is one predictor better than another, and where does it fail?")
+    with st.container(horizontal=True, gap="large"):
+        task = address.task("Task", "task", session.environment.tasks, default=Task.OMK, buttons=True)
+        metric = address.choose("Metric", "metric", metric_labels(task), buttons=True, pin_default=False)
+    terms = ("OMK", "PMK", "ToM", task.label, "F1") if task.is_tom else ("OMK", "PMK", "F1")
+    offered = contenders(session.results, task)
+    if not any(condition.runs for condition in offered):
+        offer_runs(f"a first model for {task.label}", [session.spec(task)], "compare")
+    if not offered:
+        opening.answer(f"{session.corpus.name} has nothing to score on {task.label}. Choose another task.", terms=terms)
+        next_steps(("games", "Browse the games", {}))
+        return
+    with st.container(horizontal=True):
+        a, b = compare.choose_sides(task)
+    shown = pair_exhibits(session.results, a, b, metric=metric)
+    opening.answer(shown.answer, terms=terms)
+    if shown.cautions:
+        small(" ".join(shown.cautions))
+    part = address.choose(
+        "Show", "part", {name: title for name, (title, _) in PARTS.items()}, buttons=True, label_visibility="collapsed"
+    )
+    PARTS[part][1](shown)
+    explanations.predictors((side.spec.predictor for side in shown.sides), session.environment)
+    sides = {side: condition.sources[0].id for side, condition in zip(("left", "right"), shown.sides, strict=False)}
+    replayed = {} if task.is_tom else {"task": task, **sides}
+    next_steps(("predictions", "Replay a game", replayed), ("train", "Train another predictor", {}))
+
+
+draw_alone(draw)

@@ -3,35 +3,29 @@
 import pandas as pd
 import streamlit as st
 
+from cpa.core import glossary
+from cpa.core.errors import counted
+from cpa.core.game import Game
 from cpa.core.hashing import digest
 from cpa.core.players import PLAYERS
 from cpa.core.splits import TEST
 from cpa.core.tasks import Task
-from cpa.core.view import candidates
 from cpa.environments.browsing import game_rows, search
 from cpa.evaluation.choices import sources
 from cpa.evaluation.scoreboard import human_note
-from cpa.report.curves import timeline_figure
-from cpa.report.pictures import view_picture
-from cpa.report.views import view_figure
-from cpa.ui import address, explanations, games, readings, show
+from cpa.evaluation.sources import Source
+from cpa.ui import address, explanations, games, viewer
+from cpa.ui.chat import chat_data
+from cpa.ui.fragments import draw_alone
 from cpa.ui.missing_runs import offer_runs
-from cpa.ui.session import current, link
-from cpa.ui.text import small, strong
+from cpa.ui.session import current, next_steps
+from cpa.ui.text import Opening, heading, small, terms
 
-session = current()
-corpus, environment = session.corpus, session.environment
-st.title("Games")
+QUESTION = "Which links of the plan (edges) did each player know, and what did they say?"
 
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    game = games.choose_game(corpus, corpus.splits)
-    overlay = address.switch(
-        "Candidate edges", "candidates", help="The edges that OMK chooses among, as in the paper's Figure 3."
-    )
-    browsing = address.switch("Search all games", "browse")
-    link("predictions", "Predictions", game=game.id)
 
-if browsing:
+def draw_search(game: Game) -> None:
+    corpus = current().corpus
     with st.container(horizontal=True, vertical_alignment="bottom"):
         query = address.text("Search", "search", placeholder="names, words, or a game's name")
         within = address.choose(
@@ -47,7 +41,7 @@ if browsing:
             address.write("game", rows[place]["id"])
 
     hint = " Tick one to open it." if rows else ""
-    small(f"{len(rows)} of {len(corpus.games)} games.{hint}")
+    small(f"{len(rows)} of {counted(len(corpus.games), 'game')}.{hint}")
     if rows:
         frame = pd.DataFrame(rows).rename(columns=lambda name: name.replace("_", " "))
         ticked = [place for place, row in enumerate(rows) if row["id"] == game.id]
@@ -61,53 +55,60 @@ if browsing:
             selection_default={"selection": {"rows": ticked}},
         )
 
-for column, player in zip(st.columns(3), (None, *PLAYERS), strict=True):
-    with column:
-        if player:
-            strong(f"Player {player} lacks {environment.lacks(game, player)}")
-        else:
-            strong("Full plan")
-        offered = candidates(game.view(player), Task.OMK) if player and overlay else []
-        show.plan(view_figure(view_picture(environment, game, player, offered)), f"plan-{player}")
 
-st.subheader("Timeline")
-show.chart(timeline_figure(game, environment), "timeline")
-small(f"{environment.timeline_note} Hover to read them.")
+def choose_model(game: Game, task: Task) -> Source | None:
+    corpus = current().corpus
+    models = {model.id: model for model in sources(current().results, task)}
+    if not models and not address.is_from_link("answers"):
+        return None
+    labels = {name: model.in_words for name, model in models.items()}
+    # Of a model's folds, the one that tests on this game.
+    tested = (
+        name for name, model in models.items() if not model.fold or corpus.splits_for(model.fold)[game.id] == TEST
+    )
+    is_trained = any(model.entry for model in models.values())
+    return models[address.choose("Guessed by", "answers", labels, default=next(tested, None), pin_default=is_trained)]
 
-talk, asked = st.columns([2, 5], gap="medium")
-with talk:
-    st.subheader("Chat")
-    show.chat(game.messages, height=470, readings=readings.of_game(game))
-with asked:
-    st.subheader("Questions")
-    if any(map(game.answers, environment.tom_tasks)):
-        with st.container(horizontal=True):
-            task = address.task("Question", "question", environment.tom_tasks, buttons=True)
-            models = {model.id: model for model in sources(session.results, task)}
-            trained = any(model.entry for model in models.values())
-            labels = {name: model.label for name, model in models.items()}
-            # Of a model's folds, the one that tests on this game.
-            tested = (
-                name
-                for name, model in models.items()
-                if not model.fold or corpus.splits_for(model.fold)[game.id] == TEST
-            )
-            chosen = (
-                address.choose("Model", "answers", labels, default=next(tested, None), pin_default=trained)
-                if models or address.is_from_link("answers")
-                else ""
-            )
-        model = models.get(chosen)
-        games.questions(game, task, model)
-        if model:
-            explanations.replies(model, game, PLAYERS)
-        if not trained:
-            offer_runs(f"A {task.label} model, to show its answers", [session.spec(task)], "answers")
-        if game.has_questions and not game.paired_answers(task):
-            small(human_note(corpus))
-    else:
-        small("This game has no pop-up questions.")
 
-if "V" in environment.modalities:
-    st.subheader("Video")
-    games.video(game)
+def draw_questions(game: Game) -> None:
+    session = current()
+    tasks = session.environment.tom_tasks
+    if not any(map(game.answers, tasks)):
+        small("Nobody was asked a question during this game.")
+        return
+    terms("ToM", *(task.label for task in tasks))
+    with st.container(horizontal=True):
+        task = address.task("Question", "question", tasks, buttons=True)
+        model = choose_model(game, task)
+    games.questions(game, task, model)
+    if model:
+        explanations.replies(model, game, PLAYERS)
+    if not any(offered.entry for offered in sources(session.results, task)):
+        offer_runs(f"a model that guesses the {task.label} answers", [session.spec(task)], "answers")
+    if game.has_questions and not game.paired_answers(task):
+        small(human_note(session.corpus))
+
+
+def draw() -> None:
+    corpus = current().corpus
+    environment = corpus.environment
+    opening = Opening("Games", QUESTION, note=environment.edges_note)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        game = games.choose_game(corpus, corpus.splits, label_visibility="collapsed")
+        overlay = address.switch("Candidate edges", "candidates", help=glossary.tip("candidate"))
+        is_searching = address.switch("Search all games", "browse")
+    opening.answer(games.in_brief(game))
+    if is_searching:
+        draw_search(game)
+
+    viewer.draw(games.plans(corpus, game.id, overlay), chat_data(corpus, game.id, None), replayed=viewer.visit(game))
+    small(environment.timeline_note)
+    heading("In-game questions")
+    draw_questions(game)
+    if "V" in environment.modalities:
+        heading("Video")
+        games.video(game)
+    next_steps(("predictions", "See what a predictor makes of this game", {"game": game.id, "player": "both"}))
+
+
+draw_alone(draw)

@@ -2,64 +2,70 @@
 
 import streamlit as st
 
-from cpa.core.splits import SPLITS
+from cpa.core.errors import counted, listed
 from cpa.core.tasks import CPA_TASKS
 from cpa.environments.registry import downloads
+from cpa.evaluation.scoreboard import standings
 from cpa.experiments.ablation import ablation, families
-from cpa.experiments.headline import scores_sentence, tom_sentence
+from cpa.experiments.answers import against_rules_answer
+from cpa.experiments.headline import scores_sentence, tom_sentences
 from cpa.report import exhibits
 from cpa.report.pictures import task_picture
-from cpa.report.views import view_figure
-from cpa.ui import findings, games, show
+from cpa.runs.store import State
+from cpa.ui import explanations, findings, games, show, viewer
+from cpa.ui.chat import messages_data
 from cpa.ui.download import download_button
 from cpa.ui.missing_runs import choose_setup, offer_study
-from cpa.ui.session import current, link
-from cpa.ui.text import answer, small, strong
+from cpa.ui.session import current, next_steps
+from cpa.ui.text import Opening, heading, paragraph, small, terms
 
-corpus, results = current().corpus, current().results
+session = current()
+corpus, results = session.corpus, session.results
 environment = corpus.environment
-st.title("Does Theory of Mind help to acquire a plan?")
+opening = Opening("Does Theory of Mind help to acquire a plan?", "", ("ToM",))
+study_place = st.container()
 
-words, picture = st.columns([3, 2], gap="large")
-st.subheader("Findings so far")
-setup = choose_setup()
+words, picture = st.columns([2, 3], gap="large")
 example, player, exchange = games.telling_example(corpus)
 with words:
     st.markdown(
-        f"{environment.introduction} "
-        "From one player's side, can a model find the edges that this player lacks (**OMK**), "
-        "and those that the partner lacks (**PMK**)? "
-        "And does it help to model the partner's mind, as **Theory of Mind (ToM)** would?"
+        f"{environment.introduction} Filling in that plan is called collaborative plan acquisition (**CPA**). "
+        "From one player's side, a model looks for the links of the plan, or *edges*, that are missing:\n"
+        "- those that this player lacks: own missing knowledge (**OMK**);\n"
+        "- those that the partner lacks: partner's missing knowledge (**PMK**).\n\n"
+        "Does it do better if it also models the partner's mind?"
     )
-    if exchange:
-        small(f"Player {player} lacks what is drawn with blue dashes, and learns of some in the chat:")
-        show.chat(exchange, labelled=False)
-    waiting = (
-        "Runs are under way, and the answer on ToM will appear here."
-        if current().active
-        else "No run has tested ToM yet."
-    )
-    answer(scores_sentence(results, setup), tom_sentence(results, setup) or waiting)
-    strong(f"Corpus: {corpus.name}")
-    parts = {name: corpus.has(letter) for letter, name in environment.modalities.items() if letter != "D"}
-    parts["ToM questions"] = corpus.has_questions
-    small(
-        f"{len(corpus.games)} games "
-        f"({', '.join(f'{len(corpus.part(split))} {split}' for split in SPLITS)}), with chat, "
-        + ", ".join(name if present else f"no {name}" for name, present in parts.items())
-        + f". {corpus.note}"
-    )
-    with st.container(horizontal=True, gap="medium"):
-        link("predictions", "See predicted edges")
-        link("games", "Browse the games")
-        link("ablations", "Compare ToM ablations", tab="partner")
+    parts = {name: corpus.has(letter) for letter, name in environment.modalities.items()}
+    parts["in-game questions"] = corpus.has_questions
+    contents = listed([name if present else f"no {name}" for name, present in parts.items()])
+    small(f"Corpus: {corpus.name}. It has {counted(len(corpus.games), 'game')}, with {contents}. {corpus.note}")
+    next_steps(("predictions", "See predicted edges", {}), ("games", "Browse the games", {}), key="first-steps")
 with picture:
-    show.plan(view_figure(task_picture(environment, example, player)), "task")
+    about = f"Player {player} learns of a missing edge in this piece of the chat." if exchange else ""
+    panel = viewer.Panel("example", f"An example: game {example.id}", task_picture(environment, example, player), about)
+    viewer.draw([panel], messages_data(exchange, environment, {}) or None)
 
-if not results.runs or current().active:
-    offer_study("The starter study", current().study("starter"))
+heading("Findings so far")
+setup = choose_setup()
+on_tom = tom_sentences(results, setup)
+if on_tom:
+    opening.answer(on_tom[0], points=on_tom[1:])
+elif session.active:
+    opening.answer("Runs are under way, and the answer will appear here.")
+else:
+    opening.answer("No run has tested this yet.")
+is_interrupted = any(status.state is State.STOPPED for _, status in session.jobs)
+if not on_tom or session.active or is_interrupted:
+    with study_place:
+        offer_study("the starter study, which fills every page", session.study("starter"))
+
+if scores := scores_sentence(results, setup):
+    paragraph(f"{scores} {against_rules_answer(results, setup, CPA_TASKS)}")
 scores_figure, *score_tables = exhibits.scoreboard(results, setup, False)
 show.exhibit(scores_figure)
+terms("F1")
+scored = [condition for task in CPA_TASKS for condition in standings(results, setup, task)]
+explanations.predictors((condition.spec.predictor for condition in scored), environment)
 small(environment.scores_note)
 if corpus.simulated:
     small("We wrote the simulator's sentences, so a score from its text is no separate evidence.")
@@ -74,10 +80,12 @@ ablations = [
     if not family.variants
 ]
 if any(subsets.contrasts for subsets in ablations):
-    st.subheader("Does ToM input help?")
+    heading("Does ToM input help?")
     findings.headlines(ablations)
-    small(f"Corpus {corpus.name}; size {setup.label}. p is Holm-corrected over a row's subsets. {corpus.note}")
+    small(f"Corpus {corpus.name}; {setup.in_words}. p allows for trying several choices of ToM input. {corpus.note}")
 
 for download in downloads().values():
-    st.subheader(f"The real {download.title} corpus")
+    heading(f"The real {download.title} corpus")
     download_button(download)
+
+next_steps(("ablations", "See the evidence on ToM", {"tab": "partner"}), ("train", "Train a model of your own", {}))

@@ -1,92 +1,130 @@
 """Which edges did it get right, and why?"""
 
+from typing import Any
+
 import streamlit as st
 
+from cpa.core import glossary
+from cpa.core.game import Game
 from cpa.core.tasks import CPA_TASKS, THRESHOLD, Task
 from cpa.evaluation.choices import rival, sources
 from cpa.evaluation.sources import Source
-from cpa.experiments.what_if import warm_up
 from cpa.runs.scoring import f1_by_game
-from cpa.ui import address, games, side_by_side, what_if
+from cpa.ui import address, explanations, games, side_by_side, what_if
+from cpa.ui.fragments import draw_alone
 from cpa.ui.missing_runs import offer_inference, offer_runs
-from cpa.ui.predictions import PlanPanel
-from cpa.ui.session import current
-from cpa.ui.text import small
+from cpa.ui.predictions import Prediction
+from cpa.ui.session import current, next_steps
+from cpa.ui.text import Opening, small
 
-MODES = {"end": "At the end", "time": "Over time", "what-if": "What if"}
-
-session = current()
-corpus = session.corpus
-st.title("Predictions")
-
-available = {task: sources(session.results, task) for task in CPA_TASKS}
-untrained = [task for task in CPA_TASKS if not available[task][0].run]
-offer_inference(untrained)
-offer_runs("The first models (controls stand in meanwhile)", session.first_specs(untrained), "first")
-
-top = st.container(horizontal=True, vertical_alignment="bottom")
-with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-    mode = address.choose("When", "mode", MODES, buttons=True)
-    # A what-if needs both panels for one predictor: before and after.
-    tasks = {"both": "OMK and PMK", "omk": "Two on OMK", "pmk": "Two on PMK"}
-    tasks = {"omk": "OMK", "pmk": "PMK"} if mode == "what-if" else tasks
-    shown = address.choose("Show", "task", tasks, buttons=True, pin_default=mode != "what-if")
-    sliders = st.container(horizontal=True, gap="medium")
-above = st.container()
-columns = dict(zip(("left", "right", "chat"), st.columns([3, 3, 2], gap="medium"), strict=True))
+QUESTION = "Which missing links of the plan (edges) does a predictor find, and why?"
+# The choices say what they are, which leaves more of a laptop's screen for the plans.
+UNLABELLED: dict[str, Any] = {"label_visibility": "collapsed"}
+SIDES = ("left", "right")
 
 
-def choose_predictor(side: str, task: Task, beside: Source | None = None) -> Source:
-    options = {predictor.id: predictor for predictor in available[task]}
-    labels = {name: predictor.label for name, predictor in options.items()}
-    title = f"**{task.label}**: what {'I lack' if task is Task.OMK else 'my partner lacks'}"
-    default = rival(available[task], beside).id if beside else None
-    with columns[side]:
-        return options[address.choose(title, side, labels, default=default, pin_default=task not in untrained)]
+def offer_first_models() -> None:
+    session = current()
+    untrained = [task for task in CPA_TASKS if not sources(session.results, task)[0].run]
+    offer_inference(untrained)
+    offer_runs("the first models (rules are shown meanwhile)", session.first_specs(untrained), "first")
 
 
-left_task, right_task = CPA_TASKS if shown == "both" else (Task(shown), Task(shown))
-chosen = {"left": choose_predictor("left", left_task)}
-if mode != "what-if":
-    chosen["right"] = choose_predictor("right", right_task, chosen["left"])
-if any(not (predictor.runs_in_page or predictor.why_not_live()) for predictor in chosen.values()):
-    warm_up()
+def choose_what_if() -> bool:
+    # "time" opens with the replay already loaded, and is otherwise the same as "end".
+    modes = {"time" if address.read("mode") == "time" else "end": "Replay", "what-if": "What if"}
+    return address.choose("Chat", "mode", modes, buttons=True, **UNLABELLED) == "what-if"
 
-with top:
-    lead = chosen["left"]
+
+def choose_tasks(is_what_if: bool, players: tuple[int, ...]) -> tuple[Task, ...]:
+    """One for each predictor. A what-if needs both panels for one predictor, and so do two players."""
+    if is_what_if or len(players) > 1:
+        usual = Task.OMK if is_what_if else Task.PMK
+        return (address.task("Task", "task", CPA_TASKS, default=usual, buttons=True, pin_default=False, **UNLABELLED),)
+    labels = {"both": "OMK and PMK", "omk": "Compare on OMK", "pmk": "Compare on PMK"}
+    chosen = address.choose("Task", "task", labels, buttons=True, **UNLABELLED)
+    return CPA_TASKS if chosen == "both" else (Task(chosen), Task(chosen))
+
+
+def choose_predictors(tasks: tuple[Task, ...]) -> dict[str, Source]:
+    """By side."""
+    chosen: dict[str, Source] = {}
+    for side, task in zip(SIDES, tasks, strict=False):
+        offered = sources(current().results, task)
+        by_id = {predictor.id: predictor for predictor in offered}
+        labels = {name: f"{task.label} · {predictor.in_words}" for name, predictor in by_id.items()}
+        usual = rival(offered, chosen["left"]).id if chosen else None
+        is_trained = offered[0].run is not None
+        name = address.choose(
+            f"The {side} predictor", side, labels, default=usual, pin_default=is_trained, **UNLABELLED
+        )
+        chosen[side] = by_id[name]
+    return chosen
+
+
+def choose_threshold(chosen: dict[str, Source]) -> float:
+    if not any(predictor.spec.predictor.threshold for predictor in chosen.values()):
+        return THRESHOLD
+    looks = {"step": 0.01, "help": glossary.tip("threshold"), "width": 150}
+    return float(address.number(st.slider, "Threshold", "threshold", 0.0, 1.0, THRESHOLD, **looks))
+
+
+def choose_order(lead: Source) -> dict[str, float] | None:
+    """Each game's F1, if the worst are to come first."""
     can_rank = len(lead.covered) > 1
     if not can_rank:
         address.write("worst", None)
-    worst_first = address.read("worst") == "1"
-    scores = f1_by_game(lead.all_scores).to_dict() if worst_first else None
-    game = games.choose_game(corpus, corpus.splits_for(lead.fold), scores)
-    player = games.choose_player()
-    hint = "By the F1 of the predictor on the left." if can_rank else "The left one has predicted on one game only."
-    address.switch("Worst games first", "worst", help=hint, disabled=not can_rank)
-with sliders:
-    second, threshold, last = None, THRESHOLD, game.duration - 1
-    if mode == "time":
-        second = address.game_time("second", last, last, session.environment)
-    if any(predictor.spec.predictor.threshold for predictor in chosen.values()):
-        threshold = address.number(
-            st.slider,
-            "Threshold",
-            "threshold",
-            0.0,
-            1.0,
-            THRESHOLD,
-            step=0.01,
-            help="For a predictor that accepts edges one by one.",
-        )
-panels = {side: PlanPanel(predictor, game, player, threshold) for side, predictor in chosen.items()}
-panels = {side: panel for side, panel in panels.items() if side_by_side.is_covered(panel, side, columns[side])}
+    hint = "Sorts the games by the first predictor's F1." if can_rank else "It has predicted on one game only."
+    worst_first = address.switch("Worst games first", "worst", help=hint, disabled=not can_rank)
+    return f1_by_game(lead.all_scores).to_dict() if worst_first else None
 
-if mode == "what-if" and panels:
-    what_if.before_and_after(panels["left"], above, columns)
-elif panels:
-    side_by_side.draw(panels, columns, second)
 
-small(
-    f"Corpus {corpus.name}. {session.environment.edges_note} "
-    f"Accepted: the share of candidate edges that the predictor takes. {corpus.note}"
-)
+def predictions_of(
+    game: Game, chosen: dict[str, Source], players: tuple[int, ...], threshold: float
+) -> dict[str, Prediction]:
+    """By side. A predictor that has not predicted on this game offers to."""
+    covered = {side: predictor for side, predictor in chosen.items() if side_by_side.is_covered(predictor, game, side)}
+    if len(players) > 1 and covered:
+        sides = zip(SIDES, players, strict=True)
+        return {side: Prediction(covered["left"], game.id, player, threshold) for side, player in sides}
+    return {side: Prediction(predictor, game.id, players[0], threshold) for side, predictor in covered.items()}
+
+
+def draw() -> None:
+    corpus = current().corpus
+    environment = corpus.environment
+    opening = Opening("Predictions", QUESTION, note=environment.edges_note)
+    offer_first_models()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        game_place = st.container()  # It is filled last, since the games' order depends on the predictor.
+        is_what_if = choose_what_if()
+        players = (games.choose_player(**UNLABELLED),) if is_what_if else games.choose_players(**UNLABELLED)
+        tasks = choose_tasks(is_what_if, players)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        chosen = choose_predictors(tasks)
+        lead = chosen["left"]
+        threshold = choose_threshold(chosen)
+        scores = choose_order(lead)
+    with game_place:
+        game = games.choose_game(corpus, corpus.splits_for(lead.fold), scores, **UNLABELLED)
+
+    predictions = predictions_of(game, chosen, players, threshold)
+    names_tom = any("ToM" in predictor.in_words for predictor in chosen.values())
+    terms = ("OMK", "PMK", "ToM", "F1") if names_tom else ("OMK", "PMK", "F1")
+    if not predictions:
+        opening.answer(terms=terms)
+    elif is_what_if:
+        opening.answer(what_if.before_and_after(predictions["left"]), terms=terms)
+    else:
+        opening.answer(side_by_side.outcome(list(predictions.values())), terms=terms)
+        side_by_side.draw(predictions, with_workings=True)
+
+    explanations.predictors((predictor.spec.predictor for predictor in chosen.values()), environment)
+    small(f"Corpus {corpus.name}. {environment.timeline_note} {corpus.note}")
+    next_steps(
+        ("compare", "Compare predictors over all test games", {"task": lead.task}),
+        ("games", "See this game's questions", {"game": game.id}),
+    )
+
+
+draw_alone(draw)

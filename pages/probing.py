@@ -4,38 +4,56 @@ import streamlit as st
 
 from cpa.report import exhibits
 from cpa.runs.probing import PROBE_INPUTS
-from cpa.ui import address, show
+from cpa.ui import address, explanations, show
 from cpa.ui.ablations import choose_family, published
+from cpa.ui.fragments import draw_alone
 from cpa.ui.missing_runs import choose_setup, offer_runs
-from cpa.ui.session import current
-from cpa.ui.text import notice
+from cpa.ui.session import current, next_steps
+from cpa.ui.text import Opening, heading, small
 
-results = current().results
-st.title("Probing")
-st.write(
-    "A logistic regression reads the partner's answer off a model's hidden state when the question is asked. "
-    "If the ToM model's state does no better than a CPA model's, or an untrained one's, "
+ABOUT_BARS = (
+    "Each bar is a probe on another input. The first three are the same network, trained to guess the partner's "
+    "answers (ToM model) or to find missing edges (OMK and PMK models). If the first does no better than the others, "
     "it holds nothing special about minds."
 )
-with st.container(horizontal=True, gap="medium"):
-    setup = choose_setup()
-    family = choose_family(setup, "features", tom_tasks=True)
-if not results.corpus.has_questions:
-    notice(f"Probes read pop-up answers, and {results.corpus.name} has no pop-up questions.")
-elif family.is_current:
-    probed = [run for task in current().environment.tasks for run in setup.runs_of(family.spec(task))]
-    offer_runs(f"Probes on {family.label}", probed, "probes", probes=True)
 
-if probes := exhibits.probe_families(results, setup).get(family):
-    if caution := exhibits.probes_caution(results, family):
-        notice(caution, "warning")
-    for exhibit in exhibits.probing(results, family, probes):
-        show.exhibit(exhibit)
-    st.subheader("Confusion matrix")
-    with st.container(horizontal=True):
-        task = address.task("Question", "question", family.tom_tasks, buttons=True)
-        inputs = {name.lower().replace(" ", "-"): name for name in PROBE_INPUTS}
-        source = inputs[address.choose("Probe input", "input", inputs, width=260)]
-    with st.container(width=760):
-        show.exhibit(exhibits.confusion(results, family, probes, task, source), titled=False)
-published(3)
+
+def draw() -> None:
+    results = current().results
+    opening = Opening(
+        "Probing",
+        "Does a Theory of Mind model hold more about the partner than other networks do?",
+        ("probe", "ToM", "OMK", "PMK", "F1"),
+    )
+    with st.container(horizontal=True, gap="medium"):
+        setup = choose_setup()
+        family = choose_family(setup, "features", tom_tasks=True)
+    probes = exhibits.probe_families(results, setup).get(family)
+    if not results.corpus.has_questions:
+        opening.answer(f"These games cannot tell. Probes read in-game answers, and {results.corpus.name} has none.")
+    elif probes:
+        opening.answer(exhibits.probes_answer(probes), exhibits.probes_caution(results, family))
+    else:
+        opening.answer("There is no answer yet, since no probe on this model has finished.")
+    if results.corpus.has_questions and family.is_current:
+        probed = [run for task in current().environment.tasks for run in setup.runs_of(family.spec(task))]
+        offer_runs(f"probes on {family.name}", probed, "probes", probes=True)
+
+    if probes:
+        figure, table = exhibits.probing(results, family, probes)
+        show.exhibit(figure, titled=False, key="probes")
+        small(ABOUT_BARS)
+        explanations.family(family)
+        show.exhibit(table, key="probes-table")
+        heading("Which answers does the probe confuse?")
+        with st.container(horizontal=True):
+            task = address.task("Question", "question", family.tom_tasks, buttons=True)
+            inputs = {name.lower().replace(" ", "-"): name for name in PROBE_INPUTS}
+            source = inputs[address.choose("Probe input", "input", inputs, width=260)]
+        with st.container(width=760):
+            show.exhibit(exhibits.confusion(results, family, probes, task, source), titled=False, key="confusion")
+    published(3)
+    next_steps(("ablations", "See whether these features help to find missing edges", {"tab": "features"}))
+
+
+draw_alone(draw)

@@ -3,10 +3,15 @@
 import streamlit as st
 
 from cpa.ui import address
+from cpa.ui.explanations import moves_term
+from cpa.ui.fragments import draw_alone
 from cpa.ui.jobs import queue_and_runs
+from cpa.ui.session import current, next_steps
+from cpa.ui.text import Opening
 from cpa.ui.training import show_form
 
-st.title("Train")
+terms = ("run", "study", "OMK", "PMK", "ToM", *moves_term(current().environment))
+Opening("Train", "Start a run or a study, and follow it.", terms).answer()
 kinds = {
     "run": "One run",
     "study": "A study",
@@ -14,7 +19,14 @@ kinds = {
     "import": "Import predictions",
     "share": "Share",
 }
-kind = address.choose("Start", "start", kinds, buttons=True, label_visibility="collapsed")
-with st.container(border=True):
-    show_form(kind)
+
+
+def draw_form() -> None:
+    kind = address.choose("Start", "start", kinds, buttons=True, label_visibility="collapsed")
+    with st.container(border=True):
+        show_form(kind)
+
+
+draw_alone(draw_form)
 queue_and_runs()
+next_steps(("predictions", "See predicted edges", {}), ("compare", "Compare finished runs", {}))

@@ -135,7 +135,6 @@ def cpa(capsys, monkeypatch):
 @pytest.fixture
 def no_workers(monkeypatch):
     monkeypatch.setattr("cpa.runs.worker.pool.ensure_worker", lambda *args: None)
-    monkeypatch.setattr("streamlit.page_link", lambda *args, **options: None)  # It needs the navigation.
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ MEASURED_SECONDS = {
     "test_the_whole_report_fits_both_layouts_and_its_figures_are_camera_ready": 49,
     "test_a_worker_killed_mid_epoch": 45,
     "test_the_analysis_pages_filled": 41,
-    "test_time_why_and_what_if": 34,
+    "test_what_if_removes_and_writes_messages": 24,
     "test_installed_outside_the_checkout_it_serves_every_page_and_trains": 32,
     "test_results_on_ray_equal_the_local_ones": 30,
     "test_the_tutorial_ends_in_a_paper": 29,

@@ -17,6 +17,7 @@ from cpa.environments.sources import load_corpus
 from cpa.evaluation.choices import sources
 from cpa.evaluation.results import load_results
 from cpa.experiments import what_if
+from cpa.experiments.replay import replay
 from cpa.experiments.training import train_now
 from cpa.runs.jobs import training
 from cpa.runs.spec_parsing import make_spec
@@ -39,7 +40,7 @@ def _stretched(game: CraftingGame, messages: int, duration: int) -> CraftingGame
     return replace(game, duration=duration, utterances=tuple(chat), pairs=tuple(pairs), unpaired=())
 
 
-def _folder(scratch: Path, messages: int, duration: int) -> Path:
+def long_corpus(scratch: Path, messages: int, duration: int) -> Path:
     corpus, path = simulate(15), scratch / f"{messages} in {duration} s"
     games = tuple(_stretched(game, messages, duration) for game in crafting_games(corpus.games) if game.pairs)
     write_corpus(replace(corpus, games=games), path, video=False)
@@ -75,7 +76,7 @@ def _train(scratch: Path, corpus: Path, model: str, task: str) -> tuple[float, f
 
 
 def _what_ifs(scratch: Path) -> dict[str, float]:
-    folder = _folder(scratch, 500, 1600)
+    folder = long_corpus(scratch, 500, 1600)
     corpus = load_corpus(folder)
     figures = {}
     for model in ("grounded", "listener"):
@@ -84,19 +85,19 @@ def _what_ifs(scratch: Path) -> dict[str, float]:
         views = [game.view(1) for game in crafting_games(corpus.games)]
         warm, view = [view for view in views if candidates(view, Task.OMK)][:2]
         what_if.ask(source, warm, [Edit()])
-        why = partial(what_if.reliance, source, view, candidates(view, Task.OMK)[0], view.duration - 1)
+        why = partial(what_if.reliance, source, view, candidates(view, Task.OMK)[0], Edit())
         figures[f"why_seconds_{model}"] = seconds(why)
-        figures[f"over_time_seconds_{model}"] = seconds(partial(what_if.over_time, source, view, 0))
+        figures[f"over_time_seconds_{model}"] = seconds(partial(replay, source, view.game, view.player))
     edits = [Edit(added=(Utterance(1, 2, f"it is gold and {name}"),)) for name in ("iron", "red", "lime")]
     typed = (seconds(partial(what_if.ask, source, view, [edit])) for edit in edits)
     return figures | {"what_if_seconds_listener": median(typed)}
 
 
 def measure(scratch: Path) -> dict[str, float]:
-    usual, tenfold, figures = _folder(scratch, 300, 3100), _folder(scratch, 3000, 3100), {}
+    usual, tenfold, figures = long_corpus(scratch, 300, 3100), long_corpus(scratch, 3000, 3100), {}
     for model, task in (("grounded", "omk"), ("graph", "knowledge")):
         (short, _), (long, _) = (_train(scratch, corpus, model, task) for corpus in (usual, tenfold))
         figures[f"tenfold_chat_{model}"] = long / short
     figures["tenfold_in_place_grounded"] = _tenfold_in_place(scratch)
-    _, figures["longest_games_mb"] = _train(scratch, _folder(scratch, 5000, 10_700), "graph", "knowledge")
+    _, figures["longest_games_mb"] = _train(scratch, long_corpus(scratch, 5000, 10_700), "graph", "knowledge")
     return figures | _what_ifs(scratch)

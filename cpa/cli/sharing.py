@@ -59,7 +59,7 @@ def compare(
         report = write_exhibits([(out, exhibit) for exhibit in exhibits.all()], edges)
         for omission in report.left_out:
             warn(f"Left out {omission}")
-        lines.append(f"Wrote {len(report.written)} files to {out}.")
+        lines.append(f"Wrote {counted(len(report.written), 'file')} to {out}.")
     emit(as_json, summary, filter(None, lines))
 
 

@@ -21,7 +21,7 @@ from cpa.cli.output import (
     warn,
     with_field_flags,
 )
-from cpa.core.errors import CpaError
+from cpa.core.errors import CpaError, counted
 from cpa.runs.spec_parsing import parse_settings
 
 
@@ -110,7 +110,7 @@ def report(
     for omission in report.left_out:
         warn(f"Left out {omission}")
     files = [str(path) for path in report.written]
-    emit(as_json, {"files": files, "left_out": report.left_out}, [f"Wrote {len(files)} files to {out}."])
+    emit(as_json, {"files": files, "left_out": report.left_out}, [f"Wrote {counted(len(files), 'file')} to {out}."])
 
 
 def bench(

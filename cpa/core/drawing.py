@@ -13,17 +13,17 @@ class Box:
     """A node of a layered graph."""
 
     name: str
-    label: str  # A space breaks the line.
+    label: str  # It is wrapped at its spaces.
     colour: Colour
     about: tuple[str, ...] = ()  # The lines of its tooltip.
-    edge_label: str = ""  # Written beside each edge that leaves it and has no `EdgeLabel`.
+    edge_label: str = ""  # Written at the start of each edge that leaves it and has no `EdgeLabel`.
     edge_about: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class EdgeLabel:
     edge: Edge
-    text: str  # Written beside it.
+    text: str  # Written where it starts.
     about: str  # A line of its tooltip.
 
 

@@ -34,6 +34,7 @@ class Rule:
     # For an oracle: the ToM task whose true answers it is given, and the edges that those rule out.
     labels: Task | None = None
     ruled_out: Callable[[View, Sequence[str]], Set[Edge]] | None = None
+    title: str = ""  # What pages call it, after "Rule:". By default its name.
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Environment(ABC, Generic[GameT]):
     # Tasks, inputs and controls.
     tasks: tuple[Task, ...] = CPA_TASKS  # In the order of `Task`.
     answers: Mapping[Task, tuple[str, ...]] = MappingProxyType({})  # What each ToM task allows.
-    modalities: Mapping[str, str] = MappingProxyType({"D": "text"})  # Each letter, with what pages call it.
+    modalities: Mapping[str, str] = MappingProxyType({"D": "chat text"})  # Each letter, with what pages call it.
     network_modality = "D"  # What a shipped network reads unless told otherwise.
     rules: tuple[Rule, ...] = ()  # Accepting every candidate is always added.
     measures: tuple[Measure, ...] = (AMOUNT_OF_CHAT,)
@@ -72,7 +73,7 @@ class Environment(ABC, Generic[GameT]):
     end_names = ("source", "target")
     introduction = "Two players each hold part of a plan, and chat to finish it."  # Markdown.
     edges_note = ""  # How to read its drawing.
-    timeline_note = "A dot is a message."
+    timeline_note = "On the slider a dot is a message."
     scores_note = ""  # What its controls and modalities mean for a score.
     moves_caution = "may hold the answer"  # Why a score from modality M flatters.
     questions_note = ""  # Why there may be no human score.
@@ -121,6 +122,14 @@ class Environment(ABC, Generic[GameT]):
     def move_text(self, move: Move) -> str:
         arguments = ", ".join(self.spoken(argument) for argument in move.args if argument)
         return f"{move.name}: {arguments}" if arguments else move.name
+
+    def move_name(self, name: str) -> str:
+        """What a speaker does with this move, in plain words."""
+        return name
+
+    def move_words(self, move: Move) -> str:
+        """For pages. Commands give `move_text`, which keeps the move's code."""
+        return self.move_name(move.name) + self.move_text(move).removeprefix(move.name)
 
     def colour(self, name: str) -> Colour:
         """In which the chat marks this node's name."""

@@ -11,6 +11,7 @@ import pandas as pd
 from cpa.core.corpus import Corpus
 from cpa.core.errors import counted, listed
 from cpa.core.hashing import digest
+from cpa.core.names import Name, with_details
 from cpa.core.splits import VALIDATION
 from cpa.core.tasks import Task
 from cpa.evaluation.contrast import MARGIN
@@ -20,9 +21,10 @@ from cpa.evaluation.metrics import F1, Chosen, scored_rows
 from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source
 from cpa.evaluation.statistics import SEEDLESS
+from cpa.predictors.shipped import title_of
 from cpa.runs.spec import RunSpec
 
-LEARNT_NOTHING = "It learnt nothing: on validation the kept epoch is no better than the trivial control."
+LEARNT_NOTHING = "It learnt nothing: on the validation games it is no better than the simplest rule."
 _ACCEPTS_NONE, _ACCEPTS_ALL = 5, 90  # Percent of the candidates.
 
 
@@ -80,24 +82,34 @@ class Condition:
         )
 
     @cached_property
-    def label(self) -> str:
-        words = [self.spec.variant]
+    def name(self) -> Name:
+        further = []
         if self.spec.fold:
-            words.append(f"its fold {self.spec.fold}")
+            further.append(f"its fold {self.spec.fold}")
         if self.swept > 1:
-            words.append(f"best of {self.swept} on validation")
-        plain = " · ".join(words) + lacks(self.spec, self.corpus)
-        names = " / ".join(sorted({run.name for run in self.runs} - {""}))
-        return f"{names} ({plain})" if names else plain
+            further.append(f"best of {self.swept} on validation")
+        label = " · ".join([self.spec.variant, *further]) + lacks(self.spec, self.corpus)
+        words = with_details(title_of(self.spec.predictor), [*self.spec.details, *further])
+        words += lacks(self.spec, self.corpus)
+        given = " / ".join(sorted({run.name for run in self.runs} - {""}))
+        return Name(f"{given} ({label})", f"{given}: {words}") if given else Name(label, words)
+
+    @property
+    def full_name(self) -> Name:
+        """For a list that mixes set-ups."""
+        if self.is_named_by_ids and len(self.runs) == 1:
+            return Name(self.runs[0].spec.label, self.runs[0].spec.in_words)
+        if not self.runs or not self.folds:
+            return self.name
+        return self.name.within("{} · all games" if self.is_outside else f"{{}} · {self.folds} folds")
+
+    @property
+    def label(self) -> str:
+        return self.name.label
 
     @property
     def full_label(self) -> str:
-        """For a list that mixes set-ups."""
-        if self.is_named_by_ids and len(self.runs) == 1:
-            return self.runs[0].spec.label
-        if not self.runs or not self.folds:
-            return self.label
-        return f"{self.label} · all games" if self.is_outside else f"{self.label} · {self.folds} folds"
+        return self.full_name.label
 
     @cached_property
     def _test_games(self) -> frozenset[str]:
@@ -165,9 +177,9 @@ class Condition:
         if self.spec.may_read_moves:
             cautions.append(f"reads {environment.modalities['M']}, which {environment.moves_caution}.")
         if self.spec.tom_input == "labels":
-            cautions.append("is given true answers, as an oracle.")
+            cautions.append("is given the partner's true answers, which no player has.")
         if self.learnt_nothing:
-            cautions.append("learnt nothing that beats the trivial control.")
+            cautions.append("learnt nothing that beats the simplest rule.")
         incomplete = dict.fromkeys(run.summary["caution"] for run in self.runs if run.summary.get("caution"))
         cautions += [f"was imported with a warning: {warning}" for warning in incomplete]
         return (*cautions, *self.shortfalls)

@@ -67,12 +67,20 @@ class Contrast:
     def spread(self) -> VarianceComponents | None:
         return VarianceComponents.of_difference(self.a.shares, self.b.shares)
 
-    @property
+    @cached_property
     def interval(self) -> tuple[float, float] | None:
         """95%, before any correction."""
         if self.spread is None:
             return None
         return self.difference - self.spread.margin(), self.difference + self.spread.margin()
+
+    @cached_property
+    def equivalence_interval(self) -> tuple[float, float] | None:
+        """90%. Two one-sided tests at ALPHA both reject if it lies within the margin."""
+        if self.spread is None:
+            return None
+        reach = self.spread.margin(2 * ALPHA)
+        return self.difference - reach, self.difference + reach
 
     @cached_property
     def identical(self) -> bool:
@@ -97,6 +105,11 @@ class Contrast:
         return self._testable.detectable(ALPHA / self.family_size) if self._testable else None
 
     @property
+    def detects_nothing(self) -> bool:
+        """Not even the largest difference that two percentages can have."""
+        return self.a.is_percent and (self.detectable or 0) > 100
+
+    @cached_property
     def t_test_by_seed(self) -> PairedTest:
         if self._by_seed_and_game is None:
             return PairedTest(0, note="unequal seeds")
@@ -104,7 +117,7 @@ class Contrast:
             return PairedTest(0, note="no seeds")
         return paired_t(self._by_seed_and_game.mean(axis=1))
 
-    @property
+    @cached_property
     def t_test_by_game(self) -> PairedTest:
         return paired_t(self.a.shares.mean() - self.b.shares.mean())
 
@@ -127,15 +140,14 @@ class Contrast:
     def verdict(self) -> Verdict:
         if self.untrained:
             return Verdict.NO_EVIDENCE
-        if self.spread is None or self._why_untestable:
+        if self.equivalence_interval is None or self._why_untestable:
             return Verdict.INCONCLUSIVE
         if self.p is None:  # The same difference in every game.
             is_different = not self.identical
             is_equivalent = self.identical or abs(self.difference) < self.margin
         else:
             is_different = self.p < ALPHA
-            # Two one-sided tests at ALPHA both reject if the 90% interval lies within the margin.
-            is_equivalent = abs(self.difference) + self.spread.margin(2 * ALPHA) < self.margin
+            is_equivalent = max(map(abs, self.equivalence_interval)) < self.margin
         if is_equivalent:
             return Verdict.SMALL if is_different else Verdict.EQUIVALENT
         if is_different:
@@ -144,38 +156,60 @@ class Contrast:
 
     @property
     def _design(self) -> str:
-        games = f"{len(self.games)} games"
+        games = counted(len(self.games), "game")
         counts = dict.fromkeys(str(len(side.seeds)) for side in (self.a, self.b) if side.seeds)
         return f"{' and '.join(counts)} seeds on {games}" if counts else games
 
+    def interval_in_words(self, sign: int = 1) -> str:
+        """The one that the verdict rests on. With a `sign` of -1 it is of B minus A."""
+        is_within_margin = self.verdict in (Verdict.EQUIVALENT, Verdict.SMALL)
+        level, interval = (90, self.equivalence_interval) if is_within_margin else (95, self.interval)
+        if interval is None:
+            return ""
+        low, high = sorted(sign * end for end in interval)
+        return f"{level}% interval {signed(low)} to {signed(high)}"
+
     @property
-    def finding(self) -> str:
-        """What follows the verdict in a sentence."""
-        change = "identical scores in every game" if self.identical else f"{signed(self.difference)} points"
+    def _power(self) -> str:
+        if self.detects_nothing:
+            return f"{self._design} are too few to show a difference of any size."
+        return f"With {self._design}, a true difference of under {self.detectable:.1f} points would often go unnoticed."
+
+    def _finding(self, points: str, sign: int = 1) -> str:
+        """What follows the verdict in a sentence. `points` is the size of the difference."""
+        change = "identical scores in every game" if self.identical else f"{points} points"
         if self.untrained:
             return f"{change}, but neither model learnt anything, so this says nothing about what they were given."
-        if self.interval is None or self._why_untestable:
+        if self._why_untestable:
             return f"{change}, but {self._why_untestable}."
         if self.p is None:
             where = "" if self.identical else " in every game"
             return f"{change}{where} and seed." if self.a.seeds or self.b.seeds else f"{change}{where}."
-        low, high = self.interval
-        return (
-            f"{change} (95% interval {signed(low)} to {signed(high)}, {p_text(self.p)}); "
-            f"{self._design} can detect {self.detectable:.1f}."
-        )
+        test = f"{self.interval_in_words(sign)}, {p_text(self.p)}"
+        if self.verdict is Verdict.INCONCLUSIVE:
+            return f"{change} ({test}). {self._power}"
+        return f"{change} ({test}; {self._design})."
 
     @property
     def sentence(self) -> str:
+        verdict = self.verdict.capitalize()
         if self.verdict is Verdict.EQUIVALENT:
-            return f"Equivalent within ±{self.margin:g}: {self.finding}"
-        return f"{self.verdict.capitalize()}: {self.finding}"
+            verdict += f" within ±{self.margin:g}"
+        return f"{verdict}: {self._finding(signed(self.difference))}"
 
     @property
     def sentence_on_sides(self) -> str:
-        """For two predictors that a page or a command calls A and B."""
-        better = {Verdict.HELPS: "A", Verdict.HURTS: "B"}.get(self.verdict)
-        return f"{better} is better: {self.finding}" if better else self.sentence
+        """For two predictors that a page or a command calls A and B. It counts from the one that is ahead."""
+        ahead, sign = ("A", 1) if self.difference >= 0 else ("B", -1)
+        finding = self._finding(f"{abs(self.difference):.1f}", sign)
+        lead = finding if self.identical else f"{ahead} is ahead by {finding}"
+        if self.verdict in (Verdict.HELPS, Verdict.HURTS):
+            return f"{ahead} is better by {finding}"
+        if self.verdict is Verdict.EQUIVALENT:
+            return f"They are equivalent within ±{self.margin:g}: {lead}"
+        if self.verdict is Verdict.SMALL:
+            return f"They differ, but by less than {self.margin:g}: {lead}"
+        return f"Neither is shown to be better: {lead}"
 
     @property
     def disagreement(self) -> str:

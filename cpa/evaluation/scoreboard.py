@@ -10,6 +10,7 @@ import pandas as pd
 
 from cpa.core.corpus import Corpus
 from cpa.core.metrics import METRICS, mean_score
+from cpa.core.names import Name
 from cpa.core.tasks import Task
 from cpa.evaluation.conditions import Condition
 from cpa.evaluation.contrast import Contrast, contrast
@@ -18,9 +19,9 @@ from cpa.evaluation.plan_quality import plan_quality
 from cpa.evaluation.results import Failure, Results, failures_in_words
 from cpa.evaluation.setups import Setup
 from cpa.predictors.interface.spec import NO_TOM
-from cpa.runs.scoring import human_score, nothing_to_find
+from cpa.runs.scoring import free_views, human_score, nothing_to_find
 
-HUMAN = "human"
+HUMAN = Name("human", "The players themselves")
 _MOST_SHORTFALLS = 4  # In one caption.
 
 
@@ -37,11 +38,11 @@ def standings(results: Results, setup: Setup, task: Task) -> list[Condition]:
     return whole + control_conditions(results.corpus, task, setup.folds)
 
 
-def distinct_labels(conditions: Sequence[Condition]) -> dict[Condition, str]:
+def distinct_names(conditions: Sequence[Condition]) -> dict[Condition, Name]:
     """Of one task. Two corpora or two edits of a model may share a name, and must not share a row."""
     counts = Counter(condition.label for condition in conditions)
     return {
-        condition: condition.label if counts[condition.label] == 1 else f"{condition.label} ({condition.sources[0].id})"
+        condition: condition.name.within("{}" if counts[condition.label] == 1 else f"{{}} ({condition.sources[0].id})")
         for condition in conditions
     }
 
@@ -54,23 +55,20 @@ def human_note(corpus: Corpus) -> str:
     if not any(game.paired_answers(task) for task in corpus.environment.tom_tasks for game in corpus.games):
         return corpus.environment.questions_note
     players = "simulated agents" if corpus.simulated else "players"
-    return f"human: the {players}' own answers, scored against their partners'."
+    return f"The players themselves: how well the {players} guessed each other's answers."
 
 
 def free_views_note(corpus: Corpus, setup: Setup, tasks: Sequence[Task]) -> str:
     """Every predictor of a set-up is scored on the same views, so one count serves them all."""
-    counts = []
-    for task in tasks:
-        for control in control_conditions(corpus, task, setup.folds)[:1]:
-            views = control.evaluation.rows
-            counts.append(f"{task.label} {nothing_to_find(views)} of {len(views)}")
-    return f"Views with nothing to find, each a free 100: {', '.join(counts)}." if counts else ""
+    # A player's OMK is their partner's PMK, so both tasks have the same count.
+    controls = [control for task in tasks for control in control_conditions(corpus, task, setup.folds)]
+    return free_views(controls[0].evaluation.rows) if controls else ""
 
 
 def shortfalls_note(conditions: Iterable[Condition], failures: Sequence[Failure]) -> str:
     """What a table of these conditions lacks."""
     sentences = [
-        f"On {condition.task.label}, {condition.label} {shortfall}"
+        f"On {condition.task.label}, {condition.name} {shortfall}"
         for condition in conditions
         for shortfall in condition.shortfalls
     ]
@@ -89,28 +87,28 @@ def _is_usual(condition: Condition) -> bool:
     return spec.predictor.is_shipped and condition.label == spec.variant and is_trained_as_usual
 
 
-def _rival_models(condition: Condition, models: Sequence[Condition]) -> dict[str, Condition]:
+def _rival_models(condition: Condition, models: Sequence[Condition]) -> dict[Name, Condition]:
     """The other predictors, by name. Among shipped models, only those with the same inputs."""
     rivals = {}
-    for other, label in distinct_labels(models).items():
+    for other, name in distinct_names(models).items():
         are_both_usual = condition.spec.predictor.is_shipped and _is_usual(other)
         if other.spec.predictor == condition.spec.predictor or other.spec.variants:
             continue
         if are_both_usual and other.spec.modalities != condition.spec.modalities:
             continue
         is_default = are_both_usual and not other.spec.options and not other.spec.vintage.version
-        rivals[other.spec.model if is_default else label] = other
+        rivals[Name(other.spec.model, name.words) if is_default else name] = other
     return rivals
 
 
 @lru_cache(maxsize=128)
-def against_controls(results: Results, setup: Setup, task: Task) -> dict[tuple[str, str], Contrast]:
+def against_controls(results: Results, setup: Setup, task: Task) -> dict[tuple[Name, Name], Contrast]:
     """Each plain condition against each control and each rival model, by the names of the two."""
     models = [condition for condition in standings(results, setup, task) if condition.runs]
-    controls = {control.label: control for control in control_conditions(results.corpus, task, setup.folds)}
+    controls = {control.name: control for control in control_conditions(results.corpus, task, setup.folds)}
     return {
-        (label, rival_name): contrast(condition.evaluation, rival.evaluation)
-        for condition, label in distinct_labels(models).items()
+        (name, rival_name): contrast(condition.evaluation, rival.evaluation)
+        for condition, name in distinct_names(models).items()
         for rival_name, rival in (controls | _rival_models(condition, models)).items()
     }
 

@@ -51,6 +51,19 @@ class Setup:
         return ", ".join(filter(None, [self.size, *numbers, self.text_encoder]))
 
     @property
+    def in_words(self) -> str:
+        return f"{self.testing_in_words}, {self.networks_in_words}"
+
+    @property
+    def testing_in_words(self) -> str:
+        return f"{self.folds}-fold cross-validation" if self.folds else "one fixed split"
+
+    @property
+    def networks_in_words(self) -> str:
+        epochs = f"at most {counted(self.epochs, 'epoch')}" if self.epochs else None
+        return ", ".join(filter(None, [SIZES[self.size].in_words, epochs, self.text_encoder]))
+
+    @property
     def fold_names(self) -> list[str | None]:
         return [f"{fold}/{self.folds}" for fold in range(1, self.folds + 1)] if self.folds else [None]
 

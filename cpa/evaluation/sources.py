@@ -70,14 +70,17 @@ class Source:
         """The fold that says which games of the corpus are its test games, if any does."""
         return None if self.is_outside else self.spec.fold
 
-    @property
-    def label(self) -> str:
-        label = f"{self.name}: {self.spec.label}" if self.name else self.spec.label
+    @cached_property
+    def in_words(self) -> str:
+        words = f"{self.name}: {self.spec.in_words}" if self.name else self.spec.in_words
         if job := self.inference:
-            label += f" · on {job.game or f'{job.split} games'}"
-        if self.entry is None:
-            label += " (control)"
-        return label + lacks(self.spec, self.corpus)
+            words += f" on {job.game or f'{job.split} games'}"
+        return words + lacks(self.spec, self.corpus)
+
+    @property
+    def name_in_words(self) -> str:
+        """Short enough for a sentence."""
+        return self.name or self.spec.name.words
 
     @cached_property
     def seen(self) -> dict[str, str]:

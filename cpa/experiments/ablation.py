@@ -11,6 +11,7 @@ import pandas as pd
 
 from cpa.core.corpus import Corpus
 from cpa.core.metrics import mean_score
+from cpa.core.names import Name, with_details
 from cpa.core.tasks import CPA_TASKS, Task
 from cpa.environments.registry import environment_named
 from cpa.evaluation.conditions import Condition
@@ -24,18 +25,13 @@ from cpa.evaluation.statistics import TOLERANCE
 from cpa.predictors import registry
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.spec import NO_TOM
-from cpa.predictors.shipped import MODELS
+from cpa.predictors.shipped import MODELS, title_of
 from cpa.runs.legacy.vintage import CURRENT, Vintage
-from cpa.runs.spec import RunSpec, tom_subsets
+from cpa.runs.spec import RunSpec, inputs_in_words, tom_subsets, version_in_words
 
 OVERALL = "overall"
 MEASURES = ("omk", "pmk", OVERALL)
 _MOST_GAMES = 8  # In a list of those that differ.
-INPUT_NAMES = {
-    "features": "learned features",
-    "labels": "ground-truth labels (oracle)",
-    "shuffled-labels": "shuffled labels",
-}
 
 
 def measure_label(measure: str) -> str:
@@ -98,6 +94,26 @@ class Family:
         options = [option for option in self.predictor.options if option.name in given]
         words = [option.words(given[option.name], short=True) for option in options]
         return ", ".join([self.model_id, self.modalities, *words])
+
+    @property
+    def model_in_words(self) -> str:
+        return with_details(title_of(self.predictor), self._version_words)
+
+    @property
+    def _version_words(self) -> list[str]:
+        return [*version_in_words(self.predictor, self.vintage), *self.vintage.remarks]
+
+    @property
+    def details(self) -> list[str]:
+        """What it reads, and its variants."""
+        given = dict(self.variants)
+        variants = [option.in_words(given[option.name]) for option in self.predictor.options if option.name in given]
+        inputs = inputs_in_words(self.modalities, environment_named(self.environment))
+        return [inputs, *variants]
+
+    @property
+    def name(self) -> Name:
+        return Name(self.label, with_details(title_of(self.predictor), [*self.details, *self._version_words]))
 
 
 @lru_cache(maxsize=8192)
@@ -219,14 +235,14 @@ def missing_specs(results: Results, family: Family) -> list[RunSpec]:
     return [run for spec in specs for run in family.setup.runs_of(spec) if run not in have and family.is_current]
 
 
-def control_f1(corpus: Corpus, setup: Setup, measure: str) -> dict[str, float]:
+def control_f1(corpus: Corpus, setup: Setup, measure: str) -> dict[Name, float]:
     """The strongest first. For the overall score, the controls that both tasks have."""
-    by_label: dict[str, list[float]] = defaultdict(list)
+    by_name: dict[Name, list[float]] = defaultdict(list)
     tasks = tasks_of(measure)
     for task in tasks:
         for control in control_conditions(corpus, task, setup.folds):
-            by_label[control.label].append(control.f1)
-    scores = {label: mean_score(by_task) for label, by_task in by_label.items() if len(by_task) == len(tasks)}
+            by_name[control.name].append(control.f1)
+    scores = {name: mean_score(by_task) for name, by_task in by_name.items() if len(by_task) == len(tasks)}
     return dict(sorted(scores.items(), key=lambda item: -item[1]))
 
 

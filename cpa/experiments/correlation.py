@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import pandas as pd
 
 from cpa.core.tasks import CPA_TASKS, Task
 from cpa.evaluation.conditions import Condition, tasks_that_learnt_nothing
-from cpa.evaluation.contrast import Contrast, contrast
+from cpa.evaluation.contrast import ALPHA, Contrast, contrast
 from cpa.evaluation.evaluation import shared_seeds
 from cpa.evaluation.results import Results
 from cpa.evaluation.statistics import TOLERANCE, Correlation, correlate
@@ -27,6 +27,13 @@ class CorrelationPanel:
     fit: Correlation
     conditions: tuple[Condition, Condition, Condition]  # The ToM runs, then CPA without and with their features.
     seeds: list[int]  # Those that the points are from.
+
+    @cached_property
+    def rests_on_one_game(self) -> bool:
+        """Whether there is a game without which the correlation is not significant."""
+        rests = (self.points.drop(index=game) for game in self.points.index)
+        p_values = (correlate(rest["tom_f1"], rest["gain"]).p for rest in rests)
+        return any(p is None or p >= ALPHA for p in p_values)
 
     def example(self, game: str) -> tuple[int, int]:
         """The seed whose gain is most like the game's point, and the player whose view it changed most."""
@@ -68,7 +75,7 @@ def _panel(
     tom_f1 = tom.evaluation.of_seeds(seeds).by_game.mean()
     points = pd.DataFrame({"tom_f1": tom_f1, "gain": _gain(helped, without, seeds).by_game}).dropna()
     points["ringed"] = (points["tom_f1"] < TOLERANCE) & (points["gain"] > TOLERANCE)
-    fit = correlate(points["tom_f1"], points["gain"], ("the ToM F1", "the CPA gain"))
+    fit = correlate(points["tom_f1"], points["gain"], ("the ToM F1", "the gain"))
     return CorrelationPanel(tom_task, cpa_task, points, fit, (tom, without, helped), seeds)
 
 

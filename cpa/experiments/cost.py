@@ -8,13 +8,14 @@ from cpa.core.environment import Environment
 from cpa.core.errors import counted
 from cpa.core.game import Game
 from cpa.core.splits import TEST, TRAINING, VALIDATION
+from cpa.files.workspace import home
 from cpa.predictors import registry
 from cpa.runs import predicting
 from cpa.runs.jobs import Inference, Job, Training
 from cpa.runs.legacy.records import Record
 from cpa.runs.records import job_from_json, job_to_json
 from cpa.runs.spec import RunSpec
-from cpa.runs.store import StoredJob
+from cpa.runs.store import StoredJob, stored_job
 
 _VIDEO_SECONDS = {"compact": 0.9, "paper": 45.0}
 _MEGABYTES = {"compact": 1.0, "paper": 60.0}
@@ -94,7 +95,8 @@ def _scale(games: Sequence[Game], environment: Environment) -> float:
 
 def estimate(jobs: Iterable[Job], corpus: Corpus, workers: int = 1) -> Cost:
     jobs = list(jobs)
-    left = [job for job in jobs if not StoredJob(job.id).status().finished]
+    root = home()
+    left = [job for job in jobs if not stored_job(job.id, root).status().finished]
     runs = [job for job in left if isinstance(job, Training)]
     scale = _scale(corpus.games, corpus.environment)
     probe_seconds = _PROBE_SECONDS * (len(left) - len(runs))

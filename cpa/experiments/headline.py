@@ -1,25 +1,23 @@
-"""The findings of a corpus's runs in two plain sentences, for a reader who has not seen the paper."""
+"""The findings of a corpus's runs in plain sentences, for a reader who has not seen the paper."""
 
-from cpa.core.tasks import Task
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from cpa.core.errors import counted
+from cpa.core.tasks import CPA_TASKS, Task
 from cpa.evaluation.conditions import Condition
-from cpa.evaluation.contrast import Contrast, Verdict, signed
+from cpa.evaluation.contrast import Contrast, Verdict
 from cpa.evaluation.results import Results
 from cpa.evaluation.scoreboard import standings
 from cpa.evaluation.setups import Setup
-from cpa.experiments.ablation import OVERALL, ablation, families
+from cpa.experiments.ablation import Family, ablation, families
+from cpa.experiments.answers import effect_sentence, gains_by_mechanism, in_a_word
 from cpa.experiments.mechanisms import effects
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.shipped import FEATURED
 
 _NO_CHAT = "a rule that reads no chat"
-_ROLES = {FEATURED: "ours", "graph": "our reimplementation of the paper's model"}
-_SAYS = {
-    Verdict.HELPS: "helps",
-    Verdict.HURTS: "hurts",
-    Verdict.SMALL: "makes a real but small difference to",
-    Verdict.EQUIVALENT: "makes no difference to",
-    Verdict.INCONCLUSIVE: "may or may not help",
-}
+_ROLES = {FEATURED: "our model Listener", "graph": "our reimplementation of the paper's model"}
 
 
 def _model_role(predictor: Declaration) -> str:
@@ -53,51 +51,64 @@ def scores_sentence(results: Results, setup: Setup) -> str:
     first, *others = roles
     who = first
     if first != _NO_CHAT:
-        inputs = results.corpus.environment.modalities["M"] if omk[first].spec.reads("M") else "words alone"
+        inputs = results.corpus.environment.modalities["M"] if omk[first].spec.reads("M") else "chat"
         who += f", from the {inputs},"
-    games = "simulated test games" if results.corpus.simulated else "test games"
+    games = counted(len(omk[first].games), "simulated test game" if results.corpus.simulated else "test game")
     sentence = (
-        f"On {len(omk[first].games)} {games}, {who} scores {omk[first].f1:.0f} of 100 at "
+        f"On {games}, {who} scores {omk[first].f1:.0f} of 100 at "
         f"finding what a player lacks and {pmk[first].f1:.0f} at what the partner lacks"
     )
     if others:
-        sentence += "; " + " and ".join(f"{role} {omk[role].f1:.0f} and {pmk[role].f1:.0f}" for role in others)
+        sentence += "".join(f"; {role} scores {omk[role].f1:.0f} and {pmk[role].f1:.0f}" for role in others)
     return f"{sentence}."
 
 
-def _effect(what: str, whom: str, gain: Contrast) -> str:
-    if gain.verdict is Verdict.NO_EVIDENCE:
-        return f"{whom} learnt nothing, so it cannot show whether {what} helps"
-    size = f"{signed(gain.difference)} points"
-    if gain.interval:
-        size += f", between {signed(gain.interval[0])} and {signed(gain.interval[1])}"
-    return f"{what} {_SAYS[gain.verdict]} {whom} ({size})"
+class _Test(NamedTuple):
+    """One way in which ToM could help."""
+
+    what: str
+    whom: str
+    gains: Mapping[Task, Contrast]
+
+    @property
+    def helps(self) -> bool:
+        return any(gain.verdict is Verdict.HELPS for gain in self.gains.values())
 
 
-def _clauses(results: Results, setup: Setup) -> dict[str, str]:
-    clauses = {}
-    for effect in effects(results, setup):
-        role = _model_role(effect.mechanism.whole.predictor)
-        is_top_rung = effect.mechanism.is_offered and not effect.mechanism.whole.variants
-        if role and is_top_rung and effect.measure == OVERALL:
-            clauses["mechanism"] = _effect(effect.mechanism.name, role, effect.contrast)
+def _fullest_gains(results: Results, family: Family) -> dict[Task, Contrast]:
+    """With all ToM inputs, for the tasks that have such runs."""
+    by_task = {task: ablation(results, family, task).contrasts.get(family.subsets[-1]) for task in CPA_TASKS}
+    return {task: gain for task, gain in by_task.items() if gain}
+
+
+def _tests(results: Results, setup: Setup) -> dict[str, _Test]:
+    tests = {}
+    for mechanism, gains in gains_by_mechanism(effects(results, setup)).items():
+        role = _model_role(mechanism.whole.predictor)
+        if role and not mechanism.whole.variants:
+            tests["mechanism"] = _Test(mechanism.name, role, gains)
     for family in families(results, setup, "features"):
         role = _model_role(family.predictor)
-        gain = ablation(results, family, OVERALL).contrasts.get(family.subsets[-1])
-        if role and gain and not family.variants:
-            clauses["features"] = _effect("ToM input", role, gain)
+        gains = _fullest_gains(results, family)
+        if role and gains and not family.variants:
+            tests["features"] = _Test("adding learned ToM features", role, gains)
     for family in families(results, setup, "labels"):
         role = _model_role(family.predictor)
-        gain = ablation(results, family, Task.PMK).contrasts.get(family.subsets[-1])
-        if role == _ROLES[FEATURED] and gain and not family.variants:
-            clauses["labels"] = _effect("being told the true ToM answers", f"{role} on what the partner lacks", gain)
-    return clauses
+        gains = _fullest_gains(results, family)
+        if role == _ROLES[FEATURED] and gains and not family.variants:
+            tests["labels"] = _Test("being told what the partner really thinks", role, gains)
+    return tests
 
 
-def tom_sentence(results: Results, setup: Setup) -> str:
-    """From this set-up, and from the others where it has no answer."""
-    clauses: dict[str, str] = {}
+def tom_sentences(results: Results, setup: Setup) -> list[str]:
+    """A short answer, then a sentence for each test. They are from this set-up, or from another where it has none."""
+    by_kind: dict[str, _Test] = {}
     for asked in reversed(list(dict.fromkeys([setup, *results.setups]))):
-        clauses |= _clauses(results, asked)
-    text = "; ".join(clauses[kind] for kind in ("mechanism", "labels", "features") if kind in clauses)
-    return f"{text[:1].upper()}{text[1:]}." if text else ""
+        by_kind |= _tests(results, asked)
+    tests = [by_kind[kind] for kind in ("mechanism", "labels", "features") if kind in by_kind]
+    if not tests:
+        return []
+    gains = [gain for test in tests for gain in test.gains.values()]
+    helping = {kind for kind, test in by_kind.items() if test.helps}
+    short = "So far, only a perfect one is shown to help." if helping == {"labels"} else in_a_word(gains)
+    return [short, *(effect_sentence(*test) for test in tests)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from cpa.core.corpus import Corpus
-from cpa.core.errors import CpaError, suggest
+from cpa.core.errors import CpaError, counted, suggest
 from cpa.core.game import Game, views_of
 from cpa.core.splits import ALL, TEST
 from cpa.core.tasks import Task
@@ -40,7 +40,9 @@ def _seen_warning(who: str, games: Collection[Game], seen: Collection[str]) -> l
         return []
     if len(games) == 1:
         return [f"{who} was trained or validated on this game, so its score there is no test score."]
-    return [f"{who} was trained or validated on {count} of the {len(games)} games. No test score counts those."]
+    return [
+        f"{who} was trained or validated on {count} of the {counted(len(games), 'game')}. No test score counts those."
+    ]
 
 
 def inference_warnings(job: Inference, corpus: Corpus) -> list[str]:

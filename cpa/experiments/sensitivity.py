@@ -10,9 +10,9 @@ from cpa.evaluation.contrast import Contrast, contrast
 from cpa.evaluation.results import Jobs, Results, load_results
 from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source
-from cpa.experiments.ablation import INPUT_NAMES, Family, ablation, families
+from cpa.experiments.ablation import Family, ablation, families
 from cpa.predictors.interface.spec import NO_TOM
-from cpa.runs.spec import TOM_SUBSETS
+from cpa.runs.spec import TOM_INPUT_NAMES, TOM_SUBSETS
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class DialPoint:
 
 def _points_at(results: Results, setup: Setup, reveal: float) -> Iterator[DialPoint]:
     compared = (TOM_SUBSETS[-1], NO_TOM)
-    for family in (family for kind in INPUT_NAMES for family in families(results, setup, kind)):
+    for family in (family for kind in TOM_INPUT_NAMES for family in families(results, setup, kind)):
         for task in CPA_TASKS:
             subsets = ablation(results, family, task)
             if all(subset in subsets.evaluations for subset in compared):

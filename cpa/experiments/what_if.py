@@ -1,7 +1,8 @@
 """Asks a predictor about changed copies of a view: earlier in the game, or with other messages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from cpa.core.edits import Edit
@@ -55,15 +56,13 @@ def ask(source: Source, view: View, edits: Sequence[Edit]) -> list[Any]:
     return answers
 
 
-def _in_steps(source: Source, view: View, edits: Sequence[Edit], on_progress: Progress) -> list[Any]:
+def ask_in_steps(source: Source, view: View, edits: Sequence[Edit], on_progress: Progress) -> Iterator[Any]:
     """In a long chat it asks a few edits at a time, so that the caller can show progress and give up."""
     step = max(_MESSAGES_A_STEP // max(len(view.utterances), 1), 1)
-    answers: list[Any] = []
     for first in range(0, len(edits), step):
-        if len(edits) > step:
+        if len(edits) > step or (source.run and not source.runs_in_page):  # A worker may first have to load torch.
             on_progress(first / len(edits))
-        answers += ask(source, view, edits[first : first + step])
-    return answers
+        yield from ask(source, view, edits[first : first + step])
 
 
 def explain(source: Source, view: View, edit: Edit) -> Explanation | None:
@@ -78,34 +77,22 @@ def explain(source: Source, view: View, edit: Edit) -> Explanation | None:
     return Explanation.from_json(stored) if stored else None
 
 
-def over_time(
-    source: Source, view: View, second: int, on_progress: Progress = lambda share: None
-) -> dict[int, list[EdgeRow]]:
-    """The rows at the start, at the end, after each event (at most 60 of them), and at `second`."""
-    moments = [said.second for said in view.utterances] + [question.second for question in view.questions]
-    events = sorted(set(map(view.step, moments)))
-    seconds = sorted({0, *events[:: len(events) // 60 + 1], view.duration - 1})
-    answers = _in_steps(source, view, [Edit(until=moment) for moment in seconds], on_progress)
-    by_second = dict(zip(seconds, answers, strict=True))
-    if second not in by_second:
-        by_second[second] = ask(source, view, [Edit(until=second)])[0]
-    return dict(sorted(by_second.items()))
-
-
 def _ends_named(said: Message, edge: Edge) -> set[str]:
     move_arguments = said.move.args if said.move else ()
     return set(edge).intersection([*said.names, *move_arguments])
 
 
 def reliance(
-    source: Source, view: View, edge: Edge, second: int, on_progress: Progress = lambda share: None
+    source: Source, view: View, edge: Edge, cut: Edit, on_progress: Progress = lambda share: None
 ) -> dict[int, float]:
-    """How far the edge's probability at `second` falls without each message, by its place in the chat."""
-    places = [place for place, said in enumerate(view.utterances) if view.step(said.second) <= second]
+    """How far the edge's probability falls without each message, by its place. `cut` ends the view at a moment."""
+    last = view.duration if cut.until is None else cut.until
+    sent = (place for place, said in enumerate(view.utterances) if view.step(said.second) <= last)
+    places = [place for place in sent if place not in cut.removed]
     if len(places) > _MOST_REMOVED:  # In a long chat, only the latest that name an end of the edge.
         naming = [place for place in places if _ends_named(view.utterances[place], edge)]
         places = naming[-_MOST_REMOVED:]
-    edits = [Edit(until=second), *(Edit(removed=(place,), until=second) for place in places)]
-    answers = _in_steps(source, view, edits, on_progress)
+    edits = [cut, *(replace(cut, removed=(*cut.removed, place)) for place in places)]
+    answers = ask_in_steps(source, view, edits, on_progress)
     whole, *without = (next((row.probability for row in rows if row.edge == edge), 0.0) for rows in answers)
     return {place: whole - chance for place, chance in zip(places, without, strict=True)}

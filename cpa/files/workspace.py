@@ -21,6 +21,7 @@ from cpa.core.errors import CpaError
 PYTHON = (sys.executable, "-P")
 Stamp = tuple[int, int]  # A file's size and time of change.
 _PACKAGE = Path(__file__).parents[1]
+WEB = _PACKAGE / "web"  # The JavaScript and style sheets, as browsers get them.
 _IN_USE = (5, 32)  # Windows' codes for a denied access and a sharing violation.
 _PAUSES = tuple(0.005 * 2**tries for tries in range(10))
 

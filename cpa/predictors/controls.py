@@ -13,7 +13,9 @@ from cpa.predictors.interface.declaration import Traits
 from cpa.predictors.interface.examples import Example, Inputs
 from cpa.predictors.interface.predictor import Prediction, Predictor
 
-ALL_CANDIDATES = Rule("all-candidates", "Accepts every candidate edge.", lambda view, task: set(candidates(view, task)))
+ALL_CANDIDATES = Rule(
+    "all-candidates", "Accepts every edge that could be missing.", lambda view, task: set(candidates(view, task))
+)
 
 
 class RulePredictor(Predictor):
@@ -64,7 +66,7 @@ class Majority(Predictor):
 
 
 class QuestionOnly(Majority):
-    """A logistic regression on the question's form and subject."""
+    """Guesses the answer from the question's wording and subject alone, by a logistic regression."""
 
     def _features(self, views: Sequence[View]) -> np.ndarray:
         questions = [question for view in views for question in view.questions]

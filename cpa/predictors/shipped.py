@@ -21,6 +21,16 @@ FEATURED = next(iter(MODELS))
 _NETWORKS = {"grounded": "grounded.model:Grounded", "graph": "graph.model:Graph", "baseline": "baseline.model:Baseline"}
 _TRIVIAL_RULE = "all-candidates"
 _TOM_CONTROLS = {"majority": "controls:Majority", "question-only": "controls:QuestionOnly"}
+_TITLES = {
+    "listener": "Listener",
+    "grounded": "Grounded network",
+    "graph": "Graph network",
+    "baseline": "LSTM baseline",
+    "prompted": "Language model",
+    _TRIVIAL_RULE: "Rule: accept every candidate",
+    "majority": "Rule: the commonest answer",
+    "question-only": "Rule: judge by the question",
+}
 
 
 def _imported(place: str) -> type[Predictor]:
@@ -83,3 +93,12 @@ def shipped(name: str, environment: str) -> Declaration:
 def models_in(environment: str) -> list[Declaration]:
     declared = (shipped(name, environment) for name in MODELS)
     return [model for model in declared if model.works_in(environment)]
+
+
+def title_of(predictor: Declaration) -> str:
+    """What pages call it."""
+    if not predictor.is_shipped:
+        return predictor.name
+    rules = (rule for name in environments() for rule in environment_named(name).rules)
+    titles = {rule.name: f"Rule: {rule.title or rule.name}" for rule in rules} | _TITLES
+    return titles.get(predictor.name, predictor.name)

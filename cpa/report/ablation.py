@@ -11,10 +11,10 @@ import plotly.graph_objects as go
 
 from cpa.core.tasks import CPA_TASKS
 from cpa.evaluation.contrast import MARGIN, Verdict
-from cpa.experiments.ablation import INPUT_NAMES, Ablation, Family, measure_label, subset_label
+from cpa.experiments.ablation import Ablation, Family, measure_label, subset_label
 from cpa.experiments.sensitivity import DialPoint
 from cpa.report.cells import percent
-from cpa.report.intervals import contrast_hover, contrast_traces, error_bars, margin_band
+from cpa.report.intervals import contrast_hover, contrast_traces, equivalence_bars, error_bars, margin_band
 from cpa.report.style import (
     BLUE,
     F1_FITTED,
@@ -33,12 +33,13 @@ from cpa.report.style import (
     panel,
     span,
 )
+from cpa.runs.spec import TOM_INPUT_NAMES
 
-_INPUT_STYLES = ((BLUE, "solid"), (GREEN, "dash"), (PINK, "dot"))  # In the order of INPUT_NAMES.
+_INPUT_STYLES = ((BLUE, "solid"), (GREEN, "dash"), (PINK, "dot"))  # In the order of TOM_INPUT_NAMES.
 _WITH_LETTERS = 1.45  # A panel is this many times as wide as its subsets.
 _LETTERS_ACROSS = 84  # Of headings, over all panels.
 _NEAR_F1 = 2.5
-_KEY_COLUMNS = 4
+_KEY_COLUMNS = 2
 _KEY_GAP = "\u2003\u2003"
 
 
@@ -160,7 +161,7 @@ def ablation_figure(
         differences_axis: dict[str, Any] = {"domain": [0.15, 0.45], "zeroline": False}
         if column == 0:
             scores_axis["title"] = {"text": "test F1"}
-            differences_axis["title"] = {"text": "minus no ToM"}
+            differences_axis["title"] = {"text": "gain over no ToM"}
         else:
             scores_axis["matches"] = axes(1)["yaxis"]
             differences_axis["matches"] = axes(2)["yaxis"]
@@ -173,52 +174,54 @@ def ablation_figure(
         layout["shapes"] += margin_band(lower, margin, "y")
     last = 2 * len(ablations) + 1
     traces.append(_matrix(ablations[0].family, columns) | axes(last))
-    labels = [task.label for task in ablations[0].family.tom_tasks]
+    labels = [f"with {task.label}" for task in ablations[0].family.tom_tasks]
     names = {"tickvals": [-row for row in range(len(labels))], "ticktext": labels, "fixedrange": True}
     down = {"domain": [0, 0.12], "range": [0.5 - len(labels), 0.5], "showgrid": False, "zeroline": False, **names}
     layout |= panel(last, hidden | {"range": [0, 1]}, down)
     return figure(
-        one_legend(traces), 600, margin=margins(left=80, bottom=14 + 16 * ceil(len(letters) / _KEY_COLUMNS)), **layout
+        one_legend(traces), 600, margin=margins(left=100, bottom=14 + 16 * ceil(len(letters) / _KEY_COLUMNS)), **layout
     )
 
 
-def _dial_trace(points: Sequence[DialPoint], kind: str) -> Trace:
-    place = list(INPUT_NAMES).index(kind)
+def _dial_traces(points: Sequence[DialPoint], kind: str) -> list[Trace]:
+    place = list(TOM_INPUT_NAMES).index(kind)
     colour, dash = _INPUT_STYLES[place]
     gains = [point.contrast.difference for point in points]
     symbols = ["circle" if point.contrast.verdict is Verdict.HELPS else "circle-open" for point in points]
-    return {
-        "x": [point.reveal + 0.015 * (place - 1) for point in points],  # Apart, so that no bar hides another.
+    across = [point.reveal + 0.015 * (place - 1) for point in points]  # Apart, so that no bar hides another.
+    line = {
+        "x": across,
         "y": gains,
-        "name": INPUT_NAMES[kind],
+        "name": TOM_INPUT_NAMES[kind],
         "mode": "lines+markers",
         "line": {"color": colour, "dash": dash, "width": 1.5},
         "marker": {"size": 9, "symbol": symbols},
         "error_y": error_bars(gains, [point.contrast.interval for point in points], colour),
         "hovertext": [contrast_hover(f"reveal {point.reveal:g}", point.contrast) for point in points],
     }
+    return [equivalence_bars([point.contrast for point in points], across, "y", colour), line]
 
 
 def sensitivity_figure(points: Sequence[DialPoint]) -> go.Figure:
     """A column a model and a row a task. A filled mark is the verdict "helps"."""
-    models = list(dict.fromkeys(point.family.label for point in points))
+    models = list(dict.fromkeys(point.family.name.words for point in points))
     wrapped = {model: textwrap.wrap(model, _LETTERS_ACROSS // len(models)) for model in models}
     heading_lines = max(map(len, wrapped.values()))
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": [], "shapes": []}
     for number, (task, model) in enumerate(product(CPA_TASKS, models), 1):
         row, column = divmod(number - 1, len(models))
-        in_panel = [point for point in points if (point.task, point.family.label) == (task, model)]
-        for kind in INPUT_NAMES:
+        in_panel = [point for point in points if (point.task, point.family.name.words) == (task, model)]
+        for kind in TOM_INPUT_NAMES:
             of_kind = [point for point in in_panel if point.family.tom_input == kind]
-            traces.append(_dial_trace(of_kind, kind) | axes(number))
+            traces += [trace | axes(number) for trace in _dial_traces(of_kind, kind)]
         across: dict[str, Any] = {"domain": span(column, len(models), 0.06), "zeroline": False}
         down: dict[str, Any] = {
             "domain": [(0.97 - 0.04 * heading_lines) * edge for edge in span(1 - row, 2, 0.1)],
             "matches": "y" if number > 1 else None,
         }
         if row == 1:
-            across["title"] = {"text": "reveal"}
+            across["title"] = {"text": "the reveal dial"}
         if column == 0:
             down["title"] = {"text": f"{task.label} gain in F1"}
         layout |= panel(number, across, down)

@@ -53,8 +53,11 @@ def paired_intervals(contrasts: Collection[Contrast]) -> str:
     margin = max(contrast.margin for contrast in contrasts)
     return sentences(
         _intervals("paired 95% intervals", with_bars, without),
+        "The thick part is the 90% interval." if with_bars else "",
+        f"Where it lies within the grey band of ±{margin:g} points, the two count as equivalent."
+        if with_bars
+        else f"The grey band of ±{margin:g} points counts as no difference.",
         f"Verdicts are corrected for {family} by Holm's method, and bars are not." if family else "",
-        f"The grey band is the margin of equivalence, ±{margin:g}.",
     )
 
 
@@ -63,9 +66,11 @@ def bars_key(bars: Collection[Bar], games: Iterable[int]) -> str:
     seeds = count_range((len(bar.seeds) for bar in bars if len(bar.seeds) > 1), "seed")
     return sentences(
         f"A bar is the F1 on {count_range(games, 'test game') or 'the test games'}.",
-        f"Where it has dots it is the mean over {seeds}, and a dot is one seed's." if seeds else "",
-        "Grey bars are controls." if any(bar.colour == GREY for bar in bars) else "",
-        f"{LEARNT_NOTHING_MARK} It learnt nothing." if any(bar.learnt_nothing for bar in bars) else "",
+        f"Where it has dots, it and its number are the mean over {seeds}, and a dot is one seed's." if seeds else "",
+        "Grey bars are baselines, which a model must beat." if any(bar.colour == GREY for bar in bars) else "",
+        f"{LEARNT_NOTHING_MARK} It learnt nothing: training left it no better than the simplest rule."
+        if any(bar.learnt_nothing for bar in bars)
+        else "",
     )
 
 
@@ -77,7 +82,8 @@ def scores_title(title: str, seeds: Iterable[int]) -> str:
 def points_key(panels: Sequence[CorrelationPanel]) -> str:
     games = count_range((len(panel.points) for panel in panels), "test game")
     return sentences(
-        f"A point is one of {games}: its ToM F1, and what that ToM feature adds to its CPA F1.",
+        f"A point is one of {games}. Across is how well the ToM model guessed the partner's answers in it.",
+        "Up is what that model's features add to the F1 on missing edges.",
         "The dotted line is the fit." if any(panel.fit.p is not None for panel in panels) else "",
         "A ring marks a gain although the ToM F1 is zero."
         if any(panel.points["ringed"].any() for panel in panels)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from cpa.core.errors import counted
 from cpa.core.metrics import mean_score
+from cpa.core.names import Name
 from cpa.evaluation.contrast import p_text, signed
 from cpa.evaluation.spread import is_seedless
 from cpa.evaluation.statistics import PairedTest
@@ -63,14 +64,23 @@ def t_test(test: PairedTest) -> Cell:
     return Cell(text, {" t": test.t, " df": test.pairs - 1 if test.pairs else None, " p": test.p})
 
 
+def _with_labels(table: pd.DataFrame) -> pd.DataFrame:
+    """For programs, which look rows and columns up by the names that they have always had."""
+
+    def label(cell: object) -> object:
+        return cell.label if isinstance(cell, Name) else cell
+
+    return table.map(label).rename(columns=label)
+
+
 def as_text(table: pd.DataFrame) -> pd.DataFrame:
-    return table.map(lambda cell: str(cell) if isinstance(cell, Cell) else cell)
+    return _with_labels(table).map(lambda cell: str(cell) if isinstance(cell, Cell) else cell)
 
 
 def as_numbers(table: pd.DataFrame) -> pd.DataFrame:
     """A column of cells becomes a column for each of their numbers."""
     columns = {}
-    for name, cells in table.items():
+    for name, cells in _with_labels(table).items():
         suffixes = dict.fromkeys(suffix for cell in cells if isinstance(cell, Cell) for suffix in cell.numbers)
         for suffix in suffixes:
             columns[f"{name}{suffix}"] = [

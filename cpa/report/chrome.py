@@ -10,25 +10,20 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
 import psutil
 
 from cpa.core.errors import CpaError
-from cpa.files.workspace import PYTHON, child_environment
-from cpa.report.matrix import MatrixFigure, matrix_module
-from cpa.report.style import COLUMN_PIXELS
+from cpa.files.workspace import PYTHON, WEB, child_environment
+from cpa.report.picture_data import picture_data
+from cpa.report.pictures import Picture
 
-_PRINT_MATRIX = """async (module, matrix, width) => {
-    const svg = (await import(module)).drawMatrix(matrix, "Helvetica, Arial, sans-serif");
-    const height = Math.ceil(width * svg.viewBox.baseVal.height / svg.viewBox.baseVal.width);
-    svg.setAttribute("width", width);
-    svg.setAttribute("height", height);
-    const style = document.head.appendChild(document.createElement("style"));
-    style.textContent = `@page {size: ${width}px ${height}px; margin: 0} body {margin: 0} svg {display: block}`;
-    return new XMLSerializer().serializeToString(document.body.appendChild(svg));
-}"""
+
+class PrintedPicture(NamedTuple):
+    picture: Picture
+    width: int  # In pixels.
 
 
 def find_chrome() -> str | None:
@@ -41,8 +36,10 @@ def find_chrome() -> str | None:
     return str(installed) if installed else None
 
 
-def _as_json(figure: go.Figure | MatrixFigure) -> str:
-    return json.dumps({"matrix": figure.data}) if isinstance(figure, MatrixFigure) else str(figure.to_json())
+def _as_json(figure: go.Figure | PrintedPicture) -> str:
+    if isinstance(figure, PrintedPicture):
+        return json.dumps({"picture": picture_data(figure.picture), "width": figure.width})
+    return str(figure.to_json())
 
 
 def _kill_with_children(process: psutil.Process) -> None:
@@ -52,7 +49,7 @@ def _kill_with_children(process: psutil.Process) -> None:
                 member.kill()
 
 
-def draw(wanted: Sequence[tuple[go.Figure | MatrixFigure, str]]) -> list[bytes]:
+def draw(wanted: Sequence[tuple[go.Figure | PrintedPicture, str]]) -> list[bytes]:
     """Each figure in its format, at the width and height of its layout."""
     chrome = find_chrome()
     if chrome is None:
@@ -77,11 +74,16 @@ def draw(wanted: Sequence[tuple[go.Figure | MatrixFigure, str]]) -> list[bytes]:
         return [Path(scratch, str(place)).read_bytes() for place in range(len(wanted))]
 
 
-async def _draw_matrix(browser: Any, matrix: dict[str, Any], kind: str) -> bytes:
-    """Runs matrix.js in a new tab, so that the export looks as the dashboard does."""
+async def _draw_picture(browser: Any, figure: dict[str, Any], kind: str) -> bytes:
+    """Runs the viewer's own modules in a new tab, so that the export looks as the dashboard does."""
     tab = await browser.create_tab("")
-    module = f"data:text/javascript;base64,{base64.b64encode(matrix_module().encode()).decode()}"
-    call = f"({_PRINT_MATRIX})({json.dumps(module)}, {json.dumps(matrix)}, {COLUMN_PIXELS})"
+    await tab.send_command("Page.enable")
+    loaded = tab.subscribe_once("Page.loadEventFired")
+    # A page may import modules from files only if it is a file itself.
+    await tab.send_command("Page.navigate", {"url": (WEB / "viewer" / "print.html").as_uri()})
+    await loaded
+    arguments = f"{json.dumps(figure['picture'])}, {figure['width']}"
+    call = f'import("./print.js").then(module => module.print({arguments}))'
     drawn = await tab.send_command("Runtime.evaluate", {"expression": call, "awaitPromise": True})
     if kind == "svg":
         return str(drawn["result"]["result"]["value"]).encode()
@@ -96,8 +98,8 @@ async def _draw_all(chrome: str, folder: Path) -> None:
     async with kaleido.Kaleido(path=chrome, mathjax=False) as browser:
         for place, (text, kind) in enumerate(json.loads((folder / "figures.json").read_bytes())):
             figure = json.loads(text)
-            if "matrix" in figure:
-                image = await _draw_matrix(browser, figure["matrix"], kind)
+            if "picture" in figure:
+                image = await _draw_picture(browser, figure, kind)
             else:
                 size = {side: figure["layout"][side] for side in ("width", "height")}
                 image = await browser.calc_fig(figure, opts={"format": kind, **size})

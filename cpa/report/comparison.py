@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 import plotly.graph_objects as go
 
+from cpa.core.errors import counted
 from cpa.evaluation.conditions import Condition
 from cpa.evaluation.edges import calibration_error, precision_recall, reliability
 from cpa.evaluation.evaluation import Evaluation
@@ -73,7 +74,6 @@ def slices_figure(slices: Sequence[Slice], names: Sequence[str], measure: str) -
                 "y": [row + shift for row in range(len(slices))],
                 "name": _in_legend(name),
                 "marker": {"color": style.colour, "size": 8, "symbol": style.symbol},
-                "unselected": {"marker": {"opacity": 1}},
                 "error_x": error_bars(scores, [evaluation.interval for evaluation in evaluations], style.colour),
                 "customdata": [[part.id] for part in slices],
                 "hovertext": [f"{part.name}: {score:.1f}" for part, score in zip(slices, scores, strict=True)],
@@ -152,7 +152,10 @@ def curves_figure(conditions: Sequence[Condition], names: Sequence[str]) -> go.F
                 curve = curve[2 * curve["count"] >= len(condition.runs)]
                 edge = pd.concat([curve["mean"] + curve["std"], (curve["mean"] - curve["std"])[::-1]])
                 band = {"x": edge.index.tolist(), "y": edge.tolist(), "fill": "toself", "fillcolor": _STYLES[side].fill}
-                hover = [f"epoch {epoch}: {mean:.3g} over {count} runs" for epoch, mean, _, count in curve.itertuples()]
+                hover = [
+                    f"epoch {epoch}: {mean:.3g} over {counted(count, 'run')}"
+                    for epoch, mean, _, count in curve.itertuples()
+                ]
                 line = _line(name, side, curve.index.to_series(), curve["mean"], hover) | {"mode": "lines"}
                 traces += [band | {"mode": "none", "hoverinfo": "skip"} | axes(number), line | axes(number)]
         down = _titled("validation F1", **F1_FITTED) if number == 1 else _titled("validation loss")
@@ -175,7 +178,7 @@ def sweep_figure(sweep: Sequence[Condition]) -> go.Figure:
     intervals = [setting.evaluation.interval for setting in sweep]
     test: Trace = {"y": scores, "name": "test", "error_y": error_bars(scores, intervals, BLUE)}
     validation: Trace = {"y": [setting.validation_f1 for setting in sweep], "name": "validation"}
-    hover = [literal(setting.label) for setting in sweep]
+    hover = [literal(setting.name.words) for setting in sweep]
     traces: list[Trace] = []
     layout: dict[str, Any] = {}
     for number, name in enumerate(varied, 1):
@@ -204,7 +207,7 @@ def training_games_figure(curves: Mapping[str, Mapping[int, Evaluation]], measur
         if curve:
             scores = [evaluation.score for evaluation in curve.values()]
             intervals = [evaluation.interval for evaluation in curve.values()]
-            hover = [f"{games} games: {score:.1f}" for games, score in zip(curve, scores, strict=True)]
+            hover = [f"{counted(games, 'game')}: {score:.1f}" for games, score in zip(curve, scores, strict=True)]
             line = _line(name, side, pd.Series(list(curve)), pd.Series(scores), hover)
             bars = error_bars(scores, intervals, _STYLES[side].colour)
             if side == 0 and sum(map(bool, curves.values())) > 1:  # The other's bars are drawn over these.

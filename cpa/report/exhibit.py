@@ -12,9 +12,9 @@ from cpa.core.hashing import digest
 from cpa.evaluation.conditions import unswept
 from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source, import_cautions
-from cpa.report.matrix import MatrixFigure
+from cpa.report.pictures import Picture
 
-Content: TypeAlias = pd.DataFrame | go.Figure | MatrixFigure
+Content: TypeAlias = pd.DataFrame | go.Figure | Picture
 
 
 def slug(text: str) -> str:
@@ -54,7 +54,7 @@ class Exhibit:
 
     @property
     def is_empty(self) -> bool:
-        if isinstance(self.content, MatrixFigure):
+        if isinstance(self.content, Picture):
             return False
         if isinstance(self.content, pd.DataFrame):
             return self.content.empty or len(self.content.columns) < 2
@@ -77,11 +77,14 @@ class Exhibit:
     def source(self) -> str:
         if self.setup is None:
             return self.note
-        runs = counted(len(self.run_ids), "run") if self.runs else "controls only"
+        runs = counted(len(self.run_ids), "run") if self.runs else "rules only"
         if self.seeds:
             unevenness = " (not each in every condition)" if self._has_uneven_seeds else ""
-            runs = f"seeds {', '.join(map(str, self.seeds))}{unevenness}; {runs}"
-        origin = f"Corpus {self.corpus}; size {self.setup.label}; {runs}."
+            noun = "seeds" if len(self.seeds) > 1 else "seed"
+            runs = f"{noun} {', '.join(map(str, self.seeds))}{unevenness}; {runs}"
+        has_networks = any(run.spec.predictor.neural for run in self.runs)
+        setup = self.setup.in_words if has_networks else self.setup.testing_in_words
+        origin = f"Corpus {self.corpus}; {setup}; {runs}."
         return " ".join(filter(None, [origin, self.remark, *import_cautions(self.runs), self.note]))
 
     @property

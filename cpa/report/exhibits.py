@@ -6,7 +6,6 @@ from functools import lru_cache
 
 import pandas as pd
 
-from cpa.core.drawing import Matrix
 from cpa.core.errors import counted
 from cpa.core.game import Game
 from cpa.core.tasks import CPA_TASKS, Task
@@ -16,7 +15,7 @@ from cpa.evaluation.grouping import condition_of
 from cpa.evaluation.results import Jobs, Results
 from cpa.evaluation.scoreboard import (
     HUMAN,
-    distinct_labels,
+    distinct_names,
     free_views_note,
     human_f1,
     human_note,
@@ -28,7 +27,6 @@ from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source
 from cpa.experiments import published
 from cpa.experiments.ablation import (
-    INPUT_NAMES,
     MEASURES,
     Family,
     ablation,
@@ -38,6 +36,7 @@ from cpa.experiments.ablation import (
     measure_label,
     subset_label,
 )
+from cpa.experiments.answers import probing_answer
 from cpa.experiments.correlation import learnt_nothing_note, panels, takes_all_seeds
 from cpa.experiments.mechanisms import effects, rungs
 from cpa.experiments.sensitivity import DialPoint, dial_points
@@ -45,15 +44,17 @@ from cpa.report import captions, tables
 from cpa.report.ablation import ablation_figure, sensitivity_figure
 from cpa.report.differences import forest_figure
 from cpa.report.exhibit import Exhibit, slug
+from cpa.report.picture_data import fits_a_column
 from cpa.report.pictures import Picture
 from cpa.report.scores import Bar, bars_figure, confusion_figure, correlation_figure
 from cpa.report.style import BLUE, GREY, PINK, model_colour
-from cpa.report.views import view_figure
 from cpa.runs.probing import PROBE_INPUTS
-from cpa.runs.spec import RunSpec
+from cpa.runs.spec import TOM_INPUT_NAMES, RunSpec
 from cpa.runs.store import StoredJob
 
-_PLAN_QUALITY = "The worth of the whole plan that each would choose from one player's side, of 100 for the best."
+_PLAN_QUALITY = (
+    "Quality is what the whole plan that each would choose from one player's side is worth. The best possible is 100."
+)
 _MEASURES = tuple(map(measure_label, MEASURES))
 _MOST_COLUMNS = 7  # Across the page, with the one that names the rows.
 Maker = Callable[..., Exhibit]
@@ -71,11 +72,11 @@ def _all_of(panels: Mapping[str, Mapping[str, Bar]]) -> list[Bar]:
 
 def _bars(results: Results, setup: Setup, task: Task) -> dict[str, Bar]:
     bars = {}
-    for condition, label in distinct_labels(standings(results, setup, task)).items():
+    for condition, name in distinct_names(standings(results, setup, task)).items():
         colour = model_colour(condition.spec.predictor)
-        bars[label] = Bar(condition.evaluation.by_seed.tolist(), colour, condition.learnt_nothing)
+        bars[name.words] = Bar(condition.evaluation.by_seed.tolist(), colour, condition.learnt_nothing)
     human = human_f1(results.corpus, setup, task)
-    return bars if human is None else bars | {HUMAN: Bar([human], PINK)}
+    return bars if human is None else bars | {HUMAN.words: Bar([human], PINK)}
 
 
 @lru_cache(maxsize=16)
@@ -89,7 +90,11 @@ def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, ...]
     scoring_note = human_note(corpus) if tom else free_views_note(corpus, setup, tasks)
     remark = f"{scoring_note} {shortfalls}".strip()
     make = maker(results, setup, runs, remark)
-    name, title = ("table1", "ToM tasks by modality") if tom else ("cpa", "CPA without ToM input")
+    name, title = (
+        ("table1", "Guessing the partner's answers")
+        if tom
+        else ("cpa", "Finding missing edges (rules, and models without ToM input)")
+    )
     bars = {task.label: _bars(results, setup, task) for task in tasks}
     differences = tables.against_controls_table(results, setup, tasks)
     drawn = [condition for task in tasks for condition in standings(results, setup, task)]
@@ -105,7 +110,7 @@ def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, ...]
         make(name, table_title, table, key=intervals, stacks=tuple(bars)),
         make(
             f"{name}-differences",
-            "Paired differences from the controls and other models",
+            "Each model minus each rule and other model, on the same games",
             differences,
             grouped_by=("task",),
         ),
@@ -126,7 +131,7 @@ def _ablation_maker(results: Results, shown: Sequence[Family]) -> Maker:
     remarks = []
     swept = max((condition.swept for condition in started), default=1)
     if swept > 1:
-        remarks.append(f"Each subset has the best of {swept} settings on validation.")
+        remarks.append(f"Each choice of ToM inputs has the best of {swept} settings on validation.")
     remarks.append(free_views_note(results.corpus, setup, CPA_TASKS))
     specs = {family.spec(task, subset) for family in shown for task in CPA_TASKS for subset in family.subsets}
     failures = [failure for failure in results.failures_in(setup, CPA_TASKS) if unswept(failure.spec) in specs]
@@ -140,18 +145,22 @@ def ablation_plot(results: Results, family: Family, margin: float = MARGIN) -> E
     ablations = ablations_by_measure(results, family, margin)
     if not ablations:
         return None
-    controls = [control_f1(results.corpus, family.setup, of_measure.measure) for of_measure in ablations]
+    controls = [
+        {name.words: f1 for name, f1 in control_f1(results.corpus, family.setup, of_measure.measure).items()}
+        for of_measure in ablations
+    ]
     scores = [evaluation for of_measure in ablations for evaluation in of_measure.evaluations.values()]
     contrasts = [difference for of_measure in ablations for difference in of_measure.contrasts.values()]
     key = captions.sentences(
-        "Above is the test F1 with each subset of ToM inputs, and each control as a dotted line with its letter.",
+        "A column is one choice of ToM inputs: it has those with a coloured dot under it.",
+        "Above is its test F1, with each rule as a dotted line and a letter.",
         captions.score_intervals(scores),
-        "Below is each subset's difference from no ToM." if contrasts else "",
+        "Below is its gain over no ToM." if contrasts else "",
         captions.paired_intervals(contrasts),
     )
     return _ablation_maker(results, [family])(
         f"ablation {family.tom_input} {family.label}",
-        f"{family.label} with {INPUT_NAMES[family.tom_input]}",
+        f"{family.name} with {TOM_INPUT_NAMES[family.tom_input]}",
         ablation_figure(ablations, controls, margin),
         key=key,
         says_nothing=not any(of_measure.contrasts for of_measure in ablations),
@@ -176,12 +185,14 @@ def ablation_tables(
 ) -> tuple[Exhibit, Exhibit, Exhibit]:
     """The scores, the paired t-tests and the verdicts of one of the `table_groups`."""
     kind = shown[0].tom_input
-    inputs = INPUT_NAMES[kind]
+    inputs = TOM_INPUT_NAMES[kind]
     ablations = [of_measure for family in shown for of_measure in ablations_by_measure(results, family, margin)]
     make = _ablation_maker(results, shown)
     name = {"features": "table2", "labels": "table4"}.get(kind, kind) + f" {_table_name(shown[0])}"
     scores = [evaluation for of_measure in ablations for evaluation in of_measure.evaluations.values()]
-    title = captions.scores_title(f"CPA with {inputs}", (len(evaluation.seeds) for evaluation in scores))
+    title = captions.scores_title(
+        f"Finding missing edges with {inputs}", (len(evaluation.seeds) for evaluation in scores)
+    )
     key = f"On {captions.design(scores)}." if scores else ""
     grouped = {"key": key, "grouped_by": ("model", "task")}
     table = tables.subsets_table(results.corpus, ablations)
@@ -206,14 +217,17 @@ def mechanism_effects(
     rows: dict[str, dict[str, Contrast]] = defaultdict(dict)
     for effect in measured:
         mechanism = effect.mechanism
-        rows[measure_label(effect.measure)][f"{mechanism.whole.model_id}: {mechanism.name}"] = effect.contrast
+        rows[measure_label(effect.measure)][f"{mechanism.whole.model_in_words}: {mechanism.name}"] = effect.contrast
     runs_beside: list[Source] = []
     for subsets in ablations_by_measure(results, beside, margin) if beside else ():
         if subsets.contrasts and measure_label(subsets.measure) in rows:
             runs_beside += subsets.runs
             for subset, difference in subsets.contrasts.items():
-                rows[measure_label(subsets.measure)][f"{subsets.family.model_id}: {subset_label(subset)}"] = difference
-    remark = f"The ToM subsets are learned features, at size {setup.label}." if runs_beside and setup != folded else ""
+                name = f"{subsets.family.model_in_words}: {subset_label(subset)} features"
+                rows[measure_label(subsets.measure)][name] = difference
+    remark = (
+        f"The other rows are learned ToM features, with {setup.in_words}." if runs_beside and setup != folded else ""
+    )
     parts = list(dict.fromkeys(effect.mechanism.name for effect in measured))
     title = f"What {parts[0] if len(parts) == 1 else 'each part'} adds"
     make_figure = maker(results, folded, [*runs, *runs_beside], remark)
@@ -225,7 +239,18 @@ def mechanism_effects(
     }
     scores = [side for effect in measured for side in (effect.contrast.a, effect.contrast.b)]
     rungs_key = captions.bars_key(_all_of(bars), (len(scored.games) for scored in scores))
-    ladders = [make_table("rungs-figure", "The score on each rung", bars_figure(bars), key=rungs_key)] if bars else []
+    ladders = (
+        [
+            make_table(
+                "rungs-figure",
+                f"{measured[0].mechanism.whole.model_in_words}, as each part is added",
+                bars_figure(bars),
+                key=rungs_key,
+            )
+        ]
+        if bars
+        else []
+    )
     forest_key = captions.paired_intervals([difference for row in rows.values() for difference in row.values()])
     table_key = f"On {captions.design(scores)}. Verdicts have a margin of ±{margin:g}."
     table = tables.effects_table(measured)
@@ -236,6 +261,7 @@ def mechanism_effects(
     )
 
 
+@lru_cache(maxsize=16)
 def probe_families(results: Results, setup: Setup) -> dict[Family, tuple[Source, ...]]:
     """The finished probes of each model. With folds, a seed counts once all its folds have finished."""
     groups: dict[RunSpec, list[Source]] = defaultdict(list)
@@ -253,9 +279,12 @@ def probe_families(results: Results, setup: Setup) -> dict[Family, tuple[Source,
 def probes_caution(results: Results, family: Family) -> str:
     probed = (results.get(family.setup, family.spec(task)) for task in results.corpus.environment.tasks)
     tasks = tasks_that_learnt_nothing(filter(None, probed))
-    return (
-        f"This model learnt nothing on {tasks}, so those probes say nothing of what training brings." if tasks else ""
-    )
+    return f"This model learnt nothing on {tasks}, so those probes are no evidence." if tasks else ""
+
+
+@lru_cache(maxsize=16)
+def probes_answer(probes: tuple[Source, ...]) -> str:
+    return probing_answer(tables.probe_scores(probes))
 
 
 @lru_cache(maxsize=16)
@@ -272,7 +301,7 @@ def probing(results: Results, family: Family, probes: tuple[Source, ...]) -> tup
     make = maker(
         results, family.setup, (run for run in results.runs if run.id in probed), probes_caution(results, family)
     )
-    title = f"Probes on {family.label}"
+    title = f"Probes on {family.name}"
     key = captions.bars_key(_all_of(bars), [pd.concat(probe.table()["game"] for probe in probes).nunique()])
     table_title = captions.scores_title(title, (len(bar.seeds) for bar in _all_of(bars)))
     return (
@@ -287,7 +316,7 @@ def correlation(results: Results, family: Family, over_seeds: bool = False) -> t
     runs = [run for panel in shown for side in panel.conditions for run in side.runs if run.seed in panel.seeds]
     make = maker(results, family.setup, runs, learnt_nothing_note(shown))
     seeds = "mean over seeds" if takes_all_seeds(family, over_seeds) else "at the best seed on validation"
-    title = f"ToM F1 and CPA gain by test game, {family.label}, {seeds}"
+    title = f"ToM score and gain from ToM by test game, for {family.name}, {seeds}"
     return (
         make(
             f"figure4 {family.label}",
@@ -299,6 +328,7 @@ def correlation(results: Results, family: Family, over_seeds: bool = False) -> t
     )
 
 
+@lru_cache(maxsize=32)
 def confusion(results: Results, family: Family, probes: tuple[Source, ...], task: Task, source: str) -> Exhibit:
     answers = pd.concat(probe.table() for probe in probes)
     figure = confusion_figure(
@@ -308,14 +338,14 @@ def confusion(results: Results, family: Family, probes: tuple[Source, ...], task
     summed = f", summed over {seeds} seeds" if seeds > 1 else ""
     games = counted(answers["game"].nunique(), "test game")
     key = f"Counts of the questions in {games}{summed}. Each row is shaded by its own total."
-    title = f"{task.label} answers against a probe on the {source} ({family.label})"
+    title = f"{task.label} answers against a probe on the {source}, for {family.name}"
     return maker(results, family.setup, probes)(
         f"confusion {task} {source} {family.label}", title, figure, key=key, is_narrow=task is not Task.INTENTION
     )
 
 
 def plan(source: Source, game: Game, player: int, picture: Picture, remark: str = "") -> Exhibit:
-    title = f"{source.task.label} edges of {source.spec.variant} for player {player} of game {game.id}"
+    title = f"{source.task.label} edges of {source.spec.name} for player {player} of game {game.id}"
     key = (
         f"{source.corpus.environment.edges_note} "
         "Thick solid ones were found, dotted orange ones missed, and dashed ones wrongly added."
@@ -323,20 +353,20 @@ def plan(source: Source, game: Game, player: int, picture: Picture, remark: str 
     return Exhibit(
         slug(f"plan {source.task} {source.spec.model} {game.id} player {player}"),
         title,
-        view_figure(picture),
+        picture,
         source.corpus.name,
         source.corpus.note,
         Setup.of(source.spec),
         (source,) if source.entry else (),
         remark,
         key=key.strip(),
-        is_narrow=isinstance(picture.drawing, Matrix) or len(picture.drawing.boxes) <= 10,
+        is_narrow=fits_a_column(picture),
     )
 
 
 def sensitivity(results: Results, setup: Setup, points: Sequence[DialPoint]) -> tuple[Exhibit, Exhibit]:
     make = maker(results, setup, (run for point in points for run in point.runs))
-    title = "Gain from all three ToM inputs as the simulator's dial rises"
+    title = "Gain from all three ToM inputs, as more of the plan is shown and not said"
     contrasts = [point.contrast for point in points]
     key = f'A filled mark is the verdict "helps", each tested alone. {captions.paired_intervals(contrasts)}'
     sides = [side for difference in contrasts for side in (difference.a, difference.b)]
@@ -363,7 +393,7 @@ def all_exhibits(results: Results, setup: Setup, jobs: Jobs) -> Iterator[Exhibit
         yield from scoreboard(results, setup, True)
     if setup.folds:
         yield from mechanism_effects(results, setup, next(iter(families(results, setup, "features")), None))
-    for kind in INPUT_NAMES:
+    for kind in TOM_INPUT_NAMES:
         if shown := tuple(families(results, setup, kind)):
             for group in table_groups(shown):
                 yield from ablation_tables(results, group)

@@ -11,10 +11,10 @@ import plotly.graph_objects as go
 
 from cpa.files.sheets import defused
 from cpa.report.cells import as_numbers
-from cpa.report.chrome import draw
+from cpa.report.chrome import PrintedPicture, draw
 from cpa.report.exhibit import Exhibit
 from cpa.report.latex import figure_tex, table_tex
-from cpa.report.matrix import MatrixFigure
+from cpa.report.pictures import Picture
 from cpa.report.style import COLUMN_PIXELS, PAGE_PIXELS, TYPE_PIXELS, literal
 
 TABLE_FORMATS = ("csv", "tex")
@@ -75,16 +75,15 @@ def _with_print_fonts(value: Any) -> Any:
     return copy
 
 
-def for_print(exhibit: Exhibit) -> go.Figure | MatrixFigure:
+def for_print(exhibit: Exhibit) -> go.Figure | PrintedPicture:
     """At a column's or the page's width, with no title and no ids."""
-    if isinstance(exhibit.content, MatrixFigure):
-        return exhibit.content
+    width = COLUMN_PIXELS if exhibit.is_narrow else PAGE_PIXELS
+    if isinstance(exhibit.content, Picture):
+        return PrintedPicture(exhibit.content, width)
     content = _with_print_fonts(exhibit.figure.to_dict())
     layout = content["layout"]
-    width = COLUMN_PIXELS if exhibit.is_narrow else PAGE_PIXELS
     margin = layout["margin"]
-    # Margins were sized for the screen's larger type. A plan has none, and keeps its height for its nodes.
-    scale = 0.8 if margin["l"] else 1
+    scale = 0.8  # Heights and margins were sized for the screen's larger type.
     layout |= {
         "width": width,
         "height": round(layout["height"] * scale),

@@ -1,5 +1,6 @@
 """How every figure draws scores and contrasts with their intervals."""
 
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ _VERDICT_STYLES = {
     Verdict.INCONCLUSIVE: (GREY, "circle"),
     Verdict.NO_EVIDENCE: (GREY, "x-thin-open"),
 }
+_HOVER_LETTERS = 60
 _BAND_COLOUR = "rgba(138,143,152,0.13)"
 
 
@@ -36,21 +38,35 @@ def error_bars(values: Sequence[float], intervals: Sequence[Interval], colour: s
 
 
 def contrast_hover(name: str, difference: Contrast) -> str:
-    return f"{literal(name)}<br>{difference.sentence.replace('; ', ';<br>')}"
+    return "<br>".join([literal(name), *textwrap.wrap(difference.sentence, _HOVER_LETTERS)])
+
+
+def equivalence_bars(differences: Sequence[Contrast], places: Sequence[float], along: Axis, colour: str) -> Trace:
+    """The 90% intervals as thick lines, since these decide whether a difference lies within the margin."""
+    values: list[float | None] = []
+    across: list[float | None] = []
+    for difference, place in zip(differences, places, strict=True):
+        if difference.equivalence_interval:
+            values += [*difference.equivalence_interval, None]  # Plotly breaks the line at None.
+            across += [place, place, None]
+    line = {"color": colour, "width": 5}
+    return {along: values, _other(along): across, "mode": "lines", "line": line, "opacity": 0.45, "hoverinfo": "skip"}
 
 
 def contrast_traces(contrasts: Mapping[str, Contrast], place_of: Callable[[str], int], along: Axis) -> list[Trace]:
-    """A trace for each verdict. The differences lie `along` one axis, and their places along the other."""
+    """Traces for each verdict. The differences lie `along` one axis, and their places along the other."""
     traces = []
     for verdict, (colour, symbol) in _VERDICT_STYLES.items():
         names = [name for name in contrasts if contrasts[name].verdict is verdict]
         if not names:
             continue
         values = [contrasts[name].difference for name in names]
+        places = list(map(place_of, names))
+        traces.append(equivalence_bars([contrasts[name] for name in names], places, along, colour))
         traces.append(
             {
                 along: values,
-                _other(along): list(map(place_of, names)),
+                _other(along): places,
                 f"error_{along}": error_bars(values, [contrasts[name].interval for name in names], colour),
                 "name": verdict.value,
                 "marker": {"color": colour, "size": 9, "symbol": symbol},

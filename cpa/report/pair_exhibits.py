@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from cpa.core.errors import CpaError
+from cpa.core.names import Name
 from cpa.core.tasks import Task
 from cpa.evaluation.conditions import Condition
 from cpa.evaluation.contrast import MARGIN, Contrast, contrast
@@ -18,12 +19,14 @@ from cpa.evaluation.results import Results
 from cpa.evaluation.setups import Setup
 from cpa.evaluation.slices import Slice, edge_table, slices
 from cpa.evaluation.training_sizes import by_training_games
+from cpa.predictors.shipped import title_of
 from cpa.report import captions
 from cpa.report import comparison as figures
 from cpa.report.cells import Cell, bounds, gain, number
+from cpa.report.differences import forest_figure
 from cpa.report.exhibit import Content, Exhibit
 from cpa.report.exhibits import maker
-from cpa.report.tables import verdict_cells
+from cpa.report.tables import Head, verdict_cells
 from cpa.runs.scoring import free_views
 
 
@@ -55,7 +58,7 @@ class PairExhibits:
         if self.contrast:
             return self.contrast.a, self.contrast.b
         if not self.a.games:
-            raise CpaError(f"{self.a.full_label} {' It '.join(self.a.shortfalls) or 'has no test games.'}")
+            raise CpaError(f"{self.a.full_name} {' It '.join(self.a.shortfalls) or 'has no test games.'}")
         return (self.a.evaluation_by(self.metric),)
 
     @property
@@ -67,12 +70,24 @@ class PairExhibits:
         return self.contrast.cautions if self.contrast else tuple(f"A {caution}" for caution in self.a.cautions)
 
     @cached_property
-    def names(self) -> list[str]:
+    def _names(self) -> list[Name]:
         """Without what both share, such as the folds, which the caption gives."""
-        labels = [side.label for side in self.sides]
-        if len(set(labels)) == len(labels):
-            return labels
-        return [f"{letter}: {side.full_label}" for letter, side in zip("AB", self.sides, strict=True)]
+        if len({side.label for side in self.sides}) == len(self.sides):
+            return [side.name for side in self.sides]
+        return [side.full_name.within(f"{letter}: {{}}") for letter, side in zip("AB", self.sides, strict=True)]
+
+    @property
+    def names(self) -> list[str]:
+        return [name.words for name in self._names]
+
+    @property
+    def answer(self) -> str:
+        measure = f"{metric_label(self.metric, self.task)} for {self.task.label}"
+        if self.contrast:
+            a, b = (side.name for side in self.sides)
+            return f"A is {a}, B is {b}, and the score is {measure}. {self.contrast.sentence_on_sides}"
+        (evaluation,) = self.evaluations
+        return f"{self.names[0]} scores {evaluation.score:.1f} in {measure}, on {captions.design([evaluation])}."
 
     def _exhibit(
         self, name: str, title: str, content: Content, *more: Condition, on_test_games: bool = True, **fields: Any
@@ -102,7 +117,7 @@ class PairExhibits:
                 measure: number(evaluation.score, is_score=True),
                 "95% interval": bounds(evaluation.interval, form=".1f"),
             }
-            for name, evaluation in zip(self.names, self.evaluations, strict=True)
+            for name, evaluation in zip(self._names, self.evaluations, strict=True)
         ]
         if self.contrast:
             cells = verdict_cells(self.contrast)
@@ -119,6 +134,15 @@ class PairExhibits:
         return self._exhibit("compare", f"test {measure}", pd.DataFrame(rows), key=key, is_narrow=True)
 
     @cached_property
+    def difference_figure(self) -> Exhibit:
+        assert self.contrast
+        measure = metric_label(self.metric, self.task)
+        rows = {self.task.label: {"A minus B": self.contrast}}
+        figure = forest_figure(rows, f"difference in {measure}: to the right, A is better", self.margin)
+        key = captions.paired_intervals([self.contrast])
+        return self._exhibit("compare-figure", f"difference in {measure}", figure, key=key)
+
+    @cached_property
     def disagreements(self) -> pd.DataFrame:
         assert self.b
         return disagreements(self.a, self.b, self.games)
@@ -132,9 +156,9 @@ class PairExhibits:
         evaluations = [side.evaluation_by(self._slice_metric).on(self.games) for side in self.sides]
         return slices(evaluations, self.results.corpus, self.task, self.margin)
 
-    def _slice_row(self, part: Slice, unit: str) -> dict[str, object]:
-        row: dict[str, object] = {"slice": part.name, unit: part.count}
-        for name, evaluation in zip(self.names, part.evaluations, strict=True):
+    def _slice_row(self, part: Slice, unit: Head) -> dict[Head, object]:
+        row: dict[Head, object] = {"slice": part.name, unit: part.count}
+        for name, evaluation in zip(self._names, part.evaluations, strict=True):
             interval = bounds(evaluation.interval, form=".0f")
             text = f"{evaluation.score:.1f} {interval}".strip()
             row[name] = Cell(text, {"": evaluation.score, **interval.numbers}, is_score=True)
@@ -146,10 +170,10 @@ class PairExhibits:
     @cached_property
     def by_slice(self) -> tuple[Exhibit, Exhibit]:
         measure = metric_label(self._slice_metric, self.task)
-        unit = "questions" if self.task.is_tom else "views"
+        unit: Head = "questions" if self.task.is_tom else Name("views", "cases")
         title = f"{measure} by slice"
         intervals = captions.score_intervals([evaluation for part in self.slices for evaluation in part.evaluations])
-        key = f"{intervals} Nothing is corrected for the many slices. In brackets, the {unit}."
+        key = f"{intervals} Nothing is corrected for the many slices. In brackets, the number of {unit}."
         table_key = f"On {captions.design(self.evaluations)}. In brackets, 95% intervals."
         table = pd.DataFrame(self._slice_row(part, unit) for part in self.slices)
         return (
@@ -205,7 +229,7 @@ class PairExhibits:
         intervals = captions.score_intervals([setting.evaluation for setting in settings])
         return maker(self.results, Setup.of(runs[0].spec), runs)(
             f"sweep {spec.task} {spec.model}",
-            f"{spec.task.label} F1 of {spec.model} by option",
+            f"{spec.task.label} F1 of {title_of(spec.predictor)} by option",
             figure,
             key=f"A point is one setting, and the choice is made on validation. {intervals}",
             is_narrow="xaxis2" not in figure.to_dict()["layout"],

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from cpa.core.names import Name
 from cpa.report.cells import Cell
 from cpa.report.exhibit import Exhibit
 
@@ -49,7 +50,7 @@ def _is_best(exhibit: Exhibit) -> pd.DataFrame:
 def _rows(exhibit: Exhibit) -> list[dict[str, Entry]]:
     pairs = zip(exhibit.table.to_dict("records"), _is_best(exhibit).to_dict("records"), strict=True)
     return [
-        {str(head): Entry(str(cell), best[head], isinstance(cell, str)) for head, cell in cells.items()}
+        {str(head): Entry(str(cell), best[head], isinstance(cell, str | Name)) for head, cell in cells.items()}
         for cells, best in pairs
     ]
 

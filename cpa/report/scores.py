@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 from cpa.core.environment import Environment
 from cpa.core.metrics import mean_score
 from cpa.core.tasks import CPA_TASKS, Task
-from cpa.evaluation.contrast import p_text
+from cpa.evaluation.contrast import ALPHA, p_text
 from cpa.experiments.correlation import CorrelationPanel
 from cpa.report.style import BLUE, F1_AXIS, GREY, PINK, RED, Trace, axes, figure, heading, literal, margins, panel, span
 
@@ -40,6 +40,7 @@ def bars_figure(panels: Mapping[str, Mapping[str, Bar]]) -> go.Figure:
     for number, (title, bars) in enumerate(panels.items(), 1):
         means = {name: mean_score(bar.seeds) for name, bar in bars.items()}
         seeds = [(names.index(name), f1) for name, bar in bars.items() if len(bar.seeds) > 1 for f1 in bar.seeds]
+        farthest = max((max(bar.seeds) for bar in bars.values()), default=0)
         traces += [
             {
                 "type": "bar",
@@ -62,7 +63,8 @@ def bars_figure(panels: Mapping[str, Mapping[str, Bar]]) -> go.Figure:
                 **axes(number),
             },
             {
-                "x": [max(bars[name].seeds) + 2 for name in means],
+                # Beside a seed's dot, the mean would be read as that seed's score. So there the means form a column.
+                "x": [2 + (farthest if seeds else f1) for f1 in means.values()],
                 "y": [names.index(name) for name in means],
                 "mode": "text",
                 "text": [_score_text(f1, bars[name]) for name, f1 in means.items()],
@@ -170,6 +172,8 @@ def correlation_figure(
         summary = "r is undefined"
         if fit.p is not None and fit.slope is not None and fit.intercept is not None:
             summary = f"r = {fit.r:z.2f}, {p_text(fit.p)}"
+            if fit.p < ALPHA and correlation.rests_on_one_game:
+                summary = f"r = {fit.r:z.2f}, but by one game"
             line = {"color": RED, "dash": "dot", "width": 1.5}
             of_panel.insert(
                 0,

@@ -15,7 +15,6 @@ F1_AXIS: dict[str, Any] = {"range": [0, 100], "tickvals": [0, 25, 50, 75, 100]}
 F1_FITTED: dict[str, Any] = {"autorangeoptions": {"clipmin": 0, "clipmax": 100}}  # Fits the data, within 0 to 100.
 # In pixels, of 0.75 points: a column and the text of a two-column A4 page with 2.5 cm margins, and type of 7.5 points.
 COLUMN_PIXELS, PAGE_PIXELS, TYPE_PIXELS = 294, 602, 10
-PLAYER_COLOURS = {1: SKY, 2: ORANGE}
 _MODEL_COLOURS = {"listener": RED, "grounded": GREEN, "graph": BLUE, "baseline": ORANGE}
 
 

@@ -3,19 +3,23 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from statistics import median
 
 import pandas as pd
 
 from cpa.core.corpus import Corpus
+from cpa.core.environment import Environment
+from cpa.core.names import Name
 from cpa.core.tasks import Task
+from cpa.environments.registry import environments
 from cpa.evaluation.conditions import Condition, unswept
 from cpa.evaluation.contrast import Contrast, contrast
 from cpa.evaluation.evaluation import Evaluation
 from cpa.evaluation.grouping import control_conditions
 from cpa.evaluation.plan_quality import plan_quality, players_quality
 from cpa.evaluation.results import Results
-from cpa.evaluation.scoreboard import HUMAN, against_controls, distinct_labels, human_f1, plain_conditions, standings
+from cpa.evaluation.scoreboard import HUMAN, against_controls, distinct_names, human_f1, plain_conditions, standings
 from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source
 from cpa.experiments.ablation import MEASURES, Ablation, control_f1, measure_label, subset_label
@@ -25,12 +29,21 @@ from cpa.experiments.published import published
 from cpa.experiments.sensitivity import DialPoint
 from cpa.report.cells import Cell, bounds, gain, mean_sd, number, p_value, percent, t_test
 from cpa.runs.scoring import f1
-from cpa.runs.spec import TOM_SUBSETS, tom_subsets
+from cpa.runs.spec import TOM_INPUT_NAMES, TOM_SUBSETS, inputs_in_words, tom_subsets
 
-Cells = dict[str, dict[str, Cell | str]]  # By row, then by column.
+Head = str | Name
+Cells = dict[Head, dict[Head, Cell | str]]  # By row, then by column.
+_PUBLISHED_MODELS = {
+    "graph": "graph network",
+    "graph, naive": "graph network, naive sampling",
+    "baseline": "LSTM baseline",
+}
+_FROM_MOVES = Name("difference from M", "difference from moves alone")
+_DETECTABLE = Name("detectable", "smallest detectable")
+_HOLM_P = Name("Holm p", "corrected p")
 
 
-def _grid(cells: Cells, first_column: str, columns: Sequence[str] = ()) -> pd.DataFrame:
+def _grid(cells: Cells, first_column: str, columns: Sequence[Head] = ()) -> pd.DataFrame:
     names = list(columns or dict.fromkeys(name for row in cells.values() for name in row))
     rows = [[label, *(row.get(name, "") for name in names)] for label, row in cells.items()]
     return pd.DataFrame(rows, columns=[first_column, *names])
@@ -66,11 +79,11 @@ def _standing_cells(condition: Condition, most_seeds: int) -> dict[str, Cell | s
 
 def scoreboard_table(results: Results, setup: Setup, tasks: Sequence[Task]) -> pd.DataFrame:
     """Test F1 without ToM input, with its interval and kept epoch; for CPA, the share of candidates accepted."""
-    labels: dict[Condition, str] = {}
+    labels: dict[Condition, Name] = {}
     for task in tasks:
-        labels |= distinct_labels(plain_conditions(results, setup, task))
+        labels |= distinct_names(plain_conditions(results, setup, task))
     for task in tasks:
-        labels |= distinct_labels(control_conditions(results.corpus, task, setup.folds))
+        labels |= distinct_names(control_conditions(results.corpus, task, setup.folds))
     most_seeds = max((len(condition.evaluation.seeds) for condition in labels if condition.is_whole), default=0)
     cells = Cells()
     for condition, label in labels.items():
@@ -94,14 +107,14 @@ def subsets_table(corpus: Corpus, ablations: Sequence[Ablation]) -> pd.DataFrame
     most_seeds = max((len(evaluation.seeds) for evaluation in evaluations), default=0)
     columns = []
     for ablation in sorted(scored, key=lambda ablation: MEASURES.index(ablation.measure)):
-        column = f"{measure_label(ablation.measure)}: {ablation.family.label}"
+        column = ablation.family.name.within(f"{measure_label(ablation.measure)}: {{}}")
         columns.append(column)
         for subset, evaluation in ablation.evaluations.items():
             cells[subset_label(subset)][column] = mean_sd(evaluation.by_seed, most_seeds)
         cells.setdefault("candidates accepted", {})[column] = percent(pd.Series(ablation.accepted).mean())
         cells.setdefault("kept epoch", {})[column] = kept_epoch(ablation.scored_conditions)
         for name, score in control_f1(corpus, ablation.family.setup, ablation.measure).items():
-            cells.setdefault(f"{name} (control)", {})[column] = number(score, is_score=True)
+            cells.setdefault(Name(f"{name.label} (control)", name.words), {})[column] = number(score, is_score=True)
     return _grid(cells, "ToM input", columns)
 
 
@@ -109,36 +122,40 @@ def _rounded(difference: Contrast) -> float:
     return round(difference.difference, 1) + 0.0  # The sum turns -0.0 into 0.0.
 
 
-def _t_test_cells(difference: Contrast) -> dict[str, object]:
+def _t_test_cells(difference: Contrast) -> dict[Head, object]:
     return {"paired by seed": t_test(difference.t_test_by_seed), "paired by game": t_test(difference.t_test_by_game)}
 
 
-def _interval_cells(difference: Contrast) -> dict[str, object]:
+def _interval_cells(difference: Contrast) -> dict[Head, object]:
     return {
         "difference": _rounded(difference),
         "95% interval": bounds(difference.interval, "needs two seeds and games"),
     }
 
 
-def verdict_cells(difference: Contrast, p_name: str = "p") -> dict[str, object]:
+def verdict_cells(difference: Contrast, p_name: Head = "p") -> dict[Head, object]:
+    detectable = number(difference.detectable)
+    if difference.detects_nothing:
+        detectable = replace(detectable, text="none")
     return _interval_cells(difference) | {
+        "90% interval": bounds(difference.equivalence_interval),
         p_name: p_value(difference.p, "identical" if difference.identical else "untestable"),
-        "detectable": number(difference.detectable),
+        _DETECTABLE: detectable,
         "verdict": difference.verdict.value,
     }
 
 
-def _subset_contrasts(ablations: Sequence[Ablation]) -> Iterator[tuple[dict[str, object], Contrast]]:
+def _subset_contrasts(ablations: Sequence[Ablation]) -> Iterator[tuple[dict[Head, object], Contrast]]:
     """Each subset against no ToM, with the cells that name it."""
     for ablation in ablations:
         for subset, difference in ablation.contrasts.items():
-            names = (ablation.family.label, measure_label(ablation.measure), subset_label(subset))
+            names = (ablation.family.name, measure_label(ablation.measure), subset_label(subset))
             yield dict(zip(("model", "task", "ToM input"), names, strict=True)), difference
 
 
 def verdicts_table(ablations: Sequence[Ablation]) -> pd.DataFrame:
     return pd.DataFrame(
-        names | verdict_cells(difference, "Holm p") for names, difference in _subset_contrasts(ablations)
+        names | verdict_cells(difference, _HOLM_P) for names, difference in _subset_contrasts(ablations)
     )
 
 
@@ -161,7 +178,11 @@ def modality_tests_table(results: Results, setup: Setup, tasks: Sequence[Task]) 
             moves = results.get(setup, replace(unswept(condition.spec), modalities="M"))
             if moves and moves is not condition and condition.is_whole:
                 difference = contrast(condition.evaluation, moves.evaluation)
-                row = {"task": task.label, "model": condition.label, "difference from M": _rounded(difference)}
+                row: dict[Head, object] = {
+                    "task": task.label,
+                    "model": condition.name,
+                    _FROM_MOVES: _rounded(difference),
+                }
                 rows.append(row | _t_test_cells(difference))
     return pd.DataFrame(rows)
 
@@ -174,7 +195,7 @@ def against_controls_table(results: Results, setup: Setup, tasks: Sequence[Task]
     )
 
 
-def _quality_row(name: str, quality: Evaluation, difference: Contrast | None) -> dict[str, object]:
+def _quality_row(name: Head, quality: Evaluation, difference: Contrast | None) -> dict[str, object]:
     return {
         "predictor": name,
         "quality": number(quality.score, is_score=True),
@@ -188,7 +209,7 @@ def plan_quality_table(results: Results, setup: Setup) -> pd.DataFrame:
     """The predictors that choose whole plans, beside the players, on the games in which those came to an agreement."""
     players = players_quality(setup.test_games(results.corpus))
     rows = []
-    for condition, label in distinct_labels(standings(results, setup, Task.OMK)).items():
+    for condition, label in distinct_names(standings(results, setup, Task.OMK)).items():
         quality = plan_quality(condition)
         if quality and players.games:
             difference = contrast(quality, players)
@@ -203,7 +224,7 @@ def plan_quality_table(results: Results, setup: Setup) -> pd.DataFrame:
 def effects_table(effects: Sequence[Effect]) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "model": effect.mechanism.whole.label,
+            "model": effect.mechanism.whole.name,
             "part": effect.mechanism.name,
             "task": measure_label(effect.measure),
             "with it": mean_sd(effect.contrast.a.by_seed),
@@ -244,8 +265,8 @@ def sensitivity_table(points: Sequence[DialPoint]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "task": point.task.label,
-            "model": point.family.label,
-            "ToM input": point.family.tom_input,
+            "model": point.family.name,
+            "ToM input": Name(point.family.tom_input, TOM_INPUT_NAMES[point.family.tom_input]),
             "reveal": point.reveal,
         }
         | verdict_cells(point.contrast)
@@ -253,13 +274,24 @@ def sensitivity_table(points: Sequence[DialPoint]) -> pd.DataFrame:
     )
 
 
+def _published_name(name: str, environment: Environment) -> Head:
+    """A model, a set of modalities, a ToM subset or a probe's input."""
+    if name in TOM_SUBSETS:
+        return subset_label(name)
+    if set(name.split("+")) <= set(environment.modalities):
+        return Name(name, inputs_in_words(name, environment))
+    return Name(name, _PUBLISHED_MODELS.get(name, name))
+
+
 def published_table(number: int) -> pd.DataFrame:
+    environment = next(filter(attrgetter("is_the_papers"), environments().values()))
     cells: Cells = {}
     for task, model, condition, score, sd in published(number).itertuples(index=False):
-        row = subset_label(condition) if condition in TOM_SUBSETS else condition
         text = f"{score:.1f}" if pd.isna(sd) else f"{score:.1f} ± {sd:.1f}"
-        cells.setdefault(row, {})[f"{measure_label(task)}: {model}"] = Cell(
-            text, {"": score, " sd": sd}, model != HUMAN != condition
+        column = Name(model, _PUBLISHED_MODELS.get(model, model)).within(f"{measure_label(task)}: {{}}")
+        is_score = HUMAN.label not in (model, condition)
+        cells.setdefault(_published_name(condition, environment), {})[column] = Cell(
+            text, {"": score, " sd": sd}, is_score
         )
     return _grid(cells, "condition")
 

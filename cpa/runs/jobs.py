@@ -66,6 +66,10 @@ class Training:
     def title(self) -> str:
         return f"{self.spec.task.label} · {self.spec.label}"
 
+    @property
+    def in_words(self) -> str:
+        return f"{self.spec.task.label} · {self.spec.in_words}"
+
 
 @dataclass(frozen=True)
 class Inference:
@@ -96,6 +100,10 @@ class Inference:
     @property
     def title(self) -> str:
         return f"Inference · run {self.run} · {self.game or f'{self.split} games'}"
+
+    @property
+    def in_words(self) -> str:
+        return f"Inference on {self.game or f'{self.split} games'} with run {self.run}"
 
 
 @dataclass(frozen=True)
@@ -129,6 +137,10 @@ class Probing:
     def title(self) -> str:
         return f"Probes · {self.spec.label}"
 
+    @property
+    def in_words(self) -> str:
+        return f"Probes on {self.spec.in_words}"
+
 
 @dataclass(frozen=True)
 class WhatIf:
@@ -154,6 +166,10 @@ class WhatIf:
     @property
     def title(self) -> str:
         return f"What if · run {self.run} · {self.game}"
+
+    @property
+    def in_words(self) -> str:
+        return f"A what-if on {self.game} with run {self.run}"
 
 
 Job = Training | Inference | Probing | WhatIf
@@ -196,5 +212,5 @@ def why_untrainable(spec: RunSpec, corpus: Corpus) -> str | None:
 
 def training(spec: RunSpec, corpus: Corpus) -> Training:
     if reason := why_untrainable(spec, corpus):
-        raise CpaError(f"Cannot train {spec.task.label} · {spec.variant}: {reason}. Change the run or the corpus.")
+        raise CpaError(f"Cannot train {spec.in_words} for {spec.task.label}: {reason}. Change the run or the corpus.")
     return Training(CorpusRef.to(corpus), spec)

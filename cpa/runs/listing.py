@@ -38,3 +38,13 @@ def job_row(entry: StoredJob, status: Status | None = None) -> dict[str, Any]:
     title = job.title.replace(f"run {made_by.id}", made_by.title) if made_by else job.title
     spec = job.spec.as_dict() if isinstance(job, Training) else {}
     return row | {"title": title, "corpus": job.corpus.name, **spec, **status.summary}
+
+
+def job_in_words(entry: StoredJob) -> str:
+    """For pages. An inference names the model that it uses."""
+    try:
+        job = entry.job()
+    except CpaError:
+        return "unreadable"
+    made_by = entry.trained() if isinstance(job, Inference) else None
+    return job.in_words.replace(f"run {made_by.id}", made_by.in_words) if made_by else job.in_words

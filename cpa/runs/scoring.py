@@ -69,9 +69,12 @@ def nothing_to_find(scores: pd.DataFrame) -> int:
 
 
 def free_views(scores: pd.DataFrame) -> str:
-    if "answer" in scores or scores.empty:
+    if "answer" in scores or not nothing_to_find(scores):
         return ""
-    return f"Views with nothing to find, each a free 100: {nothing_to_find(scores)} of {len(scores)}."
+    return (
+        f"In {nothing_to_find(scores)} of {len(scores)} cases (a case is one player's side of a game) nothing is "
+        "missing. Predicting nothing scores 100 there, and anything else 0."
+    )
 
 
 def split_f1(scores: pd.DataFrame) -> dict[str, float | None]:

@@ -12,6 +12,7 @@ from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, counted
 from cpa.core.game import Game
+from cpa.core.names import Name, with_details
 from cpa.core.splits import TRAINING, VALIDATION
 from cpa.core.tasks import TOM_TASKS, Task
 from cpa.core.view import View
@@ -19,23 +20,44 @@ from cpa.core.vocabulary import Vocabulary
 from cpa.environments.registry import environment_named
 from cpa.environments.sources import load_corpus
 from cpa.predictors.encoders import pinned
-from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES
+from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES, Declaration
 from cpa.predictors.interface.sizes import SIZES
 from cpa.predictors.interface.spec import NO_TOM, Spec, flag
 from cpa.predictors.interface.spelling import one_of, several_of
-from cpa.predictors.shipped import MODELS
+from cpa.predictors.shipped import MODELS, title_of
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS, as_fields
 from cpa.runs.legacy.vintage import CURRENT, Vintage, effective_version
 
 TOM_SUBSETS = tuple(",".join(tasks) or NO_TOM for count in range(4) for tasks in combinations(TOM_TASKS, count))
 TOM_INPUT_WORDS = {"features": "features", "labels": "labels (oracle)", "shuffled-labels": "shuffled labels"}
+TOM_INPUT_NAMES = {
+    "features": "learned ToM features",
+    "labels": "true ToM answers",
+    "shuffled-labels": "shuffled ToM answers",
+}
 MAX_FOLDS = 100
 
 
 def tom_subsets(environment: Environment) -> tuple[str, ...]:
     """Those of TOM_SUBSETS that it has the tasks for: none first, and all of them last."""
     return tuple(subset for subset in TOM_SUBSETS if set(subset.split(",")) <= {NO_TOM, *environment.tom_tasks})
+
+
+def inputs_in_words(modalities: str, environment: Environment) -> str:
+    """As in "chat text + video"."""
+    if modalities == ANY_MODALITY:
+        return "all inputs"
+    if not modalities:
+        return "no chat"
+    return " + ".join(environment.modalities.get(letter, letter) for letter in modalities.split("+"))
+
+
+def version_in_words(predictor: Declaration, vintage: Vintage) -> list[str]:
+    """What tells it from other versions of its model, if there can be any."""
+    if predictor.kind == "custom":
+        return [f"code version {predictor.id.rpartition('@')[2]}"]
+    return [f"version {vintage.version}"] if vintage.version else []
 
 
 def _whole(name: str, least: int, most: int, value: object) -> int:
@@ -221,8 +243,7 @@ class RunSpec(Spec):
 
     @cached_property
     def variant(self) -> str:
-        """The model and all that is not its default, in a few words."""
-        size = SIZES[self.size]
+        """The model and all that is not its default, as commands and data frames give it."""
         words = [self.predictor.id]
         if self.predictor.kind == "imported":
             words.append("imported")
@@ -236,7 +257,12 @@ class RunSpec(Spec):
             words.append(f"reads {environment_named(self.environment).modalities['M']}")
         if self.tom != NO_TOM:
             words.append(f"{self.tom.replace(',', '+')} {TOM_INPUT_WORDS[self.tom_input]}")
-        words += self.option_words()
+        return " · ".join([*words, *self.option_words(), *self._training_words])
+
+    @property
+    def _training_words(self) -> list[str]:
+        size = SIZES[self.size]
+        words = []
         if self.epochs and self.epochs != size.epochs:
             words.append(counted(self.epochs, "epoch"))
         usual_encoder = size.text_encoder if self.predictor.text_encoder == "needed" else None
@@ -249,7 +275,26 @@ class RunSpec(Spec):
             words.append("not trained")
         if elsewhere := self.train_corpus or self.trained_on:
             words.append(f"trained on {elsewhere.name}")
-        return " · ".join(words)
+        return words
+
+    @cached_property
+    def details(self) -> tuple[str, ...]:
+        """What it reads and all that is not its default, in plain words."""
+        inputs = inputs_in_words(self.modalities, environment_named(self.environment))
+        details = ["imported" if self.predictor.kind == "imported" else inputs]
+        if self.tom != NO_TOM:
+            tasks = " + ".join(task.label for task in self.tom_tasks)
+            details.append(f"{TOM_INPUT_NAMES[self.tom_input]}: {tasks}")
+        if self.size != "compact":
+            details.append("the paper's size")
+        given = dict(self.options)
+        details += [option.in_words(given[option.name]) for option in self.predictor.options if option.name in given]
+        return (*details, *version_in_words(self.predictor, self.vintage), *self._training_words)
+
+    @cached_property
+    def name(self) -> Name:
+        """Of all its seeds and folds."""
+        return Name(self.variant, with_details(title_of(self.predictor), list(self.details)))
 
     @property
     def may_read_moves(self) -> bool:
@@ -258,13 +303,21 @@ class RunSpec(Spec):
         return has_moves and self.reads("M") and self.predictor.kind != "imported"
 
     @property
-    def label(self) -> str:
-        words = [self.variant]
+    def _repeat_words(self) -> list[str]:
+        words = []
         if self.is_seeded:
             words.append(f"seed {self.seed}")
         if self.fold:
             words.append(f"fold {self.fold}")
-        return " · ".join(words)
+        return words
+
+    @property
+    def label(self) -> str:
+        return " · ".join([self.variant, *self._repeat_words])
+
+    @cached_property
+    def in_words(self) -> str:
+        return with_details(title_of(self.predictor), [*self.details, *self._repeat_words])
 
     def as_dict(self) -> dict[str, Any]:
         """The fields as a user names them, and the options that are not at their default."""

@@ -203,6 +203,10 @@ class StoredJob:
                 return Status(State.FAILED, "Its worker was killed, or ran out of memory or disk. Retry it.")
             return Status(State.STOPPED, "It was stopped before it began.")
 
+    def state_since(self, earlier: State) -> State:
+        """A ticket is enough to know that a queued job still waits, and far cheaper than its whole status."""
+        return earlier if earlier is State.QUEUED and self.ticket.exists() else self.status().state
+
     def _completion(self) -> Status | None:
         """Finished if the completion mark is there and the files match it; failed if they do not."""
         path = self._files[DONE]
@@ -367,16 +371,26 @@ def stored_jobs(kind_folder: str = "runs") -> list[StoredJob]:
     """The training runs, or with "jobs" the inferences and probes, oldest first."""
     root = home()
     names = os.listdir(root / kind_folder) if (root / kind_folder).is_dir() else []  # noqa: PTH208
-    entries = [_stored_job(name, root) for name in sorted(names) if _ID.fullmatch(name)]
+    entries = [stored_job(name, root) for name in sorted(names) if _ID.fullmatch(name)]
     return sorted(entries, key=StoredJob.asked)
 
 
-_stored_job = lru_cache(maxsize=16_384)(StoredJob)
+stored_job = lru_cache(maxsize=16_384)(StoredJob)  # For many at a time: making one costs more than its status.
 
 
 def statuses() -> list[tuple[StoredJob, Status]]:
     """The runs, then the inferences and probes."""
     return [(entry, entry.status()) for entry in (*stored_jobs(), *stored_jobs("jobs"))]
+
+
+def folder_stamps() -> dict[str, int]:
+    """When a file last came into or left each job's folder. It takes a tenth of the time of `statuses`."""
+    stamps = {}
+    for kind_folder in ("runs", "jobs"):
+        with suppress(OSError), os.scandir(home() / kind_folder) as entries:  # A job may be deleted meanwhile.
+            for entry in entries:
+                stamps[entry.name] = entry.stat().st_mtime_ns
+    return stamps
 
 
 def finished_jobs() -> list[StoredJob]:

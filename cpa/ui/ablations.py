@@ -1,17 +1,18 @@
-"""The tabs of the Ablations page."""
+"""The tabs of the Ablations page. Each returns its answer, or nothing while it lacks the runs."""
 
 from collections import Counter, defaultdict
 from dataclasses import replace
 
 import streamlit as st
 
+from cpa.core import glossary
 from cpa.core.tasks import CPA_TASKS, Task
 from cpa.environments.simulated import is_simulated
 from cpa.evaluation.contrast import MARGIN
 from cpa.evaluation.setups import Setup
 from cpa.evaluation.statistics import SEEDLESS
+from cpa.experiments import answers
 from cpa.experiments.ablation import (
-    INPUT_NAMES,
     Ablation,
     Family,
     ablations_by_measure,
@@ -22,23 +23,23 @@ from cpa.experiments.ablation import (
     model_order,
     subset_label,
 )
-from cpa.experiments.mechanisms import mechanisms
+from cpa.experiments.mechanisms import effects, mechanisms
 from cpa.experiments.sensitivity import dial_points
 from cpa.predictors import registry
 from cpa.report import exhibits
-from cpa.runs.spec import RunSpec
+from cpa.runs.spec import TOM_INPUT_NAMES, RunSpec
 from cpa.runs.spec_parsing import default_modalities
-from cpa.ui import address, findings, show
+from cpa.ui import address, explanations, findings, show
 from cpa.ui.missing_runs import offer_runs, offer_study
 from cpa.ui.session import current, link
-from cpa.ui.text import notice, small
+from cpa.ui.text import small, terms
 
 _PARTS = {
     "verdicts": "Verdicts",
     "table": "Table",
-    "tests": "t-tests",
+    "tests": "The paper's t-tests",
     "games": "Games that differ",
-    "published": "Published",
+    "published": "Published figures",
 }
 
 
@@ -54,8 +55,8 @@ def _choose_inputs(setup: Setup, have: list[Family]) -> Family:
     ordered = sorted(map(switched, have), key=runs.__getitem__, reverse=True)
     words = {family: family.label.split(", ")[1:] for family in ordered}
     by_id = {"-".join(parts).replace("+", "").replace(" ", "-"): family for family, parts in words.items()}
-    labels = {name: ", ".join(words[family]) for name, family in by_id.items()}
-    return by_id[address.choose("Modalities", "modalities", labels, buttons=True)]
+    labels = {name: ", ".join(family.details) for name, family in by_id.items()}
+    return by_id[address.choose("It reads", "modalities", labels, buttons=True)]
 
 
 def choose_family(setup: Setup, tom_input: str, *, both_tasks: bool = False, tom_tasks: bool = False) -> Family:
@@ -72,11 +73,11 @@ def choose_family(setup: Setup, tom_input: str, *, both_tasks: bool = False, tom
             modalities = default_modalities(declared, session.corpus)
             offered[declared.id] = Family(setup, declared, modalities, tom_input, environment=environment.name)
     offered |= {family.model_id: family for family in have if family.model_id not in offered}
-    names = [
-        name
+    names = {
+        name: family.model_in_words
         for name, family in sorted(offered.items(), key=lambda item: model_order(item[1].predictor))
         if family.predictor.probing or not tom_tasks
-    ]
+    }
     default = next((family.model_id for family in have if family.model_id in names), None)
     model = address.choose("Model", "model", names, default=default, buttons=len(names) < 6)
     family = _choose_inputs(setup, [family for family in have if family.model_id == model] or [offered[model]])
@@ -85,7 +86,7 @@ def choose_family(setup: Setup, tom_input: str, *, both_tasks: bool = False, tom
         applies = option.works_in(environment) and all(map(option.applies_to, tasks))
         if option.is_variant and "enum" in option.schema and applies:
             value = address.choose(
-                option.name.title(), option.name, option.choices, buttons=True, help=option.schema.get("description")
+                option.label, option.name, option.choices, buttons=True, help=option.schema.get("description")
             )
             family = replace(family, variants=(*family.variants, (option.name, value)))
     chosen = family.spec(Task.OMK)
@@ -94,7 +95,10 @@ def choose_family(setup: Setup, tom_input: str, *, both_tasks: bool = False, tom
 
 
 def published(*numbers: int) -> None:
-    for number in numbers if current().environment.is_the_papers else ():
+    if not current().environment.is_the_papers:
+        return
+    terms("CPA")
+    for number in numbers:
         show.exhibit(exhibits.published_exhibit(number))
 
 
@@ -118,17 +122,13 @@ def _verdicts(ablations: list[Ablation], margin: float) -> None:
     measures = {ablation.measure: ablation for ablation in ablations}
     labels = {measure: measure_label(measure) for measure in measures}
     findings.sentences(measures[address.choose("Score", "score", labels, buttons=True, label_visibility="collapsed")])
-    small(
-        "p is Holm-corrected over the subsets. Equivalent: the 90% interval lies within the margin. "
-        "Real but small: it is both significant and within the margin. "
-        '"Can detect" is the smallest effect that this design would find 80% of the time.'
-    )
+    small(f"{glossary.TERMS['verdict'].more} p allows for trying several choices of input, by Holm's method.")
     if address.switch("As a table, to export", "export"):
         show.exhibit(exhibits.ablation_tables(current().results, (ablations[0].family,), margin)[2])
 
 
 def _margin() -> float:
-    hint = "Differences smaller than this count as none."
+    hint = glossary.tip("margin")
     return float(
         address.number(
             st.number_input, "Margin ±", "margin", 0.1, 50.0, MARGIN, step=0.5, format="%.1f", width=130, help=hint
@@ -136,16 +136,17 @@ def _margin() -> float:
     )
 
 
-def subsets_tab(setup: Setup, tom_input: str) -> None:
+def subsets_tab(setup: Setup, tom_input: str) -> str:
     results = current().results
     with st.container(horizontal=True, gap="medium"):
         family = choose_family(setup, tom_input, both_tasks=tom_input != "features")
         margin = _margin()
-    offer_runs(f"{family.label} with {INPUT_NAMES[tom_input]}", missing_specs(results, family), "subsets")
+    offer_runs(f"{family.name} with {TOM_INPUT_NAMES[tom_input]}", missing_specs(results, family), "subsets")
     ablations = ablations_by_measure(results, family, margin)
     findings.tie_note(ablations)
     if plot := exhibits.ablation_plot(results, family, margin):
-        show.exhibit(plot, titled=False)
+        show.exhibit(plot, titled=False, key="subsets")
+        explanations.family(family, "Overall")
 
     part = address.choose("Details", "part", _PARTS, buttons=True, label_visibility="collapsed")
     groups = [group for group in exhibits.table_groups(families(results, setup, tom_input)) if family in group]
@@ -158,36 +159,47 @@ def subsets_tab(setup: Setup, tom_input: str) -> None:
     elif part == "table" and groups:
         show.exhibit(exhibits.ablation_tables(results, groups[0], margin)[0])
     elif not any(ablation.contrasts for ablation in ablations):
-        small("Nothing to compare yet: that takes the runs without ToM and with one subset.")
+        small("Nothing to compare yet: that takes the runs without ToM and with one choice of ToM input.")
     elif part == "tests":
         show.exhibit(exhibits.ablation_tables(results, (family,), margin)[1])
     else:
         _verdicts(ablations, margin)
+    return answers.subsets_answer(ablations)
 
 
-def partner_tab(setup: Setup) -> None:
+def partner_tab(setup: Setup) -> str:
     results = current().results
+    if not setup.folds:
+        small(
+            "Here Listener is always tested by 5-fold cross-validation. "
+            "The set-up applies to the network that the second figure shows for comparison."
+        )
+    offers = st.container()
+    figures = st.container()
     st.write(
-        "Does it help to know who said what? The listener is fitted three times: with **no chat**, with the "
-        "**words alone**, and with the **words and their speakers**. The first step shows what the chat is worth. "
-        "Only the second is evidence about ToM, since only then does a claim count by what its speaker knows. "
-        "Beside these steps stand the paper's ToM subsets, for the model that you choose here."
+        "Listener is fitted three times: with **no chat**, with the **words alone**, and with the **words and their "
+        "speakers**. The first step shows what the chat is worth. Only the second is evidence about ToM, since only "
+        "then does a claim count by what its speaker knows. For comparison, the gains also show learned ToM features "
+        "for the model that you choose here."
     )
     with st.container(horizontal=True, gap="medium"):
         beside, margin = choose_family(setup, "features", both_tasks=True), _margin()
+    offer_runs(f"{beside.name} with learned ToM features", missing_specs(results, beside), "subsets")
     specs: dict[str, list[RunSpec]] = defaultdict(list)
     for mechanism in mechanisms(results, setup):
         if mechanism.is_offered:
-            specs[mechanism.whole.model_id] += mechanism.specs()
-    for place, (model, runs) in enumerate(specs.items()):
-        key = f"partner-{place}" if place else "partner"
-        offer_runs(f"{model} with and without each of its parts", list(dict.fromkeys(runs)), key)
-    for exhibit in exhibits.mechanism_effects(results, setup, beside, margin):
-        show.exhibit(exhibit, titled=False)
-    offer_runs(f"{beside.label} with learned features", missing_specs(results, beside), "subsets")
+            specs[mechanism.whole.model_in_words] += mechanism.specs()
+    with offers:
+        for place, (model, runs) in enumerate(specs.items()):
+            key = f"partner-{place}" if place else "partner"
+            offer_runs(f"{model} with and without each of its parts", list(dict.fromkeys(runs)), key)
+    with figures:
+        for exhibit in exhibits.mechanism_effects(results, setup, beside, margin):
+            show.exhibit(exhibit)
+    return answers.mechanisms_answer(effects(results, setup, margin))
 
 
-def modalities_tab(setup: Setup) -> None:
+def modalities_tab(setup: Setup) -> str:
     results = current().results
     paper = current().study(
         "paper", size=setup.size, folds=setup.folds, epochs=setup.epochs, text_encoder=setup.text_encoder
@@ -198,39 +210,51 @@ def modalities_tab(setup: Setup) -> None:
         for run in setup.runs_of(current().spec(task))
         if not run.predictor.neural
     ]
-    offer_runs("The paper's Table 1", [*ours, *(spec for spec in paper.specs if spec.task.is_tom)], "table1")
+    offer_runs(
+        "models that guess the answers from each kind of input",
+        [*ours, *(spec for spec in paper.specs if spec.task.is_tom)],
+        "table1",
+    )
+    tasks = current().environment.tom_tasks
     if results.corpus.has_questions:
+        terms(*(task.label for task in tasks))
         for exhibit in exhibits.scoreboard(results, setup, True):
             show.exhibit(exhibit)
     published(1, 5)
+    if not results.corpus.has_questions:
+        return "These games have no in-game questions, so there are no answers to guess."
+    return answers.against_rules_answer(results, setup, tasks)
 
 
-def controls_tab(setup: Setup) -> None:
+def controls_tab(setup: Setup) -> str:
     session = current()
     usual = session.first_specs(CPA_TASKS)
     specs = [setup.spec(session.corpus, spec.task, model=spec.model, modalities=spec.modalities) for spec in usual]
     offer_runs(
-        "Our model and our reimplementation of the paper's",
+        "our model, and our reimplementation of the paper's",
         [run for spec in specs for run in setup.runs_of(spec)],
         "controls",
     )
     for exhibit in exhibits.scoreboard(current().results, setup, False):
         show.exhibit(exhibit)
+    return answers.against_rules_answer(session.results, setup, CPA_TASKS)
 
 
-def sensitivity_tab(setup: Setup) -> None:
+def sensitivity_tab(setup: Setup) -> str:
     session = current()
     st.write(
-        "A null result means little unless the method could have found an effect. As the simulator's **reveal** dial "
-        "rises, parts of the plan are shown and not said, and the questions ask about them, "
-        "so the answers hold what the chat does not."
+        "Finding no effect means little unless the method could have found one. So the simulator has a dial, "
+        "**reveal**, from 0 to 1. As it rises, more of the plan is shown by the partner's actions and never said, and "
+        "the in-game questions ask about it. Their answers then hold what the chat does not, and ToM input should help."
     )
     if not is_simulated(session.corpus.source):
-        notice("Only the simulator has this dial. Choose the simulated corpus in the sidebar.")
-        return
+        return "Only simulated games can tell. Choose the simulated corpus in the sidebar."
     overrides = {"size": setup.size, "folds": setup.folds, "epochs": setup.epochs}
-    offer_study("The sensitivity study", session.study("sensitivity", **overrides))
-    if points := dial_points(session.corpus, setup, session.jobs):
-        figure, table = exhibits.sensitivity(session.results, setup, points)
-        show.exhibit(figure)
-        show.exhibit(table, titled=False)
+    offer_study("the sensitivity study", session.study("sensitivity", **overrides))
+    points = dial_points(session.corpus, setup, session.jobs)
+    if not points:
+        return ""
+    figure, table = exhibits.sensitivity(session.results, setup, points)
+    show.exhibit(figure)
+    show.exhibit(table, titled=False)
+    return answers.sensitivity_answer(points)

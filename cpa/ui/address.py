@@ -4,7 +4,7 @@ The address is the only state. After each run it holds exactly the values that t
 same view in any tab. Streamlit's own binding writes labels, and silently drops a value that it does not know.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -27,7 +27,9 @@ class _Tab:
     written: dict[str, str] = field(default_factory=dict)  # The address as this session last left it.
     carried: dict[str, str] = field(default_factory=dict)
     used: set[str] = field(default_factory=set)  # In this run.
+    used_in_part: set[str] = field(default_factory=set)  # Those that only the page's fragment has used.
     is_opening: bool = True  # This run shows an address that the user brought, and follows no click on the page.
+    openings: int = 0
 
 
 def _tab() -> _Tab:
@@ -50,10 +52,39 @@ def tracking(page: str) -> Iterator[None]:
     tab.is_opening = page != tab.page or now != tab.written
     if tab.is_opening:
         tab.written = {}
+        tab.openings += 1
     if tab.is_opening and not now:
         for key, value in tab.carried.items():
             write(key, value)
     tab.page, tab.used = page, set()
+    with _tidying():
+        yield
+
+
+@contextmanager
+def part() -> Iterator[None]:
+    """Around a page's fragment, within a run of the whole page."""
+    tab = _tab()
+    before = set(tab.used)
+    try:
+        yield
+    finally:
+        tab.used_in_part = tab.used - before
+
+
+@contextmanager
+def tracking_part() -> Iterator[None]:
+    """Around a run of the fragment alone."""
+    tab = _tab()
+    tab.is_opening = False
+    tab.used -= tab.used_in_part
+    with _tidying(), part():
+        yield
+
+
+@contextmanager
+def _tidying() -> Iterator[None]:
+    tab = _tab()
     try:
         yield
     except Incomplete:
@@ -68,6 +99,11 @@ def tracking(page: str) -> Iterator[None]:
 
 def is_opening() -> bool:
     return _tab().is_opening
+
+
+def openings() -> int:
+    """How many addresses the user has brought to this tab."""
+    return _tab().openings
 
 
 def read(key: str) -> str | None:
@@ -108,6 +144,18 @@ def _bound(
     widget(label, key=name, on_change=lambda: write(key, to_text(st.session_state[name])), **options)
 
 
+def one_of(key: str, options: Collection[str], *, default: str | None = None, pin_default: bool = True) -> str:
+    """The address's value, with no widget."""
+    value = read(key)
+    if value not in options and is_from_link(key):
+        # Don't suggest a similar id: run ids are random.
+        refuse(key, _MISSING_RUN if is_job_id(value or "") else suggest(value, options))
+    chosen = value if value is not None and value in options else default if default in options else None
+    chosen = chosen or next(iter(options))
+    write(key, chosen if pin_default or value in options else None)
+    return chosen
+
+
 def choose(
     label: str,
     key: str,
@@ -123,13 +171,7 @@ def choose(
     Users keep addresses, so a label may be reworded but an id never.
     """
     options = options if isinstance(options, Mapping) else {name: name for name in options}
-    value = read(key)
-    if value not in options and is_from_link(key):
-        # Don't suggest a similar id: run ids are random.
-        refuse(key, _MISSING_RUN if is_job_id(value or "") else suggest(value, options))
-    chosen = value if value is not None and value in options else default if default in options else None
-    chosen = chosen or next(iter(options))
-    write(key, chosen if pin_default or value in options else None)
+    chosen = one_of(key, options, default=default, pin_default=pin_default)
     # Labels are the widget's options, since Streamlit tells options apart by label and ours can change.
     labels = _distinct(options)
     ids = {text: name for name, text in labels.items()}
@@ -182,6 +224,12 @@ def _parsed(key: str, kind: type, least: Any, most: Any, default: Any, *, keeps_
             refuse(key, f"It must be a number from {least} to {most}.")
         value = value if keeps_ours else default
     write(key, None if value == default else str(value))
+    return value
+
+
+def whole(key: str, most: int) -> int | None:
+    """A count that no widget shows."""
+    value: int | None = _parsed(key, int, 0, most, None)
     return value
 
 

@@ -12,15 +12,20 @@ from cpa.evaluation.conditions import Condition
 from cpa.evaluation.contenders import contenders, find_contender, on_same_games
 from cpa.evaluation.contrast import Contrast, signed
 from cpa.evaluation.differences import differing_fields
+from cpa.evaluation.sources import Source
 from cpa.evaluation.statistics import TOLERANCE
+from cpa.predictors.shipped import title_of
 from cpa.report.export import csv_bytes
 from cpa.report.pair_exhibits import PairExhibits
-from cpa.ui import address, browser, show
+from cpa.runs.spec import TOM_INPUT_NAMES, inputs_in_words
+from cpa.ui import address, browser, games, show, side_by_side
+from cpa.ui.predictions import Prediction
 from cpa.ui.session import current
-from cpa.ui.text import notice, small, strong
+from cpa.ui.text import notice, small, strong, terms
 
 _ALONE = "none"
 _MOST_ROWS = 200
+_FIELD_NAMES = {"modalities": "reads", "tom": "ToM questions", "tom_input": "ToM input"}
 
 
 def _choose(label: str, key: str, task: Task, default: Condition | None) -> Condition | None:
@@ -36,7 +41,7 @@ def _choose(label: str, key: str, task: Task, default: Condition | None) -> Cond
         else:
             offered.pop(named.id, None)
             offered[asked] = named
-    labels = {name: condition.full_label for name, condition in offered.items()}
+    labels = {name: condition.full_name.words for name, condition in offered.items()}
     if key == "b":
         labels[_ALONE] = "nothing: analyse A alone"
     usual = next((name for name, condition in offered.items() if default and condition.id == default.id), _ALONE)
@@ -46,21 +51,21 @@ def _choose(label: str, key: str, task: Task, default: Condition | None) -> Cond
 def choose_sides(task: Task) -> tuple[Condition, Condition | None]:
     offered = contenders(current().results, task)
     first = next((condition for condition in offered if condition.games), offered[0])
-    a = _choose("A", "a", task, first) or first
+    a = _choose("Predictor A", "a", task, first) or first
     others = [other for other in offered if other.spec.predictor != a.spec.predictor]
     rivals = (other for other in others if other.is_whole and (other.folds == a.folds or not other.runs))
-    b = _choose("B", "b", task, next(rivals, None))
+    b = _choose("Predictor B", "b", task, next(rivals, None))
     return on_same_games(a, b) if b else (a, None)
 
 
-def _typical_source(side: Condition, game: str) -> str:
+def _typical_source(side: Condition, game: str) -> Source:
     """The run whose score on this game is nearest to the mean over seeds."""
     by_seed = side.evaluation.by_game[game]
-    return side.source_for(game, (by_seed - by_seed.mean()).abs().idxmin()).id
+    return side.source_for(game, (by_seed - by_seed.mean()).abs().idxmin())
 
 
 def _opener(shown: PairExhibits, text: str, game: str, player: int) -> show.Link:
-    ids = [_typical_source(side, game) for side in shown.sides]
+    ids = [_typical_source(side, game).id for side in shown.sides]
     where = {"corpus": current().corpus.source, "game": game}
     if shown.task.is_tom:
         return show.Link(text, "games", where | {"question": shown.task, "answers": ids[0]})
@@ -68,13 +73,25 @@ def _opener(shown: PairExhibits, text: str, game: str, player: int) -> show.Link
     return show.Link(text, "predictions", where | {"player": player, "task": shown.task} | panels)
 
 
+def _field_in_words(side: Condition, name: str, value: object) -> object:
+    if name == "model":
+        return title_of(side.spec.predictor)
+    if name == "modalities":
+        return inputs_in_words(side.spec.modalities, current().environment)
+    if name == "tom_input":
+        return TOM_INPUT_NAMES[side.spec.tom_input]
+    return "none" if value in (None, "") else value
+
+
 def scores(shown: PairExhibits) -> None:
+    if shown.contrast:
+        show.exhibit(shown.difference_figure, titled=False)
     show.exhibit(shown.difference, titled=False)
     if shown.b:
         strong("What differs between them")
         rows = [
-            (name.replace("_", " "), of_a or "none", of_b or "none")
-            for name, (of_a, of_b) in differing_fields(shown.a, shown.b).items()
+            (_FIELD_NAMES.get(name, name.replace("_", " ")), *map(_field_in_words, shown.sides, (name, name), values))
+            for name, values in differing_fields(shown.a, shown.b).items()
         ]
         show.table(pd.DataFrame(rows or [("nothing", "", "")], columns=["", "A", "B"]), wrap=True)
     what = "question" if shown.task.is_tom else "edge"
@@ -100,7 +117,7 @@ def _games_that_differ(shown: PairExhibits, difference: Contrast) -> None:
     of_a = difference.a.by_game.mean()
     of_b = difference.b.by_game.mean()
     players = shown.disagreements.groupby("game")["player"].agg(lambda players: players.mode()[0])
-    strong(f"{len(gaps)} of {counted(len(shown.games), 'game')} differ")
+    strong(f"They differ in {len(gaps)} of {counted(len(shown.games), 'game')}")
     rows = [
         (_opener(shown, game, game, players.get(game, 1)), f"{of_a[game]:.0f}", f"{of_b[game]:.0f}", signed(gap))
         for game, gap in largest.items()
@@ -127,12 +144,29 @@ def _rows_that_differ(shown: PairExhibits) -> None:
     show.table(pd.DataFrame(cells, columns=columns), height=460)
 
 
+def _replay(shown: PairExhibits, difference: Contrast) -> None:
+    """Both on one game. Those on which they differ most come first."""
+    gaps = difference.by_game.sort_values(key=abs, ascending=False, kind="stable")
+    labels = {game: f"{game} · A minus B, over both players: {signed(gap)}" for game, gap in gaps.items()}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        game = address.choose("Game", "game", labels, pin_default=False)
+        if game != st.session_state.get("compared game") and not address.is_opening():
+            address.write("player", None)  # Each game opens on the player for whom they differ most.
+        st.session_state["compared game"] = game
+        player = games.choose_player(int(difference.by_player(game).abs().idxmax()))
+    sides = dict(zip(("left", "right"), shown.sides, strict=True))
+    predictions = {name: Prediction(_typical_source(side, game), game, player) for name, side in sides.items()}
+    side_by_side.draw(predictions, {"left": "A", "right": "B"})
+
+
 def disagreements(shown: PairExhibits) -> None:
     if shown.contrast is None:
         notice("Choose B to see where the two disagree.")
     elif shown.contrast.identical and shown.disagreements.empty:
         notice("They agree in every game.")
     else:
+        if not shown.task.is_tom:
+            _replay(shown, shown.contrast)
         _games_that_differ(shown, shown.contrast)
         _rows_that_differ(shown)
         small(f"Over seeds, by majority. At most {_MOST_ROWS} of each are listed; Scores has the download of all.")
@@ -143,6 +177,7 @@ def slices(shown: PairExhibits) -> None:
         address.write("slice", name)
         st.session_state["slice clicked"] = True
 
+    terms("slice")
     figure, table = shown.by_slice
     show.exhibit(figure, open_slice, titled=False)
     by_id = {part.id: part for part in shown.slices}
@@ -161,6 +196,7 @@ def slices(shown: PairExhibits) -> None:
 
 
 def calibration(shown: PairExhibits) -> None:
+    terms("calibration", "precision", "recall")
     for column, exhibit in zip(st.columns(2, gap="large"), shown.calibration, strict=True):
         with column:
             show.exhibit(exhibit, titled=False)

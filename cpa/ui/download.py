@@ -15,8 +15,7 @@ from cpa.files.workspace import folder
 from cpa.runs.store import is_held
 from cpa.runs.worker.pool import detach
 from cpa.ui import address
-from cpa.ui.faults import without_folders
-from cpa.ui.text import notice, small
+from cpa.ui.text import notice, small, without_folders
 
 _QUIET_SECONDS = 8  # The command takes its lock within this time, and prints its report within it afterwards.
 

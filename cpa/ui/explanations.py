@@ -1,17 +1,28 @@
 """What a predictor shows of its own workings, beside its edges or answers."""
 
-from collections.abc import Sequence
+import html
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import pandas as pd
 import streamlit as st
 
+from cpa.core import glossary
+from cpa.core.edits import Edit
+from cpa.core.environment import Environment
 from cpa.core.errors import counted
 from cpa.core.game import Game
-from cpa.core.tasks import Edge
+from cpa.core.names import with_details
 from cpa.evaluation.sources import Source
+from cpa.experiments.ablation import Family
+from cpa.experiments.what_if import explain
+from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.explanation import Explanation
+from cpa.predictors.shipped import title_of
+from cpa.runs.spec import TOM_INPUT_NAMES, inputs_in_words
 from cpa.ui import show
-from cpa.ui.text import notice, small, strong
+from cpa.ui.session import current
+from cpa.ui.text import notice, small, strong, terms
 
 
 def replies(source: Source, game: Game, players: Sequence[int]) -> None:
@@ -35,25 +46,43 @@ def replies(source: Source, game: Game, players: Sequence[int]) -> None:
                 st.code(turn["prompt"], language=None, wrap_lines=True)
 
 
-def beliefs(explanation: Explanation) -> None:
-    """What it holds likeliest, with whatever is true marked."""
-    strong(explanation.title)
+def beliefs(explanation: Explanation, about: str) -> None:
+    """What it holds likeliest, with whatever is true marked. `about` says who, and when."""
+    strong(f"{about}. {explanation.title}")
     if explanation.beliefs:
-        show.table(pd.DataFrame([dict(belief.cells) for belief in explanation.beliefs]), wrap=True)
+        show.table(pd.DataFrame([dict(row.cells) for row in explanation.beliefs]), wrap=True)
 
 
-def evidence(explanation: Explanation, edge: Edge) -> None:
-    strong("The evidence")
-    named = explanation.evidence.get(edge, ())[:6]
-    if not explanation.evidence:
-        small("This predictor gives none.")
-    elif edge not in explanation.evidence:
-        small("The game's rules settle this edge: all worlds agree on it.")
-    elif not named:
-        small("Nothing that was said bears on it.")
-    else:
-        show.table(
-            pd.DataFrame([(name, f"{effect:+.1f}") for name, effect in named], columns=["feature", "log odds"]),
-            wrap=True,
-        )
-        small(explanation.evidence_note)
+@lru_cache(maxsize=32)
+def belief(source: Source, game_id: str, player: int, cut: Edit) -> Explanation | None:
+    return explain(source, source.corpus.game(game_id).view(player), cut)
+
+
+def predictors(declared: Iterable[Declaration], environment: Environment) -> None:
+    """A line on what each does."""
+    lines = {_predictor_name(predictor, environment): predictor.description for predictor in declared}
+    entries = [f"<b>{html.escape(name)}</b>. {html.escape(line)}" for name, line in lines.items() if line]
+    if entries:
+        st.html(f'<div class="cpa-terms">{"<br>".join(entries)}</div>')
+
+
+def moves_term(environment: Environment) -> list[str]:
+    """What this environment calls modality M, if the glossary has it."""
+    name = environment.modalities.get("M", "")
+    return [name] if name in glossary.TERMS else []
+
+
+def family(shown: Family, *more_terms: str) -> None:
+    """Its model, what that reads, and the kinds of question."""
+    environment = current().environment
+    predictors([shown.predictor], environment)
+    reads = moves_term(environment) if "M" in shown.modalities else []
+    terms(*reads, *(task.label for task in shown.tom_tasks), *more_terms)
+
+
+def _predictor_name(predictor: Declaration, environment: Environment) -> str:
+    """Rules may share a title, and differ in what they read."""
+    if predictor.kind != "control":
+        return title_of(predictor)
+    reads = inputs_in_words(predictor.modalities, environment)
+    return with_details(title_of(predictor), [reads, TOM_INPUT_NAMES["labels"]] if predictor.oracle else [reads])

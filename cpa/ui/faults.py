@@ -1,9 +1,16 @@
 """Errors are worded for the command line. A page names the run instead of its id, and offers a button."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from cpa.core.errors import CpaError
+from cpa.environments.registry import downloads
+from cpa.environments.sources import split_subset
+from cpa.files.downloads import corpus_root
 from cpa.runs.store import StoredJob
+from cpa.ui import address
+from cpa.ui.download import download_button
 from cpa.ui.text import notice
 
 _RUN = re.compile(r"(?<![/\\\w-])([Rr]un )?((?:predict-|probe-|whatif-)?[0-9a-f]{16})(?![/\\\w])")
@@ -12,7 +19,7 @@ _COMMAND_ADVICE = re.compile(r"(?:(?<=\. )|^)[^.]*`cpa [^`]*`[^.]*\.|,? or write
 
 def _title(match: re.Match[str]) -> str:
     try:
-        return f"“{StoredJob(match[2]).job().title}”"
+        return f"“{StoredJob(match[2]).job().in_words}”"
     except CpaError:
         return f"{'That' if match[1][0] == 'R' else 'that'} run" if match[1] else match[0]
 
@@ -26,6 +33,17 @@ def fault(message: object, kind: str = "error") -> None:
     notice(in_page_words(message), kind)
 
 
-def without_folders(problem: str, root: str) -> str:
-    """A problem of a corpus with its file's name alone, so that the cause is in sight."""
-    return re.sub(rf"{re.escape(root)}(?:[/\\][^/\\:]+)*?[/\\]([^/\\:]+)(?=:)", r"\1", problem)
+@contextmanager
+def reporting_faults() -> Iterator[None]:
+    """Shows a fault that the user can mend in place of the rest of the page."""
+    try:
+        yield
+    except (CpaError, OSError) as error:
+        advice = ". Check the free disk space and the workspace's permissions."
+        fault(f"{error}{advice}" if isinstance(error, OSError) else str(error))
+        if "no such folder or archive" in str(error):
+            notice("If these games lie elsewhere on this machine, type their folder into the sidebar.")
+        asked, _ = split_subset(address.read("corpus") or "")
+        if asked in downloads() and not corpus_root(asked).is_dir():
+            download_button(downloads()[asked])
+        raise address.Incomplete from None

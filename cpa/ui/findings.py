@@ -5,8 +5,8 @@ from collections import Counter
 import pandas as pd
 
 from cpa.evaluation.contrast import Verdict
-from cpa.experiments.ablation import INPUT_NAMES, Ablation, measure_label, subset_label
-from cpa.runs.spec import TOM_SUBSETS
+from cpa.experiments.ablation import Ablation, measure_label, subset_label
+from cpa.runs.spec import TOM_INPUT_NAMES, TOM_SUBSETS
 from cpa.ui import show
 from cpa.ui.text import notice
 
@@ -18,7 +18,11 @@ def tie_note(ablations: list[Ablation]) -> None:
     if tied:
         done = min(len(ablation.contrasts) for ablation in tied)
         planned = len(tied[0].family.subsets) - 1
-        subsets = "Every ToM subset" if done == planned else f"Each subset that has run ({done} of {planned})"
+        subsets = (
+            "Every choice of ToM input"
+            if done == planned
+            else f"Each choice of ToM input that has run ({done} of {planned})"
+        )
         tasks = ", ".join(measure_label(ablation.measure) for ablation in tied)
         sentences.append(f"{subsets} ties with no ToM on {tasks}, in every game and finished seed.")
     shares = [share for ablation in ablations for share in ablation.accepted.values()]
@@ -32,7 +36,7 @@ def tie_note(ablations: list[Ablation]) -> None:
     if idle:
         sentences.append(
             f"On {', '.join(idle)} it learnt nothing that beats accepting every candidate, "
-            "so its ablation is no evidence on ToM."
+            "so this is no evidence on ToM."
         )
     if sentences:
         notice(" ".join([*sentences, ablations[0].family.predictor.tie_note]))
@@ -57,13 +61,15 @@ def headlines(ablations: list[Ablation]) -> None:
         counts = Counter(difference.verdict for difference in ablation.contrasts.values())
         rows.append(
             {
-                "model": ablation.family.label.replace(" ", "\N{NO-BREAK SPACE}"),
+                "model": ablation.family.name,
                 "task": measure_label(ablation.measure),
-                "ToM input": f"{name}: {INPUT_NAMES[ablation.family.tom_input]}",
+                "ToM input": f"{TOM_INPUT_NAMES[ablation.family.tom_input]}: {name}",
                 "against no ToM": ablation.contrasts[subset].sentence,
-                "all subsets": ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]),
+                "all choices of input": ", ".join(
+                    f"{verdict}: {counts[verdict]}" for verdict in Verdict if counts[verdict]
+                ),
             }
         )
     if rows:
         has_several_subsets = len(ablations[0].family.tom_tasks) > 1
-        show.table(pd.DataFrame(rows).drop(columns=[] if has_several_subsets else "all subsets"), wrap=True)
+        show.table(pd.DataFrame(rows).drop(columns=[] if has_several_subsets else "all choices of input"), wrap=True)

@@ -1,53 +1,70 @@
 """Parts of a page about one game."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import streamlit as st
 from PIL import Image
 
 from cpa.core.corpus import Corpus
-from cpa.core.errors import CpaError
+from cpa.core.environment import Environment
+from cpa.core.errors import CpaError, counted
 from cpa.core.events import Message, Video
-from cpa.core.game import Game, views_of
+from cpa.core.game import Game, target_edges, views_of
 from cpa.core.players import PLAYERS, partner_of
 from cpa.core.tasks import Task
-from cpa.core.view import View, node_names
+from cpa.core.view import View, candidates, node_names
 from cpa.devices.machine import cores
 from cpa.evaluation.sources import Source
 from cpa.files import frame_cache
+from cpa.report.pictures import task_picture, view_picture
 from cpa.ui import address, show
-from cpa.ui.predictions import warn_if_seen
+from cpa.ui.predictions import seen_note
 from cpa.ui.session import current
 from cpa.ui.text import notice, small
+from cpa.ui.viewer import Panel
 
 if TYPE_CHECKING:
     from cpa.core.events import Frames
 
 _SPLIT_ORDER = {"test": 0, "validation": 1, "training": 2}
+_PLAYERS = {str(player): f"Player {player}" for player in PLAYERS}
+_BOTH = "both"
 
 
-def _inviting_game(corpus: Corpus, games: Sequence[Game]) -> str | None:
-    """It has something to find. It fits a laptop's screen, or else its chat tells player 1 something."""
-    with_targets = list(filter(_both_lack_something, games))
-    small_games = (game for game in with_targets if len(node_names(game.view(1).plan)) <= 7)
-    telling_games = (game for game in with_targets if corpus.environment.exchange(game, 1))
-    return next((game.id for game in chain(small_games, telling_games)), None)
+def _needs_the_chat(game: Game, environment: Environment) -> bool:
+    """Whether no rule finds what player 1 lacks from the plan alone."""
+    rules = (rule for rule in environment.rules if not rule.reads and Task.OMK in rule.tasks)
+    return all(rule.accept(game.view(1), Task.OMK) != target_edges(game, 1, Task.OMK) for rule in rules)
 
 
-def choose_game(corpus: Corpus, splits: Mapping[str, str], scores: Mapping[str, float] | None = None) -> Game:
+@lru_cache(maxsize=16)
+def _inviting_game(corpus: Corpus, game_ids: tuple[str, ...]) -> str | None:
+    """It has something to find. At best it fits a laptop's screen, and its chat tells what player 1 could not guess."""
+    environment = corpus.environment
+    with_targets = list(filter(_both_lack_something, map(corpus.game, game_ids)))
+    small_games = [game for game in with_targets if len(node_names(game.view(1).plan)) <= 7]
+    best_games = (game for game in small_games if environment.exchange(game, 1) and _needs_the_chat(game, environment))
+    telling_games = (game for game in with_targets if environment.exchange(game, 1))
+    return next((game.id for game in chain(best_games, small_games, telling_games)), None)
+
+
+def choose_game(
+    corpus: Corpus, splits: Mapping[str, str], scores: Mapping[str, float] | None = None, **looks: Any
+) -> Game:
     """Test games come first; with `scores`, the worst of them."""
     ids = sorted(splits, key=lambda game: (_SPLIT_ORDER.get(splits[game], 3), (scores or {}).get(game, 101), game))
     labels = {
-        game: f"{game} · {splits[game]}" + (f" · F1 {scores[game]:.0f}" if scores and game in scores else "")
+        game: f"{splits[game].capitalize()} game {game}"
+        + (f" · F1 {scores[game]:.0f}" if scores and game in scores else "")
         for game in ids
     }
-    default = _inviting_game(corpus, [corpus.game(game) for game in ids if splits[game] == splits[ids[0]]])
-    return corpus.game(address.choose("Game", "game", labels, default=default))
+    default = _inviting_game(corpus, tuple(game for game in ids if splits[game] == splits[ids[0]]))
+    return corpus.game(address.choose("Game", "game", labels, default=default, **looks))
 
 
 def _both_lack_something(game: Game) -> bool:
@@ -68,9 +85,34 @@ def telling_example(corpus: Corpus) -> tuple[Game, int, list[Message]]:
     return game, best.player, corpus.environment.exchange(game, best.player)
 
 
-def choose_player(default: int = 1) -> int:
-    labels = {str(player): f"Player {player}" for player in PLAYERS}
-    return int(address.choose("Seen by", "player", labels, default=str(default), buttons=True))
+def choose_player(default: int = 1, **looks: Any) -> int:
+    return int(address.choose("Seen by", "player", _PLAYERS, default=str(default), buttons=True, **looks))
+
+
+def choose_players(**looks: Any) -> tuple[int, ...]:
+    """One, or both side by side."""
+    chosen = address.choose("Seen by", "player", _PLAYERS | {_BOTH: "Both"}, buttons=True, **looks)
+    return PLAYERS if chosen == _BOTH else (int(chosen),)
+
+
+@lru_cache(maxsize=16)
+def plans(corpus: Corpus, game_id: str, with_candidates: bool) -> list[Panel]:
+    """The whole plan, and each player's part."""
+    game, environment = corpus.game(game_id), corpus.environment
+    whole = task_picture(environment, game, 1, as_seen=False)
+    panels = [Panel("whole", "The whole plan", whole, "Neither player is shown it.")]
+    for player in PLAYERS:
+        overlay = candidates(game.view(player), Task.OMK) if with_candidates else []
+        picture = view_picture(environment, game, player, overlay)
+        lacks = f"Lacks {environment.lacks(game, player)}."
+        panels.append(Panel(f"player-{player}", f"What player {player} knows", picture, lacks))
+    return panels
+
+
+def in_brief(game: Game) -> str:
+    lacks = [current().environment.lacks(game, player) for player in PLAYERS]
+    messages = counted(sum(bool(said.text) for said in game.utterances), "message")
+    return f"Here player 1 lacks {lacks[0]}, and player 2 lacks {lacks[1]}. They send {messages}."
 
 
 def questions(game: Game, task: Task, model: Source | None) -> None:
@@ -87,7 +129,7 @@ def questions(game: Game, task: Task, model: Source | None) -> None:
             "time": environment.when(given.second),
             "player": given.player,
             "question": f"{given.wording}?",
-            "answer": f"{answer} (unpaired, so not scored)" if given.place is None else answer,
+            "answer": f"{answer} (the partner gave no answer, so it is not scored)" if given.place is None else answer,
         }
         if model:
             guess = guesses.get((given.player, given.place))
@@ -95,8 +137,8 @@ def questions(game: Game, task: Task, model: Source | None) -> None:
             row["model's guess at it"] = f"{sign} {environment.spoken(guess)}" if guess else ""
         rows.append(row)
     show.table(pd.DataFrame(rows), height=380, wrap=True)
-    if model:
-        warn_if_seen(model, game)
+    if model and seen_note(model, game):
+        notice(seen_note(model, game), "warning")
 
 
 @lru_cache(maxsize=3)

@@ -13,15 +13,14 @@ from cpa.evaluation.conditions import LEARNT_NOTHING, alone
 from cpa.report.curves import learning_figure
 from cpa.runs import queue, store
 from cpa.runs.jobs import Inference, Probing, Training
-from cpa.runs.listing import job_row, outcome
+from cpa.runs.listing import job_in_words, job_row, outcome
 from cpa.runs.store import LOG, State, Status, StoredJob, is_job_id
 from cpa.runs.worker import pool
 from cpa.ui import address, show
 from cpa.ui.faults import fault
 from cpa.ui.session import current, link, refresh_when_done
 from cpa.ui.sharing import name_and_note
-from cpa.ui.text import notice, small
-from cpa.ui.theme import themed
+from cpa.ui.text import heading, notice, small
 
 _ORDER = [State.RUNNING, State.FAILED, State.STOPPED, State.FINISHED, State.QUEUED]
 _COLUMNS = {
@@ -48,10 +47,11 @@ def _retry(entries: Sequence[StoredJob]) -> None:
 
 @st.dialog("Delete this run?")
 def _confirm_delete(entry: StoredJob) -> None:
-    notice(f"{job_row(entry)['title']} ({entry.id}) will be removed, with its weights and predictions.", "warning")
+    notice(f"{job_in_words(entry)} ({entry.id}) will be removed, with its weights and predictions.", "warning")
     if needing := store.dependents(entry.id):
         st.write("What depends on it keeps its results, but cannot predict again until this run is retrained:")
-        show.table(pd.DataFrame([job_row(other) for other in needing])[["title", "run"]], height=240, wrap=True)
+        rows = [(job_in_words(other), other.id) for other in needing]
+        show.table(pd.DataFrame(rows, columns=["job", "id"]), height=240, wrap=True)
     buttons = st.container(horizontal=True)
     if buttons.button("Keep it"):
         st.rerun()
@@ -82,24 +82,7 @@ def _result_link(entry: StoredJob, status: Status) -> None:
 
 def _progress(entry: StoredJob) -> None:
     if curve := entry.curve():
-        # Plotly forgets its own zoom with each new point, so a drag selects epochs and the page keeps them.
-        zooms: dict[str, tuple[float, float]] = st.session_state.setdefault("zooms", {})
-
-        def zoom() -> None:
-            for box in st.session_state["curve"].selection.box:
-                zooms[entry.id] = min(box["x"]), max(box["x"])
-
-        figure = learning_figure(curve, entry.status().summary.get("best_epoch"), zooms.get(entry.id))
-        st.plotly_chart(
-            themed(figure),
-            theme=None,
-            key="curve",
-            on_select=zoom,
-            selection_mode="box",
-            config={"displayModeBar": False},
-        )
-        if entry.id in zooms:
-            st.button("Show all epochs", on_click=zooms.clear, type="tertiary")
+        show.chart(learning_figure(curve, entry.status().summary.get("best_epoch")), "curve", entry.id)
     with st.expander("Log"):
         st.code(entry.text(LOG)[-20_000:] or "Nothing yet.", language=None, height=220)
 
@@ -141,13 +124,13 @@ def _details(entry: StoredJob, status: Status) -> None:
 
 def _rows(jobs: Sequence[tuple[StoredJob, Status]]) -> list[dict[str, Any]]:
     """The newest first."""
-    return [job_row(entry, status) for entry, status in reversed(jobs)]
+    return [job_row(entry, status) | {"title": job_in_words(entry)} for entry, status in reversed(jobs)]
 
 
 def _listing(rows: Sequence[dict[str, Any]]) -> None:
     counts = Counter(row["state"] for row in rows)
     small(", ".join(f"{counts[state]} {state}" for state in _ORDER if counts[state]))
-    rows = sorted(rows, key=lambda row: _ORDER.index(row["state"]))
+    rows = sorted(rows, key=lambda row: (_ORDER.index(row["state"]), row.get("test_f1") is None))
     frame = pd.DataFrame(rows, columns=list(_COLUMNS)).rename(columns=_COLUMNS)
     for column in ("validation F1", "test F1"):  # Rounded here, since the browser rounds a half the other way.
         frame[column] = frame[column].astype(float).map(lambda score: round(score, 1))
@@ -166,7 +149,7 @@ def queue_and_runs() -> None:
     if deleted := st.session_state.pop("deleted", None):
         st.toast(f"Deleted {deleted}.")
     if not session.jobs and not address.is_from_link("run"):
-        small("Nothing has run yet.")
+        small("Nothing has run yet. Start a run above, and it will appear here.")
         return
     shown = address.read("run") or ""
     if is_job_id(shown) and not StoredJob(shown).path.exists() and not address.is_from_link("run"):
@@ -174,14 +157,23 @@ def queue_and_runs() -> None:
     by_id = {entry.id: (entry, status) for entry, status in reversed(session.jobs)}
     rows = _rows(session.jobs)
     labels = {row["run"]: "{name} · {title} · {corpus} · {run}".format(**row).removeprefix(" · ") for row in rows}
-    # A running job if there is one, else the latest training run.
-    ranks = {
-        run: (status.state is not State.RUNNING, not isinstance(status.job, Training))
-        for run, (_, status) in by_id.items()
-    }
-    _details(*by_id[address.choose("Run", "run", labels, default=min(ranks, key=ranks.__getitem__, default=None))])
 
-    st.subheader("Queue and runs")
+    def rank(run: str) -> tuple[bool, bool, bool]:
+        """A running job if there is one, else the latest training run, on this corpus if there is one."""
+        _, status = by_id[run]
+        is_here = status.job is not None and status.job.corpus.matches(session.corpus)
+        return status.state is not State.RUNNING, not isinstance(status.job, Training), not is_here
+
+    heading("Follow a run, or look at an earlier one")
+    _details(
+        *by_id[
+            address.choose(
+                "Run", "run", labels, default=min(by_id, key=rank, default=None), label_visibility="collapsed"
+            )
+        ]
+    )
+
+    heading("Queue and runs")
     if session.active:
         st.fragment(lambda: _listing(_rows(store.statuses())), run_every=4)()
     else:

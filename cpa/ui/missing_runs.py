@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from cpa.core import glossary
 from cpa.core.errors import counted
 from cpa.core.splits import ALL
 from cpa.core.tasks import Task
@@ -55,12 +56,12 @@ def offer_study(what: str, study: Study, *, probes: bool = True) -> None:
     if coming := {job.id for job in left} & session.active:
         refresh_when_done(coming)
     if len(coming) == len(left):
-        notice(f"{what}: {len(left)} still to finish. This page fills in as they do.")
+        notice(f"Under way: {what}. Still to finish: {len(left)}. This page fills in as they do.")
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         cost = estimate(left, session.corpus, pool.default_workers(left, "cpu"))
-        notice(f"{what}. To do: {cost}. First: {left[0].title}.")
-        if st.button("Start them", key=f"start-{study.name}", type="primary"):
+        notice(f"Not yet run: {what}. To do: {cost}.")
+        if st.button("Start them" if len(left) > 1 else "Start it", key=f"start-{study.name}", type="primary"):
             pool.start(left, priority=Priority.STUDY if len(left) > _FEW_JOBS else Priority.SINGLE)
             st.rerun()
 
@@ -92,10 +93,10 @@ def offer_inference(tasks: Sequence[Task]) -> None:
     if coming := {job.id for job in jobs} & session.active:
         refresh_when_done(coming)
     elif jobs:
-        names = " and ".join(f"{trained.title} (trained on {trained.corpus.name})" for trained in best)
+        names = dict.fromkeys(f"{trained.spec.in_words}, trained on {trained.corpus.name}," for trained in best)
         with st.container(horizontal=True, vertical_alignment="center"):
-            notice(f"{names} can predict on these games without training.")
-            if st.button("Predict with them" if len(jobs) > 1 else "Predict with it", type="primary"):
+            notice(f"{' and '.join(names)} can predict on these games without training.")
+            if st.button("Predict with them" if len(names) > 1 else "Predict with it", type="primary"):
                 pool.start(jobs)
                 st.rerun()
 
@@ -115,6 +116,6 @@ def choose_setup() -> Setup:
     if len(setups) == 1 and (not address.is_from_link("setup") or address.read("setup") in setups):
         address.write("setup", None)
         return next(iter(setups.values()))
-    hint = "Runs of different sizes, folds, epoch limits or text encoders are never pooled."
-    labels = {name: setup.label for name, setup in setups.items()}
-    return setups[address.choose("Set-up", "setup", labels, help=hint, width=230)]
+    hint = glossary.tip("set-up")
+    labels = {name: setup.in_words for name, setup in setups.items()}
+    return setups[address.choose("Set-up", "setup", labels, help=hint, width=340)]

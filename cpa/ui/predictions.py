@@ -1,110 +1,141 @@
-"""One predictor's edges on a plan, with its scores."""
+"""One predictor's edges in one player's view, as a panel of the viewer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import pandas as pd
-import streamlit as st
 
 from cpa.core.errors import counted
-from cpa.core.game import Game
+from cpa.core.game import Game, target_edges
 from cpa.core.metrics import mean_score
+from cpa.core.players import partner_of
 from cpa.core.splits import SEEN
-from cpa.core.tasks import THRESHOLD, Edge
+from cpa.core.tasks import THRESHOLD, Task
 from cpa.core.view import View
 from cpa.evaluation.conditions import LEARNT_NOTHING, alone
 from cpa.evaluation.sources import Source
+from cpa.experiments.replay import replay
 from cpa.predictors.predictions import EdgeRow
 from cpa.report import exhibits
-from cpa.report.cells import percent
-from cpa.report.pictures import edge_id, prediction_picture
-from cpa.report.views import view_figure
-from cpa.runs.scoring import free_views, score, score_view, with_threshold
-from cpa.ui import address, show
-from cpa.ui.text import notice, small
-
-NOTABLE = 0.02  # The least change in an edge's probability that is worth showing.
-_COLUMNS = ("f1", "precision", "recall")
+from cpa.report.exhibit import Exhibit
+from cpa.report.pictures import Mark, Picture, prediction_picture
+from cpa.runs.scoring import score, with_threshold
+from cpa.ui.text import notice
 
 
 @lru_cache(maxsize=64)
-def _test_scores(source: Source, threshold: float) -> pd.DataFrame:
+def _test_note(source: Source, threshold: float) -> str:
     scores = source.test_scores
-    if threshold == THRESHOLD or not source.spec.predictor.threshold:
-        return scores
+    if scores.empty:
+        return ""
     games = [source.corpus.game(game) for game in scores["game"].unique()]
-    return score(with_threshold(source.table(), threshold), source.task, games, source.corpus.splits)
+    if threshold != THRESHOLD and source.spec.predictor.threshold:
+        scores = score(with_threshold(source.table(), threshold), source.task, games, source.corpus.splits)
+    f1, precision, recall = (mean_score(scores[name]) for name in ("f1", "precision", "recall"))
+    note = f"Over {counted(len(games), 'test game')}: F1 {f1:.1f}, precision {precision:.1f}, recall {recall:.1f}"
+    accepted = scores["accepted"].mean()
+    if not pd.isna(accepted):
+        note += f", {accepted:.0f}% accepted"
+    return f"{note}."
 
 
-def warn_if_seen(source: Source, game: Game) -> None:
-    if split := source.seen.get(game.id):
-        where = "its training or validation split" if split == SEEN else f"the model's {split} split"
-        notice(f"This game was in {where}.", "warning")
+def _share_of_edges(found: int, sought: int) -> str:
+    if found < sought:
+        return f"{found or 'none'} of the {counted(sought, 'edge')}"
+    return {1: "the one edge", 2: "both edges"}.get(sought, f"all {sought} edges")
+
+
+def seen_note(source: Source, game: Game) -> str:
+    split = source.seen.get(game.id)
+    if not split:
+        return ""
+    where = "its training or validation split" if split == SEEN else f"the model's {split} split"
+    return f"This game was in {where}, so it is no test of the model."
 
 
 @dataclass(frozen=True)
-class PlanPanel:
+class Prediction:
     source: Source
-    game: Game
+    game_id: str
     player: int
     threshold: float = THRESHOLD
+
+    @property
+    def game(self) -> Game:
+        return self.source.corpus.game(self.game_id)
 
     @property
     def view(self) -> View:
         return self.game.view(self.player)
 
-    def stored(self) -> list[EdgeRow]:
-        return self.source.rows(self.game.id, self.player)
+    @property
+    def lacking(self) -> int:
+        """The player whose missing edges are sought."""
+        return self.player if self.source.task is Task.OMK else partner_of(self.player)
 
-    def decided(self, rows: Sequence[EdgeRow]) -> list[EdgeRow]:
-        if self.threshold == THRESHOLD or not self.source.spec.predictor.threshold:
-            return list(rows)
+    @property
+    def title(self) -> str:
+        if self.source.task is Task.OMK:
+            return f"What player {self.player} lacks (OMK)"
+        return f"What player {self.lacking} lacks, as player {self.player} can tell (PMK)"
+
+    @property
+    def test_note(self) -> str:
+        return _test_note(self.source, self.threshold)
+
+    @property
+    def _has_own_threshold(self) -> bool:
+        return self.threshold != THRESHOLD and self.source.spec.predictor.threshold
+
+    def stored(self) -> list[EdgeRow]:
+        return self.source.rows(self.game_id, self.player)
+
+    def _decided(self, rows: Sequence[EdgeRow]) -> Sequence[EdgeRow]:
+        if not self._has_own_threshold:
+            return rows
         return [row._replace(predicted=row.probability >= self.threshold) for row in rows]
 
-    def measures(self, rows: Sequence[EdgeRow]) -> dict[str, float]:
-        return score_view(self.decided(rows), self.game, self.player, self.source.task)
+    def picture_of(self, moments: Sequence[Sequence[EdgeRow]]) -> Picture:
+        decided = list(map(self._decided, moments))
+        return prediction_picture(self.source.corpus.environment, self.game, self.player, self.source.task, decided)
 
-    def draw(
-        self,
-        rows: Sequence[EdgeRow],
-        key: str,
-        chosen: Edge | None = None,
-        *,
-        side: str = "",
-        overall: bool = True,
-        remark: str = "",
-    ) -> None:
-        """With a `side`, a click on an edge asks what it rests on. `remark` goes into its export's caption."""
-        decided = self.decided(rows)
-        if decided != list(rows):
+    def picture(self, *, replayed: bool = False) -> Picture:
+        return _picture(self, replayed)
+
+    def exhibit(self, picture: Picture, remark: str = "") -> Exhibit:
+        if self._has_own_threshold:
             remark += f" Threshold {self.threshold}."
-        picture = prediction_picture(self.source.corpus.environment, self.game, self.player, self.source.task, decided)
-        exhibit = exhibits.plan(self.source, self.game, self.player, picture, remark.strip())
-        figure = view_figure(replace(picture, chosen=chosen)) if chosen else exhibit.content
-        offered = {edge_id(row.edge) for row in rows}
+        return exhibits.plan(self.source, self.game, self.player, picture, remark.strip())
 
-        def explain(edge: str) -> None:
-            address.write("edge", f"{side}-{edge}" if edge in offered else None)
+    def outcome(self, picture: Picture | None = None) -> str:
+        """Follows the predictor's name in a sentence. By default it is about the end of the game."""
+        marks = list((picture or self.picture()).frames[-1].marks.values())
+        found, wrong = marks.count(Mark.FOUND), marks.count(Mark.WRONG)
+        sought = len(target_edges(self.game, self.player, self.source.task))
+        if not sought:
+            added = f"wrongly adds {counted(wrong, 'edge')}" if wrong else "rightly adds no edge"
+            return f"{added}, as player {self.lacking} lacks none"
+        share = _share_of_edges(found, sought)
+        return f"finds {share} that player {self.lacking} lacks, and adds {wrong or 'none'} wrongly"
 
-        show.plan(figure, key, explain if side else None)
-        lines = {"this view": self.measures(rows)}
-        test = _test_scores(self.source, self.threshold)
-        if overall and not test.empty:
-            lines[counted(len(test) // 2, "test game")] = {name: mean_score(test[name]) for name in _COLUMNS} | {
-                "accepted": test["accepted"].mean()
-            }
-        cells = [
-            [name, *(f"{scores[metric]:.1f}" for metric in _COLUMNS), percent(scores["accepted"])]
-            for name, scores in lines.items()
-        ]
-        show.table(pd.DataFrame(cells, columns=["", "F1", "precision", "recall", "accepted"]))
-        if overall:
-            epoch = self.source.summary.get("best_epoch")
-            kept = f"Kept epoch {epoch}. " if epoch else ""
-            small(f"{self.source.label}. {kept}{free_views(test)}")
-        with st.container(horizontal=True, gap="small"):
-            show.downloads(exhibit, key, ("pdf", "svg", "tex"))
-        if alone(self.source).learnt_nothing:
-            notice(LEARNT_NOTHING, "warning")
-        warn_if_seen(self.source, self.game)
+    def cautions(self) -> list[str]:
+        learnt_nothing = LEARNT_NOTHING if alone(self.source).learnt_nothing else ""
+        return list(filter(None, [learnt_nothing, seen_note(self.source, self.game)]))
+
+
+@lru_cache(maxsize=64)
+def _picture(prediction: Prediction, replayed: bool) -> Picture:
+    if replayed:
+        return prediction.picture_of(replay(prediction.source, prediction.game_id, prediction.player))
+    return prediction.picture_of([prediction.stored()])
+
+
+def warn(predictions: Sequence[Prediction]) -> None:
+    """Each caution once, with the predictors that it is about."""
+    about: dict[str, dict[str, None]] = {}
+    for prediction in predictions:
+        for caution in prediction.cautions():
+            about.setdefault(caution, {})[f"{prediction.source.name_in_words} on {prediction.source.task.label}"] = None
+    for caution, names in about.items():
+        notice(f"{'; '.join(names)}: {caution}", "warning")

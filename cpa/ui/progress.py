@@ -6,13 +6,19 @@ from contextlib import contextmanager
 import streamlit as st
 
 from cpa.ui import address
+from cpa.ui.fragments import allow_interruption
+
+
+def stops() -> int:
+    """How often this tab has stopped such work."""
+    return int(st.session_state.get("stops", 0))
 
 
 def _stop() -> None:
     # The click itself interrupts the script. This keeps the next run from starting the same work.
-    address.write("edge", None)
-    if address.read("mode") == "time":
-        address.write("mode", "end")
+    st.session_state["stops"] = stops() + 1
+    for key in ("edge", "second", "message", "mode"):
+        address.write(key, None)
 
 
 @contextmanager
@@ -22,6 +28,7 @@ def predicting(text: str, key: str) -> Iterator[Callable[[float], None]]:
 
     def report(share: float) -> None:
         nonlocal is_shown
+        allow_interruption()
         bar.progress(share)
         if not is_shown:
             button.button("Stop", key=f"stop-{key}", on_click=_stop)

@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 from pydantic import TypeAdapter, ValidationError
 
+from cpa.core import glossary
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
 from cpa.predictors import registry
@@ -16,7 +17,8 @@ from cpa.predictors.interface.declaration import ANY_MODALITY, Declaration
 from cpa.predictors.interface.options import Option
 from cpa.predictors.interface.sizes import SIZES, Size
 from cpa.predictors.interface.spec import flag
-from cpa.runs.spec import FIELDS, TOM_INPUT_WORDS, RunSpec
+from cpa.predictors.shipped import title_of
+from cpa.runs.spec import FIELDS, TOM_INPUT_NAMES, RunSpec
 from cpa.runs.spec_parsing import default_modalities, make_spec
 from cpa.ui import address
 from cpa.ui.session import current
@@ -24,6 +26,9 @@ from cpa.ui.text import notice, small
 
 _TYPED = "your-own"
 _EACH = "each"
+_SWITCH_WORDS = {"true": "yes", "false": "no"}
+SIZE_WORDS = {"compact": "small", "paper": "as in the paper"}
+_MAIN_KEYS = {f"new-{name}" for name in ("task", "model", "size", "seed", "modalities", "tom", "tom-input")}
 _MOST_SETTINGS = 200
 _TEXTS = TypeAdapter(list[str])
 
@@ -40,7 +45,7 @@ def _choose_model() -> Declaration | None:
     session = current()
     named = {model.source: f"{model.name} ({model.source.rpartition(':')[0]})" for model in registry.named()}
     installed = {name: name for name, source in registry.installed().items()}
-    names = {model.name: model.name for model in session.models} | installed | named | {_TYPED: "your own…"}
+    names = {model.name: title_of(model) for model in session.models} | installed | named | {_TYPED: "your own…"}
     chosen = address.choose("Model", "new-model", names, pin_default=False)
     if chosen != _TYPED:
         return registry.find(chosen, session.environment.name)
@@ -60,7 +65,10 @@ def limits(prefix: str, size: Size | None, *, epochs: bool = True, encoder: bool
             st.number_input, "Most epochs", f"{prefix}-epochs", 1, 100_000, None, placeholder=usual, width=170
         )
     if encoder:
-        usual, hint = size.text_encoder if size else "the study's", FIELDS["text_encoder"].help
+        usual, hint = (
+            size.text_encoder if size else "the study's",
+            "A Hugging Face model or a folder, which turns the chat text into vectors.",
+        )
         fields["text_encoder"] = (
             address.text("Text encoder", f"{prefix}-text-encoder", placeholder=usual, help=hint, width=340) or None
         )
@@ -86,14 +94,10 @@ def _listed(option: Option, typed: str) -> list[Any]:
 def _values(option: Option, task: Task, size: str) -> list[Any]:
     """Empty for its default."""
     key = f"new-{flag(option.name)}" if option.is_variant else f"new-set-{flag(option.name)}"
-    label, usual, hint = (
-        option.name.replace("_", " ").capitalize(),
-        option.default(task, size),
-        option.schema.get("description"),
-    )
+    label, usual, hint = option.label, option.default(task, size), option.schema.get("description")
     if option.choices:
         by_id = {str(value).lower(): value for value in option.choices}
-        ids = [*by_id, *([_EACH] if _EACH not in by_id else [])]
+        ids = {name: _SWITCH_WORDS.get(name, name) for name in (*by_id, _EACH)}
         chosen = address.choose(label, key, ids, default=str(usual).lower(), pin_default=False, help=hint, width=170)
         return [by_id[chosen]] if chosen in by_id else list(by_id.values())
     if isinstance(usual, str) and "\n" in usual:
@@ -122,6 +126,22 @@ def _training_data() -> dict[str, Any]:
     return {"train_games": games, "train_corpus": corpus or None}
 
 
+def _more_options(model: Declaration, task: Task, size: str) -> tuple[dict[str, list[Any]], dict[str, Any]]:
+    """The values of each option that was given any, and further fields of the run."""
+    environment = current().environment
+    options = [option for option in model.options if option.applies_to(task) and option.works_in(environment)]
+    if options:
+        small("To sweep an option, list its values, as in 0.01, 0.001, or choose each.")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        values = {option.name: _values(option, task, size) for option in options}
+        fields = limits("new", SIZES[size], epochs=model.neural, encoder=model.encodes_text_in(environment.name))
+        fold = address.text("Fold", "new-fold", placeholder="k/n", help=FIELDS["fold"].help, width=170)
+        fields["fold"] = fold or None
+        if model.trains:
+            fields |= _training_data()
+    return {name: given for name, given in values.items() if given}, fields
+
+
 def run_specs() -> list[RunSpec]:
     """One run, or one for each setting of a sweep. Empty while the form names no model."""
     corpus, fields = current().corpus, dict[str, Any]()
@@ -134,46 +154,48 @@ def run_specs() -> list[RunSpec]:
             return []
         with first:
             tasks = [task for task in model.tasks if task in environment.tasks] or model.tasks
-            task = address.task("Task", "new-task", tasks, default=Task.OMK, pin_default=False)
-        size = address.choose("Size", "new-size", list(SIZES), pin_default=False) if model.neural else "compact"
+            hint = glossary.tip(*(task.label for task in tasks))
+            task = address.task("Task", "new-task", tasks, default=Task.OMK, pin_default=False, help=hint)
+        size = address.choose("Size", "new-size", SIZE_WORDS, pin_default=False) if model.neural else "compact"
         if model.seeded or (model.trains and address.read("new-train-games")):
-            fields["seed"] = address.number(st.number_input, "Seed", "new-seed", 0, 2**32 - 1, 1)
+            fields["seed"] = address.number(
+                st.number_input, "Seed", "new-seed", 0, 2**32 - 1, 1, help=glossary.tip("seed")
+            )
     small(model.description)
     with st.container(horizontal=True, gap="medium"):
         usual = default_modalities(model, corpus)
-        offered = {
-            letter: f"{letter}: {name}" for letter, name in environment.modalities.items() if letter in model.reads
-        }
+        offered = {letter: name for letter, name in environment.modalities.items() if letter in model.reads}
         start = [letter for letter in offered if usual == ANY_MODALITY or letter in usual]
-        chosen = address.several("Modalities", "new-modalities", offered, start) if offered else []
+        chosen = address.several("It reads", "new-modalities", offered, start) if offered else []
         fields["modalities"] = usual if set(chosen) == set(start) else chosen
         if model.tom_inputs and environment.tom_tasks and not task.is_tom:
             fields["tom"] = address.several(
-                "ToM input", "new-tom", {tom.value: tom.label for tom in environment.tom_tasks}
+                "Add ToM input from these questions", "new-tom", {tom.value: tom.label for tom in environment.tom_tasks}
             )
-            kinds = [kind for kind in TOM_INPUT_WORDS if kind.split("-")[-1] in model.tom_inputs]
+            kinds = {kind: name for kind, name in TOM_INPUT_NAMES.items() if kind.split("-")[-1] in model.tom_inputs}
             fields["tom_input"] = address.choose(
-                "Given as", "new-tom-input", kinds, pin_default=False, disabled=not fields["tom"], width=200
+                "Kind of ToM input",
+                "new-tom-input",
+                kinds,
+                pin_default=False,
+                disabled=not fields["tom"],
+                width=230,
+                help=glossary.tip("learned ToM features", "true ToM answers"),
             )
-    options = [option for option in model.options if option.applies_to(task) and option.works_in(environment)]
-    changed = any(key.startswith(("new-set-", "new-train-")) for key in st.query_params)
-    more = st.expander("More options", expanded=changed or not model.is_shipped or model.costly)
-    if options:
+    swept: dict[str, list[Any]] = {}
+    changed = {key for key in st.query_params if key.startswith("new-")} - _MAIN_KEYS
+    more = st.expander(
+        "More options", expanded=bool(changed) or not model.is_shipped or model.costly, on_change="rerun"
+    )
+    if more.open or changed:  # Fields that are out of sight would slow every click.
         with more:
-            small("To sweep an option, list its values, as in 0.01, 0.001, or choose each.")
-    with more, st.container(horizontal=True, vertical_alignment="bottom"):
-        swept = {option.name: values for option in options if (values := _values(option, task, size))}
-        fields |= limits("new", SIZES[size], epochs=model.neural, encoder=model.encodes_text_in(environment.name))
-        fields["fold"] = (
-            address.text("Fold", "new-fold", placeholder="k/n", help=FIELDS["fold"].help, width=170) or None
-        )
-        if model.trains:
-            fields |= _training_data()
+            swept, further = _more_options(model, task, size)
+        fields |= further
     if prod(map(len, swept.values())) > _MOST_SETTINGS:
         raise CpaError(f"This sweep has more than {_MOST_SETTINGS} settings. List fewer values, or write a study.")
     fields |= {"task": task, "model": model, "size": size}
     settings = (dict(zip(swept, values, strict=True)) for values in product(*swept.values()))
     specs = list(dict.fromkeys(make_spec(fields | {"options": setting}, corpus) for setting in settings))
     if not specs[0].text_encoder and fields.get("text_encoder"):
-        notice("The text encoder has no effect, since this run does not read the text (D).")
+        notice("The text encoder has no effect, since this run does not read the chat text.")
     return specs

@@ -1,6 +1,7 @@
 """What one rerun knows: the corpus in use and the state of the workspace."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,7 @@ import streamlit as st
 from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
 from cpa.core.tasks import Task
+from cpa.environments.sources import load_corpus
 from cpa.evaluation.results import Results, load_results
 from cpa.experiments.study import Study, load_study
 from cpa.files.workspace import dashboard_folder
@@ -17,15 +19,18 @@ from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.shipped import models_in
 from cpa.runs.spec import FIELDS, RunSpec
 from cpa.runs.spec_parsing import make_spec
-from cpa.runs.store import Status, StoredJob
+from cpa.runs.store import Status, StoredJob, folder_stamps, statuses
 
 Jobs = list[tuple[StoredJob, Status]]
+_RECHECK_SECONDS = 3  # How long a folder is taken to be unchanged. Checking costs as much as a click.
 
 
 @dataclass(frozen=True)
 class Session:
     corpus: Corpus
     jobs: Jobs
+    asked_corpus: str  # As the address names it.
+    stamps: Mapping[str, int]  # Of the jobs' folders, from just before `jobs` were read.
 
     @property
     def environment(self) -> Environment:
@@ -66,11 +71,41 @@ def current() -> Session:
     return session
 
 
+def opened_corpus(source: str) -> Corpus:
+    known: dict[str, tuple[float, Corpus]] = st.session_state.setdefault("corpora", {})
+    if source not in known or time.monotonic() - known[source][0] > _RECHECK_SECONDS:
+        known[source] = time.monotonic(), load_corpus(source)
+    return known[source][1]
+
+
+def refresh() -> None:
+    """Looks at the corpus and the workspace again, and keeps what was worked out if neither has changed."""
+    session = current()
+    corpus, stamps = opened_corpus(session.asked_corpus), folder_stamps()
+    is_unchanged = (
+        corpus is session.corpus
+        and stamps == session.stamps
+        # A job that has ended cannot start again without a change in its folder.
+        and all(entry.state_since(status.state) is status.state for entry, status in session.jobs if status.active)
+    )
+    if not is_unchanged:
+        st.session_state["session"] = Session(corpus, statuses(), session.asked_corpus, stamps)
+
+
 def refresh_when_done(job_ids: set[str]) -> None:
     """Has the page drawn again when one of these jobs ends."""
     st.session_state["awaited"] |= job_ids
 
 
-def link(page: str, label: str, icon: str = ":material/arrow_forward:", **params: object) -> None:
+def link(page: str, label: str, **params: object) -> None:
     query = {"corpus": current().corpus.source} | {key: str(value) for key, value in params.items()}
-    st.page_link(dashboard_folder() / "pages" / f"{page}.py", label=label, icon=icon, query_params=query)
+    st.page_link(
+        dashboard_folder() / "pages" / f"{page}.py", label=label, icon=":material/arrow_forward:", query_params=query
+    )
+
+
+def next_steps(*steps: tuple[str, str, Mapping[str, object]], key: str = "next-steps") -> None:
+    """Ends a page with links. Each has its page, its words and its address's values."""
+    with st.container(horizontal=True, gap="medium", key=key):
+        for page, label, params in steps:
+            link(page, label, **params)

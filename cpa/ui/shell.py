@@ -11,57 +11,38 @@ from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, counted
 from cpa.environments.registry import downloads
 from cpa.environments.simulated import SIMULATED
-from cpa.environments.sources import load_corpus, split_subset, subsets_of
+from cpa.environments.sources import subsets_of
 from cpa.experiments.study import plan_study
 from cpa.files.downloads import corpus_root
 from cpa.files.workspace import folder, home
 from cpa.predictors import registry
 from cpa.runs import queue
 from cpa.runs.queue import Priority
-from cpa.runs.store import State, StoredJob, statuses
+from cpa.runs.store import State, StoredJob, folder_stamps, statuses
 from cpa.runs.worker import pool
 from cpa.ui import address, browser
-from cpa.ui.download import download_button
-from cpa.ui.faults import fault, without_folders
-from cpa.ui.session import Jobs, Session, current
-from cpa.ui.text import STYLE, notice, small
+from cpa.ui.faults import fault, reporting_faults
+from cpa.ui.session import Jobs, Session, current, opened_corpus
+from cpa.ui.text import STYLE, small, without_folders
 from cpa.ui.upload import upload_form
-
-_RECHECK_SECONDS = 3  # How long a folder is taken to be unchanged. Checking costs as much as a click.
 
 
 def serve(page: Callable[[], None], title: str = "") -> None:
     st.html(STYLE)
     browser.one_history_entry_a_page()
     st.session_state["awaited"] = set()
-    with address.tracking(title), registry.in_page():
-        try:
-            jobs = statuses()
-            with st.sidebar:
-                source, summary = _corpus_picker(jobs), st.container()
-                _draw_progress(jobs)
-            st.session_state["session"] = Session(_opened(source), jobs)
-            with summary:
-                _corpus_summary(current().corpus)
-            if _first_launch():
-                st.rerun()
-            page()
-        except (CpaError, OSError) as error:
-            advice = ". Check the free disk space and the workspace's permissions."
-            fault(f"{error}{advice}" if isinstance(error, OSError) else str(error))
-            if "no such folder or archive" in str(error):
-                notice("If these games lie elsewhere on this machine, type their folder into the sidebar.")
-            asked, _ = split_subset(address.read("corpus") or "")
-            if asked in downloads() and not corpus_root(asked).is_dir():
-                download_button(downloads()[asked])
-            raise address.Incomplete from None
-
-
-def _opened(source: str) -> Corpus:
-    known: dict[str, tuple[float, Corpus]] = st.session_state.setdefault("corpora", {})
-    if source not in known or time.monotonic() - known[source][0] > _RECHECK_SECONDS:
-        known[source] = time.monotonic(), load_corpus(source)
-    return known[source][1]
+    with address.tracking(title), registry.in_page(), reporting_faults():
+        stamps = folder_stamps()
+        jobs = statuses()
+        with st.sidebar:
+            source, summary = _corpus_picker(jobs), st.container()
+            _draw_progress(jobs)
+        st.session_state["session"] = Session(opened_corpus(source), jobs, source, stamps)
+        with summary:
+            _corpus_summary(current().corpus)
+        if _first_launch():
+            st.rerun()
+        page()
 
 
 def _corpus_picker(jobs: Jobs) -> str:
@@ -70,7 +51,7 @@ def _corpus_picker(jobs: Jobs) -> str:
         typed = st.session_state["folder"].strip().strip("\"'")
         try:
             if typed:
-                address.write("corpus", _opened(typed).source)
+                address.write("corpus", opened_corpus(typed).source)
             st.session_state["folder"], st.session_state["folder fault"] = "", ""
         except (CpaError, OSError) as error:
             st.session_state["folder fault"] = str(error)
@@ -136,11 +117,7 @@ def _draw_progress(jobs: Jobs) -> None:
 
 @st.fragment(run_every=2)
 def _progress() -> None:
-    # A ticket is enough to know that a queued job still waits, and far cheaper than its whole state.
-    watched = [
-        (entry, state if state is State.QUEUED and entry.ticket.exists() else entry.status().state)
-        for entry, state in st.session_state["active"]
-    ]
+    watched = [(entry, entry.state_since(state)) for entry, state in st.session_state["active"]]
     st.session_state["active"] = active = [(e, state) for e, state in watched if state in (State.QUEUED, State.RUNNING)]
     st.session_state["done"] += sum(state is State.FINISHED for _, state in watched)
     entries: list[StoredJob] = [entry for entry, _ in active]

@@ -1,9 +1,9 @@
-"""Figures, tables and chat on a page."""
+"""Figures and tables on a page."""
 
 import html
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -11,59 +11,34 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from cpa.core.environment import Environment
-from cpa.core.events import Message
+from cpa.core.names import Name
 from cpa.report.chrome import find_chrome
 from cpa.report.exhibit import Exhibit
 from cpa.report.export import DRAWN_FORMATS, exported, formats_of
-from cpa.report.matrix import MatrixFigure, matrix_module
-from cpa.report.style import PLAYER_COLOURS
-from cpa.ui import browser
-from cpa.ui.readings import NOT_UNDERSTOOD
-from cpa.ui.session import current
-from cpa.ui.text import small, strong
+from cpa.ui import web
+from cpa.ui.text import explained, small, strong
 from cpa.ui.theme import themed
 
 _FORMAT_NAMES = {"csv": "CSV", "tex": "LaTeX", "html": "HTML", "svg": "SVG", "pdf": "PDF"}
 
 
-def chart(figure: go.Figure, key: str, on_click: Callable[[str], None] | None = None, *, toolbar: bool = False) -> None:
-    """`on_click` gets the clicked point's custom data. A changed figure forgets its selection, so it must save it."""
+def chart(figure: go.Figure, key: str, subject: str, on_click: Callable[[str], None] | None = None) -> None:
+    """It keeps its zoom while its `subject` stays. `on_click` gets the clicked point's custom data."""
+    _mount(themed(figure), subject, figure.layout.height, key, on_click)
 
+
+def _mount(figure: str, subject: str, height: int, key: str, on_click: Callable[[str], None] | None) -> None:
     def clicked() -> None:
-        points = [point for point in st.session_state[key].selection.points if point.get("customdata")]
-        if points and on_click:
-            on_click(points[0]["customdata"][0])
+        if on_click and st.session_state[key].clicked:
+            on_click(st.session_state[key].clicked)
 
-    config = {"displayModeBar": "hover" if toolbar else False, "displaylogo": False}
-    st.plotly_chart(
-        themed(figure, clickable=bool(on_click)),
-        theme=None,
-        key=key,
-        config=config,
-        on_select=clicked if on_click else "ignore",
-        selection_mode="points",
-    )
+    data = {"figure": figure, "subject": subject, "height": height, "clickable": bool(on_click)}
+    web.component("chart/main.js")(key=key, data=data, height=height, on_clicked_change=clicked)
 
 
-def plan(figure: go.Figure | MatrixFigure, key: str, on_click: Callable[[str], None] | None = None) -> None:
-    """A drawn view. In a narrow column the style sheet hides a graph's edge labels, which the hover still gives."""
-    with st.container(key=f"drawn-plan-{key}"):
-        if isinstance(figure, MatrixFigure):
-            _matrix(figure, key, on_click)
-        else:
-            chart(figure, key, on_click)
-
-
-def _matrix(figure: MatrixFigure, key: str, on_click: Callable[[str], None] | None) -> None:
-    def clicked() -> None:
-        if on_click is None:
-            return
-        if edge := st.session_state[key].clicked:
-            on_click(edge)
-
-    component = st.components.v2.component("cpa_matrix", js=matrix_module(), isolate_styles=False)
-    component(data={"matrix": figure.data, "clickable": bool(on_click)}, key=key, on_clicked_change=clicked)
+@lru_cache(maxsize=64)
+def _themed(shown: Exhibit) -> str:
+    return themed(shown.figure)
 
 
 @dataclass(frozen=True)
@@ -77,17 +52,17 @@ class Link:
 
 def _cell(cell: object) -> str:
     if isinstance(cell, Link):
-        return f'<a href="{cell.page}?{html.escape(urlencode(cell.query))}">{html.escape(cell.text)}</a>'
-    return html.escape(str(cell))
+        return f'<td><a href="{cell.page}?{html.escape(urlencode(cell.query))}">{html.escape(cell.text)}</a></td>'
+    if isinstance(cell, Name):
+        return f'<td class="name">{html.escape(cell.words)}</td>'
+    return f"<td>{html.escape(str(cell))}</td>"
 
 
 def table(frame: pd.DataFrame, *, height: int | None = None, wrap: bool = False) -> None:
     """Plain HTML: it draws faster than a data grid, and its text can be selected and searched."""
-
-    def row(tag: str, cells: Sequence[object]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{_cell(cell)}</{tag}>' for cell in cells)}</tr>"
-
-    body = row("th", list(frame.columns)) + "".join(row("td", cells) for cells in frame.to_numpy().tolist())
+    heads = "".join(f"<th>{explained(str(head))}</th>" for head in frame.columns)
+    rows = ["".join(map(_cell, cells)) for cells in frame.to_numpy().tolist()]
+    body = "".join(f"<tr>{row}</tr>" for row in (heads, *rows))
     limit = f' style="max-height:{height}px"' if height else ""
     st.html(f'<div class="cpa-table{"" if wrap else " tight"}"{limit}><table>{body}</table></div>')
 
@@ -103,19 +78,25 @@ def exhibit(
     *,
     titled: bool = True,
     on_screen: go.Figure | None = None,
+    key: str = "",
 ) -> None:
-    """With its source, and buttons that export it. `on_screen` is its figure with a selection, which no export has."""
+    """With its source, and buttons that export it. `on_screen` is its figure with a selection, which no export has.
+
+    Exhibits that take turns in one place share a `key`, so that the browser can keep their drawings.
+    """
     if shown.is_empty and not shown.says_nothing:
         return
     if titled:
         strong(shown.title)
     if isinstance(shown.content, pd.DataFrame):
         table(shown.content, height=620 if len(shown.content) > 30 else None)
+    elif on_screen:
+        chart(on_screen, f"chart-{key or shown.name}", shown.unique_name, on_click)
     else:
-        chart(on_screen or shown.figure, f"chart-{shown.name}", on_click, toolbar=True)
+        _mount(_themed(shown), shown.unique_name, shown.figure.layout.height, f"chart-{key or shown.name}", on_click)
     with st.container(horizontal=True, vertical_alignment="center"):
         small(f"{shown.key} {shown.source}")
-        downloads(shown, shown.name)
+        downloads(shown, key or shown.name)
 
 
 def downloads(shown: Exhibit, key: str, kinds: Sequence[str] = ()) -> None:
@@ -145,58 +126,3 @@ def download(label: str, content: Callable[[], bytes], file_name: str, key: str,
         icon=":material/download:",
         **options,
     )
-
-
-def _marked_text(said: Message, environment: Environment) -> str:
-    """The words that were read as a name are marked in its colour."""
-    parts, done = [], 0
-    for name, start, end in said.mentions:
-        rgb = ",".join(map(str, environment.colour(name)))
-        style = f"background:rgba({rgb},0.18);border-color:rgb({rgb})"
-        title = html.escape(f"read as {environment.spoken(name)}")
-        parts.append(html.escape(said.text[done:start]))
-        parts.append(f'<mark style="{style}" title="{title}">{html.escape(said.text[start:end])}</mark>')
-        done = end
-    return "".join([*parts, html.escape(said.text[done:])])
-
-
-def chat(
-    utterances: Sequence[Message],
-    *,
-    height: int = 420,
-    until: int | None = None,
-    marks: Mapping[int, str] | None = None,
-    removed: Collection[int] = (),
-    labelled: bool = True,
-    readings: Mapping[int, Sequence[str]] | None = None,
-) -> None:
-    """`marks`, `removed` and `readings` go by a message's place. Messages after `until` are dimmed."""
-    environment, lines = current().environment, []
-    for place, said in sorted(enumerate(utterances), key=lambda item: item[1].second):
-        mark = (marks or {}).get(place)
-        states = {
-            "later": place in removed or (until is not None and said.second > until),
-            "removed": place in removed,
-            "marked": mark,
-        }
-        when = environment.when(said.second)
-        if not said.text and not environment.has_clock:
-            when = f"after {when}"
-        about = html.escape(f"{when} · player {said.speaker}")
-        if labelled and said.move:
-            about += html.escape(f" · {environment.move_text(said.move)}")
-        read = (readings or {}).get(place)
-        if said.text and read is not None and not read:
-            if said.names or mark:
-                read = [NOT_UNDERSTOOD]
-            else:  # Most such messages are small talk, which needs no line of its own.
-                about += " · no claim"
-        read_as = "".join(f'<em title="How listener reads it">{html.escape(line)}</em>' for line in read or ())
-        lines.append(
-            f'<div class="cpa-said {" ".join(name for name, on in states.items() if on)}" '
-            f'style="border-color:{PLAYER_COLOURS[said.speaker]}"><span>{_marked_text(said, environment)}</span>'
-            f"{read_as}<small>{about}{f'<br><b>{html.escape(mark)}</b>' if mark else ''}</small></div>"
-        )
-    st.html(f'<div class="cpa-chat" style="max-height:{height}px">{"".join(lines) or "Nobody wrote anything."}</div>')
-    if marks:
-        browser.scroll_chat_to_mark(str(marks))

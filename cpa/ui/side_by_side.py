@@ -1,135 +1,144 @@
-"""Two predictors beside the chat: at the end of a game or at any second, and what an edge rests on."""
+"""Predictions of one game in the viewer, with their replay and the evidence for an edge."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from cpa.core.edits import Edit
+from cpa.core.game import Game
+from cpa.core.hashing import digest
+from cpa.evaluation.sources import Source
+from cpa.experiments.answers import as_sentence
 from cpa.experiments.cost import inference_cost
-from cpa.experiments.what_if import explain, over_time, reliance
-from cpa.predictors.interface.explanation import Explanation
-from cpa.predictors.predictions import EdgeRow
-from cpa.report.curves import edge_over_time_figure, f1_over_time_figure
-from cpa.report.pictures import edge_id
+from cpa.experiments.replay import is_replayed, replay
+from cpa.experiments.what_if import warm_up
+from cpa.report.exhibit import Exhibit
+from cpa.report.pictures import Mark
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Inference
 from cpa.runs.worker import pool
-from cpa.ui import address, explanations, readings, show
+from cpa.ui import address, chat, explanations, viewer
+from cpa.ui.edge_evidence import chosen_edge, evidence_for
 from cpa.ui.faults import fault
-from cpa.ui.predictions import NOTABLE, PlanPanel
+from cpa.ui.predictions import Prediction, warn
 from cpa.ui.progress import predicting
 from cpa.ui.session import current, refresh_when_done
-from cpa.ui.text import notice, small, strong
+from cpa.ui.text import small
+from cpa.ui.viewer import Panel, ReplayOffer, Visit
+
+_SHORT_GAME = 120  # Moments.
 
 
-def is_covered(panel: PlanPanel, side: str, column: DeltaGenerator) -> bool:
-    """Whether the predictor has predicted on the game. If not, its column offers to."""
-    source, session = panel.source, current()
-    if not source.run or source.covers(panel.game.id):
+def is_covered(source: Source, game: Game, side: str) -> bool:
+    """Whether the predictor has predicted on the game. If not, the page offers to."""
+    session = current()
+    if not source.run or source.covers(game.id):
         return True
-    job = Inference(CorpusRef.to(session.corpus), source.run, panel.game.id)
-    with column:
-        fault(f"It has not predicted on this game. {source.why_not_askable() or ''}", "info")
-        if job.id in {entry.id for entry in session.finished}:
-            st.button("Show the one that did", key=f"show-{side}", on_click=address.write, args=(side, job.id))
-        elif job.id in session.active:
-            refresh_when_done({job.id})
-        elif not source.why_not_askable() and st.button("Predict on it", key=f"predict-{side}"):
-            pool.start([job])
-            st.rerun()
-        elif not source.why_not_askable() and source.spec.predictor.costly:
-            small(f"That takes {inference_cost(job, session.corpus)}.")
+    job = Inference(CorpusRef.to(session.corpus), source.run, game.id)
+    fault(f"{source.in_words} has not predicted on this game. {source.why_not_askable() or ''}", "info")
+    if job.id in {entry.id for entry in session.finished}:
+        st.button("Show the one that did", key=f"show-{side}", on_click=address.write, args=(side, job.id))
+    elif job.id in session.active:
+        refresh_when_done({job.id})
+    elif not source.why_not_askable() and st.button("Predict on it", key=f"predict-{side}"):
+        pool.start([job])
+        st.rerun()
+    elif not source.why_not_askable() and source.spec.predictor.costly:
+        small(f"That takes {inference_cost(job, session.corpus)}.")
     return False
 
 
-def _choose_edge(rows: Mapping[str, Sequence[EdgeRow]]) -> dict[str, EdgeRow]:
-    """The edge that the user asks about, by its side; or nothing."""
-    edges = {
-        f"{side}-{edge_id(row.edge)}": (side, row)
-        for side, side_rows in rows.items()
-        for row in sorted(side_rows, key=lambda row: -row.probability)
-    }
-    labels = {
-        name: f"{side}: {current().environment.edge_text(row.edge)} ({row.probability:.2f})"
-        for name, (side, row) in edges.items()
-    }
-    asked = address.choose("Why this edge?", "edge", {"none": "Click an edge, or choose", **labels}, pin_default=False)
-    return dict([edges[asked]]) if asked in edges else {}
+def _load_replays(live: Mapping[str, Prediction], visit: Visit) -> ReplayOffer | None:
+    """Predicts after each message if that was asked for. Else the stored edges show at once, with this offer."""
+    missing = [shown for shown in live.values() if not is_replayed(shown.source, shown.game_id, shown.player)]
+    if not missing:
+        return None
+    key = digest([visit.id, [[shown.source.id, shown.player] for shown in live.values()]])
+    is_in_address = address.read("mode") == "time" or visit.moment < len(visit.timeline) - 1
+    if not (is_in_address or address.read("edge") or viewer.asked_replay() == key):
+        is_quick = len(visit.timeline) <= _SHORT_GAME and all(shown.source.runs_in_page for shown in missing)
+        return ReplayOffer(key, eager=is_quick)
+    with predicting("Predicting after each message", "time") as report:
+        for shown in missing:
+            replay(shown.source, shown.game_id, shown.player, report)
+    return None
 
 
-def _marks(panel: PlanPanel, row: EdgeRow, second: int) -> dict[int, str]:
-    """Notes for the messages that the edge rests on, by their place."""
-    if reason := panel.source.why_not_live():
-        small(reason)
-        return {}
-    with predicting("Removing each message in turn", "why") as report:
-        drops = reliance(panel.source, panel.view, row.edge, second, report)
-    marks = {n: f"without it: {row.probability - drop:.2f}" for n, drop in drops.items() if abs(drop) >= NOTABLE}
-    which = "Removing a marked message" if marks else "No single message"
-    edge = current().environment.edge_text(row.edge)
-    small(f"{edge} has probability {row.probability:.2f}. {which} moves it by {NOTABLE} or more.")
-    return marks
+def _panel(side: str, shown: Prediction, visit: Visit, *, is_live: bool, has_replay: bool) -> Panel:
+    picture = shown.picture(replayed=has_replay)
+    why_still = "" if is_live else f"These are its predictions at the end. {shown.source.why_not_live()}"
+
+    def exhibit(moment: int) -> Exhibit:
+        is_earlier = has_replay and moment < len(visit.timeline) - 1
+        label = chat.moments_data(shown.source.corpus, shown.game_id)[moment]["label"]
+        return shown.exhibit(picture.at(moment), f"As of {label}." if is_earlier else "")
+
+    note = f"{why_still} {shown.test_note}".strip()
+    awaits_replay = is_live and not has_replay
+    return Panel(side, shown.title, picture, shown.source.in_words, note, True, awaits_replay, exhibit=exhibit)
 
 
-def _edge_story(
-    panel: PlanPanel, row: EdgeRow, now: int, history: Mapping[int, list[EdgeRow]] | None, belief: Explanation | None
+def _with_mistakes(panel: Panel, shown: Prediction) -> Panel:
+    """Lists where one player's side is wrong."""
+    who = f"player {shown.lacking}"
+    listed = {Mark.MISSED: f"Has not noticed that {who} lacks", Mark.WRONG: f"Wrongly thinks that {who} lacks"}
+    return replace(panel, listed=listed)
+
+
+def _workings(predictions: Mapping[str, Prediction], chosen_side: str | None, visit: Visit) -> None:
+    """A language model's replies, and a belief: that behind the chosen edge, or else the first at the game's end."""
+    for shown in predictions.values():
+        explanations.replies(shown.source, shown.game, [shown.player])
+    if not chosen_side:
+        visit = replace(visit, moment=len(visit.timeline) - 1)
+    for shown in [predictions[chosen_side]] if chosen_side else predictions.values():
+        belief = explanations.belief(shown.source, shown.game_id, shown.player, visit.timeline[visit.moment].edit)
+        if belief:
+            explanations.beliefs(belief, f"{shown.source.name_in_words} as player {shown.player} ({visit.label})")
+            if shown.source.spec.predictor.is_shipped:
+                small("The edges above are chosen for the best expected F1, so they can differ from this table.")
+            return
+
+
+def draw(
+    predictions: Mapping[str, Prediction], titles: Mapping[str, str] | None = None, *, with_workings: bool = False
 ) -> None:
-    if panel.source.why_not_live():
-        return
-    curve, reasons = st.columns([3, 2], gap="medium") if belief else (st.container(), st.empty())
-    with curve, predicting("Predicting", "curve") as report:
-        history = history or over_time(panel.source, panel.view, now, report)
-        chances = {
-            at: next((other.probability for other in rows if other.edge == row.edge), 0.0)
-            for at, rows in history.items()
-        }
-        strong(f"{current().environment.edge_text(row.edge)} over time")
-        show.chart(edge_over_time_figure(chances, panel.view, now, NOTABLE, current().environment), "edge-curve")
-    if belief:
-        with reasons:
-            explanations.evidence(belief, row.edge)
+    """`predictions` are of one game, and go by side, as do `titles` that go before the usual ones."""
+    first = next(iter(predictions.values()))
+    visit = viewer.visit(first.game)
+    live = {side: shown for side, shown in predictions.items() if not shown.source.why_not_live()}
+    if not all(shown.source.runs_in_page or not shown.source.run for shown in live.values()):
+        warm_up()
+    has_both_players = len({shown.player for shown in predictions.values()}) > 1
+
+    # Progress shows below the viewer, which then stays where it is.
+    screen = st.container()
+    chosen = chosen_edge({side: shown.picture() for side, shown in predictions.items()})
+    offer = _load_replays(live, visit)
+    panels = {}
+    for side, shown in predictions.items():
+        panel = _panel(side, shown, visit, is_live=side in live, has_replay=side in live and not offer)
+        panel = replace(panel, title=f"{titles[side]}: {shown.title[0].lower()}{shown.title[1:]}") if titles else panel
+        panels[side] = _with_mistakes(panel, shown) if has_both_players else panel
+    evidence, notes = None, None
+    if chosen:
+        side, edge = chosen
+        evidence, notes = evidence_for(side, predictions[side], panels[side].picture, edge, visit)
+    messages = chat.chat_data(first.source.corpus, first.game_id, None if has_both_players else first.player)
+    with screen:
+        viewer.draw(list(panels.values()), messages, replayed=visit, notes=notes, evidence=evidence, offer=offer)
+    warn(list(predictions.values()))
+    if with_workings:
+        _workings(predictions, chosen[0] if chosen else None, visit)
 
 
-def draw(panels: Mapping[str, PlanPanel], columns: Mapping[str, DeltaGenerator], second: int | None) -> None:
-    """`panels` and `columns` go by side. Without a `second`, the stored predictions are shown."""
-    game = next(iter(panels.values())).game
-    last = game.duration - 1
-    now = last if second is None else second
-    with columns["chat"]:
-        live = {side: p for side, p in panels.items() if second is not None and not p.source.why_not_live()}
-        with predicting("Predicting", "time") as report:
-            history = {side: over_time(p.source, p.view, now, report) for side, p in live.items()}
-        rows = {side: history[side][now] if side in live else panel.stored() for side, panel in panels.items()}
-        asked = _choose_edge(rows)
-    for side, panel in panels.items():
-        with columns[side]:
-            panel.draw(
-                rows[side],
-                side,
-                asked[side].edge if side in asked else None,
-                side=side,
-                overall=side not in live,
-                remark=f"As of {current().environment.when(now)}." if side in live else "",
-            )
-            if second is not None and side not in live:
-                notice(f"These are its predictions at the end. {panel.source.why_not_live()}")
-            explanations.replies(panel.source, game, [panel.player])
-    with columns["chat"]:
-        marks = next((_marks(panels[side], row, now) for side, row in asked.items()), None)
-        read = readings.of_game(game, next(iter(panels.values())).player)
-        show.chat(game.messages, until=now if now < last else None, marks=marks, readings=read)
-    beliefs = {side: explain(panel.source, panel.view, Edit(until=now)) for side, panel in panels.items()}
-    for side, row in asked.items():
-        _edge_story(panels[side], row, now, history.get(side), beliefs[side])
-    if explanation := next(filter(None, map(beliefs.get, (*asked, *panels))), None):
-        explanations.beliefs(explanation)
-    if history:
-        strong("F1 from what had been said by then")
-        curves = {
-            f"{panel.source.task.label}: {panel.source.label}": {
-                at: panel.measures(rows_then)["f1"] for at, rows_then in history[side].items()
-            }
-            for side, panel in live.items()
-        }
-        show.chart(f1_over_time_figure(curves, game.duration, now, current().environment), "curve")
+def outcome(predictions: Sequence[Prediction]) -> str:
+    """At the end of the game, in a sentence for each."""
+    sentences = []
+    for place, shown in enumerate(predictions):
+        earlier = predictions[place - 1] if place else None
+        is_named = earlier is not None and earlier.source.in_words == shown.source.in_words
+        who = "it" if is_named else shown.source.in_words
+        opening = "" if earlier and earlier.player == shown.player else f"from player {shown.player}'s side, "
+        sentences.append(as_sentence(f"{'' if earlier else 'by the end, '}{opening}{who} {shown.outcome()}"))
+    return " ".join(sentences)

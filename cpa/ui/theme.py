@@ -1,18 +1,15 @@
-"""How figures look on a page, in the light theme and the dark one.
-
-Streamlit's own theme is a plotly template, and a figure with a template is drawn twice whenever it changes.
-"""
+"""How figures look on a page, in the light theme and the dark one."""
 
 from typing import Any
 
 import plotly.graph_objects as go
+from plotly.io.json import to_json_plotly
 
 from cpa.report.style import GREY
 from cpa.ui.text import INK
 
 _CLEAR, _GRID, _FADED = "rgba(0,0,0,0)", "rgba(138,143,152,0.18)", f"rgba({INK}, 0.7)"
 _LAYOUT = {
-    "datarevision": 1,  # Tells plotly that the data are the same when Streamlit hands it the figure again.
     "font": {"family": '"Source Sans", sans-serif', "size": 12, "color": _FADED},
     "paper_bgcolor": _CLEAR,
     "plot_bgcolor": _CLEAR,
@@ -28,7 +25,6 @@ _AXIS = {
     "title": {"font": {"size": 14}, "standoff": 20},
 }
 _MARKED = {"marker": {"line": {"width": 0}}}  # Or markers of several sizes get a white outline.
-_CLICKABLE = {"clickmode": "event+select", "dragmode": "pan"}  # Or Streamlit sets these, and draws again.
 _AXES = {"xaxis": _AXIS | {"showgrid": False, "zeroline": False}, "yaxis": _AXIS}
 
 
@@ -38,12 +34,11 @@ def _merged(default: Any, override: Any) -> Any:
     return default | {name: _merged(default.get(name), value) for name, value in override.items()}
 
 
-def themed(figure: go.Figure, *, clickable: bool = False) -> go.Figure:
-    """A copy, to be shown with `theme=None`."""
+def themed(figure: go.Figure) -> str:
+    """As JSON."""
     content = figure.to_dict()
+    content["layout"].pop("template", None)
     axes = {name: _AXES[name[:5]] for name in (*_AXES, *content["layout"]) if name[:5] in _AXES}
     traces = [_merged(_MARKED, trace) if "marker" in trace else trace for trace in content["data"]]
-    layout = _merged(_LAYOUT | axes, content["layout"]) | (_CLICKABLE if clickable else {})
-    copy = go.Figure({"data": traces, "layout": layout}, _validate=False)
-    copy.layout.template = None
-    return copy
+    layout = _merged(_LAYOUT | axes, content["layout"])
+    return str(to_json_plotly({"data": traces, "layout": layout}))

@@ -16,7 +16,6 @@ from cpa.experiments.cost import estimate, inference_cost
 from cpa.experiments.predict import inference_warnings
 from cpa.experiments.study import shipped_studies
 from cpa.predictors import registry
-from cpa.predictors.interface.sizes import SIZES
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.importing.storing import OWN_SPLIT, import_predictions
 from cpa.runs.jobs import Inference, Job, Training, training, with_feeders
@@ -73,7 +72,7 @@ def run_form() -> None:
         _start("Start training", runs, device=device, ready=cost.seconds > 0)
         if not cost.seconds:
             _start("Train it again", [run_to_use(run, force=True) for run in asked], device=device, kind="secondary")
-    done = "This run has finished already. Change a field, such as the seed, to start another."
+    done = "This run has finished already. To start another, change a field, such as the seed under More options."
     small(f"On {corpus.name}: {cost}." if cost.seconds else done)
     if len(specs) > 1:
         small(f"A sweep of {len(specs)} settings. Tables show the one that is best on validation.")
@@ -84,16 +83,19 @@ def study_form() -> None:
     with st.container(horizontal=True):
         name = address.choose("Study", "study", {name: name for name in shipped_studies()} | {"file": "a TOML file"})
         path = address.text("File", "study-file", placeholder="path, then Enter") if name == "file" else name
-        size = address.choose(
-            "Size", "study-size", {"own": "the study's"} | {size: size for size in SIZES}, pin_default=False
-        )
+        size = address.choose("Size", "study-size", {"own": "the study's"} | run_fields.SIZE_WORDS, pin_default=False)
         hint = "Cross-validate, so that every game is tested once."
         folds = address.number(
             st.number_input, "Folds", "study-folds", 3, MAX_FOLDS, None, placeholder="the study's", help=hint
         )
-    with st.expander("More options"), st.container(horizontal=True):
-        overrides = run_fields.limits("study", None)
-        ray = address.text("Ray cluster", "ray", placeholder="host:port", help="Empty runs it on this machine.")
+    overrides: dict[str, Any] = {}
+    ray = ""
+    is_changed = any(key in st.query_params for key in ("study-epochs", "study-text-encoder", "ray"))
+    more = st.expander("More options", expanded=is_changed, on_change="rerun")
+    if more.open or is_changed:
+        with more, st.container(horizontal=True):
+            overrides = run_fields.limits("study", None)
+            ray = address.text("Ray cluster", "ray", placeholder="host:port", help="Empty runs it on this machine.")
     if not path:
         return
     study = current().study(path, size=None if size == "own" else size, folds=folds, **overrides)
@@ -117,7 +119,7 @@ def inference_form() -> None:
     if not trained:
         notice("Inference needs a finished run. Train one first.")
         return
-    labels = {run: f"{job.title} · trained on {job.corpus.name}" for run, job in trained.items()}
+    labels = {run: f"{job.in_words} · trained on {job.corpus.name}" for run, job in trained.items()}
     suited = (run for run, job in trained.items() if job.spec.environment == session.environment.name)
     run = address.choose("Finished run", "source", labels, default=next(suited, None))
     with st.container(horizontal=True):

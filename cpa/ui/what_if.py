@@ -1,13 +1,12 @@
 """A what-if and its controls. The edit lives in the page's address; stored games never change."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 import pandas as pd
 import streamlit as st
 from pydantic import TypeAdapter, ValidationError
-from streamlit.delta_generator import DeltaGenerator
 
 from cpa.core.edits import Edit
 from cpa.core.events import Move, Utterance
@@ -16,12 +15,15 @@ from cpa.core.hashing import digest
 from cpa.core.players import PLAYERS, partner_of
 from cpa.core.view import node_names
 from cpa.evaluation.sources import Source
-from cpa.experiments.what_if import ask, explain
+from cpa.experiments.what_if import ask, explain, warm_up
 from cpa.predictors.predictions import EdgeRow
-from cpa.ui import address, explanations, readings, show
-from cpa.ui.predictions import NOTABLE, PlanPanel
+from cpa.report.picture_data import Json
+from cpa.runs.spec import TOM_INPUT_NAMES
+from cpa.ui import address, chat, explanations, readings, show, viewer
+from cpa.ui.predictions import Prediction, warn
 from cpa.ui.session import current
 from cpa.ui.text import notice, small
+from cpa.ui.viewer import NOTABLE, Panel
 
 _STORED = TypeAdapter(tuple[str, Edit])  # With the id of the game that it was made for.
 _NEW = -1
@@ -72,37 +74,49 @@ def _save(game: Game, edit: Edit) -> None:
     )
 
 
-def before_and_after(panel: PlanPanel, above: DeltaGenerator, columns: Mapping[str, DeltaGenerator]) -> None:
-    if reason := panel.source.why_not_live():
-        with above:
-            notice(f"{reason} Choose another predictor for a what-if.")
-        return
-    game, edit = panel.game, _read_edit(panel.game)
-    before = panel.stored()
-    with above:
-        _editor(game, panel.player, edit, panel.source)
-    with columns["left"]:
-        panel.draw(before, "before", overall=False)
-    with columns["right"]:
-        st.selectbox("After your changes", [panel.source.label], disabled=True)
-        with st.spinner("Predicting"):
-            after = before if edit == Edit() else ask(panel.source, panel.view, [edit])[0]
-        panel.draw(
-            after,
-            "after",
-            overall=False,
-            remark=f"On an edited chat (edit {digest(asdict(edit))[:4]})." if edit != Edit() else "",
-        )
-        if edit != Edit():
-            _changes(before, after)
-    if belief := explain(panel.source, panel.view, edit):
-        explanations.beliefs(belief)
-    with columns["chat"]:
-        added = {len(game.utterances) + place: "added" for place in range(len(edit.added))}
-        chat = [*game.messages, *map(panel.view.plan.read, edit.added)]
-        kept = {place: said for place, said in enumerate(chat) if place not in edit.removed}
-        read = readings.of_view(kept, panel.view.plan, panel.player)
-        show.chat(chat, marks=added, removed=edit.removed, height=520, readings=read)
+def _chat(shown: Prediction, edit: Edit) -> tuple[list[Json], dict[int, str]]:
+    """The edited chat, and a note on each message that was added."""
+    game, part = shown.game, shown.view.plan
+    added = {len(game.utterances) + place: "added" for place in range(len(edit.added))}
+    messages = [*game.messages, *map(part.read, edit.added)]
+    kept = {place: said for place, said in enumerate(messages) if place not in edit.removed}
+    read = readings.of_view(kept, part, shown.player)
+    return chat.messages_data(messages, current().environment, read, added=added, removed=edit.removed), added
+
+
+def before_and_after(shown: Prediction) -> str:
+    """Returns the outcome in words."""
+    source = shown.source
+    if reason := source.why_not_live():
+        notice(f"{reason} Choose another predictor for a what-if.")
+        return ""
+    if source.run and not source.runs_in_page:
+        warm_up()
+    edit = _read_edit(shown.game)
+    is_edited = edit != Edit()
+    _editor(shown.game, shown.player, edit, source)
+    screen = st.container()
+    before = shown.stored()
+    with st.spinner("Predicting"):
+        after = ask(source, shown.view, [edit])[0] if is_edited else before
+    was, now = shown.picture(), shown.picture_of([after])
+    remark = f"On an edited chat (edit {digest(asdict(edit))[:4]})." if is_edited else ""
+    panels = [
+        Panel("before", "As it was played", was, shown.title, exhibit=lambda _: shown.exhibit(was)),
+        Panel("after", "After your changes", now, shown.title, exhibit=lambda _: shown.exhibit(now, remark)),
+    ]
+    messages, notes = _chat(shown, edit)
+    with screen:
+        viewer.draw(panels, messages, notes=notes)
+    warn([shown])
+    if is_edited:
+        _changes(before, after)
+    if belief := explain(source, shown.view, edit):
+        explanations.beliefs(belief, f"{source.name_in_words}, after your changes")
+    outcome = f"As it was played, {source.name_in_words} {shown.outcome()}."
+    if is_edited:
+        return f"{outcome} After your changes it {shown.outcome(now)}."
+    return f"{outcome} Add or remove a message to see what changes."
 
 
 def _changes(before: Sequence[EdgeRow], after: Sequence[EdgeRow]) -> None:
@@ -119,14 +133,14 @@ def _changes(before: Sequence[EdgeRow], after: Sequence[EdgeRow]) -> None:
 
 
 def _gist(said: Utterance) -> str:
-    return said.text or (said.move.name if said.move else "")
+    return said.text or (current().environment.move_name(said.move.name) if said.move else "")
 
 
 def _editor(game: Game, player: int, edit: Edit, source: Source) -> None:
     environment = current().environment
-    spec, chat = source.spec, [*game.utterances, *edit.added]
+    spec, messages = source.spec, [*game.utterances, *edit.added]
     inputs = {name: words for name, words in environment.modalities.items() if spec.reads(name)}
-    inputs |= {task.value: f"{task.label} {spec.tom_input}" for task in spec.tom_tasks}
+    inputs |= {task.value: f"{TOM_INPUT_NAMES[spec.tom_input]}: {task.label}" for task in spec.tom_tasks}
 
     def say(speaker: int) -> None:
         if text := st.session_state["sentence"].strip():
@@ -164,7 +178,7 @@ def _editor(game: Game, player: int, edit: Edit, source: Source) -> None:
         labels = {_NEW: "A new message, or choose one to change or remove"}
         labels |= {
             n: f"{n + 1}. {environment.when(u.second)} player {u.speaker}: {_gist(u)}"
-            for n, u in enumerate(chat)
+            for n, u in enumerate(messages)
             if n not in edit.removed
         }
         # New keys for each edit, so that the form starts afresh and closed.
@@ -173,7 +187,7 @@ def _editor(game: Game, player: int, edit: Edit, source: Source) -> None:
         first_move = Move(environment.key_move) if environment.moves and spec.reads("M") else None
         blank = Utterance(game.duration - 1, partner_of(player), "", first_move)
         with st.popover("Write" if place == _NEW else "Change", key=f"write-{key}"), st.container(width=660):
-            if said := _message_form(game, blank if place == _NEW else chat[place]):
+            if said := _message_form(game, blank if place == _NEW else messages[place]):
                 _save(game, replace(without(place), added=(*without(place).added, said)))
                 st.rerun()
             if not spec.reads("D"):
@@ -182,7 +196,7 @@ def _editor(game: Game, player: int, edit: Edit, source: Source) -> None:
         st.button("Undo all", disabled=edit == Edit(), on_click=_save, args=(game, Edit()))
         st.session_state["off"] = [name for name in edit.off if name in inputs]
         st.pills(
-            "Switch off",
+            "Withhold from it",
             list(inputs),
             selection_mode="multi",
             format_func=inputs.__getitem__,
@@ -198,11 +212,13 @@ def _move_fields(game: Game, old: Move | None) -> Move | None:
     old_args = (old or Move("")).args
     names = list(dict.fromkeys([*node_names(game.part(1)), *filter(None, old_args)]))
     moves = list(dict.fromkeys([*environment.moves, *([old.name] if old else [])]))  # A corpus may have its own.
-    name = st.selectbox("Move", moves, moves.index(old.name) if old else None, placeholder="none")
+    name = st.selectbox(
+        "Move", moves, moves.index(old.name) if old else None, placeholder="none", format_func=environment.move_name
+    )
     with st.container(horizontal=True):
         args = [
             st.selectbox(
-                f"Argument {number}",
+                f"Name {number}",
                 names,
                 names.index(arg) if arg else None,
                 format_func=environment.spoken,
@@ -224,6 +240,6 @@ def _message_form(game: Game, said: Utterance) -> Utterance | None:
             second = st.number_input(when, value=said.second, step=1, width=100)
             submitted = st.form_submit_button("Apply", type="primary")
     if submitted and not text.strip() and move in (None, Move(environment.key_move)):
-        notice("This message says nothing. Give it a text, another move or arguments.", "warning")
+        notice("This message says nothing. Give it a text, another move or a name.", "warning")
         return None
     return Utterance(second, speaker, text, move) if submitted else None

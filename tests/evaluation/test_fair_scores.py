@@ -213,7 +213,7 @@ def test_half_way_through_a_study_each_verdict_is_about_the_scores_beside_it(sma
             train(model="grounded", task=task, tom=tom, tom_input="labels", seed=seed, epochs=1)
     family = Family(Setup(epochs=1), shipped("grounded", "crafting"), tom_input="labels", environment="crafting")
     scores, _, verdicts = (exhibit.content for exhibit in ablation_tables(load_results(small), (family,)))
-    cells = scores.set_index("ToM input")["OMK: grounded, M"]
+    cells = scores.set_index("ToM input").rename(columns=lambda name: name.label)["OMK: grounded, M"]
     assert cells["Status"].text.endswith("(2 seeds)")
     assert verdicts["difference"].item() == round(cells["Status"].numbers[""] - cells["no ToM"].numbers[""], 1)
     assert not ablation(load_results(small), family, OVERALL).evaluations  # Its tasks have unequal seeds.
@@ -317,7 +317,8 @@ def test_the_partner_models_folds_leave_the_pages_where_they_were(no_workers):
             trained("listener", fold=fold, options={"partner": partner})
     page = visit("overview")
     (selector,) = (box for box in page.selectbox if box.label == "Set-up")
-    assert selector.options == ["compact", "compact, 5 folds"] and address_of(page)["setup"] == "compact"
+    assert selector.options == ["one fixed split, small networks", "5-fold cross-validation, small networks"]
+    assert address_of(page)["setup"] == "compact"
     assert address_of(rerun(selector.select_index(1)))["setup"] == "compact_folds-5"
 
 

@@ -49,7 +49,7 @@ def test_a_name_and_a_function_give_one_comparison_in_python_on_the_command_line
     }
     assert len(numbers) == 1 and comparisons[0]["a_score"] == pytest.approx(by_hand) != comparisons[0]["a_f1"]
     page = visit("compare", a=PAIR[0], b=PAIR[1], metric="exact_match")
-    assert f"{comparisons[0]['difference']:+.1f} points" in markup(page)
+    assert f"A is better by {comparisons[0]['difference']:.1f} points" in markup(page)
 
 
 def test_a_tom_task_has_accuracy_and_takes_a_function_of_a_views_answers():

@@ -17,7 +17,7 @@ from cpa.evaluation.contenders import contenders
 from cpa.evaluation.contrast import signed
 from cpa.evaluation.edges import judged_rows
 from cpa.evaluation.results import load_results
-from cpa.evaluation.scoreboard import distinct_labels, plain_conditions
+from cpa.evaluation.scoreboard import distinct_names, plain_conditions
 from cpa.runs.store import StoredJob
 from tests.evaluation.memoriser import SURE, Guesser, Memoriser, f1_by_hand, predictions, renamed_copy
 from tests.ui.driving import markup, visit
@@ -127,7 +127,8 @@ def check_scores(results, setup):
     corpus = results.corpus
     numbers = api.score_table(corpus).query("task == 'pmk' and setup == @setup.id").set_index("runs")
     table = api.result_tables(corpus, folds=setup.folds)["cpa"].set_index("predictor")
-    for condition, label in distinct_labels(plain_conditions(results, setup, Task.PMK)).items():
+    for condition, name in distinct_names(plain_conditions(results, setup, Task.PMK)).items():
+        label = name.label
         row = numbers.loc[" ".join(run.id for run in condition.runs)]
         assert row["games"] == len(condition.games)
         if condition.games:
@@ -181,7 +182,7 @@ def check_pair(corpus, a, b, cpa):
 def check_page(a, b, compared):
     page = markup(visit("compare", HERE, task="pmk", a=a.id, b=b.id))
     assert f"{compared['a_f1']:.1f}" in page and f"{compared['b_f1']:.1f}" in page
-    assert f"{signed(compared['difference'])} points" in page or "identical scores" in page
+    assert f"by {abs(compared['difference']):.1f} points" in page or "identical scores" in page
 
 
 @pytest.mark.filterwarnings("ignore:.*(trained or validated on|replaces the import)")

@@ -60,7 +60,7 @@ def test_the_searching_rules_by_hand():
 
 def test_a_control_that_needs_labels_says_so_and_is_never_the_default(folder, cpa):
     (folder / "config" / "dialogue_move_labels.json").unlink()
-    labels = [source.label for source in sources(load_results(load_corpus(folder)), Task.OMK)]
+    labels = [source.in_words for source in sources(load_results(load_corpus(folder)), Task.OMK)]
     assert ["needs move labels" in label for label in labels] == [False] * 4 + [True] * 3
     assert "reads move labels" in cpa("predict", "copy", "--task", "omk", "--corpus", folder).err
     assert cpa("train", "--task", "omk", "--model", "listener", "--corpus", folder, "--json").json["modalities"] == "D"
@@ -87,7 +87,7 @@ def test_one_players_answers_serve_every_tom_task_and_keep_older_runs_attached(s
     scores = score_table(load_results(corpus)).set_index(["task", "predictor"])
     assert scores.loc[("omk", "grounded · M · 2 epochs · without pop-ups"), "runs"] == old.id != job.id
     assert scores.loc[("status", "majority"), "scored"] == sum(len(game.pairs) for game in small.part("test"))
-    assert "undefined" in human_note(corpus)
+    assert "no score here" in human_note(corpus)
 
 
 def test_a_pooled_scores_game_shares_are_its_jackknife(small):

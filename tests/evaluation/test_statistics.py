@@ -149,7 +149,7 @@ def test_each_verdict_is_reached_and_a_half_finished_study_uses_what_it_has():
         "elsewhere": Verdict.EQUIVALENT,
         "noisy": Verdict.INCONCLUSIVE,
     }
-    assert "2 and 3 seeds on 33 games can detect" in found["down"].sentence
+    assert found["down"].sentence.endswith("; 2 and 3 seeds on 33 games).")
 
 
 # The standard deviations of seeds, games and noise: each dominant in turn, and a mixture.
@@ -202,7 +202,7 @@ def test_a_predictor_without_seeds_gets_the_t_interval_over_games():
     found = compare({"x": pd.DataFrame([first], [SEEDLESS])}, pd.DataFrame([second], [SEEDLESS]))["x"]
     test = stats.ttest_rel(first, second)
     assert (*found.interval, found.p) == pytest.approx((*test.confidence_interval(), test.pvalue))
-    assert "; 20 games can detect" in found.sentence
+    assert f"With 20 games, a true difference of under {found.detectable:.1f} points" in found.sentence
 
 
 def test_a_comparison_has_one_interval_whatever_stands_beside_it():

@@ -5,7 +5,7 @@ from playwright.sync_api import sync_playwright
 from cpa.report.chrome import find_chrome
 
 # Boxes are quadrilaterals, since text may be turned. A font's box is higher than its letters, so it is trimmed.
-_FAULTS = """withMarks => {
+FAULTS = """(svg, withMarks) => {
     const corners = (element, trim) => {
         const box = element.getBBox(), matrix = element.getScreenCTM();
         const [left, right] = [box.x, box.x + box.width], [top, bottom] = [box.y + trim, box.y + box.height - trim];
@@ -21,12 +21,12 @@ _FAULTS = """withMarks => {
     const isWithin = (box, frame) => box.every(p => p.x > frame.left - 0.6 && p.x < frame.right + 0.6
         && p.y > frame.top - 0.6 && p.y < frame.bottom + 0.6);
     const isShown = element => element.checkVisibility({opacityProperty: true, visibilityProperty: true});
-    const texts = [...document.querySelectorAll("text")].filter(text => text.textContent.trim() && isShown(text));
+    const texts = [...svg.querySelectorAll("text")].filter(text => text.textContent.trim() && isShown(text));
     const boxes = texts.map(text => corners(text, 1));
-    const marks = withMarks ? [...document.querySelectorAll(".scatterlayer .point, .errorbar path")] : [];
+    const marks = withMarks ? [...svg.querySelectorAll(".scatterlayer .point, .errorbar path")] : [];
     const faults = texts.length ? [] : ["there is no text"];
     texts.forEach((text, n) => {
-        const frames = [document.querySelector("svg"), text.closest(".legend")?.querySelector(".bg")];
+        const frames = [svg, text.closest(".legend")?.querySelector(".bg")];
         if (!frames.filter(Boolean).every(frame => isWithin(boxes[n], frame.getBoundingClientRect())))
             faults.push(`${text.textContent} is clipped`);
         for (const other of texts.slice(0, n).filter((_, place) => overlap(boxes[n], boxes[place])))
@@ -45,5 +45,5 @@ def faults_in(svgs):
         found = {}
         for name, svg in svgs.items():
             page.set_content(svg.decode())
-            found[name] = page.evaluate(_FAULTS, not name.startswith("plan"))
+            found[name] = page.locator("svg").first.evaluate(FAULTS, not name.startswith("plan"))
     return {name: faults for name, faults in found.items() if faults}

@@ -22,14 +22,12 @@ from cpa.evaluation.setups import Setup
 from cpa.experiments.ablation import families
 from cpa.report import exhibits
 from cpa.report.chrome import draw, find_chrome
-from cpa.report.curves import timeline_figure
 from cpa.report.exhibit import Exhibit
 from cpa.report.export import exported, images
 from cpa.report.pair_exhibits import PairExhibits
-from cpa.report.pictures import Picture, prediction_picture
-from cpa.report.plan import STYLES, positions
-from cpa.report.views import view_figure
-from tests.support import AWKWARD, GOAL, SMALL, rule_rows, say, tiny_game
+from cpa.report.picture_data import layers
+from cpa.report.pictures import Frame, Mark, Picture, prediction_picture
+from tests.support import AWKWARD, GOAL, SMALL, rule_rows, tiny_game
 
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
 
@@ -55,15 +53,12 @@ def compile_latex(folder, files):
         assert not re.findall(r".*\n(?:Overfull|.*Float too large|.*multiply defined).*\n.*", log)
 
 
-def test_edges_differ_by_line_style_and_the_goal_is_on_top():
+def test_the_goal_is_on_top_and_each_edge_is_marked_by_what_became_of_it():
     game = tiny_game()
-    assert len({STYLES[kind][1:] for kind in ("known", "found", "missed", "wrongly added")}) == 4
-    assert max(positions(CRAFTING.draw(game, None)).items(), key=lambda item: item[1][1])[0] == GOAL
-    figure = view_figure(
-        prediction_picture(CRAFTING, game, 1, Task.OMK, rule_rows("plan-rule", Task.OMK, game.view(1)))
-    )
-    drawn = {edge: trace.name for trace in figure.data if trace.name != "known" for edge in trace.meta or ()}
-    assert drawn == {"RED_WOOL-GOLD_BLOCK": "found", "IRON_BLOCK-GOLD_BLOCK": "missed"}
+    assert [box.name for box in layers(CRAFTING.draw(game, None))[0]] == [GOAL]
+    (frame,) = prediction_picture(CRAFTING, game, 1, Task.OMK, [rule_rows("plan-rule", Task.OMK, game.view(1))]).frames
+    marks = {edge: mark for edge, mark in frame.marks.items() if mark is not Mark.KNOWN}
+    assert marks == {("RED_WOOL", "GOLD_BLOCK"): Mark.FOUND, ("IRON_BLOCK", "GOLD_BLOCK"): Mark.MISSED}
 
 
 @pytest.mark.skipif(not shutil.which("false"), reason="no program that only fails")
@@ -158,12 +153,10 @@ def test_a_table_has_its_best_score_in_bold_true_minus_signs_and_numbers_in_csv(
     assert other.unique_name != table.unique_name
 
 
-def test_users_text_stays_text_in_csv_hover_labels_and_html(small):
+def test_users_text_stays_text_in_csv_and_html(small):
     figure, table, _ = exhibits.scoreboard(load_results(replace(small, name=AWKWARD)), Setup(), False)
     assert set(pd.read_csv(io.BytesIO(exported(table, "csv")))["corpus"]) == {f"'{AWKWARD}"}
     assert b"<b>bold" not in exported(figure, "html")
-    (hover,) = timeline_figure(tiny_game(say(1, 1, "OPINION", text=AWKWARD)), CRAFTING).data[0].hovertext
-    assert "&lt;b&gt;bold" in hover and "$" not in hover
 
 
 @pytest.mark.browser
@@ -178,11 +171,11 @@ def test_figures_export_as_svg_and_pdf_with_their_source(filled, small):
 @pytest.mark.skipif(not find_chrome(), reason="no Chrome")
 def test_a_matrix_exports_as_the_page_draws_it_and_its_text_stays_text():
     cell = MatrixCell(73, True, AWKWARD)
-    picture = Picture(CRAFTING, Matrix(("<b>row",), ("column",), {("<b>row", "column"): cell}), {})
-    exhibit = Exhibit("matrix", "A matrix", view_figure(picture), "corpus", "", Setup())
+    picture = Picture(CRAFTING, Matrix(("<b>row",), ("column",), {("<b>row", "column"): cell}), (Frame({}),))
+    exhibit = Exhibit("matrix", "A matrix", picture, "corpus", "", Setup(), is_narrow=True)
     svg, pdf = images([(exhibit, "svg"), (exhibit, "pdf")])
     texts = list(ElementTree.fromstring(svg).itertext())
-    assert {"<b>row", "73"} <= set(texts) and any(AWKWARD in text for text in texts)
+    assert {"<b>row", "73"} <= set(texts)
     (page,) = PdfReader(io.BytesIO(pdf)).pages
     assert "73" in page.extract_text() and page.mediabox.width == pytest.approx(221, abs=1)
 
@@ -223,7 +216,7 @@ def test_captions_say_what_their_figures_hold(filled, small):
     assert "Bars are paired 95% intervals over 4 test games and 2 seeds" in ablation.caption
     assert "±3.5" in ablation.caption
     letters, *_ = ablation.figure.layout.annotations
-    assert all(control.label in letters.text for control in control_conditions(small, Task.PMK, None))
+    assert all(control.name.words in letters.text for control in control_conditions(small, Task.PMK, None))
     assert "mean over 2 seeds" in exhibits.scoreboard(results, Setup(epochs=2), False)[0].caption
 
     figure, table, _ = exhibits.scoreboard(load_results(small, []), Setup(), False)

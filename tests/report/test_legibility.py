@@ -61,7 +61,7 @@ def test_every_kind_of_figure_is_legible(filled, small):
     pairs = [("grounded", LONG_NAME), ("listener", "graph")]
     source = next(run for run in results.runs if run.task is Task.OMK)
     game = small.part("test")[0]
-    picture = prediction_picture(small.environment, game, 1, Task.OMK, source.rows(game.id, 1))
+    picture = prediction_picture(small.environment, game, 1, Task.OMK, [source.rows(game.id, 1)])
     every = [
         *exhibits.all_exhibits(results, SETUP, []),
         *exhibits.mechanism_effects(results, Setup(folds=3), None),

@@ -1,7 +1,11 @@
 """Opens pages without a browser."""
 
+import json
+import re
+from unittest.mock import patch
 from urllib.parse import unquote
 
+import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from tests.support import ROOT, SMALL
@@ -18,8 +22,13 @@ def visit(view, corpus=SMALL, **query):
     return rerun(app)
 
 
+def _plain_link(page, label, **options):
+    st.html(f'<a data-page="{page.stem}">{label}</a>')
+
+
 def rerun(app_or_widget):
-    app = app_or_widget.run()
+    with patch("streamlit.page_link", _plain_link):  # The real one needs the navigation.
+        app = app_or_widget.run()
     assert not app.exception, app.exception
     return app
 
@@ -32,10 +41,19 @@ def press(app, label):
     return rerun(next(button for button in app.button if button.label == label).click())
 
 
+def sent_to(app, component):
+    """The data of each viewer or chart on the page."""
+    protos = (element.proto for element in app.get("bidi_component"))
+    return [json.loads(proto.json) for proto in protos if proto.component_name == f"cpa_{component}"]
+
+
 def markup(app):
-    return " ".join(element.proto.body for element in app.get("html"))
+    """The page's HTML, and what its viewer is given to show."""
+    bodies = [element.proto.body for element in app.get("html")]
+    scenes = [json.dumps(scene, ensure_ascii=False) for scene in sent_to(app, "viewer")]
+    return " ".join([*(body for body in bodies if not body.startswith(("<script", "<style"))), *scenes])
 
 
 def assert_sound(app):
     assert 'role="alert"' not in markup(app), markup(app)
-    assert "nan" not in markup(app).lower().replace(">", " ").replace("<", " ").replace("%", " ").split()
+    assert not re.search(r"\bnan\b", markup(app), re.IGNORECASE)

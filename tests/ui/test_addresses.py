@@ -13,7 +13,7 @@ from cpa.runs.jobs import Inference
 from cpa.runs.store import delete, stored_jobs
 from cpa.runs.worker.execute import execute, run_now
 from tests.support import ROOT, SMALL, job_of, say, train
-from tests.ui.driving import address_of, assert_sound, markup, press, rerun, visit
+from tests.ui.driving import address_of, assert_sound, markup, press, rerun, sent_to, visit
 
 pytestmark = pytest.mark.usefixtures("no_workers", "what_ifs_in_this_process")
 OTHER = "simulated:games=5,seed=3"
@@ -25,9 +25,8 @@ def bound(app):
 
 
 def shown(app):
-    return {key: widget.value for key, widget in bound(app).items()}, [
-        chart.proto.spec for chart in app.get("plotly_chart")
-    ]
+    pictures = [[panel["picture"] for panel in scene["panels"]] for scene in sent_to(app, "viewer")]
+    return {key: widget.value for key, widget in bound(app).items()}, sent_to(app, "chart"), pictures
 
 
 def choose(app, key, value):
@@ -94,7 +93,7 @@ def test_a_recipe_made_of_itself_is_a_what_if_like_any_other(small):
 def test_a_mistyped_path_stays_in_its_field_and_the_page_goes_on(typed):
     queue.submit([job_of()])
     app = rerun(visit("games").text_input(key="folder").set_value(typed))
-    assert app.text_input(key="folder").value == typed and "no such folder" in markup(app) and app.get("plotly_chart")
+    assert app.text_input(key="folder").value == typed and "no such folder" in markup(app) and sent_to(app, "viewer")
     queue.submit([job_of(seed=2)])  # As from another tab.
     press(app, "Stop all")
     assert not queue.tickets()
@@ -102,7 +101,7 @@ def test_a_mistyped_path_stays_in_its_field_and_the_page_goes_on(typed):
 
 def test_a_queued_run_says_what_it_waits_for():
     _, needing = queue.submit([job_of(tom="status")])
-    assert "Queued. It waits for Status · graph" in markup(visit("train", run=needing.id))
+    assert "Queued. It waits for Status · Graph network" in markup(visit("train", run=needing.id))
 
 
 def test_an_inference_keeps_its_runs_fold_and_outlives_the_run(small):
@@ -111,7 +110,7 @@ def test_an_inference_keeps_its_runs_fold_and_outlives_the_run(small):
     delete(run)
     app = visit("predictions", left=inference.id)
     assert_sound(app)
-    tested = {label.split()[0] for label in bound(app)["widget-game"].options if label.endswith("test")}
+    tested = {label.split()[-1] for label in bound(app)["widget-game"].options if label.startswith("Test")}
     assert tested == {game.id for game in small.part("test", "2/5")}
 
 
@@ -126,7 +125,7 @@ def test_a_second_tab_does_not_offer_to_delete_another_run():
 def test_runs_trained_elsewhere_are_offered_before_training():
     train(model="listener")
     text = markup(app := visit("predictions", OTHER))
-    assert text.index(f"trained on {SMALL}") < text.index("The first models")
+    assert text.index(f"trained on {SMALL}") < text.index("the first models")
     press(app, "Predict with it")
     assert [ticket.id[:8] for ticket in queue.tickets()] == ["predict-"]
 
@@ -144,6 +143,6 @@ def test_a_page_names_the_run_and_no_command():
     stopped, waiting = queue.submit([job_of(tom="knowledge")])
     queue.stop([stopped])
     execute(waiting)
-    assert "It needs “Knowledge · graph" in markup(visit("train", run=waiting.id))
+    assert "It needs “Knowledge · Graph network" in markup(visit("train", run=waiting.id))
     app = visit("games", "mindcraft")
     assert "`cpa" not in markup(app) and "Download MindCraft" in [button.label for button in app.button]

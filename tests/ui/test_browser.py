@@ -1,78 +1,31 @@
 """The dashboard in a real Chromium."""
 
+import json
 import re
 import socket
 import threading
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from contextlib import suppress
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import psutil
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from cpa.bench.server import DASHBOARD, serving
-from cpa.environments.crafting.mindcraft.writer import write_corpus
-from cpa.environments.crafting.simulator import simulate
 from cpa.files.downloads import download_lock
-from cpa.report.chrome import find_chrome
-from cpa.runs.store import State, StoredJob, is_held, statuses, stored_jobs
+from cpa.runs.store import CURVE, State, StoredJob, is_held, statuses, stored_jobs
 from cpa.runs.worker.execute import run_now
-from tests.support import AWKWARD, SMALL, eventually, train
+from tests.support import SMALL, eventually, job_of
+from tests.ui.browsing import IN_A_BROWSER, asked_for, dashboard, drawn, press, settled
 
-pytestmark = [pytest.mark.browser, pytest.mark.skipif(not find_chrome(), reason="no Chrome or Chromium")]
-PATIENCE = 120_000
-DRAWN = """side => [...document.querySelector(`.st-key-${side} .js-plotly-plot`).data]
-    .filter(trace => ['found', 'wrongly added'].includes(trace.name)).flatMap(trace => trace.meta).sort()"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=find_chrome()) as launched:
-        yield launched
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context(viewport={"width": 1366, "height": 1500}) as context:
-        context.set_default_timeout(PATIENCE)
-        page, asked = context.new_page(), []
-        page.on("request", lambda request: asked.append(urlsplit(request.url).hostname))
-        yield page
-        assert set(asked) <= {"127.0.0.1", None}
+pytestmark = IN_A_BROWSER
 
 
 @pytest.fixture
 def server(tmp_path):
-    @contextmanager
-    def start():
-        with serving(DASHBOARD, tmp_path) as (address, _):
-            yield lambda name, **query: f"{address}/{name}?{urlencode({'corpus': SMALL} | query)}"
-
-    return start
-
-
-def settled(page):
-    page.locator("h1").wait_for()
-    page.wait_for_timeout(300)
-    page.locator('[data-test-script-state="notRunning"]').wait_for()
-    expect(page.get_by_test_id("stException")).to_have_count(0)
-
-
-def press(page, text):
-    page.get_by_test_id("stMain").get_by_text(text, exact=True).first.click()
-    settled(page)
-
-
-def drawn(page, side):
-    page.locator(f".st-key-{side} .js-plotly-plot .scatterlayer").wait_for()
-    return page.evaluate(DRAWN, side)
-
-
-def asked_for(page):
-    return {key: value for key, (value,) in parse_qs(urlsplit(page.url).query).items()}
+    return partial(dashboard, tmp_path)
 
 
 def click_marker(page, marker):
@@ -146,9 +99,9 @@ def test_the_analysis_pages_empty(page, server):
 def test_the_analysis_pages_filled(page, server, filled):
     with server() as address:
         page.goto(address("ablations"))
-        expect(page.locator(".js-plotly-plot").get_by_text("minus no ToM")).to_be_visible()
+        expect(page.locator(".js-plotly-plot").get_by_text("gain over no ToM")).to_be_visible()
         settled(page)
-        expect(page.locator(".js-plotly-plot").get_by_text("plan-rule")).to_be_visible()
+        expect(page.locator(".js-plotly-plot").get_by_text("Rule: guess from the plan")).to_be_visible()
         expect(page.locator(".js-plotly-plot .textpoint").get_by_text("a", exact=True)).to_have_count(3)
         press(page, "Table")
         with page.expect_download() as download:
@@ -173,91 +126,43 @@ def test_the_analysis_pages_filled(page, server, filled):
             settled(page)
 
 
-@pytest.mark.slow
-def test_time_why_and_what_if(page, server, small):
-    game, place, said = next(
-        (game, place, said)
-        for game in small.games
-        for place, said in enumerate(game.utterances)
-        if said.speaker == 2 and said.move.name == "Statement-Recipe" and said.move.args[0] in game.hidden[0]
-        if sum(
-            u.speaker == 2 and u.move.name == said.move.name and u.move.args[0] in game.hidden[0]
-            for u in game.utterances
-        )
-        == 1
-    )
-    told = sorted(f"{part}-{said.move.args[0]}" for part in said.move.args[1:])
-    view = {"game": game.id, "player": 1, "left": "copy"}
-    with server() as address:
-        for second, edges in ((said.second - 1, []), (said.second, told)):
-            page.goto(address("predictions", mode="time", second=second, **view))
-            assert drawn(page, "left") == edges
-        page.goto(address("predictions", **view))
-        assert drawn(page, "left") == told
-        settled(page)
-        order = page.evaluate("document.querySelector('.st-key-left .js-plotly-plot').data.at(-2).customdata.flat()")
-        click_marker(
-            page, page.locator(".st-key-left .scatterlayer .trace").nth(-2).locator(".point").nth(order.index(told[0]))
-        )
-        expect(page.locator(".cpa-said.marked span")).to_have_text([said.text])
-        press(page, "What if")
-        page.get_by_label("Message", exact=True).click()
-        page.keyboard.type(f"{place + 1}. {said.second // 60}:{said.second % 60:02} player 2")
-        page.get_by_role("option").first.click()
-        settled(page)
-        press(page, "Remove")
-        expect(page.locator(".cpa-said.removed span")).to_have_text([said.text])
-        page.reload()
-        assert (drawn(page, "before"), drawn(page, "after")) == (told, [])
-        expect(page.locator("table", has_text="probability of").locator("td:last-child")).to_have_text(["0.00"] * 2)
-        press(page, "Write")
-        page.get_by_role("button", name="Apply").click()
-        expect(page.get_by_text("This message says nothing")).to_be_visible()
-        page.get_by_label("Text", exact=True).fill("hello")
-        page.get_by_role("button", name="Apply").click()
-        expect(page.locator(".cpa-said.marked span")).to_have_text(["hello"])
-        press(page, "At the end")
-        assert asked_for(page)["task"] == "both"
+def test_a_live_curve_keeps_its_zoom_and_survives_a_drag_while_points_arrive(page, server):
+    run = StoredJob.create(job_of(model="grounded"))
+    plot = page.locator(".js-plotly-plot")
 
+    def add_epoch(epoch):
+        run.append(CURVE, json.dumps({"epoch": epoch, "loss": 1 / epoch, "validation_loss": 1, "validation_f1": epoch}))
 
-# plotly sets `calcdata` within a figure's first drawing, and says so before each later one.
-COUNT_PLOTS = """Object.defineProperty(HTMLDivElement.prototype, 'calcdata', {
-    set(value) {
-        Object.defineProperty(this, 'calcdata', {value, writable: true, configurable: true});
-        this.plots = 1;
-        this.on('plotly_beforeplot', () => { this.plots += 1; });
-    },
-})"""
+    def shown_range():
+        return plot.evaluate("plot => plot.layout.xaxis.range")
 
+    def wait_for_epochs(count):
+        page.wait_for_function(f"document.querySelector('.js-plotly-plot').data[0].x.length === {count}")
 
-def test_a_changed_figure_is_drawn_once_and_in_the_themes_ink(page, server):
-    page.add_init_script(COUNT_PLOTS)
     page.emulate_media(color_scheme="dark")
-    with server() as address:
-        page.goto(address("predictions", left="copy"))
-        drawn(page, "left")
-        press(page, "Player 2")
-        page.wait_for_timeout(1000)
-        assert page.locator(".st-key-left .js-plotly-plot").evaluate("plot => plot.plots") == 1
+    with run.lock(), server() as address:  # The test stands in for the worker.
+        run.begin()
+        for epoch in range(1, 9):
+            add_epoch(epoch)
+        page.goto(address("train", run=run.id))
         ink = page.locator("h1").evaluate("heading => getComputedStyle(heading).color")
-        expect(page.locator(".st-key-left .legendtext").first).to_have_css("fill", ink)
-
-
-def test_users_text_stays_text(page, server, tmp_path):
-    corpus, name = simulate(1), "*g* <i>$x$ [a](b)"
-    chat = tuple(replace(said, text=f"{AWKWARD} ![x](/never.png)") for said in corpus.games[0].utterances)
-    game = replace(corpus.games[0], id=name, utterances=chat)
-    write_corpus(replace(corpus, games=(game,), splits={name: "test"}), folder := tmp_path / "<u>_c_ $1$", video=False)
-    with server() as address:
-        page.goto(address("games", corpus=folder))
-        expect(page.locator(".cpa-said span").first).to_have_text(chat[0].text)
-        settled(page)
-        assert asked_for(page)["game"] == name
-        marker = page.locator(".st-key-timeline .scatterlayer .point").first
-        marker.hover(force=True)
-        expect(page.locator(".st-key-timeline .hovertext")).to_contain_text(AWKWARD)
-        page.get_by_role("link", name="Overview").click()
-        expect(page.get_by_text(f"Corpus: {folder.name}")).to_be_visible()
+        expect(plot.locator(".legendtext").first).to_have_css("fill", ink)
+        area = plot.locator(".nsewdrag").first
+        area.scroll_into_view_if_needed()
+        box = area.bounding_box()
+        page.mouse.move(box["x"] + box["width"] * 0.3, box["y"] + box["height"] * 0.2)
+        page.mouse.down()
+        page.mouse.move(box["x"] + box["width"] * 0.5, box["y"] + box["height"] * 0.5, steps=3)
+        add_epoch(9)
+        page.wait_for_timeout(2500)  # The curve is sent anew meanwhile.
+        page.mouse.move(box["x"] + box["width"] * 0.7, box["y"] + box["height"] * 0.8, steps=3)
+        page.mouse.up()
+        wait_for_epochs(9)
+        low, high = shown_range()
+        assert 2 < low < 4 and 5 < high < 7
+        add_epoch(10)
+        wait_for_epochs(10)
+        assert shown_range() == [low, high]
 
 
 @pytest.mark.slow
@@ -310,30 +215,7 @@ def test_installed_outside_the_checkout_it_serves_every_page_and_trains(page, tm
             settled(page)
             expect(page.locator("h1")).to_contain_text(name.title() or "Theory of Mind")
             expect(page.get_by_role("alert")).to_have_count(0)
+            if name in ("games", "predictions"):  # The viewer's scripts were installed too.
+                expect(page.locator(".cpa-node").first).to_be_visible()
         press(page, "Start training")
         expect(page.get_by_text("Finished in")).to_be_visible()
-
-
-def test_a_matrix_shows_the_stored_cells_and_a_click_asks_why(page, server, matching):
-    run = train(matching, model="listener")
-    with server() as address:
-        page.goto(address("predictions", corpus=matching))
-        accepted = page.locator('.st-key-drawn-plan-left :is([data-mark="found"], [data-mark="wrongly added"])')
-        accepted.first.wait_for()
-        query, cells = asked_for(page), sorted(cell.get_attribute("data-edge") for cell in accepted.all())
-        stored = run.table().query(f"game == '{query['game']}' and player == 1 and predicted")
-        assert cells == sorted(stored["source"] + "-" + stored["target"])
-        page.locator(f'.st-key-drawn-plan-left [data-edge="{cells[0]}"]').click()
-        expect(page.get_by_text("The evidence", exact=True)).to_be_visible()
-        assert asked_for(page)["edge"] == f"left-{cells[0]}"
-
-
-def test_back_from_a_page_of_the_sidebar_finds_the_search(page, server):
-    with server() as url:
-        page.goto(url("games", browse=1, search="gold"))
-        settled(page)
-        page.get_by_role("link", name="Train").first.click()
-        expect(page.locator("h1")).to_have_text("Train")
-        settled(page)
-        page.go_back()
-        expect(page.get_by_placeholder("names, words")).to_have_value("gold")

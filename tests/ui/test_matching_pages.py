@@ -12,6 +12,7 @@ from cpa.runs.worker.execute import run_now
 from tests.matching_games import invented_line, write_lines
 from tests.support import SMALL, job_of, train
 from tests.ui.driving import assert_sound, markup, press, visit
+from tests.ui.plain_words import assert_plain
 
 pytestmark = pytest.mark.usefixtures("no_workers")
 VIEWS = [
@@ -68,6 +69,7 @@ def words_of(app):
 def test_a_page_works_and_offers_nothing_that_the_games_lack(trained, view):
     app = visit(view, trained)
     assert_sound(app)
+    assert_plain(app)
     # The study's form says what it leaves out, and the sensitivity tab describes the simulator.
     if "start=study" not in view and "sensitivity" not in view:
         assert re.findall(r"Status|Intention|[Vv]ideo|recipe|material|ingredient|move label", words_of(app)) == []
@@ -80,7 +82,7 @@ def test_a_page_before_any_run(matching, page):
 
 def test_ablations_gives_a_verdict_over_five_folds(trained):
     text = markup(visit("ablations?score=pmk", trained))
-    assert "10 games can detect" in text and "5 folds" in text
+    assert "10 games" in text and "5-fold" in text
 
 
 def test_time_goes_by_messages_and_an_edge_has_named_evidence(trained):

@@ -18,6 +18,7 @@ from cpa.runs import queue
 from cpa.runs.store import delete, stored_jobs
 from tests.support import AWKWARD, job_of, train
 from tests.ui.driving import address_of, assert_sound, markup, press, visit
+from tests.ui.plain_words import assert_plain
 
 pytestmark = pytest.mark.usefixtures("no_workers")
 VIEWS = [
@@ -26,6 +27,7 @@ VIEWS = [
     *(f"train?start={kind}" for kind in ("run", "study", "inference", "import", "share")),
     *(f"predictions?{query}" for query in ("worst=1", "task=pmk", "task=omk&left=copy&right=plan-rule&mode=time")),
     "predictions?mode=what-if",
+    "predictions?player=both",
     "train?new-model=prompted",
     "train?new-model=your-own",
     *(
@@ -48,13 +50,17 @@ VIEWS = [
 
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_page_on_an_empty_workspace(view):
-    assert_sound(visit(view))
+    app = visit(view)
+    assert_sound(app)
+    assert_plain(app)
     assert not stored_jobs()
 
 
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_page_on_a_filled_workspace(filled, view):
-    assert_sound(visit(view))
+    app = visit(view)
+    assert_sound(app)
+    assert_plain(app)
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -62,36 +68,35 @@ def test_a_page_on_one_silent_game_without_questions_or_video(tmp_path, view):
     corpus = simulate(1)
     bare = replace(corpus.games[0], pairs=(), utterances=(), hidden=(frozenset(), frozenset()))
     write_corpus(replace(corpus, games=(bare,)), tmp_path / "bare", video=False)
-    assert_sound(visit(view, tmp_path / "bare"))
+    app = visit(view, tmp_path / "bare")
+    assert_sound(app)
+    assert_plain(app)
 
 
 def test_the_first_launch_queues_the_starter_study_once(monkeypatch):
     monkeypatch.delenv("CPA_AUTOSTART")
     app = visit("predictions")
     assert queue.tickets()[0].id == job_of(model="listener").id
-    assert "plan-and-words · D (control)" in [box.value for box in app.selectbox]
+    assert "OMK · Rule: search the plan (chat text)" in [box.value for box in app.selectbox]
     press(app, "Stop all")
-    visit("predictions")
-    assert not queue.tickets()
+    overview = visit("overview")
+    assert not queue.tickets() and "Start them" in [button.label for button in overview.button]
 
 
 def test_predictions_opens_on_the_words_or_the_best_validation_score_but_never_on_an_oracle(filled):
-    runs = [(entry.training().spec, entry.status().summary) for entry in stored_jobs()]
-    assert visit("predictions").selectbox(key="widget-left").value == "listener · D"
+    runs = [(entry, entry.training().spec, entry.status().summary) for entry in stored_jobs()]
+    assert visit("predictions").selectbox(key="widget-left").value == "OMK · Listener (chat text)"
     for entry in (entry for entry in stored_jobs() if entry.training().spec.model == "listener"):
         delete(entry)
     honest = pd.DataFrame(
         [
-            (s.variant, summary["validation_f1"])
-            for s, summary in runs
+            (s.variant, entry.id, summary["validation_f1"])
+            for entry, s, summary in runs
             if s.task == "omk" and s.model == "grounded" and not s.is_oracle
         ]
     )
-    means = honest.groupby(0)[1].mean()
-    assert (
-        visit("predictions").selectbox(key="widget-left").value.partition(" · seed")[0]
-        in means[means == means.max()].index
-    )
+    means = honest.groupby(0)[2].transform("mean")
+    assert address_of(visit("predictions"))["left"] in set(honest.loc[means == means.max(), 1])
 
 
 def test_a_page_that_lacks_runs_starts_them():
@@ -154,7 +159,7 @@ def test_deleting_asks_first_and_names_what_depends_on_the_run():
 def test_a_bad_value_in_the_address_says_so(view):
     app = visit(view)
     assert "which is not available here" in markup(app)
-    assert view.startswith("games?frame") or not app.get("plotly_chart")
+    assert view.startswith("games?frame") or not app.get("bidi_component")
     assert_sound(press(app, "Use the default"))
 
 
@@ -167,6 +172,8 @@ BOOKMARKS = [
     "train?start=inference&source={omk}",
     "predictions?game={game}&player=2&task=omk&mode=time&second=5&left=copy&right=plan-rule&worst=1&edge=none",
     "predictions?game={game}&task=both&mode=end&left={omk}&threshold=0.4",
+    "predictions?game={game}&player=both&task=pmk&message=2",
+    "compare?task=omk&a=copy&b=plan-rule&part=games&game={game}&player=2&second=5",
     'predictions?game={game}&mode=what-if&left=copy&edit=["{game}",{{"removed":[0],"off":["D"],"added":'
     '[{{"second":1,"speaker":2,"text":"hi","move":{{"name":"Statement-Recipe","args":[null]}}}}]}}]',
     "ablations?tab=features&setup=compact_epochs-2&model=graph&modalities=M&loss=candidates&sampling=candidate"
@@ -208,8 +215,8 @@ def test_games_decodes_a_large_video_only_when_asked(tmp_path, monkeypatch, home
     write_corpus(simulate(5), root := tmp_path / "games")
     page = visit("games", root)
     assert not list(home.rglob("cache/frames/*.npz"))
-    next(button for button in page.button if button.label == "Show the video").click().run()
-    assert not page.exception and list(home.rglob("cache/frames/*-96.npz")) and page.select_slider
+    press(page, "Show the video")
+    assert list(home.rglob("cache/frames/*-96.npz")) and page.select_slider
 
 
 def test_a_long_what_if_shows_its_progress_and_stop_leaves_it(monkeypatch):

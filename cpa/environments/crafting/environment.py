@@ -8,6 +8,7 @@ from typing import Any
 
 from cpa.core.drawing import Box, Colour, EdgeLabel, LayeredGraph
 from cpa.core.environment import Environment, hidden_from
+from cpa.core.errors import listed
 from cpa.core.events import Message
 from cpa.core.players import PLAYERS
 from cpa.core.tasks import Edge, Task
@@ -25,6 +26,7 @@ from cpa.environments.crafting.vocabulary import (
     ARGUMENTS,
     MATERIALS,
     MINES,
+    MOVE_WORDS,
     MOVES,
     NO_MINE,
     NOT_SURE,
@@ -35,10 +37,10 @@ from cpa.environments.crafting.vocabulary import (
 )
 
 _NOTES = {
-    "human-moves": "human-moves is no benchmark: its moves are people's, but its plans were derived from the dialogue "
-    "and its text is templated, so listening pays more here than it may on the real logs.",
-    "human-chat": "People's chat, reconstructed plans. Who lacks what is its weakest part: read PMK with care, and "
-    "draw no conclusion on whether these answers help it.",
+    "human-moves": "human-moves is no benchmark. Its move labels describe people's chat, but its plans were derived "
+    "from that chat and its text comes from templates, so listening pays more here than it may on the real logs.",
+    "human-chat": "People's chat, reconstructed plans. Which player lacked each recipe was partly guessed, so scores "
+    "on what the partner lacks (PMK) are uncertain, and cannot show whether the in-game answers help there.",
 }
 # By content, since a co-author's copy may have any name.
 _NAMES = {"172f05d8bd60b446": "human-chat", "a724e923ca3c2812": "human-moves"}
@@ -51,15 +53,11 @@ def _box(node: Node, is_hidden: bool) -> Box:
     about = [f"{spoken(node.material)}: {role}"]
     if node.tool:
         about.append(f"tool: {spoken(node.tool)}")
-    label = "cobble stone" if node.material == "COBBLESTONE" else spoken(node.material)
-    return Box(node.material, label, colour_of(node.material), about=tuple(about))
+    return Box(node.material, spoken(node.material), colour_of(node.material), about=tuple(about))
 
 
 def _tool_label(edge: Edge, tool: str) -> EdgeLabel:
-    short = spoken(tool)
-    if tool in TOOLS:
-        short = short.replace("pickaxe", "pick").replace("golden", "gold").replace("diamond", "dia.")
-    return EdgeLabel(edge, short, f"tool: {spoken(tool)}")
+    return EdgeLabel(edge, spoken(tool), f"tool: {spoken(tool)}")
 
 
 class Crafting(Environment[CraftingGame]):
@@ -68,7 +66,7 @@ class Crafting(Environment[CraftingGame]):
     tools: tuple[str, ...] = TOOLS
     tasks = tuple(Task)
     answers = ANSWERS
-    modalities = MappingProxyType({"D": "text", "V": "video", "M": "move labels"})
+    modalities = MappingProxyType({"D": "chat text", "V": "video", "M": "move labels"})
     network_modality = "M"
     rules = RULES
     measures = slices.MEASURES
@@ -79,25 +77,21 @@ class Crafting(Environment[CraftingGame]):
 
     end_names = ("ingredient", "product")
     introduction = "In **MindCraft**, two players each hold part of a crafting plan and chat to finish it."
-    edges_note = "Edges run from ingredient to product and carry the ingredient's tool."
-    timeline_note = "A dot is a message, a star a stated recipe, and a diamond a pop-up."
+    edges_note = "An arrow runs from an ingredient to its product, and begins at the tool that it takes."
+    timeline_note = "On the slider a dot is a message, a star a stated recipe, and a diamond an in-game question."
     scores_note = (
-        "graph is our reimplementation of the model of Bortoletto et al. (2024), "
-        "baseline of that of Bara et al. (2023), "
-        "and listener and grounded are ours. They read text (D), video (V) or move labels (M). "
-        "The labels were written with the plan in view and know more than was said, "
-        "so a score from them is an upper bound. "
-        "Grey bars are rules without training, and a useful model must beat them. "
-        "plan-search reads no chat at all: its score is what the plan's shape gives away."
+        "Move labels are annotators' notes on each message. They were written with the plan in view and know more "
+        "than was said, so a score from them is an upper bound. "
+        "A rule that reads no chat shows what the plan's shape alone gives away."
     )
-    moves_caution = "know more than was said"
+    moves_caution = "annotators wrote with the plan in view, so they can give the answer away"
     questions_note = (
-        "The human score is undefined: it is the agreement of both players, and no pop-up has both answers."
+        "The players have no score here: that takes a question which both have answered, and there is none."
     )
 
     moves = MOVES
     move_arguments = ARGUMENTS
-    moves_help = "It reads the move and its arguments, of which a recipe's product comes first."
+    moves_help = "It reads the move and its materials, of which a recipe's product comes first."
     key_move = STATES_RECIPE
 
     @cached_property
@@ -121,6 +115,9 @@ class Crafting(Environment[CraftingGame]):
     def spoken(self, name: str) -> str:
         return spoken(name)
 
+    def move_name(self, name: str) -> str:
+        return MOVE_WORDS.get(name, name)
+
     def colour(self, name: str) -> Colour:
         return colour_of(name)
 
@@ -128,7 +125,9 @@ class Crafting(Environment[CraftingGame]):
         return _NOTES.get(name) or _NOTES.get(_NAMES.get(digest, ""), "")
 
     def lacks(self, game: CraftingGame, player: int) -> str:
-        return ", ".join(map(spoken, game.view(player).plan.hidden)) or "nothing"
+        products = list(map(spoken, game.view(player).plan.hidden))
+        recipes = "the recipes" if len(products) > 1 else "the recipe"
+        return f"{recipes} for {listed(products)}" if products else "nothing"
 
     def plan_lines(self, game: CraftingGame) -> list[str]:
         return [
@@ -182,7 +181,8 @@ class OwnWordsCrafting(Crafting):
         self.has_clock = vocabulary.has_clock
         self.answers = ANSWERS | {Task.INTENTION: (NOT_SURE, *self.names)}
         self.move_arguments = (*self.names, *MINES, *self.tools)
-        self.edges_note = "Edges run from ingredient to product" + (" and carry a tool." if self.tools else ".")
+        if not self.tools:
+            self.edges_note = "An arrow runs from an ingredient to its product."
 
 
 @lru_cache(maxsize=64)

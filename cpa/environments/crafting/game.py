@@ -12,6 +12,7 @@ from cpa.core.tasks import Edge, Task
 from cpa.environments.crafting.lexicon import MINECRAFT_NAMES
 from cpa.environments.crafting.plan import Plan
 from cpa.environments.crafting.questions import OPPOSITE, PopUp, QuestionPair, Submission, slot, wording
+from cpa.environments.crafting.vocabulary import spoken
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,8 @@ class CraftingGame(Game):
             if self._is_scored(given):
                 place = scored_so_far[given.player]
                 scored_so_far[given.player] += 1
-            asked = wording(task, given.record.forms[slot(task)], given.subjects)
+            first, second = map(spoken, given.subjects)
+            asked = wording(task, given.record.forms[slot(task)], (first, second))
             answers.append(Answer(given.record.second, given.player, asked, given.record.answers[slot(task)], place))
         return answers
 

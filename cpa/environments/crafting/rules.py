@@ -119,32 +119,37 @@ def _search(view: View[Plan], task: Task, heard: Heard) -> set[Edge]:
 RULES = (
     Rule(
         "plan-rule",
-        "Reads no chat: every unused material goes into every hidden recipe, and the partner lacks all but the goal.",
+        "Puts every unused material into every hidden recipe, and guesses that the partner lacks all but the goal.",
         _plan_rule,
+        title="guess from the plan",
     ),
-    Rule("copy", "Copies the recipes that the move labels state.", _copy, reads="M"),
+    Rule("copy", "Copies the recipes that the move labels state.", _copy, reads="M", title="copy the stated recipe"),
     Rule(
         "copy-else-plan",
         "Copies the recipes that the move labels state, and guesses the rest from the plan.",
         _copy_else_plan,
         reads="M",
         tasks=(Task.OMK,),
+        title="copy, and guess the rest",
     ),
     Rule(
         "plan-search",
-        "Reads no chat: of all completions of the plan that the game allows, the one with the best expected F1.",
+        "Lists every way to complete the plan that the game allows, and takes the one with the best expected F1.",
         lambda view, task: _search(view, task, Heard()),
+        title="search the plan",
     ),
     Rule(
         "plan-and-moves",
-        "The best completion among those that agree most with the move labels.",
+        "Of all ways to complete the plan, takes the best that agrees with the move labels.",
         lambda view, task: _search(view, task, _heard_in_moves(view)),
         reads="M",
+        title="search the plan",
     ),
     Rule(
         "plan-and-words",
-        "The best completion among those that agree most with the materials that messages name.",
+        "Of all ways to complete the plan, takes the best that agrees with the materials that messages name.",
         lambda view, task: _search(view, task, _heard_in_words(view)),
         reads="D",
+        title="search the plan",
     ),
 )

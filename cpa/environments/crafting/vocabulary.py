@@ -34,21 +34,45 @@ TOOLS = tuple(
 )
 ARGUMENTS = (*MATERIALS, *MINES, *TOOLS)
 
-_PLAIN_MOVES = (
-    *("ACKNOWLEDGEMENT", "AGREEMENT", "APOLOGY", "AnsAff", "AnsNeg", "AnsOth", "BACKCHANNEL"),
-    *("CLOSING", "GameSpec", "OPENING", "OPINION", "OrClause", "other"),
-)
-_TOPICS = ("Goal", "NextStep", "OwnAct", "Possession", "Recipe", "Requirement")
-MOVES = tuple(
-    sorted(
-        [
-            *_PLAIN_MOVES,
-            *(f"Directive-{act}" for act in ("Make", "Other", "PickUp", "PutDown", "PutOn")),
-            *(f"Inquiry-{topic}" for topic in (*_TOPICS, "Act")),
-            *(f"Statement-{topic}" for topic in (*_TOPICS, "Inability", "LackKnowledge", "Other", "StepDone")),
-        ]
-    )
-)
+# The annotators' code for each move, with what the speaker does.
+MOVE_WORDS = {
+    "ACKNOWLEDGEMENT": "acknowledges",
+    "AGREEMENT": "agrees",
+    "APOLOGY": "apologises",
+    "AnsAff": "answers yes",
+    "AnsNeg": "answers no",
+    "AnsOth": "answers",
+    "BACKCHANNEL": "shows that they listen",
+    "CLOSING": "says goodbye",
+    "Directive-Make": "tells the partner to make",
+    "Directive-Other": "gives an instruction",
+    "Directive-PickUp": "tells the partner to pick up",
+    "Directive-PutDown": "tells the partner to put down",
+    "Directive-PutOn": "tells the partner to stack",
+    "GameSpec": "talks about the game's rules",
+    "Inquiry-Act": "asks what the partner does",
+    "Inquiry-Goal": "asks for the goal",
+    "Inquiry-NextStep": "asks for the next step",
+    "Inquiry-OwnAct": "asks what to do",
+    "Inquiry-Possession": "asks who has something",
+    "Inquiry-Recipe": "asks for a recipe",
+    "Inquiry-Requirement": "asks what is needed",
+    "OPENING": "greets",
+    "OPINION": "gives an opinion",
+    "OrClause": "offers an alternative",
+    "Statement-Goal": "states the goal",
+    "Statement-Inability": "says that they cannot",
+    "Statement-LackKnowledge": "says that they do not know",
+    "Statement-NextStep": "states the next step",
+    "Statement-Other": "states something else",
+    "Statement-OwnAct": "says what they do",
+    "Statement-Possession": "says what they have",
+    "Statement-Recipe": "states a recipe",
+    "Statement-Requirement": "states what is needed",
+    "Statement-StepDone": "says that a step is done",
+    "other": "other talk",
+}
+MOVES = tuple(sorted(MOVE_WORDS))
 STATES_RECIPE = "Statement-Recipe"
 # The speaker lacks the recipe. Annotators often wrote the true one into these moves' arguments all the same.
 LACKS_RECIPE = ("Inquiry-Recipe", "Statement-LackKnowledge")

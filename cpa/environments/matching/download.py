@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cpa.core.corpus import Corpus
-from cpa.core.errors import CpaError
+from cpa.core.errors import CpaError, counted
 from cpa.core.reader import DIFFERS, LICENCE_FILE, Download, Progress
 from cpa.environments.matching.environment import DESIGN_GAMES
 from cpa.files.archive import unpack
@@ -71,7 +71,8 @@ def audit_lines(report: dict[str, Any]) -> list[str]:
     fresh = report["games"] - report["design_games"]
     return [
         *(f"{DIFFERS}: {difference}." for difference in report["differences"]),
-        f"{report['games']} games: {report['design_games']} in {DIALOP}:design, and {fresh} in {DIALOP}:fresh.",
+        f"{counted(report['games'], 'game')}: {report['design_games']} in {DIALOP}:design, "
+        f"and {fresh} in {DIALOP}:fresh.",
         f"They are under {report['licence']}. Keep {LICENCE_FILE} with any copy.",
     ]
 

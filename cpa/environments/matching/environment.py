@@ -45,7 +45,7 @@ def _cell(game: MatchingGame, cell: Edge, player: int | None) -> MatrixCell:
     if player is None:
         return MatrixCell(value, any(seeing), about)
     if game.sees(player, cell):
-        about += f"\nplayer {player}'s screen showed {int(value * game.scales[player - 1])}"
+        about += f" (player {player}'s screen showed {int(value * game.scales[player - 1])})"
     return MatrixCell(value, game.sees(player, cell), about)
 
 
@@ -54,7 +54,7 @@ class Matching(Environment[MatchingGame]):
     names = (*REVIEWERS, *PAPERS)
     tasks = (Task.KNOWLEDGE, Task.OMK, Task.PMK)
     answers = MappingProxyType({Task.KNOWLEDGE: ANSWERS})
-    modalities = MappingProxyType({"D": "text", "M": "proposals"})
+    modalities = MappingProxyType({"D": "chat text", "M": "proposals"})
     rules = RULES
     measures = (Measure("amount of chat", "words", _words), Measure("proposals", "made", _proposals))
     prompts = MatchingPrompts()
@@ -66,19 +66,17 @@ class Matching(Environment[MatchingGame]):
         "affinities, and they chat to find the best assignment. Its cells are the edges of their plan."
     )
     edges_note = (
-        "A cell is an edge from a reviewer to a paper, with its affinity. "
-        "A number in brackets is one that this player does not see."
+        "The players give each reviewer (row) one paper (column). An edge is a cell, and its number is how well they "
+        "fit. A player lacks a cell of the best plan if only the partner sees it."
     )
-    timeline_note = "A dot is a message or a response, a star a proposal, and a diamond the Knowledge questions."
+    timeline_note = "On the slider a dot is a message, a star a proposal, and a diamond the Knowledge questions."
     scores_note = (
-        "graph is our reimplementation of the model of Bortoletto et al. (2024), and listener is ours. "
-        "They read the text (D) or the proposals (M). "
-        "Grey bars are rules without training, and a useful model must beat them. own-table reads no chat at all, "
-        "and named-cells-oracle is told which of the player's best cells the partner sees."
+        "Proposals are the assignments that the players put forward, so they hold the players' own answer. "
+        "A rule that reads no chat shows what a player's own cells give away."
     )
-    moves_caution = "hold the players' own answer"
+    moves_caution = "give away the players' own solution"
     questions_note = (
-        "Nobody was asked these questions: what each player saw gives the answers, so there is no human score."
+        "Nobody was asked these questions: what each player saw gives the answers, so the players have no score."
     )
     key_move = PROPOSE
 
@@ -107,10 +105,10 @@ class Matching(Environment[MatchingGame]):
         return (0, 158, 115) if name in REVIEWERS else (204, 121, 167)
 
     def note(self, name: str, digest: str, game_ids: Collection[str]) -> str:
-        origin = "DialOp (Lin et al. 2023): people's chat, with true targets."
+        origin = "DialOp (Lin et al. 2023): people's chat, with exactly known best plans."
         if designed_on := len(DESIGN_GAMES.intersection(game_ids)):
             share = "these" if designed_on == len(game_ids) else f"{designed_on} of these"
-            return f"{origin} listener was designed on {share} games."
+            return f"{origin} Listener was designed on {share} games."
         return "Reviewer matching, as in DialOp (Lin et al. 2023). Nothing here was designed on these games."
 
     def lacks(self, game: MatchingGame, player: int) -> str:

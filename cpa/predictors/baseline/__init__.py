@@ -11,7 +11,7 @@ from cpa.predictors.interface.sizes import SIZES
 
 
 class BaselineDeclared(ShippedNetwork):
-    """The LSTM of Bara et al. (2023)."""
+    """Our reimplementation of the earlier model of Bara et al. (2023), a recurrent network."""
 
     class Options(NetworkOptions):
         width: int = option(128, "Of the LSTM.", ge=2)

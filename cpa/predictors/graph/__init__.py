@@ -13,24 +13,29 @@ _CPA = ["omk", "pmk"]
 
 
 class GraphDeclared(ShippedNetwork):
-    """Our reimplementation of the paper's model: a GATv2 plan encoder, one Transformer block and a linear scorer."""
+    """Our reimplementation of the paper's model: a graph network reads the plan, and a Transformer the game."""
 
     class Options(NetworkOptions):
         loss: Literal["full-plan", "candidates"] = option(
             "full-plan",
-            "full-plan is our reading of the paper's loss. With candidates, the other reading, scores vary more.",
+            "The paper's loss can be read as over the full plan's edges (our reading), or over the candidates.",
+            label="Loss over",
             tasks=_CPA,
             variants={"candidates": ["candidates loss"]},
         )
         sampling: Literal["candidate", "naive"] = option(
             "candidate",
-            "Which pairs OMK judges.",
+            "Which edges it judges for OMK: those that the game allows, or naively, random pairs of materials.",
+            label="Edges to judge",
             tasks=["omk"],
             environments=["crafting"],
             variants={"naive": ["naive sampling", "naive"]},
         )
         scorer: Literal["linear", "mlp"] = option(
-            "linear", "An mlp lets the context reorder edges.", tasks=_CPA, variants={"mlp": ["mlp scorer"]}
+            "linear",
+            "With a small network (mlp) as scorer, the chat can change the order of edges.",
+            tasks=_CPA,
+            variants={"mlp": ["mlp scorer"]},
         )
         edges: Literal["forward", "reversed", "both"] = option("forward", "Which way the plan encoder's edges run.")
         feed_forward: int = option(0, "The width of the Transformer's feed-forward layer; 0 leaves it out.", ge=0)
@@ -41,8 +46,8 @@ class GraphDeclared(ShippedNetwork):
     traits = replace(
         ShippedNetwork.traits,
         footprint=Footprint((0.25, 0.62), (18, 25), 12, by_second=True),
-        tie_note="graph's default scorer is linear, so chat and ToM input shift all edges of a view by the same "
-        "amount and can never reorder them.",
+        tie_note="The graph network's scorer is linear, so chat and ToM input shift all of a player's edges by "
+        "the same amount and can never reorder them.",
     )
 
     @classmethod

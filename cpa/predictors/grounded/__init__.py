@@ -10,13 +10,15 @@ from cpa.predictors.interface.options import option
 
 
 class GroundedDeclared(ShippedNetwork):
-    """Our network over the mentions of each material."""
+    """Our network: it judges an edge by what was said about its two materials."""
 
     class Options(NetworkOptions):
         leaked_args: bool = option(
             False,
-            "Keep recipes that annotators wrote into questions' labels.",
+            "Annotators often wrote the true recipe into the label of a question about it. That gives the answer away.",
+            label="Sees answers in labels",
             variants={"True": ["leaked arguments", "leaked"]},
+            in_words={"True": "sees answers in labels"},
         )
         width: int = option(32, "Of a material's state.", ge=1)
         dropout: float = option(0.4, "In every layer.", ge=0, lt=1)

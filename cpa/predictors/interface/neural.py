@@ -9,10 +9,12 @@ from cpa.predictors.interface.predictor import Predictor
 
 
 class TrainingOptions(Options):
-    rate: float = option(1e-3, "The learning rate.", gt=0)
-    batch: int = option(16, "Views in a step.", ge=1)
+    rate: float = option(1e-3, "The size of an optimiser's step.", label="Learning rate", gt=0)
+    batch: int = option(16, "Examples in a step. Each is one player's side of a game.", label="Batch size", ge=1)
     patience: int = option(10, "Epochs without a better one before training stops.", ge=1)
-    keep: Literal["f1", "loss", "last"] = option("f1", "The epoch to keep: the best on validation, or the last.")
+    keep: Literal["f1", "loss", "last"] = option(
+        "f1", "The best on validation by F1 or loss, or the last.", label="Epoch to keep"
+    )
 
 
 class NetworkOptions(TrainingOptions):

@@ -30,7 +30,8 @@ class Options(BaseModel):
 def option(default: Any, help: str, **traits: Any) -> Any:
     """A field with bounds (such as `ge`) and traits: the `tasks` and `environments` it applies to, the words for its
     `variants`, and whether it `ablates` a mechanism, needs a `modality`, or names a `host` or a folder of `weights`.
-    An ablation may be `measured_without` another switch, or not be `offered` on Ablations.
+    An ablation may be `measured_without` another switch, or not be `offered` on Ablations. Forms call it by its
+    `label`, and pages give a value `in_words` where the words for its variant are too terse.
     """
     bounds = {name: traits.pop(name) for name in _BOUNDS.values() if name in traits}
     return Field(default, description=help, json_schema_extra=traits, **bounds)
@@ -71,6 +72,14 @@ class Option:
             return str(named[-1 if short else 0])
         text = " ".join(str(value).split())
         return f"{self.name}={text if len(text) <= 48 else f'{text[:45]}...'}"
+
+    @property
+    def label(self) -> str:
+        return str(self.schema.get("label") or self.name.replace("_", " ").capitalize())
+
+    def in_words(self, value: Any) -> str:
+        """How a page gives this value."""
+        return str(self.schema.get("in_words", {}).get(str(value)) or self.words(value))
 
     def checked(self, value: Any) -> Any:
         """The value in its declared type. Text, as from a command line, may spell any type."""

@@ -24,12 +24,13 @@ _MINDS: dict[str, type[Mind]] = {"crafting": CraftingMind, "matching": MatchingM
 
 
 class Listener(Predictor):
-    """Ours: a belief over the plan and over what the partner lacks, updated by each message."""
+    """Our model: it keeps a belief about the plan and about what the partner lacks, and each message updates it."""
 
     class Options(options.Options):
         chat: bool = option(
             True,
             "Whether it hears the chat at all.",
+            label="Hears the chat",
             variants={"False": ["no chat"]},
             ablates="hearing the words",
             measured_without="speakers",
@@ -37,12 +38,14 @@ class Listener(Predictor):
         speakers: bool = option(
             True,
             "Whether it knows who said what.",
+            label="Knows who spoke",
             variants={"False": ["words alone"], "True": ["words with speakers"]},
             ablates="knowing who spoke",
         )
         partner: bool = option(
             True,
             "Whether the chat or a label tells it anything about what the partner lacks.",
+            label="Models the partner",
             variants={"False": ["no partner model", "no partner"]},
             ablates="any evidence on what the partner lacks",
             offered=False,

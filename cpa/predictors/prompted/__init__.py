@@ -23,14 +23,14 @@ _VERSION_1_MAX_TOKENS = 64
 
 
 class Prompted(Predictor):
-    """A language model that is given the view as text."""
+    """A language model that is given one player's plan and the chat as text."""
 
     class Options(options.Options):
         name: str = option(
             "Qwen/Qwen3-4B-Instruct-2507", "A Hugging Face model or folder, or the server's model.", weights=True
         )
         endpoint: str | None = option(None, "An OpenAI-compatible server, such as http://127.0.0.1:8000/v1.", host=True)
-        examples: int = option(0, "Solved training views to show first.", ge=0, le=100)
+        examples: int = option(0, "Solved examples from the training games, to show first.", ge=0, le=100)
         free_text: bool = option(False, "Let it reply as it likes, and not with the allowed answers alone.")
         max_tokens: int | None = option(
             None, "Of a written reply, reasoning included. By default the model's own.", ge=1

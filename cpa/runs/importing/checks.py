@@ -116,7 +116,7 @@ def _answer(
     places = _places(cells, view, task, environment)
     place = next((place for place in places if place not in taken), places[0])
     question, chance = view.questions[place], _probability(cells)
-    answer = _one_of(cells["predicted"], environment.answers[task], f"a {task.label} answer")
+    answer = _one_of(cells["predicted"], environment.answers[task], f"an answer to {task.label}")
     return place, AnswerRow(question.second, question.subject(task), answer, 1.0 if chance is None else chance)
 
 

@@ -101,14 +101,14 @@ class Belief:
         lacked_sets = _likeliest(self.of_lacks)
         worlds = [(completion, lacked_set) for completion in completions for lacked_set in lacked_sets]
         worlds.sort(key=lambda world: -self.of_completions[world[0]] * self.of_lacks[world[1]])
-        title = f"The likeliest of {len(self.of_completions) * len(self.of_lacks):,} worlds"
+        title = f"The likeliest of {len(self.of_completions) * len(self.of_lacks):,} ways that things could be"
         if not self.is_exact:
             title += " (approximate: the plan has more)"
         return Explanation(
             title,
             [self._world(completion, lacked_set, player) for completion, lacked_set in worlds[:_WORLDS_SHOWN]],
             self._evidence(task),
-            "What each adds to the worlds with this edge, over those without it. Some count through its rivals.",
+            "Some count because they speak against a rival recipe.",
         )
 
     def _evidence(self, task: Task) -> dict[Edge, list[Evidence]]:

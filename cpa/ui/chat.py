@@ -1,0 +1,134 @@
+"""A game's messages and moments, as the viewer takes them. cpa/web/viewer/types.js describes both."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
+
+from cpa.core.corpus import Corpus
+from cpa.core.environment import Environment
+from cpa.core.events import Message
+from cpa.core.game import Game
+from cpa.experiments.replay import Moment, moments
+from cpa.report.picture_data import Json
+from cpa.ui import readings
+
+_MOST_ANSWERS = 3  # That a moment quotes.
+
+
+def _words(said: Message, environment: Environment) -> list[Json]:
+    """Those that were read as a name have its colour."""
+    pieces: list[Json] = []
+    done = 0
+    for name, start, end in said.mentions:
+        about = f"read as {environment.spoken(name)}"
+        pieces.append({"text": said.text[done:start]})
+        pieces.append({"text": said.text[start:end], "colour": environment.colour(name), "about": about})
+        done = end
+    return [*pieces, {"text": said.text[done:]}]
+
+
+def _about(said: Message, environment: Environment) -> str:
+    when = environment.when(said.second)
+    if not said.text and not environment.has_clock:
+        when = f"after {when}"
+    parts = [when, f"player {said.speaker}"]
+    if said.move:
+        words = environment.move_words(said.move)
+        parts.append(f"label: {words}" if said.text else words)
+    return " · ".join(parts)
+
+
+def messages_data(
+    chat: Sequence[Message],
+    environment: Environment,
+    read: Mapping[int, Sequence[str]],
+    *,
+    added: Collection[int] = (),
+    removed: Collection[int] = (),
+) -> list[Json]:
+    """In order of time. `read`, `added` and `removed` go by a message's place."""
+    messages = []
+    for place, said in sorted(enumerate(chat), key=lambda item: item[1].second):
+        lines = read.get(place, [])
+        # Most other messages without a claim are small talk, which needs no line of its own.
+        expects_claim = place in read and said.text and (said.names or place in added)
+        messages.append(
+            {
+                "place": place,
+                "speaker": said.speaker,
+                "words": _words(said, environment),
+                "names": said.names,
+                "about": _about(said, environment),
+                "readings": [readings.NOT_UNDERSTOOD] if expects_claim and not lines else lines,
+                "removed": place in removed,
+            }
+        )
+    return messages
+
+
+@lru_cache(maxsize=32)
+def chat_data(corpus: Corpus, game_id: str, player: int | None) -> list[Json]:
+    """With how the `player` reads each message; without one, how its receiver does."""
+    game = corpus.game(game_id)
+    return messages_data(game.messages, corpus.environment, readings.of_game(game, player))
+
+
+def _answers_at(second: int, game: Game, environment: Environment) -> str:
+    answers = [answer for task in environment.tom_tasks for answer in game.answers(task)]
+    lines = [
+        f"Player {answer.player}: {answer.wording}? {environment.spoken(answer.answer).capitalize()}."
+        for answer in answers
+        if game.view(1).step(answer.second) == second
+    ]
+    more = f" And {len(lines) - _MOST_ANSWERS} more questions." if len(lines) > _MOST_ANSWERS else ""
+    return " ".join(lines[:_MOST_ANSWERS]) + more
+
+
+def _described(moment: Moment, game: Game, environment: Environment) -> Json:
+    """One between the start and the end."""
+    when = environment.when(moment.second)
+    if moment.place is None:
+        label = f"{when} · question" if environment.has_clock else "the questions"
+        return {"label": label, "kind": "question", "about": _answers_at(moment.second, game, environment)}
+    said = game.utterances[moment.place]
+    is_key = said.move is not None and said.move.name == environment.key_move
+    label = f"{when} · message {moment.heard}" if environment.has_clock else when
+    if not said.text and not environment.has_clock:
+        label = f"after {when}"
+    return {"label": label, "kind": "key-message" if is_key else "message", "about": ""}
+
+
+@lru_cache(maxsize=32)
+def moments_data(corpus: Corpus, game_id: str) -> list[Json]:
+    game = corpus.game(game_id)
+    timeline = moments(corpus, game_id)
+    described = [
+        {"label": "the start", "kind": "edge", "about": "Nothing has been said yet."},
+        *(_described(moment, game, corpus.environment) for moment in timeline[1:-1]),
+        {"label": "the end", "kind": "edge", "about": "The end of the game."},
+    ]
+    return [
+        shown | {"heard": moment.heard, "address": moment_address(timeline, number)}
+        for number, (shown, moment) in enumerate(zip(described, timeline, strict=True))
+    ]
+
+
+def moment_address(timeline: Sequence[Moment], number: int) -> dict[str, str]:
+    """A second alone means its last moment, and no second the end."""
+    if number == len(timeline) - 1:
+        return {}
+    moment = timeline[number]
+    address = {"second": str(moment.second)}
+    if any(later.second == moment.second for later in timeline[number + 1 : -1]):
+        address["message"] = str(moment.heard)
+    return address
+
+
+def moment_at(timeline: Sequence[Moment], second: int | None, message: int | None) -> int:
+    """The inverse of `moment_address`."""
+    end = len(timeline) - 1
+    by_then = [number for number, moment in enumerate(timeline) if second is None or moment.second <= second]
+    of_that_second = [number for number in by_then if timeline[number].second == second and number != end]
+    if message is None:
+        return (of_that_second or by_then)[-1]
+    matching = (number for number in (*of_that_second, *by_then) if timeline[number].heard == message)
+    return next(matching, by_then[-1])
