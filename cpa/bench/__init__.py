@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from cpa.bench import large_plans, long_games, matching, pages, recordings, scale, workers
+from cpa.bench import large_plans, long_games, matching, pages, recordings, replay_step, scale, workers
 from cpa.core.errors import CpaError
 from cpa.devices.available import devices
 from cpa.environments.crafting.simulator import simulate
@@ -21,7 +21,10 @@ TARGETS = {
     "two_worker_speedup": (AT_LEAST, 1.7),
     "repeat_percent": (AT_MOST, 2),
     "click_ratio": (AT_MOST, 3),
-    "busy_click_ratio": (AT_MOST, 8),
+    "click_ratio_games": (AT_MOST, 2),
+    "click_ratio_predictions": (AT_MOST, 2),
+    "busy_click_ratio": (AT_MOST, 6),
+    "replay_step_ms": (AT_MOST, 1000 / 60),
     "tenfold_reading": (AT_MOST, 12),
     "tenfold_epoch": (AT_MOST, 12),
     "tenfold_ablations": (AT_MOST, 12),
@@ -88,6 +91,7 @@ def benchmark(*, quick: bool, device: str, on_step: Callable[[str], None]) -> di
         parts |= {"workers": workers.measure, "pages": pages.measure, "ten times the games": scale.measure}
         parts |= {"real recordings": recordings.measure, "distinct frames": _video_step}
         parts |= {"long games": long_games.measure, "a large study": workers.measure_large_study}
+        parts["the replay"] = replay_step.measure
         parts["reviewer matching"] = matching.measure
         parts["large plans"] = large_plans.measure
         parts["peak memory"] = scale.measure_memory
@@ -118,6 +122,6 @@ def verdict_rows(figures: dict[str, Any]) -> list[dict[str, str]]:
             if name in TARGETS:
                 side, bound = TARGETS[name]
                 met = value >= bound if side == AT_LEAST else value <= bound
-                row |= {"target": f"{side} {bound:g}", "met": "yes" if met else "NO"}
+                row |= {"target": f"{side} {bound:.4g}", "met": "yes" if met else "NO"}
             rows.append(row)
     return rows

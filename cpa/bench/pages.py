@@ -3,6 +3,7 @@
 import sys
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -18,6 +19,7 @@ from cpa.runs.worker import pool
 _CLICKS = 9
 _ROUNDS = 3  # A machine's speed drifts, so both sides of a ratio are timed in turns.
 _ONE_WIDGET = "import time, streamlit as st\nst.button('Click')\nst.text(time.time())\n"
+_NETWORKS = ("Graph network", "Grounded network")
 # By page: the controls to click in turn. Overview has none, so it is opened again from the sidebar.
 _CONTROLS = {
     "overview": ("Overview",),
@@ -25,24 +27,30 @@ _CONTROLS = {
     "train": ("A study", "One run"),
     "predictions": ("Player 2", "Player 1"),
     "compare": ("Slices", "Calibration", "Scores"),
-    "ablations": ("graph", "grounded"),
-    "probing": ("graph", "grounded"),
-    "correlation": ("graph", "grounded"),
+    "ablations": _NETWORKS,
+    "probing": _NETWORKS,
+    "correlation": _NETWORKS,
 }
-# From the click until the script has ended and the browser has drawn a frame. The one-widget script ends
-# before the browser shows it as running, so that page prints the time instead.
+# From the click until the frame that shows its last effect: a component may draw after the script has ended.
 _TIMED_CLICK = """element => new Promise((resolve, reject) => {
     const app = document.querySelector('[data-test-script-state]'), began = performance.now();
-    const text = () => document.querySelector('[data-testid=stText]')?.textContent, before = text();
-    let ran = false;
+    const text = () => document.querySelector('[data-testid=stMain]').textContent, before = text();
+    let ran = false, painted = 0, quiet = 0;
     const watcher = new MutationObserver(() => {
-        if (app.dataset.testScriptState !== 'notRunning') ran = true;
-        else if (ran || text() !== before) {
+        const isRunning = app.dataset.testScriptState !== 'notRunning';
+        // A quick script may end before the browser has shown it as running.
+        ran ||= isRunning || text() !== before;
+        clearTimeout(quiet);
+        if (!ran || isRunning) return;
+        requestAnimationFrame(() => setTimeout(() => { painted = performance.now(); }));
+        quiet = setTimeout(() => {
+            if (document.querySelector('.cpa-chart[aria-busy]')) return;
             watcher.disconnect();
-            requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - began)));
-        }
+            requestAnimationFrame(() => setTimeout(() => resolve(painted - began)));
+        }, 150);
     });
-    watcher.observe(app, {attributeFilter: ['data-test-script-state'], characterData: true, subtree: true});
+    const attributeFilter = ['data-test-script-state', 'aria-busy'];
+    watcher.observe(app, {attributeFilter, characterData: true, childList: true, subtree: true});
     setTimeout(() => reject(new Error('The click had no effect.')), 30000);
     element.click();
 })"""
@@ -55,7 +63,7 @@ def _clicks_ms(page: Any, address: str, controls: tuple[str, ...], after: Callab
         words = page.get_by_text(controls[click % len(controls)], exact=True)
         control = page.locator("button, a").filter(has=words).first
         control.wait_for(timeout=60_000)
-        page.wait_for_timeout(400)
+        page.wait_for_timeout(700)
         page.wait_for_selector('[data-test-script-state="notRunning"]', timeout=60_000)
         times.append(control.evaluate(_TIMED_CLICK))
         after()
@@ -83,22 +91,36 @@ def _measure(page: Any, scratch: Path) -> dict[str, float]:
         def note_memory() -> None:
             figures["server_mb"] = max(figures["server_mb"], megabytes(server))
 
-        def medians(timed: dict[str, tuple[str, tuple[str, ...]]], rounds: int) -> dict[str, float]:
-            times: dict[str, list[float]] = defaultdict(list)
+        def visits(timed: dict[str, tuple[str, tuple[str, ...]]], rounds: int) -> dict[str, list[list[float]]]:
+            times: dict[str, list[list[float]]] = defaultdict(list)
             for name in list(timed) * rounds:
-                times[name] += _clicks_ms(page, *timed[name], note_memory)
-            return {name: float(median(clicks)) for name, clicks in times.items()}
+                times[name].append(_clicks_ms(page, *timed[name], note_memory))
+            return times
 
-        idle = medians({"one widget": (one_widget, ("Click",))} | pages, _ROUNDS)
-        figures["one_widget_ms"] = idle.pop("one widget")
+        idle = visits({"one widget": (one_widget, ("Click",))} | pages, _ROUNDS)
+        figures["one_widget_ms"] = median(chain(*idle.pop("one widget")))
         training = pool.start(
             plan_study(load_study("starter", simulate()), simulate()).jobs, device="cpu", priority=Priority.STUDY
         )
         try:
-            busy = medians(pages, 1)
+            busy = visits(pages, 1)
         finally:
             queue.stop(training)
-    for prefix, times in (("", idle), ("busy_", busy)):
+    return figures | _click_figures(idle, busy, figures["one_widget_ms"])
+
+
+def _click_figures(
+    idle: dict[str, list[list[float]]], busy: dict[str, list[list[float]]], one_widget_ms: float
+) -> dict[str, float]:
+    """Both hold, by page, the clicks of each visit."""
+    medians = {
+        "": {name: median(chain(*visits)) for name, visits in idle.items()},
+        "busy_": {name: median(chain(*visits)) for name, visits in busy.items()},
+        # Only a visit's first click surely meets a figure that the browser has not drawn yet.
+        "first_": {name: median(clicks[0] for clicks in visits) for name, visits in idle.items()},
+    }
+    figures: dict[str, float] = {}
+    for prefix, times in medians.items():
         figures |= {f"{prefix}click_ms_{name}": ms for name, ms in times.items()}
-        figures[f"{prefix}click_ratio"] = max(times.values()) / figures["one_widget_ms"]
-    return figures
+        figures[f"{prefix}click_ratio"] = max(times.values()) / one_widget_ms
+    return figures | {f"click_ratio_{name}": medians[""][name] / one_widget_ms for name in ("games", "predictions")}
