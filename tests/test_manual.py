@@ -13,9 +13,11 @@ from streamlit.web.cli import main_run as streamlit_run
 
 import cpa as api
 from cpa.cli import app
+from cpa.core import glossary
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.matching.environment import DESIGN_GAMES
 from cpa.experiments.study import load_study, plan_study, shipped_studies
+from cpa.predictors.shipped import MODELS, control_names, shipped, title_of
 from cpa.report.chrome import find_chrome
 from tests.lab_games import write
 from tests.matching_games import invented_line, write_lines
@@ -233,3 +235,25 @@ def test_links_lead_somewhere(page):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         assert not anchor or anchor in anchors(linked), f"{target}#{anchor}"
+
+
+def test_the_glossary_is_the_one_that_the_tooltips_use():
+    assert (ROOT / "docs" / "glossary.md").read_text(encoding="utf-8").strip() == glossary.as_markdown()
+
+
+@pytest.mark.parametrize("environment", ["crafting", "matching"])
+def test_the_table_of_names_has_every_shipped_predictor(environment):
+    rows = (ROOT / "docs" / "dashboard.md").read_text(encoding="utf-8").splitlines()
+    for name in (*MODELS, *control_names(environment)):
+        title = title_of(shipped(name, environment))
+        assert any(f"`{name}`" in row and row.endswith(f"| {title} |") for row in rows), name
+
+
+def test_the_smallest_folder_opens():
+    game = Path("mine/data/lab/game1")
+    game.mkdir(parents=True)
+    for name, language in (("plan_game1.json", "json"), ("mcc_game1.log", "log")):
+        (game / name).write_text(blocks("docs/data.md", language)[0])
+    (game,) = api.load_corpus("mine").games
+    assert game.missing_edges(1) == {("IRON_BLOCK", "GOLD_BLOCK"), ("RED_WOOL", "GOLD_BLOCK")}
+    assert [message.speaker for message in game.utterances] == [1, 2]
