@@ -153,7 +153,7 @@ def test_on_simulated_games_it_beats_the_controls_that_read_no_labels_and_the_pa
         "listener"
     }
     (pmk,) = [effect for effect in effects(load_results(corpus), setup) if effect.measure == "pmk"]
-    assert pmk.contrast.verdict is Verdict.HELPS and "100 games can detect" in pmk.contrast.sentence
+    assert pmk.contrast.verdict is Verdict.HELPS and "; 100 games)" in pmk.contrast.sentence
 
 
 def test_true_answers_reach_the_belief_only_through_the_partner_model():
