@@ -51,7 +51,7 @@ TERMS = {
         "a kind of input", "Commands write D for the chat's text, V for video, and M for move labels or proposals."
     ),
     "move labels": Term(
-        "annotators' notes on what each message does",
+        "notes on what each message does, which come with the corpus",
         "They were written with the plan in view, so they flatter a score.",
     ),
     "proposals": Term("the whole plans that the players put forward", "The last one is their own solution."),

@@ -17,6 +17,7 @@ from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.shipped import FEATURED
 
 _NO_CHAT = "a rule that reads no chat"
+_LEAK = " No player is told that, and it gives away some of what the partner lacks."
 _ROLES = {FEATURED: "our model Listener", "graph": "our reimplementation of the paper's model"}
 
 
@@ -110,5 +111,6 @@ def tom_sentences(results: Results, setup: Setup) -> list[str]:
         return []
     gains = [gain for test in tests for gain in test.gains.values()]
     helping = {kind for kind, test in by_kind.items() if test.helps}
-    short = "So far, only a perfect one is shown to help." if helping == {"labels"} else in_a_word(gains)
-    return [short, *(effect_sentence(*test) for test in tests)]
+    short = "So far, only a perfect Theory of Mind is shown to help." if helping == {"labels"} else in_a_word(gains)
+    sentences = [effect_sentence(*test) + (_LEAK if test is by_kind.get("labels") else "") for test in tests]
+    return [short, *sentences]

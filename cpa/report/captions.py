@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from cpa.core.errors import counted
-from cpa.evaluation.contrast import Contrast
+from cpa.evaluation.contrast import Contrast, Verdict
 from cpa.evaluation.evaluation import Evaluation
 from cpa.experiments.correlation import CorrelationPanel
 from cpa.report.scores import LEARNT_NOTHING_MARK, Bar
@@ -53,6 +53,9 @@ def paired_intervals(contrasts: Collection[Contrast]) -> str:
     margin = max(contrast.margin for contrast in contrasts)
     return sentences(
         _intervals("paired 95% intervals", with_bars, without),
+        "A grey point at 0 changed no score, but has too few games for a verdict."
+        if any(gain.identical and gain.verdict is Verdict.INCONCLUSIVE for gain in contrasts)
+        else "",
         "The thick part is the 90% interval." if with_bars else "",
         f"Where it lies within the grey band of ±{margin:g} points, the two count as equivalent."
         if with_bars

@@ -173,7 +173,7 @@ def correlation_figure(
         if fit.p is not None and fit.slope is not None and fit.intercept is not None:
             summary = f"r = {fit.r:z.2f}, {p_text(fit.p)}"
             if fit.p < ALPHA and correlation.rests_on_one_game:
-                summary = f"r = {fit.r:z.2f}, but by one game"
+                summary = f"r = {fit.r:z.2f} rests on one game"
             line = {"color": RED, "dash": "dot", "width": 1.5}
             of_panel.insert(
                 0,

@@ -145,8 +145,8 @@ def subsets_tab(setup: Setup, tom_input: str) -> str:
     ablations = ablations_by_measure(results, family, margin)
     findings.tie_note(ablations)
     if plot := exhibits.ablation_plot(results, family, margin):
-        show.exhibit(plot, titled=False, key="subsets")
         explanations.family(family, "Overall")
+        show.exhibit(plot, titled=False, key="subsets")
 
     part = address.choose("Details", "part", _PARTS, buttons=True, label_visibility="collapsed")
     groups = [group for group in exhibits.table_groups(families(results, setup, tom_input)) if family in group]

@@ -46,9 +46,11 @@ def replies(source: Source, game: Game, players: Sequence[int]) -> None:
                 st.code(turn["prompt"], language=None, wrap_lines=True)
 
 
-def beliefs(explanation: Explanation, about: str) -> None:
+def beliefs(explanation: Explanation, about: str, note: str = "") -> None:
     """What it holds likeliest, with whatever is true marked. `about` says who, and when."""
     strong(f"{about}. {explanation.title}")
+    if note:
+        small(note)
     if explanation.beliefs:
         show.table(pd.DataFrame([dict(row.cells) for row in explanation.beliefs]), wrap=True)
 

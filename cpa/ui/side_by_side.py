@@ -27,6 +27,10 @@ from cpa.ui.text import small
 from cpa.ui.viewer import Panel, ReplayOffer, Visit
 
 _SHORT_GAME = 120  # Moments.
+_HEDGING = (
+    "This table can differ from the edges above. There it hedges between all that it holds possible, "
+    "and accepts the edges that promise the best F1."
+)
 
 
 def is_covered(source: Source, game: Game, side: str) -> bool:
@@ -94,9 +98,8 @@ def _workings(predictions: Mapping[str, Prediction], chosen_side: str | None, vi
     for shown in [predictions[chosen_side]] if chosen_side else predictions.values():
         belief = explanations.belief(shown.source, shown.game_id, shown.player, visit.timeline[visit.moment].edit)
         if belief:
-            explanations.beliefs(belief, f"{shown.source.name_in_words} as player {shown.player} ({visit.label})")
-            if shown.source.spec.predictor.is_shipped:
-                small("The edges above are chosen for the best expected F1, so they can differ from this table.")
+            about = f"{shown.source.name_in_words} as player {shown.player} ({visit.label})"
+            explanations.beliefs(belief, about, _HEDGING if shown.source.spec.predictor.is_shipped else "")
             return
 
 

@@ -44,6 +44,7 @@ _NOTES = {
 }
 # By content, since a co-author's copy may have any name.
 _NAMES = {"172f05d8bd60b446": "human-chat", "a724e923ca3c2812": "human-moves"}
+_ARROWS = "The players make the item on top, and each lacks some recipes. An arrow runs from ingredient to product."
 
 
 def _box(node: Node, is_hidden: bool) -> Box:
@@ -77,14 +78,14 @@ class Crafting(Environment[CraftingGame]):
 
     end_names = ("ingredient", "product")
     introduction = "In **MindCraft**, two players each hold part of a crafting plan and chat to finish it."
-    edges_note = "An arrow runs from an ingredient to its product, and begins at the tool that it takes."
+    edges_note = f"{_ARROWS} The tab on a material names its tool."
     timeline_note = "On the slider a dot is a message, a star a stated recipe, and a diamond an in-game question."
     scores_note = (
-        "Move labels are annotators' notes on each message. They were written with the plan in view and know more "
+        "Move labels are notes on what each message does. They were written with the plan in view and know more "
         "than was said, so a score from them is an upper bound. "
         "A rule that reads no chat shows what the plan's shape alone gives away."
     )
-    moves_caution = "annotators wrote with the plan in view, so they can give the answer away"
+    moves_caution = "were written with the plan in view, so they can give the answer away"
     questions_note = (
         "The players have no score here: that takes a question which both have answered, and there is none."
     )
@@ -182,7 +183,7 @@ class OwnWordsCrafting(Crafting):
         self.answers = ANSWERS | {Task.INTENTION: (NOT_SURE, *self.names)}
         self.move_arguments = (*self.names, *MINES, *self.tools)
         if not self.tools:
-            self.edges_note = "An arrow runs from an ingredient to its product."
+            self.edges_note = _ARROWS
 
 
 @lru_cache(maxsize=64)
