@@ -182,7 +182,9 @@ def check_pair(corpus, a, b, cpa):
 def check_page(a, b, compared):
     page = markup(visit("compare", HERE, task="pmk", a=a.id, b=b.id))
     assert f"{compared['a_f1']:.1f}" in page and f"{compared['b_f1']:.1f}" in page
-    assert f"by {abs(compared['difference']):.1f} points" in page or "identical scores" in page
+    ahead = "A" if compared["difference"] >= 0 else "B"
+    findings = [f"{ahead} is {how} by {abs(compared['difference']):.1f} points" for how in ("better", "ahead")]
+    assert any(finding in page for finding in findings) or "identical scores" in page
 
 
 @pytest.mark.filterwarnings("ignore:.*(trained or validated on|replaces the import)")

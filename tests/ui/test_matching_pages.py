@@ -82,7 +82,8 @@ def test_a_page_before_any_run(matching, page):
 
 def test_ablations_gives_a_verdict_over_five_folds(trained):
     text = markup(visit("ablations?score=pmk", trained))
-    assert "10 games" in text and "5-fold" in text
+    # The verdict itself must count them. The corpus's description says "10 games" too.
+    assert re.search(r"; 10 games\)|With 10 games, ", text) and "5-fold" in text
 
 
 def test_time_goes_by_messages_and_an_edge_has_named_evidence(trained):
