@@ -78,6 +78,7 @@ class CraftingMind(Mind):
         """A turn depends on earlier messages only. So in a replay, whose chats grow, only the last is read."""
         backwards: list[list[Heard]] = []
         for view, following in zip(reversed(views), [None, *reversed(views)], strict=False):
+            check_stop()
             if following and _begins(following, view):
                 backwards.append(backwards[-1][: len(view.utterances)])
             else:
