@@ -49,9 +49,8 @@ def offer_games(shown: list[CorrelationPanel], over_seeds: bool) -> None:
         name: f"{panel.cpa_task.label} with {panel.tom_task.label} · {game}" for name, (panel, game) in points.items()
     }
     point = address.choose("Open a game", "point", {"none": "Click a point, or choose", **labels}, pin_default=False)
-    if point != st.session_state.get("shown point") and not address.is_opening():
-        address.write("player", None)  # Each point opens on the player whose view changed most.
-    st.session_state["shown point"] = point
+    # Each point opens on the player whose view changed most.
+    address.clear_on_change("shown point", point, ["player"])
     if point in points:
         draw_game(*points[point], over_seeds)
 

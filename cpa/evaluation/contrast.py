@@ -67,20 +67,21 @@ class Contrast:
     def spread(self) -> VarianceComponents | None:
         return VarianceComponents.of_difference(self.a.shares, self.b.shares)
 
+    def _interval(self, alpha: float) -> tuple[float, float] | None:
+        if self.spread is None:
+            return None
+        reach = self.spread.margin(alpha)
+        return self.difference - reach, self.difference + reach
+
     @cached_property
     def interval(self) -> tuple[float, float] | None:
         """95%, before any correction."""
-        if self.spread is None:
-            return None
-        return self.difference - self.spread.margin(), self.difference + self.spread.margin()
+        return self._interval(ALPHA)
 
     @cached_property
     def equivalence_interval(self) -> tuple[float, float] | None:
         """90%. Two one-sided tests at ALPHA both reject if it lies within the margin."""
-        if self.spread is None:
-            return None
-        reach = self.spread.margin(2 * ALPHA)
-        return self.difference - reach, self.difference + reach
+        return self._interval(2 * ALPHA)
 
     @cached_property
     def identical(self) -> bool:

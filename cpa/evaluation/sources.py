@@ -169,6 +169,11 @@ class Source:
         """It is ours and needs no torch, so a page asks it directly."""
         return self.spec.predictor.is_shipped and not (self.spec.predictor.on_device or self.spec.text_encoder)
 
+    @property
+    def runs_in_worker(self) -> bool:
+        """A page asks it through a worker, which may first have to load torch."""
+        return self.run is not None and not self.runs_in_page
+
     def why_not_live(self) -> str | None:
         """Why a page may not ask it about changed views, unbidden."""
         if self.spec.predictor.costly:

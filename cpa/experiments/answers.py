@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 import pandas as pd
 
@@ -111,7 +112,8 @@ def mechanisms_answer(measured: Sequence[Effect]) -> str:
     return ""
 
 
-def against_rules_answer(results: Results, setup: Setup, tasks: Sequence[Task]) -> str:
+@lru_cache(maxsize=16)
+def against_rules_answer(results: Results, setup: Setup, tasks: tuple[Task, ...]) -> str:
     """The model that is best on validation, against the strongest rule that reads no more than it does."""
     sentences, gains, reads_moves = [], [], False
     for task in tasks:

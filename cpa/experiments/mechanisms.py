@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import permutations
 
 from cpa.core.tasks import CPA_TASKS
@@ -83,6 +84,7 @@ def _effect(results: Results, mechanism: Mechanism, measure: str, margin: float)
     return Effect(mechanism, measure, contrast(with_it, without_it, margin), runs)
 
 
+@lru_cache(maxsize=16)
 def effects(results: Results, setup: Setup, margin: float = MARGIN) -> list[Effect]:
     asked = [(mechanism, measure) for mechanism in mechanisms(results, setup) for measure in MEASURES]
     return list(filter(None, (_effect(results, mechanism, measure, margin) for mechanism, measure in asked)))

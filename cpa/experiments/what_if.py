@@ -60,7 +60,7 @@ def ask_in_steps(source: Source, view: View, edits: Sequence[Edit], on_progress:
     """In a long chat it asks a few edits at a time, so that the caller can show progress and give up."""
     step = max(_MESSAGES_A_STEP // max(len(view.utterances), 1), 1)
     for first in range(0, len(edits), step):
-        if len(edits) > step or (source.run and not source.runs_in_page):  # A worker may first have to load torch.
+        if len(edits) > step or source.runs_in_worker:
             on_progress(first / len(edits))
         yield from ask(source, view, edits[first : first + step])
 

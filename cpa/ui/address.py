@@ -41,10 +41,6 @@ class Incomplete(Exception):
     """Ends a page that cannot be shown. Its address is left as it is, to be mended."""
 
 
-class Finished(Exception):
-    """Ends a page that has nothing more to show."""
-
-
 @contextmanager
 def tracking(page: str) -> Iterator[None]:
     """Around one run of a page. Afterwards the values that it did not use leave the address."""
@@ -89,8 +85,6 @@ def _tidying() -> Iterator[None]:
         yield
     except Incomplete:
         return
-    except Finished:
-        pass
     if unused := [key for key in st.query_params if key not in tab.used]:
         st.query_params.from_dict({key: value for key, value in st.query_params.items() if key not in unused})
     tab.written = st.query_params.to_dict()
@@ -122,6 +116,14 @@ def write(key: str, value: str | None) -> None:
         tab.written[key] = value
         if st.query_params.get(key) != value:
             st.query_params[key] = value
+
+
+def clear_on_change(name: str, choice: str, keys: Iterable[str]) -> None:
+    """Clears `keys` when a click has changed the choice called `name`. An address that the user brought keeps them."""
+    if choice != st.session_state.get(name) and not is_opening():
+        for key in keys:
+            write(key, None)
+    st.session_state[name] = choice
 
 
 def is_from_link(key: str) -> bool:

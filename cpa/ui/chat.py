@@ -26,11 +26,14 @@ def _words(said: Message, environment: Environment) -> list[Json]:
     return [*pieces, {"text": said.text[done:]}]
 
 
+def _when(second: int, text: str, environment: Environment) -> str:
+    """Without a clock, a move with no words has no number of its own."""
+    when = environment.when(second)
+    return when if text or environment.has_clock else f"after {when}"
+
+
 def _about(said: Message, environment: Environment) -> str:
-    when = environment.when(said.second)
-    if not said.text and not environment.has_clock:
-        when = f"after {when}"
-    parts = [when, f"player {said.speaker}"]
+    parts = [_when(said.second, said.text, environment), f"player {said.speaker}"]
     if said.move:
         words = environment.move_words(said.move)
         parts.append(f"label: {words}" if said.text else words)
@@ -74,10 +77,11 @@ def chat_data(corpus: Corpus, game_id: str, player: int | None) -> list[Json]:
 
 def _answers_at(second: int, game: Game, environment: Environment) -> str:
     answers = [answer for task in environment.tom_tasks for answer in game.answers(task)]
+    step = game.view(1).step
     lines = [
         f"Player {answer.player}: {answer.wording}? {environment.spoken(answer.answer).capitalize()}."
         for answer in answers
-        if game.view(1).step(answer.second) == second
+        if step(answer.second) == second
     ]
     more = f" And {len(lines) - _MOST_ANSWERS} more questions." if len(lines) > _MOST_ANSWERS else ""
     return " ".join(lines[:_MOST_ANSWERS]) + more
@@ -85,15 +89,13 @@ def _answers_at(second: int, game: Game, environment: Environment) -> str:
 
 def _described(moment: Moment, game: Game, environment: Environment) -> Json:
     """One between the start and the end."""
-    when = environment.when(moment.second)
     if moment.place is None:
-        label = f"{when} · question" if environment.has_clock else "the questions"
+        label = f"{environment.when(moment.second)} · question" if environment.has_clock else "the questions"
         return {"label": label, "kind": "question", "about": _answers_at(moment.second, game, environment)}
     said = game.utterances[moment.place]
     is_key = said.move is not None and said.move.name == environment.key_move
+    when = _when(moment.second, said.text, environment)
     label = f"{when} · message {moment.heard}" if environment.has_clock else when
-    if not said.text and not environment.has_clock:
-        label = f"after {when}"
     return {"label": label, "kind": "key-message" if is_key else "message", "about": ""}
 
 
@@ -118,7 +120,8 @@ def moment_address(timeline: Sequence[Moment], number: int) -> dict[str, str]:
         return {}
     moment = timeline[number]
     address = {"second": str(moment.second)}
-    if any(later.second == moment.second for later in timeline[number + 1 : -1]):
+    is_next_the_end = number + 1 == len(timeline) - 1
+    if timeline[number + 1].second == moment.second and not is_next_the_end:
         address["message"] = str(moment.heard)
     return address
 

@@ -150,9 +150,8 @@ def _replay(shown: PairExhibits, difference: Contrast) -> None:
     labels = {game: f"{game} · A minus B, over both players: {signed(gap)}" for game, gap in gaps.items()}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         game = address.choose("Game", "game", labels, pin_default=False)
-        if game != st.session_state.get("compared game") and not address.is_opening():
-            address.write("player", None)  # Each game opens on the player for whom they differ most.
-        st.session_state["compared game"] = game
+        # Each game opens on the player for whom they differ most.
+        address.clear_on_change("compared game", game, ["player"])
         player = games.choose_player(int(difference.by_player(game).abs().idxmax()))
     sides = dict(zip(("left", "right"), shown.sides, strict=True))
     predictions = {name: Prediction(_typical_source(side, game), game, player) for name, side in sides.items()}

@@ -43,7 +43,7 @@ def draw_alone(draw: Callable[[], None]) -> None:
         try:
             with address.part(), reporting_faults():
                 draw()
-        except (address.Incomplete, address.Finished) as ended:
+        except address.Incomplete as ended:
             ending = ended  # Streamlit would show it as a fault if it left the fragment.
 
     st.fragment(run)()

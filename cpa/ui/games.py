@@ -137,8 +137,8 @@ def questions(game: Game, task: Task, model: Source | None) -> None:
             row["model's guess at it"] = f"{sign} {environment.spoken(guess)}" if guess else ""
         rows.append(row)
     show.table(pd.DataFrame(rows), height=380, wrap=True)
-    if model and seen_note(model, game):
-        notice(seen_note(model, game), "warning")
+    if model and (caution := seen_note(model, game)):
+        notice(caution, "warning")
 
 
 @lru_cache(maxsize=3)

@@ -165,13 +165,10 @@ def queue_and_runs() -> None:
         return status.state is not State.RUNNING, not isinstance(status.job, Training), not is_here
 
     heading("Follow a run, or look at an earlier one")
-    _details(
-        *by_id[
-            address.choose(
-                "Run", "run", labels, default=min(by_id, key=rank, default=None), label_visibility="collapsed"
-            )
-        ]
+    followed = address.choose(
+        "Run", "run", labels, default=min(by_id, key=rank, default=None), label_visibility="collapsed"
     )
+    _details(*by_id[followed])
 
     heading("Queue and runs")
     if session.active:

@@ -74,7 +74,7 @@ def _panel(side: str, shown: Prediction, visit: Visit, *, is_live: bool, has_rep
 
     def exhibit(moment: int) -> Exhibit:
         is_earlier = has_replay and moment < len(visit.timeline) - 1
-        label = chat.moments_data(shown.source.corpus, shown.game_id)[moment]["label"]
+        label = replace(visit, moment=moment).label
         return shown.exhibit(picture.at(moment), f"As of {label}." if is_earlier else "")
 
     note = f"{why_still} {shown.test_note}".strip()
@@ -110,7 +110,7 @@ def draw(
     first = next(iter(predictions.values()))
     visit = viewer.visit(first.game)
     live = {side: shown for side, shown in predictions.items() if not shown.source.why_not_live()}
-    if not all(shown.source.runs_in_page or not shown.source.run for shown in live.values()):
+    if any(shown.source.runs_in_worker for shown in live.values()):
         warm_up()
     has_both_players = len({shown.player for shown in predictions.values()}) > 1
 

@@ -75,10 +75,7 @@ def visit(game: Game) -> Visit:
     """Reads the moment from the address. Another game opens at its end, and so does one after Stop."""
     corpus = current().corpus
     visit_id = f"{address.openings()}/{stops()}/{corpus.source}/{game.id}"
-    if visit_id != st.session_state.get("visit") and not address.is_opening():
-        for key in (*_MOMENT_KEYS, "edge"):
-            address.write(key, None)
-    st.session_state["visit"] = visit_id
+    address.clear_on_change("visit", visit_id, [*_MOMENT_KEYS, "edge"])
     second = address.whole("second", max(game.duration - 1, 1))
     message = address.whole("message", len(game.utterances))
     return Visit(visit_id, game, chat.moment_at(moments(corpus, game.id), second, message))

@@ -90,7 +90,7 @@ def before_and_after(shown: Prediction) -> str:
     if reason := source.why_not_live():
         notice(f"{reason} Choose another predictor for a what-if.")
         return ""
-    if source.run and not source.runs_in_page:
+    if source.runs_in_worker:
         warm_up()
     edit = _read_edit(shown.game)
     is_edited = edit != Edit()

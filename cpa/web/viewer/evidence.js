@@ -13,10 +13,8 @@ export function drawEvidence(card, edge, evidence, listener) {
   const heading = html(card, "div", "cpa-scores");
   html(heading, "b", "", `The evidence for ${edge}`);
   iconButton(heading, "Close the evidence", "M4 4l8 8M12 4l-8 8", listener.close);
-  html(card, "button", "cpa-link cpa-renew", "This is for another moment. Work it out for this one").addEventListener(
-    "click",
-    listener.renew,
-  );
+  const renew = html(card, "button", "cpa-link cpa-renew", "This is for another moment. Work it out for this one");
+  renew.addEventListener("click", listener.renew);
   html(card, "div", "", evidence?.summary ?? "Predicting without each message in turn…");
   const table = html(card, "table");
   for (const cells of evidence?.rows ?? []) {

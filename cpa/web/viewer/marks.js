@@ -5,7 +5,7 @@
 export const BLUE = "#1782C5";
 export const SKY = "#56B4E9";
 export const GREY = "#8A8F98";
-export const PINK = "#CC79A7";
+const PINK = "#CC79A7";
 export const ORANGE = "#E69F00";
 const GREEN = "#009E73";
 

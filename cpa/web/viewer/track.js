@@ -1,6 +1,6 @@
 // The replay's controls: buttons, and a slider over the game's events and each panel's F1.
 
-import { html, iconButton, set, setIcon, svg } from "./dom.js";
+import { clamp, html, iconButton, set, setIcon, svg } from "./dom.js";
 import { BLUE, GREY, ORANGE, SKY } from "./marks.js";
 
 /** @import { Message, Moment } from "./types.js" */
@@ -55,7 +55,7 @@ export class Track {
 
     this.slider.addEventListener("input", () => listener.go(this.slider.valueAsNumber));
     this.slider.addEventListener("pointermove", (event) => {
-      const share = Math.min(Math.max(event.offsetX / this.slider.clientWidth, 0), 1);
+      const share = clamp(event.offsetX / this.slider.clientWidth, 0, 1);
       listener.point(event.buttons ? null : Math.round(share * this.#last));
     });
     this.slider.addEventListener("pointerleave", () => listener.point(null));
