@@ -14,13 +14,13 @@ from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.neural import loop
 from cpa.predictors.neural.frames import FrameEncoder
 from cpa.predictors.neural.loop import Stepper
+from cpa.predictors.seeding import borrowed_process
 from cpa.runs.jobs import Inference
 from cpa.runs.spec_parsing import make_spec
 from cpa.runs.store import StoredJob
 from cpa.runs.worker import pool
 from cpa.runs.worker.execute import run_now
 from cpa.runs.worker.inference import untrained
-from cpa.runs.worker.seeding import borrowed_process
 from tests.support import NETWORKS, encoded_examples, job_of, predict
 
 CPU = "cpu"

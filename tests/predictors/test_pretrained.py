@@ -13,7 +13,7 @@ from cpa.core.errors import CpaError
 from cpa.predictors.neural.images import ImageEncoder
 from cpa.predictors.neural.pretrained import load_pretrained
 from cpa.predictors.neural.text import TextEncoder
-from cpa.runs.worker.seeding import borrowed_process
+from cpa.predictors.seeding import borrowed_process
 
 
 def test_a_hub_model_without_safetensors_is_refused_and_no_conversion_is_asked_for(monkeypatch, encoder):

@@ -18,12 +18,12 @@ from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import AnswerRow, EdgeRow, Rows
+from cpa.predictors.seeding import borrowed_process
 from cpa.runs import predicting
 from cpa.runs.jobs import training
 from cpa.runs.spec import RunSpec
 from cpa.runs.spec_parsing import make_spec
 from cpa.runs.worker.inference import untrained
-from cpa.runs.worker.seeding import borrowed_process
 
 _TOLERANCE = 1e-4
 

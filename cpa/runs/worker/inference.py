@@ -22,13 +22,13 @@ from cpa.predictors.interface.examples import Example, Inputs, truth_of
 from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import Rows
+from cpa.predictors.seeding import seed_everything
 from cpa.runs import predicting
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.data_files.checksums import why_changed
 from cpa.runs.oracle import labelled_inputs
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import UNPACKED, WEIGHTS, StoredJob
-from cpa.runs.worker.seeding import seed_everything
 
 
 def save_arrays(arrays: Mapping[str, Any], path: Path) -> None:

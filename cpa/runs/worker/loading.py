@@ -7,9 +7,9 @@ from cpa.core.view import View
 from cpa.predictors import registry
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.predictor import Predictor
+from cpa.predictors.seeding import borrowed_process
 from cpa.runs.store import StoredJob
 from cpa.runs.worker.inference import gather_inputs, restore
-from cpa.runs.worker.seeding import borrowed_process
 
 
 def _with_tom_input(entry: StoredJob, device: str, view: View) -> Inputs:

@@ -26,6 +26,7 @@ from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.interface.stopping import check_stop, stoppable
 from cpa.predictors.predictions import predictions_table
+from cpa.predictors.seeding import borrowed_process, seed_everything
 from cpa.runs import predicting
 from cpa.runs.data_files.recording import recording
 from cpa.runs.jobs import Inference, Probing, Training, WhatIf
@@ -47,7 +48,6 @@ from cpa.runs.store import (
     spec_of,
 )
 from cpa.runs.worker import inference
-from cpa.runs.worker.seeding import borrowed_process, seed_everything
 
 Summary = dict[str, Any]
 _COUNTS = ("replies", "unreadable_replies", "approximate_views")
