@@ -14,6 +14,10 @@ from cpa.core.splits import ALL, SEEN, SPLITS, TEST, TRAINING, VALIDATION, fold_
 SIMULATED_NOTE = "Simulated games: scores say nothing about the real logs."
 
 
+def marked_name(name: str, *, simulated: bool) -> str:
+    return f"{name} (simulated)" if simulated and "simulated" not in name else name
+
+
 @dataclass(frozen=True, eq=False)
 class Corpus:
     name: str

@@ -18,6 +18,7 @@ class Box:
     about: tuple[str, ...] = ()  # The lines of its tooltip.
     edge_label: str = ""  # Written at the start of each edge that leaves it and has no `EdgeLabel`.
     edge_about: tuple[str, ...] = ()
+    status: str = ""  # Always written on top of it.
 
 
 @dataclass(frozen=True)

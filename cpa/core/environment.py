@@ -8,9 +8,12 @@ from types import MappingProxyType
 from typing import Any, Generic, TypeVar
 
 from cpa.core.drawing import Colour, Drawing
+from cpa.core.encoding import Encoding
+from cpa.core.errors import CpaError
 from cpa.core.events import Message, Move, Utterance
 from cpa.core.features import Features
 from cpa.core.game import Game, target_answers, target_edges
+from cpa.core.play import Play
 from cpa.core.players import PLAYERS
 from cpa.core.prompts import Prompts
 from cpa.core.query import Query
@@ -68,6 +71,7 @@ class Environment(ABC, Generic[GameT]):
     has_plan_quality = False
     folds: int | None = None  # With no published split, shipped studies and pages cross-validate.
     is_the_papers = False  # Whether Bortoletto et al. (2024) published figures for it.
+    play: type[Play] | None = None  # The rules by which agents play its games.
 
     # What pages say about it.
     end_names = ("source", "target")
@@ -104,6 +108,19 @@ class Environment(ABC, Generic[GameT]):
     def with_vocabulary(self, vocabulary: Vocabulary | None) -> "Environment":
         """The environment of a corpus that has this `vocabulary`."""
         return self
+
+    def without_clock(self) -> "Environment":
+        """For games in which time is the message's number."""
+        return self.with_vocabulary(Vocabulary(self.names, has_clock=False)) if self.has_clock else self
+
+    def rules_of_play(self) -> type[Play]:
+        if self.play is None:
+            raise CpaError(f"{self.name} games have no rules for agents to play by. Choose another corpus.")
+        return self.play
+
+    def encoding(self, games: Sequence[GameT]) -> Encoding:
+        """One that fits all of these games."""
+        raise CpaError(f"{self.name} games have no form for reinforcement learning. Choose another corpus.")
 
     def allowed_answers(self, view: View, task: Task) -> Sequence[str]:
         return self.answers[task]

@@ -77,6 +77,12 @@ TERMS = {
     "run": Term("one predictor, trained once for one task"),
     "study": Term("a list of runs that together answer a question"),
     "inference": Term("letting a finished run predict on further games"),
+    "agent": Term("a program that plays one side of a game"),
+    "team": Term("two agents that play together", "In a match, a team plays each game of a corpus once."),
+    "model of the partner": Term(
+        "what an agent concludes from the chat about what its partner lacks",
+        "Without it, the agent goes by the plan alone.",
+    ),
     "seed": Term("the number that fixes a run's random choices", "Several seeds show how much training varies."),
     "split": Term(
         "which games are for training, for validation and for testing",

@@ -31,6 +31,7 @@ class Reader(ABC):
     environment: Environment
     title: str  # Completes "holds no … games".
     expects: str  # A sentence on the files that it needs.
+    writes = False
     download: Download | None = None
     subsets: Mapping[str, Callable[[Game], bool]] = MappingProxyType({})  # Opened as SOURCE:NAME.
 
@@ -45,6 +46,10 @@ class Reader(ABC):
     @abstractmethod
     def sample(self) -> Corpus:
         """About ten made-up games, on which `check_predictor` tries a model."""
+
+    def write(self, corpus: Corpus, folder: Path) -> None:
+        """Into a new or empty folder. One reader of a playable environment does, and sets `writes`."""
+        raise NotImplementedError
 
     def copy(self, path: Path, name: str) -> dict[str, Path]:
         """Its files, by their names in a copy that reads the same."""

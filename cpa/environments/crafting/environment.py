@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any
 
 from cpa.core.drawing import Box, Colour, EdgeLabel, LayeredGraph
+from cpa.core.encoding import Encoding
 from cpa.core.environment import Environment, hidden_from
 from cpa.core.errors import listed
 from cpa.core.events import Message
@@ -19,6 +20,7 @@ from cpa.environments.crafting.chat.conversation import read_chat
 from cpa.environments.crafting.features import CraftingFeatures
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.plan import Node, Plan
+from cpa.environments.crafting.play.rules import CraftingPlay
 from cpa.environments.crafting.prompts import CraftingPrompts, OwnWordsPrompts
 from cpa.environments.crafting.questions import ANSWERS
 from cpa.environments.crafting.rules import RULES
@@ -75,6 +77,7 @@ class Crafting(Environment[CraftingGame]):
     has_clock = True
     asks_at_the_end = False
     is_the_papers = True
+    play = CraftingPlay
 
     end_names = ("ingredient", "product")
     introduction = "In **MindCraft**, two players each hold part of a crafting plan and chat to finish it."
@@ -101,6 +104,11 @@ class Crafting(Environment[CraftingGame]):
 
     def with_vocabulary(self, vocabulary: Vocabulary | None) -> "Crafting":
         return _own_words(vocabulary) if vocabulary else CRAFTING
+
+    def encoding(self, games: Sequence[CraftingGame]) -> Encoding:
+        from cpa.environments.crafting.play.encoding import CraftingEncoding  # It loads NumPy.
+
+        return CraftingEncoding(max(len(game.plan.nodes) for game in games))
 
     def allowed_answers(self, view: View, task: Task) -> Sequence[str]:
         if task is Task.INTENTION:  # The view may be of a corpus with other materials.

@@ -87,14 +87,16 @@ def _with_lists_joined(pieces: list[str]) -> list[Clause]:
     return joined
 
 
-def _sentence_parts(sentence: str) -> Iterator[tuple[Clause, ...]]:
+@lru_cache(maxsize=16_384)
+def _sentence_parts(sentence: str) -> tuple[tuple[Clause, ...], ...]:
     """A statement that ends in a question, as in "Ava is red for GLUE, who do you have?", has two parts."""
     pieces = [piece for part in _CLAUSE_END.split(sentence) for piece in _cut_between_cells(part) if piece.strip()]
     question_start = next((place for place, piece in enumerate(pieces) if _QUESTION_WORD.match(piece)), None)
     if question_start is None:
         question_start = 0 if "?" in sentence or _QUESTION_VERB.match(sentence) else len(pieces)
-    yield tuple(_with_lists_joined(pieces[:question_start]))
-    yield tuple(replace(clause, asks=True) for clause in _with_lists_joined(pieces[question_start:]))
+    stated = tuple(_with_lists_joined(pieces[:question_start]))
+    asked = tuple(replace(clause, asks=True) for clause in _with_lists_joined(pieces[question_start:]))
+    return stated, asked
 
 
 @lru_cache(maxsize=16_384)

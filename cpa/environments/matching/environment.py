@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
 from cpa.core.drawing import Colour, Matrix, MatrixCell
+from cpa.core.encoding import Encoding
 from cpa.core.environment import Environment, Measure
 from cpa.core.events import Message, Move
 from cpa.core.game import target_edges
@@ -16,9 +18,10 @@ from cpa.environments.matching.assignment import proposed
 from cpa.environments.matching.claims import claims_by_message, read_claims
 from cpa.environments.matching.features import MatchingFeatures
 from cpa.environments.matching.game import MatchingGame
+from cpa.environments.matching.play.rules import MatchingPlay
 from cpa.environments.matching.prompts import MatchingPrompts
 from cpa.environments.matching.rules import RULES
-from cpa.environments.matching.vocabulary import ANSWERS, CELLS, LINE_BREAK, PAPERS, PROPOSE, REVIEWERS
+from cpa.environments.matching.vocabulary import ANSWERS, CELLS, PAPERS, PROPOSE, REVIEWERS
 
 # The ids of the games that `listener` and the reader of the chat were designed on.
 DESIGN_GAMES = frozenset(Path(__file__).with_name("design_games.txt").read_text(encoding="utf-8").split())
@@ -29,10 +32,6 @@ _SHORT_MESSAGE = 120  # Letters.
 @lru_cache(maxsize=4096)
 def _named_cells(game: MatchingGame) -> frozenset[Edge]:
     return frozenset(claim.cell for claim in read_claims(game.messages))
-
-
-def _words(game: MatchingGame) -> int:
-    return sum(len(said.text.replace(LINE_BREAK, " ").split()) for said in game.utterances)
 
 
 def _proposals(game: MatchingGame) -> int:
@@ -56,10 +55,11 @@ class Matching(Environment[MatchingGame]):
     answers = MappingProxyType({Task.KNOWLEDGE: ANSWERS})
     modalities = MappingProxyType({"D": "chat text", "M": "proposals"})
     rules = RULES
-    measures = (Measure("amount of chat", "words", _words), Measure("proposals", "made", _proposals))
+    measures = (Measure("amount of chat", "words", attrgetter("words")), Measure("proposals", "made", _proposals))
     prompts = MatchingPrompts()
     has_plan_quality = True
     folds = 5
+    play = MatchingPlay
 
     introduction = (
         "In **DialOp**, two players give each of eight reviewers one of eight papers. Each sees part of a table of "
@@ -83,6 +83,11 @@ class Matching(Environment[MatchingGame]):
     @cached_property
     def features(self) -> MatchingFeatures:
         return MatchingFeatures(self.names)
+
+    def encoding(self, games: Sequence[MatchingGame]) -> Encoding:
+        from cpa.environments.matching.play.encoding import MatchingEncoding  # It loads NumPy.
+
+        return MatchingEncoding()
 
     def draw(self, game: MatchingGame, player: int | None) -> Matrix:
         return Matrix(REVIEWERS, PAPERS, {cell: _cell(game, cell, player) for cell in CELLS})
@@ -118,7 +123,7 @@ class Matching(Environment[MatchingGame]):
         quality = game.players_quality
         return {
             "messages": game.duration - 1,
-            "words": _words(game),
+            "words": game.words,
             "proposals": _proposals(game),
             "plan_cells": len(game.plan_edges),
             "players_quality": None if quality is None else round(quality, 1),

@@ -1,6 +1,6 @@
 """A game of reviewer matching: the whole table, what each player saw, and what they said and proposed."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,11 @@ from cpa.core.players import PLAYERS, partner_of
 from cpa.core.tasks import Edge, Task
 from cpa.environments.matching.assignment import best_total, in_every_best, proposed
 from cpa.environments.matching.table import Table
-from cpa.environments.matching.vocabulary import ACCEPT, CELLS, NO, PROPOSE, YES
+from cpa.environments.matching.vocabulary import ACCEPT, CELLS, LINE_BREAK, NO, PROPOSE, YES
+
+
+def count_words(chat: Iterable[Utterance]) -> int:
+    return sum(len(said.text.replace(LINE_BREAK, " ").split()) for said in chat)
 
 
 @dataclass(frozen=True)
@@ -22,10 +26,15 @@ class MatchingGame(Game):
     seen: tuple[frozenset[Edge], frozenset[Edge]]  # By player 1, and by player 2.
     scales: tuple[float, float]
     utterances: tuple[Utterance, ...]  # A proposal or a response has the number of the message before it.
+    simulated: bool = False  # Agents played it.
 
     @cached_property
     def values(self) -> dict[Edge, int]:
         return dict(zip(CELLS, self.table, strict=True))
+
+    @property
+    def words(self) -> int:
+        return count_words(self.utterances)
 
     def sees(self, player: int, cell: Edge) -> bool:
         return cell in self.seen[player - 1]

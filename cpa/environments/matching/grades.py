@@ -53,6 +53,7 @@ _SHARE = re.compile(r"\b(\d{1,3})\s*(?:(?:/|out of)\s*(10|100)\b|%)")
 # One digit is more likely a count or a row's number.
 _SCORE = re.compile(r"(?<![\w.])(?<!\d[/-])\d{2,3}(?![\w%]|[/.-]\d)")
 _LEAST_VALUES = {Grade.GREAT: 80, Grade.GOOD: 62, Grade.MIDDLING: 38, Grade.BAD: 0}
+TYPICAL_VALUES = {Grade.GREAT: 90, Grade.GOOD: 70, Grade.MIDDLING: 50, Grade.BAD: 19}  # The middle of each range.
 
 
 def _bare(text: str) -> str:

@@ -1,4 +1,4 @@
-"""One line of optimization.jsonl as a game."""
+"""One line of optimization.jsonl as a game, and back."""
 
 import unicodedata
 from itertools import chain
@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from cpa.core.events import Move, Utterance
+from cpa.core.players import PLAYERS
 from cpa.environments.matching.game import MatchingGame
-from cpa.environments.matching.vocabulary import ACCEPT, CELLS, PAPERS, PROPOSE, REJECT, SIDE
+from cpa.environments.matching.vocabulary import ACCEPT, CELLS, PAPERS, PROPOSE, REJECT, REVIEWERS, SIDE
 from cpa.files import limits
 
 _Eight = Field(min_length=SIDE, max_length=SIDE)
@@ -58,6 +59,7 @@ class _Line(BaseModel):
         list[Annotated[_Message | _Proposal | _Response, Field(discriminator="type")]],
         Field(max_length=limits.MESSAGES),
     ]
+    simulated: bool = False  # Our own key, for a game between agents.
 
 
 def _move(action: _Proposal | _Response) -> Move:
@@ -103,4 +105,31 @@ def read_game(text: str) -> MatchingGame:
         seen=(first, second),
         scales=(line.scale1, line.scale2),
         utterances=tuple(utterances),
+        simulated=line.simulated,
     )
+
+
+def _action(said: Utterance) -> _Message | _Proposal | _Response:
+    player = said.speaker - 1
+    if said.move is None:
+        return _Message(player=player, type="message", message=_Text(data=said.text))
+    if said.move.name == PROPOSE:
+        places = [(row, PAPERS.index(paper)) for row, paper in enumerate(said.move.args)]
+        return _Proposal(player=player, type="proposal", proposal_ids=places)
+    return _Response(player=player, type="proposal_response", response=_Verdict(accept=said.move.name == ACCEPT))
+
+
+def game_line(game: MatchingGame, *, simulated: bool) -> str:
+    """The game's id must be a number, as that of any game from a file is."""
+    first, second = ([[game.sees(n, (reviewer, paper)) for paper in PAPERS] for reviewer in REVIEWERS] for n in PLAYERS)
+    line = _Line(
+        start_time=(int(game.id) + 0.5) / 1000,  # The half keeps rounding from changing the id.
+        table=[[game.values[reviewer, paper] for paper in PAPERS] for reviewer in REVIEWERS],
+        mask1=first,
+        mask2=second,
+        scale1=game.scales[0],
+        scale2=game.scales[1],
+        action_log=list(map(_action, game.utterances)),
+        simulated=simulated,
+    )
+    return line.model_dump_json(exclude_defaults=True)

@@ -11,6 +11,14 @@ from cpa.environments.matching.vocabulary import PAPERS, PROPOSE, REVIEWERS, UNS
 _SEEN_BY = {Task.OMK: "your partner sees", Task.PMK: "you see"}
 
 
+def seen_cells_text(table: Table) -> str:
+    lines = [f"The papers are {', '.join(PAPERS)}. You see these affinities:"]
+    for reviewer in REVIEWERS:
+        seen = [f"{paper} {value}" for (row, paper), value in table.cells.items() if row == reviewer]
+        lines.append(f"{reviewer}: {', '.join(seen) or 'none'}")
+    return "\n".join(lines)
+
+
 class MatchingPrompts(Prompts):
     rules = (
         "You and a partner are giving each of eight reviewers one of eight papers, for the highest total affinity. "
@@ -18,12 +26,8 @@ class MatchingPrompts(Prompts):
     )
 
     def plan(self, view: View[Table]) -> str:
-        lines = [f"The papers are {', '.join(PAPERS)}. You see these affinities:"]
-        for reviewer in REVIEWERS:
-            seen = [f"{paper} {value}" for (row, paper), value in view.plan.cells.items() if row == reviewer]
-            lines.append(f"{reviewer}: {', '.join(seen) or 'none'}")
-        lines.append(f"Your screen multiplied them by {view.plan.scale:.1f}, and your partner's by another number.")
-        return "\n".join(lines)
+        scaling = f"Your screen multiplied them by {view.plan.scale:.1f}, and your partner's by another number."
+        return f"{seen_cells_text(view.plan)}\n{scaling}"
 
     def move(self, move: Move) -> str:
         if move.name != PROPOSE:

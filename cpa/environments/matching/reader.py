@@ -3,19 +3,20 @@
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
+from typing import cast
 
-from cpa.core.corpus import Corpus
+from cpa.core.corpus import Corpus, marked_name
 from cpa.core.errors import CpaError, FormatError, readable
 from cpa.core.reader import LICENCE_FILE, Reader
 from cpa.core.splits import balanced_split
 from cpa.environments.matching.download import DIALOP, DOWNLOAD, GAMES_FILE, GAMES_SHA256
 from cpa.environments.matching.environment import DESIGN_GAMES, MATCHING
 from cpa.environments.matching.game import MatchingGame
-from cpa.environments.matching.lines import read_game
+from cpa.environments.matching.lines import game_line, read_game
 from cpa.environments.matching.made_up import made_up_corpus
 from cpa.files import limits
 from cpa.files.text import read_lines
-from cpa.files.workspace import file_digest
+from cpa.files.workspace import file_digest, new_folder
 
 _DEPTHS = ("*", "*/*", "*/*/*")  # The archive has data/optimization.jsonl, and may be unpacked into a folder.
 _SUFFIXES = (".jsonl", ".ndjson")
@@ -61,6 +62,7 @@ class DialOpFile(Reader):
     environment = MATCHING
     title = "DialOp"
     expects = f"DialOp's games are in a file {GAMES_FILE}."
+    writes = True
     download = DOWNLOAD
     subsets = MappingProxyType(
         {"design": lambda game: game.id in DESIGN_GAMES, "fresh": lambda game: game.id not in DESIGN_GAMES}
@@ -76,15 +78,22 @@ class DialOpFile(Reader):
         if not games:
             remedy = f"Check that it is DialOp's {GAMES_FILE}, with one game a line."
             raise CpaError("\n".join([f"{file}: none of its games can be read. {remedy}", *skipped[:3]]))
+        simulated = any(game.simulated for game in games)
         corpus = Corpus(
-            name or _name(path, file),
+            marked_name(name or _name(path, file), simulated=simulated),
             source,
             tuple(games),
             balanced_split(games),
+            simulated=simulated,
             skipped=tuple(skipped),
             environment=MATCHING,
         )
         return replace(corpus, name=f"{DIALOP}:design") if corpus.digest == _DESIGN_DIGEST else corpus
+
+    def write(self, corpus: Corpus, folder: Path) -> None:
+        lines = [game_line(cast(MatchingGame, game), simulated=corpus.simulated) for game in corpus.games]
+        with new_folder(folder) as scratch:
+            (scratch / GAMES_FILE).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
     def sample(self) -> Corpus:
         return made_up_corpus(10)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from cpa.core.corpus import Corpus
+from cpa.core.corpus import Corpus, marked_name
 from cpa.core.errors import CpaError, counted, readable, suggest
 from cpa.core.reader import Reader
 from cpa.core.splits import SPLITS, UNASSIGNED, balanced_split, split_named
@@ -18,6 +18,7 @@ from cpa.environments.crafting.tables.layout import CHAT, GAMES, NAMES, PLANS, Q
 from cpa.environments.crafting.tables.names import Materials, Speakers, Tables, speakers_in
 from cpa.environments.crafting.tables.plans import read_plan
 from cpa.environments.crafting.tables.rows import Row, RowError, find_files, read_tables
+from cpa.environments.crafting.tables.writer import write_tables
 from cpa.environments.crafting.vocabulary import MOVES, NOT_SURE, TOOLS
 from cpa.files.sheets import CSV_SUFFIXES
 
@@ -84,10 +85,11 @@ def _vocabulary(games: Sequence[CraftingGame], has_clock: bool) -> Vocabulary | 
     return Vocabulary(tuple(sorted(names)), tuple(sorted(tools)), has_clock)
 
 
-def _remarks(games: Sequence[CraftingGame], splits: Mapping[str, str]) -> list[str]:
+def _remarks(games: Sequence[CraftingGame], splits: Mapping[str, str], *, simulated: bool) -> list[str]:
     """What is allowed, but is more often a slip."""
     remarks = []
-    if silent := [game.id for game in games if not game.utterances]:
+    silent = [game.id for game in games if not game.utterances]
+    if silent and not simulated:  # Agents may well play without a word.
         remarks.append(f"has no chat for {counted(len(silent), 'game')}, first {silent[0]}. Check the column game.")
     if not any(any(game.hidden) for game in games):
         remarks.append("hides no recipe from anyone, so there is nothing to predict. Fill in hidden_from.")
@@ -109,6 +111,7 @@ class CraftingTables(Reader):
     environment = CRAFTING
     title = "tables of"
     expects = "Crafting games as tables need plans.csv and chat.csv, or a workbook with sheets of those names."
+    writes = True
 
     def files(self, path: Path) -> list[Path]:
         return find_files(path)
@@ -117,6 +120,9 @@ class CraftingTables(Reader):
         """Without the other CSV files that lie beside the tables."""
         files = super().copy(path, name)
         return {to: file for to, file in files.items() if len(files) == 1 or file.stem.lower() in TABLES}
+
+    def write(self, corpus: Corpus, folder: Path) -> None:
+        write_tables(corpus, folder)
 
     def sample(self) -> Corpus:
         return simulate(10, 1)
@@ -144,12 +150,11 @@ class CraftingTables(Reader):
         games = [replace(game, asks_unpaired=has_no_pairs) for game in games]
         if set(splits.values()) == {UNASSIGNED}:
             splits = balanced_split(games)
-        warnings += [readable(f"{path}: {remark}") for remark in _remarks(games, splits)]
-
         simulated = any(row.optional("simulated").lower() in (YES, "true", "1") for row in tables[GAMES])
+        warnings += [readable(f"{path}: {remark}") for remark in _remarks(games, splits, simulated=simulated)]
+
         name = name or readable(files[0].parent.name if files[0].suffix.lower() in CSV_SUFFIXES else files[0].stem)
-        if simulated and "simulated" not in name:
-            name += " (simulated)"
+        name = marked_name(name, simulated=simulated)
         has_clock = any(row.optional("second") for row in tables[CHAT])
         environment = CRAFTING.with_vocabulary(_vocabulary(games, has_clock))
         return Corpus(

@@ -1,0 +1,1 @@
+"""Crafting as a game of turns. docs/agents.md gives the rules."""

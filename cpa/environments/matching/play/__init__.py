@@ -1,0 +1,1 @@
+"""Reviewer matching as a game of turns. docs/agents.md gives the rules."""

@@ -1,0 +1,56 @@
+"""What one player has of a game of matching in progress."""
+
+from dataclasses import dataclass
+
+from cpa.core.tasks import Edge
+from cpa.core.turns import Act, Observation, Turn
+from cpa.environments.matching.assignment import best_assignment
+from cpa.environments.matching.play.wording import pairs
+from cpa.environments.matching.prompts import MatchingPrompts, seen_cells_text
+from cpa.environments.matching.table import Table
+from cpa.environments.matching.vocabulary import CELLS, REVIEWERS, UNSEEN_VALUE
+
+_UNSEEN = dict.fromkeys(CELLS, UNSEEN_VALUE)
+
+
+def cells_of(proposal: Turn) -> frozenset[Edge]:
+    return frozenset(zip(REVIEWERS, proposal.names, strict=True))
+
+
+@dataclass(frozen=True)
+class MatchingObservation(Observation[Table]):
+    def proposals_of(self, player: int) -> list[frozenset[Edge]]:
+        return [cells_of(turn) for turn in self.turns if turn.act is Act.PROPOSE and turn.player == player]
+
+    def best_given(self, told: dict[Edge, int]) -> frozenset[Edge]:
+        """The best assignment by the player's own cells, and else by what they were `told`."""
+        return best_assignment(_UNSEEN | told | self.view.plan.cells, self.view)
+
+    @property
+    def rules(self) -> str:
+        return (
+            f"{MatchingPrompts.rules} You take turns, and the game ends when a proposal is accepted. "
+            "Use few words. The actions are:\n"
+            "say MESSAGE\n"
+            "propose REVIEWER PAPER, REVIEWER PAPER, ...: with all eight pairs.\n"
+            "accept, or reject: your partner's proposal. Any other action turns it down too.\n"
+            "pass"
+        )
+
+    @property
+    def task(self) -> str:
+        if self.proposal:
+            return "Your partner proposes the outlined cells. Accept, or say what is wrong with them."
+        return "Give each reviewer one paper, for the highest total, in few words. Your partner sees other cells."
+
+    @property
+    def situation(self) -> str:
+        waiting = "\nYour partner's proposal awaits your answer." if self.proposal else ""
+        return seen_cells_text(self.view.plan) + waiting
+
+    def described(self, turn: Turn) -> str:
+        if turn.act is Act.PROPOSE:
+            return f"proposed {pairs(cells_of(turn))}"
+        if turn.act in (Act.ACCEPT, Act.REJECT):
+            return f"{turn.act}ed the proposal"
+        return super().described(turn)

@@ -1,0 +1,105 @@
+"""Two players talk and propose, until one accepts the other's assignment."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from cpa.core.drawing import Matrix, MatrixCell
+from cpa.core.events import Move
+from cpa.core.play import ACTIONS, MESSAGES, Outcome, Play
+from cpa.core.tasks import Edge
+from cpa.core.turns import Act, ActionForm, Turn, Unreadable
+from cpa.environments.matching.game import MatchingGame, count_words
+from cpa.environments.matching.mentions import mentions
+from cpa.environments.matching.play.observation import MatchingObservation, cells_of
+from cpa.environments.matching.vocabulary import ACCEPT, CELLS, PAPERS, PROPOSE, REJECT, REVIEWERS
+
+_UNSCALED = (1.0, 1.0)  # Here both players are shown the values themselves.
+
+
+def _proposed_papers(text: str) -> tuple[str, ...]:
+    """By reviewer. Reviewers and papers pair off in their order."""
+    names = [mention.name for mention in mentions(text)]
+    reviewers = [name for name in names if name in REVIEWERS]
+    papers = [name for name in names if name in PAPERS]
+    for name in (*REVIEWERS, *PAPERS):
+        if names.count(name) != 1:
+            fault = "repeats" if name in names else "lacks"
+            raise Unreadable(f"A proposal names each reviewer and each paper once, and this {fault} {name}.")
+    paper_of = dict(zip(reviewers, papers, strict=True))
+    return tuple(paper_of[reviewer] for reviewer in REVIEWERS)
+
+
+class MatchingPlay(Play[MatchingGame]):
+    verbs = (Act.SAY, Act.PROPOSE, Act.ACCEPT, Act.REJECT, Act.PASS)
+    outcomes = (
+        Outcome("quality", "plan quality", "points", margin=1, decimals=1, lower_is_better=False),
+        Outcome("words", "words", "words", margin=10, decimals=1),
+        ACTIONS,
+        MESSAGES,
+    )
+    limit = 60
+
+    def __init__(self, game: MatchingGame, seed: int) -> None:
+        super().__init__(replace(game, scales=_UNSCALED), seed)
+        self._proposal: frozenset[Edge] | None = None  # It awaits an answer, or was accepted.
+
+    def _observation(self, **common: Any) -> MatchingObservation:
+        is_asked = common["view"].player == self.player and not self.is_over
+        return MatchingObservation(**common, proposal=self._proposal if is_asked else None)
+
+    def _read(self, verb: Act, rest: str) -> Turn:
+        if verb is Act.PROPOSE:
+            return Turn(self.player, verb, names=_proposed_papers(rest))
+        if self._proposal is None:
+            raise Unreadable(f"There is no proposal to {verb}.")
+        return Turn(self.player, verb)
+
+    def _apply(self, turn: Turn) -> None:
+        if turn.act is Act.ACCEPT:
+            self._record(turn.player, "", Move(ACCEPT))
+            self.is_finished = True
+            return
+        if self._proposal:
+            self._record(turn.player, "", Move(REJECT))
+            self._proposal = None
+        if turn.act is Act.PROPOSE:
+            self._record(turn.player, "", Move(PROPOSE, turn.names))
+            self._proposal = cells_of(turn)
+
+    def scores(self) -> dict[str, float]:
+        """A proposal that was turned down counts as a mistake. With no agreement the quality is 0."""
+        turned_down = sum(said.move == Move(REJECT) for said in self._chat)
+        quality = self.game.plan_quality(self._proposal) if self._proposal and self.is_finished else 0.0
+        return super().scores() | {"mistakes": turned_down, "quality": quality, "words": count_words(self._chat)}
+
+    @staticmethod
+    def recorded_scores(game: MatchingGame) -> Mapping[str, float]:
+        return {
+            "finished": game.agreed is not None,
+            "quality": game.players_quality or 0.0,
+            "words": game.words,
+            "actions": len(game.utterances),
+            "messages": game.duration - 1,
+        }
+
+    def as_game(self, name: str) -> MatchingGame:
+        return replace(self.game, id=name, duration=self._messages + 1, utterances=self.utterances)
+
+    @staticmethod
+    def draw(observation: MatchingObservation) -> Matrix:
+        seen = observation.view.plan.cells
+        unseen = MatrixCell(0, is_seen=False, about="you do not see it")
+        cells = {cell: MatrixCell(seen[cell], is_seen=True) if cell in seen else unseen for cell in CELLS}
+        return Matrix(REVIEWERS, PAPERS, cells)
+
+    @staticmethod
+    def form(observation: MatchingObservation) -> ActionForm:
+        """It starts from the last proposal, or from the best by the player's own cells."""
+        proposals = [cells_of(turn) for turn in observation.turns if turn.act is Act.PROPOSE]
+        draft = proposals[-1] if proposals else observation.best_given({})
+        return ActionForm(Act.PROPOSE, dict.fromkeys(REVIEWERS, PAPERS), "{label} {choice}", defaults=dict(draft))
+
+    @staticmethod
+    def shortcuts(observation: MatchingObservation) -> list[str]:
+        return [Act.ACCEPT, Act.REJECT] if observation.proposal else [Act.PASS]

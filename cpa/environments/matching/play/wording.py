@@ -1,0 +1,31 @@
+"""How our agents and the numbered choices word their actions."""
+
+from collections.abc import Iterable
+
+from cpa.core.tasks import Edge
+from cpa.environments.matching.grades import grade_of_value
+from cpa.environments.matching.vocabulary import CELLS, PAPERS
+
+
+def short(name: str) -> str:
+    return name.split()[0]
+
+
+def pairs(cells: Iterable[Edge]) -> str:
+    return ", ".join(f"{short(reviewer)} {paper}" for reviewer, paper in sorted(cells, key=CELLS.index))
+
+
+def proposing(cells: Iterable[Edge]) -> str:
+    return f"propose {pairs(cells)}"
+
+
+def question(name: str) -> str:
+    """On a reviewer's row or a paper's column."""
+    return f"Who is good for {name}?" if name in PAPERS else f"What is {short(name)} good for?"
+
+
+def statement(cell: Edge, value: int | None) -> str:
+    """A verdict and no number, since people could not compare their numbers either."""
+    reviewer, paper = cell
+    verdict = "blank" if value is None else grade_of_value(value)
+    return f"{short(reviewer)} is {verdict} for {paper}."
