@@ -14,13 +14,13 @@ from pydantic import TypeAdapter
 
 from cpa.core.errors import CpaError, suggest
 from cpa.core.hashing import digest
-from cpa.files.workspace import folder, home, user_path, write_json
+from cpa.files.workspace import folder, home, write_json
 from cpa.predictors.custom import blame
 from cpa.predictors.custom.class_digest import UNSURE, class_digest
 from cpa.predictors.custom.hosting import call_in_host
 from cpa.predictors.custom.leftovers import leftovers
 from cpa.predictors.custom.modules import ModelModules
-from cpa.predictors.custom.source import source_digest
+from cpa.predictors.custom.source import full_source, source_digest
 from cpa.predictors.interface.declaration import ANY_MODALITY, Declaration
 from cpa.predictors.interface.declaring import declare, is_packaged
 from cpa.predictors.interface.predictor import Predictor, validated_options
@@ -51,7 +51,7 @@ class _Passed:
 
 
 _passed: dict[Declaration, _Passed] = {}
-_loaded: dict[str, ModelModules] = {}  # By source.
+_loaded: dict[str, ModelModules[Predictor]] = {}  # By source.
 _in_page: ContextVar[bool] = ContextVar("in a page", default=False)
 
 
@@ -141,7 +141,7 @@ def _read_record(path: Path) -> Named | None:
 
 def _write_record(source: str) -> None:
     """Runs the model's code."""
-    modules = _loaded[source] = ModelModules(source)
+    modules = _loaded[source] = ModelModules(source, Predictor)
     cls = modules.load_class()
     with modules.active(), blame.blaming(cls.__name__, set(map(str, modules.files))):
         declared = _custom(cls, source, modules.code)
@@ -202,7 +202,7 @@ def call_with(declared: Declaration, function: Callable[..., Any], *arguments: A
     return call_in_host(record.declaration.source, function, *arguments)
 
 
-def modules_of(declared: Declaration) -> ModelModules | None:
+def modules_of(declared: Declaration) -> ModelModules[Predictor] | None:
     """None unless it comes from a user's file."""
     if declared.is_shipped or declared in _passed:
         return None
@@ -211,7 +211,7 @@ def modules_of(declared: Declaration) -> ModelModules | None:
         raise CpaError(why_unavailable(declared))
     source = record.declaration.source
     if source not in _loaded or _loaded[source].code != record.code:
-        _loaded[source] = ModelModules(source)
+        _loaded[source] = ModelModules(source, Predictor)
     if _loaded[source].code != record.code:  # Its module's name now leads to another file.
         raise CpaError(why_unavailable(declared))
     return _loaded[source]
@@ -253,18 +253,18 @@ def working(declared: Declaration) -> Iterator[None]:
 
 
 def _validate(source: str, options: dict[str, Any]) -> None:
-    modules = _loaded.get(source) or ModelModules(source)
+    modules = _loaded.get(source) or ModelModules(source, Predictor)
     with modules.active(), blame.blaming(modules.class_name):
-        validated_options(modules.load_class(), modules.class_name, options)
+        validated_options(modules.load_class().Options, modules.class_name, options)
 
 
 def check_options(declared: Declaration, environment: str, options: dict[str, Any]) -> None:
     """Runs the class's validators. A page leaves those of custom code to the worker."""
     if declared.is_shipped:
-        validated_options(declaring_class(declared.name, environment), declared.name, options)
+        validated_options(declaring_class(declared.name, environment).Options, declared.name, options)
     elif declared in _passed:
         with blaming(declared):
-            validated_options(_passed[declared].cls, declared.name, options)
+            validated_options(_passed[declared].cls.Options, declared.name, options)
     elif not _in_page.get():
         call_with(declared, _validate, declared.source, options)
 
@@ -299,11 +299,7 @@ def _full_source(model: str, base: Path) -> str:
     if not place:
         hint = suggest(model, [*MODELS, *installed()])
         raise CpaError(f"{model!r} is not a valid model. {hint} Your own is named as file.py:Class or module:Class.")
-    if not place.endswith(".py") and (base / f"{place}.py").is_file():
-        place += ".py"
-    if place.endswith(".py"):
-        place = str(user_path(place, base))
-    return f"{place}:{name}"
+    return full_source(place, name, base)
 
 
 def name_host(host: str) -> None:

@@ -185,8 +185,8 @@ def value_digest(value: Any, *, lenient: bool = False) -> str | None:
         return None
 
 
-def class_digest(cls: type) -> str:
-    """Of its code, and of all that the code can reach."""
+def class_digest(cls: object) -> str:
+    """Of its code, and of all that the code can reach. An object counts with its attributes."""
     if whole := value_digest(cls):
         return whole
     return (value_digest(cls, lenient=True) or uuid.uuid4().hex[:16]) + UNSURE

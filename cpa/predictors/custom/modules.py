@@ -8,12 +8,12 @@ import types
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from cpa.core.errors import CpaError, suggest
 from cpa.core.hashing import digest
 from cpa.predictors.custom.blame import blaming
 from cpa.predictors.custom.source import PACKAGE, file_of, is_library, root_of, source_digest, source_files
-from cpa.predictors.interface.predictor import Predictor
 
 
 def _module_file(module: object) -> Path | None:
@@ -21,22 +21,28 @@ def _module_file(module: object) -> Path | None:
     return Path(file) if isinstance(file, str) else None
 
 
-class ModelModules:
+Loaded = TypeVar("Loaded")
+
+
+class ModelModules(Generic[Loaded]):
     """One loading of "file.py:Class" or "module:Class"."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, base: type[Loaded], what: str = "model") -> None:
+        """The class must derive from `base`. Messages call it your `what`."""
         self.place, _, self.class_name = source.rpartition(":")
-        with blaming(self.class_name):
+        self._base = base
+        self._what = what
+        with blaming(self.class_name, what=what):
             self.file = file_of(source)
         if not self.file.is_file():
-            raise CpaError(f"{self.file}: no such file. Name a model as file.py:Class, module:Class or an entry point.")
+            raise CpaError(f"{self.file}: no such file. Name your {what} as file.py:Class or module:Class.")
         self.code = source_digest(self.file)
         self.files = source_files(self.file)
         self._root = root_of(self.file)
         self._search_path = self._first_search_path()
         self._modules: dict[str, types.ModuleType] = {}
         self._is_active = False
-        self._class: type[Predictor] | None = None
+        self._class: type[Loaded] | None = None
 
     def _first_search_path(self) -> list[str]:
         """After the libraries, so that a script beside the model replaces none. Before the user's other folders."""
@@ -97,9 +103,9 @@ class ModelModules:
         """Also those that it imported by a name which it computed."""
         return list(filter(None, map(_module_file, self._modules.values())))
 
-    def load_class(self) -> type[Predictor]:
+    def load_class(self) -> type[Loaded]:
         if self._class is None:
-            with self.active(), blaming(self.class_name, set(map(str, self.files))):
+            with self.active(), blaming(self.class_name, set(map(str, self.files)), self._what):
                 self._class = self._find_class(self._run())
         return self._class
 
@@ -125,10 +131,11 @@ class ModelModules:
                 return name
         return f"cpa_model_{digest(str(self.file))}"
 
-    def _find_class(self, module: types.ModuleType) -> type[Predictor]:
+    def _find_class(self, module: types.ModuleType) -> type[Loaded]:
         classes = {name: value for name, value in vars(module).items() if inspect.isclass(value)}
-        predictors = {name: value for name, value in classes.items() if issubclass(value, Predictor)}
-        if self.class_name not in predictors:
-            remedy = suggest(self.class_name, predictors) or "Derive it from cpa.Predictor."
-            raise CpaError(f"{self.file}: has no subclass of cpa.Predictor called {self.class_name!r}. {remedy}")
-        return predictors[self.class_name]
+        derived = {name: value for name, value in classes.items() if issubclass(value, self._base)}
+        if self.class_name not in derived:
+            base = f"cpa.{self._base.__name__}"
+            remedy = suggest(self.class_name, derived) or f"Derive it from {base}."
+            raise CpaError(f"{self.file}: has no subclass of {base} called {self.class_name!r}. {remedy}")
+        return derived[self.class_name]

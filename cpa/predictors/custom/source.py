@@ -12,7 +12,7 @@ from pathlib import Path
 
 from cpa.core.errors import CpaError
 from cpa.core.hashing import digest
-from cpa.files.workspace import file_digest
+from cpa.files.workspace import file_digest, user_path
 
 PACKAGE = Path(__file__).parents[2]
 _LIBRARY_FOLDERS = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
@@ -124,6 +124,15 @@ def reads_environment(path: Path) -> bool:
 def uses_attribute(path: Path, names: Collection[str]) -> bool:
     nodes = (node for file in source_files(path) for node in ast.walk(_syntax_tree(file)))
     return any(isinstance(node, ast.Attribute) and node.attr in names for node in nodes)
+
+
+def full_source(place: str, name: str, base: Path) -> str:
+    """With a file's whole path. A module's name stands for a file of that name in `base`, if there is one."""
+    if not place.endswith(".py") and (base / f"{place}.py").is_file():
+        place += ".py"
+    if place.endswith(".py"):
+        place = str(user_path(place, base))
+    return f"{place}:{name}"
 
 
 def file_of(source: str) -> Path:

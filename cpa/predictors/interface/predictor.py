@@ -94,7 +94,7 @@ class Predictor:
         self.task = self.spec.task
         self.seed = self.spec.seed
         self.environment = self.spec.fitted_in
-        self.options = validated_options(type(self), self.spec.predictor.name, self.spec.resolved_options)
+        self.options = validated_options(self.Options, self.spec.predictor.name, self.spec.resolved_options)
         self.report: Callable[[dict[str, float]], None] = _ignore  # Logs a row. One with "epoch" joins the curve.
         self.summary: dict[str, Any] = {}  # Stored with the run.
         self.build()
@@ -212,10 +212,10 @@ def require_own_members(predictor: Predictor) -> None:
             raise CpaError(f"{type(predictor).__name__} sets self.{name}, which a run needs. Use another name.")
 
 
-def validated_options(cls: type[Predictor], name: str, options: Mapping[str, Any]) -> Any:
+def validated_options(declared: type[declared_options.Options], name: str, options: Mapping[str, Any]) -> Any:
     """Runs the class's own validators."""
     try:
-        return cls.Options.model_validate(options, by_name=True)
+        return declared.model_validate(options, by_name=True)
     except ValidationError as error:
         first = error.errors()[0]
         option = "".join(map(str, first["loc"][:1]))

@@ -22,14 +22,26 @@ _USUAL_REPLY_TOKENS = 64
 _VERSION_1_MAX_TOKENS = 64
 
 
+class ModelOptions(options.Options):
+    """Which language model is asked."""
+
+    name: str = option(
+        "Qwen/Qwen3-4B-Instruct-2507", "A Hugging Face model or folder, or the server's model.", weights=True
+    )
+    endpoint: str | None = option(None, "An OpenAI-compatible server, such as http://127.0.0.1:8000/v1.", host=True)
+
+    @field_validator("endpoint")
+    @classmethod
+    def _holds_no_secret(cls, endpoint: str | None) -> str | None:
+        if endpoint and (not endpoint.startswith(("http://", "https://")) or "@" in endpoint or "?" in endpoint):
+            raise ValueError("it must be a plain http(s) address, since it is stored. A key goes in OPENAI_API_KEY")
+        return endpoint
+
+
 class Prompted(Predictor):
     """A language model that is given one player's plan and the chat as text."""
 
-    class Options(options.Options):
-        name: str = option(
-            "Qwen/Qwen3-4B-Instruct-2507", "A Hugging Face model or folder, or the server's model.", weights=True
-        )
-        endpoint: str | None = option(None, "An OpenAI-compatible server, such as http://127.0.0.1:8000/v1.", host=True)
+    class Options(ModelOptions):
         examples: int = option(0, "Solved examples from the training games, to show first.", ge=0, le=100)
         free_text: bool = option(False, "Let it reply as it likes, and not with the allowed answers alone.")
         max_tokens: int | None = option(
@@ -45,13 +57,6 @@ class Prompted(Predictor):
             if prompt.startswith("@"):
                 raise ValueError(f"{prompt[1:80]} was not read. Check its path, or outside a study give its text")
             raise ValueError(f"it must hold one of {', '.join(prompts.PLACEHOLDERS)}. --set and studies take @file")
-
-        @field_validator("endpoint")
-        @classmethod
-        def _holds_no_secret(cls, endpoint: str | None) -> str | None:
-            if endpoint and (not endpoint.startswith(("http://", "https://")) or "@" in endpoint or "?" in endpoint):
-                raise ValueError("it must be a plain http(s) address, since it is stored. A key goes in OPENAI_API_KEY")
-            return endpoint
 
     reads = "D+M"
     default_reads = "D"

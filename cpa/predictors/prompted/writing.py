@@ -1,42 +1,27 @@
 """Asks a model to write its reply, as JSON or in free text, and reads that."""
 
 import json
-from dataclasses import asdict
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from cpa.core.hashing import digest
 from cpa.core.view import View, candidates
 from cpa.predictors.interface.examples import Example
 from cpa.predictors.interface.predictor import Prediction
 from cpa.predictors.prompted import reading
 from cpa.predictors.prompted.asking import Asking
 from cpa.predictors.prompted.prompts import Chat
-from cpa.predictors.prompted.replies import Kept, Reply
+from cpa.predictors.prompted.replies import Reply
 from cpa.predictors.prompted.structured import Form, answer_in
-
-if TYPE_CHECKING:
-    from cpa.predictors.prompted.server import Server
+from cpa.predictors.prompted.writer import Writer
 
 
 class Writing(Asking):
     @cached_property
-    def _faulty_replies(self) -> dict[str, Reply]:
-        """Empty or cut-off ones. The fault may pass, so they are kept only until the batch's transcripts are made."""
-        return {}
+    def _writer(self) -> Writer:
+        return Writer(self.options.name, self.options.endpoint, self.options.max_tokens)
 
     def begin_batch(self) -> None:
-        self._faulty_replies.clear()
-
-    @cached_property
-    def _server(self) -> "Server":
-        from cpa.predictors.prompted.server import Server
-
-        return Server(self.options.name, self.options.endpoint, self.options.max_tokens)
-
-    @property
-    def _kept(self) -> Kept:
-        return Kept(self.options.name, self.options.endpoint, self.options.max_tokens)
+        self._writer.forget_faulty_replies()
 
     def _form(self, view: View) -> Form | None:
         return None if self.options.free_text else Form(view, self.task, self.environment)
@@ -65,26 +50,11 @@ class Writing(Asking):
         return list(zip(self._prompts(example.view), right, strict=False))
 
     def unasked(self, view: View) -> list[Chat]:
-        return [chat for chat in map(self.chat, self._prompts(view)) if self._kept.get(chat) is None]
-
-    def _new_reply(self, chat: Chat, view: View) -> Reply:
-        if self.options.endpoint:
-            form = self._form(view)
-            return self._server.reply(chat, form.schema if form else None)
-        from cpa.predictors.prompted.local import local_model
-
-        return local_model(self.options.name, self.device).reply(chat, self.options.max_tokens)
+        return [chat for chat in map(self.chat, self._prompts(view)) if self._writer.kept.get(chat) is None]
 
     def _reply(self, prompt: str, view: View) -> Reply:
-        chat = self.chat(prompt)
-        if kept := self._kept.get(chat):
-            return Reply(**kept)
-        reply = self._faulty_replies.get(digest(chat)) or self._new_reply(chat, view)
-        if reading.without_reasoning(reply.text).strip() and not reply.is_cut_off:
-            self._kept.put(chat, asdict(reply))
-        else:
-            self._faulty_replies[digest(chat)] = reply
-        return reply
+        form = self._form(view) if self.options.endpoint else None
+        return self._writer.reply(self.chat(prompt), self.device, form.schema if form else None)
 
     def _read(self, reply: Reply, view: View) -> Any:
         """The edges or the answer. None if the reply is unreadable."""

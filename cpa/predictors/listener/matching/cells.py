@@ -4,7 +4,7 @@ A cell's state is "the partner does not see it", which scores 0, or "the partner
 That scores the sum of the cell's features, each times a weight for seeing, one for the value, and one for a top value.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -24,10 +24,10 @@ BAND = 10  # Values are told apart in bands of this width.
 _BAND_VALUES = np.arange(0, 100, BAND) + (BAND - 1) / 2
 PRIOR = ("it is a cell that you see", "it is a cell that you do not see")
 FEATURES = (*(sign.value for sign in Sign), *PRIOR)
-_ASPECTS = ("sees it", "value", "top value")  # The names of `_Weights`' fields in a run's summary.
+_ASPECTS = ("sees it", "value", "top value")  # The names of `Weights`' fields in a run's summary.
 
 
-class _Weights(NamedTuple):
+class Weights(NamedTuple):
     """The three weights of one feature."""
 
     sees: float = 0
@@ -36,20 +36,20 @@ class _Weights(NamedTuple):
 
 
 # Wordings that a corpus may hold too seldom to fit start from what they mean. All other weights start from 0.
-_STARTING_WEIGHTS: dict[str, _Weights] = {
-    Sign.GREAT: _Weights(sees=1, value=1),
-    Sign.GOOD: _Weights(sees=1, value=1),
-    Sign.MIDDLING: _Weights(sees=1, top_value=-1),
-    Sign.BAD: _Weights(sees=1, value=-2),
-    Sign.BLANK: _Weights(sees=-2),
-    Sign.SAME: _Weights(sees=2),
+_STARTING_WEIGHTS: dict[str, Weights] = {
+    Sign.GREAT: Weights(sees=1, value=1),
+    Sign.GOOD: Weights(sees=1, value=1),
+    Sign.MIDDLING: Weights(sees=1, top_value=-1),
+    Sign.BAD: Weights(sees=1, value=-2),
+    Sign.BLANK: Weights(sees=-2),
+    Sign.SAME: Weights(sees=2),
 }
 
 
-def cell_model() -> Logit:
+def cell_model(starting: Mapping[str, Weights] = _STARTING_WEIGHTS) -> Logit:
     expected = {}
     for feature in FEATURES:
-        weights = _STARTING_WEIGHTS.get(feature, _Weights())
+        weights = starting.get(feature, Weights())
         for aspect, weight in zip(_ASPECTS, weights, strict=True):
             expected[f"{feature}: {aspect}"] = weight
     return Logit(expected)

@@ -32,13 +32,13 @@ class Worlds:
     player_sees: np.ndarray
 
     @staticmethod
-    def drawn(belief: CellBelief, view: View) -> "Worlds":
+    def drawn(belief: CellBelief, view: View, count: int = WORLDS) -> "Worlds":
         cells = belief.cells
         # The same draws for every edit of a view, so that a what-if differs by its edit and not by chance.
         rng = np.random.default_rng(zlib.crc32(f"{view.game}/{view.player}".encode()))
 
         # Each cell gets the same evenly spaced quantiles in an order of its own, which steadies the marginals.
-        evenly_spaced = (np.arange(WORLDS)[:, None] + 0.5) / WORLDS
+        evenly_spaced = (np.arange(count)[:, None] + 0.5) / count
         quantiles = rng.permuted(np.tile(evenly_spaced, len(CELLS)), axis=0)
 
         # A quantile picks the cell's state: the lowest mean that the partner does not see it, the others a band.
