@@ -1,7 +1,7 @@
 """Theory of Mind and collaborative plan acquisition in MindCraft.
 
-The names in `__all__` are the public API; docs/reference.md and docs/models.md describe them. All submodules are
-internal, but for the names that `cpa.predictors` exports.
+The names in `__all__` are the public API; docs/reference.md, docs/models.md and docs/agents.md describe them. All
+submodules are internal, but for the names that `cpa.predictors` exports.
 """
 
 from importlib import import_module
@@ -10,12 +10,17 @@ from typing import TYPE_CHECKING, Any
 from cpa.files.workspace import pin_home as _pin_home
 
 if TYPE_CHECKING:
+    from cpa.agents.interface import Agent
     from cpa.api import (
+        check_agent,
         check_predictor,
         compare,
         import_predictions,
         load,
+        make_env,
+        new_game,
         pack,
+        play,
         predict,
         result_figures,
         result_tables,
@@ -32,18 +37,23 @@ if TYPE_CHECKING:
     from cpa.predictors.neural.predictor import TorchPredictor
 
 __all__ = [
+    "Agent",
     "CpaError",
     "Options",
     "Predictor",
     "TorchPredictor",
     "View",
     "candidates",
+    "check_agent",
     "check_predictor",
     "compare",
     "import_predictions",
     "load",
     "load_corpus",
+    "make_env",
+    "new_game",
     "pack",
+    "play",
     "predict",
     "result_figures",
     "result_tables",
@@ -53,6 +63,7 @@ __all__ = [
     "unpack",
 ]
 _MODULES = {
+    "Agent": "agents.interface",
     "CpaError": "core.errors",
     "Options": "predictors.interface.options",
     "Predictor": "predictors.interface.predictor",

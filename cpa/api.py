@@ -11,8 +11,11 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from cpa.agents import checking
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
+from cpa.core.play import Play
+from cpa.core.splits import split_named
 from cpa.core.tasks import Task
 from cpa.devices.available import check_device
 from cpa.environments.sources import load_corpus
@@ -21,9 +24,11 @@ from cpa.evaluation.contrast import MARGIN, checked_margin, contrast
 from cpa.evaluation.metrics import F1, Chosen, parse_metric
 from cpa.evaluation.results import load_results
 from cpa.evaluation.setups import Setup
+from cpa.experiments import teamwork
 from cpa.experiments.comparing import comparison_summary, named_pair
 from cpa.experiments.predict import predict_now
 from cpa.experiments.training import train_now
+from cpa.files.workspace import require_new_folder
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import with_end_names, with_every_view
 from cpa.report.cells import as_text
@@ -38,6 +43,7 @@ from cpa.runs.repeats import run_to_use
 from cpa.runs.spec_parsing import make_spec, remarks_on, task_in
 from cpa.runs.store import find_run, statuses
 from cpa.runs.worker import contract
+from cpa.runs.worker.execute import run_now
 from cpa.runs.worker.loading import load_for_notebook
 
 Source = Corpus | str | os.PathLike[str]
@@ -180,6 +186,57 @@ def check_predictor(
     Without a `corpus`, it is tried on a few made-up games.
     """
     contract.check_predictor(model, options, None if corpus is None else _opened(corpus))
+
+
+def play(
+    a: object,
+    b: object,
+    corpus: Source = "simulated",
+    *,
+    seed: int = 1,
+    split: str = "all",
+    games: int | None = None,
+    options: Mapping[str, Any] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    device: str = "auto",
+) -> dict[str, Any]:
+    """Two agents play each game once, `a` as player 1. A stored match is not played again, unless you `force` it.
+
+    An agent is a name, "file.py:Class", a class or an object. `out` is a new folder for the games, as a corpus.
+    """
+    _expect(str, "text", split=split, device=device)
+    _expect(Mapping | None, "names with values", options=options)
+    _expect(str | os.PathLike | None, "a path", out=out)
+    opened = _opened(corpus)
+    if out is not None:
+        require_new_folder(Path(out))
+    (match,) = teamwork.matches_between([[a], [b]], opened, options or {}, seed=seed, split=split, games=games)
+    if force:
+        teamwork.forget([match])
+    entry = run_now(match, check_device(device))
+    entry.choose()
+    if out is not None:
+        teamwork.save_games(entry, opened, Path(out))
+    return teamwork.match_summary(entry, opened)
+
+
+def new_game(corpus: Source = "simulated", game: str | int | None = None, *, seed: int = 1) -> Play:
+    """One game for a loop of your own: `observe()` and `step(action)` until it `is_over`. By default the first."""
+    opened = _opened(corpus)
+    return opened.environment.rules_of_play()(opened.games[0] if game is None else opened.game(str(game)), seed)
+
+
+def make_env(corpus: Source = "simulated", *, split: str = "all") -> Any:
+    """The game as a PettingZoo AEC environment, with arrays and masked, discrete actions."""
+    from cpa.agents.zoo import PlanEnv
+
+    return PlanEnv(_opened(corpus), split_named(split))
+
+
+def check_agent(agent: object, *, options: Mapping[str, Any] | None = None, corpus: Source | None = None) -> None:
+    """Raises `CpaError` unless the agent keeps the contract. Without a `corpus`, it plays a few made-up games."""
+    checking.check_agent(agent, options, None if corpus is None else _opened(corpus))
 
 
 def _exhibits(

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cpa.cli import corpora, running, sharing, studies
+from cpa.cli import corpora, playing, running, sharing, studies
 from cpa.cli.output import warn
 from cpa.core.errors import CpaError
 
@@ -20,6 +20,7 @@ app.command("app", context_settings={"allow_extra_args": True, "ignore_unknown_o
 for command in (
     *(corpora.games, corpora.show, corpora.simulate, corpora.export, corpora.download),
     *(running.train, running.predict, running.import_, running.runs, running.doctor),
+    *(playing.play, playing.teams),
     *(studies.study, sharing.compare, studies.report, sharing.note, sharing.pack, sharing.unpack, studies.bench),
 ):
     app.command(command.__name__.rstrip("_"))(command)

@@ -22,8 +22,10 @@ CorpusOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 DeviceOption = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
 SetOption = Annotated[
-    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A model's option; any number.")
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="An option of a model or an agent; any number.")
 ]
+WorkersOption = Annotated[int | None, typer.Option(min=1, max=256, help="Jobs at once; by default, what fits.")]
+RayOption = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the Ray cluster at host:port.")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the cost, and start nothing.")]
 
 

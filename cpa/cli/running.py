@@ -8,9 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.live import Live
-from rich.text import Text
 
 from cpa.cli.output import (
     CorpusOption,
@@ -24,6 +21,7 @@ from cpa.cli.output import (
     warn,
     with_field_flags,
 )
+from cpa.cli.waiting import following_logs
 from cpa.core.corpus import Corpus
 from cpa.core.errors import counted
 from cpa.core.players import PLAYERS
@@ -62,7 +60,6 @@ def train(
     from cpa.runs.jobs import training, with_feeders
     from cpa.runs.listing import job_row, outcome
     from cpa.runs.repeats import run_to_use
-    from cpa.runs.store import LOG, StoredJob
 
     device = available.check_device(device)
     opened = open_corpus(corpus)
@@ -75,19 +72,7 @@ def train(
         if dry_run:
             return emit(as_json, {"run": job.id, **vars(cost)}, [f"{job.title} on {opened.name}: {cost}."])
         warn(f"Cost: {cost}.")
-    started: list[StoredJob] = []
-
-    def on_start(entry: StoredJob) -> None:
-        started.append(entry)
-        warn(f"Training {entry.job().title} ({entry.id})")
-
-    def last_line() -> Text:
-        return Text("".join(started[-1].text(LOG).splitlines()[-1:]) if started else "")
-
-    with (
-        redirect_stdout(sys.stderr),  # A library may print.
-        Live(console=Console(stderr=True), transient=True, get_renderable=last_line, redirect_stdout=False),
-    ):
+    with following_logs("Training") as on_start:
         trained = train_now(job, device, on_start)
     if trained.was_stored:
         warn(f"Run {job.id} is stored, and was not trained again. Add --force for a new one.")

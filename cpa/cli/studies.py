@@ -1,27 +1,27 @@
 """Commands on many runs: studies, the report and the benchmark."""
 
-import uuid
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.progress import MofNCompleteColumn
 
 from cpa.cli.output import (
     CorpusOption,
     DeviceOption,
     DryRunOption,
     JsonOption,
+    RayOption,
     SetOption,
+    WorkersOption,
     aligned,
     emit,
     open_corpus,
-    progress_bar,
     warn,
     with_field_flags,
 )
-from cpa.core.errors import CpaError, counted
+from cpa.cli.waiting import require_all_finished, run_on_workers
+from cpa.core.errors import counted
 from cpa.runs.spec_parsing import parse_settings
 
 
@@ -32,8 +32,8 @@ def study(
     settings: SetOption = None,
     folds: Annotated[int | None, typer.Option(help="Cross-validate, so that every game is tested once.")] = None,
     dry_run: DryRunOption = False,
-    workers: Annotated[int | None, typer.Option(min=1, max=256, help="Runs at once; by default, what fits.")] = None,
-    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the Ray cluster at host:port.")] = None,
+    workers: WorkersOption = None,
+    ray: RayOption = None,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
     **fields: Any,
@@ -41,7 +41,6 @@ def study(
     """Run a grid of runs in dependency order. Finished runs are skipped, so asking again resumes."""
     from cpa.experiments.cost import estimate
     from cpa.experiments.study import load_study, plan_study
-    from cpa.runs import queue
     from cpa.runs.jobs import Training
     from cpa.runs.listing import job_row
     from cpa.runs.store import StoredJob
@@ -57,22 +56,7 @@ def study(
     forecast += "".join(f"\nLeft out: {reason}" for reason in loaded.left_out)
     if not dry_run:
         warn(forecast)
-    asker = uuid.uuid4().hex
-    try:
-        submitted = (
-            []
-            if dry_run
-            else pool.start(
-                plan.jobs, device=device, workers=workers, ray=ray, priority=queue.Priority.STUDY, asker=asker
-            )
-        )
-        with progress_bar(MofNCompleteColumn()) as bar:
-            task = bar.add_task(loaded.name, total=len(submitted))
-            pool.wait(submitted, lambda ended: bar.update(task, completed=ended))
-    except KeyboardInterrupt:
-        queue.withdraw((job.id for job in plan.jobs), asker)
-        warn("Stopped. Finished runs are kept: give the same command to resume.")
-        raise
+    submitted = [] if dry_run else run_on_workers(plan.jobs, loaded.name, device=device, workers=workers, ray=ray)
 
     def unstored(run: Training, state: str, reason: str = "") -> dict[str, object]:
         return {
@@ -91,11 +75,7 @@ def study(
     emit(as_json, rows, aligned(rows, ["run", "state", "corpus", "title", "test_f1", "reason"]))
     if dry_run:
         warn(forecast)  # Last, or the list would scroll it away.
-    if unfinished := [status.reason for entry in submitted if not (status := entry.status()).finished]:
-        raise CpaError(
-            f"{len(unfinished)} of {len(submitted)} did not finish; the same command retries them. "
-            f"The first: {unfinished[0]}"
-        )
+    require_all_finished(submitted)
 
 
 def report(

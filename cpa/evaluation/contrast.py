@@ -49,6 +49,14 @@ class Contrast:
         """Each side counts with all its seeds, so this is the difference of the two scores that are shown."""
         return settled(self.a.score - self.b.score)
 
+    @property
+    def decimals(self) -> int:
+        return self.a.scale.decimals
+
+    @property
+    def _is_a_ahead(self) -> bool:
+        return self.difference <= 0 if self.a.scale.lower_is_better else self.difference >= 0
+
     @cached_property
     def by_game(self) -> pd.Series:
         """Each game's difference, as the mean over seeds."""
@@ -152,7 +160,7 @@ class Contrast:
         if is_equivalent:
             return Verdict.SMALL if is_different else Verdict.EQUIVALENT
         if is_different:
-            return Verdict.HELPS if self.difference > 0 else Verdict.HURTS
+            return Verdict.HELPS if self._is_a_ahead else Verdict.HURTS
         return Verdict.INCONCLUSIVE
 
     @property
@@ -168,17 +176,18 @@ class Contrast:
         if interval is None:
             return ""
         low, high = sorted(sign * end for end in interval)
-        return f"{level}% interval {signed(low)} to {signed(high)}"
+        return f"{level}% interval {signed(low, self.decimals)} to {signed(high, self.decimals)}"
 
     @property
     def _power(self) -> str:
         if self.detects_nothing:
             return f"{self._design} are too few to show a difference of any size."
-        return f"With {self._design}, a true difference of under {self.detectable:.1f} points would often go unnoticed."
+        least = f"{self.detectable:.{self.decimals}f} {self.a.scale.unit}"
+        return f"With {self._design}, a true difference of under {least} would often go unnoticed."
 
     def _finding(self, points: str, sign: int = 1) -> str:
         """What follows the verdict in a sentence. `points` is the size of the difference."""
-        change = "identical scores in every game" if self.identical else f"{points} points"
+        change = "identical scores in every game" if self.identical else f"{points} {self.a.scale.unit}"
         if self.untrained:
             return f"{change}, but neither model learnt anything, so this says nothing about what they were given."
         if self._why_untestable:
@@ -196,13 +205,13 @@ class Contrast:
         verdict = self.verdict.capitalize()
         if self.verdict is Verdict.EQUIVALENT:
             verdict += f" within ±{self.margin:g}"
-        return f"{verdict}: {self._finding(signed(self.difference))}"
+        return f"{verdict}: {self._finding(signed(self.difference, self.decimals))}"
 
     @property
     def sentence_on_sides(self) -> str:
         """For two predictors that a page or a command calls A and B. It counts from the one that is ahead."""
-        ahead, sign = ("A", 1) if self.difference >= 0 else ("B", -1)
-        finding = self._finding(f"{abs(self.difference):.1f}", sign)
+        ahead = "A" if self._is_a_ahead else "B"
+        finding = self._finding(f"{abs(self.difference):.{self.decimals}f}", 1 if self.difference >= 0 else -1)
         lead = finding if self.identical else f"{ahead} is ahead by {finding}"
         if self.verdict in (Verdict.HELPS, Verdict.HURTS):
             return f"{ahead} is better by {finding}"
@@ -281,9 +290,9 @@ def as_family(contrasts: Mapping[str, Contrast], planned: int = 0) -> dict[str, 
     return {name: replace(member, family_size=size, holm_p=corrected.get(name)) for name, member in contrasts.items()}
 
 
-def signed(points: float) -> str:
+def signed(points: float, decimals: int = 1) -> str:
     """With its sign, unless it rounds to zero."""
-    return f"{points:+.1f}" if round(points, 1) else "0.0"
+    return f"{points:+.{decimals}f}" if round(points, decimals) else f"{0:.{decimals}f}"
 
 
 def p_text(p: float) -> str:

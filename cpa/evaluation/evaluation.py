@@ -1,7 +1,7 @@
 """An evaluation: one predictor's scored rows, on games that it has not seen."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import pandas as pd
@@ -18,6 +18,14 @@ class ModelData:
     checksums: Mapping[str, str]  # Of the files that its runs read, by name.
 
 
+@dataclass(frozen=True)
+class Scale:
+    unit: str = "points"
+    decimals: int = 1
+    lower_is_better: bool = False
+    games: str = "test game"  # What captions call one of them.
+
+
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     label: str
@@ -29,6 +37,7 @@ class Evaluation:
     learnt_nothing: bool = False
     is_percent: bool = True  # A user's metric may have any range.
     data: ModelData | None = None  # For a user's model.
+    scale: Scale = field(default_factory=Scale)
 
     @cached_property
     def games(self) -> frozenset[str]:

@@ -181,7 +181,7 @@ def load_results(corpus: Corpus, jobs: Jobs | None = None) -> Results:
     for entry, status in statuses() if jobs is None else jobs:
         if status.state is State.FAILED:
             failures.append(_failure(entry, corpus))
-        elif status.job and status.job.corpus.matches(corpus):
+        elif status.job and type(status.job) in sources and status.job.corpus.matches(corpus):
             is_orphan = isinstance(status.job, Inference) and entry.trained() is None
             if not is_orphan:
                 sources[type(status.job)].append(source_of(entry, corpus))

@@ -118,11 +118,15 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def require_new_folder(path: Path) -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise CpaError(f"{path}: already exists and is not an empty folder. Choose a new or empty one.")
+
+
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """Yields a scratch folder whose files move into `path`, so that a full disk or Ctrl-C leaves no half of them."""
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise CpaError(f"{path}: already exists and is not an empty folder. Choose a new or empty one.")
+    require_new_folder(path)
     scratch = path.resolve().with_name(f".{uuid.uuid4().hex[:8]}")
     try:
         scratch.mkdir(parents=True)

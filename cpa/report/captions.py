@@ -24,7 +24,8 @@ def count_range(counts: Iterable[int], noun: str) -> str:
 
 def design(evaluations: Collection[Evaluation]) -> str:
     """As in "33 test games and 3 seeds"."""
-    games = count_range((len(evaluation.games) for evaluation in evaluations), "test game")
+    noun = next((evaluation.scale.games for evaluation in evaluations), "")
+    games = count_range((len(evaluation.games) for evaluation in evaluations), noun)
     seeds = count_range((len(evaluation.seeds) for evaluation in evaluations), "seed")
     return f"{games} and {seeds}" if seeds else games
 
@@ -50,16 +51,17 @@ def paired_intervals(contrasts: Collection[Contrast]) -> str:
     with_bars = [side for contrast in contrasts if contrast.interval for side in (contrast.a, contrast.b)]
     without = [side for contrast in contrasts if not contrast.interval for side in (contrast.a, contrast.b)]
     family = count_range((contrast.family_size for contrast in contrasts if contrast.family_size > 1), "comparison")
-    margin = max(contrast.margin for contrast in contrasts)
+    widest = max(contrasts, key=lambda contrast: contrast.margin)
+    margin = f"±{widest.margin:g} {widest.a.scale.unit}"
     return sentences(
         _intervals("paired 95% intervals", with_bars, without),
         "A grey point at 0 changed no score, but has too few games for a verdict."
         if any(gain.identical and gain.verdict is Verdict.INCONCLUSIVE for gain in contrasts)
         else "",
         "The thick part is the 90% interval." if with_bars else "",
-        f"Where it lies within the grey band of ±{margin:g} points, the two count as equivalent."
+        f"Where it lies within the grey band of {margin}, the two count as equivalent."
         if with_bars
-        else f"The grey band of ±{margin:g} points counts as no difference.",
+        else f"The grey band of {margin} counts as no difference.",
         f"Verdicts are corrected for {family} by Holm's method, and bars are not." if family else "",
     )
 

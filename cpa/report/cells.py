@@ -27,8 +27,8 @@ def number(value: float | None, form: str = "z.1f", absent: str = "", *, is_scor
     return Cell(absent if value is None else format(value, form), {"": value}, is_score)
 
 
-def gain(points: float | None) -> Cell:
-    return Cell("" if points is None else signed(points), {"": points})
+def gain(points: float | None, decimals: int = 1) -> Cell:
+    return Cell("" if points is None else signed(points, decimals), {"": points})
 
 
 def mean_sd(by_seed: pd.Series, most_seeds: int = 0) -> Cell:
@@ -48,10 +48,12 @@ def percent(share: float) -> Cell:
     return Cell("no candidates" if pd.isna(share) else f"{share:.0f}%", {"": share})
 
 
-def bounds(interval: tuple[float, float] | None, absent: str = "", *, form: str | None = None) -> Cell:
+def bounds(
+    interval: tuple[float, float] | None, absent: str = "", *, form: str | None = None, decimals: int = 1
+) -> Cell:
     """With signs, unless there is a `form`."""
     low, high = interval or (None, None)
-    ends = [format(end, form) if form else signed(end) for end in interval or ()]
+    ends = [format(end, form) if form else signed(end, decimals) for end in interval or ()]
     return Cell(f"[{', '.join(ends)}]" if interval else absent, {" low": low, " high": high})
 
 

@@ -28,7 +28,7 @@ class Exhibit:
     content: Content
     corpus: str
     note: str
-    setup: Setup | None  # None for published figures.
+    setup: Setup | None  # None for published figures and matches, whose `note` is all their source.
     runs: tuple[Source, ...] = ()
     remark: str = ""  # What a reader must know about these scores.
     key: str = ""  # What a figure's marks and bars are, or a table's numbers.
@@ -36,6 +36,7 @@ class Exhibit:
     best_by_row: bool = False  # A table whose rivals stand side by side.
     grouped_by: tuple[str, ...] = ()  # A table's columns that print as headings over groups of rows.
     stacks: tuple[str, ...] = ()  # A table's columns that begin with one of these print below one another.
+    matches: tuple[str, ...] = ()  # The ids of those that it shows.
     says_nothing: bool = False  # A figure that still lacks what it is there to show.
 
     @property
@@ -66,7 +67,7 @@ class Exhibit:
 
     @property
     def run_ids(self) -> list[str]:
-        return sorted({run.id for run in self.runs})
+        return sorted({*(run.id for run in self.runs), *self.matches})
 
     @cached_property
     def _has_uneven_seeds(self) -> bool:

@@ -35,6 +35,8 @@ def _csv(exhibit: Exhibit) -> bytes:
             "seeds": " ".join(map(str, exhibit.seeds)),
             "runs": " ".join(exhibit.run_ids),
         }
+    elif exhibit.matches:
+        origin["matches"] = " ".join(exhibit.run_ids)
     return csv_bytes(as_numbers(exhibit.table).assign(**origin))
 
 

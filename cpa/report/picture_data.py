@@ -38,9 +38,9 @@ def layers(plan: LayeredGraph) -> list[list[Box]]:
 
 
 def _tabs(plan: LayeredGraph, box: Box) -> list[str]:
-    """The labels of the edges that leave it, each once."""
+    """The labels of the edges that leave it, each once, and its status."""
     labels = (label.text for label in plan.labels if label.edge[0] == box.name)
-    return list(filter(None, dict.fromkeys((*labels, box.edge_label))))
+    return list(filter(None, dict.fromkeys((*labels, box.edge_label, box.status))))
 
 
 def fits_a_column(picture: Picture) -> bool:
@@ -62,8 +62,8 @@ def _graph(plan: LayeredGraph, edges: Sequence[Edge]) -> tuple[Json, list[Json]]
     labels = {label.edge: label for label in plan.labels}
 
     def described(box: Box) -> Json:
-        about = "\n".join(box.about)
-        return {"name": box.name, "label": box.label, "colour": box.colour, "about": about, "tabs": _tabs(plan, box)}
+        words = {"label": box.label, "about": "\n".join(box.about), "tabs": _tabs(plan, box), "status": box.status}
+        return {"name": box.name, "colour": box.colour, **words}
 
     def details(edge: Edge) -> Json:
         if edge in labels:

@@ -24,6 +24,7 @@ class Mark(StrEnum):
     FOUND = "found"
     PLAYER_LACKS = "player lacks"
     PARTNER_LACKS = "partner lacks"
+    PROPOSED = "proposed"
 
 
 _LEGEND = {Mark.KNOWN: "known to the player", Mark.HIDDEN: "hidden from the player"}

@@ -119,7 +119,7 @@ def subsets_table(corpus: Corpus, ablations: Sequence[Ablation]) -> pd.DataFrame
 
 
 def _rounded(difference: Contrast) -> float:
-    return round(difference.difference, 1) + 0.0  # The sum turns -0.0 into 0.0.
+    return round(difference.difference, difference.decimals) + 0.0  # The sum turns -0.0 into 0.0.
 
 
 def _t_test_cells(difference: Contrast) -> dict[Head, object]:
@@ -129,16 +129,16 @@ def _t_test_cells(difference: Contrast) -> dict[Head, object]:
 def _interval_cells(difference: Contrast) -> dict[Head, object]:
     return {
         "difference": _rounded(difference),
-        "95% interval": bounds(difference.interval, "needs two seeds and games"),
+        "95% interval": bounds(difference.interval, "needs two seeds and games", decimals=difference.decimals),
     }
 
 
 def verdict_cells(difference: Contrast, p_name: Head = "p") -> dict[Head, object]:
-    detectable = number(difference.detectable)
+    detectable = number(difference.detectable, f"z.{difference.decimals}f")
     if difference.detects_nothing:
         detectable = replace(detectable, text="none")
     return _interval_cells(difference) | {
-        "90% interval": bounds(difference.equivalence_interval),
+        "90% interval": bounds(difference.equivalence_interval, decimals=difference.decimals),
         p_name: p_value(difference.p, "identical" if difference.identical else "untestable"),
         _DETECTABLE: detectable,
         "verdict": difference.verdict.value,

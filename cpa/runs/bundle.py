@@ -28,7 +28,7 @@ from cpa.runs.store import StoredJob
 FORMAT = 1
 _MANIFEST, _GAMES = "bundle.json", "games"
 _PACKED = (store.JOB, store.DONE, store.CURVE, store.LOG, store.NOTES, store.CHOSEN, store.TRAINED, *store.RESULTS)
-_JOB_FILE = re.compile(r"(runs/|jobs/(?:predict|probe)-)[0-9a-f]{16}/([\w.]+)")
+_JOB_FILE = re.compile(r"(runs/|jobs/(?:predict|probe|match)-)[0-9a-f]{16}/([\w.]+)")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, KeyError, TypeError, AttributeError)
 
 

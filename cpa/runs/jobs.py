@@ -3,12 +3,15 @@
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
+from cpa.agents.reference import AgentRef
 from cpa.core.corpus import Corpus
 from cpa.core.edits import Edit
 from cpa.core.errors import CpaError, counted
 from cpa.core.game import Game
 from cpa.core.hashing import digest
-from cpa.core.splits import SPLITS, TEST, TRAINING
+from cpa.core.names import Name
+from cpa.core.play import RULES_VERSION
+from cpa.core.splits import ALL, SPLITS, TEST, TRAINING
 from cpa.core.tasks import Task
 from cpa.environments.registry import environment_named
 from cpa.predictors.interface.spec import NO_TOM
@@ -172,7 +175,45 @@ class WhatIf:
         return f"A what-if on {self.game} with run {self.run}"
 
 
-Job = Training | Inference | Probing | WhatIf
+@dataclass(frozen=True)
+class Match:
+    """Two agents play each game of a corpus once. The first is player 1."""
+
+    corpus: CorpusRef
+    agents: tuple[AgentRef, AgentRef]
+    seed: int = 1
+    split: str = ALL
+    most_games: int | None = None
+    rules: int = RULES_VERSION
+
+    @cached_property
+    def id(self) -> str:
+        played = [self.rules, self.corpus.digest, self.split, self.most_games, self.seed]
+        return "match-" + digest([_ID_SCHEME, *played, [agent.id for agent in self.agents]])
+
+    @property
+    def needs(self) -> list[str]:
+        return []
+
+    def games(self, corpus: Corpus) -> list[Game]:
+        return corpus.chosen_games(split=self.split)[: self.most_games]
+
+    @property
+    def team(self) -> Name:
+        first, second = (agent.called for agent in self.agents)
+        return Name(f"{first.label}+{second.label}", f"{first} with {second}")
+
+    @property
+    def title(self) -> str:
+        return f"Match · {self.team.label} · seed {self.seed}"
+
+    @property
+    def in_words(self) -> str:
+        return f"Match of {self.team}, seed {self.seed}"
+
+
+ModelJob = Training | Inference | Probing | WhatIf
+Job = ModelJob | Match
 
 
 def with_feeders(job: Job) -> list[Job]:

@@ -2,13 +2,24 @@
 
 from typing import Any
 
-from cpa.core.errors import CpaError, counted
+from cpa.core.errors import CpaError, counted, listed
 from cpa.runs.jobs import Inference, Training
 from cpa.runs.store import Status, StoredJob
 
 
+def _match_outcome(summary: dict[str, Any]) -> str:
+    means = [f"{summary['actions']:.1f} turns", *(f"{summary[name]:.1f} {name}" for name in ("messages", "mistakes"))]
+    if "quality" in summary:
+        means += [f"{summary['words']:.0f} words", f"a plan quality of {summary['quality']:.1f}"]
+    if summary["unreadable"]:
+        means.append(f"{summary['unreadable']:.2g} unreadable actions")
+    return f"{summary['finished']} of {counted(summary['games'], 'game')} finished, with {listed(means)} on average"
+
+
 def outcome(summary: dict[str, Any]) -> str:
     """A finished job's scores, in words."""
+    if {"actions", "finished", "unreadable"} <= summary.keys():
+        return _match_outcome(summary)
     parts = []
     for split in ("test", "validation"):
         if summary.get(f"{split}_f1") is not None:

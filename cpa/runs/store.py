@@ -28,7 +28,7 @@ from cpa.files.workspace import (
     write_json,
 )
 from cpa.predictors import registry
-from cpa.runs.jobs import Job, Probing, Training
+from cpa.runs.jobs import Job, Match, ModelJob, Probing, Training
 from cpa.runs.legacy.summaries import migrated_summary
 from cpa.runs.legacy.tables import migrated_table
 from cpa.runs.records import NewerFormat, job_from_json, job_to_json
@@ -45,12 +45,14 @@ PLANS = "plans.parquet"  # The whole plan that the predictor chose for each view
 EXPLANATIONS, TRAINED = "explanations.json", "trained.json"
 SEEN_GAMES = "seen_games.json"  # The fingerprints of the games that the predictor was trained or validated on.
 FILES_READ = "files_read.json"  # The checksums of the files that a user's model read.
+TURNS = "turns.json"  # Of a match: each game's turns, with the agents' reasons.
+PLAYED = "played.jsonl"  # The games that an unfinished match has played. A later attempt goes on from there.
 CHOSEN = "chosen.json"  # When it was last asked for. Of several runs of one spec, tables take the latest.
-RESULTS = (WEIGHTS, PREDICTIONS, SCORES, PLANS, EXPLANATIONS, SEEN_GAMES, FILES_READ)
+RESULTS = (WEIGHTS, PREDICTIONS, SCORES, PLANS, EXPLANATIONS, SEEN_GAMES, FILES_READ, TURNS)
 DONE, STARTED, ENDED, STOP = "done.json", "started", "ended.json", "stop"
 LEAST_ID_LENGTH = 4  # Of the first characters by which a user may name a run.
-_ID = re.compile(r"(?:(predict|probe|whatif)-)?[0-9a-f]{16}")
-_FOLDERS = {None: "runs", "predict": "jobs", "probe": "jobs", "whatif": "cache/what-if"}
+_ID = re.compile(r"(?:(predict|probe|whatif|match)-)?[0-9a-f]{16}")
+_FOLDERS = {None: "runs", "predict": "jobs", "probe": "jobs", "match": "jobs", "whatif": "cache/what-if"}
 
 
 class State(StrEnum):
@@ -164,6 +166,12 @@ class StoredJob:
         job = self.job()
         if not isinstance(job, Training):
             raise CpaError(f"{self.id} is not a training run. `cpa runs` lists those.")
+        return job
+
+    def model_job(self) -> ModelJob:
+        job = self.job()
+        if isinstance(job, Match):
+            raise CpaError(f"{self.id} is a match between agents, and has no model. `cpa runs` lists the runs.")
         return job
 
     def trained(self) -> Training | None:
@@ -318,7 +326,7 @@ class StoredJob:
         """Clears an earlier attempt. The caller holds the lock. With its ticket kept, a killed job is queued again."""
         (self.path / STARTED).touch()
         for path in sorted(self.path.iterdir(), key=lambda path: path.name != DONE):
-            is_kept = path.name in (STARTED, STOP) or path.name.endswith((JOB, ASKED, WANTED, NOTES))
+            is_kept = path.name in (STARTED, STOP, PLAYED) or path.name.endswith((JOB, ASKED, WANTED, NOTES))
             if not is_kept and not path.is_dir():  # No job makes a folder, so it is the user's or their editor's.
                 remove(path)
         if not keep_ticket:
@@ -358,7 +366,7 @@ class StoredJob:
             self._leave_queue()
 
 
-def spec_of(job: Job) -> RunSpec:
+def spec_of(job: ModelJob) -> RunSpec:
     """The spec of the model that a job trains or uses."""
     return job.spec if isinstance(job, Training | Probing) else StoredJob(job.run).training().spec
 
@@ -368,7 +376,7 @@ def is_job_id(text: str) -> bool:
 
 
 def stored_jobs(kind_folder: str = "runs") -> list[StoredJob]:
-    """The training runs, or with "jobs" the inferences and probes, oldest first."""
+    """The training runs, or with "jobs" the inferences, probes and matches, oldest first."""
     root = home()
     names = os.listdir(root / kind_folder) if (root / kind_folder).is_dir() else []  # noqa: PTH208
     entries = [stored_job(name, root) for name in sorted(names) if _ID.fullmatch(name)]
@@ -379,7 +387,7 @@ stored_job = lru_cache(maxsize=16_384)(StoredJob)  # For many at a time: making 
 
 
 def statuses() -> list[tuple[StoredJob, Status]]:
-    """The runs, then the inferences and probes."""
+    """The runs, then the inferences, probes and matches."""
     return [(entry, entry.status()) for entry in (*stored_jobs(), *stored_jobs("jobs"))]
 
 

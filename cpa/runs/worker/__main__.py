@@ -27,9 +27,9 @@ _NICENESS = 5  # The dashboard goes first, yet a study still moves beside other 
 def _needs_torch(entry: StoredJob) -> bool:
     """It takes seconds to load, which the first edges on screen need not wait for."""
     try:
-        predictor = spec_of(entry.job()).predictor
+        predictor = spec_of(entry.model_job()).predictor
     except (CpaError, OSError):
-        return False  # `execute` records what is wrong with the job.
+        return False  # It is a match, or `execute` records what is wrong with it.
     return predictor.on_device and predictor.is_shipped  # A user's model has a process of its own.
 
 

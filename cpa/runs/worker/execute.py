@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from filelock import Timeout
 
@@ -12,7 +13,7 @@ from cpa.files.workspace import remove
 from cpa.predictors import registry
 from cpa.predictors.custom.blame import CustomCodeError
 from cpa.predictors.interface.stopping import Stopped
-from cpa.runs.jobs import Job, with_feeders
+from cpa.runs.jobs import Job, Match, with_feeders
 from cpa.runs.store import LOG, STOP, State, StoredJob, spec_of
 
 
@@ -52,6 +53,19 @@ def _require_needs(entry: StoredJob) -> None:
         raise CpaError(f"It needs run {need.id}: {status.reason}")
 
 
+def _work(entry: StoredJob, device: str, slot: int, threads: int) -> Any:
+    # Imported late, so that a fault in what it needs is reported without the seconds that these take to load.
+    job = entry.job()
+    if isinstance(job, Match):
+        from cpa.agents.registry import call_with
+        from cpa.runs.worker.playing import play_match
+
+        return call_with(job.agents, play_match, entry.id, device, slot, threads)
+    from cpa.runs.worker.work import work
+
+    return registry.call_with(spec_of(job).predictor, work, entry.id, device, slot, threads)
+
+
 def _attempt(entry: StoredJob, device: str, slot: int, threads: int, keep_ticket: bool) -> None:
     def give_up(state: State, reason: str, detail: str = "") -> None:
         with suppress(OSError):  # With no room even for this, the missing marks tell the story.
@@ -61,10 +75,7 @@ def _attempt(entry: StoredJob, device: str, slot: int, threads: int, keep_ticket
     try:
         entry.begin(keep_ticket=keep_ticket)
         _require_needs(entry)
-        # Imported late, so that a fault above is reported without the seconds that this takes to load.
-        from cpa.runs.worker.work import work
-
-        entry.finish(registry.call_with(spec_of(entry.job()).predictor, work, entry.id, device, slot, threads))
+        entry.finish(_work(entry, device, slot, threads))
     except Stopped as stopped:
         give_up(State.STOPPED, str(stopped))
     except KeyboardInterrupt:

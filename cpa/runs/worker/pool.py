@@ -19,7 +19,7 @@ from cpa.devices.available import check_device, devices
 from cpa.devices.machine import check_device_name, cores, cpu_device
 from cpa.files.workspace import PYTHON, child_environment, folder
 from cpa.runs import queue
-from cpa.runs.jobs import Job
+from cpa.runs.jobs import Job, Match
 from cpa.runs.queue import Priority
 from cpa.runs.store import StoredJob, is_held, spec_of
 
@@ -48,7 +48,7 @@ def check_cluster(address: str) -> None:
 
 def _largest_size(jobs: Iterable[Job]) -> str:
     with suppress(CpaError):  # A job whose run is gone loads no model; `execute` says what it lacks.
-        if any(spec_of(job).size == "paper" for job in jobs):
+        if any(spec_of(job).size == "paper" for job in jobs if not isinstance(job, Match)):
             return "paper"
     return "compact"
 

@@ -56,7 +56,7 @@ _COUNTS = ("replies", "unreadable_replies", "approximate_views")
 def work(job_id: str, asked_device: str, slot: int, threads: int) -> Summary:
     """For a model from a user's file, this is called in that model's process."""
     entry = StoredJob(job_id)
-    job = entry.job()
+    job = entry.model_job()
     spec = spec_of(job)
     device = _device_for(entry, spec, asked_device, slot)
     began = time.perf_counter()
@@ -80,7 +80,7 @@ def _device_for(entry: StoredJob, spec: RunSpec, asked: str, slot: int) -> str:
 
 
 def _work(entry: StoredJob, device: str, threads: int) -> Summary:
-    job = entry.job()
+    job = entry.model_job()
     spec = spec_of(job)
     corpus = job.corpus.load()
     if not isinstance(job, WhatIf):

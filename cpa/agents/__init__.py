@@ -1,0 +1,1 @@
+"""Players that act. docs/agents.md describes them."""

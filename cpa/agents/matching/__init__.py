@@ -1,0 +1,1 @@
+"""The shipped agents for reviewer matching."""

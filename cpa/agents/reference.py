@@ -1,0 +1,53 @@
+"""An agent as a job or a page names it: plain data, with which no code is loaded."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from cpa.agents.shipped import AGENTS, WITHOUT_PARTNER_MODEL
+from cpa.core.errors import CpaError
+from cpa.core.hashing import digest
+from cpa.core.names import Name, with_details
+
+_WITHOUT_PARTNER = {"partner": False}
+
+
+@dataclass(frozen=True)
+class AgentRef:
+    name: str
+    version: str  # For a user's agent, a digest of its code.
+    options: dict[str, Any] = field(default_factory=dict, hash=False)  # Those that are not at their default.
+    is_shipped: bool = True
+    is_oracle: bool = False
+    on_device: bool = False
+    environments: list[str] = field(default_factory=list, compare=False)  # Empty for any.
+    source: str = field(default="", compare=False)  # "file.py:Class" or "module:Class". Empty if passed in Python.
+
+    @property
+    def id(self) -> str:
+        return digest([self.name, self.version, self.options, self.is_shipped])
+
+    def plays(self, environment: str) -> bool:
+        return not self.environments or environment in self.environments
+
+    def require_plays(self, environment: str) -> None:
+        if not self.plays(environment):
+            raise CpaError(f"{self.name} does not play {environment} games. Choose {self.environments[0]} games.")
+
+    @property
+    def needs_own_process(self) -> bool:
+        """It runs a user's file, loads torch or calls a server, and a page does none of these."""
+        return bool(self.source) or (self.is_shipped and self.on_device)
+
+    @property
+    def lacks_partner_model(self) -> bool:
+        return self.is_shipped and self.name == "belief" and self.options == _WITHOUT_PARTNER
+
+    @property
+    def called(self) -> Name:
+        if self.lacks_partner_model:
+            return Name(WITHOUT_PARTNER_MODEL, "Belief (no partner model)")
+        details = [f"{name}={value}" for name, value in self.options.items()]
+        if self.is_shipped:
+            return Name(with_details(self.name, details), with_details(AGENTS[self.name].title, details))
+        label = with_details(self.name, [*details, "oracle"] if self.is_oracle else details)
+        return Name(label, label)

@@ -1,0 +1,95 @@
+"""Seats agents at a game, and lets them take their turns."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cpa.agents import registry
+from cpa.agents.interface import Agent
+from cpa.agents.reference import AgentRef
+from cpa.core.corpus import Corpus
+from cpa.core.game import Game
+from cpa.core.play import Play
+from cpa.core.splits import TRAINING
+from cpa.core.tasks import Edge
+from cpa.core.turns import Turn
+from cpa.predictors.custom.blame import blaming
+from cpa.predictors.interface.stopping import check_stop
+from cpa.predictors.seeding import seed_everything
+
+
+class Decision(NamedTuple):
+    """An agent's turn, with what it thought."""
+
+    turn: Turn
+    reason: str
+    belief: Mapping[Edge, float] | None
+    understood: bool
+
+
+@dataclass(frozen=True)
+class Seat:
+    """One agent, for any number of games of one corpus."""
+
+    agent: AgentRef
+    make: Callable[[], Agent]
+    corpus: Corpus
+    device: str
+
+    def _blaming(self) -> AbstractContextManager[None]:
+        """A fault in a shipped agent is our bug, and keeps its traceback."""
+        return nullcontext() if self.agent.is_shipped else blaming(self.agent.name, what="agent")
+
+    def new_agent(self, game: Game) -> Agent:
+        with self._blaming():
+            agent = self.make()
+            agent.device = self.device
+            if type(agent).learn is not Agent.learn:
+                agent.learn([other for other in self.corpus.part(TRAINING) if other.id != game.id])
+        return agent
+
+    def action(self, agent: Agent, play: Play) -> object:
+        with self._blaming():
+            agent.reason, agent.understood = "", True
+            return agent.act(play.observe(as_oracle=self.agent.is_oracle))
+
+    def take_turn(self, agent: Agent, play: Play) -> Decision:
+        turn = play.step(self.action(agent, play))
+        return Decision(turn, str(agent.reason), agent.belief, bool(agent.understood))
+
+
+def device_for(
+    agents: Sequence[AgentRef], asked: str = "auto", slot: int = 0, tell: Callable[[str], None] = print
+) -> str:
+    """Torch is loaded only if one of them runs a model here."""
+    if not any(agent.on_device and not agent.options.get("endpoint") for agent in agents):
+        return "cpu"
+    from cpa.devices.cards import choose_device
+
+    return str(choose_device(asked, slot, tell))
+
+
+@contextmanager
+def seated(agents: Sequence[AgentRef], corpus: Corpus, device: str = "cpu") -> Iterator[list[Seat]]:
+    with ExitStack() as stack:
+        makers = [stack.enter_context(registry.maker_of(agent, corpus.environment.name)) for agent in agents]
+        yield [Seat(agent, make, corpus, device) for agent, make in zip(agents, makers, strict=True)]
+
+
+def seed_globals(seats: Sequence[Seat], play: Play) -> None:
+    """For a user's agent, which may draw from Python, NumPy or torch. Ours use the observation's seed."""
+    if not all(seat.agent.is_shipped for seat in seats):
+        seed_everything(play.seed_for("globals"))
+
+
+def play_out(play: Play, seats: Sequence[Seat]) -> list[Decision]:
+    """The first seat is player 1's."""
+    check_stop()
+    seed_globals(seats, play)
+    agents = [seat.new_agent(play.game) for seat in seats]
+    decisions = []
+    while not play.is_over:
+        place = play.player - 1
+        decisions.append(seats[place].take_turn(agents[place], play))
+    return decisions

@@ -1,0 +1,70 @@
+"""Shows the progress of jobs on standard error, while a command waits for them."""
+
+import sys
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.live import Live
+from rich.progress import MofNCompleteColumn
+from rich.text import Text
+
+from cpa.cli.output import progress_bar, warn
+from cpa.core.errors import CpaError
+
+if TYPE_CHECKING:
+    from cpa.runs.jobs import Job
+    from cpa.runs.store import StoredJob
+
+
+@contextmanager
+def following_logs(verb: str) -> Iterator[Callable[["StoredJob"], None]]:
+    """For jobs in this process. Call what it gives as each one starts, and the end of its log is shown."""
+    from cpa.runs.store import LOG
+
+    started: list[StoredJob] = []
+
+    def on_start(entry: "StoredJob") -> None:
+        started.append(entry)
+        warn(f"{verb} {entry.job().title} ({entry.id})")
+
+    def last_line() -> Text:
+        return Text("".join(started[-1].text(LOG).splitlines()[-1:]) if started else "")
+
+    with (
+        redirect_stdout(sys.stderr),  # A library may print.
+        Live(console=Console(stderr=True), transient=True, get_renderable=last_line, redirect_stdout=False),
+    ):
+        yield on_start
+
+
+def run_on_workers(
+    jobs: Sequence["Job"], title: str, *, device: str, workers: int | None, ray: str | None
+) -> list["StoredJob"]:
+    """Returns when all have ended. Ctrl-C stops those that nobody else has asked for."""
+    from cpa.runs import queue
+    from cpa.runs.worker import pool
+
+    asker = uuid.uuid4().hex
+    try:
+        submitted = pool.start(
+            jobs, device=device, workers=workers, ray=ray, priority=queue.Priority.STUDY, asker=asker
+        )
+        with progress_bar(MofNCompleteColumn()) as bar:
+            task = bar.add_task(title, total=len(submitted))
+            pool.wait(submitted, lambda ended: bar.update(task, completed=ended))
+    except KeyboardInterrupt:
+        queue.withdraw((job.id for job in jobs), asker)
+        warn("Stopped. Finished runs are kept: give the same command to resume.")
+        raise
+    return submitted
+
+
+def require_all_finished(submitted: Sequence["StoredJob"]) -> None:
+    if unfinished := [status.reason for entry in submitted if not (status := entry.status()).finished]:
+        raise CpaError(
+            f"{len(unfinished)} of {len(submitted)} did not finish; the same command retries them. "
+            f"The first: {unfinished[0]}"
+        )

@@ -1,0 +1,104 @@
+"""Finished matches as evaluations, so that two teams are compared as two predictors are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import pandas as pd
+
+from cpa.agents.reference import AgentRef
+from cpa.core.corpus import Corpus
+from cpa.core.errors import CpaError, counted, suggest
+from cpa.core.names import Name
+from cpa.core.play import Outcome
+from cpa.core.splits import ALL
+from cpa.evaluation.contrast import Contrast, contrast
+from cpa.evaluation.evaluation import Evaluation, Scale
+from cpa.evaluation.statistics import SEEDLESS
+from cpa.runs.jobs import Match
+from cpa.runs.store import SCORES, Status, StoredJob
+
+RECORDED = "recorded"  # In place of a match's id, for the corpus's own players.
+
+
+@dataclass(frozen=True, eq=False)
+class Team:
+    id: str
+    name: Name
+    scores: pd.DataFrame  # A row a game.
+    outcomes: tuple[Outcome, ...]
+    agents: tuple[AgentRef, ...] = ()
+    plays_all_games: bool = True
+
+    @property
+    def finished(self) -> int:
+        return int(self.scores["finished"].sum())
+
+    @cached_property
+    def evaluations(self) -> dict[Outcome, Evaluation]:
+        """Each game has random draws of its own, so the spread between games includes that between seeds."""
+        rows = self.scores[["game"]].assign(seed=SEEDLESS, player=1)
+        unfinished = len(rows) - self.finished
+        cautions = (f"did not finish {counted(unfinished, 'game')}.",) if unfinished else ()
+        return {
+            outcome: Evaluation(
+                self.name.label,
+                rows.assign(score=self.scores[outcome.name].astype(float)),
+                cautions=cautions,
+                is_percent=False,
+                scale=Scale(outcome.unit, outcome.decimals, outcome.lower_is_better, "game"),
+            )
+            for outcome in self.outcomes
+        }
+
+
+def team_contrast(a: Team, b: Team, outcome: Outcome) -> Contrast:
+    if a.evaluations[outcome].games.isdisjoint(b.evaluations[outcome].games):
+        raise CpaError(f"{a.name} and {b.name} played no game in common. Let both play the same split.")
+    return contrast(a.evaluations[outcome], b.evaluations[outcome], outcome.margin)
+
+
+@lru_cache(maxsize=1024)
+def _team(entry: StoredJob, job: Match, corpus: Corpus, completed: int) -> Team:
+    """`completed` is there to be part of the cache's key."""
+    scores = entry.table(SCORES)
+    plays_all_games = len(scores) == len(corpus.games)
+    games = counted(len(scores), "game" if job.split == ALL else f"{job.split} game")
+    name = job.team if plays_all_games else job.team.within(f"{{}} ({games})")
+    return Team(entry.id, name, scores, corpus.environment.rules_of_play().outcomes, job.agents, plays_all_games)
+
+
+@lru_cache(maxsize=8)
+def _recorded(corpus: Corpus) -> Team | None:
+    rules = corpus.environment.rules_of_play()
+    rows = [{"game": game.id, **scores} for game in corpus.games if (scores := rules.recorded_scores(game))]
+    name = Name(RECORDED, "The corpus's own players")
+    return Team(RECORDED, name, pd.DataFrame(rows), rules.outcomes) if rows else None
+
+
+def teams_of(corpus: Corpus, jobs: Sequence[tuple[StoredJob, Status]], seed: int) -> tuple[Team, ...]:
+    """The best first. Of an agent that was edited, the match that was asked for last counts."""
+    latest = {}
+    for entry, status in sorted(jobs, key=lambda item: item[0].chosen() if isinstance(item[1].job, Match) else 0):
+        job = status.job
+        if isinstance(job, Match) and job.seed == seed and job.corpus.digest == corpus.digest:
+            team = _team(entry, job, corpus, entry.completed())
+            latest[team.name, *(agent.source for agent in job.agents)] = team
+    first = corpus.environment.rules_of_play().outcomes[0]
+
+    def rank(team: Team) -> tuple[float, str]:
+        score = team.evaluations[first].score
+        return score if first.lower_is_better else -score, team.name.label
+
+    return tuple(sorted(filter(None, [*latest.values(), _recorded(corpus)]), key=rank))
+
+
+def team_named(teams: Sequence[Team], name: str) -> Team:
+    """By its id, or as in "belief+silent"."""
+    fitting = [team for team in teams if name.strip().lower() in (team.id, team.name.label.lower())]
+    if len(fitting) > 1:
+        raise CpaError(f"{name!r} may be any of {', '.join(team.id for team in fitting)}. Give one of these ids.")
+    if not fitting:
+        hint = suggest(name, [team.name.label for team in teams])
+        raise CpaError(f"No team {name!r} has played this corpus with this seed. {hint} `cpa play` lets it play.")
+    return fitting[0]
