@@ -16,6 +16,7 @@ PAGES = {
     "ablations": "science",
     "probing": "biotech",
     "correlation": "scatter_plot",
+    "play": "forum",
 }
 
 

@@ -13,7 +13,7 @@ from cpa.ui import address
 from cpa.ui.download import download_button
 from cpa.ui.text import notice
 
-_RUN = re.compile(r"(?<![/\\\w-])([Rr]un )?((?:predict-|probe-|whatif-)?[0-9a-f]{16})(?![/\\\w])")
+_RUN = re.compile(r"(?<![/\\\w-])([Rr]un )?((?:predict-|probe-|whatif-|match-)?[0-9a-f]{16})(?![/\\\w])")
 _COMMAND_ADVICE = re.compile(r"(?:(?<=\. )|^)[^.]*`cpa [^`]*`[^.]*\.|,? or write an example with `cpa [^`]*`")
 
 

@@ -12,7 +12,7 @@ from cpa.core.tasks import CPA_TASKS
 from cpa.evaluation.conditions import LEARNT_NOTHING, alone
 from cpa.report.curves import learning_figure
 from cpa.runs import queue, store
-from cpa.runs.jobs import Inference, Probing, Training
+from cpa.runs.jobs import Inference, Match, Probing, Training
 from cpa.runs.listing import job_in_words, job_row, outcome
 from cpa.runs.store import LOG, State, Status, StoredJob, is_job_id
 from cpa.runs.worker import pool
@@ -70,6 +70,8 @@ def _result_link(entry: StoredJob, status: Status) -> None:
     job = status.job
     if isinstance(job, Probing):
         link("probing", "See the probes", corpus=job.corpus.place)
+    elif isinstance(job, Match):
+        link("play", "See the teams", corpus=job.corpus.place, part="teams", seed=job.seed)
     elif isinstance(job, Training | Inference):
         trained = job if isinstance(job, Training) else entry.trained()
         where: dict[str, Any] = {"corpus": job.corpus.place}

@@ -2,6 +2,7 @@
 
 import html
 import re
+import string
 from collections.abc import Sequence
 
 import streamlit as st
@@ -37,6 +38,11 @@ def heading(text: str) -> None:
 
 def strong(text: str) -> None:
     st.html(f'<div class="cpa-strong">{html.escape(readable(text))}</div>')
+
+
+def literal_label(text: str) -> str:
+    """For a button, which reads Markdown."""
+    return re.sub(f"[{re.escape(string.punctuation)}]", r"\\\g<0>", text)
 
 
 def without_folders(problem: str, root: str) -> str:

@@ -60,6 +60,7 @@ class Visit:
     id: str
     game: Game
     moment: int  # As the server last heard it.
+    moments: Sequence[Json]
 
     @property
     def timeline(self) -> tuple[Moment, ...]:
@@ -68,7 +69,7 @@ class Visit:
     @property
     def label(self) -> str:
         """Of its moment."""
-        return str(chat.moments_data(current().corpus, self.game.id)[self.moment]["label"])
+        return str(self.moments[self.moment]["label"])
 
 
 def visit(game: Game) -> Visit:
@@ -78,7 +79,8 @@ def visit(game: Game) -> Visit:
     address.clear_on_change("visit", visit_id, [*_MOMENT_KEYS, "edge"])
     second = address.whole("second", max(game.duration - 1, 1))
     message = address.whole("message", len(game.utterances))
-    return Visit(visit_id, game, chat.moment_at(moments(corpus, game.id), second, message))
+    moment = chat.moment_at(moments(corpus, game.id), second, message)
+    return Visit(visit_id, game, moment, chat.moments_data(corpus, game.id))
 
 
 def asked_replay() -> str | None:
@@ -111,10 +113,14 @@ def draw(
     notes: Mapping[int, str] | None = None,
     evidence: Evidence | None = None,
     offer: ReplayOffer | None = None,
+    is_live: bool = False,
 ) -> None:
-    """Without a game that is `replayed` it has no slider. `notes` go under messages, by their place."""
+    """Without a game that is `replayed` it has no slider. `notes` go under messages, by their place.
+
+    A game that `is_live` keeps its latest message in sight.
+    """
     environment = current().environment
-    timeline = replayed.timeline if replayed else ()
+    timeline = replayed.moments if replayed else []
 
     def note_replay() -> None:
         st.session_state["asked replay"] = st.session_state[_KEY].replay
@@ -122,7 +128,7 @@ def draw(
     def note_edge() -> None:
         if clicked := st.session_state[_KEY].edge:
             address.write("edge", clicked["edge"])
-            values = chat.moment_address(timeline, clicked["moment"])
+            values = timeline[clicked["moment"]]["address"] if timeline else {}
             for key in _MOMENT_KEYS:
                 address.write(key, values.get(key))
 
@@ -131,12 +137,13 @@ def draw(
         "panels": list(map(_panel_data, panels)),
         "chat": messages,
         "notes": notes or {},
-        "moments": chat.moments_data(current().corpus, replayed.game.id) if replayed else [],
+        "moments": timeline,
         "keyMove": environment.move_name(environment.key_move),
         "start": replayed.moment if replayed else 0,
         "notable": NOTABLE,
         "replay": offer and asdict(offer),
         "evidence": evidence and asdict(evidence),
+        "isLive": is_live,
         "exports": any(panel.exhibit for panel in panels),
     }
     answer = web.component("viewer/main.js", "viewer/viewer.css")(

@@ -61,7 +61,8 @@ export class GraphBoard {
     // A tab has its room in every view of the game, so that nodes stay where they are. Only a drawn edge shows it.
     for (const node of placed) {
       const leaving = [...marked].map((place) => this.edges[place]).filter((edge) => edge.source === node.box.name);
-      node.tabs = node.tabs.filter((tab) => leaving.some((edge) => edge.label === tab.label));
+      const shown = [node.box.status, ...leaving.map((edge) => edge.label)];
+      node.tabs = node.tabs.filter((tab) => shown.includes(tab.label));
     }
     this.placed = new Map(placed.map((node) => [node.box.name, { ...node, outline: outline(node) }]));
 

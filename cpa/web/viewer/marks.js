@@ -16,6 +16,7 @@ export const STYLES = {
   "wrongly added": { colour: PINK, dashes: "8 4", width: 2.2 },
   "player lacks": { colour: SKY, dashes: "8 4", width: 3.5 },
   "partner lacks": { colour: PINK, dashes: "none", width: 3.5 },
+  proposed: { colour: ORANGE, dashes: "none", width: 3 },
   candidate: { colour: SKY, dashes: "5 4", width: 1.2 },
   known: { colour: GREY, dashes: "none", width: 1.3 },
   hidden: { colour: GREY, dashes: "1.5 3", width: 1.3 },

@@ -82,7 +82,7 @@ export class MatrixBoard {
     const hasBar = probability !== null && probability >= LEAST_BAR;
     set(rail, { width: hasBar ? BAR_LENGTH : 0 });
     set(bar, { width: hasBar ? BAR_LENGTH * probability : 0 });
-    const revealsValue = isOutlined(mark) && mark !== "candidate";
+    const revealsValue = isOutlined(mark) && mark !== "candidate" && mark !== "proposed";
     if (cell.seen) value.textContent = `${cell.value}`;
     else value.textContent = revealsValue ? `(${cell.value})` : "";
     set(outline, mark && isOutlined(mark) ? stroke(STYLES[mark]) : { stroke: "none" });

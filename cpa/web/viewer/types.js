@@ -6,7 +6,8 @@
  * @property {string} label
  * @property {number[]} colour Red, green and blue.
  * @property {string} about
- * @property {string[]} tabs The labels of the edges that leave it.
+ * @property {string[]} tabs The labels of the edges that leave it, and its status.
+ * @property {string} status
  *
  * @typedef {{kind: "graph", layers: Box[][]}} Graph The goal's layer comes first.
  *
@@ -82,6 +83,7 @@
  * @property {number} notable The least change of a probability that counts.
  * @property {?{key: string, eager: boolean}} replay How to ask for the missing frames, and whether to do so at once.
  * @property {?Evidence} evidence
+ * @property {boolean} isLive The game is being played, so the chat shows its end.
  * @property {boolean} exports
  *
  * @typedef {object} Board A drawing whose edges can change.

@@ -94,7 +94,7 @@ export class Viewer {
     const place = panel?.places.get(scene.evidence?.edge ?? "");
     this.#setChosen(panel && place !== undefined ? { panel, place } : null, scene.evidence);
     this.#show();
-    this.chat.reveal(firstNote);
+    this.chat.reveal(scene.isLive ? this.chat.messages.length - 1 : firstNote);
     if (scene.replay?.eager || this.replay.moment < this.replay.last) this.#askForReplay();
   }
 

@@ -1,0 +1,101 @@
+"""The part of Play on which agents play with each other."""
+
+import streamlit as st
+
+from cpa.core import glossary
+from cpa.core.errors import counted
+from cpa.evaluation.teams import Team, teams_of
+from cpa.experiments.teamwork import every_pair
+from cpa.report.team_exhibits import TeamExhibits, team_exhibits
+from cpa.runs.queue import Priority
+from cpa.runs.store import State
+from cpa.runs.worker import pool
+from cpa.ui import address, agents, show
+from cpa.ui.faults import fault
+from cpa.ui.session import current, next_steps, refresh_when_done
+from cpa.ui.text import Opening, notice, paragraph, small
+
+_TERMS = ("agent", "team", "model of the partner")
+_MOST_SEEDS = 10**9
+
+
+def _offer_matches(seed: int) -> None:
+    session = current()
+    statuses = {entry.id: status for entry, status in session.jobs}
+    left = [
+        match
+        for match in every_pair(session.corpus, seed)
+        if not (match.id in statuses and statuses[match.id].finished)
+    ]
+    coming = {match.id for match in left} & session.active
+    failed = [statuses[match.id] for match in left if match.id in statuses and statuses[match.id].state is State.FAILED]
+    if failed:
+        fault(f"{counted(len(failed), 'pair')} failed. {failed[0].reason}")
+    if coming:
+        refresh_when_done(coming)
+        notice(f"Under way. Still to finish: {counted(len(coming), 'pair')}. This page fills in as they do.")
+    elif left:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            notice(f"Not yet played: {counted(len(left), 'pair')} of agents. Each of ours takes a few seconds.")
+            if st.button("Let them play", type="primary"):
+                pool.start(left, priority=Priority.STUDY)
+                st.rerun()
+
+
+def _partner_model(shown: TeamExhibits) -> None:
+    if not shown.partner_contrasts:
+        small("Belief has not yet played a partner both with and without its model of the partner.")
+        return
+    show.exhibit(shown.partner_figure, key="teams-figure")
+    show.exhibit(shown.partner_table)
+
+
+def _every_pair(shown: TeamExhibits) -> None:
+    show.exhibit(shown.grid)
+    show.exhibit(shown.table)
+
+
+def _choose_team(side: str, teams: tuple[Team, ...], *preferred: str) -> Team:
+    by_id = {team.id: team for team in teams}
+    default = next((team.id for label in preferred for team in teams if team.name.label == label), None)
+    return by_id[address.choose(side, side.lower(), {team.id: team.name.words for team in teams}, default=default)]
+
+
+def _two_teams(shown: TeamExhibits) -> None:
+    with st.container(horizontal=True):
+        a = _choose_team("A", shown.teams, "belief+belief")
+        b = _choose_team("B", shown.teams, "recorded", "silent+silent")
+    contrast, table, figure = shown.pair(a, b)
+    paragraph(" ".join([contrast.sentence_on_sides, *contrast.cautions]))
+    show.exhibit(table, key="two-teams")
+    show.exhibit(figure, titled=False, key="teams-figure")
+
+
+_SHOWN = {
+    "pairs": ("Every pair", _every_pair),
+    "partner-model": ("The model of the partner", _partner_model),
+    "two": ("Compare two teams", _two_teams),
+}
+
+
+def draw(opening: Opening) -> None:
+    session = current()
+    outcomes = {outcome.name: outcome for outcome in session.environment.rules_of_play().outcomes}
+    with st.container(horizontal=True, gap="large", vertical_alignment="bottom"):
+        titles = {name: title for name, (title, _) in _SHOWN.items()}
+        view = address.choose("Show", "show", titles, buttons=True, pin_default=False)
+        labels = {name: outcome.label.capitalize() for name, outcome in outcomes.items()}
+        outcome = outcomes[address.choose("Metric", "metric", labels, buttons=True, pin_default=False)]
+        seed = address.number(st.number_input, "Seed", "seed", 0, _MOST_SEEDS, 1, width=130, help=glossary.tip("seed"))
+    _offer_matches(seed)
+    teams = teams_of(session.corpus, session.jobs, seed)
+    if any(team.agents for team in teams):
+        shown = team_exhibits(session.corpus, teams, seed, outcome)
+        opening.answer(
+            shown.answer or "Belief has yet to play with and without its model of the partner.", terms=_TERMS
+        )
+        _SHOWN[view][1](shown)
+    else:
+        opening.answer("No team has played these games yet.", terms=_TERMS)
+    agents.add_agent()
+    next_steps(("play", "Play a game yourself", {}))
