@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         unpack,
     )
     from cpa.core.errors import CpaError
+    from cpa.core.turns import Observation
     from cpa.core.view import View, candidates
     from cpa.environments.sources import load_corpus
     from cpa.predictors.interface.options import Options
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Agent",
     "CpaError",
+    "Observation",
     "Options",
     "Predictor",
     "TorchPredictor",
@@ -65,6 +67,7 @@ __all__ = [
 _MODULES = {
     "Agent": "agents.interface",
     "CpaError": "core.errors",
+    "Observation": "core.turns",
     "Options": "predictors.interface.options",
     "Predictor": "predictors.interface.predictor",
     "TorchPredictor": "predictors.neural.predictor",

@@ -16,7 +16,9 @@ def draw() -> None:
         next_steps(("games", "Browse the games", {}))
         return
     titles = {name: title for name, (title, _) in PARTS.items()}
-    part = address.choose("Part", "part", titles, buttons=True, pin_default=False, label_visibility="collapsed")
+    part = "game"
+    if address.read("play") is None:  # A game needs the room.
+        part = address.choose("Part", "part", titles, buttons=True, pin_default=False, label_visibility="collapsed")
     PARTS[part][1](opening)
 
 

@@ -29,6 +29,8 @@ COMMANDS = {
     "doctor": "--json",
     "import": "file --task --name --corpus --seed --fold --json",
     "export": "out --corpus --json",
+    "play": "a b --corpus --out --seed --split --games --set --force --workers --ray --device --json",
+    "teams": "a b --corpus --metric --seed --out --json",
 }
 LATER_FLAGS = {
     "train": "--set --dry-run --force --train-games --train-corpus",
@@ -37,6 +39,7 @@ LATER_FLAGS = {
     "download": "name",
     "compare": "--metric",
     "import": "--trained-on",
+    "simulate": "--materials",
 }
 SETUP = ["size", "folds", "epochs", "text_encoder"]
 FUNCTIONS = {  # The arguments that go by place, and those that go by name.
@@ -54,6 +57,10 @@ FUNCTIONS = {  # The arguments that go by place, and those that go by name.
     "unpack": (["file"], []),
     "load": (["run"], ["device"]),
     "candidates": (["view", "task"], []),
+    "play": (["a", "b", "corpus"], ["seed", "split", "games", "options", "out", "force", "device"]),
+    "new_game": (["corpus", "game"], ["seed"]),
+    "make_env": (["corpus"], ["split"]),
+    "check_agent": (["agent"], ["options", "corpus"]),
 }
 LATER_ARGUMENTS = {
     "predict": ["split"],
@@ -64,6 +71,7 @@ LATER_ARGUMENTS = {
 }
 PREDICTORS = "Baseline BeliefRow Evidence Explanation Footprint Graph Grounded Inputs Listener Prompted Traits option"
 CLASSES = ("CpaError", "Options", "Predictor", "TorchPredictor", "View")
+LATER_CLASSES = ("Agent", "Observation")
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -84,6 +92,6 @@ def test_a_function_keeps_its_arguments(name):
 
 
 def test_nothing_is_public_by_accident():
-    assert set(cpa.__all__) == {*CLASSES, *FUNCTIONS}
+    assert set(cpa.__all__) == {*CLASSES, *LATER_CLASSES, *FUNCTIONS}
     assert set(cpa.predictors.__all__) == set(PREDICTORS.split())
     assert set(typer.main.get_command(app).commands) == set(COMMANDS)

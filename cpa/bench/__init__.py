@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from cpa.bench import large_plans, long_games, matching, pages, recordings, replay_step, scale, workers
+from cpa.bench import agents, large_plans, long_games, matching, pages, recordings, replay_step, scale, workers
 from cpa.core.errors import CpaError
 from cpa.devices.available import devices
 from cpa.environments.crafting.simulator import simulate
@@ -52,6 +52,9 @@ TARGETS = {
     "matching_fit_seconds": (AT_MOST, 10),
     "matching_view_seconds": (AT_MOST, 0.1),
     "matching_what_if_seconds": (AT_MOST, 0.3),
+    "actions_per_second_crafting": (AT_LEAST, 10_000),
+    "actions_per_second_matching": (AT_LEAST, 10_000),
+    "reply_seconds": (AT_MOST, 0.5),
     "large_study_overhead": (AT_MOST, 1.5),
     "server_mb": (AT_MOST, 500),
     "compact_worker_mb": (AT_MOST, 1500),
@@ -94,6 +97,7 @@ def benchmark(*, quick: bool, device: str, on_step: Callable[[str], None]) -> di
         parts["the replay"] = replay_step.measure
         parts["reviewer matching"] = matching.measure
         parts["large plans"] = large_plans.measure
+        parts["agents"] = agents.measure
         parts["peak memory"] = scale.measure_memory
     figures: dict[str, Any] = {"hardware": hardware(), "corpus": "simulated", "left_out": []}
     before = os.environ.get("CPA_HOME")

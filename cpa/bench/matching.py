@@ -8,6 +8,7 @@ from statistics import median
 from typing import Any
 
 from cpa.bench.commands import seconds
+from cpa.core.corpus import Corpus
 from cpa.core.edits import Edit
 from cpa.core.events import Utterance
 from cpa.core.game import views_of
@@ -40,11 +41,15 @@ def _random_line(number: int) -> dict[str, Any]:
     }
 
 
-def measure(scratch: Path) -> dict[str, float]:
+def random_corpus(scratch: Path) -> Corpus:
     scratch.mkdir(parents=True, exist_ok=True)
     path = scratch / "optimization.jsonl"
     path.write_text("\n".join(json.dumps(_random_line(number)) for number in range(1, _GAMES + 1)), encoding="utf-8")
-    corpus = load_corpus(path)
+    return load_corpus(path)
+
+
+def measure(scratch: Path) -> dict[str, float]:
+    corpus = random_corpus(scratch)
     run = run_now(training(make_spec({"task": "omk", "model": "listener"}, corpus), corpus))
     source, views = load_results(corpus).runs[0], views_of(corpus.part(TEST))
 

@@ -11,6 +11,7 @@ from cpa.cli.output import CorpusOption, JsonOption, aligned, emit, open_corpus,
 from cpa.core.errors import CpaError, counted, suggest
 from cpa.environments.browsing import game_details, game_rows
 from cpa.environments.crafting import simulator
+from cpa.environments.crafting.made_up import kitchen_corpus
 from cpa.environments.crafting.tables.writer import write_tables
 from cpa.environments.registry import downloads
 
@@ -50,12 +51,18 @@ def simulate(
     games: Annotated[int, typer.Option(help="How many.")] = simulator.GAMES,
     seed: Annotated[int, typer.Option(min=0, max=999_999_999, help="0 gives the default corpus.")] = 0,
     reveal: Annotated[float, typer.Option(help="0 to 1: how much the answers tell that the chat does not.")] = 0.0,
+    materials: Annotated[int | None, typer.Option(help="Write tables of kitchen plans of this size instead.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write simulated games as MindCraft folders."""
     from cpa.environments.crafting.mindcraft.writer import write_corpus
 
-    write_corpus(simulator.simulate(games, seed, reveal), out)
+    if materials is None:
+        write_corpus(simulator.simulate(games, seed, reveal), out)
+    elif reveal:
+        raise CpaError("Kitchen games have no questions, so --reveal does nothing. Leave it out.")
+    else:
+        write_tables(kitchen_corpus(games, seed, materials), out)
     emit(as_json, {"corpus": str(out), "games": games}, [f"Wrote {games} simulated games to {out}."])
 
 

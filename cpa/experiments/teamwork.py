@@ -76,8 +76,8 @@ def match_summary(entry: StoredJob, corpus: Corpus) -> dict[str, Any]:
 
 
 def matches_note(corpus: Corpus) -> str:
-    plans = "The plans are simulated, and no" if corpus.simulated else "No"
-    return f"{plans} person took part in a match between agents."
+    about_plans = "The plans are simulated." if corpus.simulated else corpus.note
+    return f"No person took part in a match between agents. {about_plans}".strip()
 
 
 def save_games(entry: StoredJob, corpus: Corpus, out: Path) -> None:

@@ -119,7 +119,7 @@ def subsets_table(corpus: Corpus, ablations: Sequence[Ablation]) -> pd.DataFrame
 
 
 def _rounded(difference: Contrast) -> float:
-    return round(difference.difference, difference.decimals) + 0.0  # The sum turns -0.0 into 0.0.
+    return round(difference.difference, 1) + 0.0  # The sum turns -0.0 into 0.0.
 
 
 def _t_test_cells(difference: Contrast) -> dict[Head, object]:

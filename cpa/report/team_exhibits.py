@@ -105,6 +105,7 @@ class TeamExhibits:
         rows = [
             {"Belief plays with": partner, "with": _score(contrast.a), "without": _score(contrast.b)}
             | verdict_cells(contrast, "corrected p")
+            | {"difference": gain(contrast.difference, contrast.decimals)}
             for partner, contrast in self.partner_contrasts.items()
         ]
         title = f"Belief's {self.outcome.label}, with and without its model of the partner"
@@ -127,7 +128,9 @@ class TeamExhibits:
         contrasts = self.partner_contrasts
         parts = []
         if ITSELF in contrasts:
-            parts.append(f"The model of the partner, when Belief plays with itself. {contrasts[ITSELF].sentence}")
+            parts.append(
+                f"What a model of the partner changes when Belief plays with itself. {contrasts[ITSELF].sentence}"
+            )
         others = {name: contrast for name, contrast in contrasts.items() if name != ITSELF}
         if others:
             verdicts = [contrast.verdict for contrast in others.values()]

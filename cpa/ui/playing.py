@@ -68,10 +68,9 @@ def _draw_refusal(sitting: Sitting) -> None:
         if error:
             fault(error)
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        notice(f"Not taken: “{action.removeprefix('say ')[:300]}”. {error} It is still your turn.", "warning")
-        if not action.lower().startswith(Act.SAY):
-            st.button("Send it as a message", on_click=_act, args=(sitting, f"{Act.SAY} {action}"))
+    notice(f"Not taken: “{action.removeprefix('say ')[:300]}”. {error} It is still your turn.", "warning")
+    if not action.lower().startswith(Act.SAY):
+        st.button("Send it as a message", on_click=_act, args=(sitting, f"{Act.SAY} {action}"))
 
 
 def _draw_form(sitting: Sitting, form: ActionForm) -> None:
@@ -87,25 +86,31 @@ def _draw_form(sitting: Sitting, form: ActionForm) -> None:
     with st.form("action", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         for label, choices in form.fields.items():
             if form.defaults:
-                st.selectbox(label, choices, choices.index(form.defaults[label]), key=keys[label], width=112)
+                st.selectbox(label, choices, choices.index(form.defaults[label]), key=keys[label], width=140)
             else:
-                st.multiselect(label, choices, key=keys[label], placeholder=label, label_visibility="collapsed")
+                st.multiselect(
+                    label, choices, key=keys[label], placeholder=f"{label} to try", label_visibility="collapsed"
+                )
         st.form_submit_button(form.verb.capitalize(), on_click=submit)
 
 
 def _draw_controls(sitting: Sitting, play: Play, observation: Observation) -> None:
-    _draw_refusal(sitting)
-    hint = "Write to your partner, or type an action"
-    st.chat_input(hint, key="typed", max_chars=LONGEST_ACTION, on_submit=_send_typed, args=(sitting, play.verbs))
-    _draw_form(sitting, play.form(observation))
-    with st.container(horizontal=True):
-        for action in dict.fromkeys(play.shortcuts(observation)):
-            label = literal_label(action[0].upper() + action[1:])
-            st.button(label, key=f"act-{action}", on_click=_act, args=(sitting, action))
-        st.button("Give up", type="tertiary", on_click=sittings.give_up, args=(sitting.id,))
+    acting, talking = st.columns([2, 1])
+    with talking:
+        hint = "Write to your partner"
+        st.chat_input(hint, key="typed", max_chars=LONGEST_ACTION, on_submit=_send_typed, args=(sitting, play.verbs))
+    with acting:
+        _draw_refusal(sitting)
+        with st.container(horizontal=True):
+            for action in dict.fromkeys(play.shortcuts(observation)):
+                label = literal_label(action[0].upper() + action[1:])
+                st.button(label, key=f"act-{action}", on_click=_act, args=(sitting, action))
+            st.button("Give up", type="tertiary", on_click=sittings.give_up, args=(sitting.id,))
+        _draw_form(sitting, play.form(observation))
     with st.expander("The rules"):
         st.text(observation.rules)
-        small("Here a message needs no “say” before it. Your turns are kept on this machine until you delete the game.")
+        small("The chat box takes actions too, and a message needs no “say”.")
+        small("The game is kept on the server's machine until you delete it. It joins a corpus only if you agree.")
 
 
 def _let_the_agent_reply(sitting: Sitting) -> Sitting:

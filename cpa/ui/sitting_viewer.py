@@ -12,7 +12,7 @@ from cpa.predictors.predictions import EdgeRow
 from cpa.report.picture_data import Json
 from cpa.report.pictures import Frame, Mark, Picture, prediction_picture, task_picture
 from cpa.runs.sittings import NotedTurn, Sitting
-from cpa.ui import address, chat, readings, viewer
+from cpa.ui import address, chat, viewer
 from cpa.ui.session import current
 from cpa.ui.viewer import Panel, Visit
 
@@ -36,7 +36,8 @@ def _messages(sitting: Sitting, observation: Observation) -> list[Json]:
         rows.append(view.plan.read(Utterance(place, turn.player, text)))
         if is_message:
             spoken[place] = rows[-1]
-    read = readings.of_view(spoken, view.plan, view.player)
+    claims = current().environment.claims(list(spoken.values()), view.plan, view.player) or ()
+    read = dict(zip(spoken, claims, strict=False))
     own = {place: lines for place, lines in read.items() if lines and spoken[place].speaker == sitting.player}
     return [
         message | {"about": f"turn {place + 1} · {'you' if message['speaker'] == sitting.player else 'your partner'}"}

@@ -25,6 +25,7 @@ LATER = 0.5  # The weight of a saving that can wait, since the ingredients are n
 ANSWERING = 0.3  # Of answering a question, even if nothing depends on it.
 UNANSWERED = 0.2  # After each question that got no answer, the chance that another will.
 
+_JUST_BELOW_MAKING = 0.9
 _PATIENCE = 3  # Turns in which nothing is made or said.
 
 _HEARING = ClaimsHearing(models_partner=True, knows_speakers=True)
@@ -157,7 +158,10 @@ class Belief(Believer):
             is_ready = sum(chance for parts, chance in listed if parts <= observation.made) > 0.5
             answer_chance = UNANSWERED ** _times_said(observation, question)
             reason = f"Guessing the recipe of {spoken(product)} would cost about {mistakes:.1f} mistakes."
-            yield Choice(mistakes * answer_chance * (1 if is_ready else LATER), f"say {question}", reason)
+            saving = mistakes * answer_chance
+            if observation.ready or not is_ready:  # It can wait, and what is made meanwhile may give the recipe away.
+                saving = min(saving * LATER, _JUST_BELOW_MAKING)
+            yield Choice(saving, f"say {question}", reason)
 
     def _last_resort(self, observation: CraftingObservation) -> tuple[str, ...] | None:
         """A wrong word may have left it waiting for an ingredient that never comes."""

@@ -49,11 +49,13 @@ class RuleAgent(Agent):
                 continue
             names = set(said.names)
             is_known = any(names == {product, *parts} for product, parts in plan.recipes.items())
-            lacked = [name for name in said.names if name in plan.hidden and name not in observation.made]
             if len(names) == 1 and said.names[0] in plan.recipes:
                 self.wanted.append(said.names[0])
-            elif len(names) > 1 and not is_known and (about := lacked or self.asked[-1:]):
-                self.given[about[0]] = frozenset(names - {about[0]})
+            elif len(names) > 1 and not is_known:
+                # It is about the first lacked product that it names, or else it answers the last question.
+                lacked = [name for name in said.names if name in plan.hidden and name not in observation.made]
+                fitting = [name for name in (*lacked, *self.asked[-1:]) if len(names - {name}) in plan.recipe_sizes]
+                self.given |= {product: frozenset(names - {product}) for product in fitting[:1]}
         self.heard = len(observation.view.utterances)
 
     def _untried_advice(self, observation: CraftingObservation) -> dict[str, frozenset[str]]:

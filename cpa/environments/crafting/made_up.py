@@ -1,18 +1,26 @@
-"""Plans of any size in a kitchen's words, with a chat that tells them plainly. For tests and the benchmark."""
+"""Plans of any size in a kitchen's words, with a chat that tells them plainly."""
 
 from itertools import product as pairings
 from random import Random
 
+from cpa.core.corpus import Corpus
+from cpa.core.errors import CpaError
 from cpa.core.events import Utterance
 from cpa.core.players import PLAYERS, partner_of
+from cpa.core.splits import balanced_split
+from cpa.core.vocabulary import Vocabulary
+from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.lexicon import Lexicon
 from cpa.environments.crafting.plan import Node, Plan
+from cpa.environments.crafting.simulator import MAX_GAMES
 from cpa.environments.crafting.vocabulary import NO_MINE
+from cpa.files import limits
 
 _FOODS = ("tomato", "crème", "olive", "jalapeño", "almond", "lemon", "rice", "pear", "garlic", "cocoa", "maple", "plum")
 _FORMS = ("", " sauce", " paste", " oil", " purée", " syrup", " broth", " flour", " glaze", " butter", " cream")
 _NAMES = [food + form for form, food in pairings(_FORMS, _FOODS)]
+_LEAST_SIZE = 5
 _REUSE = 0.15  # The chance that an ingredient is one that another recipe takes too.
 
 _ASKING = ("how do i make {}?", "what goes into {}?", "i don't have the recipe for {}")
@@ -60,3 +68,16 @@ def told_game(seed: int, size: int, *, in_pairs: bool = False, told: float = 1.0
     chat = tuple(Utterance(number, speaker, text) for number, (speaker, text) in enumerate(lines, 1))
     first, second = (frozenset(product for product in lacking if lacking[product] == player) for player in PLAYERS)
     return CraftingGame(f"kitchen-{seed}", 0, len(chat) + 1, plan, (first, second), chat, ())
+
+
+def kitchen_corpus(games: int, seed: int, size: int) -> Corpus:
+    """Large plans, whose shape gives less away than MindCraft's."""
+    if not 1 <= games <= MAX_GAMES:
+        raise CpaError(f"Cannot simulate {games} games. Choose 1 to {MAX_GAMES}.")
+    if not _LEAST_SIZE <= size <= limits.TABLE_NODES:
+        raise CpaError(f"Cannot make plans of {size} materials. Choose {_LEAST_SIZE} to {limits.TABLE_NODES}.")
+    first = (seed + 1) * MAX_GAMES  # The games below this are those that our models and agents were designed on.
+    played = tuple(told_game(first + number, size) for number in range(games))
+    names = sorted({material for game in played for material in game.plan.materials})
+    environment = CRAFTING.with_vocabulary(Vocabulary(tuple(names), has_clock=False))
+    return Corpus("kitchen (simulated)", "", played, balanced_split(played), simulated=True, environment=environment)

@@ -47,7 +47,7 @@ export class Panel {
     const frame = svg(this.element, "svg", { class: "cpa-board", tabindex: 0, role: "group", "aria-label": label });
     this.frame = /** @type {SVGSVGElement} */ (frame);
     frame.style.aspectRatio = `${bounds.width} / ${bounds.height}`;
-    frame.style.maxHeight = `min(${bounds.height * MOST_SCALE}px, 560px)`;
+    frame.style.maxHeight = `min(${bounds.height * MOST_SCALE}px, var(--tallest, 560px))`;
     frame.append(this.board.group);
     this.camera = new Camera(this.frame, bounds);
     iconButton(zoom, "Zoom out", "M4 8h8", () => this.camera.zoomBy(1 / ZOOM_STEP));

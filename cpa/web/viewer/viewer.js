@@ -81,6 +81,7 @@ export class Viewer {
     this.replay.moment = isSameVisit ? remembered.moment : scene.start;
     this.replay.isHeld = scene.replay !== null;
     this.track.element.hidden = !scene.moments.length;
+    this.element.classList.toggle("live", scene.isLive);
     this.side.hidden = scene.chat === null;
 
     this.#drawPanels(isSameVisit ? this.panels : []);

@@ -76,7 +76,10 @@ class CraftingObservation(Observation[Plan]):
 
     @property
     def task(self) -> str:
-        goal = f"Together, make {spoken(self.view.plan.goal)} in few turns. What has a ✓ is at hand. Yours to make: {_names(self.can_make)}."
+        goal = (
+            f"Together, make {spoken(self.view.plan.goal)} in few turns. What has a ✓ is at hand. "
+            f"Yours to make: {_names(self.can_make)}."
+        )
         lacked = [product for product in self.can_make if product in self.view.plan.hidden]
         return f"{goal} You lack the recipe of {_names(lacked)}: ask, or try a mix." if lacked else goal
 

@@ -1,0 +1,54 @@
+"""How fast the rule agents play, and how long a person waits for `belief` to reply."""
+
+from functools import partial
+from pathlib import Path
+
+from cpa.agents import registry
+from cpa.bench.commands import seconds
+from cpa.bench.matching import random_corpus
+from cpa.core.corpus import Corpus
+from cpa.environments.crafting.made_up import kitchen_corpus
+from cpa.environments.crafting.simulator import simulate
+from cpa.experiments.teamwork import matches_between
+from cpa.files import limits
+from cpa.runs import sittings
+from cpa.runs.worker.execute import run_now
+
+_RULE_AGENTS = ("silent", "tell-all", "helpful", "never-asks")
+_SITTINGS = 5
+
+
+def _actions_per_second(agent: str, corpus: Corpus) -> float:
+    """Of a whole match, with setting up and noting each game."""
+    (match,) = matches_between([[agent], [agent]], corpus, {})
+    summary = run_now(match, "cpu").status().summary
+    return float(summary["actions"] * summary["games"] / summary["seconds"])
+
+
+def _slowest_reply(corpus: Corpus) -> float:
+    """The server's part, with reading and writing the game. An agent stands in for the person."""
+    belief = registry.find("belief", corpus.environment.name)
+    times = []
+    for game in corpus.games[:_SITTINGS]:
+        sitting = sittings.begin(corpus, game, 1, belief)
+        with registry.maker_of(registry.find("helpful", corpus.environment.name), corpus.environment.name) as make:
+            person = make()
+        while not (play := sittings.load(sitting.id).play(corpus)).is_over:
+            if play.player == sitting.player:
+                sittings.act(sitting.id, corpus, person.act(play.observe()))
+            else:
+                times.append(seconds(partial(sittings.reply, sitting, corpus)))
+    return max(times)
+
+
+def measure(scratch: Path) -> dict[str, float]:
+    tables = random_corpus(scratch)
+    # Each agent gets plans of its own, so that none gains from what another has cached.
+    crafting = [_actions_per_second(agent, simulate(1000, seed)) for seed, agent in enumerate(_RULE_AGENTS, 1)]
+    return {
+        "actions_per_second_crafting": min(crafting),
+        "actions_per_second_matching": min(_actions_per_second(agent, tables) for agent in _RULE_AGENTS),
+        "reply_seconds": max(
+            map(_slowest_reply, (simulate(), tables, kitchen_corpus(_SITTINGS, 0, limits.PLAN_NODES)))
+        ),
+    }
