@@ -64,3 +64,7 @@ def game_with(mine, theirs, *log):
 def chat(script):
     """Messages from "1 hello | 2 hi"."""
     return [message(int(part[0]), part[2:]) for part in script.split(" | ")]
+
+
+def invented_game(number):
+    return read_game(json.dumps(invented_line(number)))

@@ -19,6 +19,7 @@ MEASURED_SECONDS = {
     "test_what_if_removes_and_writes_messages": 24,
     "test_installed_outside_the_checkout_it_serves_every_page_and_trains": 32,
     "test_results_on_ray_equal_the_local_ones": 30,
+    "test_a_match_on_ray_equals_the_local_one": 29,
     "test_the_tutorial_ends_in_a_paper": 29,
     "test_a_run_is_retried_when_its_ray_worker_dies": 27,
     "test_every_kind_of_run_in_the_paper_study_trains_and_judges_each_view": 27,

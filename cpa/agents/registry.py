@@ -88,8 +88,8 @@ def _find(agent: object, environment: str, options: Options) -> Found:
     if not isinstance(agent, str):
         raise CpaError(f"{agent!r:.80} is not an agent. Give a name, file.py:Class, or a subclass of cpa.Agent.")
     found = _find_named(agent.strip(), environment, options)
-    if found.agent.needs_own_process:
-        write_json(folder("agents") / _record_name(found.agent), asdict(found.agent))
+    if found.agent.needs_own_process and found.agent.plays(environment):
+        write_json(folder("agents") / _record_name(found.agent, environment), asdict(found.agent))
     return found
 
 
@@ -127,15 +127,15 @@ def built_in(environment: str) -> list[AgentRef]:
     return [find(name, environment) for name in BUILT_IN]
 
 
-def _record_name(agent: AgentRef) -> str:
+def _record_name(agent: AgentRef, environment: str) -> str:
     """An edited file takes the place of its earlier version."""
-    return f"{digest([agent.source, agent.name, agent.options])}.json"
+    return f"{environment}-{digest([agent.source, agent.name, agent.options])}.json"
 
 
-def named() -> list[AgentRef]:
-    """The users' agents and language models that were named in this workspace, each as it was then."""
+def named(environment: str = "*") -> list[AgentRef]:
+    """The users' agents and language models that were named here for these games, each as it was then."""
     agents = []
-    for path in (home() / "agents").glob("[!.]*.json"):
+    for path in (home() / "agents").glob(f"{environment}-*.json"):
         with suppress(OSError, ValueError, TypeError):
             agents.append(AgentRef(**json.loads(path.read_bytes())))
     return sorted(agents, key=lambda agent: agent.called.words)

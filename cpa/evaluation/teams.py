@@ -72,7 +72,7 @@ def _team(entry: StoredJob, job: Match, corpus: Corpus, completed: int) -> Team:
 def _recorded(corpus: Corpus) -> Team | None:
     rules = corpus.environment.rules_of_play()
     rows = [{"game": game.id, **scores} for game in corpus.games if (scores := rules.recorded_scores(game))]
-    name = Name(RECORDED, "The corpus's own players")
+    name = Name(RECORDED, "Recorded players")
     return Team(RECORDED, name, pd.DataFrame(rows), rules.outcomes) if rows else None
 
 

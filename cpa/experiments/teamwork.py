@@ -22,7 +22,7 @@ from cpa.runs.jobs import Match
 from cpa.runs.played import games_of, write_played
 from cpa.runs.store import StoredJob
 
-ITSELF = Name("itself", "Itself")
+ITSELF = Name("itself", "itself")
 
 
 def _whole(name: str, value: object, least: int) -> int:
@@ -55,7 +55,7 @@ def matches_between(
 def every_pair(corpus: Corpus, seed: int) -> list[Match]:
     """Of our agents and the user's own. A language model may cost money, so it plays only when it is named."""
     environment = corpus.environment.name
-    own = [agent for agent in registry.named() if agent.source and agent.plays(environment)]
+    own = [agent for agent in registry.named(environment) if agent.source]
     agents = [*own, *registry.built_in(environment)]
     return [Match(CorpusRef.to(corpus), pair, seed) for pair in combinations_with_replacement(agents, 2)]
 

@@ -1,5 +1,6 @@
 """The tables and figures on teams of agents."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -128,14 +129,14 @@ class TeamExhibits:
         contrasts = self.partner_contrasts
         parts = []
         if ITSELF in contrasts:
-            parts.append(
-                f"What a model of the partner changes when Belief plays with itself. {contrasts[ITSELF].sentence}"
-            )
-        others = {name: contrast for name, contrast in contrasts.items() if name != ITSELF}
-        if others:
-            verdicts = [contrast.verdict for contrast in others.values()]
-            counts = [f"“{verdict}” with {verdicts.count(verdict)}" for verdict in Verdict if verdict in verdicts]
-            parts.append(f"Of {counted(len(others), 'other partner')}, its verdict is {listed(counts)}.")
+            question = f"What does a model of the partner do for the {self.outcome.label} of two Belief agents?"
+            parts.append(f"{question} {contrasts[ITSELF].sentence}")
+        by_verdict: dict[Verdict, list[str]] = defaultdict(list)
+        for name in (name for name in contrasts if name != ITSELF):
+            by_verdict[contrasts[name].verdict].append(name.words)
+        if by_verdict:
+            verdicts = (f"{verdict} with {listed(names)}" for verdict, names in by_verdict.items())
+            parts.append(f"Beside other agents: {'; '.join(verdicts)}.")
         return " ".join(parts)
 
     def pair(self, a: Team, b: Team) -> tuple[Contrast, Exhibit, Exhibit]:

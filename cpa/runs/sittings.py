@@ -169,10 +169,14 @@ def reply(sitting: Sitting, corpus: Corpus) -> None:
         _reply(sitting.id, corpus)
 
 
+def people_corpora() -> list[Path]:
+    return sorted((home() / "corpora").glob("people-*"))
+
+
 def people_corpus(corpus: Corpus) -> Path:
     """Where the games are gathered that people played on this corpus's plans, and agreed to keep."""
     name = re.sub(r"\W+", "-", corpus.name).strip("-")[:40]
-    known = sorted((home() / "corpora").glob(f"people-*-{corpus.digest[:6]}"))
+    known = [path for path in people_corpora() if path.name.endswith(corpus.digest[:6])]
     return known[0] if known else home() / "corpora" / f"people-{name}-{corpus.digest[:6]}"
 
 

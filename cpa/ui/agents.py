@@ -19,7 +19,7 @@ def _key(agent: AgentRef) -> str:
 
 def choose_agent() -> AgentRef:
     environment = current().environment.name
-    offered = [*registry.built_in(environment), *(agent for agent in registry.named() if agent.plays(environment))]
+    offered = [*registry.built_in(environment), *registry.named(environment)]
     agents = {_key(agent): agent for agent in offered}
     return agents[address.choose("Your partner", "agent", {key: agent.called.words for key, agent in agents.items()})]
 

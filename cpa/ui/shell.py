@@ -11,13 +11,14 @@ from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, counted
 from cpa.environments.registry import downloads
 from cpa.environments.simulated import SIMULATED
-from cpa.environments.sources import subsets_of
+from cpa.environments.sources import as_source, subsets_of
 from cpa.experiments.study import plan_study
 from cpa.files.downloads import corpus_root
 from cpa.files.workspace import folder, home
 from cpa.predictors import registry
 from cpa.runs import queue
 from cpa.runs.queue import Priority
+from cpa.runs.sittings import people_corpora
 from cpa.runs.store import State, StoredJob, folder_stamps, statuses
 from cpa.runs.worker import pool
 from cpa.ui import address, browser
@@ -62,9 +63,11 @@ def _corpus_picker(jobs: Jobs) -> str:
     if asked in used and used[asked] != asked:  # A link from before the corpus moved.
         address.write("corpus", used[asked])
     downloaded = [name for name in downloads() if corpus_root(name).is_dir()]
+    gathered = map(as_source, people_corpora())
     opened = {source: corpus for source, (_, corpus) in st.session_state.get("corpora", {}).items()}
     subsets = [subset for corpus in opened.values() for subset in subsets_of(corpus)]
     sources = [SIMULATED, *downloaded, address.read("corpus") or SIMULATED, *opened, *subsets, *used.values()]
+    sources += gathered
     source = address.choose("Corpus", "corpus", {source: Path(source).name or source for source in sources})
     st.text_input("Open a file, folder or archive", key="folder", on_change=open_typed, placeholder="path, then Enter")
     if problem := st.session_state.get("folder fault"):

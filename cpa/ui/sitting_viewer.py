@@ -80,16 +80,15 @@ def _moments(turns: Sequence[NotedTurn]) -> list[Json]:
 def draw_replay(sitting: Sitting, play: Play) -> None:
     environment = current().environment
     agents_side = partner_of(sitting.player)
+    side = f"You were player {sitting.player}."
     if any(noted.belief for noted in sitting.turns):
         beliefs = _beliefs(sitting.turns, sitting.player)
         picture = prediction_picture(environment, play.game, agents_side, Task.PMK, [*beliefs, beliefs[-1]])
         picture = replace(picture, legend=_BELIEF_LEGEND)
-        panel = Panel("belief", "What your partner thought that you lacked", picture)
+        panel = Panel("belief", "What your partner thought that you lacked", picture, side)
     else:
         picture = task_picture(environment, play.game, sitting.player, as_seen=False)
-        panel = Panel(
-            "whole", "The whole plan", picture, f"You were player {sitting.player}. This agent keeps no belief."
-        )
+        panel = Panel("whole", "The whole plan", picture, f"{side} This agent keeps no belief.")
     reasons = {place: f"Why: {noted.reason}" for place, noted in enumerate(sitting.turns) if noted.reason}
     moments = _moments(sitting.turns)
     asked = address.whole("message", len(sitting.turns))

@@ -1,18 +1,22 @@
 """The part of Play on which agents play with each other."""
 
+import shutil
+
 import streamlit as st
 
 from cpa.core import glossary
 from cpa.core.errors import counted
+from cpa.environments.sources import as_source
 from cpa.evaluation.teams import Team, teams_of
-from cpa.experiments.teamwork import every_pair
+from cpa.experiments.teamwork import every_pair, save_games
+from cpa.files.workspace import folder
 from cpa.report.team_exhibits import TeamExhibits, team_exhibits
 from cpa.runs.queue import Priority
-from cpa.runs.store import State
+from cpa.runs.store import State, StoredJob
 from cpa.runs.worker import pool
 from cpa.ui import address, agents, show
 from cpa.ui.faults import fault
-from cpa.ui.session import current, next_steps, refresh_when_done
+from cpa.ui.session import current, link, next_steps, refresh_when_done
 from cpa.ui.text import Opening, notice, paragraph, small
 
 _TERMS = ("agent", "team", "model of the partner")
@@ -69,6 +73,11 @@ def _two_teams(shown: TeamExhibits) -> None:
     paragraph(" ".join([contrast.sentence_on_sides, *contrast.cautions]))
     show.exhibit(table, key="two-teams")
     show.exhibit(figure, titled=False, key="teams-figure")
+    if a.agents and st.button("Open A's games as a corpus", help="To browse them, or to train a predictor on them."):
+        out = folder("corpora") / a.id
+        shutil.rmtree(out, ignore_errors=True)  # The match may have been played anew.
+        save_games(StoredJob(a.id), shown.corpus, out)
+        link("games", "Browse them", corpus=as_source(out))
 
 
 _SHOWN = {

@@ -14,7 +14,7 @@ import pytest
 
 from cpa.bench.server import free_port
 from cpa.runs import queue
-from cpa.runs.store import StoredJob
+from cpa.runs.store import TURNS, StoredJob
 from cpa.runs.worker import pool
 from cpa.runs.worker.execute import run_now
 from tests.support import SMALL, eventually, job_of
@@ -57,6 +57,13 @@ def test_results_on_ray_equal_the_local_ones(cluster, cpa, tmp_path, monkeypatch
     remote = {StoredJob(row["run"]).job(): StoredJob(row["run"]).table() for row in rows}
     monkeypatch.setenv("CPA_HOME", str(tmp_path / "local"))
     assert len(remote) == 3 and all(run_now(job, "cpu").table().equals(table) for job, table in remote.items())
+
+
+@pytest.mark.slow
+def test_a_match_on_ray_equals_the_local_one(cluster, cpa):
+    words = "play", "belief", "misspeaks", "--corpus", SMALL, "--device", "cpu", "--json"
+    remote = StoredJob(cpa(*words, "--ray", cluster[0]).json["match"]).content(TURNS)
+    assert StoredJob(cpa(*words, "--force").json["match"]).content(TURNS) == remote
 
 
 @pytest.mark.slow

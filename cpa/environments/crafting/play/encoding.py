@@ -69,7 +69,7 @@ class CraftingEncoding(Encoding):
             observation.made - set(self._picked(observation, pending)) if has_room else (),
         )
         flags = [flag for names in blocks for flag in self._flags(observation, names)]
-        return np.array([not pending, bool(pending), *flags])
+        return np.array([not pending, len(pending) in plan.recipe_sizes, *flags])
 
     def action(self, observation: CraftingObservation, chosen: Sequence[int]) -> str | None:
         *pending, last = chosen

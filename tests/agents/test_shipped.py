@@ -1,0 +1,192 @@
+"""What the shipped agents do."""
+
+import pytest
+
+import cpa as api
+from cpa.agents.crafting import rules as crafting_rules
+from cpa.agents.crafting.belief import Belief
+from cpa.agents.matching.belief import Belief as MatchingBelief
+from cpa.agents.shipped import BUILT_IN
+from cpa.agents.weighing import NOT_UNDERSTOOD
+from cpa.core.events import Utterance
+from cpa.environments.crafting.made_up import kitchen_corpus, told_game
+from cpa.environments.crafting.play.rules import CraftingPlay
+from cpa.environments.matching.claims import read_claims
+from cpa.environments.matching.game import MatchingGame
+from cpa.environments.matching.grades import grade_of_value
+from cpa.environments.matching.play import wording
+from cpa.environments.matching.play.rules import MatchingPlay
+from cpa.environments.matching.vocabulary import CELLS
+from tests.agents.test_rules import DIAGONAL, tiny_play
+from tests.matching_games import AVA, NOAH
+from tests.predictors.test_prompted import completion, serving
+from tests.support import BLUE, GOLD, IRON, RED, SAND, SMALL, tiny_game
+
+PINNED = {
+    "match-a60fbacc8f7732f2": 6.25,
+    "match-22fb8101b05adbcc": 6.25,
+    "match-0cddd71bc99421d7": 6.15,
+    "match-ece1a8dc2aa8ae8d": 6.45,
+    "match-c7a5cc6b60ea076a": 7.85,
+    "match-c05f6a7f0fcdcd87": 10.25,
+    "match-99cc0a79e47b0921": 6.15,
+    "match-5f6a86da19a51931": 6.65,
+    "match-0fdd561c901fac90": 6.45,
+    "match-d3fef7b8ad637ef9": 50.0,
+    "match-95395bea5094325b": 52.33,
+    "match-c95c93ba53bdc014": 49.0,
+    "match-36ed1e5862fad649": 76.0,
+    "match-a6bf28550ae72b8a": 20.33,
+    "match-5685f1fd42cb6fb4": 145.67,
+    "match-829c2f7e6e2b0d55": 68.33,
+    "match-27da503b14a4ffdb": 77.33,
+    "match-474d2644cbd154a8": 63.53,
+}
+
+
+def reply_to(play, *actions, agent):
+    for action in actions:
+        play.step(action)
+    return agent.act(play.observe())
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_each_keeps_the_contract_in_both_environments(name, matching):
+    api.check_agent(name)
+    api.check_agent(name, corpus=matching)
+
+
+def test_the_results_of_a_match_are_pinned_to_its_id(matching):
+    """To change one on purpose, raise the agent's `version`, or `RULES_VERSION`."""
+    played = {}
+    for corpus, score in ((SMALL, "actions"), (matching, "words")):
+        for name in BUILT_IN:
+            summary = api.play(name, "belief", corpus)
+            assert summary["finished"] == summary["games"] and not summary["unreadable"]
+            played[summary["match"]] = round(summary[score], 2)
+    assert played == PINNED
+
+
+def test_belief_finishes_sooner_than_silence_and_than_telling_all():
+    turns = {name: api.play(name, name)["actions"] for name in ("belief", "oracle", "silent", "tell-all")}
+    assert turns["belief"] < min(turns["silent"], turns["tell-all"], 1.2 * turns["oracle"])
+
+
+def test_belief_finishes_a_labs_plans_even_if_its_partner_misspeaks(tmp_path, cpa):
+    cpa("simulate", tmp_path / "kitchen", "--materials", 10, "--games", 6)
+    assert api.load_corpus(tmp_path / "kitchen").digest == kitchen_corpus(6, 0, 10).digest
+    assert api.play("belief", "misspeaks", tmp_path / "kitchen", options={"rate": 0.5})["finished"] == 6
+
+
+def test_belief_makes_what_it_was_told_and_not_what_it_has_tried():
+    told = "say blue wool is made from iron block + soul sand", "say gold? thats sand n iron"
+    assert reply_to(tiny_play(), *told, agent=Belief()) == "make iron block + soul sand"
+    assert reply_to(tiny_play(), *told, "make iron + sand", "pass", agent=Belief()).startswith("make iron block + red")
+
+
+def test_a_question_moves_its_belief_only_through_its_model_of_the_partner():
+    game = told_game(3, 21)
+    product = next(name for name in game.part(2).recipes if name != game.plan.goal)
+    edge = game.plan.recipes[product][0], product
+
+    def belief_after(action, **options):
+        agent = Belief(**options)
+        reply_to(CraftingPlay(game, 1), action, agent=agent)
+        return agent.belief[edge]
+
+    asking = f"say how do i make {product}?"
+    assert belief_after(asking) > 0.9 > belief_after("pass")
+    assert belief_after(asking, partner=False) == belief_after("pass", partner=False) == belief_after("pass")
+
+
+def test_belief_answers_a_loose_question_and_says_what_it_does_not_understand():
+    agent = Belief()
+    assert reply_to(tiny_play(), "say wats the recipie for gold??", agent=agent).startswith("say gold block is made")
+    assert agent.understood
+    assert NOT_UNDERSTOOD in reply_to(tiny_play(), "say the moon is a harsh mistress", agent=agent)
+    assert not agent.understood
+    assert NOT_UNDERSTOOD not in reply_to(tiny_play(), "say ok, thanks!", agent=Belief())
+
+
+def test_saying_that_it_did_not_understand_claims_nothing():
+    play = tiny_play()
+    for action in ("say blue is iron + sand", f"say {NOT_UNDERSTOOD}"):
+        play.step(action)
+    view = play.observe().view
+    assert api.load_corpus(SMALL).environment.claims(view.utterances, view.plan, 1)[1] == []
+    assert NOT_UNDERSTOOD not in Belief().act(play.observe())
+
+
+def test_misspeaking_swaps_one_ingredient():
+    truthful, wrong = (crafting_rules.Misspeaks(rate=rate).statement(tiny_play().observe(), BLUE) for rate in (0, 1))
+    named = [set(tiny_game().plan.read(Utterance(0, 1, text)).names) for text in (truthful, wrong)]
+    assert named[0] == {BLUE, IRON, SAND} and len(named[0] ^ named[1]) == 2
+
+
+def test_mimic_says_its_own_recipe_in_the_words_of_another_game():
+    agent = crafting_rules.Mimic()
+    agent.learn([tiny_game(Utterance(1, 1, "umm gold??"), Utterance(2, 2, "pop iron on red n u get gold lol"))])
+    assert agent.statement(tiny_play().observe(), BLUE) == "pop soul sand on iron block n u get blue wool lol"
+    assert agent.question(tiny_play().observe(), GOLD) == "umm gold block??"
+
+
+def test_a_rule_agent_takes_a_bare_answer_for_what_it_asked():
+    play, agent = tiny_play(), crafting_rules.Helpful()
+    assert play.step(agent.act(play.observe())).text == "how do I make gold block?"
+    assert play.step(reply_to(play, "say red + iron", agent=agent)).names == (IRON, RED)
+
+
+def table_play(seen_by_2):
+    """Player 1 sees nothing."""
+    table = tuple(seen_by_2.get(cell, 50) for cell in CELLS)
+    return MatchingPlay(MatchingGame("1", 1, table, (frozenset(), frozenset(seen_by_2)), (1, 1), ()), 1)
+
+
+@pytest.mark.parametrize("value", [5, 50, 70, 95])
+def test_each_verdict_that_our_agents_give_reads_back(value):
+    table = table_play({}).observe().view.plan
+    for cell in CELLS:
+        (claim,) = read_claims([table.read(Utterance(1, 1, wording.statement(cell, value)))])
+        assert (claim.cell, claim.grade) == (cell, grade_of_value(value))
+
+
+def test_in_matching_it_keeps_quiet_about_a_cell_that_the_partner_has_shown_to_see():
+    cells = {(NOAH, "GLUE"): 95}
+    assert reply_to(table_play(cells), "pass", agent=MatchingBelief()) == "say Noah is great for GLUE."
+    told = "say noah is dark green on glue"
+    assert "Noah GLUE" in reply_to(table_play(cells), told, agent=MatchingBelief())
+    assert reply_to(table_play(cells), told, agent=MatchingBelief(partner=False)) == "say Noah is great for GLUE."
+
+
+def test_in_matching_it_objects_answers_and_accepts():
+    assert reply_to(table_play({(AVA, "BLEU"): 3}), DIAGONAL, agent=MatchingBelief()) == "say Ava is bad for BLEU."
+    assert reply_to(table_play({(AVA, "BLEU"): 90}), DIAGONAL, agent=MatchingBelief()) == "accept"
+    play = table_play({(AVA, "SWAG"): 45})
+    assert reply_to(play, "say who do u have for swag?", agent=MatchingBelief()) == "say Ava is middling for SWAG."
+    assert reply_to(table_play({}), "say purple monkey", agent=MatchingBelief()).startswith(f"say {NOT_UNDERSTOOD}")
+
+
+def test_on_dialop_belief_reaches_the_peoples_quality_in_fewer_words(dialop):
+    recorded = [MatchingPlay.recorded_scores(game) for game in dialop.games[:30]]
+    summary = api.play("belief", "belief", dialop, games=30)
+    assert summary["quality"] > sum(scores["quality"] for scores in recorded) / 30
+    assert summary["words"] < sum(scores["words"] for scores in recorded) / 30
+
+
+def test_a_language_model_is_given_the_observation_and_its_replies_are_kept(cpa):
+    def answer(request, count):
+        if count == 1:
+            return "I would rather not."
+        if count == 2:
+            return completion("pass", finish_reason="length")
+        return "<think>make it?</think>Let me see.\n**Action:** `pass`"
+
+    with serving(answer) as (endpoint, requests):
+        words = "play", "prompted", "silent", "--corpus", SMALL, "--games", 1, "--set", f"endpoint={endpoint}", "--json"
+        summary = cpa(*words).json
+        prompts = [request["messages"][0]["content"] for request in requests]
+        assert prompts[0] == api.new_game(SMALL).observe().text
+        assert "You lost the turn. An action begins with one of" in prompts[1]
+        assert (summary["unreadable"], summary["finished"]) == (2, 0)
+        cpa(*words, "--force")
+        assert requests[len(prompts)]["messages"][0]["content"] == prompts[1]  # Only the one that was cut off is new.
