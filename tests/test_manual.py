@@ -25,6 +25,7 @@ from tests.support import NETWORKS, ROOT, SMALL
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PAGES_WITH_LONG_COMMANDS = ["README.md", "docs/data.md", "docs/models.md", "docs/results.md", "docs/performance.md"]
+AGENTS = "docs/agents.md"
 TUTORIAL = "docs/tutorial.md"
 TABLES = "docs/tables.md"
 CANNOT_RUN = ("download", "bench", "app")  # They need the network, take too long, or never return.
@@ -83,7 +84,7 @@ def flag_value(words, flag):
 
 def on_small_corpus(words):
     """The command with a small corpus in place of the default one, or of human-chat, which is not distributed."""
-    if words[0] == "doctor":
+    if words[0] in ("doctor", "simulate"):
         return words
     if "--corpus" not in words:
         return [*words, "--corpus", SMALL]
@@ -96,6 +97,8 @@ def shortened(words):
         return words
     if words[0] == "study" or "prompted" in words:
         return [*words, "--dry-run"]
+    if words[0] == "play":  # One team stands in for all, on two games.
+        return [*("belief" if word == "all" else word for word in words), "--games", "2"]
     if words[0] == "train" and set(NETWORKS) & set(words):
         return [*words, "--epochs", "1"]
     return words
@@ -137,8 +140,17 @@ def test_the_ten_row_example_opens_and_the_listener_finds_its_recipes(cpa):
     assert len(api.load_corpus("tables.xlsx").games) == printed["export"]["games"]
 
 
+def test_the_page_on_agents_runs_and_shows_the_example_as_it_is(cpa):
+    for words in commands(AGENTS):
+        succeed(cpa, *on_small_corpus(words))
+    examples = blocks(AGENTS, "python")
+    assert (ROOT / "examples" / "asker.py").read_text(encoding="utf-8") in examples
+    for example in examples:
+        exec(example, {})
+
+
 def test_every_page_with_a_command_that_can_run_is_tried():
-    tried = {ROOT / page for page in (*PAGES_WITH_LONG_COMMANDS, "docs/reference.md", TUTORIAL, TABLES)}
+    tried = {ROOT / page for page in (*PAGES_WITH_LONG_COMMANDS, "docs/reference.md", TUTORIAL, TABLES, AGENTS)}
     assert {page for page in PAGES if runnable_commands(page)} == tried
 
 
@@ -158,7 +170,8 @@ def test_the_arguments_of_a_command_that_cannot_run_here_parse(cpa, words):
 @pytest.fixture
 def tutorial_files(tmp_path):
     """What the tutorial asks its reader to copy and save."""
-    shutil.copy(ROOT / "examples" / "together.py", tmp_path)
+    for example in ("together.py", "asker.py"):
+        shutil.copy(ROOT / "examples" / example, tmp_path)
     for name, language in (("sweep.toml", "toml"), ("paper.tex", "latex")):
         (tmp_path / name).write_text(blocks(TUTORIAL, language)[0])
 
@@ -176,6 +189,7 @@ def test_the_tutorial_runs_from_a_new_model_to_a_co_authors_workspace(cpa, tutor
         printed[words[0]] = succeed(cpa, *on_small_corpus(words)).out
     assert "B is better" in printed["compare"]
     assert "95% interval" in printed["compare"]
+    assert re.search(r"belief\+belief .*\nAsker\+belief +20 of 20", printed["teams"])
     assert_the_rule_falls_furthest_behind_on_unstated_recipes()
     # A figure gets its PDF and its .tex file only with Chrome. Its HTML file has the same name.
     for exhibit in re.findall(r"\\input\{(.*?)\}", Path("paper.tex").read_text()):

@@ -29,11 +29,12 @@ class Prompted(Agent):
         writer = _writer(self.options.name, self.options.endpoint, self.options.max_tokens)
         writer.forget_faulty_replies()
         reply = writer.reply([{"role": "user", "content": observation.text}], self.device)
-        if reply.is_cut_off:
-            self.reason = "The model's reply was cut off."
-            return ""
         answer = without_reasoning(reply.text).strip()
-        self.reason = f"The model wrote: {answer[:_QUOTED_LETTERS]}"
+        self.reason = (
+            f"The model wrote{', until it was cut off' if reply.is_cut_off else ''}: {answer[:_QUOTED_LETTERS]}"
+        )
+        if reply.is_cut_off:  # Its last line may be half an action.
+            answer = answer.rpartition("\n")[0]
         # A model that thinks aloud comes to its action last.
         lines = _ACTION_LINE.findall(answer)
         return str(lines[-1]) if lines else answer

@@ -36,7 +36,11 @@ class AgentRef:
     @property
     def needs_own_process(self) -> bool:
         """It runs a user's file, loads torch or calls a server, and a page does none of these."""
-        return bool(self.source) or (self.is_shipped and self.on_device)
+        return bool(self.source) or self.is_language_model
+
+    @property
+    def is_language_model(self) -> bool:
+        return self.is_shipped and self.name == "prompted"
 
     @property
     def lacks_partner_model(self) -> bool:

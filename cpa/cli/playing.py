@@ -68,6 +68,8 @@ def play(
         teamwork.forget(matches)
     if stored := sum(StoredJob(match.id).status().finished for match in matches):
         warn(f"Stored, and not played again: {stored} of {len(matches)}. Add --force to play anew.")
+    if calls := teamwork.most_calls(matches, opened):
+        warn(f"Cost: up to {calls:,} calls to a language model, one a turn. --games takes fewer games.")
     if is_single and not (workers or ray):
         with following_logs("Playing") as on_start:
             entries = [run_now(matches[0], check_device(device), on_start)]

@@ -60,6 +60,17 @@ def every_pair(corpus: Corpus, seed: int) -> list[Match]:
     return [Match(CorpusRef.to(corpus), pair, seed) for pair in combinations_with_replacement(agents, 2)]
 
 
+def most_calls(matches: Sequence[Match], corpus: Corpus) -> int:
+    """To a language model, if every game of the unfinished matches lasts to its limit."""
+    rules = corpus.environment.rules_of_play()
+    calls = 0
+    for match in matches:
+        models = sum(agent.is_language_model for agent in match.agents)
+        if models and not StoredJob(match.id).status().finished:
+            calls += models * sum(rules(game, match.seed).limit for game in match.games(corpus)) // 2
+    return calls
+
+
 def forget(matches: Sequence[Match]) -> None:
     """So that they are played anew."""
     for match in matches:

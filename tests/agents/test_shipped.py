@@ -79,9 +79,11 @@ def test_belief_finishes_a_labs_plans_even_if_its_partner_misspeaks(tmp_path, cp
 
 
 def test_belief_makes_what_it_was_told_and_not_what_it_has_tried():
-    told = "say blue wool is made from iron block + soul sand", "say gold? thats sand n iron"
-    assert reply_to(tiny_play(), *told, agent=Belief()) == "make iron block + soul sand"
-    assert reply_to(tiny_play(), *told, "make iron + sand", "pass", agent=Belief()).startswith("make iron block + red")
+    telling = "say blue wool is made from iron block + soul sand"
+    assert reply_to(tiny_play(), telling, "say gold? thats red n iron", agent=Belief()) == "make iron block + red wool"
+    misled = telling, "say gold? thats red n sand"
+    assert reply_to(tiny_play(), *misled, agent=Belief()) == "make red wool + soul sand"
+    assert reply_to(tiny_play(), *misled, "make red + sand", "pass", agent=Belief()) == "make iron block + red wool"
 
 
 def test_a_question_moves_its_belief_only_through_its_model_of_the_partner():
