@@ -1,8 +1,6 @@
 """Tests an agent against the contract, on a few games. It stores nothing."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
-from numbers import Real
 from typing import Any
 
 from cpa.agents import registry
@@ -27,13 +25,6 @@ def _own_decisions(seat: Seat, partner: Seat, game: Game, player: int) -> list[D
     return [decision for decision in decisions if decision.turn.player == player]
 
 
-def _is_sound_belief(belief: object, game: Game, player: int) -> bool:
-    if not isinstance(belief, Mapping):
-        return belief is None
-    are_chances = all(isinstance(chance, Real) and 0 <= float(chance) <= 1 for chance in belief.values())
-    return are_chances and belief.keys() <= set(game.part(player).edges)
-
-
 def _breaches(seat: Seat, partners: Sequence[Seat]) -> Iterator[str]:
     trials = [
         (partner, game, player) for partner in partners for game in seat.corpus.games[:_GAMES] for player in PLAYERS
@@ -44,10 +35,6 @@ def _breaches(seat: Seat, partners: Sequence[Seat]) -> Iterator[str]:
     ]
     if unreadable:
         yield f"The action {unreadable[0].text!r:.120} could not be read. {unreadable[0].result}"
-    for (_, game, player), decisions in zip(trials, played, strict=True):
-        if not all(_is_sound_belief(decision.belief, game, player) for decision in decisions):
-            yield "`belief` must give chances from 0 to 1 for edges of `observation.view.plan.edges`, or be None."
-            break
     # Backwards, so that what it keeps from one game to the next shows too.
     for trial, decisions in zip(trials[::-1], played[::-1], strict=True):
         if [again.turn for again in _own_decisions(seat, *trial)] != [first.turn for first in decisions]:
@@ -70,8 +57,9 @@ def _check(agent: AgentRef, corpus: Corpus) -> None:
         raise CpaError("\n".join([f"{agent.name} breaks the contract of an agent.", *breaches]))
 
 
-def _check_file(agent: dict[str, Any], environment: str, corpus_source: str | None) -> None:
-    _check(AgentRef(**agent), load_corpus(corpus_source) if corpus_source else _sample(environment))
+def _check_file(source: str, options: dict[str, Any], environment: str, corpus_source: str | None) -> None:
+    corpus = load_corpus(corpus_source) if corpus_source else _sample(environment)
+    _check(registry.find(source, environment, options), corpus)
 
 
 def check_agent(agent: object, options: Mapping[str, Any] | None, corpus: Corpus | None) -> None:
@@ -83,6 +71,6 @@ def check_agent(agent: object, options: Mapping[str, Any] | None, corpus: Corpus
     for environment in environments:
         found = registry.find(agent, environment, options)
         if found.source:
-            registry.call_with([found], _check_file, asdict(found), environment, corpus and corpus.source)
+            registry.call_with([found], _check_file, found.source, found.options, environment, corpus and corpus.source)
         else:
             _check(found, corpus or _sample(environment))

@@ -1,6 +1,9 @@
 """An agent as a job or a page names it: plain data, with which no code is loaded."""
 
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from cpa.agents.shipped import AGENTS, WITHOUT_PARTNER_MODEL
@@ -55,3 +58,21 @@ class AgentRef:
             return Name(with_details(self.name, details), with_details(AGENTS[self.name].title, details))
         label = with_details(self.name, [*details, "oracle"] if self.is_oracle else details)
         return Name(label, label)
+
+
+def told_apart(agents: Sequence[AgentRef]) -> list[AgentRef]:
+    """For showing: where classes of one name lie in several files, each gets its folder and file."""
+    sources = defaultdict(set)
+    for agent in agents:
+        sources[agent.name].add(agent.source)
+    return [
+        replace(agent, name="/".join(Path(agent.source).parts[-2:]))
+        if agent.source and len(sources[agent.name]) > 1
+        else agent
+        for agent in agents
+    ]
+
+
+def team_name(agents: Sequence[AgentRef]) -> Name:
+    first, second = (agent.called for agent in told_apart(agents))
+    return Name(f"{first.label}+{second.label}", f"{first} with {second}")

@@ -1,8 +1,8 @@
 """Finds an agent by name, and makes one for each game. A user's code runs only once they have named it here."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from copy import deepcopy
 from dataclasses import asdict
 from functools import partial
@@ -14,7 +14,7 @@ from cpa.agents.reference import AgentRef
 from cpa.agents.shipped import AGENTS, BUILT_IN, WITHOUT_PARTNER_MODEL, shipped_class
 from cpa.core.errors import CpaError, suggest
 from cpa.core.hashing import digest
-from cpa.files.workspace import folder, home, write_json
+from cpa.files.workspace import folder, home, remove, write_json
 from cpa.predictors.custom.blame import blaming
 from cpa.predictors.custom.class_digest import class_digest
 from cpa.predictors.custom.hosting import call_in_host
@@ -23,9 +23,11 @@ from cpa.predictors.custom.source import full_source
 from cpa.predictors.interface.predictor import validated_options
 
 SIDES = ("a", "b")  # An option's name may begin with one, as in "a.partner".
+_REMEDY = "Restore it, or name it again and start anew."
 
 Options = Mapping[str, Any]
 _passed: dict[str, Callable[..., Agent]] = {}  # The classes and objects that were passed in Python, by their version.
+_named_in_this_process: dict[tuple[str, str], AgentRef] = {}
 
 
 class Found(NamedTuple):
@@ -88,8 +90,7 @@ def _find(agent: object, environment: str, options: Options) -> Found:
     if not isinstance(agent, str):
         raise CpaError(f"{agent!r:.80} is not an agent. Give a name, file.py:Class, or a subclass of cpa.Agent.")
     found = _find_named(agent.strip(), environment, options)
-    if found.agent.needs_own_process and found.agent.plays(environment):
-        write_json(folder("agents") / _record_name(found.agent, environment), asdict(found.agent))
+    _named_in_this_process[found.agent.id, found.agent.source] = found.agent
     return found
 
 
@@ -127,9 +128,19 @@ def built_in(environment: str) -> list[AgentRef]:
     return [find(name, environment) for name in BUILT_IN]
 
 
-def _record_name(agent: AgentRef, environment: str) -> str:
+def _record_path(agent: AgentRef, environment: str) -> Path:
     """An edited file takes the place of its earlier version."""
-    return f"{environment}-{digest([agent.source, agent.name, agent.options])}.json"
+    return home() / "agents" / f"{environment}-{digest([agent.source, agent.name, agent.options])}.json"
+
+
+def remember(agent: AgentRef, environment: str) -> None:
+    """For one that the user has just named. Workers may then load it, and Play offers it."""
+    if agent.needs_own_process:
+        write_json(folder("agents") / _record_path(agent, environment).name, asdict(agent))
+
+
+def forget(agent: AgentRef, environment: str) -> None:
+    remove(_record_path(agent, environment))
 
 
 def named(environment: str = "*") -> list[AgentRef]:
@@ -143,12 +154,10 @@ def named(environment: str = "*") -> list[AgentRef]:
 
 def _as_named(agent: AgentRef) -> AgentRef:
     """A stored job may come from anyone, so its own record of a file or a server is never trusted."""
-    records = sorted(
-        (record for record in named() if record == agent), key=lambda record: record.source != agent.source
-    )
+    records = [record for record in (*_named_in_this_process.values(), *named()) if record == agent]
     if not records:
-        raise CpaError(f"{agent.called} has changed since then, or was never named here. Name it again to play it.")
-    return records[0]
+        raise CpaError(f"{agent.called} has changed since then, or was never named here. {_REMEDY}")
+    return min(records, key=lambda record: record.source != agent.source)
 
 
 def call_with(agents: Sequence[AgentRef], function: Callable[..., Any], *arguments: Any) -> Any:
@@ -160,20 +169,21 @@ def call_with(agents: Sequence[AgentRef], function: Callable[..., Any], *argumen
     return call_in_host(hosted[0].source or hosted[0].name, function, *arguments)
 
 
-@contextmanager
-def maker_of(agent: AgentRef, environment: str) -> Iterator[Callable[[], Agent]]:
-    """Gives a function that makes the agent anew."""
+class Maker(NamedTuple):
+    make: Callable[[], Agent]
+    surroundings: Callable[[], AbstractContextManager[Any]] = nullcontext  # Within them, its helpers can be imported.
+
+
+def maker_of(agent: AgentRef, environment: str) -> Maker:
     if agent.is_shipped:
-        yield partial(shipped_class(agent.name, environment), **agent.options)
-    elif agent.source:
+        return Maker(partial(shipped_class(agent.name, environment), **agent.options))
+    if agent.source:
         modules = ModelModules(_as_named(agent).source, Agent, "agent")
         cls = modules.load_class()
         if digest([modules.code, cls.version]) != agent.version:
-            raise CpaError(f"{modules.file} has changed since this was asked for. Name it again to play it.")
-        with modules.active():
-            yield partial(cls, **agent.options)
-    elif agent.version in _passed:
-        maker = _passed[agent.version]
-        yield partial(maker, **agent.options) if isinstance(maker, type) else maker
-    else:
+            raise CpaError(f"{modules.file} has changed since this was asked for. {_REMEDY}")
+        return Maker(partial(cls, **agent.options), modules.active)
+    if agent.version not in _passed:
         raise CpaError(f"{agent.name} was made in a Python session. To play it elsewhere, name it as file.py:Class.")
+    passed = _passed[agent.version]
+    return Maker(partial(passed, **agent.options) if isinstance(passed, type) else passed)

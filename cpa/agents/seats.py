@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from numbers import Real
 from typing import NamedTuple
 
 from cpa.agents import registry
 from cpa.agents.interface import Agent
 from cpa.agents.reference import AgentRef
 from cpa.core.corpus import Corpus
+from cpa.core.errors import CpaError
 from cpa.core.game import Game
 from cpa.core.play import Play
 from cpa.core.splits import TRAINING
@@ -28,12 +30,19 @@ class Decision(NamedTuple):
     understood: bool
 
 
+def _is_sound(belief: object, play: Play) -> bool:
+    if not isinstance(belief, Mapping):
+        return False
+    are_chances = all(isinstance(chance, Real) and 0 <= float(chance) <= 1 for chance in belief.values())
+    return are_chances and belief.keys() <= set(play.observe().view.plan.edges)
+
+
 @dataclass(frozen=True)
 class Seat:
     """One agent, for any number of games of one corpus."""
 
     agent: AgentRef
-    make: Callable[[], Agent]
+    maker: registry.Maker
     corpus: Corpus
     device: str
 
@@ -42,20 +51,26 @@ class Seat:
         return nullcontext() if self.agent.is_shipped else blaming(self.agent.name, what="agent")
 
     def new_agent(self, game: Game) -> Agent:
-        with self._blaming():
-            agent = self.make()
+        with self.maker.surroundings(), self._blaming():
+            agent = self.maker.make()
             agent.device = self.device
             if type(agent).learn is not Agent.learn:
                 agent.learn([other for other in self.corpus.part(TRAINING) if other.id != game.id])
         return agent
 
     def action(self, agent: Agent, play: Play) -> object:
-        with self._blaming():
+        with self.maker.surroundings(), self._blaming():
             agent.reason, agent.understood = "", True
             return agent.act(play.observe(as_oracle=self.agent.is_oracle))
 
     def take_turn(self, agent: Agent, play: Play) -> Decision:
-        turn = play.step(self.action(agent, play))
+        action = self.action(agent, play)
+        if agent.belief is not None and not self.agent.is_shipped and not _is_sound(agent.belief, play):
+            raise CpaError(
+                f"{self.agent.name} set its belief to {agent.belief!r:.80}. It must give chances from 0 to 1 for "
+                "edges of `observation.view.plan.edges`, or be None."
+            )
+        turn = play.step(action)
         return Decision(turn, str(agent.reason), agent.belief, bool(agent.understood))
 
 
@@ -72,9 +87,13 @@ def device_for(
 
 @contextmanager
 def seated(agents: Sequence[AgentRef], corpus: Corpus, device: str = "cpu") -> Iterator[list[Seat]]:
+    makers = [registry.maker_of(agent, corpus.environment.name) for agent in agents]
     with ExitStack() as stack:
-        makers = [stack.enter_context(registry.maker_of(agent, corpus.environment.name)) for agent in agents]
-        yield [Seat(agent, make, corpus, device) for agent, make in zip(agents, makers, strict=True)]
+        # Two files may each have a helper of one name, so they take turns to be importable. That is slow.
+        if len({agent.source for agent in agents} - {""}) == 1:
+            for maker in makers:
+                stack.enter_context(maker.surroundings())
+        yield [Seat(agent, maker, corpus, device) for agent, maker in zip(agents, makers, strict=True)]
 
 
 def seed_globals(seats: Sequence[Seat], play: Play) -> None:

@@ -14,7 +14,8 @@ from cpa.predictors.interface.options import option
 NOT_UNDERSTOOD = "That was unclear to me. Please rephrase."
 _POLITE_WORDS = (
     "hi|hello|hey|there|ready|thanks|thank you|thx|ty|np|lol|ok|okay|k|kk|alright|done|got it|yes|yeah|yep|no|sure|"
-    "looks|sounds|works|that|great|cool|nice|good|fine|perfect|deal|agreed|to me|for me|go ahead|let's do it|let's go"
+    "looks|sounds|works|that|great|cool|nice|good|fine|perfect|deal|agreed|to me|for me|go ahead|let's do it|let's go|"
+    "all|on my side"
 )
 _PLEASANTRY = re.compile(rf"\W*(?:(?:{_POLITE_WORDS})\b\W*)*", re.IGNORECASE)
 

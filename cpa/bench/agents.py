@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from cpa.agents import registry
+from cpa.agents.shipped import shipped_class
 from cpa.bench.commands import seconds
 from cpa.bench.matching import random_corpus
 from cpa.core.corpus import Corpus
@@ -31,8 +32,7 @@ def _slowest_reply(corpus: Corpus) -> float:
     times = []
     for game in corpus.games[:_SITTINGS]:
         sitting = sittings.begin(corpus, game, 1, belief)
-        with registry.maker_of(registry.find("helpful", corpus.environment.name), corpus.environment.name) as make:
-            person = make()
+        person = shipped_class("helpful", corpus.environment.name)()
         while not (play := sittings.load(sitting.id).play(corpus)).is_over:
             if play.player == sitting.player:
                 sittings.act(sitting.id, corpus, person.act(play.observe()))

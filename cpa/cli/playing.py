@@ -71,8 +71,12 @@ def play(
     if calls := teamwork.most_calls(matches, opened):
         warn(f"Cost: up to {calls:,} calls to a language model, one a turn. --games takes fewer games.")
     if is_single and not (workers or ray):
-        with following_logs("Playing") as on_start:
-            entries = [run_now(matches[0], check_device(device), on_start)]
+        try:
+            with following_logs("Playing") as on_start:
+                entries = [run_now(matches[0], check_device(device), on_start)]
+        except KeyboardInterrupt:
+            warn("Stopped. Finished games are kept: give the same command to resume.")
+            raise
     else:
         entries = run_on_workers(matches, "matches", device=device, workers=workers, ray=ray)
         require_all_finished(entries)

@@ -103,6 +103,16 @@ class Play(ABC, Generic[GameT]):
             raise Unreadable(f"Nothing may follow the word {verb}.")
         return Turn(self.player, verb) if verb is Act.PASS else self._read(verb, rest)
 
+    def action_meant(self, typed: str) -> str:
+        """What a person means by a line in a chat box. Unless it is plainly an action, it is a message."""
+        match = _ACTION.fullmatch(_one_line(typed))
+        if match and match["verb"].lower() in self.verbs:
+            verb, rest = Act(match["verb"].lower()), match["rest"]
+            is_whole = not re.search(r"\w", rest) if verb in BARE_ACTS else verb is Act.SAY or self._is_action(rest)
+            if is_whole:
+                return typed
+        return f"{Act.SAY} {typed}"
+
     def step(self, action: object) -> Turn:
         """An action that cannot be read costs the turn, and the player's next observation says why."""
         if self.is_over:
@@ -155,6 +165,10 @@ class Play(ABC, Generic[GameT]):
 
     def _check_message(self, text: str) -> None:
         """Raises `Unreadable` if the rules refuse it."""
+
+    def _is_action(self, rest: str) -> bool:
+        """Whether these words after its own verb are an action, and no mere talk."""
+        return True
 
     @abstractmethod
     def _read(self, verb: Act, rest: str) -> Turn:

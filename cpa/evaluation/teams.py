@@ -1,16 +1,16 @@
 """Finished matches as evaluations, so that two teams are compared as two predictors are."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import pandas as pd
 
-from cpa.agents.reference import AgentRef
+from cpa.agents.reference import AgentRef, team_name, told_apart
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, counted, suggest
 from cpa.core.names import Name
-from cpa.core.play import Outcome
+from cpa.core.play import RULES_VERSION, Outcome
 from cpa.core.splits import ALL
 from cpa.evaluation.contrast import Contrast, contrast
 from cpa.evaluation.evaluation import Evaluation, Scale
@@ -59,13 +59,28 @@ def team_contrast(a: Team, b: Team, outcome: Outcome) -> Contrast:
 
 
 @lru_cache(maxsize=1024)
-def _team(entry: StoredJob, job: Match, corpus: Corpus, completed: int) -> Team:
+def _team(entry: StoredJob, agents: tuple[AgentRef, ...], split: str, corpus: Corpus, completed: int) -> Team:
     """`completed` is there to be part of the cache's key."""
     scores = entry.table(SCORES)
     plays_all_games = len(scores) == len(corpus.games)
-    games = counted(len(scores), "game" if job.split == ALL else f"{job.split} game")
-    name = job.team if plays_all_games else job.team.within(f"{{}} ({games})")
-    return Team(entry.id, name, scores, corpus.environment.rules_of_play().outcomes, job.agents, plays_all_games)
+    games = counted(len(scores), "game" if split == ALL else f"{split} game")
+    name = team_name(agents) if plays_all_games else team_name(agents).within(f"{{}} ({games})")
+    return Team(entry.id, name, scores, corpus.environment.rules_of_play().outcomes, agents, plays_all_games)
+
+
+def _current(matches: Mapping[StoredJob, Match]) -> dict[StoredJob, Match]:
+    """Of an agent that was edited, only the version that was asked for last counts, so no table mixes two."""
+    latest: dict[tuple[str, str], set[str]] = {}
+    for entry in sorted(matches, key=StoredJob.chosen):
+        agents = matches[entry].agents
+        for agent in agents:
+            latest[agent.name, agent.source] = {other.version for other in agents if other.name == agent.name}
+    return {
+        entry: match
+        for entry, match in matches.items()
+        if match.rules == RULES_VERSION
+        and all(agent.version in latest[agent.name, agent.source] for agent in match.agents)
+    }
 
 
 @lru_cache(maxsize=8)
@@ -77,20 +92,23 @@ def _recorded(corpus: Corpus) -> Team | None:
 
 
 def teams_of(corpus: Corpus, jobs: Sequence[tuple[StoredJob, Status]], seed: int) -> tuple[Team, ...]:
-    """The best first. Of an agent that was edited, the match that was asked for last counts."""
-    latest = {}
-    for entry, status in sorted(jobs, key=lambda item: item[0].chosen() if isinstance(item[1].job, Match) else 0):
-        job = status.job
-        if isinstance(job, Match) and job.seed == seed and job.corpus.digest == corpus.digest:
-            team = _team(entry, job, corpus, entry.completed())
-            latest[team.name, *(agent.source for agent in job.agents)] = team
+    """The best first."""
+    played = {entry: status.job for entry, status in jobs if isinstance(status.job, Match)}
+    matches = _current(
+        {entry: job for entry, job in played.items() if (job.seed, job.corpus.digest) == (seed, corpus.digest)}
+    )
+    shown = iter(told_apart([agent for match in matches.values() for agent in match.agents]))
+    teams = [
+        _team(entry, (next(shown), next(shown)), match.split, corpus, entry.completed())
+        for entry, match in matches.items()
+    ]
     first = corpus.environment.rules_of_play().outcomes[0]
 
     def rank(team: Team) -> tuple[float, str]:
         score = team.evaluations[first].score
         return score if first.lower_is_better else -score, team.name.label
 
-    return tuple(sorted(filter(None, [*latest.values(), _recorded(corpus)]), key=rank))
+    return tuple(sorted(filter(None, [*teams, _recorded(corpus)]), key=rank))
 
 
 def team_named(teams: Sequence[Team], name: str) -> Team:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cpa.agents import registry
-from cpa.agents.reference import AgentRef
+from cpa.agents.reference import AgentRef, told_apart
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
 from cpa.core.names import Name
@@ -43,6 +43,8 @@ def matches_between(
     """Each agent of the first side with each of the second. A pair plays once, in the seats that come up first."""
     corpus.environment.rules_of_play()
     first, second = registry.find_sides(sides, corpus.environment.name, options)
+    for agent in (*first, *second):
+        registry.remember(agent, corpus.environment.name)
     pairs: dict[frozenset[AgentRef], tuple[AgentRef, AgentRef]] = {}
     for pair in product(first, second):
         pairs.setdefault(frozenset(pair), pair)
@@ -81,13 +83,13 @@ def match_summary(entry: StoredJob, corpus: Corpus) -> dict[str, Any]:
     """What `cpa play --json` prints."""
     job = entry.job()
     assert isinstance(job, Match)
-    a, b = (agent.called.label for agent in job.agents)
+    a, b = (agent.called.label for agent in told_apart(job.agents))
     about = {"match": entry.id, "a": a, "b": b, "corpus": corpus.name, "seed": job.seed, "split": job.split}
     return about | entry.status().summary | {"note": matches_note(corpus)}
 
 
 def matches_note(corpus: Corpus) -> str:
-    about_plans = "The plans are simulated." if corpus.simulated else corpus.note
+    about_plans = "The corpus is simulated." if corpus.simulated else corpus.note
     return f"No person took part in a match between agents. {about_plans}".strip()
 
 

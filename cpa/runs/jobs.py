@@ -3,13 +3,12 @@
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
-from cpa.agents.reference import AgentRef
+from cpa.agents.reference import AgentRef, team_name
 from cpa.core.corpus import Corpus
 from cpa.core.edits import Edit
 from cpa.core.errors import CpaError, counted
 from cpa.core.game import Game
 from cpa.core.hashing import digest
-from cpa.core.names import Name
 from cpa.core.play import RULES_VERSION
 from cpa.core.splits import ALL, SPLITS, TEST, TRAINING
 from cpa.core.tasks import Task
@@ -199,17 +198,12 @@ class Match:
         return corpus.chosen_games(split=self.split)[: self.most_games]
 
     @property
-    def team(self) -> Name:
-        first, second = (agent.called for agent in self.agents)
-        return Name(f"{first.label}+{second.label}", f"{first} with {second}")
-
-    @property
     def title(self) -> str:
-        return f"Match · {self.team.label} · seed {self.seed}"
+        return f"Match · {team_name(self.agents).label} · seed {self.seed}"
 
     @property
     def in_words(self) -> str:
-        return f"Match of {self.team}, seed {self.seed}"
+        return f"Match of {team_name(self.agents)}, seed {self.seed}"
 
 
 ModelJob = Training | Inference | Probing | WhatIf

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cpa.agents.reference import told_apart
 from cpa.core.corpus import Corpus
 from cpa.core.play import Play
 from cpa.core.reader import LICENCE_FILE
@@ -44,7 +45,7 @@ def games_of(entry: StoredJob, corpus: Corpus) -> list[PlayedGame]:
     """Of a finished match."""
     job = entry.job()
     assert isinstance(job, Match)
-    players = [agent.called.label for agent in job.agents]
+    players = [agent.called.label for agent in told_apart(job.agents)]
     games = []
     for game_id, rows in entry.content(TURNS).items():
         play = restored(corpus, game_id, job.seed, [turn_from_json(row[:-1]) for row in rows])

@@ -177,7 +177,7 @@ def people_corpus(corpus: Corpus) -> Path:
     """Where the games are gathered that people played on this corpus's plans, and agreed to keep."""
     name = re.sub(r"\W+", "-", corpus.name).strip("-")[:40]
     known = [path for path in people_corpora() if path.name.endswith(corpus.digest[:6])]
-    return known[0] if known else home() / "corpora" / f"people-{name}-{corpus.digest[:6]}"
+    return known[0] if known else home() / "corpora" / f"people-with-agents-{name}-{corpus.digest[:6]}"
 
 
 def _as_played(sitting: Sitting, corpus: Corpus) -> PlayedGame:

@@ -3,13 +3,14 @@
 import streamlit as st
 
 from cpa.agents import registry
-from cpa.agents.reference import AgentRef
+from cpa.agents.reference import AgentRef, told_apart
 from cpa.agents.shipped import AGENTS
 from cpa.core.errors import CpaError
 from cpa.runs.spec_parsing import parse_settings
 from cpa.ui import address
 from cpa.ui.faults import fault
 from cpa.ui.session import current
+from cpa.ui.text import literal_label
 
 
 def _key(agent: AgentRef) -> str:
@@ -21,7 +22,8 @@ def choose_agent() -> AgentRef:
     environment = current().environment.name
     offered = [*registry.built_in(environment), *registry.named(environment)]
     agents = {_key(agent): agent for agent in offered}
-    return agents[address.choose("Your partner", "agent", {key: agent.called.words for key, agent in agents.items()})]
+    labels = {_key(agent): shown.called.words for agent, shown in zip(offered, told_apart(offered), strict=True)}
+    return agents[address.choose("Your partner", "agent", labels)]
 
 
 def about(agent: AgentRef) -> str:
@@ -30,18 +32,32 @@ def about(agent: AgentRef) -> str:
     return f"{agent.called} {AGENTS[agent.name].about if agent.is_shipped else 'is your own agent'}."
 
 
+def _added(typed: str, settings: str) -> AgentRef:
+    environment = current().environment.name
+    agent = registry.find(typed, environment, parse_settings(settings.split()))
+    if agent.options and not agent.needs_own_process:
+        raise CpaError(f"On this page {agent.name} takes no options. Leave them out.")
+    registry.remember(agent, environment)
+    return agent
+
+
 def add_agent() -> None:
-    with st.expander("Add your own agent, or a language model"), st.form("add agent", border=False):
-        typed = st.text_input("Agent", placeholder="folder/mine.py:Mine, or prompted", help="Loading it runs its code.")
-        settings = st.text_input("Options", placeholder="name=MODEL endpoint=http://127.0.0.1:8000/v1")
-        if not st.form_submit_button("Add it") or not typed.strip():
-            return
-        try:
-            agent = registry.find(typed, current().environment.name, parse_settings(settings.split()))
-            if agent.options and not agent.needs_own_process:
-                raise CpaError(f"On this page {agent.name} takes no options. Leave them out.")
-        except CpaError as error:
-            fault(error)
-            return
-    address.write("agent", _key(agent))
-    st.rerun()
+    environment = current().environment.name
+    with st.expander("Add your own agent, or a language model"):
+        with st.form("add agent", border=False):
+            hint = "Loading it runs its code."
+            typed = st.text_input("Agent", placeholder="folder/mine.py:Mine, or prompted", help=hint)
+            settings = st.text_input("Options", placeholder="name=MODEL endpoint=http://127.0.0.1:8000/v1")
+            if st.form_submit_button("Add it") and typed.strip():
+                try:
+                    address.write("agent", _key(_added(typed, settings)))
+                except CpaError as error:
+                    fault(error)
+                else:
+                    st.rerun()
+        named = registry.named(environment)
+        with st.container(horizontal=True):
+            for place, (agent, shown) in enumerate(zip(named, told_apart(named), strict=True)):
+                label = literal_label(f"Remove {shown.called}")
+                hint = "It is no longer offered. Its matches stay."
+                st.button(label, f"remove-{place}", hint, on_click=registry.forget, args=(agent, environment))

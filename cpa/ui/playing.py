@@ -7,7 +7,7 @@ import streamlit as st
 
 from cpa.core.errors import CpaError, listed
 from cpa.core.play import LONGEST_ACTION, Play
-from cpa.core.turns import BARE_ACTS, Act, ActionForm, Observation, Unreadable
+from cpa.core.turns import Act, ActionForm, Observation, Unreadable
 from cpa.environments.sources import as_source
 from cpa.runs import sittings
 from cpa.runs.sittings import Sitting
@@ -54,12 +54,8 @@ def _act(sitting: Sitting, action: str) -> None:
         st.session_state[_REFUSED] = action, error
 
 
-def _send_typed(sitting: Sitting, verbs: Sequence[str]) -> None:
-    """What does not begin like an action is a message."""
-    typed = (st.session_state["typed"] or "").strip()
-    first, *others = typed.lower().rstrip(".!").replace(":", " ").split() or [""]
-    is_action = first in verbs and not (others and first in BARE_ACTS)
-    _act(sitting, typed if is_action else f"{Act.SAY} {typed}")
+def _send_typed(sitting: Sitting, play: Play) -> None:
+    _act(sitting, play.action_meant(st.session_state["typed"] or ""))
 
 
 def _draw_refusal(sitting: Sitting) -> None:
@@ -98,7 +94,7 @@ def _draw_controls(sitting: Sitting, play: Play, observation: Observation) -> No
     acting, talking = st.columns([2, 1])
     with talking:
         hint = "Write to your partner"
-        st.chat_input(hint, key="typed", max_chars=LONGEST_ACTION, on_submit=_send_typed, args=(sitting, play.verbs))
+        st.chat_input(hint, key="typed", max_chars=LONGEST_ACTION, on_submit=_send_typed, args=(sitting, play))
     with acting:
         _draw_refusal(sitting)
         with st.container(horizontal=True):
@@ -146,7 +142,7 @@ def _draw_end(sitting: Sitting) -> None:
     corpus = current().corpus
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Play again", type="primary", on_click=_leave)
-        if not sitting.is_saved:
+        if not sitting.is_saved and any(noted.turn.player == sitting.player for noted in sitting.turns):
             consents = st.checkbox("I agree that this game, with all that I wrote, is kept for research")
             st.button("Save it", disabled=not consents, on_click=sittings.save, args=(sitting, corpus))
         st.button("Delete it", type="tertiary", on_click=_leave, args=(sitting,))

@@ -11,6 +11,7 @@ import pytest
 from scipy import stats
 
 import cpa as api
+from cpa.agents import registry
 from cpa.core.errors import CpaError
 from cpa.experiments.teamwork import matches_between
 from cpa.runs.store import PLAYED, SCORES, TURNS, State, StoredJob
@@ -88,6 +89,26 @@ def test_a_fault_in_an_agent_names_its_line_and_keeps_the_games_before_it(cpa, t
     file.write_text(file.read_text().replace("1 / 0", "'pass'"))
     execute(entry)
     assert "has changed" in entry.status().reason
+
+
+def test_two_files_keep_their_own_helpers_and_names_and_an_edit_replaces_the_old_rows(cpa, tmp_path):
+    code = "import cpa\nclass Mine(cpa.Agent):\n  def act(self, observation):\n    import util\n    return util.ACT"
+    for name in ("one", "two"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "mine.py").write_text(code)
+        (tmp_path / name / "util.py").write_text(f"ACT = 'say {name}'")
+    one, two = (f"{tmp_path / name / 'mine.py'}:Mine" for name in ("one", "two"))
+    (turns,) = turns_of(api.play(one, two, SMALL, games=1)).values()
+    assert [turn[2] for turn in turns[:4]] == ["one", "two"] * 2
+
+    def teams():
+        return {row["team"].partition(" ")[0] for row in cpa("teams", "--corpus", SMALL, "--json").json["teams"]}
+
+    api.play(one, "silent", SMALL, games=1)
+    assert teams() == {"one/mine.py:Mine+two/mine.py:Mine", "one/mine.py:Mine+silent"}
+    (tmp_path / "one" / "util.py").write_text("ACT = 'pass'")
+    api.play(one, "helpful", SMALL, games=1)
+    assert teams() == {"Mine+helpful"}
 
 
 def test_options_go_to_each_agent_that_has_them_or_to_one_side():
@@ -170,6 +191,7 @@ def test_several_matches_run_on_workers_as_they_do_here_and_travel_in_a_bundle(c
     api.unpack(tmp_path / "runs.zip")
     assert cpa("teams", "--corpus", SMALL, "--json").json == teams
 
+    monkeypatch.setattr(registry, "_named_in_this_process", {})
     foreign = StoredJob(rows[0]["match"])
     (foreign.path / SCORES).unlink()
     execute(foreign)
@@ -253,4 +275,5 @@ def test_the_check_finds_a_breach(agent, breach):
 
 @pytest.mark.parametrize("agent", [ASKER, Guesser, Says(text="hi")])
 def test_the_check_passes_a_sound_agent(agent):
-    assert api.check_agent(agent) is None
+    api.check_agent(agent)
+    assert not registry.named()

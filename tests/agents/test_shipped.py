@@ -1,5 +1,7 @@
 """What the shipped agents do."""
 
+from dataclasses import replace
+
 import pytest
 
 import cpa as api
@@ -108,6 +110,25 @@ def test_belief_answers_a_loose_question_and_says_what_it_does_not_understand():
     assert NOT_UNDERSTOOD in reply_to(tiny_play(), "say the moon is a harsh mistress", agent=agent)
     assert not agent.understood
     assert NOT_UNDERSTOOD not in reply_to(tiny_play(), "say ok, thanks!", agent=Belief())
+
+
+def test_asked_what_it_needs_it_says_so():
+    telling = "say blue wool is made from iron block + soul sand"
+    for offer in ("say hey, what do you need?", "say which recipes are u missing"):
+        agent = Belief()
+        reply_to(tiny_play(), telling, offer, agent=agent)
+        assert agent.understood
+    nothing_hidden = CraftingPlay(replace(tiny_game(), hidden=(frozenset(), frozenset())), tiny_play().seed)
+    assert reply_to(nothing_hidden, "make gold", "say do you need anything?", agent=Belief()).startswith("say All good")
+
+
+def test_in_matching_it_says_why_a_wish_changes_nothing():
+    play, agent = table_play({(AVA, "SWAG"): 95, (AVA, "QuAC"): 10}), MatchingBelief()
+    play.step("say hi")
+    while play.step(agent.act(play.observe())).act != "propose":
+        play.step("pass")
+    reply = reply_to(play, "say I want ava on quac", agent=agent)
+    assert reply == "say Ava is bad for QuAC. My proposal stands, unless you make one."
 
 
 def test_saying_that_it_did_not_understand_claims_nothing():

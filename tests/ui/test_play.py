@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 import cpa as api
 from cpa.agents import registry
+from cpa.agents.shipped import shipped_class
 from cpa.environments.crafting.vocabulary import spoken
 from cpa.experiments.teamwork import every_pair
 from cpa.runs import sittings
@@ -35,8 +36,7 @@ def sitting_of(app):
 
 def play_to_the_end(app, corpus):
     """`helpful` stands in for the person, and types into the chat box."""
-    with registry.maker_of(registry.find("helpful", corpus.environment.name), corpus.environment.name) as make:
-        person = make()
+    person = shipped_class("helpful", corpus.environment.name)()
     while not (play := sitting_of(app).play(corpus)).is_over:
         app = write(app, person.act(play.observe()).removeprefix("say "))
         assert_sound(app)
@@ -89,11 +89,12 @@ def test_the_browser_gets_nothing_that_is_hidden_from_the_person(small, matching
     assert not any(cell["inPlan"] for cell in cells)
 
 
-def test_a_reload_loses_nothing_and_a_refused_action_costs_no_turn():
-    app = write(write(start(side="2"), "hello"), "make sure you go first")
+def test_a_reload_loses_nothing_and_a_refused_action_costs_no_turn(small):
+    too_soon = f"make {spoken(small.games[0].plan.goal)} and {spoken(small.games[0].plan.mined[0])}"
+    app = write(write(start(side="2", plan=small.games[0].id), "hello"), too_soon)
     assert "It is still your turn" in markup(app) and len(sitting_of(app).turns) == 3
     app = press(app, "Send it as a message")
-    assert sitting_of(app).turns[3].turn.text == "make sure you go first"
+    assert sitting_of(app).turns[3].turn.text == too_soon
     assert sent_to(visit("play", play=sitting_of(app).id), "viewer") == sent_to(app, "viewer")
 
 
@@ -120,6 +121,8 @@ def test_a_users_agent_plays_once_it_is_added_and_a_link_cannot_name_a_file(smal
     app = press(press(app, "Add it"), "Start the game")
     sitting = sitting_of(app)
     assert sitting.agent.name == "Asker" and len(sitting.turns) == 1
+    press(visit("play"), "Remove Asker")
+    assert not registry.named()
 
 
 @pytest.mark.parametrize("asked", ["0123456789ab", "../launched"])

@@ -1,5 +1,6 @@
 """An agent that keeps the listener's belief, and does what it expects to save the most turns."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from cpa.agents.crafting.experiments import next_experiment
 from cpa.agents.weighing import Believer, Choice, is_unclear, last_heard, with_apology
+from cpa.core.events import Message
 from cpa.core.turns import Act
 from cpa.environments.crafting.chat.claims import NOT_KNOWING, Kind, Reading, standing
 from cpa.environments.crafting.play import wording
@@ -27,6 +29,11 @@ UNANSWERED = 0.2  # After each question that got no answer, the chance that anot
 
 _JUST_BELOW_MAKING = 0.9
 _PATIENCE = 3  # Turns in which nothing is made or said.
+
+_OFFER = re.compile(
+    r"\b(?:you|u|ya)\b.*\b(?:need|missing|lack|want)|\bhelp\b|should (?:i|we) do|what next", re.IGNORECASE
+)
+_NEEDS_NOTHING = "All good on my side, thanks."
 
 _HEARING = ClaimsHearing(models_partner=True, knows_speakers=True)
 _DEAF_TO_THE_PARTNER = ClaimsHearing(models_partner=False, knows_speakers=True)
@@ -67,6 +74,11 @@ def _guesses(observation: CraftingObservation, readings: Sequence[Reading]) -> d
     return guesses
 
 
+def _offers_help(said: Message | None) -> bool:
+    """As "which recipes are you missing?" does."""
+    return said is not None and not said.names and bool(_OFFER.search(said.text))
+
+
 def _times_said(observation: CraftingObservation, text: str) -> int:
     return sum(turn.text.endswith(text) for turn in observation.own_turns)
 
@@ -78,7 +90,7 @@ def _open_questions(observation: CraftingObservation, readings: Sequence[Reading
     return [
         claim.product
         for claim in standing(readings)
-        if claim.speaker != player and claim.kind in asking and claim.product
+        if claim.speaker != player and claim.kind in asking and claim.product and not claim.is_vague
         if not any(said.speaker == player and said.names[:1] == (claim.product,) for said in chat[claim.place :])
     ]
 
@@ -96,6 +108,7 @@ class Belief(Believer):
             *self._makes(observation, guesses),
             *self._tells(observation, lacks, _open_questions(observation, readings)),
             *self._asks(observation, guesses, readings),
+            *self._needs(observation, guesses),
             Choice(LEAST_SAVING, "pass", "Nothing that it can do now is worth a turn."),
         ]
         best = max(choices, key=lambda choice: choice.saving)
@@ -103,7 +116,9 @@ class Belief(Believer):
         if best.action == "pass" and (mix := self._last_resort(observation)):
             self.reason = "Nothing has been made for a while, so it tries a mix that it thinks unlikely."
             return wording.making(mix)
-        if is_unclear(last_heard(observation), readings and readings[-1].claims):
+        heard = last_heard(observation)
+        is_left_unanswered = heard is not None and "?" in heard.text and best.action == "pass"
+        if is_left_unanswered or (is_unclear(heard, readings and readings[-1].claims) and not _offers_help(heard)):
             self.understood = False
             return with_apology(best.action)
         return best.action
@@ -139,7 +154,7 @@ class Belief(Believer):
                 yield Choice(lacks[product] * GUESSING * urgency, f"say {statement}", reason)
             if product in asked:
                 yield Choice(ANSWERING, f"say {statement}", "It was asked.")
-        for product in (product for product in asked if product in plan.hidden):
+        for product in (product for product in asked if product in observation.known_plan.hidden):
             yield Choice(ANSWERING, f"say {wording.admission(product)}", "It was asked, and lacks the recipe.")
 
     def _asks(
@@ -162,6 +177,11 @@ class Belief(Believer):
             if observation.ready or not is_ready:  # It can wait, and what is made meanwhile may give the recipe away.
                 saving = min(saving * LATER, _JUST_BELOW_MAKING)
             yield Choice(saving, f"say {question}", reason)
+
+    def _needs(self, observation: CraftingObservation, guesses: dict[str, Guesses]) -> Iterator[Choice]:
+        if _offers_help(last_heard(observation)):
+            reply = wording.question(next(iter(guesses))) if guesses else _NEEDS_NOTHING
+            yield Choice(ANSWERING, f"say {reply}", "It was asked what it needs.")
 
     def _last_resort(self, observation: CraftingObservation) -> tuple[str, ...] | None:
         """A wrong word may have left it waiting for an ingredient that never comes."""

@@ -10,8 +10,10 @@ from cpa.core.turns import Act
 from cpa.environments.matching.assignment import best_assignment
 from cpa.environments.matching.claims import Claim, claims_by_message
 from cpa.environments.matching.clauses import Clause, sentences
+from cpa.environments.matching.grades import TYPICAL_VALUES, grade_of_value
 from cpa.environments.matching.play import wording
 from cpa.environments.matching.play.observation import MatchingObservation
+from cpa.environments.matching.table import Table
 from cpa.environments.matching.vocabulary import CELLS, UNSEEN_VALUE
 from cpa.predictors.interface import options
 from cpa.predictors.listener.matching.cells import PRIOR, CellBelief, Cells, Weights, cell_model
@@ -25,8 +27,11 @@ _CELLS_A_MESSAGE = 4
 _MOST_PROPOSALS = 3  # After these it gives way.
 _WORLDS = 400
 _OPEN_QUESTION = "Which pairs are best for you?"
+_STANDS = "My proposal stands, unless you make one."
 _ASKS_WHY = "Which pair would you change?"
-_ASKS_FOR_A_PLAN = re.compile(r"\b(?:best|good|great|high|top|green|have|got|see).*\?|propos|suggest", re.IGNORECASE)
+_ASKS_FOR_A_PLAN = re.compile(
+    r"\b(?:wh\w+|any|your|you|u)\b.*\b(?:best|good|great|high|top|green|have|got|see)|propos|suggest", re.IGNORECASE
+)
 
 # The listener fits its weights. These are set from what each sign means, so that no game has been seen.
 _MODEL = cell_model(
@@ -79,11 +84,13 @@ class Belief(Believer):
             self.reason = "The partner has named no cell yet."
             action = f"say {_OPEN_QUESTION}"
         else:
-            action = self._deal(observation, belief)
+            action = self._deal(observation, belief, last_claims)
 
         if is_unclear(heard, last_claims or answers) and not _is_open_question(observation):
             self.understood = False
-            return with_apology(action if action.startswith("say ") else "pass")
+            if not action.startswith("say "):
+                action, self.reason = "pass", "It would rather understand before it proposes."
+            return with_apology(action)
         return action
 
     def cells(self, observation: MatchingObservation) -> Cells:
@@ -120,7 +127,7 @@ class Belief(Believer):
         has_asked = any(_OPEN_QUESTION in turn.text for turn in observation.own_turns)
         return not has_asked and observation.proposal is None
 
-    def _deal(self, observation: MatchingObservation, belief: CellBelief) -> str:
+    def _deal(self, observation: MatchingObservation, belief: CellBelief, last_claims: Sequence[Claim]) -> str:
         view = observation.view
         expected = dict(zip(CELLS, belief.expected_values.tolist(), strict=True))
         best = best_assignment(expected, view)
@@ -130,12 +137,26 @@ class Belief(Believer):
             insists = observation.proposals_of(partner_of(view.player)).count(observation.proposal) > 1
             if loss < CLOSE_ENOUGH or insists or len(own_proposals) >= _MOST_PROPOSALS:
                 self.reason = f"It expects the proposal to be worth {max(loss, 0):.0f} points less than its own best."
+                if loss >= CLOSE_ENOUGH:
+                    self.reason += " It gives way, so that the game ends."
                 return "accept"
         if own_proposals[-1:] == [best] and observation.turns[-1].act is Act.REJECT:
             self.reason = "Its best proposal was turned down, and it does not know why."
             return f"say {_ASKS_WHY}"
+        unheeded = [claim.cell for claim in last_claims if _needs_a_reply(claim, view.plan)]
+        if own_proposals[-1:] == [best] and unheeded and _STANDS not in observation.turns[-1].text:
+            self.reason = "What the partner said leaves its best plan as it was."
+            verdicts = (wording.statement(cell, view.plan.cells.get(cell)) for cell in dict.fromkeys(unheeded))
+            return " ".join(["say", *verdicts, _STANDS])
         self.reason = f"It expects this to be worth {sum(map(expected.__getitem__, best)):.0f} points, the most of any."
         return wording.proposing(best)
+
+
+def _needs_a_reply(claim: Claim, table: Table) -> bool:
+    """A wish, or a verdict that its own value contradicts. If the plan stays, the partner cannot tell why."""
+    if claim.grade in TYPICAL_VALUES and claim.cell in table.cells:
+        return claim.names and claim.grade is not grade_of_value(table.cells[claim.cell])
+    return claim.names and not claim.grade and not claim.number
 
 
 def _questions(text: str) -> list[Clause]:

@@ -33,11 +33,12 @@ function matrixEntries(picture) {
       picture.legend[mark],
       (parent) => square(centred(parent), 14, 1.2, stroke({ ...STYLES[mark], width: STYLES[mark].width * 0.65 })),
     ]);
+  const hasPlan = picture.edges.some((cell) => cell.inPlan);
   entries.push([
-    "seen (unseen numbers are in brackets)",
+    hasPlan ? "seen (unseen numbers are in brackets)" : "seen",
     (parent) => square(centred(parent), 14, 0, { fill: BLUE, "fill-opacity": 0.4 }),
   ]);
-  if (picture.edges.some((cell) => cell.inPlan)) {
+  if (hasPlan) {
     entries.push(["in the best plan", (parent) => svg(parent, "circle", { cx: 16, cy: 7, r: 2.2 })]);
   }
   if (picture.frames[0].changes.some(([, , probability]) => probability !== null)) {

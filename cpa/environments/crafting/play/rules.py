@@ -17,6 +17,7 @@ from cpa.environments.crafting.vocabulary import colour_of, spoken
 
 TURNS_A_PRODUCT = 20  # The limit of a game.
 _AFTER_THE_PRODUCT = re.compile(r"\s*(?:[=:]|(?:from|with|using|out of)\b)", re.IGNORECASE)
+_JOINING_WORDS = frozenset(("and", "n", "plus", "from", "with", "using", "out", "of", "on", "a", "the", "some", "now"))
 
 
 def _dealt(plan: Plan, seed: int) -> dict[str, int]:
@@ -75,6 +76,13 @@ class CraftingPlay(Play[CraftingGame]):
         if first.name in self.game.hidden[self.player - 1]:
             raise Unreadable(f"You were not shown the recipe of {spoken(first.name)}. Name the ingredients to try.")
         return set(self._plan.recipes[first.name])
+
+    def _is_action(self, rest: str) -> bool:
+        """Only names, and words that join them. To "make it with lime and iron" is advice."""
+        mentions = self._plan.lexicon.find(rest, self._plan.materials)
+        for mention in reversed(mentions):
+            rest = f"{rest[: mention.start]} {rest[mention.end :]}"
+        return bool(mentions) and _JOINING_WORDS.issuperset(re.findall(r"\w+", rest.lower()))
 
     def _check_product(self, product: str) -> None:
         if product in self._made:

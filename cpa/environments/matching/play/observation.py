@@ -40,7 +40,7 @@ class MatchingObservation(Observation[Table]):
     @property
     def task(self) -> str:
         if self.proposal:
-            return "Your partner proposes the outlined cells. Press Accept, or say what is wrong with them."
+            return "Your partner proposes the outlined cells. Accept them, or say what is wrong with them."
         return "Give each reviewer one paper, for the highest total, in few words. Your partner sees other cells."
 
     @property

@@ -1,7 +1,9 @@
 """Two players talk and propose, until one accepts the other's assignment."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from cpa.core.drawing import Matrix, MatrixCell
@@ -15,6 +17,14 @@ from cpa.environments.matching.play.observation import MatchingObservation, cell
 from cpa.environments.matching.vocabulary import ACCEPT, CELLS, PAPERS, PROPOSE, REJECT, REVIEWERS
 
 _UNSCALED = (1.0, 1.0)  # Here both players are shown the values themselves.
+_YES = (
+    "accept(?:ed)?|yes|yeah|yep|ok|okay|sure|deal|agreed?|fine|good|great|perfect|works|go with|go for|do it|lgtm|like"
+)
+_FILLER = "i|it|it'?s|that|that'?s|this|is|looks|sounds|let'?s|all|very|to me|for me|by me|then|thanks|thx"
+_AGREEMENT = re.compile(
+    rf"\W*(?:(?:{_FILLER})\b\W*)*(?:{_YES})\b(?:[^\w?]*\b(?:{_YES}|{_FILLER})\b)*[^\w?]*", re.IGNORECASE
+)
+_REFUSAL = re.compile(r"\W*(?:no|nope|nah|(?:i )?reject(?: it| that)?)\W*", re.IGNORECASE)
 
 
 def _proposed_papers(text: str) -> tuple[str, ...]:
@@ -48,6 +58,17 @@ class MatchingPlay(Play[MatchingGame]):
         is_asked = common["view"].player == self.player and not self.is_over
         return MatchingObservation(**common, proposal=self._proposal if is_asked else None)
 
+    def action_meant(self, typed: str) -> str:
+        """Any message would turn a proposal down, so a plain yes or no is taken as the answer."""
+        if self._proposal and _AGREEMENT.fullmatch(typed):
+            return Act.ACCEPT
+        if self._proposal and _REFUSAL.fullmatch(typed):
+            return Act.REJECT
+        return super().action_meant(typed)
+
+    def _is_action(self, rest: str) -> bool:
+        return bool(mentions(rest))
+
     def _read(self, verb: Act, rest: str) -> Turn:
         if verb is Act.PROPOSE:
             return Turn(self.player, verb, names=_proposed_papers(rest))
@@ -75,11 +96,13 @@ class MatchingPlay(Play[MatchingGame]):
 
     @staticmethod
     def recorded_scores(game: MatchingGame) -> Mapping[str, float]:
+        # Here a player who turns a proposal down can speak or propose in the same turn.
+        joined = sum(one.move == Move(REJECT) and one.speaker == two.speaker for one, two in pairwise(game.utterances))
         return {
             "finished": game.agreed is not None,
             "quality": game.players_quality or 0.0,
             "words": game.words,
-            "actions": len(game.utterances),
+            "actions": len(game.utterances) - joined,
             "messages": game.duration - 1,
         }
 
