@@ -14,7 +14,9 @@ import cpa as api
 from cpa.agents import registry
 from cpa.core.errors import CpaError
 from cpa.experiments.teamwork import matches_between
-from cpa.runs.store import PLAYED, SCORES, TURNS, State, StoredJob
+from cpa.runs import sittings
+from cpa.runs.played import games_of
+from cpa.runs.store import PLAYED, SCORES, TURNS, State, StoredJob, stored_jobs
 from cpa.runs.worker.execute import execute
 from tests.support import AWKWARD, ROOT, SMALL
 
@@ -277,3 +279,16 @@ def test_the_check_finds_a_breach(agent, breach):
 def test_the_check_passes_a_sound_agent(agent):
     api.check_agent(agent)
     assert not registry.named()
+
+
+def test_a_stored_match_and_a_persons_stored_game_still_open(home, cpa):
+    """Never regenerate these files."""
+    shutil.copytree(ROOT / "tests" / "stored" / "agents-1", home)
+    corpus = api.load_corpus("simulated:games=3,seed=2")
+    (entry,) = stored_jobs("jobs")
+    (team,) = cpa("teams", "--corpus", corpus.source, "--json").json["teams"]
+    assert (team["team"], team["finished"]) == ("belief+helpful", 3)
+    assert [game.play.scores()["actions"] for game in games_of(entry, corpus)] == list(entry.table(SCORES)["actions"])
+    (file,) = (home / "sittings").glob("*.json")
+    sitting = sittings.load(file.stem)
+    assert sitting.play(corpus).utterances[0].text == "what do you need?" and sitting.turns[1].belief

@@ -113,10 +113,9 @@ def test_belief_answers_a_loose_question_and_says_what_it_does_not_understand():
 
 
 def test_asked_what_it_needs_it_says_so():
-    telling = "say blue wool is made from iron block + soul sand"
     for offer in ("say hey, what do you need?", "say which recipes are u missing"):
         agent = Belief()
-        reply_to(tiny_play(), telling, offer, agent=agent)
+        assert reply_to(tiny_play(), "pass", offer, agent=agent) == "say how do I make gold block?"
         assert agent.understood
     nothing_hidden = CraftingPlay(replace(tiny_game(), hidden=(frozenset(), frozenset())), tiny_play().seed)
     assert reply_to(nothing_hidden, "make gold", "say do you need anything?", agent=Belief()).startswith("say All good")

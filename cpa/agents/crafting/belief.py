@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import inf
 
 import numpy as np
 
@@ -180,8 +181,9 @@ class Belief(Believer):
 
     def _needs(self, observation: CraftingObservation, guesses: dict[str, Guesses]) -> Iterator[Choice]:
         if _offers_help(last_heard(observation)):
-            reply = wording.question(next(iter(guesses))) if guesses else _NEEDS_NOTHING
-            yield Choice(ANSWERING, f"say {reply}", "It was asked what it needs.")
+            # It comes before all else, or the partner's next words would be taken for another topic.
+            reply, saving = (wording.question(next(iter(guesses))), inf) if guesses else (_NEEDS_NOTHING, ANSWERING)
+            yield Choice(saving, f"say {reply}", "It was asked what it needs.")
 
     def _last_resort(self, observation: CraftingObservation) -> tuple[str, ...] | None:
         """A wrong word may have left it waiting for an ingredient that never comes."""

@@ -26,7 +26,7 @@ export class Chat {
   /** @param {Message[]} messages @param {Listener} listener */
   constructor(messages, listener) {
     this.messages = messages;
-    this.element = html(null, "div", "cpa-chat", messages.length ? "" : "Nobody wrote anything.");
+    this.element = html(null, "div", "cpa-chat", messages.length ? "" : "There are no messages.");
     set(this.element, { tabindex: 0, role: "group", "aria-label": "The chat" });
     if (messages.some((message) => message.readings.length)) {
       html(this.element, "div", "cpa-quiet", "↳ is how our model Listener reads a message.");
