@@ -104,9 +104,8 @@ def find_sides(sides: Sequence[Sequence[object]], environment: str, options: Opt
         agents.append([each.agent for each in found])
         for agent in agents[-1]:
             agent.require_plays(environment)
-        known |= {
-            start + name for each in found for name in each.option_names for start in ("", prefix, prefix.upper())
-        }
+        for name in (name for each in found for name in each.option_names):
+            known |= {name, prefix + name, prefix.upper() + name}
     if unknown := sorted(options.keys() - known):
         hint = suggest(unknown[0], sorted(name for name in known if "." not in name)) or "Leave it out."
         raise CpaError(f"No agent here takes the option {unknown[0]!r}. {hint}")

@@ -70,16 +70,19 @@ def _team(entry: StoredJob, agents: tuple[AgentRef, ...], split: str, corpus: Co
 
 def _current(matches: Mapping[StoredJob, Match]) -> dict[StoredJob, Match]:
     """Of an agent that was edited, only the version that was asked for last counts, so no table mixes two."""
+
+    def identity(agent: AgentRef) -> tuple[str, str]:
+        return agent.called.label, agent.source
+
     latest: dict[tuple[str, str], set[str]] = {}
     for entry in sorted(matches, key=StoredJob.chosen):
         agents = matches[entry].agents
         for agent in agents:
-            latest[agent.name, agent.source] = {other.version for other in agents if other.name == agent.name}
+            latest[identity(agent)] = {other.version for other in agents if identity(other) == identity(agent)}
     return {
         entry: match
         for entry, match in matches.items()
-        if match.rules == RULES_VERSION
-        and all(agent.version in latest[agent.name, agent.source] for agent in match.agents)
+        if match.rules == RULES_VERSION and all(agent.version in latest[identity(agent)] for agent in match.agents)
     }
 
 
@@ -97,10 +100,11 @@ def teams_of(corpus: Corpus, jobs: Sequence[tuple[StoredJob, Status]], seed: int
     matches = _current(
         {entry: job for entry, job in played.items() if (job.seed, job.corpus.digest) == (seed, corpus.digest)}
     )
-    shown = iter(told_apart([agent for match in matches.values() for agent in match.agents]))
+    agents = told_apart([agent for match in matches.values() for agent in match.agents])
+    pairs = zip(agents[::2], agents[1::2], strict=True)
     teams = [
-        _team(entry, (next(shown), next(shown)), match.split, corpus, entry.completed())
-        for entry, match in matches.items()
+        _team(entry, pair, matches[entry].split, corpus, entry.completed())
+        for entry, pair in zip(matches, pairs, strict=True)
     ]
     first = corpus.environment.rules_of_play().outcomes[0]
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Literal
 
 from filelock import FileLock
 from pydantic import TypeAdapter
@@ -53,7 +54,7 @@ class Sitting:
     agent: AgentRef
     turns: list[NotedTurn] = field(default_factory=list)
     was_given_up: bool = False
-    format: int = 1
+    format: Literal[1] = 1
 
     def play(self, corpus: Corpus) -> Play:
         return restored(corpus, self.game, self.seed, [noted.turn for noted in self.turns])

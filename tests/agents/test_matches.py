@@ -13,10 +13,11 @@ from scipy import stats
 import cpa as api
 from cpa.agents import registry
 from cpa.core.errors import CpaError
+from cpa.evaluation.teams import teams_of
 from cpa.experiments.teamwork import matches_between
 from cpa.runs import sittings
 from cpa.runs.played import games_of
-from cpa.runs.store import PLAYED, SCORES, TURNS, State, StoredJob, stored_jobs
+from cpa.runs.store import PLAYED, SCORES, TURNS, State, StoredJob, statuses, stored_jobs
 from cpa.runs.worker.execute import execute
 from tests.support import AWKWARD, ROOT, SMALL
 
@@ -121,6 +122,9 @@ def test_options_go_to_each_agent_that_has_them_or_to_one_side():
     assert first_messages(a=Says, b=Says, options={"text": "x"}) == ["x", "x"]
     assert first_messages(a=Says, b=Says, options={"b.text": "x"}) == ["hello", "x"]
     assert first_messages(a=Says(text="y"), b=Says(text="z")) == ["y", "z"]
+    assert first_messages(a=Says(text="w"), b=Says(text="z")) == ["w", "z"]
+    labels = {team.name.label.partition("+")[0] for team in teams_of(api.load_corpus(SMALL), statuses(), 1)}
+    assert labels >= {"Says (text=y)", "Says (text=w)"}
     switched = api.play("belief", "silent", SMALL, options={"partner": "false"})
     assert switched["match"] == api.play("belief-no-partner", "silent", SMALL)["match"]
     assert switched["match"] != api.play("belief", "silent", SMALL)["match"]

@@ -69,18 +69,13 @@ class Belief(Believer):
         told = {claim.cell for said in claims for claim in said if claim.speaker == view.player and claim.grade}
         gains = {cell: gain for cell, gain in self._gains(observation, in_plan, unseen).items() if cell not in told}
         worth_telling = sorted((cell for cell in gains if gains[cell] > LEAST_GAIN), key=gains.__getitem__)[::-1]
+        has_partner_named_cells = any(claim.speaker != view.player for said in claims for claim in said)
 
-        if cells := list(dict.fromkeys(answers + worth_telling[:_CELLS_A_MESSAGE])):
-            reasons = ["It was asked."] if answers else []
-            if worth_telling:
-                first = worth_telling[0]
-                reasons.append(
-                    f"The partner misses {wording.pairs([first])} with a chance of {unseen[first]:.0%}, and telling "
-                    f"it is expected to add {gains[first]:.0f} points."
-                )
-            self.reason = " ".join(reasons)
+        if answers or worth_telling:
+            self.reason = _reason_for_telling(answers, worth_telling, gains, unseen)
+            cells = dict.fromkeys(answers + worth_telling[:_CELLS_A_MESSAGE])
             action = "say " + " ".join(wording.statement(cell, view.plan.cells.get(cell)) for cell in cells)
-        elif not any(claim.speaker != view.player for said in claims for claim in said) and self._may_ask(observation):
+        elif not has_partner_named_cells and self._may_ask(observation):
             self.reason = "The partner has named no cell yet."
             action = f"say {_OPEN_QUESTION}"
         else:
@@ -150,6 +145,19 @@ class Belief(Believer):
             return " ".join(["say", *verdicts, _STANDS])
         self.reason = f"It expects this to be worth {sum(map(expected.__getitem__, best)):.0f} points, the most of any."
         return wording.proposing(best)
+
+
+def _reason_for_telling(
+    answers: Sequence[Edge], worth_telling: Sequence[Edge], gains: dict[Edge, float], unseen: dict[Edge, float]
+) -> str:
+    reasons = ["It was asked."] if answers else []
+    if worth_telling:
+        first = worth_telling[0]
+        reasons.append(
+            f"The partner misses {wording.pairs([first])} with a chance of {unseen[first]:.0%}, and telling it is "
+            f"expected to add {gains[first]:.0f} points."
+        )
+    return " ".join(reasons)
 
 
 def _needs_a_reply(claim: Claim, table: Table) -> bool:
