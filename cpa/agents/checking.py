@@ -11,7 +11,7 @@ from cpa.core.errors import CpaError
 from cpa.core.game import Game
 from cpa.core.players import PLAYERS
 from cpa.core.turns import Act
-from cpa.environments.registry import readers
+from cpa.environments.registry import readers, sample_of
 from cpa.environments.sources import load_corpus
 from cpa.predictors.seeding import borrowed_process
 
@@ -45,10 +45,6 @@ def _breaches(seat: Seat, partners: Sequence[Seat]) -> Iterator[str]:
             break
 
 
-def _sample(environment: str) -> Corpus:
-    return next(reader for reader in readers() if reader.environment.name == environment).sample()
-
-
 def _check(agent: AgentRef, corpus: Corpus) -> None:
     partners = [registry.find(name, corpus.environment.name) for name in _PARTNERS]
     with seated([agent, *partners], corpus) as (seat, *others), borrowed_process(threads=1):
@@ -58,7 +54,7 @@ def _check(agent: AgentRef, corpus: Corpus) -> None:
 
 
 def _check_file(source: str, options: dict[str, Any], environment: str, corpus_source: str | None) -> None:
-    corpus = load_corpus(corpus_source) if corpus_source else _sample(environment)
+    corpus = load_corpus(corpus_source) if corpus_source else sample_of(environment)
     _check(registry.find(source, environment, options), corpus)
 
 
@@ -73,4 +69,4 @@ def check_agent(agent: object, options: Mapping[str, Any] | None, corpus: Corpus
         if found.source:
             registry.call_with([found], _check_file, found.source, found.options, environment, corpus and corpus.source)
         else:
-            _check(found, corpus or _sample(environment))
+            _check(found, corpus or sample_of(environment))

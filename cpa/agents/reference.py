@@ -29,11 +29,8 @@ class AgentRef:
     def id(self) -> str:
         return digest([self.name, self.version, self.options, self.is_shipped])
 
-    def plays(self, environment: str) -> bool:
-        return not self.environments or environment in self.environments
-
     def require_plays(self, environment: str) -> None:
-        if not self.plays(environment):
+        if self.environments and environment not in self.environments:
             raise CpaError(f"{self.name} does not play {environment} games. Choose {self.environments[0]} games.")
 
     @property

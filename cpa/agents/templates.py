@@ -17,6 +17,6 @@ class Template(NamedTuple):
         between = tuple(text[start:end] for start, end in zip(starts, ends, strict=True))
         return Template(between, tuple(role_of[mention.name] for mention in mentions))
 
-    def filled(self, things: Sequence[str], spoken: Callable[[str], str] = str) -> str:
+    def filled(self, things: Sequence[str], spoken: Callable[[str], str]) -> str:
         names = [*(spoken(things[role]) for role in self.roles), ""]
         return "".join(text + name for text, name in zip(self.between, names, strict=True))

@@ -4,17 +4,22 @@ import inspect
 import json
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, ProgressColumn, TextColumn, TimeElapsedColumn
 
 from cpa.core.corpus import Corpus
+from cpa.core.errors import counted
 from cpa.environments.sources import load_corpus
 from cpa.predictors.interface.spec import flag
 from cpa.runs.legacy.flags import FLAGGED_OPTIONS
 from cpa.runs.spec import FIELDS
+
+if TYPE_CHECKING:
+    from cpa.report.report import Report
 
 CorpusOption = Annotated[
     str, typer.Option("--corpus", help="simulated, a downloaded corpus's name, or a file, folder or archive of games.")
@@ -68,6 +73,13 @@ def open_corpus(source: str) -> Corpus:
 
 def emit(as_json: bool, value: Any, lines: Iterable[str]) -> None:
     print(json.dumps(value, indent=1, allow_nan=False) if as_json else "\n".join(lines))
+
+
+def account_for(report: "Report", out: Path) -> str:
+    """Warns of what was left out, and returns the line that says what was written."""
+    for omission in report.left_out:
+        warn(f"Left out {omission}")
+    return f"Wrote {counted(len(report.written), 'file')} to {out}."
 
 
 def aligned(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> list[str]:

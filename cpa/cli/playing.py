@@ -12,13 +12,14 @@ from cpa.cli.output import (
     RayOption,
     SetOption,
     WorkersOption,
+    account_for,
     aligned,
     emit,
     open_corpus,
     warn,
 )
 from cpa.cli.waiting import following_logs, require_all_finished, run_on_workers
-from cpa.core.errors import CpaError, counted, suggest
+from cpa.core.errors import CpaError, suggest
 
 _AGENT = "belief, silent, tell-all, another of ours, or file.py:Class. Several go with commas, and all means ours."
 _SeedOption = Annotated[int, typer.Option(min=0, help="The same seed gives the same games.")]
@@ -138,9 +139,7 @@ def teams(
     lines += filter(None, [finding, tables["teams"].source])
     if out:
         report = write_exhibits([(out, exhibit) for exhibit in (*tables.values(), *others)], {})
-        for omission in report.left_out:
-            warn(f"Left out {omission}")
-        lines.append(f"Wrote {counted(len(report.written), 'file')} to {out}.")
+        lines.append(account_for(report, out))
     numbers = {key: as_numbers(exhibit.table) for key, exhibit in tables.items()}
     rows = {key: table.astype(object).where(table.notna(), None).to_dict("records") for key, table in numbers.items()}
     emit(as_json, {"corpus": opened.name, "metric": name, **rows, **verdict, "finding": finding}, lines)

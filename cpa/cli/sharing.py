@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from cpa.cli.output import CorpusOption, JsonOption, emit, open_corpus, warn
+from cpa.cli.output import CorpusOption, JsonOption, account_for, emit, open_corpus
 from cpa.core.errors import counted
 from cpa.core.metrics import METRICS
 from cpa.runs.spec import FIELDS
@@ -57,9 +57,7 @@ def compare(
     if out:
         edges = {out / f"edges-{exhibits.difference.name}.csv": exhibits.edges()}
         report = write_exhibits([(out, exhibit) for exhibit in exhibits.all()], edges)
-        for omission in report.left_out:
-            warn(f"Left out {omission}")
-        lines.append(f"Wrote {counted(len(report.written), 'file')} to {out}.")
+        lines.append(account_for(report, out))
     emit(as_json, summary, filter(None, lines))
 
 

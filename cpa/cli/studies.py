@@ -14,6 +14,7 @@ from cpa.cli.output import (
     RayOption,
     SetOption,
     WorkersOption,
+    account_for,
     aligned,
     emit,
     open_corpus,
@@ -21,7 +22,6 @@ from cpa.cli.output import (
     with_field_flags,
 )
 from cpa.cli.waiting import require_all_finished, run_on_workers
-from cpa.core.errors import counted
 from cpa.runs.spec_parsing import parse_settings
 
 
@@ -87,10 +87,8 @@ def report(
     from cpa.report.report import write_report
 
     report = write_report(open_corpus(corpus), out)
-    for omission in report.left_out:
-        warn(f"Left out {omission}")
     files = [str(path) for path in report.written]
-    emit(as_json, {"files": files, "left_out": report.left_out}, [f"Wrote {counted(len(files), 'file')} to {out}."])
+    emit(as_json, {"files": files, "left_out": report.left_out}, [account_for(report, out)])
 
 
 def bench(

@@ -86,14 +86,20 @@ class Play(ABC, Generic[GameT]):
             partner_lacks=frozenset(part.edges - self._parts[partner_of(player)].edges) if as_oracle else None,
         )
 
+    def _verb_and_rest(self, action: str) -> tuple[Act | None, str]:
+        """No verb unless it begins with one of this game's."""
+        match = _ACTION.fullmatch(_one_line(action))
+        if not match or match["verb"].lower() not in self.verbs:
+            return None, ""
+        return Act(match["verb"].lower()), match["rest"]
+
     def read(self, action: str) -> Turn:
         """What the action would come to. Raises `Unreadable`."""
         if len(action) > LONGEST_ACTION:
             raise Unreadable(f"An action has at most {LONGEST_ACTION} characters.")
-        match = _ACTION.fullmatch(_one_line(action))
-        if not match or match["verb"].lower() not in self.verbs:
+        verb, rest = self._verb_and_rest(action)
+        if verb is None:
             raise Unreadable(f"An action begins with one of: {', '.join(self.verbs)}.")
-        verb, rest = Act(match["verb"].lower()), match["rest"]
         if verb is Act.SAY:
             if not rest:
                 raise Unreadable("Put your message after the word say.")
@@ -105,9 +111,8 @@ class Play(ABC, Generic[GameT]):
 
     def action_meant(self, typed: str) -> str:
         """What a person means by a line in a chat box. Unless it is plainly an action, it is a message."""
-        match = _ACTION.fullmatch(_one_line(typed))
-        if match and match["verb"].lower() in self.verbs:
-            verb, rest = Act(match["verb"].lower()), match["rest"]
+        verb, rest = self._verb_and_rest(typed)
+        if verb is not None:
             is_whole = not re.search(r"\w", rest) if verb in BARE_ACTS else verb is Act.SAY or self._is_action(rest)
             if is_whole:
                 return typed

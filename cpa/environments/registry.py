@@ -3,6 +3,7 @@
 from functools import cache
 from importlib.metadata import entry_points
 
+from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
 from cpa.core.reader import Download, Reader
 from cpa.environments.crafting.logs import MindCraftLogs
@@ -26,6 +27,11 @@ def environments() -> dict[str, Environment]:
 
 def environment_named(name: str) -> Environment:
     return environments()[name]
+
+
+def sample_of(environment: str) -> Corpus:
+    """A few made-up games."""
+    return next(reader for reader in readers() if reader.environment.name == environment).sample()
 
 
 def downloads() -> dict[str, Download]:

@@ -50,7 +50,8 @@ def matches_between(
         pairs.setdefault(frozenset(pair), pair)
     split = split_named(split)
     available = len(corpus.chosen_games(split=split))
-    most_games = None if games is None or _whole("games", games, 1) >= available else _whole("games", games, 1)
+    asked = available if games is None else _whole("games", games, 1)
+    most_games = asked if asked < available else None
     return [Match(CorpusRef.to(corpus), pair, _whole("seed", seed, 0), split, most_games) for pair in pairs.values()]
 
 
@@ -81,8 +82,7 @@ def forget(matches: Sequence[Match]) -> None:
 
 def match_summary(entry: StoredJob, corpus: Corpus) -> dict[str, Any]:
     """What `cpa play --json` prints."""
-    job = entry.job()
-    assert isinstance(job, Match)
+    job = entry.match()
     a, b = (agent.called.label for agent in told_apart(job.agents))
     about = {"match": entry.id, "a": a, "b": b, "corpus": corpus.name, "seed": job.seed, "split": job.split}
     return about | entry.status().summary | {"note": matches_note(corpus)}

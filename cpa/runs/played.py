@@ -15,7 +15,6 @@ from cpa.environments.registry import readers
 from cpa.environments.sources import corpus_files
 from cpa.files.sheets import write_csv
 from cpa.files.workspace import new_folder
-from cpa.runs.jobs import Match
 from cpa.runs.store import TURNS, StoredJob
 
 _TURNS_FILE = "turns.csv"
@@ -43,8 +42,7 @@ def restored(corpus: Corpus, game_id: str, seed: int, turns: Sequence[Turn]) -> 
 
 def games_of(entry: StoredJob, corpus: Corpus) -> list[PlayedGame]:
     """Of a finished match."""
-    job = entry.job()
-    assert isinstance(job, Match)
+    job = entry.match()
     players = [agent.called.label for agent in told_apart(job.agents)]
     games = []
     for game_id, rows in entry.content(TURNS).items():

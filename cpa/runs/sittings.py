@@ -22,7 +22,7 @@ from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, FormatError
 from cpa.core.game import Game
 from cpa.core.play import Play
-from cpa.core.players import PLAYERS, partner_of
+from cpa.core.players import PLAYERS
 from cpa.core.turns import Turn
 from cpa.files.workspace import folder, home, remove, replacing
 from cpa.runs.corpus_ref import CorpusRef
@@ -58,6 +58,12 @@ class Sitting:
 
     def play(self, corpus: Corpus) -> Play:
         return restored(corpus, self.game, self.seed, [noted.turn for noted in self.turns])
+
+    def has_ended(self, play: Play) -> bool:
+        return play.is_over or self.was_given_up
+
+    def awaits_agent(self, play: Play) -> bool:
+        return not self.has_ended(play) and play.player != self.player
 
     @property
     def is_saved(self) -> bool:
@@ -130,7 +136,7 @@ def act(sitting_id: str, corpus: Corpus, action: str) -> None:
     """The person's turn. An action that cannot be read raises `Unreadable`, and costs them nothing."""
     with _editing(sitting_id) as sitting:
         play = sitting.play(corpus)
-        if play.is_over or sitting.was_given_up or play.player != sitting.player:
+        if sitting.has_ended(play) or play.player != sitting.player:
             raise CpaError("It is not your turn.")
         sitting.turns.append(NotedTurn(play.read(action)))
 
@@ -157,8 +163,7 @@ def _agents_turn(sitting: Sitting, corpus: Corpus) -> NotedTurn:
 def _reply(sitting_id: str, corpus: Corpus | None = None) -> None:
     with _editing(sitting_id) as sitting:
         corpus = corpus or sitting.corpus.load()
-        play = sitting.play(corpus)
-        if play.player == partner_of(sitting.player) and not play.is_over and not sitting.was_given_up:
+        if sitting.awaits_agent(sitting.play(corpus)):
             sitting.turns.append(_agents_turn(sitting, corpus))
 
 

@@ -168,6 +168,11 @@ class StoredJob:
             raise CpaError(f"{self.id} is not a training run. `cpa runs` lists those.")
         return job
 
+    def match(self) -> Match:
+        job = self.job()
+        assert isinstance(job, Match)
+        return job
+
     def model_job(self) -> ModelJob:
         job = self.job()
         if isinstance(job, Match):

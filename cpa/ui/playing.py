@@ -178,11 +178,11 @@ def draw(opening: Opening) -> None:
         next_steps(_TO_THE_TEAMS)
         return
     play = sitting.play(corpus)
-    if not (play.is_over or sitting.was_given_up) and play.player != sitting.player:
+    if sitting.awaits_agent(play):
         sitting = _let_the_agent_reply(sitting)
         play = sitting.play(corpus)
 
-    if play.is_over or sitting.was_given_up:
+    if sitting.has_ended(play):
         opening.answer(
             _result(sitting, play), "Step through the game to see what your partner thought, and why it acted."
         )

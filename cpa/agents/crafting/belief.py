@@ -48,7 +48,7 @@ Guesses = list[tuple[frozenset[str], float]]  # Recipes with their chances, the 
 def _guesses(observation: CraftingObservation, readings: Sequence[Reading]) -> dict[str, Guesses]:
     """For each product that the player lacks and must make. A recipe that was tried in vain is left out."""
     plan = observation.known_plan
-    lacked = [product for product in observation.can_make if product in plan.hidden]
+    lacked = observation.lacked
     if not lacked:
         return {}
     own = own_plans(replace(observation.view, plan=plan), _HEARING, readings)

@@ -16,9 +16,9 @@ def _mixes(unused: list[str], used: list[str], sizes: range) -> Iterator[tuple[s
 
 def next_experiment(observation: CraftingObservation) -> tuple[str, ...] | None:
     """The untried mix with the fewest ingredients that a known recipe takes, since every material goes somewhere."""
-    plan = observation.known_plan
-    if not any(product in plan.hidden for product in observation.can_make):
+    if not observation.lacked:
         return None
+    plan = observation.known_plan
     unused = [material for material in observation.at_hand if not plan.uses[material]]
     used = [material for material in observation.at_hand if plan.uses[material]]
     tried = observation.mistakes_of(observation.view.player)

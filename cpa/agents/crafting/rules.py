@@ -68,8 +68,7 @@ class RuleAgent(Agent):
 
     def _lacked(self, observation: CraftingObservation) -> list[str]:
         advised = self._untried_advice(observation)
-        hidden = observation.view.plan.hidden
-        return [product for product in observation.can_make if product in hidden and product not in advised]
+        return [product for product in observation.lacked if product not in advised]
 
     def question(self, observation: CraftingObservation, product: str) -> str:
         return wording.question(product)

@@ -127,23 +127,25 @@ class Belief(Believer):
         expected = dict(zip(CELLS, belief.expected_values.tolist(), strict=True))
         best = best_assignment(expected, view)
         own_proposals = observation.proposals_of(view.player)
+        worth = sum(expected[cell] for cell in best)
         if observation.proposal:
-            loss = sum(map(expected.__getitem__, best)) - sum(map(expected.__getitem__, observation.proposal))
+            loss = worth - sum(expected[cell] for cell in observation.proposal)
             insists = observation.proposals_of(partner_of(view.player)).count(observation.proposal) > 1
             if loss < CLOSE_ENOUGH or insists or len(own_proposals) >= _MOST_PROPOSALS:
                 self.reason = f"It expects the proposal to be worth {max(loss, 0):.0f} points less than its own best."
                 if loss >= CLOSE_ENOUGH:
                     self.reason += " It gives way, so that the game ends."
                 return "accept"
-        if own_proposals[-1:] == [best] and observation.turns[-1].act is Act.REJECT:
+        has_proposed_best = own_proposals[-1:] == [best]
+        if has_proposed_best and observation.turns[-1].act is Act.REJECT:
             self.reason = "Its best proposal was turned down, and it does not know why."
             return f"say {_ASKS_WHY}"
         unheeded = [claim.cell for claim in last_claims if _needs_a_reply(claim, view.plan)]
-        if own_proposals[-1:] == [best] and unheeded and _STANDS not in observation.turns[-1].text:
+        if has_proposed_best and unheeded and _STANDS not in observation.turns[-1].text:
             self.reason = "What the partner said leaves its best plan as it was."
             verdicts = (wording.statement(cell, view.plan.cells.get(cell)) for cell in dict.fromkeys(unheeded))
             return " ".join(["say", *verdicts, _STANDS])
-        self.reason = f"It expects this to be worth {sum(map(expected.__getitem__, best)):.0f} points, the most of any."
+        self.reason = f"It expects this to be worth {worth:.0f} points, the most of any."
         return wording.proposing(best)
 
 

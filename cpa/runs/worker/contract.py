@@ -10,7 +10,7 @@ from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
 from cpa.core.splits import TEST, TRAINING, VALIDATION
 from cpa.core.view import View
-from cpa.environments.registry import readers
+from cpa.environments.registry import readers, sample_of
 from cpa.environments.sources import load_corpus
 from cpa.predictors import registry
 from cpa.predictors.custom.leftovers import following
@@ -116,7 +116,7 @@ def _at_first_question(views: Sequence[View]) -> list[View]:
 def _samples(declared: Declaration) -> list[Corpus]:
     """Made-up games of each environment that it declares. One that declares none gets those of the first."""
     wanted = declared.environments or (readers()[0].environment.name,)
-    return [next(reader for reader in readers() if reader.environment.name == name).sample() for name in wanted]
+    return [sample_of(name) for name in wanted]
 
 
 def _check_file(source: str, options: dict[str, Any], corpus_source: str | None) -> None:

@@ -16,7 +16,6 @@ from cpa.core.game import Game
 from cpa.files.workspace import remove, write_json
 from cpa.predictors.interface.stopping import stoppable
 from cpa.predictors.seeding import borrowed_process
-from cpa.runs.jobs import Match
 from cpa.runs.store import LOG, PLAYED, SCORES, STOP, TURNS, StoredJob
 
 Played = dict[str, Any]  # One game's id, scores and turns.
@@ -56,8 +55,7 @@ def _play_all(entry: StoredJob, games: Sequence[Game], seats: Sequence[Seat], se
 def play_match(job_id: str, asked_device: str, slot: int, threads: int) -> dict[str, Any]:
     """For an agent from a user's file, this is called in that agent's process."""
     entry = StoredJob(job_id)
-    job = entry.job()
-    assert isinstance(job, Match)
+    job = entry.match()
     corpus = job.corpus.load()
     device = device_for(job.agents, asked_device, slot, partial(entry.append, LOG))
     entry.append(LOG, f"{job.title}, on {job.corpus.name}, with {device}")

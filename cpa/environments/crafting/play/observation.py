@@ -57,6 +57,11 @@ class CraftingObservation(Observation[Plan]):
         recipes = self.view.plan.recipes
         return [product for product in self.can_make if product in recipes and self.made.issuperset(recipes[product])]
 
+    @property
+    def lacked(self) -> list[str]:
+        """The player's products whose recipe is not shown."""
+        return [product for product in self.can_make if product in self.view.plan.hidden]
+
     def mistakes_of(self, player: int) -> set[frozenset[str]]:
         """None of these makes a product of that player's."""
         return {frozenset(turn.names) for turn in self.turns if turn.act is Act.MISTAKE and turn.player == player}
@@ -80,7 +85,7 @@ class CraftingObservation(Observation[Plan]):
             f"Together, make {spoken(self.view.plan.goal)} in few turns. What has a ✓ is at hand. "
             f"Yours to make: {_names(self.can_make)}."
         )
-        lacked = [product for product in self.can_make if product in self.view.plan.hidden]
+        lacked = self.lacked
         return f"{goal} You lack the recipe of {_names(lacked)}: ask, or try a mix." if lacked else goal
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from cpa.core.tasks import Edge
 from cpa.environments.matching.grades import grade_of_value
-from cpa.environments.matching.vocabulary import CELLS, PAPERS
+from cpa.environments.matching.vocabulary import CELLS
 
 
 def short(name: str) -> str:
@@ -19,9 +19,8 @@ def proposing(cells: Iterable[Edge]) -> str:
     return f"propose {pairs(cells)}"
 
 
-def question(name: str) -> str:
-    """On a reviewer's row or a paper's column."""
-    return f"Who is good for {name}?" if name in PAPERS else f"What is {short(name)} good for?"
+def question(paper: str) -> str:
+    return f"Who is good for {paper}?"
 
 
 def statement(cell: Edge, value: int | None) -> str:
