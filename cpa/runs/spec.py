@@ -15,7 +15,6 @@ from cpa.core.game import Game
 from cpa.core.names import Name, with_details
 from cpa.core.splits import TRAINING, VALIDATION
 from cpa.core.tasks import TOM_TASKS, Task
-from cpa.core.view import View
 from cpa.core.vocabulary import Vocabulary
 from cpa.environments.registry import environment_named
 from cpa.environments.sources import load_corpus
@@ -184,18 +183,11 @@ class RunSpec(Spec):
         return {TRAINING: training, VALIDATION: fitting_corpus.part(VALIDATION, fold)}
 
     @property
-    def stored_version(self) -> int | None:
-        return self.vintage.version
-
-    @property
     def version(self) -> int | str:
         """For a shipped model, the last of its versions that changed what this spec computes."""
         if not self.predictor.is_shipped:
             return self.predictor.version
         return effective_version(self, self.vintage.version or int(self.predictor.version))
-
-    def visible(self, view: View) -> View:
-        return self.vintage.as_seen(super().visible(view))
 
     @cached_property
     def variants(self) -> tuple[tuple[str, Any], ...]:

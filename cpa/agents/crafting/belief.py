@@ -16,8 +16,8 @@ from cpa.environments.crafting.play import wording
 from cpa.environments.crafting.play.observation import CraftingObservation
 from cpa.environments.crafting.vocabulary import spoken
 from cpa.predictors.interface import options
-from cpa.predictors.listener.crafting import partner
-from cpa.predictors.listener.crafting.claims_hearing import ClaimsHearing
+from cpa.predictors.listener.crafting import partner, plan_prior
+from cpa.predictors.listener.crafting.hearing import Hearing
 from cpa.predictors.listener.crafting.own_plan import own_plans
 from cpa.predictors.listener.logit import Logit
 
@@ -36,10 +36,10 @@ _OFFER = re.compile(
 )
 _NEEDS_NOTHING = "All good on my side, thanks."
 
-_HEARING = ClaimsHearing(models_partner=True, knows_speakers=True)
-_DEAF_TO_THE_PARTNER = ClaimsHearing(models_partner=False, knows_speakers=True)
+_HEARING = Hearing(models_partner=True, knows_speakers=True)
+_DEAF_TO_THE_PARTNER = Hearing(models_partner=False, knows_speakers=True)
 # With the weights that the listener starts from, so that no game has been seen.
-_PLAN_MODEL = Logit({**_HEARING.recipe_signs, **_HEARING.plan_prior})
+_PLAN_MODEL = Logit(_HEARING.recipe_signs | plan_prior.WEIGHTS)
 _PARTNER_MODEL = Logit(partner.features(_HEARING))
 
 Guesses = list[tuple[frozenset[str], float]]  # Recipes with their chances, the likeliest first.

@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from cpa.core.events import Utterance, Video
+from cpa.core.events import Message, Utterance, Video
 from cpa.core.tasks import Task
 from cpa.core.view import View
 from cpa.environments.crafting.plan import Plan
 from cpa.environments.crafting.vocabulary import LACKS_RECIPE, STATES_RECIPE, YES_NO, colour_of
 from cpa.files.frame_cache import load_frames
-from cpa.predictors.grounded import word_list
 
 Array = NDArray[np.float32]
 
@@ -52,17 +51,16 @@ _FAR_SHARE = 0.002  # With no more than this, it is not in sight.
 class Reference:
     """A message that names materials of the plan."""
 
-    utterance: Utterance
+    utterance: Message
     by_player: bool
     by_move: tuple[str | None, ...]  # The move's arguments, None where not in the plan.
     by_text: tuple[str, ...]
     reply: str | None  # The next move in the chat, if it answers or takes back.
-    mentions: Sequence[tuple[str, int, int]]
 
     def masked(self, focus: str) -> str:
         """The text with `focus` as "this" and other materials as "something", so only its role is left."""
         text = self.utterance.text
-        for material, start, end in reversed(self.mentions):
+        for material, start, end in reversed(self.utterance.mentions):
             stand_in = "this" if material == focus else "something"
             text = text[:start] + stand_in + text[end:]
         return text
@@ -96,7 +94,7 @@ def _reply_to(chat: Sequence[Utterance], place: int) -> str | None:
 
 
 @lru_cache(maxsize=1)  # A view's tables and its possible answers are made one after the other.
-def read_messages(view: View, modalities: str, leaked_args: bool, version: int | str) -> list[Reference]:
+def read_messages(view: View, modalities: str, leaked_args: bool) -> list[Reference]:
     messages = []
     for place, utterance in enumerate(view.utterances):
         by_move: tuple[str | None, ...] = ()
@@ -107,9 +105,8 @@ def read_messages(view: View, modalities: str, leaked_args: bool, version: int |
                 args = args[:1]  # A question's further arguments may hold its answer.
             by_move = tuple(arg if arg in view.plan.materials else None for arg in args)
             reply = _reply_to(view.utterances, place)
-        mentions = word_list.mentions(utterance.text) if version == 1 else utterance.mentions
-        by_text = tuple(dict.fromkeys(name for name, _, _ in mentions if name in view.plan.materials))
-        message = Reference(utterance, utterance.speaker == view.player, by_move, by_text, reply, mentions)
+        by_text = tuple(dict.fromkeys(name for name, _, _ in utterance.mentions if name in view.plan.materials))
+        message = Reference(utterance, utterance.speaker == view.player, by_move, by_text, reply)
         if message.named:
             messages.append(message)
     return messages

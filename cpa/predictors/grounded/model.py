@@ -68,8 +68,7 @@ class Grounded(GroundedDeclared, ToMNetwork):
             return nn.Sequential(nn.Linear(before, after), nn.ReLU(), Dropout(dropout))
 
         images = self.options.image_encoder
-        version = spec.stored_version or Grounded.version
-        self.reading = ReadingSettings(spec.modalities, self.options.leaked_args, spec.text_encoder, version, images)
+        self.reading = ReadingSettings(spec.modalities, self.options.leaked_args, spec.text_encoder, images)
         self.width = width
         mention = evidence.MENTION_WIDTH + (2 * _TEXT_WIDTH if spec.text_encoder else 0)
         self.given = evidence.PLAN_WIDTH + evidence.ASKED_WIDTH

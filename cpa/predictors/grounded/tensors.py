@@ -30,7 +30,6 @@ class ReadingSettings:
     modalities: str
     leaked_args: bool
     text_encoder: str | None
-    version: int | str
     image_encoder: str | None
 
 
@@ -115,7 +114,7 @@ def _mentions(messages: Sequence[evidence.Reference]) -> list[tuple[int, str]]:
 @lru_cache(maxsize=32_768)
 def view_tables(view: View, reading: ReadingSettings, about_self: bool) -> ViewTables:
     plan = view.plan
-    messages = evidence.read_messages(view, reading.modalities, reading.leaked_args, reading.version)
+    messages = evidence.read_messages(view, reading.modalities, reading.leaked_args)
     mentions = _mentions(messages)
     history = evidence.History(messages, plan)
 
@@ -200,7 +199,7 @@ def _links(messages: Sequence[evidence.Reference], edge_rows: Mapping[Edge, int]
 @lru_cache(maxsize=8192)
 def view_answers(view: View, reading: ReadingSettings, task: Task) -> PossibleAnswers:
     plan = view.plan
-    messages = evidence.read_messages(view, reading.modalities, reading.leaked_args, reading.version)
+    messages = evidence.read_messages(view, reading.modalities, reading.leaked_args)
     statements = _Statements(messages, plan)
     if task is Task.OMK:
         completions = own_completions(plan, frozenset(statements.messages))

@@ -1,6 +1,5 @@
 """The one interface of rules, trained models and outside systems. docs/models.md is its manual."""
 
-import inspect
 from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
@@ -105,10 +104,7 @@ class Predictor:
         predictor = cls.__new__(cls)
         vars(predictor)["spec"] = spec
         constructor: Callable[..., None] = cls.__init__
-        if "spec" in inspect.signature(constructor).parameters:  # As constructors were once written.
-            constructor(predictor, spec)
-        else:
-            constructor(predictor, spec.task, dict(spec.options), spec.seed)
+        constructor(predictor, spec.task, dict(spec.options), spec.seed)
         if "summary" not in vars(predictor):
             raise CpaError(f"{cls.__name__}.__init__ must call super().__init__(task, options, seed). Or use `build`.")
         require_own_members(predictor)

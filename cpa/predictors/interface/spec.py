@@ -88,11 +88,6 @@ class Spec:
         return tuple(sorted(changed.items()))
 
     @property
-    def stored_version(self) -> int | None:
-        """The earlier version of its model that a stored run was made with, if it was."""
-        return None
-
-    @property
     def fitted_in(self) -> Environment:
         """Its environment, with the names of the corpus that it is fitted on."""
         return environment_named(self.environment).with_vocabulary(self.vocabulary)

@@ -19,7 +19,6 @@ from cpa.predictors.prompted.writing import Writing
 
 _CHARACTERS_A_TOKEN = 3.5
 _USUAL_REPLY_TOKENS = 64
-_VERSION_1_MAX_TOKENS = 64
 
 
 class ModelOptions(options.Options):
@@ -67,9 +66,6 @@ class Prompted(Predictor):
 
     def build(self) -> None:
         chosen = self.options
-        if self.spec.stored_version == 1:  # Its runs were asked in free text, and their replies are kept under these.
-            max_tokens = chosen.max_tokens or _VERSION_1_MAX_TOKENS
-            chosen = chosen.model_copy(update={"free_text": True, "max_tokens": max_tokens})
         way = Writing if chosen.endpoint or chosen.free_text else Choosing
         self.asking: Asking = way(chosen, self.task, self.environment, self.summary)
 

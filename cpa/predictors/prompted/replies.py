@@ -30,9 +30,6 @@ class Kept:
         path = self._path(asked)
         with suppress(OSError, ValueError):
             return json.loads(path.read_bytes())
-        with suppress(OSError):  # Version 1 of `prompted` kept the text alone, even an empty one.
-            text = path.with_suffix(".txt").read_text(encoding="utf-8", errors="replace")
-            return {"text": text} if text.strip() else None
         return None
 
     def put(self, asked: object, given: object) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from cpa.core.view import View
 from cpa.predictors.interface.spec import Spec
 
 # For a shipped model's version that changed only some of its results: the specs that it changed.
@@ -44,10 +43,6 @@ class Vintage:
     def in_address(self) -> bool:
         """What Compare's ids hash of it. The version is part of the spec's identity."""
         return self.without_questions
-
-    def as_seen(self, view: View) -> View:
-        """The view as such a run was given it."""
-        return replace(view, questions=()) if self.without_questions else view
 
     def lacking_questions(self) -> "Vintage":
         return replace(self, without_questions=True)

@@ -10,6 +10,7 @@ from cpa.core.events import Message
 from cpa.core.players import partner_of
 from cpa.core.tasks import Task
 from cpa.core.view import View, candidates
+from cpa.environments.crafting.chat.claims import Reading
 from cpa.environments.crafting.plan import Plan
 from cpa.predictors.interface.examples import Example, Inputs
 from cpa.predictors.interface.explanation import Explanation
@@ -17,10 +18,8 @@ from cpa.predictors.interface.predictor import Prediction, Predictor
 from cpa.predictors.interface.stopping import check_stop
 from cpa.predictors.listener.crafting import answers, partner, plan_prior
 from cpa.predictors.listener.crafting.belief import Belief
-from cpa.predictors.listener.crafting.claims_hearing import ClaimsHearing
-from cpa.predictors.listener.crafting.hearing import Heard, Hearing
+from cpa.predictors.listener.crafting.hearing import Hearing
 from cpa.predictors.listener.crafting.own_plan import own_plans
-from cpa.predictors.listener.crafting.version_1 import NamesHearing
 from cpa.predictors.listener.logit import Case, Logit
 from cpa.predictors.listener.mind import TEMPER, Mind
 
@@ -47,12 +46,8 @@ class CraftingMind(Mind):
 
     def __init__(self, listener: Predictor) -> None:
         super().__init__(listener)
-        self.hearing: Hearing[Any]
-        if listener.spec.stored_version == 1:
-            self.hearing = NamesHearing(models_partner=self.options.partner)
-        else:
-            self.hearing = ClaimsHearing(models_partner=self.options.partner, knows_speakers=self.options.speakers)
-        self.plan_model = Logit({**self.hearing.recipe_signs, **self.hearing.plan_prior}, firm=plan_prior.MINDCRAFT)
+        self.hearing = Hearing(models_partner=self.options.partner, knows_speakers=self.options.speakers)
+        self.plan_model = Logit(self.hearing.recipe_signs | plan_prior.WEIGHTS, firm=plan_prior.MINDCRAFT)
         self.partner_model = Logit(partner.features(self.hearing))
         self.models = {"own": self.plan_model, "partner": self.partner_model}  # By their names in stored weights.
         if self.task.is_tom:
@@ -71,12 +66,12 @@ class CraftingMind(Mind):
         ).numpy()
         return bool((vectors[1:] @ vectors[0] / np.linalg.norm(vectors[1:], axis=1)).argmax() < 2)
 
-    def _turns(self, view: View) -> list[Heard]:
+    def _turns(self, view: View) -> list[Reading]:
         return self.hearing.read(view, self._sounds_like_asking if self.text_encoder else None)
 
-    def _turns_of_each(self, views: Sequence[View]) -> list[list[Heard]]:
+    def _turns_of_each(self, views: Sequence[View]) -> list[list[Reading]]:
         """A turn depends on earlier messages only. So in a replay, whose chats grow, only the last is read."""
-        backwards: list[list[Heard]] = []
+        backwards: list[list[Reading]] = []
         for view, following in zip(reversed(views), [None, *reversed(views)], strict=False):
             check_stop()
             if following and _begins(following, view):
@@ -85,7 +80,7 @@ class CraftingMind(Mind):
                 backwards.append(self._turns(view))
         return backwards[::-1]
 
-    def _belief(self, inputs: Inputs, turns: Sequence[Heard] | None = None) -> Belief:
+    def _belief(self, inputs: Inputs, turns: Sequence[Reading] | None = None) -> Belief:
         check_stop()
         view = inputs.view
         turns = self._turns(view) if turns is None else turns

@@ -12,10 +12,10 @@ import numpy as np
 from cpa.core.events import Question
 from cpa.core.tasks import Task
 from cpa.core.view import View
+from cpa.environments.crafting.chat.claims import Reading
 from cpa.environments.crafting.plan import made_from
 from cpa.environments.crafting.vocabulary import NOT_SURE, YES_NO
 from cpa.predictors.listener.crafting.belief import Belief
-from cpa.predictors.listener.crafting.hearing import Heard
 from cpa.predictors.listener.logit import Case, Logit
 
 Stage = frozenset[str]  # The products that have been made so far.
@@ -147,14 +147,14 @@ class Moment:
 
     view: View
     question: Question
-    turns: Sequence[Heard]
+    turns: Sequence[Reading]
     belief: Belief
 
     @cached_property
     def recipes(self) -> Mapping[str, tuple[str, ...]]:
         return self.belief.likeliest_recipes
 
-    def _recency(self, turns: Sequence[Heard], decay_seconds: int = 60) -> float:
+    def _recency(self, turns: Sequence[Reading], decay_seconds: int = 60) -> float:
         """1 if the last of the turns was just now, falling towards 0 with its age. 0 if there is none."""
         if not turns:
             return 0.0
@@ -162,11 +162,11 @@ class Moment:
         return exp(-age / decay_seconds)
 
     @cached_property
-    def _turns_naming(self) -> dict[str, list[Heard]]:
+    def _turns_naming(self) -> dict[str, list[Reading]]:
         return {name: [turn for turn in self.turns if name in turn.named] for name in self.view.plan.materials}
 
     @cached_property
-    def _given(self) -> dict[str, Heard]:
+    def _given(self) -> dict[str, Reading]:
         """By product, the first turn that named all ingredients of its recipe."""
         given = {}
         for product, parts in self.recipes.items():

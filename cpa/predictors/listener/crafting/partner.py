@@ -12,8 +12,10 @@ from scipy import special
 
 from cpa.core.tasks import Task
 from cpa.core.view import View
+from cpa.environments.crafting.chat.claims import Reading
 from cpa.environments.crafting.plan import Plan
-from cpa.predictors.listener.crafting.hearing import HeardT, Hearing
+from cpa.predictors.listener.crafting import partner_signs
+from cpa.predictors.listener.crafting.hearing import Hearing
 from cpa.predictors.listener.logit import Weight
 
 MOST_SETS = 4096  # Up to twelve known recipes, every set is weighed.
@@ -60,9 +62,8 @@ _PRIOR_STARTS = {
     Prior.ALL: 0.0,
     Prior.HALF: 0.0,
     Prior.RARE_SIZE: 0.5,
+    Prior.NEVER_DEALT: -4.0,
 }
-ANY_GAME = {feature.value: Weight(start) for feature, start in _PRIOR_STARTS.items()}
-MINDCRAFT = {Prior.NEVER_DEALT.value: Weight(-4.0)}
 
 
 def _signs(hearing: Hearing) -> dict[str, Weight]:
@@ -70,7 +71,7 @@ def _signs(hearing: Hearing) -> dict[str, Weight]:
 
 
 def features(hearing: Hearing) -> dict[str, Weight]:
-    return {**_signs(hearing), **hearing.partner_prior}
+    return _signs(hearing) | {feature.value: Weight(start) for feature, start in _PRIOR_STARTS.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +138,7 @@ def _candidate_sets(plan: Plan, evidence: np.ndarray) -> np.ndarray:
     return members.astype(float)
 
 
-def _prior_columns(plan: Plan, members: np.ndarray, wanted: Mapping[str, Weight]) -> list[np.ndarray]:
+def _prior_columns(plan: Plan, members: np.ndarray) -> list[np.ndarray]:
     is_goal = np.array([product == plan.goal for product in plan.recipes], float)
     hideable_count = len(plan.recipes) - is_goal.sum()
     player_count = len(plan.hidden)
@@ -155,21 +156,21 @@ def _prior_columns(plan: Plan, members: np.ndarray, wanted: Mapping[str, Weight]
         Prior.RARE_SIZE: -np.log(sets_of_this_size),
         Prior.NEVER_DEALT: is_one_sided & plan.has_mindcraft_rules,
     }
-    return [columns[Prior(name)] for name in wanted]
+    return [columns[feature] for feature in _PRIOR_STARTS]
 
 
-def lacks(view: View, hearing: Hearing[HeardT], turns: Sequence[HeardT], labels: Mapping[Task, Sequence[str]]) -> Lacks:
+def lacks(view: View, hearing: Hearing, turns: Sequence[Reading], labels: Mapping[Task, Sequence[str]]) -> Lacks:
     """Unless it models the partner, nothing that they say or answer depends on what they lack."""
     plan = view.plan
     signs = _signs(hearing)
     evidence = np.zeros((len(plan.recipes), len(signs)))  # known recipe, sign: log counts
     if hearing.models_partner:
-        in_chat = hearing.for_lacking(view, turns)
+        in_chat = partner_signs.signs_in_chat(plan, turns, view.player)
         for place, product in enumerate(plan.recipes):
             said, first_given = in_chat[product]
             answered = _signs_in_labels(view, labels, product, first_given)
             counts = {**said, **{sign.value: count for sign, count in answered.items()}}
             evidence[place] = np.log2([1 + counts.get(name, 0) for name in signs])
     members = _candidate_sets(plan, evidence @ [weight.start for weight in signs.values()])
-    columns = np.column_stack([members @ evidence, *_prior_columns(plan, members, hearing.partner_prior)])
+    columns = np.column_stack([members @ evidence, *_prior_columns(plan, members)])
     return Lacks(members, columns, exact=2 ** len(plan.recipes) <= MOST_SETS)

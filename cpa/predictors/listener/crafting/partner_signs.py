@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from cpa.environments.crafting.chat.claims import NOT_KNOWING, Claim, Kind, Reading, standing
 from cpa.environments.crafting.plan import Plan
-from cpa.predictors.listener.crafting.hearing import Role, by_role
+from cpa.predictors.listener.crafting.roles import Role, by_role
 from cpa.predictors.listener.logit import Weight
 
 

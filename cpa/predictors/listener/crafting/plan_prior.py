@@ -1,6 +1,5 @@
 """The features of a completed plan that do not depend on the chat."""
 
-from collections.abc import Mapping
 from enum import StrEnum
 from functools import lru_cache
 from math import log
@@ -47,7 +46,7 @@ _SIZE_STARTS = dict(zip(range(1, MOST_INGREDIENTS + 1), (-2.0, 0.0, 0.0, -0.5, -
 _SIZE_NAMES = {size: f"a recipe has {counted(size, 'ingredient')}" for size in _SIZE_STARTS}
 
 MINDCRAFT = {feature.value: Weight(start) for feature, start in _MINDCRAFT_STARTS.items()}
-ANY_SIZE = {
+WEIGHTS = MINDCRAFT | {
     Prior.SPARE.value: Weight(-3.0),
     Prior.REUSED.value: Weight(-1.3),
     Prior.NEW_SIZE.value: Weight(-0.5),
@@ -134,12 +133,12 @@ def _any_size_columns(plan: Plan, takes: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def features(found: Completions, wanted: Mapping[str, Weight]) -> np.ndarray:
-    """By completion and `wanted` feature. Those of the other kind of plan are 0."""
+def features(found: Completions) -> np.ndarray:
+    """By completion and feature of `WEIGHTS`. Those of the other kind of plan are 0."""
     plan, takes = found.plan, found.takes
     columns: dict[str, np.ndarray] = {}
     if not plan.has_mindcraft_rules:
         columns = _any_size_columns(plan, takes)
     elif plan.hidden and takes.any(2).all():  # A plan that breaks the rules may leave a product without a recipe.
         columns = _mindcraft_columns(plan, takes.tobytes(), found.reach.tobytes())
-    return np.column_stack([columns.get(name, np.zeros(len(takes))) for name in wanted])
+    return np.column_stack([columns.get(name, np.zeros(len(takes))) for name in WEIGHTS])

@@ -11,7 +11,7 @@ import numpy as np
 from cpa.environments.crafting.chat.claims import Claim, Kind, Reading, standing
 from cpa.environments.crafting.plan import Plan
 from cpa.environments.crafting.possible_recipes import Ingredients, Stated
-from cpa.predictors.listener.crafting.hearing import Role, by_role
+from cpa.predictors.listener.crafting.roles import Role, by_role
 from cpa.predictors.listener.logit import Weight
 
 _NEAR = 2  # Messages that name materials, before or after, within which a name is taken as the topic.
