@@ -15,11 +15,11 @@ from cpa.agents.shipped import AGENTS, BUILT_IN, WITHOUT_PARTNER_MODEL, shipped_
 from cpa.core.errors import CpaError, suggest
 from cpa.core.hashing import digest
 from cpa.files.workspace import folder, home, remove, write_json
-from cpa.predictors.custom.blame import blaming
+from cpa.plugins.blame import blaming
+from cpa.plugins.loader import ModelModules
+from cpa.plugins.process import call_in_host
+from cpa.plugins.source import full_source
 from cpa.predictors.custom.class_digest import class_digest
-from cpa.predictors.custom.hosting import call_in_host
-from cpa.predictors.custom.modules import ModelModules
-from cpa.predictors.custom.source import full_source
 from cpa.predictors.interface.predictor import validated_options
 
 SIDES = ("a", "b")  # An option's name may begin with one, as in "a.partner".

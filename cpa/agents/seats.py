@@ -14,10 +14,10 @@ from cpa.core.errors import CpaError
 from cpa.core.game import Game
 from cpa.core.play import Play
 from cpa.core.splits import TRAINING
+from cpa.core.stopping import check_stop
 from cpa.core.tasks import Edge
 from cpa.core.turns import Turn
-from cpa.predictors.custom.blame import blaming
-from cpa.predictors.interface.stopping import check_stop
+from cpa.plugins.blame import blaming
 from cpa.predictors.seeding import seed_everything
 
 

@@ -13,7 +13,7 @@ from cpa.core.game import target_answers, target_edges
 from cpa.core.metrics import METRICS
 from cpa.core.tasks import Task
 from cpa.evaluation.sources import Source
-from cpa.predictors.custom.blame import blaming
+from cpa.plugins.blame import blaming
 from cpa.predictors.predictions import rows_by_view
 
 F1, ACCURACY = "f1", "accuracy"

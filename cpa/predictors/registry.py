@@ -15,12 +15,12 @@ from pydantic import TypeAdapter
 from cpa.core.errors import CpaError, suggest
 from cpa.core.hashing import digest
 from cpa.files.workspace import folder, home, write_json
-from cpa.predictors.custom import blame
+from cpa.plugins import blame
+from cpa.plugins.loader import ModelModules
+from cpa.plugins.process import call_in_host
+from cpa.plugins.source import full_source, source_digest
 from cpa.predictors.custom.class_digest import UNSURE, class_digest
-from cpa.predictors.custom.hosting import call_in_host
 from cpa.predictors.custom.leftovers import leftovers
-from cpa.predictors.custom.modules import ModelModules
-from cpa.predictors.custom.source import full_source, source_digest
 from cpa.predictors.interface.declaration import ANY_MODALITY, Declaration
 from cpa.predictors.interface.declaring import declare, is_packaged
 from cpa.predictors.interface.predictor import Predictor, validated_options

@@ -10,9 +10,9 @@ from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
 from cpa.files.text import read_lines
 from cpa.files.workspace import user_path
+from cpa.plugins.source import uses_attribute
 from cpa.predictors import registry
 from cpa.predictors.custom.leftovers import leftovers
-from cpa.predictors.custom.source import uses_attribute
 from cpa.predictors.interface.declaration import MODALITIES, Declaration
 from cpa.predictors.interface.spec import NO_TOM, checked_options, flag, plain_name
 from cpa.runs.corpus_ref import CorpusRef

@@ -11,10 +11,10 @@ import cpa as api
 from cpa.core.errors import CpaError
 from cpa.core.game import target_edges
 from cpa.core.hashing import digest
+from cpa.core.stopping import Stopped, stoppable
 from cpa.core.tasks import Task
 from cpa.environments.crafting.environment import CRAFTING
 from cpa.predictors.interface.examples import Example, Inputs, truth_of
-from cpa.predictors.interface.stopping import Stopped, stoppable
 from cpa.predictors.prompted import Prompted, prompts
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import StoredJob

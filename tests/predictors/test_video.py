@@ -7,12 +7,12 @@ from transformers import Dinov2Config, Dinov2Model
 
 import cpa
 from cpa.bench.recordings import pillow_frames, write_recording
+from cpa.core.stopping import Stopped, check_stop, stoppable
 from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import simulate
 from cpa.files import frame_cache, pixels
 from cpa.files.video import VideoFile
 from cpa.predictors.interface.sizes import SIZES
-from cpa.predictors.interface.stopping import Stopped, check_stop, stoppable
 from cpa.predictors.neural import frames, images
 from cpa.predictors.neural.loop import Stepper
 from cpa.runs.store import LOG, StoredJob

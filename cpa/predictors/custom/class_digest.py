@@ -15,8 +15,8 @@ from enum import Enum
 from functools import cached_property
 from typing import Any
 
+from cpa.plugins.source import is_library, variable_names
 from cpa.predictors.custom.bytecode import Mentions, mentions_of
-from cpa.predictors.custom.source import is_library, variable_names
 from cpa.predictors.interface.options import Options
 
 UNSURE = "unsure"  # Ends the digest of a class that could not be read whole.

@@ -17,9 +17,9 @@ from torch.nn import functional as F
 from cpa.core.errors import CpaError
 from cpa.core.events import Video
 from cpa.core.hashing import digest
+from cpa.core.stopping import check_stop
 from cpa.files.frame_cache import LARGE, cache_key, in_parallel, load_frames
 from cpa.files.workspace import folder, replacing
-from cpa.predictors.interface.stopping import check_stop
 from cpa.predictors.neural.pretrained import load_pretrained, refusing
 
 _SIDE = 112  # The nearest to the frames' own size that patches of 14 and of 16 pixels both divide.

@@ -12,12 +12,12 @@ from typing import Any, TypeVar
 import torch
 
 from cpa.core.errors import CpaError
+from cpa.core.stopping import check_stop
 from cpa.core.tasks import edge_f1, weighted_f1
 from cpa.core.view import View
 from cpa.devices.cards import advising_on_memory, half_precision, is_out_of_memory
 from cpa.predictors.checking import as_rows
 from cpa.predictors.interface.examples import Example, Truth
-from cpa.predictors.interface.stopping import check_stop
 from cpa.predictors.neural.network import Network
 
 EVALUATION_BATCH = 16

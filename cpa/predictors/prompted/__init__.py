@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import field_validator
 
+from cpa.core.stopping import check_stop
 from cpa.predictors.interface import options
 from cpa.predictors.interface.declaration import Traits
 from cpa.predictors.interface.examples import Example, Inputs
 from cpa.predictors.interface.options import option
 from cpa.predictors.interface.predictor import Prediction, Predictor
-from cpa.predictors.interface.stopping import check_stop
 from cpa.predictors.prompted import prompts
 from cpa.predictors.prompted.asking import Asking
 from cpa.predictors.prompted.choosing import Choosing

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from cpa.core.errors import CpaError
-from cpa.predictors.interface.stopping import check_stop
+from cpa.core.stopping import check_stop
 from cpa.predictors.neural.loop import chunks
 from cpa.predictors.neural.pretrained import load_pretrained
 from cpa.predictors.prompted.prompts import Chat

@@ -10,8 +10,8 @@ from functools import partial
 from typing import Any
 
 from cpa.core.errors import CpaError
+from cpa.core.stopping import check_stop
 from cpa.predictors.encoders import location
-from cpa.predictors.interface.stopping import check_stop
 from cpa.predictors.prompted.prompts import Chat
 from cpa.predictors.prompted.replies import Reply
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cpa.core.hashing import digest
 from cpa.files.workspace import cached_digest, file_stamp
-from cpa.predictors.custom.hosting import model_environment
+from cpa.plugins.process import model_environment
 from cpa.predictors.interface.declaration import Declaration
 from cpa.runs.data_files.named import model_file, named_files
 from cpa.runs.store import FILES_READ, StoredJob

@@ -8,9 +8,9 @@ import os
 import re
 from pathlib import Path
 
+from cpa.plugins.source import quoted_texts, reads_environment, variable_names
 from cpa.predictors import registry
 from cpa.predictors.custom.class_digest import reach_of
-from cpa.predictors.custom.source import quoted_texts, reads_environment, variable_names
 from cpa.predictors.interface.declaration import Declaration
 from cpa.runs.spec import RunSpec
 

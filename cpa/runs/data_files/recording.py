@@ -9,8 +9,8 @@ from pathlib import Path
 import platformdirs
 
 from cpa.files.workspace import file_stamp, home, write_json
+from cpa.plugins.source import is_library, source_files
 from cpa.predictors import registry
-from cpa.predictors.custom.source import is_library, source_files
 from cpa.runs.data_files.checksums import BESIDE_THE_MODEL, checksum, located
 from cpa.runs.data_files.named import model_file, named_files, named_variables
 from cpa.runs.data_files.watching import Watch, watching

@@ -12,7 +12,7 @@ from types import FrameType
 from typing import Any
 
 from cpa.files.workspace import Stamp, file_stamp
-from cpa.predictors.custom.source import is_library
+from cpa.plugins.source import is_library
 
 _WRITES = os.O_WRONLY | os.O_TRUNC | os.O_EXCL
 _LISTING_MODULES = ("os", "glob", "pathlib")  # They list a folder for whoever called them.

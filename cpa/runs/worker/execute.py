@@ -8,11 +8,11 @@ from typing import Any
 from filelock import Timeout
 
 from cpa.core.errors import CpaError
+from cpa.core.stopping import Stopped
 from cpa.devices.machine import cores
 from cpa.files.workspace import remove
+from cpa.plugins.blame import CustomCodeError
 from cpa.predictors import registry
-from cpa.predictors.custom.blame import CustomCodeError
-from cpa.predictors.interface.stopping import Stopped
 from cpa.runs.jobs import Job, Match, with_feeders
 from cpa.runs.store import LOG, STOP, State, StoredJob, spec_of
 

@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from cpa.agents.seats import Seat, device_for, play_out, seated
 from cpa.core.game import Game
+from cpa.core.stopping import stoppable
 from cpa.files.workspace import remove, write_json
-from cpa.predictors.interface.stopping import stoppable
 from cpa.predictors.seeding import borrowed_process
 from cpa.runs.store import LOG, PLAYED, SCORES, STOP, TURNS, StoredJob
 

@@ -17,6 +17,7 @@ from cpa.core.errors import CpaError
 from cpa.core.game import Game, views_of
 from cpa.core.metrics import mean_score
 from cpa.core.splits import TEST, VALIDATION
+from cpa.core.stopping import check_stop, stoppable
 from cpa.core.tasks import CPA_TASKS
 from cpa.devices.machine import cores
 from cpa.files.frame_cache import decode_all
@@ -24,7 +25,6 @@ from cpa.files.workspace import write_json
 from cpa.predictors import registry
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.predictor import Predictor
-from cpa.predictors.interface.stopping import check_stop, stoppable
 from cpa.predictors.predictions import predictions_table
 from cpa.predictors.seeding import borrowed_process, seed_everything
 from cpa.runs import predicting

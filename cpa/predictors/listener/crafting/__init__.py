@@ -8,6 +8,7 @@ import numpy as np
 
 from cpa.core.events import Message
 from cpa.core.players import partner_of
+from cpa.core.stopping import check_stop
 from cpa.core.tasks import Task
 from cpa.core.view import View, candidates
 from cpa.environments.crafting.chat.claims import Reading
@@ -15,7 +16,6 @@ from cpa.environments.crafting.plan import Plan
 from cpa.predictors.interface.examples import Example, Inputs
 from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.interface.predictor import Prediction, Predictor
-from cpa.predictors.interface.stopping import check_stop
 from cpa.predictors.listener.crafting import answers, partner, plan_prior
 from cpa.predictors.listener.crafting.belief import Belief
 from cpa.predictors.listener.crafting.hearing import Hearing

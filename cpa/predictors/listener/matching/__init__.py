@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cpa.core.players import partner_of
+from cpa.core.stopping import check_stop
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View, candidates
 from cpa.environments.matching.assignment import best_assignment
@@ -16,7 +17,6 @@ from cpa.environments.matching.vocabulary import ANSWERS, CELLS, NO, YES
 from cpa.predictors.interface.examples import Example, Inputs
 from cpa.predictors.interface.explanation import BeliefRow, Explanation, strongest
 from cpa.predictors.interface.predictor import Prediction, Predictor
-from cpa.predictors.interface.stopping import check_stop
 from cpa.predictors.listener.matching.cells import FEATURES, CellBelief, Cells, cell_model
 from cpa.predictors.listener.matching.worlds import Worlds, best_set
 from cpa.predictors.listener.mind import TEMPER, Mind

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from cpa.core.errors import CpaError
-from cpa.predictors.custom.source import is_library
-from cpa.predictors.interface.stopping import Stopped
+from cpa.core.stopping import Stopped
+from cpa.plugins.source import is_library
 
 
 class CustomCodeError(CpaError):

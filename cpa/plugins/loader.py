@@ -12,8 +12,8 @@ from typing import Generic, TypeVar
 
 from cpa.core.errors import CpaError, suggest
 from cpa.core.hashing import digest
-from cpa.predictors.custom.blame import blaming
-from cpa.predictors.custom.source import PACKAGE, file_of, is_library, root_of, source_digest, source_files
+from cpa.plugins.blame import blaming
+from cpa.plugins.source import PACKAGE, file_of, is_library, root_of, source_digest, source_files
 
 
 def _module_file(module: object) -> Path | None:

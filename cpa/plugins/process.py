@@ -19,10 +19,10 @@ from typing import IO, Any
 
 from cpa.core.errors import CpaError
 from cpa.core.hashing import digest
+from cpa.core.stopping import Stopped
 from cpa.files.workspace import PYTHON, child_environment
-from cpa.predictors.custom.blame import CustomCodeError
-from cpa.predictors.custom.source import file_of, source_digest
-from cpa.predictors.interface.stopping import Stopped
+from cpa.plugins.blame import CustomCodeError
+from cpa.plugins.source import file_of, source_digest
 
 _MOST_HOSTS = 2  # Predictions shows two models side by side.
 _hosts: dict[str, "subprocess.Popen[str]"] = {}  # The one that was used last comes last.

@@ -14,7 +14,7 @@ from cpa.core.errors import CpaError
 from cpa.core.hashing import digest
 from cpa.files.workspace import file_digest, user_path
 
-PACKAGE = Path(__file__).parents[2]
+PACKAGE = Path(__file__).parents[1]
 _LIBRARY_FOLDERS = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
 LIBRARIES = tuple(map(Path, {*_LIBRARY_FOLDERS, *site.getsitepackages(), site.getusersitepackages()}))
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+")
