@@ -27,7 +27,6 @@ from cpa.evaluation.setups import Setup
 from cpa.experiments import teamwork
 from cpa.experiments.comparing import comparison_summary, named_pair
 from cpa.experiments.predict import predict_now
-from cpa.experiments.training import train_now
 from cpa.files.workspace import require_new_folder
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import with_end_names, with_every_view
@@ -39,9 +38,9 @@ from cpa.report.tables import run_scores
 from cpa.runs import bundle
 from cpa.runs.importing import storing as importing
 from cpa.runs.jobs import training
-from cpa.runs.repeats import run_to_use
+from cpa.runs.requests import requested
 from cpa.runs.spec_parsing import make_spec, remarks_on, task_in
-from cpa.runs.store import find_run, statuses
+from cpa.runs.store import StoredJob, find_run, statuses
 from cpa.runs.worker import contract
 from cpa.runs.worker.execute import run_now
 from cpa.runs.worker.loading import load_for_notebook
@@ -65,8 +64,19 @@ def _opened(corpus: Source) -> Corpus:
     return loaded
 
 
-def train(corpus: Source = "simulated", *, task: str, device: str = "auto", force: bool = False, **spec: Any) -> str:
-    """Trains one run and returns its id. A run that has finished before is returned as it is, unless you `force` it.
+def train(
+    corpus: Source = "simulated",
+    *,
+    task: str,
+    device: str = "auto",
+    force: bool = False,
+    reuse: bool = False,
+    **spec: Any,
+) -> str:
+    """Trains one run and returns its id.
+
+    A stored run of ours is returned as it is, unless you `force` a new one. With your own code or a language model the
+    run is new, unless you `reuse` a stored one.
 
     `spec` takes the other fields of a run, such as `model="grounded"` or `options={"rate": 0.01}`.
     """
@@ -75,10 +85,12 @@ def train(corpus: Source = "simulated", *, task: str, device: str = "auto", forc
     parsed = make_spec({"task": task, **spec}, opened)
     for remark in remarks_on(spec, parsed):
         warnings.warn(remark, stacklevel=2)
-    trained = train_now(run_to_use(training(parsed, opened), force=force), check_device(device))
-    if trained.was_stored:
-        _log.warning("Run %s is stored, and was not trained again. Give force=True for a new one.", trained.entry.id)
-    return trained.entry.id
+    (job,) = requested([training(parsed, opened)], reuse=reuse, force=force)
+    if StoredJob(job.id).status().finished:
+        _log.warning("Run %s is stored, and was not trained again. Give force=True for a new one.", job.id)
+    entry = run_now(job, check_device(device))
+    entry.choose()
+    return entry.id
 
 
 def load(run: str, *, device: str = "cpu") -> Predictor:
@@ -200,8 +212,9 @@ def play(
     out: str | os.PathLike[str] | None = None,
     force: bool = False,
     device: str = "auto",
+    reuse: bool = False,
 ) -> dict[str, Any]:
-    """Two agents play each game once, `a` as player 1. A stored match is not played again, unless you `force` it.
+    """Two agents play each game once, `a` as player 1. `force` and `reuse` are as for `train`.
 
     An agent is a name, "file.py:Class", a class or an object. `out` is a new folder for the games, as a corpus.
     """
@@ -211,9 +224,8 @@ def play(
     opened = _opened(corpus)
     if out is not None:
         require_new_folder(Path(out))
-    (match,) = teamwork.matches_between([[a], [b]], opened, options or {}, seed=seed, split=split, games=games)
-    if force:
-        teamwork.forget([match])
+    asked = teamwork.matches_between([[a], [b]], opened, options or {}, seed=seed, split=split, games=games)
+    (match,) = requested(asked, reuse=reuse, force=force)
     entry = run_now(match, check_device(device))
     entry.choose()
     if out is not None:

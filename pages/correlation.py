@@ -11,7 +11,7 @@ from cpa.report.scores import correlation_figure, point_id
 from cpa.ui import address, browser, explanations, games, show, side_by_side
 from cpa.ui.ablations import choose_family
 from cpa.ui.fragments import draw_alone
-from cpa.ui.missing_runs import choose_setup, offer_runs
+from cpa.ui.missing_runs import choose_setup, offer_runs, still_training
 from cpa.ui.predictions import Prediction
 from cpa.ui.session import current, link, next_steps
 from cpa.ui.text import Opening, notice, small
@@ -71,11 +71,12 @@ def draw() -> None:
     offer_runs(f"{family.name} with each ToM feature", runs, "correlation")
 
     shown = panels(results, family, over_seeds)
+    waiting = still_training(needed)
     if not shown:
-        opening.answer("There is no answer yet, since the runs that it takes have not finished.")
+        opening.answer(waiting or "There is no answer yet, since the runs that it takes have not finished.")
         next_steps(ONWARD)
         return
-    opening.answer(correlation_answer(shown), learnt_nothing_note(shown))
+    opening.answer(waiting or f"{correlation_answer(shown)} {learnt_nothing_note(shown)}".strip())
     if all(panel.fit.r is None for panel in shown) and family.predictor.tie_note:
         notice(family.predictor.tie_note)
     figure, table = exhibits.correlation(results, family, over_seeds)

@@ -15,7 +15,7 @@ from cpa.runs.store import State
 from cpa.ui import explanations, findings, games, show, viewer
 from cpa.ui.chat import messages_data
 from cpa.ui.download import download_button
-from cpa.ui.missing_runs import choose_setup, offer_study
+from cpa.ui.missing_runs import choose_setup, offer_study, still_training
 from cpa.ui.session import current, next_steps
 from cpa.ui.text import Opening, heading, paragraph, small, terms
 
@@ -47,19 +47,18 @@ with picture:
 
 heading("Findings so far")
 setup = choose_setup()
-on_tom = tom_sentences(results, setup)
+waiting = still_training()
+on_tom = [] if waiting else tom_sentences(results, setup)
 if on_tom:
     opening.answer(on_tom[0], points=on_tom[1:])
-elif session.active:
-    opening.answer("Runs are under way, and the answer will appear here.")
 else:
-    opening.answer("No run has tested this yet.")
+    opening.answer(waiting or "No run has tested this yet.")
 is_interrupted = any(status.state is State.STOPPED for _, status in session.jobs)
 if not on_tom or session.active or is_interrupted:
     with study_place:
         offer_study("the starter study, which fills every page", session.study("starter"))
 
-if scores := scores_sentence(results, setup):
+if not waiting and (scores := scores_sentence(results, setup)):
     paragraph(f"{scores} {against_rules_answer(results, setup, CPA_TASKS)}")
 scores_figure, *score_tables = exhibits.scoreboard(results, setup, False)
 show.exhibit(scores_figure)
@@ -79,7 +78,7 @@ ablations = [
     for task in CPA_TASKS
     if not family.variants
 ]
-if any(subsets.contrasts for subsets in ablations):
+if not waiting and any(subsets.contrasts for subsets in ablations):
     heading("Does ToM input help?")
     findings.headlines(ablations)
     small(f"Corpus {corpus.name}; {setup.in_words}. p allows for trying several choices of ToM input. {corpus.note}")

@@ -69,9 +69,16 @@ def with_other_secrets(game, player):
     return replace(game, plan=Plan(tuple(map(other, game.plan.nodes))), pairs=pairs)
 
 
+def without_download(fields, corpus):
+    """The model is `graph` unless one is named, and a network reads the move labels, which need no text encoder."""
+    fields = {"model": "graph"} | fields
+    has_labels = corpus.has_moves and corpus.environment.name == "crafting"
+    return {"modalities": "M"} | fields if fields["model"] in NETWORKS and has_labels else fields
+
+
 def job_of(corpus=SMALL, **fields):
     corpus = load_corpus(corpus) if isinstance(corpus, str | Path) else corpus
-    return training(make_spec({"task": "omk", "epochs": 2} | fields, corpus), corpus)
+    return training(make_spec({"task": "omk", "epochs": 2} | without_download(fields, corpus), corpus), corpus)
 
 
 def train(corpus=SMALL, **fields):
@@ -80,7 +87,9 @@ def train(corpus=SMALL, **fields):
 
 def build(corpus=SMALL, **fields):
     corpus = load_corpus(corpus) if isinstance(corpus, str | Path) else corpus
-    return untrained(make_spec({"task": "omk"} | fields, corpus, drop_inapplicable=True), "cpu")
+    return untrained(
+        make_spec({"task": "omk"} | without_download(fields, corpus), corpus, drop_inapplicable=True), "cpu"
+    )
 
 
 def predict(model, inputs):

@@ -1,6 +1,7 @@
 """Tests an agent against the contract, on a few games. It stores nothing."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from cpa.agents import registry
@@ -13,6 +14,7 @@ from cpa.core.players import PLAYERS
 from cpa.core.turns import Act
 from cpa.environments.registry import readers, sample_of
 from cpa.environments.sources import load_corpus
+from cpa.plugins.process import in_fresh_process
 from cpa.predictors.seeding import borrowed_process
 
 _GAMES = 5
@@ -45,17 +47,13 @@ def _breaches(seat: Seat, partners: Sequence[Seat]) -> Iterator[str]:
             break
 
 
-def _check(agent: AgentRef, corpus: Corpus) -> None:
+def _check(agent: AgentRef, environment: str, corpus_source: str | None) -> None:
+    corpus = load_corpus(corpus_source) if corpus_source else sample_of(environment)
     partners = [registry.find(name, corpus.environment.name) for name in _PARTNERS]
     with seated([agent, *partners], corpus) as (seat, *others), borrowed_process(threads=1):
         breaches = list(_breaches(seat, others))
     if breaches:
         raise CpaError("\n".join([f"{agent.name} breaks the contract of an agent.", *breaches]))
-
-
-def _check_file(source: str, options: dict[str, Any], environment: str, corpus_source: str | None) -> None:
-    corpus = load_corpus(corpus_source) if corpus_source else sample_of(environment)
-    _check(registry.find(source, environment, options), corpus)
 
 
 def check_agent(agent: object, options: Mapping[str, Any] | None, corpus: Corpus | None) -> None:
@@ -66,7 +64,5 @@ def check_agent(agent: object, options: Mapping[str, Any] | None, corpus: Corpus
         environments = registry.environments_of(agent, options or {}, readers()[0].environment.name)
     for environment in environments:
         found = registry.find(agent, environment, options)
-        if found.source:
-            registry.call_with([found], _check_file, found.source, found.options, environment, corpus and corpus.source)
-        else:
-            _check(found, corpus or sample_of(environment))
+        check = partial(_check, found, environment, corpus.source if corpus else None)
+        in_fresh_process(check, handles=registry.handles_of([found]))

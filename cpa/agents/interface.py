@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from cpa.core.game import Game
 from cpa.core.tasks import Edge
+from cpa.plugins.source import is_packaged, source_of
 from cpa.predictors.interface import options as declared_options
 from cpa.predictors.interface.predictor import validated_options
 
@@ -17,13 +18,18 @@ class Agent:
     is_oracle: ClassVar[bool] = False  # Whether it is given `observation.partner_lacks`. Tables then say so.
     on_device: ClassVar[bool] = False  # Whether it needs `device`.
     keeps_state: ClassVar[bool] = True  # To resume a game, Play then takes it through its earlier turns again.
-    version: ClassVar[int] = 1  # Raise it when a change outside the agent's own files alters its play.
+    version: ClassVar[int] = 1  # Raise it to set its matches apart from those before a change in its data.
 
     device = "cpu"
     # `act` may set these, for the replay.
     reason = ""
     understood = True  # The partner's last message.
     belief: Mapping[Edge, float] | None = None  # The chance that each of its edges is one that the partner lacks.
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if not is_packaged(cls):
+            source_of(cls)
 
     def __init__(self, **options: Any) -> None:
         self.options = validated_options(self.Options, type(self).__name__, options)

@@ -17,13 +17,14 @@ _WITHOUT_PARTNER = {"partner": False}
 @dataclass(frozen=True)
 class AgentRef:
     name: str
-    version: str  # For a user's agent, a digest of its code.
+    version: str  # For a user's agent, a digest of its source.
     options: dict[str, Any] = field(default_factory=dict, hash=False)  # Those that are not at their default.
     is_shipped: bool = True
     is_oracle: bool = False
     on_device: bool = False
     environments: list[str] = field(default_factory=list, compare=False)  # Empty for any.
-    source: str = field(default="", compare=False)  # "file.py:Class" or "module:Class". Empty if passed in Python.
+    source: str = field(default="", compare=False)  # "file.py:Class" or "module:Class". Empty in a notebook.
+    handle: str = field(default="", compare=False)  # If it was passed in Python, its name in that process.
 
     @property
     def id(self) -> str:
@@ -35,8 +36,8 @@ class AgentRef:
 
     @property
     def needs_own_process(self) -> bool:
-        """It runs a user's file, loads torch or calls a server, and a page does none of these."""
-        return bool(self.source) or self.is_language_model
+        """It runs a user's code, loads torch or calls a server, and a page does none of these."""
+        return not self.is_shipped or self.is_language_model
 
     @property
     def is_language_model(self) -> bool:

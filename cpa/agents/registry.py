@@ -15,19 +15,16 @@ from cpa.agents.shipped import AGENTS, BUILT_IN, WITHOUT_PARTNER_MODEL, shipped_
 from cpa.core.errors import CpaError, suggest
 from cpa.core.hashing import digest
 from cpa.files.workspace import folder, home, remove, write_json
+from cpa.plugins import loader
 from cpa.plugins.blame import blaming
-from cpa.plugins.loader import ModelModules
-from cpa.plugins.process import call_in_host
-from cpa.plugins.source import full_source
-from cpa.predictors.custom.class_digest import class_digest
+from cpa.plugins.process import handle_for, in_fresh_process, passed
+from cpa.plugins.source import file_of, source_of
 from cpa.predictors.interface.predictor import validated_options
 
 SIDES = ("a", "b")  # An option's name may begin with one, as in "a.partner".
 _REMEDY = "Restore it, or name it again and start anew."
 
 Options = Mapping[str, Any]
-_passed: dict[str, Callable[..., Agent]] = {}  # The classes and objects that were passed in Python, by their version.
-_named_in_this_process: dict[tuple[str, str], AgentRef] = {}
 
 
 class Found(NamedTuple):
@@ -44,26 +41,27 @@ def _described(cls: type[Agent], name: str, options: Options, **fields: Any) -> 
     return Found(AgentRef(name, options=changed, **fields), names)
 
 
-def _describe_file(source: str, options: dict[str, Any]) -> tuple[dict[str, Any], Sequence[str]]:
+def _version(cls: type[Agent]) -> str:
+    return digest([source_of(cls).digest, cls.version])
+
+
+def _describe_file(source: str, options: Options) -> Found:
     """Runs the agent's code."""
-    modules = ModelModules(source, Agent, "agent")
-    cls = modules.load_class()
-    fields = {"version": digest([modules.code, cls.version]), "is_shipped": False, "source": source}
-    with modules.active(), blaming(cls.__name__, what="agent"):
-        found = _described(cls, modules.class_name, options, **fields)
-    return asdict(found.agent), found.option_names
+    plugin = loader.load(source, Agent, "agent")
+    name = source.rpartition(":")[2]
+    with plugin.surroundings(), blaming(name, "agent"):
+        return _described(plugin.cls, name, options, version=_version(plugin.cls), is_shipped=False, source=source)
 
 
 def _find_passed(agent: type[Agent] | Agent, options: Options) -> Found:
-    version = class_digest(agent)
-    fields = {"version": version, "is_shipped": False}
+    cls = agent if isinstance(agent, type) else type(agent)
+    file = file_of(cls)
+    source = f"{file}:{cls.__name__}" if file else ""
+    fields = {"version": _version(cls), "is_shipped": False, "source": source, "handle": handle_for(agent)}
     if isinstance(agent, type):
-        _passed[version] = agent
-        return _described(agent, agent.__name__, options, **fields)
-    with blaming(type(agent).__name__, what="agent"):
-        _passed[version] = partial(deepcopy, deepcopy(agent))
+        return _described(cls, cls.__name__, options, **fields)
     made_with = agent.options.model_dump() if hasattr(agent, "options") else {}
-    return Found(_described(type(agent), type(agent).__name__, made_with, **fields).agent, ())
+    return Found(_described(cls, cls.__name__, made_with, **fields).agent, ())
 
 
 def _find_named(typed: str, environment: str, options: Options) -> Found:
@@ -79,9 +77,8 @@ def _find_named(typed: str, environment: str, options: Options) -> Found:
     if not place:
         hint = suggest(name, [*AGENTS, WITHOUT_PARTNER_MODEL])
         raise CpaError(f"{typed!r} is not an agent. {hint} Your own is named as file.py:Class or module:Class.")
-    source = full_source(place, class_name, Path.cwd())
-    fields, option_names = call_in_host(source, _describe_file, source, dict(options))
-    return Found(AgentRef(**fields), option_names)
+    source = loader.full_source(place, class_name, Path.cwd())
+    return in_fresh_process(partial(_describe_file, source, dict(options)))
 
 
 def _find(agent: object, environment: str, options: Options) -> Found:
@@ -89,9 +86,7 @@ def _find(agent: object, environment: str, options: Options) -> Found:
         return _find_passed(agent, options)
     if not isinstance(agent, str):
         raise CpaError(f"{agent!r:.80} is not an agent. Give a name, file.py:Class, or a subclass of cpa.Agent.")
-    found = _find_named(agent.strip(), environment, options)
-    _named_in_this_process[found.agent.id, found.agent.source] = found.agent
-    return found
+    return _find_named(agent.strip(), environment, options)
 
 
 def find_sides(sides: Sequence[Sequence[object]], environment: str, options: Options) -> list[list[AgentRef]]:
@@ -134,7 +129,7 @@ def _record_path(agent: AgentRef, environment: str) -> Path:
 
 def remember(agent: AgentRef, environment: str) -> None:
     """For one that the user has just named. Workers may then load it, and Play offers it."""
-    if agent.needs_own_process:
+    if agent.needs_own_process and not agent.handle:
         write_json(folder("agents") / _record_path(agent, environment).name, asdict(agent))
 
 
@@ -151,38 +146,31 @@ def named(environment: str = "*") -> list[AgentRef]:
     return sorted(agents, key=lambda agent: agent.called.words)
 
 
-def _as_named(agent: AgentRef) -> AgentRef:
+def require_named(agents: Sequence[AgentRef]) -> None:
     """A stored job may come from anyone, so its own record of a file or a server is never trusted."""
-    records = [record for record in (*_named_in_this_process.values(), *named()) if record == agent]
-    if not records:
-        raise CpaError(f"{agent.called} has changed since then, or was never named here. {_REMEDY}")
-    return min(records, key=lambda record: record.source != agent.source)
+    for agent in (agent for agent in agents if agent.needs_own_process and agent.handle not in passed):
+        if not any(record == agent and record.source == agent.source for record in named()):
+            raise CpaError(f"{agent.called} has changed since then, or was never named here. {_REMEDY}")
 
 
-def call_with(agents: Sequence[AgentRef], function: Callable[..., Any], *arguments: Any) -> Any:
-    """Calls a function that uses these agents, in a process of their own if they need one."""
-    is_passed = any(agent.version in _passed for agent in agents)
-    hosted = [_as_named(agent) for agent in agents if agent.needs_own_process]
-    if is_passed or not hosted:
-        return function(*arguments)
-    return call_in_host(hosted[0].source or hosted[0].name, function, *arguments)
+def handles_of(agents: Sequence[AgentRef]) -> list[str]:
+    """What a fresh process must be given of this one, to find the agents."""
+    return [agent.handle for agent in agents if agent.handle in passed]
 
 
 class Maker(NamedTuple):
+    cls: type[Agent]
     make: Callable[[], Agent]
     surroundings: Callable[[], AbstractContextManager[Any]] = nullcontext  # Within them, its helpers can be imported.
 
 
 def maker_of(agent: AgentRef, environment: str) -> Maker:
-    if agent.is_shipped:
-        return Maker(partial(shipped_class(agent.name, environment), **agent.options))
-    if agent.source:
-        modules = ModelModules(_as_named(agent).source, Agent, "agent")
-        cls = modules.load_class()
-        if digest([modules.code, cls.version]) != agent.version:
-            raise CpaError(f"{modules.file} has changed since this was asked for. {_REMEDY}")
-        return Maker(partial(cls, **agent.options), modules.active)
-    if agent.version not in _passed:
-        raise CpaError(f"{agent.name} was made in a Python session. To play it elsewhere, name it as file.py:Class.")
-    passed = _passed[agent.version]
-    return Maker(partial(passed, **agent.options) if isinstance(passed, type) else passed)
+    given = shipped_class(agent.name, environment) if agent.is_shipped else passed.get(agent.handle)
+    if isinstance(given, Agent):
+        return Maker(type(given), partial(deepcopy, given))
+    if given:
+        return Maker(given, partial(given, **agent.options))
+    plugin = loader.load(agent.source, Agent, "agent")
+    if _version(plugin.cls) != agent.version:
+        raise CpaError(f"{agent.source} has changed since this was asked for. {_REMEDY}")
+    return Maker(plugin.cls, partial(plugin.cls, **agent.options), plugin.surroundings)

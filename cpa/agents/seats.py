@@ -48,7 +48,7 @@ class Seat:
 
     def _blaming(self) -> AbstractContextManager[None]:
         """A fault in a shipped agent is our bug, and keeps its traceback."""
-        return nullcontext() if self.agent.is_shipped else blaming(self.agent.name, what="agent")
+        return nullcontext() if self.agent.is_shipped else blaming(self.agent.name, "agent")
 
     def new_agent(self, game: Game) -> Agent:
         with self.maker.surroundings(), self._blaming():

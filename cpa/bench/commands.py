@@ -51,9 +51,12 @@ def run_cpa(workspace: Path, *arguments: object) -> Measured:
         return Measured(took, peak, json.load(output))
 
 
+GRAPH_ON_MOVES = {"model": "graph", "modalities": "M"}  # It needs no download.
+
+
 def study_file(folder: Path, **fields: object) -> Path:
     """A study of one grid."""
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / "bench.toml"
-    path.write_text("".join(f"{name} = {json.dumps(value)}\n" for name, value in fields.items()))
+    path.write_text("".join(f"{name} = {json.dumps(value)}\n" for name, value in (GRAPH_ON_MOVES | fields).items()))
     return path

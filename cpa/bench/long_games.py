@@ -18,10 +18,10 @@ from cpa.evaluation.choices import sources
 from cpa.evaluation.results import load_results
 from cpa.experiments import what_if
 from cpa.experiments.replay import replay
-from cpa.experiments.training import train_now
 from cpa.runs.jobs import training
 from cpa.runs.spec_parsing import make_spec
 from cpa.runs.store import StoredJob
+from cpa.runs.worker.execute import run_now
 
 _POP_UP_SECONDS = 75
 
@@ -64,14 +64,14 @@ def _tenfold_in_place(scratch: Path) -> float:
     for messages in (30, 300, 3000):
         corpus = load_corpus(_repeated_in_place(scratch, messages))
         spec = make_spec({"task": "omk", "model": "grounded", "modalities": "M", "epochs": 1}, corpus)
-        fit_seconds[messages] = train_now(training(spec, corpus), "cpu").entry.status().summary["fit_seconds"]
+        fit_seconds[messages] = run_now(training(spec, corpus), "cpu").status().summary["fit_seconds"]
     return float(fit_seconds[3000] / fit_seconds[300])
 
 
 def _train(scratch: Path, corpus: Path, model: str, task: str) -> tuple[float, float]:
     """The seconds of reading the views, one epoch and predicting; and the peak memory."""
-    epochs = ("--epochs", 1) * (model != "listener")
-    run = run_cpa(scratch, "train", "--corpus", corpus, "--model", model, "--task", task, *epochs, "--device", "cpu")
+    network = ("--epochs", 1, "--modalities", "M") * (model != "listener")
+    run = run_cpa(scratch, "train", "--corpus", corpus, "--model", model, "--task", task, *network, "--device", "cpu")
     return StoredJob(run.output["run"]).status().summary["fit_seconds"], run.peak_mb
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from cpa.bench.commands import run_cpa, study_file
+from cpa.bench.commands import GRAPH_ON_MOVES, run_cpa, study_file
 from cpa.environments.crafting.mindcraft.reader import read_corpus
 from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import GAMES, simulate
@@ -33,7 +33,7 @@ def _ablations(source: str) -> float:
     corpus = load_corpus(source)
     figure([{}], 100)  # plotly loads on first use, which would flatter the ratio.
     began = time.perf_counter()
-    spec = make_spec({"task": "omk"}, corpus)
+    spec = make_spec({"task": "omk", **GRAPH_ON_MOVES}, corpus)
     ablation_plot(load_results(corpus), Family.of(spec, Setup(epochs=1), "labels"))
     return time.perf_counter() - began
 
@@ -48,7 +48,7 @@ def _at(scratch: Path, games: int) -> dict[str, float]:
     corpus, folder = simulate(games), scratch / f"{games} games"
     write_corpus(corpus, folder, video=False)
     train = ("train", "--corpus", corpus.source, "--task", "omk", "--epochs", _TRIES, "--device", "cpu")
-    plain, video = run_cpa(scratch, *train), run_cpa(scratch, *train, "--modalities", "V+M")
+    plain, video = (run_cpa(scratch, *train, "--model", "graph", "--modalities", reads) for reads in ("M", "V+M"))
     study = study_file(scratch, task=["omk", "pmk"], seed=[1, 2], tom=["none", "status"], tom_input="labels")
     run_cpa(scratch, "study", study, "--corpus", corpus.source, *_ONE_EPOCH)
     return {
@@ -72,5 +72,5 @@ def measure_memory(scratch: Path) -> dict[str, float]:
     compact = [
         run_cpa(scratch, *train, "--model", m, "--tom", "status,knowledge,intention") for m in ("graph", "baseline")
     ]
-    paper = run_cpa(scratch, *train, "--size", "paper")
+    paper = run_cpa(scratch, *train, "--model", "graph", "--size", "paper")
     return {"compact_worker_mb": max(run.peak_mb for run in compact), "paper_video_mb": paper.peak_mb}

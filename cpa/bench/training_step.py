@@ -57,7 +57,8 @@ def _prepared(corpus: Corpus, modalities: str, device: str, options: Mapping[str
     texts = {"ok", *(said.text for view in views for said in view.utterances)}
     generator = torch.Generator().manual_seed(0)
     text_encoder(_STAND_IN).preload({text: torch.randn(1024, generator=generator).tanh() for text in sorted(texts)})
-    spec = make_spec({"task": Task.OMK, "size": "paper", "modalities": modalities, "text_encoder": _STAND_IN}, corpus)
+    fields = {"model": "graph", "size": "paper", "modalities": modalities, "text_encoder": _STAND_IN}
+    spec = make_spec({"task": Task.OMK, **fields}, corpus)
     model = untrained(replace(spec, options=tuple(options.items())), str(choose_device(device)))
     assert isinstance(model, Graph)
     examples = [Example(Inputs(v), truth_of(corpus.game(v.game), v.player, Task.OMK)) for v in views]

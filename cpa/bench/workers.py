@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
-from cpa.bench.commands import run_cpa, study_file
+from cpa.bench.commands import GRAPH_ON_MOVES, run_cpa, study_file
 from cpa.environments.crafting.simulator import simulate
 from cpa.files.workspace import folder, write_json
 from cpa.runs import queue
@@ -24,7 +24,9 @@ def _seconds_a_run(waiting: int) -> float:
         ticket = queue.Ticket(True, 2**62 + place, f"waiting-{place}", "another lane", "cpu", 1)
         write_json(folder("queue") / ticket.id, asdict(ticket))
     corpus, last = simulate(20), waiting + _TIMED_RUNS
-    specs = [make_spec({"task": "omk", "epochs": 1, "seed": seed}, corpus) for seed in range(waiting, last)]
+    specs = [
+        make_spec({"task": "omk", "epochs": 1, "seed": seed, **GRAPH_ON_MOVES}, corpus) for seed in range(waiting, last)
+    ]
     entries = queue.submit([training(spec, corpus) for spec in specs], device="cpu")
     pool.ensure_worker(queue.LOCAL)
     while entries[-1].status().active:

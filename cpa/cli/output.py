@@ -15,8 +15,7 @@ from cpa.core.corpus import Corpus
 from cpa.core.errors import counted
 from cpa.environments.sources import load_corpus
 from cpa.predictors.interface.spec import flag
-from cpa.runs.legacy.flags import FLAGGED_OPTIONS
-from cpa.runs.spec import FIELDS
+from cpa.runs.spec import FIELDS, FLAGGED_OPTIONS
 
 if TYPE_CHECKING:
     from cpa.report.report import Report
@@ -31,6 +30,10 @@ SetOption = Annotated[
 ]
 WorkersOption = Annotated[int | None, typer.Option(min=1, max=256, help="Jobs at once; by default, what fits.")]
 RayOption = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the Ray cluster at host:port.")]
+ForceOption = Annotated[bool, typer.Option("--force", help="Start anew, whatever is stored.")]
+ReuseOption = Annotated[
+    bool, typer.Option("--reuse", help="Take what is stored, even of your own code or a language model.")
+]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the cost, and start nothing.")]
 
 

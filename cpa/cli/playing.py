@@ -8,8 +8,10 @@ import typer
 from cpa.cli.output import (
     CorpusOption,
     DeviceOption,
+    ForceOption,
     JsonOption,
     RayOption,
+    ReuseOption,
     SetOption,
     WorkersOption,
     account_for,
@@ -18,7 +20,7 @@ from cpa.cli.output import (
     open_corpus,
     warn,
 )
-from cpa.cli.waiting import following_logs, require_all_finished, run_on_workers
+from cpa.cli.waiting import following_logs, require_all_finished, run_on_workers, tell_what_is_kept
 from cpa.core.errors import CpaError, suggest
 
 _AGENT = "belief, silent, tell-all, another of ours, or file.py:Class. Several go with commas, and all means ours."
@@ -41,19 +43,20 @@ def play(
     split: Annotated[str, typer.Option(help="all, test, validation or training.")] = "all",
     games: Annotated[int | None, typer.Option(min=1, help="Only the first so many.")] = None,
     settings: SetOption = None,
-    force: Annotated[bool, typer.Option("--force", help="Play again, even if the match is stored.")] = False,
+    force: ForceOption = False,
+    reuse: ReuseOption = False,
     workers: WorkersOption = None,
     ray: RayOption = None,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
 ) -> None:
-    """Let two agents play each game of a corpus. Finished games are kept, so asking again resumes."""
+    """Let two agents play each game of a corpus. If it is stopped, asking again resumes."""
     from cpa.devices.available import check_device
     from cpa.experiments import teamwork
     from cpa.files.workspace import require_new_folder
     from cpa.runs.listing import outcome
+    from cpa.runs.requests import requested
     from cpa.runs.spec_parsing import parse_settings
-    from cpa.runs.store import StoredJob
     from cpa.runs.worker.execute import run_now
 
     opened = open_corpus(corpus)
@@ -64,11 +67,9 @@ def play(
     if out:
         require_new_folder(out)
     options = parse_settings(settings or ())
-    matches = teamwork.matches_between(sides, opened, options, seed=seed, split=split, games=games)
-    if force:
-        teamwork.forget(matches)
-    if stored := sum(StoredJob(match.id).status().finished for match in matches):
-        warn(f"Stored, and not played again: {stored} of {len(matches)}. Add --force to play anew.")
+    asked = teamwork.matches_between(sides, opened, options, seed=seed, split=split, games=games)
+    matches = requested(asked, reuse=reuse, force=force)
+    tell_what_is_kept(matches)
     if calls := teamwork.most_calls(matches, opened):
         warn(f"Cost: up to {calls:,} calls to a language model, one a turn. --games takes fewer games.")
     if is_single and not (workers or ray):

@@ -13,7 +13,9 @@ from cpa.cli.output import (
     CorpusOption,
     DeviceOption,
     DryRunOption,
+    ForceOption,
     JsonOption,
+    ReuseOption,
     SetOption,
     aligned,
     emit,
@@ -28,8 +30,7 @@ from cpa.core.players import PLAYERS
 from cpa.core.splits import TEST, TRAINING, VALIDATION
 from cpa.devices import available
 from cpa.files.workspace import PYTHON, dashboard_folder, home
-from cpa.runs.legacy.flags import FLAGGED_OPTIONS
-from cpa.runs.spec import FIELDS
+from cpa.runs.spec import FIELDS, FLAGGED_OPTIONS
 from cpa.runs.spec_parsing import make_spec, parse_settings, remarks_on
 
 if TYPE_CHECKING:
@@ -49,34 +50,38 @@ def train(
     corpus: CorpusOption = "simulated",
     settings: SetOption = None,
     dry_run: DryRunOption = False,
-    force: Annotated[bool, typer.Option("--force", help="Train a new run, even if this one is stored.")] = False,
+    force: ForceOption = False,
+    reuse: ReuseOption = False,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
     **fields: Any,
 ) -> None:
-    """Train one run in the foreground, after any ToM runs that it needs. A finished run is returned as it is."""
+    """Train one run in the foreground, after any ToM runs that it needs."""
     from cpa.experiments.cost import estimate
-    from cpa.experiments.training import train_now
     from cpa.runs.jobs import training, with_feeders
     from cpa.runs.listing import job_row, outcome
-    from cpa.runs.repeats import run_to_use
+    from cpa.runs.requests import requested
+    from cpa.runs.store import StoredJob
+    from cpa.runs.worker.execute import run_now
 
     device = available.check_device(device)
     opened = open_corpus(corpus)
     spec = make_spec(fields | {"options": parse_settings(settings or ())}, opened)
     for remark in remarks_on(fields, spec):
         warn(remark)
-    job = run_to_use(training(spec, opened), force=force)
+    (job,) = requested([training(spec, opened)], reuse=reuse, force=force)
     if dry_run or spec.predictor.costly:
         cost = estimate(with_feeders(job), opened)
         if dry_run:
             return emit(as_json, {"run": job.id, **vars(cost)}, [f"{job.title} on {opened.name}: {cost}."])
         warn(f"Cost: {cost}.")
+    was_stored = StoredJob(job.id).status().finished
     with following_logs("Training") as on_start:
-        trained = train_now(job, device, on_start)
-    if trained.was_stored:
+        entry = run_now(job, device, on_start)
+    entry.choose()
+    if was_stored:
         warn(f"Run {job.id} is stored, and was not trained again. Add --force for a new one.")
-    row = job_row(trained.entry) | {"note": opened.note, "stored": trained.was_stored}
+    row = job_row(entry) | {"note": opened.note, "stored": was_stored}
     emit(as_json, row, [f"Run {job.id} on {opened.name}: {outcome(row)}.", *_remarks(job.id, opened)])
 
 

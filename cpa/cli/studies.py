@@ -10,8 +10,10 @@ from cpa.cli.output import (
     CorpusOption,
     DeviceOption,
     DryRunOption,
+    ForceOption,
     JsonOption,
     RayOption,
+    ReuseOption,
     SetOption,
     WorkersOption,
     account_for,
@@ -21,7 +23,7 @@ from cpa.cli.output import (
     warn,
     with_field_flags,
 )
-from cpa.cli.waiting import require_all_finished, run_on_workers
+from cpa.cli.waiting import require_all_finished, run_on_workers, tell_what_is_kept
 from cpa.runs.spec_parsing import parse_settings
 
 
@@ -32,13 +34,15 @@ def study(
     settings: SetOption = None,
     folds: Annotated[int | None, typer.Option(help="Cross-validate, so that every game is tested once.")] = None,
     dry_run: DryRunOption = False,
+    force: ForceOption = False,
+    reuse: ReuseOption = False,
     workers: WorkersOption = None,
     ray: RayOption = None,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
     **fields: Any,
 ) -> None:
-    """Run a grid of runs in dependency order. Finished runs are skipped, so asking again resumes."""
+    """Run a grid of runs in dependency order. If it is stopped, asking again resumes."""
     from cpa.experiments.cost import estimate
     from cpa.experiments.study import load_study, plan_study
     from cpa.runs.jobs import Training
@@ -48,7 +52,7 @@ def study(
 
     opened = open_corpus(corpus)
     loaded = load_study(name, opened, folds=folds, options=parse_settings(settings or ()), **fields)
-    plan = plan_study(loaded, opened)
+    plan = plan_study(loaded, opened).requested(reuse=reuse, force=force)
     cost = estimate(plan.jobs, opened, workers or pool.default_workers(plan.jobs, "cpu"))
     forecast = f"{loaded.name} on {opened.name}: {cost}."
     for reason, count in Counter(reason for _, reason in plan.impossible).items():
@@ -56,7 +60,12 @@ def study(
     forecast += "".join(f"\nLeft out: {reason}" for reason in loaded.left_out)
     if not dry_run:
         warn(forecast)
-    submitted = [] if dry_run else run_on_workers(plan.jobs, loaded.name, device=device, workers=workers, ray=ray)
+        tell_what_is_kept(plan.jobs)
+    submitted = (
+        []
+        if dry_run
+        else run_on_workers(plan.jobs, loaded.name, device=device, workers=workers, ray=ray, study=loaded.file)
+    )
 
     def unstored(run: Training, state: str, reason: str = "") -> dict[str, object]:
         return {

@@ -4,7 +4,7 @@ import sys
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.live import Live
@@ -40,18 +40,24 @@ def following_logs(verb: str) -> Iterator[Callable[["StoredJob"], None]]:
         yield on_start
 
 
-def run_on_workers(
-    jobs: Sequence["Job"], title: str, *, device: str, workers: int | None, ray: str | None
-) -> list["StoredJob"]:
-    """Returns when all have ended. Ctrl-C stops those that nobody else has asked for."""
+def tell_what_is_kept(jobs: Sequence["Job"]) -> None:
+    from cpa.runs.store import PLAYED, StoredJob
+
+    entries = [StoredJob(job.id) for job in jobs]
+    if stored := sum(entry.status().finished for entry in entries):
+        warn(f"Stored, and not done again: {stored} of {len(jobs)}. Add --force to start anew.")
+    elif any((entry.path / PLAYED).exists() for entry in entries):
+        warn("It goes on from the games that were played before. Add --force to start anew.")
+
+
+def run_on_workers(jobs: Sequence["Job"], title: str, **options: Any) -> list["StoredJob"]:
+    """Returns when all have ended. Ctrl-C stops those that nobody else has asked for. `options` are `pool.start`'s."""
     from cpa.runs import queue
     from cpa.runs.worker import pool
 
     asker = uuid.uuid4().hex
     try:
-        submitted = pool.start(
-            jobs, device=device, workers=workers, ray=ray, priority=queue.Priority.STUDY, asker=asker
-        )
+        submitted = pool.start(jobs, priority=queue.Priority.STUDY, asker=asker, **options)
         with progress_bar(MofNCompleteColumn()) as bar:
             task = bar.add_task(title, total=len(submitted))
             pool.wait(submitted, lambda ended: bar.update(task, completed=ended))
@@ -65,6 +71,6 @@ def run_on_workers(
 def require_all_finished(submitted: Sequence["StoredJob"]) -> None:
     if unfinished := [status.reason for entry in submitted if not (status := entry.status()).finished]:
         raise CpaError(
-            f"{len(unfinished)} of {len(submitted)} did not finish; the same command retries them. "
+            f"{len(unfinished)} of {len(submitted)} did not finish; the same command with --reuse retries those alone. "
             f"The first: {unfinished[0]}"
         )

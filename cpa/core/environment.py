@@ -63,7 +63,6 @@ class Environment(ABC, Generic[GameT]):
     tasks: tuple[Task, ...] = CPA_TASKS  # In the order of `Task`.
     answers: Mapping[Task, tuple[str, ...]] = MappingProxyType({})  # What each ToM task allows.
     modalities: Mapping[str, str] = MappingProxyType({"D": "chat text"})  # Each letter, with what pages call it.
-    network_modality = "D"  # What a shipped network reads unless told otherwise.
     rules: tuple[Rule, ...] = ()  # Accepting every candidate is always added.
     measures: tuple[Measure, ...] = (AMOUNT_OF_CHAT,)
     prompts = Prompts()

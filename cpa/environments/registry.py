@@ -5,10 +5,13 @@ from importlib.metadata import entry_points
 
 from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
+from cpa.core.hashing import digest
 from cpa.core.reader import Download, Reader
 from cpa.environments.crafting.logs import MindCraftLogs
 from cpa.environments.crafting.tables.reader import CraftingTables
 from cpa.environments.matching.reader import DialOpFile
+from cpa.plugins.loader import load
+from cpa.plugins.source import is_packaged, source_of
 
 ENTRY_POINTS = "cpa.environments"  # Each names a subclass of `Reader`.
 _SHIPPED: tuple[type[Reader], ...] = (MindCraftLogs, DialOpFile, CraftingTables)
@@ -17,7 +20,10 @@ _SHIPPED: tuple[type[Reader], ...] = (MindCraftLogs, DialOpFile, CraftingTables)
 @cache
 def readers() -> tuple[Reader, ...]:
     """A path goes to the first that claims it."""
-    installed = [point.load() for point in entry_points(group=ENTRY_POINTS)]
+    sources = [f"{point.module}:{point.attr}" for point in entry_points(group=ENTRY_POINTS)]
+    installed = [load(source, Reader, "environment").cls for source in sources]  # type: ignore[type-abstract]
+    for cls in installed:
+        source_of(cls)  # Now, so that it is the source which was loaded.
     return tuple(reader() for reader in (*_SHIPPED, *installed))
 
 
@@ -27,6 +33,18 @@ def environments() -> dict[str, Environment]:
 
 def environment_named(name: str) -> Environment:
     return environments()[name]
+
+
+def users_readers(environment: str) -> list[type[Reader]]:
+    """Empty for an environment of ours."""
+    classes = (type(reader) for reader in readers() if reader.environment.name == environment)
+    return [] if is_packaged(type(environment_named(environment))) else list(classes)
+
+
+def code_of(environment: str) -> str | None:
+    """The digest of a user's environment's source."""
+    digests = [source_of(cls).digest for cls in users_readers(environment)]
+    return digest(digests) if digests else None
 
 
 def sample_of(environment: str) -> Corpus:

@@ -1,6 +1,5 @@
 """A condition is one predictor over its seeds and folds: trained here, trained elsewhere, imported, or a control."""
 
-from collections import ChainMap
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -16,7 +15,7 @@ from cpa.core.splits import VALIDATION
 from cpa.core.tasks import Task
 from cpa.evaluation.contrast import MARGIN
 from cpa.evaluation.controls import lacks, trivial_validation_f1
-from cpa.evaluation.evaluation import Evaluation, ModelData
+from cpa.evaluation.evaluation import Evaluation
 from cpa.evaluation.metrics import F1, Chosen, scored_rows
 from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source
@@ -77,9 +76,7 @@ class Condition:
         if not self.runs:
             return spec.model
         trained_on = spec.trained_on and spec.trained_on.name
-        return (
-            "set-" + digest([spec.identity(), trained_on, spec.vintage.in_address, self.folds, is_best_of_sweep])[:10]
-        )
+        return "set-" + digest([spec.identity(), trained_on, spec.vintage.remark, self.folds, is_best_of_sweep])[:10]
 
     @cached_property
     def name(self) -> Name:
@@ -194,13 +191,7 @@ class Condition:
         ]
         rows = pd.concat([table for table in tables if not table.empty] or tables, ignore_index=True)
         is_percent = isinstance(metric, str)
-        return Evaluation(self.full_label, rows, self._seen, self.cautions, self.learnt_nothing, is_percent, self._data)
-
-    @property
-    def _data(self) -> ModelData | None:
-        if self.spec.predictor.kind != "custom":
-            return None
-        return ModelData(self.spec.predictor.id, dict(ChainMap(*(run.files_read for run in self.runs))))
+        return Evaluation(self.full_label, rows, self._seen, self.cautions, self.learnt_nothing, is_percent)
 
     @cached_property
     def evaluation(self) -> Evaluation:

@@ -28,7 +28,7 @@ def _oddness(condition: Condition) -> int:
         spec.train_games is not None,
         spec.modalities != spec.predictor.usual_modalities(condition.corpus.environment),
     ]
-    return sum(departures) + len(spec.variants) + spec.vintage.differences
+    return sum(departures) + len(spec.variants) + len(spec.vintage.words)
 
 
 @lru_cache(maxsize=32)
@@ -128,6 +128,9 @@ def find_contender(results: Results, task: Task, name: str, beside: Condition | 
         raise _not_found(results, task, name, parsed.model.rpartition(":")[2].lower())
     best_rank = min(map(rank, matches))
     best = [condition for condition in matches if rank(condition) == best_rank]
+    if all(condition.spec.predictor.kind == "custom" for condition in best):  # A name stands for its latest edit.
+        latest = max(best, key=lambda condition: max(run.chosen for run in condition.runs)).spec.predictor
+        best = [each for each in best if each.spec.predictor == latest or each.spec.predictor.source != latest.source]
     if len(best) > 1:
         choices = "; ".join(f"{condition.id} ({condition.full_label})" for condition in best)
         raise CpaError(f"{name!r} could be any of: {choices}. Give one of these ids in its place.")

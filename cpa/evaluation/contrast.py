@@ -14,7 +14,6 @@ from cpa.core.metrics import settled
 from cpa.evaluation.evaluation import Evaluation
 from cpa.evaluation.spread import LEAST_GAMES_WITHOUT_SPREAD, VarianceComponents, is_seedless, seed_by_seed
 from cpa.evaluation.statistics import TOLERANCE, PairedTest, holm, paired_t
-from cpa.runs.data_files.checksums import read_differently
 
 ALPHA = 0.05
 MARGIN = 2.0  # Points. A smaller difference counts as none.
@@ -258,13 +257,6 @@ def _games_left_out(name: str, side: Evaluation, other_name: str, other: Evaluat
     ]
 
 
-def _edited_data(a: Evaluation, b: Evaluation) -> list[str]:
-    if a.data is None or b.data is None or a.data.model != b.data.model:
-        return []
-    edited = read_differently(a.data.checksums, b.data.checksums)
-    return [f"A and B are one model, but {edited[0]} was not the same for both."] if edited else []
-
-
 def contrast(a: Evaluation, b: Evaluation, margin: float = MARGIN) -> Contrast:
     """Paired on the games that both were tested on, and that neither has seen."""
     margin = checked_margin(margin)
@@ -272,7 +264,6 @@ def contrast(a: Evaluation, b: Evaluation, margin: float = MARGIN) -> Contrast:
     sides = {"A": a, "B": b}
     cautions = [f"{name} {caution}" for name, side in sides.items() for caution in side.cautions]
     cautions += _games_left_out("A", a, "B", b) + _games_left_out("B", b, "A", a)
-    cautions += _edited_data(a, b)
     if not shared:
         reasons = " ".join(cautions)
         raise CpaError(

@@ -10,6 +10,7 @@ from cpa.evaluation.statistics import SEEDLESS
 from cpa.runs.spec import FIELDS
 
 _ROW_KEYS = ("game", "player", "source", "target", "question", "second", "missing", "answer")
+_HALF = 0.5
 
 
 def fields_of(condition: Condition) -> dict[str, object]:
@@ -53,7 +54,8 @@ def disagreements(a: Condition, b: Condition, games: Collection[str]) -> pd.Data
     for name, side in (("a", a), ("b", b)):
         rows = judged_rows(side)
         rows = rows[rows["game"].isin(games)]
-        shares_right[name] = rows.groupby([key for key in _ROW_KEYS if key in rows])["right"].mean()
-    # An edge that one side does not list is not missing, and it did not predict it.
+        # An edge that a seed does not list is not missing, and was not predicted.
+        wrong = (~rows["right"]).groupby([rows[key] for key in _ROW_KEYS if key in rows]).sum()
+        shares_right[name] = 1 - wrong / len({source.seed for source in side.sources})
     right = pd.concat(shares_right, axis=1).fillna(1.0)
-    return right[(right["a"] - right["b"]).abs() >= 0.5].reset_index()
+    return right[(right["a"] > _HALF) != (right["b"] > _HALF)].reset_index()

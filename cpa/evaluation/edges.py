@@ -1,15 +1,28 @@
 """Every test edge or question of a predictor, with its truth; and how well its probabilities hold."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
+from cpa.core.game import Game, views_of
+from cpa.core.tasks import Task
+from cpa.core.view import candidates
 from cpa.evaluation.conditions import Condition
 from cpa.evaluation.statistics import TOLERANCE
 from cpa.predictors.predictions import with_truth
 
 _BINS = 10
+_EDGE = ["game", "player", "source", "target"]
+
+
+def _with_every_candidate(table: pd.DataFrame, task: Task, games: Sequence[Game]) -> pd.DataFrame:
+    """An edge that a predictor leaves out has the probability 0."""
+    edges = [(view.game, view.player, *edge) for view in views_of(games) for edge in candidates(view, task)]
+    rejected = pd.DataFrame(edges, columns=_EDGE).assign(probability=0.0, predicted=False)
+    whole = pd.concat([table, rejected.astype(table.dtypes[list(rejected)])], ignore_index=True)
+    return whole.drop_duplicates(_EDGE, ignore_index=True)
 
 
 @lru_cache(maxsize=16)
@@ -19,7 +32,9 @@ def judged_rows(condition: Condition) -> pd.DataFrame:
     tables = []
     for source, scores in condition.scores_by_source.items():
         games = scores["game"].unique().tolist()
-        table = with_truth(source.table(games).reset_index(drop=True), task, map(condition.corpus.game, games))
+        scored = list(map(condition.corpus.game, games))
+        table = source.table(games).reset_index(drop=True)
+        table = with_truth(table if task.is_tom else _with_every_candidate(table, task, scored), task, scored)
         if task.is_tom:
             table["question"] = table.groupby(["game", "player"]).cumcount()
         truth = table["answer" if task.is_tom else "missing"]

@@ -1,6 +1,6 @@
 """An evaluation: one predictor's scored rows, on games that it has not seen."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,12 +10,6 @@ from cpa.core.metrics import mean_score, settled
 from cpa.core.tasks import weighted_f1
 from cpa.evaluation.spread import LEAST_GAMES_WITHOUT_SPREAD, VarianceComponents
 from cpa.evaluation.statistics import SEEDLESS, jackknife_f1
-
-
-@dataclass(frozen=True)
-class ModelData:
-    model: str
-    checksums: Mapping[str, str]  # Of the files that its runs read, by name.
 
 
 @dataclass(frozen=True)
@@ -36,7 +30,6 @@ class Evaluation:
     cautions: tuple[str, ...] = ()  # Each follows its name, as in "A has one seed."
     learnt_nothing: bool = False
     is_percent: bool = True  # A user's metric may have any range.
-    data: ModelData | None = None  # For a user's model.
     scale: Scale = field(default_factory=Scale)
 
     @cached_property

@@ -12,19 +12,15 @@ from cpa.evaluation.conditions import Condition, neutral, unswept
 from cpa.evaluation.controls import can_fit, controls_of
 from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source, control_source
-from cpa.runs.data_files.checksums import read_differently
 
 
 def _is_same_predictor(first: Source, second: Source) -> bool:
-    """One name may hide two: an import with and without seeds, or a model before and after its data were edited."""
-    if first.spec.is_seeded != second.spec.is_seeded:
-        return False
-    return first.spec.predictor.kind != "custom" or not read_differently(first.files_read, second.files_read)
+    """One name may hide two: an import with and without seeds, or two language models behind one address."""
+    return first.spec.is_seeded == second.spec.is_seeded and first.language_model == second.language_model
 
 
-def _outdated(how_many: str, newest: Source, runs: Iterable[Source]) -> str:
-    edited = (name for run in runs for name in read_differently(newest.files_read, run.files_read))
-    return f"has {how_many} from before {next(edited, 'it')} was changed, left out."
+def _outdated(how_many: str) -> str:
+    return f"has {how_many} from before it was changed, left out."
 
 
 def _latest(runs: Iterable[Source]) -> tuple[list[Source], list[str]]:
@@ -34,7 +30,7 @@ def _latest(runs: Iterable[Source]) -> tuple[list[Source], list[str]]:
     kept = [run for run in latest if _is_same_predictor(ordered[-1], run)]
     if len(kept) == len(latest):
         return kept, []
-    return kept, [_outdated(counted(len(latest) - len(kept), "run"), ordered[-1], latest)]
+    return kept, [_outdated(counted(len(latest) - len(kept), "run"))]
 
 
 def _of_fullest_seeds(runs: Sequence[Source], folds: int | None) -> tuple[list[Source], list[str]]:
@@ -102,7 +98,7 @@ def best_of(sweep: tuple[Condition, ...]) -> Condition:
     specs = {winner.spec for winner in winners.values()}
     omissions = list(dict.fromkeys(omission for winner in winners.values() for omission in winner.omissions))
     if len(current) < len(sweep):
-        omissions.append(_outdated(counted(len(sweep) - len(current), "setting"), newest, all_runs))
+        omissions.append(_outdated(counted(len(sweep) - len(current), "setting")))
     if len(rivals) < len(current):
         unranked = counted(len(current) - len(rivals), "further setting")
         omissions.append(f"has {unranked} without the others' seeds or folds, left out of the choice.")

@@ -10,7 +10,6 @@ from cpa.evaluation.differences import fields_of
 from cpa.evaluation.sources import Source
 from cpa.predictors import registry
 from cpa.predictors.interface.spec import plain_name
-from cpa.runs.data_files.checksums import changes
 from cpa.runs.spec import FIELDS
 
 _LISTS = ("modalities", "tom")  # The fields whose parts may come in any order.
@@ -49,13 +48,9 @@ class ModelName:
 
 
 def _came_from(run: Source, model: str) -> bool:
-    """Whether "file.py:Class" made this run, or would be handed it as a stored one."""
+    """Whether "file.py:Class" made this run, or has the same source."""
     source, declared = registry.as_last_named(model)
-    if run.spec.predictor.source == source:
-        return True
-    if declared is None or run.entry is None:
-        return False
-    return declared == run.spec.predictor and not changes(run.entry, declared)
+    return run.spec.predictor.source == source or run.spec.predictor == declared
 
 
 def _spelt(condition: Condition, key: str, value: str) -> str:

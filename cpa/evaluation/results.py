@@ -1,7 +1,7 @@
 """A corpus's runs, grouped into conditions. Runs of different corpora or set-ups never share a group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, counted
 from cpa.core.tasks import Task
 from cpa.evaluation.conditions import Condition, neutral, unswept
+from cpa.evaluation.controls import control_spec
 from cpa.evaluation.grouping import best_of, condition_of
 from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source
@@ -18,6 +19,7 @@ from cpa.predictors.interface.declaration import Declaration
 from cpa.runs.jobs import Inference, Probing, Training
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import State, Status, StoredJob, statuses
+from cpa.runs.vintage import CURRENT
 
 Jobs = Sequence[tuple[StoredJob, Status]]
 SweepKey = tuple[RunSpec, int | None]  # An `unswept` spec, and the number of folds.
@@ -31,6 +33,11 @@ class Failure:
 
 def _sweep_key(spec: RunSpec) -> SweepKey:
     return unswept(spec), Setup.of(spec).folds
+
+
+def _is_plain_control(spec: RunSpec, corpus: Corpus) -> bool:
+    is_control = spec.predictor.kind == "control"
+    return is_control and replace(spec, vintage=CURRENT) == control_spec(spec.model, spec.task, corpus.environment)
 
 
 def failures_in_words(failures: Sequence[Failure]) -> str:
@@ -141,6 +148,8 @@ class Results:
     def conditions(self, setup: Setup, task: Task) -> list[Condition]:
         """The task's models, and then what was trained elsewhere. Some may have few games to be scored on, or none."""
         here = [best_of(self.sweeps[spec, setup.folds]) for spec in self.specs(setup) if spec.task is task]
+        # Tables work out each control by themselves, so a plain run of one would stand there twice.
+        here = [condition for condition in here if not _is_plain_control(condition.spec, self.corpus)]
         outside = [condition_of(sources, setup.folds) for spec, sources in self._outsiders.items() if spec.task is task]
         return here + outside
 

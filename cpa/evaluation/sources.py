@@ -13,14 +13,13 @@ from cpa.core.splits import ALL, TEST, TRAINING
 from cpa.core.tasks import Task
 from cpa.evaluation.controls import control_plans, control_predictions, control_rows, control_spec, lacks
 from cpa.evaluation.statistics import SEEDLESS
-from cpa.predictors import registry
 from cpa.predictors.predictions import rows_by_view
-from cpa.runs.data_files.checksums import recorded_checksums, why_changed
 from cpa.runs.jobs import Inference
 from cpa.runs.scoring import score
 from cpa.runs.seen import seen_games, splits_of_run
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import PLANS, SCORES, StoredJob
+from cpa.runs.successor import why_cannot_predict
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,10 +96,10 @@ class Source:
         """The games that it has predicted on."""
         return frozenset(self.entry.table(SCORES)["game"].tolist() if self.entry else self.corpus.splits)
 
-    @cached_property
-    def files_read(self) -> dict[str, str]:
-        """For a run of a user's model, the checksums of its data."""
-        return recorded_checksums(self.entry) if self.entry else {}
+    @property
+    def language_model(self) -> str:
+        """The one that answered, if it asked one."""
+        return str(self.summary.get("language_model", ""))
 
     def covers(self, game: str) -> bool:
         has_nothing_to_answer = self.task.is_tom and not self.corpus.game(game).has_questions
@@ -153,16 +152,13 @@ class Source:
 
     def why_not_askable(self) -> str | None:
         """Why it cannot predict on changed or further views, if it cannot."""
-        declared = self.spec.predictor
         if self.run and not StoredJob(self.run).status().finished:
             return "The run that made these predictions was deleted."
         if self.run and not all(StoredJob(need).status().finished for need in StoredJob(self.run).needs()):
             return (
                 "A ToM run that feeds it was deleted or has not finished. Start this run again on Train to remake it."
             )
-        if not registry.is_available(declared):
-            return registry.why_unavailable(declared)
-        return why_changed(StoredJob(self.run)) if self.run else None
+        return why_cannot_predict(StoredJob(self.run).training(), self.corpus) if self.run else None
 
     @property
     def runs_in_page(self) -> bool:

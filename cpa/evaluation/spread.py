@@ -3,13 +3,12 @@
 A table has a row a seed and a column a game. With the mean squares of a two-way analysis of variance, each divided by
 the number of cells:
 
-    variance = max(seeds + games - noise, 0.3 * max(seeds, games))
-    share    = min(seeds / variance, 1) ** exponent
-    margin   = (t_games + (t_seeds - t_games) * share) * sqrt(variance)
+    games_alone = max(games - noise, 0)
+    variance    = seeds + games_alone
+    margin      = (t_seeds * seeds + t_games * games_alone) / sqrt(variance)
 
-The t are quantiles at games - 1 and at seeds - 1 degrees of freedom. The rule is ours. With the exponent 1 it is close
-to Cochran and Cox's weighted quantile. docs/method.md gives the simulation that supports each constant, beside the
-published rules; tests/evaluation/interval_rules.py runs it.
+The t are quantiles at seeds - 1 and at games - 1 degrees of freedom. This is Cochran and Cox's weighted quantile
+(Experimental Designs, 1957). docs/method.md gives a simulation of it, which tests/evaluation/interval_rules.py runs.
 """
 
 import math
@@ -25,13 +24,6 @@ from cpa.evaluation.statistics import SEEDLESS, TOLERANCE
 # Where every game gives the same number there is no variance to test with. A sign test then needs this many games to
 # reach 5%.
 LEAST_GAMES_WITHOUT_SPREAD = 6
-# Taking the noise out can leave nothing by chance, so at least this share of the larger variance stays.
-_LEAST_SHARE = 0.3
-# The exponent is 1 up to Holm's strictest level for seven subsets, and 2 from the usual level up. Between them it
-# rises with the level's logarithm.
-_LEVELS = (0.007, 0.049)
-_EXPONENTS = (1, 2)
-_EXPONENT_WITH_TWO_SEEDS = 1  # Two seeds tell least, so their quantile takes over soonest.
 _LEAST_P = 1e-100
 _POWER = 0.8
 _DRAWS = 4000
@@ -102,12 +94,9 @@ class VarianceComponents:
         if not self.seeds_df:
             return t_games * np.sqrt(games)
         t_seeds = -special.stdtrit(self.seeds_df, alpha / 2)
-        variance = np.maximum(seeds + games - noise, _LEAST_SHARE * np.maximum(seeds, games))
-        exponent = float(np.interp(math.log(alpha), np.log(_LEVELS), _EXPONENTS))
-        if self.seeds_df == 1:
-            exponent = _EXPONENT_WITH_TWO_SEEDS
-        share = np.minimum(seeds / np.maximum(variance, TOLERANCE**2), 1) ** exponent
-        return (t_games + (t_seeds - t_games) * share) * np.sqrt(variance)
+        games_alone = np.maximum(games - noise, 0)
+        variance = np.maximum(seeds + games_alone, TOLERANCE**2)
+        return (t_seeds * seeds + t_games * games_alone) / np.sqrt(variance)
 
     def margin(self, alpha: float = 0.05) -> float:
         """Half the width of the two-sided interval."""

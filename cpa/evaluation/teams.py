@@ -69,20 +69,23 @@ def _team(entry: StoredJob, agents: tuple[AgentRef, ...], split: str, corpus: Co
 
 
 def _current(matches: Mapping[StoredJob, Match]) -> dict[StoredJob, Match]:
-    """Of an agent that was edited, only the version that was asked for last counts, so no table mixes two."""
+    """The latest match of each team. Of an agent that was edited, only the latest version, so no table mixes two."""
 
     def identity(agent: AgentRef) -> tuple[str, str]:
         return agent.called.label, agent.source
 
     latest: dict[tuple[str, str], set[str]] = {}
+    by_team: dict[object, StoredJob] = {}
     for entry in sorted(matches, key=StoredJob.chosen):
         agents = matches[entry].agents
+        by_team[tuple(map(identity, agents)), matches[entry].split, matches[entry].most_games] = entry
         for agent in agents:
             latest[identity(agent)] = {other.version for other in agents if identity(other) == identity(agent)}
     return {
         entry: match
         for entry, match in matches.items()
-        if match.rules == RULES_VERSION and all(agent.version in latest[identity(agent)] for agent in match.agents)
+        if entry in by_team.values() and match.rules == RULES_VERSION
+        if all(agent.version in latest[identity(agent)] for agent in match.agents)
     }
 
 
@@ -97,9 +100,7 @@ def _recorded(corpus: Corpus) -> Team | None:
 def teams_of(corpus: Corpus, jobs: Sequence[tuple[StoredJob, Status]], seed: int) -> tuple[Team, ...]:
     """The best first."""
     played = {entry: status.job for entry, status in jobs if isinstance(status.job, Match)}
-    matches = _current(
-        {entry: job for entry, job in played.items() if (job.seed, job.corpus.digest) == (seed, corpus.digest)}
-    )
+    matches = _current({entry: job for entry, job in played.items() if job.seed == seed and job.corpus.matches(corpus)})
     agents = told_apart([agent for match in matches.values() for agent in match.agents])
     pairs = zip(agents[::2], agents[1::2], strict=True)
     teams = [

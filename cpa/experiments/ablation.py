@@ -26,8 +26,8 @@ from cpa.predictors import registry
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.spec import NO_TOM
 from cpa.predictors.shipped import MODELS, title_of
-from cpa.runs.legacy.vintage import CURRENT, Vintage
 from cpa.runs.spec import RunSpec, inputs_in_words, tom_subsets, version_in_words
+from cpa.runs.vintage import CURRENT, Vintage
 
 OVERALL = "overall"
 MEASURES = ("omk", "pmk", OVERALL)
@@ -52,7 +52,7 @@ class Family:
 
     setup: Setup
     predictor: Declaration
-    modalities: str = "M"
+    modalities: str = "D"
     tom_input: str = "features"
     variants: tuple[tuple[str, Any], ...] = ()
     vintage: Vintage = CURRENT
@@ -74,6 +74,12 @@ class Family:
     @property
     def subsets(self) -> tuple[str, ...]:
         return tom_subsets(environment_named(self.environment))
+
+    @property
+    def specs(self) -> list[RunSpec]:
+        """Of every task and ToM subset."""
+        tasks = environment_named(self.environment).tasks
+        return list(dict.fromkeys(self.spec(task, subset) for task in tasks for subset in self.subsets))
 
     def has(self, task: str) -> bool:
         """A variant of OMK alone, such as naive sampling, has no PMK runs of its own."""
@@ -101,7 +107,7 @@ class Family:
 
     @property
     def _version_words(self) -> list[str]:
-        return [*version_in_words(self.predictor, self.vintage), *self.vintage.remarks]
+        return version_in_words(self.predictor, self.vintage)
 
     @property
     def details(self) -> list[str]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 import pandas as pd
 
 from cpa.core.errors import counted, listed
-from cpa.core.tasks import Task
+from cpa.core.tasks import CPA_TASKS, Task
 from cpa.evaluation.contrast import ALPHA, MARGIN, Contrast, Verdict, contrast, signed
 from cpa.evaluation.results import Results
 from cpa.evaluation.scoreboard import standings
@@ -42,8 +42,10 @@ def as_sentence(clause: str) -> str:
     return f"{clause[:1].upper()}{clause[1:]}."
 
 
-def in_a_word(gains: Sequence[Contrast]) -> str:
-    """Answers "does it help?" for all of these together."""
+def in_a_word(gains: Sequence[Contrast], planned: int) -> str:
+    """Answers "does it help?" for all of these together. A word on fewer than were `planned` would claim too much."""
+    if len(gains) < planned:
+        return f"Only {len(gains)} of {planned} comparisons have their runs."
     verdicts = {gain.verdict for gain in gains}
     if verdicts == {Verdict.HELPS}:
         return "Yes."
@@ -72,8 +74,8 @@ def _on_games(gains: Iterable[Contrast]) -> str:
     return counted(max(len(gain.games) for gain in gains), "test game")
 
 
-def _verdict_on_all(gains: Sequence[Contrast]) -> str:
-    word = in_a_word(gains)
+def _verdict_on_all(gains: Sequence[Contrast], planned: int) -> str:
+    word = in_a_word(gains, planned)
     return f"On {_on_games(gains)}, these runs cannot tell." if word == _CANNOT_TELL else word
 
 
@@ -87,7 +89,8 @@ def subsets_answer(ablations: Sequence[Ablation]) -> str:
     of_fullest = {Task(one.measure): one.contrasts[fullest] for one in compared if fullest in one.contrasts}
     what = f"adding {TOM_INPUT_NAMES[family.tom_input]} ({subset_label(fullest)})"
     gains = [gain for ablation in compared for gain in ablation.contrasts.values()]
-    answer = f"{_verdict_on_all(gains)} {effect_sentence(what, family.model_in_words, of_fullest)}"
+    planned = sum(map(family.has, CPA_TASKS)) * (len(family.subsets) - 1)
+    answer = f"{_verdict_on_all(gains, planned)} {effect_sentence(what, family.model_in_words, of_fullest)}"
     others = Counter(gain.verdict for gain in gains if gain not in of_fullest.values())
     if not others:
         return answer
@@ -108,7 +111,8 @@ def mechanisms_answer(measured: Sequence[Effect]) -> str:
     """On the first mechanism alone, which is the one that the page asks about."""
     for mechanism, gains in gains_by_mechanism(measured).items():
         sentence = effect_sentence(mechanism.name, mechanism.whole.model_in_words, gains)
-        return sentence if mechanism.whole.variants else f"{_verdict_on_all(list(gains.values()))} {sentence}"
+        word = _verdict_on_all(list(gains.values()), sum(map(mechanism.ablated.has, CPA_TASKS)))
+        return sentence if mechanism.whole.variants else f"{word} {sentence}"
     return ""
 
 

@@ -13,6 +13,7 @@ from cpa.evaluation.contrast import Contrast
 from cpa.evaluation.differences import differing_fields
 from cpa.evaluation.metrics import Chosen, metric_label
 from cpa.evaluation.results import Results, load_results
+from cpa.experiments.predict import inference_to_use
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Inference
 from cpa.runs.store import StoredJob, dependents, runs_beginning
@@ -30,7 +31,7 @@ def _predict_here(entry: StoredJob, corpus: Corpus, task: Task) -> None:
     has_predicted = any(isinstance(job, Inference) and job.corpus.matches(corpus) for job in earlier)
     # If its code is gone, what it has predicted before still serves.
     with suppress(CpaError) if has_predicted else nullcontext():
-        run_now(Inference(CorpusRef.to(corpus), entry.id, split=ALL))
+        run_now(inference_to_use(Inference(CorpusRef.to(corpus), entry.id, split=ALL)))
 
 
 def named_pair(corpus: Corpus, task: Task, first: str, second: str) -> tuple[Results, Condition, Condition]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
@@ -12,8 +13,6 @@ from cpa.files.workspace import home
 from cpa.predictors import registry
 from cpa.runs import predicting
 from cpa.runs.jobs import Inference, Job, Training
-from cpa.runs.legacy.records import Record
-from cpa.runs.records import job_from_json, job_to_json
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import StoredJob, stored_job
 
@@ -108,7 +107,7 @@ def estimate(jobs: Iterable[Job], corpus: Corpus, workers: int = 1) -> Cost:
     megabytes += scale * sum(_FEATURE_MEGABYTES[size] for size in features.values())
     total = sum(isinstance(job, Training) for job in jobs)
     costly = [run for run in runs if run.spec.predictor.costly]
-    forecasts = [registry.call_with(run.spec.predictor, _forecast, job_to_json(run)) for run in costly]
+    forecasts = [registry.call_with(run.spec.predictor, partial(_forecast, run)) for run in costly]
     at_once = max(1, min(workers, len(left)))
     return Cost(
         total,
@@ -131,15 +130,13 @@ def inference_cost(job: Inference, corpus: Corpus) -> str:
     if StoredJob(job.id).status().finished:
         return f"{work}; nothing is left to do"
     if spec.predictor.costly:
-        calls, tokens = registry.call_with(spec.predictor, _forecast, job_to_json(job))
+        calls, tokens = registry.call_with(spec.predictor, partial(_forecast, job))
         return f"{_calls_in_words(calls, tokens)}, for {work}"
     return f"{work}; about {rough_time(_scale(games, corpus.environment) * _seconds(spec, 1))} on the CPU"
 
 
-def _forecast(record: Record) -> tuple[int, int]:
-    """A costly job's calls and tokens. It takes JSON, since a user's model answers in its own process."""
-    job = job_from_json(record)
-    assert isinstance(job, Training | Inference)
+def _forecast(job: Training | Inference) -> tuple[int, int]:
+    """A costly job's calls and tokens."""
     trained = job if isinstance(job, Training) else StoredJob(job.run).training()
     spec = trained.spec
     corpus = job.corpus.load()
@@ -147,7 +144,7 @@ def _forecast(record: Record) -> tuple[int, int]:
         games = job.games(corpus, trained)
     else:
         games = [*corpus.part(VALIDATION, spec.fold), *corpus.part(TEST, spec.fold)]
-    with registry.working(spec.predictor):
+    with registry.working(spec.predictor, spec.environment):
         predictor = predicting.build(spec)
         training = spec.fitting_games(spec.fitting_corpus(trained.corpus.load()))[TRAINING]
         predicting.fit(predictor, predicting.examples_of(spec, training), [])

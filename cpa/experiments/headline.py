@@ -111,6 +111,8 @@ def tom_sentences(results: Results, setup: Setup) -> list[str]:
         return []
     gains = [gain for test in tests for gain in test.gains.values()]
     helping = {kind for kind, test in by_kind.items() if test.helps}
-    short = "So far, only a perfect Theory of Mind is shown to help." if helping == {"labels"} else in_a_word(gains)
+    short = in_a_word(gains, len(tests) * len(CPA_TASKS))
+    if helping == {"labels"}:
+        short = "So far, only a perfect Theory of Mind is shown to help."
     sentences = [effect_sentence(*test) + (_LEAK if test is by_kind.get("labels") else "") for test in tests]
     return [short, *sentences]

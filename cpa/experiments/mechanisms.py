@@ -16,7 +16,6 @@ from cpa.experiments.ablation import MEASURES, Family, measured, tasks_of
 from cpa.predictors.interface.options import Option
 from cpa.predictors.shipped import models_in
 from cpa.runs.spec import RunSpec
-from cpa.runs.spec_parsing import default_modalities
 
 FOLDS = 5
 
@@ -55,7 +54,7 @@ def mechanisms(results: Results, setup: Setup) -> list[Mechanism]:
     predictors = dict.fromkeys([*models_in(environment.name), *(run.spec.predictor for run in results.runs)])
     declared = []
     for predictor in predictors:
-        usual = Family(setup, predictor, default_modalities(predictor, results.corpus), environment=environment.name)
+        usual = Family(setup, predictor, predictor.usual_modalities(environment), environment=environment.name)
         for option in predictor.options:
             if "ablates" in option.schema:
                 # An ablation removes one thing, so a part that another builds on is measured without that one.

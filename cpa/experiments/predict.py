@@ -19,9 +19,11 @@ from cpa.predictors.predictions import predictions_table, with_truth
 from cpa.predictors.shipped import control_names, is_control
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Inference
+from cpa.runs.requests import requested
 from cpa.runs.seen import seen_games
 from cpa.runs.spec_parsing import task_in
 from cpa.runs.store import SCORES, StoredJob, find_run
+from cpa.runs.successor import why_cannot_predict
 from cpa.runs.worker.execute import run_now
 
 
@@ -74,6 +76,13 @@ def _with_control(name: str, task: Task, corpus: Corpus, games: list[Game]) -> P
     return Predicted(task, games, with_truth(table, task, games), control.seen, warnings)
 
 
+def inference_to_use(job: Inference) -> Inference:
+    """Users' code predicts anew. What is stored serves once that code is gone, and wherever predicting costs money."""
+    trained = StoredJob(job.run).training()
+    (inference,) = requested([job], reuse=trained.spec.predictor.costly or bool(why_cannot_predict(trained)))
+    return inference
+
+
 def _with_run(
     entry: StoredJob, job: Inference, corpus: Corpus, device: str, tell: Callable[[str], object]
 ) -> Predicted:
@@ -89,6 +98,8 @@ def _with_run(
         inference = replace(job, game=None, split=ALL)
     else:
         inference = job
+    if not is_stored:
+        inference = inference_to_use(inference)
     if predictor.costly and not is_stored:
         tell(f"Cost: {inference_cost(inference, corpus)}.")
     table = (entry if is_stored else run_now(inference, device)).table()
@@ -143,4 +154,4 @@ def cost_of_predicting(name: str, corpus: Corpus, game: str | None, split: str) 
     if is_control(name):
         return "a control answers at once"
     job = Inference(CorpusRef.to(corpus), _finished_run(name, corpus, None).id, game, split.strip().lower())
-    return inference_cost(job, corpus)
+    return inference_cost(inference_to_use(job), corpus)

@@ -1,9 +1,10 @@
 """Reads a study file, and lays its grids out as jobs on a corpus."""
 
+import json
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -22,9 +23,9 @@ from cpa.predictors.interface.sizes import SIZES
 from cpa.predictors.interface.spec import NO_TOM, flag
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Job, Probing, Training, why_untrainable, with_feeders
-from cpa.runs.legacy.flags import FLAGGED_OPTIONS
-from cpa.runs.repeats import run_to_use
-from cpa.runs.spec import FIELDS, MAX_FOLDS, TOM_SUBSETS, RunSpec
+from cpa.runs.provenance import StudyFile
+from cpa.runs.requests import requested
+from cpa.runs.spec import FIELDS, FLAGGED_OPTIONS, MAX_FOLDS, TOM_SUBSETS, RunSpec
 from cpa.runs.spec_parsing import Inapplicable, idle_fields, make_spec, option_in_file
 
 MAX_RUNS = 20_000
@@ -41,6 +42,7 @@ class Study:
     specs: tuple[RunSpec, ...]
     reveal: tuple[float, ...] = ()  # Settings of the simulator's dial to repeat the grids at.
     left_out: tuple[str, ...] = ()  # Why some points of its grids are no runs.
+    file: StudyFile | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,10 @@ class StudyPlan:
     def runs(self) -> list[Training]:
         return [job for job in self.jobs if isinstance(job, Training)]
 
+    def requested(self, *, reuse: bool = False, force: bool = False) -> "StudyPlan":
+        """With the jobs that answer a request for it."""
+        return replace(self, jobs=tuple(requested(self.jobs, reuse=reuse, force=force)))
+
 
 def shipped_studies() -> list[str]:
     return sorted((path.stem for path in _SHIPPED.glob("*.toml")), key=lambda name: (name != "starter", name))
@@ -62,22 +68,30 @@ def load_study(name: str | os.PathLike[str], corpus: Corpus, **overrides: Any) -
     path = _SHIPPED / f"{name}.toml" if name in shipped_studies() else user_path(name)
     if not path.is_file():
         raise CpaError(f"{name}: no such study or file. {suggest(name, shipped_studies())}")
+    text = "\n".join(read_lines(path))
     try:
-        data = _keys(tomllib.loads("\n".join(read_lines(path))))
+        data = _keys(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise FormatError(path, f"is not valid TOML: {error}. Correct it there.") from None
     if name in shipped_studies():
-        data = _suited(data, corpus.environment)
+        data = _suited(data, corpus)
+    given = _keys({key: value for key, value in overrides.items() if value not in (None, {})})
+    if given:
+        text = f"# Overridden by: {json.dumps(given, default=str)}\n{text}"
     try:
-        return _study(path, data, _keys({key: v for key, v in overrides.items() if v is not None}), corpus)
+        return replace(_study(path, data, given, corpus), file=StudyFile(path.stem, text))
     except registry.NotNamed:
         raise
     except CpaError as error:
         raise FormatError(path, str(error)) from None
 
 
-def _suited(table: dict[str, Any], environment: Environment) -> dict[str, Any]:
-    """A shipped study takes the environment's folds, and each set of modalities also without those that it lacks."""
+def _suited(table: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
+    """A shipped study takes the environment's folds, and each set of modalities also without those that it lacks.
+
+    On a corpus without moves, the runs that would read those alone read the text.
+    """
+    environment = corpus.environment
 
     def narrowed(modalities: str | dict[str, str]) -> str | dict[str, Any]:
         if isinstance(modalities, dict):
@@ -86,11 +100,12 @@ def _suited(table: dict[str, Any], environment: Environment) -> dict[str, Any]:
 
     suited = dict(table)
     if "grid" in table:
-        suited["grid"] = [_suited(grid, environment) for grid in table["grid"]]
+        suited["grid"] = [_suited(grid, corpus) for grid in table["grid"]]
         if environment.folds:
             suited.setdefault("folds", environment.folds)
     if "modalities" in table:
-        given = _listed(table["modalities"])
+        named = _listed(table["modalities"])
+        given = named if corpus.has_moves else ["D" if letters == "M" else letters for letters in named]
         suited["modalities"] = [*given, *(fewer for fewer in map(narrowed, given) if fewer not in given)]
     return suited
 
@@ -261,10 +276,8 @@ def plan_study(study: Study, corpus: Corpus) -> StudyPlan:
             if reason := why_untrainable(spec, target):
                 impossible.append((run, reason))
                 continue
-            if spec.predictor.kind == "custom":  # A file that it reads may have changed.
-                run = run_to_use(run)
             jobs |= {job.id: job for job in with_feeders(run)}
-            probing = Probing(run.corpus, spec, run.repeat)
+            probing = Probing(run.corpus, spec)
             is_plain = not (study.reveal or spec.train_games or spec.train_corpus)
             can_probe = spec.predictor.probing and target.has_questions and is_plain
             if can_probe and all(need in jobs for need in probing.needs):

@@ -16,11 +16,10 @@ from cpa.core.play import Outcome
 from cpa.core.splits import ALL, split_named
 from cpa.evaluation.contrast import Contrast, as_family
 from cpa.evaluation.teams import Team, team_contrast
-from cpa.runs import store
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Match
 from cpa.runs.played import games_of, write_played
-from cpa.runs.store import StoredJob
+from cpa.runs.store import TURNS, StoredJob
 
 ITSELF = Name("itself", "itself")
 
@@ -74,12 +73,6 @@ def most_calls(matches: Sequence[Match], corpus: Corpus) -> int:
     return calls
 
 
-def forget(matches: Sequence[Match]) -> None:
-    """So that they are played anew."""
-    for match in matches:
-        store.delete(StoredJob(match.id))
-
-
 def match_summary(entry: StoredJob, corpus: Corpus) -> dict[str, Any]:
     """What `cpa play --json` prints."""
     job = entry.match()
@@ -94,6 +87,8 @@ def matches_note(corpus: Corpus) -> str:
 
 
 def save_games(entry: StoredJob, corpus: Corpus, out: Path) -> None:
+    if not entry.has(TURNS):
+        raise CpaError(f"{entry.id} came in a bundle without its games. Play it again with --force.")
     write_played(games_of(entry, corpus), corpus, out, simulated=True)
 
 

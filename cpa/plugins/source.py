@@ -1,30 +1,51 @@
-"""The files that a user's model consists of."""
+"""The source of a user's class: its file with the user's files that this imports, or its notebook cell."""
 
 import ast
-import importlib
-import importlib.util
-import re
+import hashlib
+import inspect
+import linecache
 import site
+import sys
 import sysconfig
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 
-from cpa.core.errors import CpaError
 from cpa.core.hashing import digest
-from cpa.files.workspace import file_digest, user_path
 
 PACKAGE = Path(__file__).parents[1]
 _LIBRARY_FOLDERS = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
-LIBRARIES = tuple(map(Path, {*_LIBRARY_FOLDERS, *site.getsitepackages(), site.getusersitepackages()}))
-_VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+")
-# These change no result, and no trace of a secret may reach a bundle.
-_IDLE_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|VISIBLE_DEVICES|JOB_?ID|HOSTNAME")
+_LIBRARIES = tuple(map(Path, {*_LIBRARY_FOLDERS, *site.getsitepackages(), site.getusersitepackages()}))
+_KEPT_AS = "_cpa_source"  # The attribute in which a class holds its source.
+
+
+@dataclass(frozen=True)
+class Source:
+    files: Mapping[str, bytes]  # By their paths from the folder that they are imported from.
+    mark: str = ""  # Sets a class apart whose text does not say what it is.
+
+    @cached_property
+    def digest(self) -> str:
+        checksums = [hashlib.sha256(text).hexdigest() for text in self.files.values()]
+        return digest([*checksums, self.mark] if self.mark else checksums)
 
 
 def is_library(path: str | Path) -> bool:
     """Whether it belongs to Python, to an installed package or to us."""
-    return any(Path(path).is_relative_to(folder) for folder in (PACKAGE, *LIBRARIES))
+    return any(Path(path).is_relative_to(folder) for folder in (PACKAGE, *_LIBRARIES))
+
+
+def is_packaged(cls: type) -> bool:
+    """Whether the class comes with this package."""
+    return cls.__module__.partition(".")[0] == PACKAGE.name
+
+
+def user_folders() -> tuple[str, ...]:
+    """The folders, other than the libraries', that Python now imports from."""
+    folders = (Path(entry).absolute() for entry in sys.path)
+    return tuple(str(folder) for folder in folders if not is_library(folder))
 
 
 def root_of(path: Path) -> Path:
@@ -32,117 +53,89 @@ def root_of(path: Path) -> Path:
     return next(folder for folder in path.parents if not (folder / "__init__.py").exists())
 
 
-def _syntax_tree(file: Path) -> ast.Module:
+def file_of(cls: type) -> Path | None:
+    """None for a class of a notebook."""
+    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
+    return Path(file).resolve() if file and Path(file).suffix == ".py" and Path(file).is_file() else None
+
+
+@lru_cache(maxsize=1024)
+def _statements(text: bytes) -> list[ast.Import | ast.ImportFrom | ast.ClassDef]:
     try:
-        return ast.parse(file.read_bytes())
+        nodes = ast.walk(ast.parse(text))
     except (SyntaxError, ValueError):  # Loading it reports these.
-        return ast.parse("")
+        return []
+    return [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom | ast.ClassDef)]
 
 
-def source_files(path: Path) -> list[Path]:
-    """The file, and those of its folder or package that it imports, however indirectly."""
+def _imported(node: ast.Import | ast.ImportFrom, file: Path, root: Path, folders: Sequence[str]) -> Iterator[Path]:
+    """The files that this statement could mean."""
+    level = getattr(node, "level", 0)
+    module = getattr(node, "module", None) or ""
+    names = [list(filter(None, name.split("."))) for name in (module, *(f"{module}.{a.name}" for a in node.names))]
+
+    def files_under(base: Path) -> Iterator[Path]:
+        for parts in filter(None, names):
+            is_other_library = is_library(base) and not file.is_relative_to(base / parts[0])
+            if level or not (is_other_library or parts[0] in sys.stdlib_module_names):
+                yield base.joinpath(*parts).with_suffix(".py")
+                yield base.joinpath(*parts, "__init__.py")
+
+    searched = [file.parents[level - 1 : level]] if level else [(root, file.parent), *([Path(f)] for f in folders)]
+    for bases in searched:
+        if found := [path for base in bases for path in files_under(base) if path.is_file()]:
+            yield from found
+            return
+
+
+def source_files(path: Path, folders: Sequence[str]) -> dict[Path, bytes]:
+    """The file, and the user's files that it imports, however indirectly: from beside it, or else from `folders`."""
     root = root_of(path)
-    files: list[Path] = []
+    files: dict[Path, bytes] = {}
     waiting = [path]
     while waiting:
         file = waiting.pop()
         if file in files or not file.is_file() or file.is_relative_to(PACKAGE):
             continue
-        files.append(file)
-        for node in ast.walk(_syntax_tree(file)):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                waiting += _imported(node, file, root)
+        files[file] = file.read_bytes()
+        for node in _statements(files[file]):
+            if not isinstance(node, ast.ClassDef):
+                waiting += _imported(node, file, root, folders)
     return files
 
 
-def _imported(node: ast.Import | ast.ImportFrom, file: Path, root: Path) -> Iterator[Path]:
-    """The files that this statement could mean."""
-    level = getattr(node, "level", 0)
-    module = getattr(node, "module", None) or ""
-    bases = file.parents[level - 1 : level] if level else (root, file.parent)
-    for base in bases:
-        for name in (module, *(f"{module}.{alias.name}" for alias in node.names)):
-            parts = list(filter(None, name.split(".")))
-            if not parts:
-                continue
-            is_other_library = not level and is_library(base) and not file.is_relative_to(base / parts[0])
-            if not is_other_library:
-                yield base.joinpath(*parts).with_suffix(".py")
-                yield base.joinpath(*parts, "__init__.py")
+def file_source(path: Path, folders: Sequence[str]) -> Source:
+    bases = [root_of(path), *sorted(map(Path, folders), reverse=True)]  # An inner folder comes before its outer one.
+
+    def name(file: Path) -> str:
+        base = next((base for base in bases if file.is_relative_to(base)), file.parent)
+        return file.relative_to(base).as_posix()
+
+    return Source({name(file): text for file, text in source_files(path, folders).items()})
 
 
-def source_digest(path: Path) -> str:
-    return digest([file_digest(file) for file in source_files(path)])
+def _cell(cls: type) -> dict[str, bytes]:
+    """A notebook's cell as far as the end of the class, since what follows only uses it. Empty if none is kept."""
+    for method in filter(inspect.isfunction, vars(cls).values()):
+        lines = linecache.getlines(method.__code__.co_filename)
+        for node in _statements("".join(lines).encode()):
+            is_the_class = isinstance(node, ast.ClassDef) and node.name == cls.__name__
+            if is_the_class and node.lineno <= method.__code__.co_firstlineno <= (node.end_lineno or 0):
+                return {f"{cls.__name__}.py": "".join(lines[: node.end_lineno]).encode()}
+    return {}
 
 
-def _is_script_block(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'"
-
-
-def _defined_name(statement: ast.stmt) -> str | None:
-    """Of a plain function or constant. Those do nothing unless they are used."""
-    match statement:
-        case ast.FunctionDef(name=name, decorator_list=[]) | ast.Assign(targets=[ast.Name(id=name)]):
-            return name
-    return None
-
-
-def _names_used(statements: list[ast.stmt]) -> set[str]:
-    nodes = [node for statement in statements for node in ast.walk(statement)]
-    names = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
-    names |= {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-    return names | {node.name for node in nodes if isinstance(node, ast.alias)}
-
-
-def _statements_of_the_model(path: Path) -> list[ast.stmt]:
-    """Without what serves only to run a file as a script, such as the name of its output."""
-    modules = map(_syntax_tree, source_files(path))
-    statements = [statement for module in modules for statement in module.body if not _is_script_block(statement)]
-    while True:
-        used = {None, *_names_used(statements)}  # None stands for a statement that defines no plain name.
-        kept = [statement for statement in statements if _defined_name(statement) in used]
-        if len(kept) == len(statements):
-            return kept
-        statements = kept
-
-
-def quoted_texts(path: Path) -> set[str]:
-    """Every string in the model's source. Some may name files."""
-    nodes = (node for statement in _statements_of_the_model(path) for node in ast.walk(statement))
-    return {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
-
-
-def variable_names(texts: Iterable[str]) -> list[str]:
-    """The texts that could name an environment variable which matters."""
-    return [text for text in texts if _VARIABLE.fullmatch(text) and not _IDLE_VARIABLE.search(text)]
-
-
-def reads_environment(path: Path) -> bool:
-    return any(re.search(rb"\b(environ|getenv)\b", file.read_bytes()) for file in source_files(path))
-
-
-def uses_attribute(path: Path, names: Collection[str]) -> bool:
-    nodes = (node for file in source_files(path) for node in ast.walk(_syntax_tree(file)))
-    return any(isinstance(node, ast.Attribute) and node.attr in names for node in nodes)
-
-
-def full_source(place: str, name: str, base: Path) -> str:
-    """With a file's whole path. A module's name stands for a file of that name in `base`, if there is one."""
-    if not place.endswith(".py") and (base / f"{place}.py").is_file():
-        place += ".py"
-    if place.endswith(".py"):
-        place = str(user_path(place, base))
-    return f"{place}:{name}"
-
-
-def file_of(source: str) -> Path:
-    """The file that "file.py:Class" or "module:Class" names. For a module, this imports its parent packages."""
-    place = source.rpartition(":")[0]
-    if place.endswith(".py"):
-        return Path(place)
-    importlib.invalidate_caches()
-    with suppress(ModuleNotFoundError, ValueError):
-        module = importlib.util.find_spec(place)
-        if module and module.origin:
-            return Path(module.origin)
-    raise CpaError(f"{place!r} cannot be imported. Install it in this Python, or name its file, as in model.py:Class.")
+def source_of(cls: type) -> Source:
+    """As it was when first asked for. The base classes ask as a class is defined, so a later edit does not count."""
+    if _KEPT_AS not in vars(cls):
+        file = file_of(cls)
+        files = dict(file_source(file, user_folders()).files if file else _cell(cls))
+        is_made_by_a_function = "<locals>" in cls.__qualname__
+        mark = uuid.uuid4().hex if is_made_by_a_function or not files else ""
+        for base in (base for base in cls.__bases__ if _KEPT_AS in vars(base) or base.__module__ == "__main__"):
+            inherited = source_of(base)
+            files |= {name: text for name, text in inherited.files.items() if name not in files}
+            mark += inherited.mark
+        setattr(cls, _KEPT_AS, Source(files, mark))
+    source: Source = getattr(cls, _KEPT_AS)
+    return source

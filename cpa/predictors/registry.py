@@ -1,32 +1,32 @@
 """Finds a predictor by name. Custom code runs, and a server is called, only once the user has named it here."""
 
 import json
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, replace
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
 from cpa.core.errors import CpaError, suggest
 from cpa.core.hashing import digest
 from cpa.files.workspace import folder, home, write_json
-from cpa.plugins import blame
-from cpa.plugins.loader import ModelModules
-from cpa.plugins.process import call_in_host
-from cpa.plugins.source import full_source, source_digest
-from cpa.predictors.custom.class_digest import UNSURE, class_digest
-from cpa.predictors.custom.leftovers import leftovers
-from cpa.predictors.interface.declaration import ANY_MODALITY, Declaration
-from cpa.predictors.interface.declaring import declare, is_packaged
+from cpa.plugins import blame, loader
+from cpa.plugins.loader import Plugin
+from cpa.plugins.process import handle_for, in_fresh_process, passed
+from cpa.plugins.source import file_of, file_source, is_packaged, source_of, user_folders
+from cpa.predictors.interface.declaration import Declaration
+from cpa.predictors.interface.declaring import declare
 from cpa.predictors.interface.predictor import Predictor, validated_options
 from cpa.predictors.shipped import MODELS, declaring_class, implementation, is_shipped, name_of_class, shipped
 
 ENTRY_POINTS = "cpa.models"
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -36,22 +36,15 @@ class Named:
     file: str
     code: str  # The digest of its source.
     declaration: Declaration
+    folders: tuple[str, ...] = ()  # That it could import from.
 
     @property
     def is_current(self) -> bool:
-        return source_digest(Path(self.file)) == self.code
+        return file_source(Path(self.file), self.folders).digest == self.code
 
 
-@dataclass
-class _Passed:
-    """A class that was passed in Python."""
-
-    cls: type[Predictor]
-    digests: set[str]  # As it was passed, and as its jobs left it: a model may fill a global list or cache.
-
-
-_passed: dict[Declaration, _Passed] = {}
-_loaded: dict[str, ModelModules[Predictor]] = {}  # By source.
+_described: dict[Path, Named] = {}  # What this process has loaded, by the path of its record.
+_loaded: dict[Named, Plugin[Predictor]] = {}
 _in_page: ContextVar[bool] = ContextVar("in a page", default=False)
 
 
@@ -78,12 +71,12 @@ def find(model: object, environment: str, base: Path | None = None) -> Declarati
         return shipped(name, environment)
     source = _full_source(model.strip(), base or Path.cwd())
     if _in_page.get():
-        record = _read_record(_record_path(source))
-        if record and record.is_current:
-            return record.declaration
         # An address or a study file could name any file, so a page loads only what the user has named or installed.
         if not _record_path(source).exists() and source not in installed().values():
             raise NotNamed(source)
+        record = _described.get(_record_path(source))
+        if record and record.is_current:
+            return record.declaration
     return _describe(source)
 
 
@@ -92,9 +85,10 @@ def name_in_page(model: str) -> Declaration:
     return _describe(_full_source(model.strip(), Path.cwd()))
 
 
-def _custom(cls: type[Predictor], source: str, code: str) -> Declaration:
-    declared = declare(cls, cls.__name__, kind="custom", source=source)
-    content = [code, cls.version, [asdict(option) for option in declared.options]]
+def _custom(cls: type[Predictor], source: str = "") -> Declaration:
+    with blame.blaming(cls.__name__):
+        declared = declare(cls, cls.__name__, kind="custom", source=source)
+    content = [source_of(cls).digest, cls.version, [asdict(option) for option in declared.options]]
     # A shipped parent's new version changes what it computes too.
     versions = [vars(base).get("version", 1) for base in cls.__mro__ if is_packaged(base)]
     content += [version for version in versions if version > 1]
@@ -102,25 +96,8 @@ def _custom(cls: type[Predictor], source: str, code: str) -> Declaration:
 
 
 def _pass_class(cls: type[Predictor]) -> Declaration:
-    code = class_digest(cls)
-    for declared, passed in reversed(_passed.items()):
-        # Its own runs may have filled a cache or refitted an estimator. That makes it no other predictor.
-        if passed.cls is cls and code in passed.digests and not leftovers(cls):
-            return declared
-    with blame.blaming(cls.__name__):
-        declared = _custom(cls, "", code)
-    _passed[declared] = _Passed(cls, {code})
-    return declared
-
-
-def passed_class(declared: Declaration) -> type[Predictor] | None:
-    """None unless it was passed in Python, and so runs in the caller's process."""
-    return _passed[declared].cls if declared in _passed else None
-
-
-def is_unsure(declared: Declaration) -> bool:
-    """Whether it is a class that could have changed without our seeing it."""
-    return declared in _passed and any(code.endswith(UNSURE) for code in _passed[declared].digests)
+    file = file_of(cls)
+    return replace(_custom(cls, f"{file}:{cls.__name__}" if file else ""), handle=handle_for(cls))
 
 
 def _record_path(source: str) -> Path:
@@ -139,25 +116,20 @@ def _read_record(path: Path) -> Named | None:
         return None
 
 
-def _write_record(source: str) -> None:
+def _record(source: str, folders: tuple[str, ...]) -> Named:
     """Runs the model's code."""
-    modules = _loaded[source] = ModelModules(source, Predictor)
-    cls = modules.load_class()
-    with modules.active(), blame.blaming(cls.__name__, set(map(str, modules.files))):
-        declared = _custom(cls, source, modules.code)
-    earlier = _read_record(_record_path(source))
-    if earlier and earlier.declaration == declared and earlier.declaration.modalities == ANY_MODALITY:
-        # It was named here when a model that set no `reads` got every input. Until it is edited, it still does.
-        declared = replace(declared, modalities=ANY_MODALITY)
-    record = Named(str(modules.file), modules.code, declared)
-    write_json(folder("models") / _record_path(source).name, asdict(record))
+    plugin = loader.load(source, Predictor, "model", folders)
+    with plugin.surroundings():
+        place = source.rpartition(":")[0]
+        file = Path(place if place.endswith(".py") else str(sys.modules[place].__file__))
+        folders = user_folders()
+        return Named(str(file), file_source(file, folders).digest, _custom(plugin.cls, source), folders)
 
 
 def _describe(source: str) -> Declaration:
-    call_in_host(source, _write_record, source)
-    record = _read_record(_record_path(source))
-    if record is None:
-        raise CpaError(f"{_record_path(source)} was removed as it was written. Try again.")
+    record = in_fresh_process(partial(_record, source, user_folders()))
+    write_json(folder("models") / _record_path(source).name, asdict(record))
+    _described[_record_path(source)] = record
     return record.declaration
 
 
@@ -170,14 +142,11 @@ def named() -> list[Declaration]:
     return sorted((record.declaration for record in _records()), key=lambda declared: declared.name)
 
 
-def record_of(declared: Declaration) -> Named | None:
+def _record_of(declared: Declaration) -> Named | None:
     """Where this very code is now. A stored run's record of its source is never trusted."""
-    if declared.kind != "custom" or not declared.source:
-        return None
     records = [record for record in _records() if record.declaration == declared and record.is_current]
     # Copies of one file may lie beside different data.
-    records.sort(key=lambda record: record.declaration.source != declared.source)
-    return records[0] if records else None
+    return min(records, key=lambda record: record.declaration.source != declared.source, default=None)
 
 
 def as_last_named(model: str) -> tuple[str, Declaration | None]:
@@ -187,93 +156,95 @@ def as_last_named(model: str) -> tuple[str, Declaration | None]:
     return source, record.declaration if record else None
 
 
-def is_available(declared: Declaration) -> bool:
-    """Whether a worker could load it, going by what was named here."""
-    return declared.is_shipped or record_of(declared) is not None
+def _imported_class(declared: Declaration) -> type[Predictor] | None:
+    namesakes = (getattr(module, "__dict__", {}).get(declared.name) for module in list(sys.modules.values()))
+    classes = (cls for cls in namesakes if isinstance(cls, type) and issubclass(cls, Predictor))
+    return next((cls for cls in classes if not is_packaged(cls) and _custom(cls) == declared), None)
 
 
-def call_with(declared: Declaration, function: Callable[..., Any], *arguments: Any) -> Any:
-    """Calls a function that uses this predictor. For a model from a file, that is done in the model's process."""
-    if declared.is_shipped or declared in _passed:
-        return function(*arguments)
-    record = record_of(declared)
-    if record is None:
-        raise CpaError(why_unavailable(declared))
-    return call_in_host(record.declaration.source, function, *arguments)
+def _handle(declared: Declaration) -> str:
+    """The run's own, or for a class that this process has merely imported, the digest of its source."""
+    return declared.handle if declared.handle in passed else str(declared.version)
 
 
-def modules_of(declared: Declaration) -> ModelModules[Predictor] | None:
-    """None unless it comes from a user's file."""
-    if declared.is_shipped or declared in _passed:
+def _origin(declared: Declaration) -> type[Predictor] | Named | None:
+    """The class that was passed in this process, or else its named file, or else the same class as imported here."""
+    if declared.kind != "custom":
         return None
-    record = record_of(declared)
-    if record is None:
-        raise CpaError(why_unavailable(declared))
-    source = record.declaration.source
-    if source not in _loaded or _loaded[source].code != record.code:
-        _loaded[source] = ModelModules(source, Predictor)
-    if _loaded[source].code != record.code:  # Its module's name now leads to another file.
-        raise CpaError(why_unavailable(declared))
-    return _loaded[source]
+    if declared.handle in passed:
+        return passed[declared.handle]
+    return _record_of(declared) or passed.get(_handle(declared)) or _imported_class(declared)
 
 
-def unload() -> None:
-    """Users' files are run anew when next needed, so that nothing which a model kept in its modules stays."""
-    _loaded.clear()
+def is_available(declared: Declaration) -> bool:
+    return declared.is_shipped or _origin(declared) is not None
 
 
-def load(declared: Declaration, environment: str) -> type[Predictor]:
+def handles_of(declared: Declaration) -> list[str]:
+    """What a fresh process must be given of this one, to find the predictor."""
+    origin = _origin(declared)
+    if not isinstance(origin, type):
+        return []
+    passed[_handle(declared)] = origin
+    return [_handle(declared)]
+
+
+def call_with(declared: Declaration, call: Callable[[], Result]) -> Result:
+    """Makes a call that uses this predictor. For a user's, that is done in a fresh process."""
+    return call() if declared.is_shipped else in_fresh_process(call, handles=handles_of(declared))
+
+
+def plugin_of(declared: Declaration, environment: str) -> Plugin[Predictor]:
     """The class behind a run."""
     if declared.is_shipped:
-        return implementation(declared.name, environment)
-    modules = modules_of(declared)
-    return modules.load_class() if modules else _passed[declared].cls
+        return Plugin(implementation(declared.name, environment))
+    origin = _origin(declared)
+    if isinstance(origin, type):
+        return Plugin(origin)
+    if origin and origin not in _loaded:
+        plugin = loader.load(origin.declaration.source, Predictor, "model", origin.folders)
+        with plugin.surroundings():
+            if _custom(plugin.cls) == declared:
+                _loaded[origin] = plugin
+    if origin not in _loaded:
+        raise CpaError(why_unavailable(declared))
+    return _loaded[origin]
 
 
 @contextmanager
-def working(declared: Declaration) -> Iterator[None]:
-    """Around all work with a predictor. It refuses code that has changed since the run was asked for."""
-    if modules := modules_of(declared):
-        with modules.active():
-            yield
-        return
-    passed = _passed.get(declared)
-    if passed is None or is_unsure(declared):
-        yield
-        return
-    if class_digest(passed.cls) not in passed.digests:
-        raise CpaError(
-            f"{declared.id}, or something that it uses, has changed since this run was trained. "
-            "Its stored predictions still open. To predict anew, train it again."
-        )
-    try:
-        yield
-    finally:
-        passed.digests.add(class_digest(passed.cls))
+def working(declared: Declaration, environment: str) -> Iterator[type[Predictor]]:
+    """Around all work with a predictor. It is loaded first, so that its libraries are there to be seeded."""
+    plugin = plugin_of(declared, environment)
+    with plugin.surroundings():
+        yield plugin.cls
 
 
-def _validate(source: str, options: dict[str, Any]) -> None:
-    modules = _loaded.get(source) or ModelModules(source, Predictor)
-    with modules.active(), blame.blaming(modules.class_name):
-        validated_options(modules.load_class().Options, modules.class_name, options)
+def unload() -> None:
+    """Users' files are run anew when next needed."""
+    _loaded.clear()
+
+
+def _validate(declared: Declaration, environment: str, options: dict[str, Any]) -> None:
+    with working(declared, environment) as cls, blaming(declared):
+        validated_options(cls.Options, declared.name, options)
+
+
+@cache  # A study asks once for each seed and fold.
+def _check_custom(declared: Declaration, environment: str, options: tuple[tuple[str, Any], ...]) -> None:
+    call_with(declared, partial(_validate, declared, environment, dict(options)))
 
 
 def check_options(declared: Declaration, environment: str, options: dict[str, Any]) -> None:
     """Runs the class's validators. A page leaves those of custom code to the worker."""
     if declared.is_shipped:
         validated_options(declaring_class(declared.name, environment).Options, declared.name, options)
-    elif declared in _passed:
-        with blaming(declared):
-            validated_options(_passed[declared].cls.Options, declared.name, options)
     elif not _in_page.get():
-        call_with(declared, _validate, declared.source, options)
+        _check_custom(declared, environment, tuple(options.items()))
 
 
 def blaming(declared: Declaration) -> AbstractContextManager[None]:
     """A fault in a shipped predictor is our bug, and keeps its traceback."""
-    if declared.is_shipped:
-        return nullcontext()
-    return blame.blaming(declared.name, {str(file) for modules in _loaded.values() for file in modules.files})
+    return nullcontext() if declared.is_shipped else blame.blaming(declared.name)
 
 
 @contextmanager
@@ -299,7 +270,7 @@ def _full_source(model: str, base: Path) -> str:
     if not place:
         hint = suggest(model, [*MODELS, *installed()])
         raise CpaError(f"{model!r} is not a valid model. {hint} Your own is named as file.py:Class or module:Class.")
-    return full_source(place, name, base)
+    return loader.full_source(place, name, base)
 
 
 def name_host(host: str) -> None:
@@ -315,8 +286,8 @@ def why_unavailable(declared: Declaration) -> str:
     if declared.kind == "imported":
         return f"{declared.name} was imported as predictions, so it has no model to ask."
     if not declared.source:
-        return f"{declared.id} was a class in a Python session. To use it elsewhere, train it as file.py:Class."
+        return f"{declared.id} was a class in a Python session. Define it again as it was, or train it anew."
     return (
         f"{declared.source} is gone, has changed since this run was asked for, or was never named here. "
-        "Its stored predictions still open. To predict anew, restore the file and name it with --model or on Train."
+        "Restore the file, and import it or name it with --model or on Train."
     )

@@ -51,6 +51,9 @@ def paired_intervals(contrasts: Collection[Contrast]) -> str:
     with_bars = [side for contrast in contrasts if contrast.interval for side in (contrast.a, contrast.b)]
     without = [side for contrast in contrasts if not contrast.interval for side in (contrast.a, contrast.b)]
     family = count_range((contrast.family_size for contrast in contrasts if contrast.family_size > 1), "comparison")
+    corrected, rest = "Verdicts", "bars"
+    if any(contrast.family_size <= 1 for contrast in contrasts):
+        corrected, rest = "The verdicts on choices of ToM input", "the other verdicts and the bars"
     widest = max(contrasts, key=lambda contrast: contrast.margin)
     margin = f"±{widest.margin:g} {widest.a.scale.unit}"
     return sentences(
@@ -62,7 +65,7 @@ def paired_intervals(contrasts: Collection[Contrast]) -> str:
         f"Where it lies within the grey band of {margin}, the two count as equivalent."
         if with_bars
         else f"The grey band of {margin} counts as no difference.",
-        f"Verdicts are corrected for {family} by Holm's method, and bars are not." if family else "",
+        f"{corrected} are corrected for {family} by Holm's method, and {rest} are not." if family else "",
     )
 
 

@@ -37,6 +37,7 @@ class Exhibit:
     grouped_by: tuple[str, ...] = ()  # A table's columns that print as headings over groups of rows.
     stacks: tuple[str, ...] = ()  # A table's columns that begin with one of these print below one another.
     matches: tuple[str, ...] = ()  # The ids of those that it shows.
+    other_setups: tuple[Setup, ...] = ()  # Where it compares predictors of several.
     says_nothing: bool = False  # A figure that still lacks what it is there to show.
 
     @property
@@ -84,7 +85,8 @@ class Exhibit:
             noun = "seeds" if len(self.seeds) > 1 else "seed"
             runs = f"{noun} {', '.join(map(str, self.seeds))}{unevenness}; {runs}"
         has_networks = any(run.spec.predictor.neural for run in self.runs)
-        setup = self.setup.in_words if has_networks else self.setup.testing_in_words
+        setups = (each.in_words if has_networks else each.testing_in_words for each in (self.setup, *self.other_setups))
+        setup = " against ".join(sorted(set(setups)))
         origin = f"Corpus {self.corpus}; {setup}; {runs}."
         return " ".join(filter(None, [origin, self.remark, *import_cautions(self.runs), self.note]))
 

@@ -55,6 +55,7 @@ from cpa.runs.store import StoredJob
 _PLAN_QUALITY = (
     "Quality is what the whole plan that each would choose from one player's side is worth. The best possible is 100."
 )
+_ORACLE_RULE = "The rule that is given true ToM answers shows what those are worth, and does not compete."
 _MEASURES = tuple(map(measure_label, MEASURES))
 _MOST_COLUMNS = 7  # Across the page, with the one that names the rows.
 Maker = Callable[..., Exhibit]
@@ -88,7 +89,9 @@ def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, ...]
     runs = [run for condition in conditions for run in condition.runs]
     shortfalls = shortfalls_note(conditions, results.failures_in(setup, tasks))
     scoring_note = human_note(corpus) if tom else free_views_note(corpus, setup, tasks)
-    remark = f"{scoring_note} {shortfalls}".strip()
+    drawn = [condition for task in tasks for condition in standings(results, setup, task)]
+    has_oracle = any(condition.spec.is_oracle for condition in drawn)
+    remark = captions.sentences(scoring_note, shortfalls, _ORACLE_RULE if has_oracle else "")
     make = maker(results, setup, runs, remark)
     name, title = (
         ("table1", "Guessing the partner's answers")
@@ -97,7 +100,6 @@ def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, ...]
     )
     bars = {task.label: _bars(results, setup, task) for task in tasks}
     differences = tables.against_controls_table(results, setup, tasks)
-    drawn = [condition for task in tasks for condition in standings(results, setup, task)]
     make_figure = maker(results, setup, (run for condition in drawn for run in condition.runs), remark)
     key = captions.bars_key(_all_of(bars), (len(condition.games) for condition in drawn))
     table_title = captions.scores_title(title, (len(bar.seeds) for bar in _all_of(bars)))

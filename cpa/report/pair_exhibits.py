@@ -1,6 +1,6 @@
 """The tables and figures of Compare, for one predictor or two."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -89,6 +89,11 @@ class PairExhibits:
         (evaluation,) = self.evaluations
         return f"{self.names[0]} scores {evaluation.score:.1f} in {measure}, on {captions.design([evaluation])}."
 
+    def _setup_of(self, side: Condition) -> Setup:
+        """A side that is no network has no size of its own, and takes the other's."""
+        sized = next((other for other in (side, *self.sides) if other.spec.predictor.neural), side)
+        return replace(Setup.of(sized.spec), folds=side.folds)
+
     def _exhibit(
         self, name: str, title: str, content: Content, *more: Condition, on_test_games: bool = True, **fields: Any
     ) -> Exhibit:
@@ -101,12 +106,13 @@ class PairExhibits:
             for shortfall in side.shortfalls
         ]
         remark = " ".join(filter(None, [free_views(views) if on_test_games else "", *shortfalls]))
-        make = maker(self.results, Setup(self.a.spec.size, self.a.folds), runs, remark)
+        setup, *others = map(self._setup_of, self.sides)
+        make = maker(self.results, setup, runs, remark)
         models = " ".join(side.spec.model for side in self.sides)
         if self.metric != F1:
             name += f" {self.metric}"
         full_title = f"{self.task.label} {title}: {' against '.join(self.names)}"
-        return make(f"{name} {self.task} {models}", full_title, content, **fields)
+        return make(f"{name} {self.task} {models}", full_title, content, other_setups=tuple(others), **fields)
 
     @cached_property
     def difference(self) -> Exhibit:

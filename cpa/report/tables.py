@@ -11,7 +11,7 @@ import pandas as pd
 from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
 from cpa.core.names import Name
-from cpa.core.tasks import Task
+from cpa.core.tasks import CPA_TASKS, Task
 from cpa.environments.registry import environments
 from cpa.evaluation.conditions import Condition, unswept
 from cpa.evaluation.contrast import Contrast, contrast
@@ -64,7 +64,7 @@ def _standing_cells(condition: Condition, most_seeds: int) -> dict[str, Cell | s
         return {"": Cell(score, {"": None})}
     evaluation = condition.evaluation
     cells: dict[str, Cell | str] = {
-        "": mean_sd(evaluation.by_seed, most_seeds),
+        "": replace(mean_sd(evaluation.by_seed, most_seeds), is_score=not condition.spec.is_oracle),
         " interval": bounds(evaluation.interval, form=".1f"),
     }
     if not condition.task.is_tom:
@@ -105,6 +105,9 @@ def subsets_table(corpus: Corpus, ablations: Sequence[Ablation]) -> pd.DataFrame
     scored = [ablation for ablation in ablations if ablation.evaluations]
     evaluations = [evaluation for ablation in scored for evaluation in ablation.evaluations.values()]
     most_seeds = max((len(evaluation.seeds) for evaluation in evaluations), default=0)
+    oracles = {
+        rule.name for task in CPA_TASKS for rule in control_conditions(corpus, task, None) if rule.spec.is_oracle
+    }
     columns = []
     for ablation in sorted(scored, key=lambda ablation: MEASURES.index(ablation.measure)):
         column = ablation.family.name.within(f"{measure_label(ablation.measure)}: {{}}")
@@ -114,7 +117,8 @@ def subsets_table(corpus: Corpus, ablations: Sequence[Ablation]) -> pd.DataFrame
         cells.setdefault("candidates accepted", {})[column] = percent(pd.Series(ablation.accepted).mean())
         cells.setdefault("kept epoch", {})[column] = kept_epoch(ablation.scored_conditions)
         for name, score in control_f1(corpus, ablation.family.setup, ablation.measure).items():
-            cells.setdefault(Name(f"{name.label} (control)", name.words), {})[column] = number(score, is_score=True)
+            row = cells.setdefault(Name(f"{name.label} (control)", name.words), {})
+            row[column] = number(score, is_score=name not in oracles)
     return _grid(cells, "ToM input", columns)
 
 

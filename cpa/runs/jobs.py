@@ -1,6 +1,7 @@
-"""The kinds of work that need a model. Each is plain data, stored as job.json and known by its hash."""
+"""The kinds of work that need a model. Each is plain data, stored as job.json."""
 
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 
 from cpa.agents.reference import AgentRef, team_name
@@ -12,45 +13,58 @@ from cpa.core.hashing import digest
 from cpa.core.play import RULES_VERSION
 from cpa.core.splits import ALL, SPLITS, TEST, TRAINING
 from cpa.core.tasks import Task
-from cpa.environments.registry import environment_named
+from cpa.environments.registry import code_of, environment_named
 from cpa.predictors.interface.spec import NO_TOM
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.spec import RunSpec
 
-_ID_SCHEME = 1  # The first item of every id's hash. A model's own version is part of its spec.
+
+@dataclass(frozen=True, kw_only=True)
+class _Job:
+    """Jobs are equal if they have the same fields and source, however often they were made."""
+
+    request: str = field(default="", compare=False)  # Shared by the jobs that were asked for together, to be made anew.
+    # A stored job keeps its id, and those of the runs that feed it. A new one hashes its fields.
+    given_id: str = field(default="", compare=False)
+    fed_by: tuple[str, ...] = field(default=(), compare=False)
+
+    def _id(self, prefix: str, *fields: object) -> str:
+        return self.given_id or prefix + digest([*fields, self.request])
+
+    def _feeders(self, corpus: CorpusRef, specs: Sequence[RunSpec]) -> tuple["Training", ...]:
+        ids = self.fed_by or [""] * len(specs)
+        pairs = zip(specs, ids, strict=True)
+        return tuple(Training(corpus, spec, request=self.request, given_id=run) for spec, run in pairs)
 
 
 @dataclass(frozen=True)
-class Training:
+class Training(_Job):
     corpus: CorpusRef
     spec: RunSpec
     imported: str | None = None  # For predictions that were made elsewhere, their digest.
-    repeat: int = 0  # How often the same spec was run before: on request, or since a file that it reads changed.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "spec", self.spec.with_vocabulary_of(self.corpus.vocabulary))
 
     @cached_property
     def feeders(self) -> tuple["Training", ...]:
-        return tuple(Training(self.corpus, spec, repeat=self.repeat) for spec in self.spec.feeders)
+        return self._feeders(self.corpus, self.spec.feeders)
 
     @cached_property
     def id(self) -> str:
-        content = self.corpus.in_run_id(sees_questions=self._sees_questions, sees_video=self.spec.reads("V"))
-        hashed = [_ID_SCHEME, self.spec.identity(), content + (self.imported or ""), self.needs]
-        return digest([*hashed, self.repeat] if self.repeat else hashed)
-
-    @property
-    def _sees_questions(self) -> bool:
-        return self.spec.task.is_tom or self.spec.tom != NO_TOM or not self.spec.predictor.ignores_questions
+        return self._id("", self.spec.identity(), self.corpus.content, self.imported, self.needs)
 
     def spec_on(self, corpus: Corpus) -> RunSpec:
-        """The spec, marked if the run was trained on another corpus, or on this one without its questions."""
+        """The spec, marked if the run was trained on another corpus, or on less than is read of this one today."""
+        spec = self.spec
         if not self.corpus.matches(corpus):
-            return replace(self.spec, trained_on=self.corpus)
-        if self._sees_questions and self.corpus.predates_questions(corpus):
-            return replace(self.spec, vintage=self.spec.vintage.lacking_questions())
-        return self.spec
+            return replace(spec, trained_on=self.corpus)
+        sees_questions = spec.task.is_tom or spec.tom != NO_TOM or not spec.predictor.ignores_questions
+        if sees_questions and self.corpus.answers != corpus.answers_digest:
+            return replace(spec, vintage=replace(spec.vintage, remark="without pop-ups"))
+        if self.corpus.code != code_of(spec.environment):
+            return replace(spec, vintage=replace(spec.vintage, remark="environment's code unknown"))
+        return spec
 
     def require_environment_of(self, corpus: Corpus) -> None:
         trained_in, asked_in = self.spec.environment, corpus.environment.name
@@ -74,7 +88,7 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Inference:
+class Inference(_Job):
     """A finished run's predictions on a split of a corpus, or on one game."""
 
     corpus: CorpusRef
@@ -84,8 +98,7 @@ class Inference:
 
     @cached_property
     def id(self) -> str:
-        games = self.game or (None if self.split == TEST else [self.split])
-        return "predict-" + digest([_ID_SCHEME, self.run, self.corpus.content, games])
+        return self._id("predict-", self.run, self.corpus.content, self.game, self.split)
 
     @property
     def needs(self) -> list[str]:
@@ -109,12 +122,11 @@ class Inference:
 
 
 @dataclass(frozen=True)
-class Probing:
+class Probing(_Job):
     """Probes on the plain runs, one a task, that share `spec`'s model, inputs, seed and fold."""
 
     corpus: CorpusRef
     spec: RunSpec
-    repeat: int = 0  # Of those runs.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "spec", self.spec.for_task(self.tasks[0]))
@@ -125,11 +137,11 @@ class Probing:
 
     @cached_property
     def feeders(self) -> tuple[Training, ...]:
-        return tuple(Training(self.corpus, self.spec.for_task(task), repeat=self.repeat) for task in self.tasks)
+        return self._feeders(self.corpus, [self.spec.for_task(task) for task in self.tasks])
 
     @cached_property
     def id(self) -> str:
-        return "probe-" + digest([_ID_SCHEME, self.needs])
+        return self._id("probe-", self.needs)
 
     @property
     def needs(self) -> list[str]:
@@ -145,7 +157,7 @@ class Probing:
 
 
 @dataclass(frozen=True)
-class WhatIf:
+class WhatIf(_Job):
     """A finished run's predictions on changed copies of one view, one for each edit."""
 
     corpus: CorpusRef
@@ -159,7 +171,7 @@ class WhatIf:
     def id(self) -> str:
         edits = [asdict(edit) for edit in self.edits]
         question = [self.game, self.player, edits, self.explains]
-        return "whatif-" + digest([_ID_SCHEME, self.run, self.corpus.content, *question])
+        return self._id("whatif-", self.run, self.corpus.content, *question)
 
     @property
     def needs(self) -> list[str]:
@@ -175,7 +187,7 @@ class WhatIf:
 
 
 @dataclass(frozen=True)
-class Match:
+class Match(_Job):
     """Two agents play each game of a corpus once. The first is player 1."""
 
     corpus: CorpusRef
@@ -187,8 +199,8 @@ class Match:
 
     @cached_property
     def id(self) -> str:
-        played = [self.rules, self.corpus.digest, self.split, self.most_games, self.seed]
-        return "match-" + digest([_ID_SCHEME, *played, [agent.id for agent in self.agents]])
+        played = [self.rules, self.corpus.content, self.split, self.most_games, self.seed]
+        return self._id("match-", *played, [agent.id for agent in self.agents])
 
     @property
     def needs(self) -> list[str]:

@@ -12,7 +12,6 @@ from cpa.core.tasks import Task
 from cpa.core.view import View
 from cpa.predictors import registry
 from cpa.predictors.checking import as_rows, check_direction, edge_rows
-from cpa.predictors.custom.leftovers import following
 from cpa.predictors.interface.examples import Example, Inputs, is_asked, truth_of
 from cpa.predictors.interface.predictor import Predictor, predictions_of, require_own_members, with_tom_input_of
 from cpa.predictors.predictions import Rows
@@ -20,7 +19,7 @@ from cpa.runs.spec import RunSpec
 
 
 def build(spec: RunSpec) -> Predictor:
-    cls = registry.load(spec.predictor, spec.environment)
+    cls = registry.plugin_of(spec.predictor, spec.environment).cls
     with registry.blaming(spec.predictor):
         return cls.from_spec(spec)
 
@@ -55,7 +54,7 @@ def _breach(view: View, who: str, error: ValueError) -> CpaError:
 def predict(predictor: Predictor, batch: Sequence[Inputs]) -> list[Rows]:
     declared = predictor.spec.predictor
     asked = [place for place, item in enumerate(batch) if is_asked(item.view, predictor.task)]
-    with following(registry.passed_class(declared)), registry.blaming(declared):
+    with registry.blaming(declared):
         predictions = list(predictions_of(predictor, [batch[place] for place in asked]))
     if len(predictions) != len(asked):
         raise CpaError(f"{declared.name}.predict_batch gave {len(predictions)} predictions for {len(asked)} views.")

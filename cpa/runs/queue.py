@@ -17,6 +17,7 @@ from filelock import Timeout
 from cpa.core.errors import counted
 from cpa.files.workspace import folder, home, remove, write_json
 from cpa.runs.jobs import Job, with_feeders
+from cpa.runs.provenance import StudyFile, keep_study
 from cpa.runs.store import ASKED, STOP, WANTED, State, StoredJob, dependents
 
 LOCAL = "local"
@@ -53,6 +54,7 @@ def submit(
     workers: int = 1,
     priority: Priority = Priority.SINGLE,
     asker: str = "anyone",
+    study: StudyFile | None = None,
 ) -> list[StoredJob]:
     """Queues the jobs, after the runs that they need. A finished job is left alone, and no job runs twice.
 
@@ -66,6 +68,8 @@ def submit(
     for place, job in enumerate(ordered.values()):
         entry = StoredJob.create(job)
         submitted.append(entry)
+        if study:
+            keep_study(entry, study)
         remove(entry.path / STOP)
         if not entry.status().finished:
             ticket = Ticket(priority, now + place, job.id, lane, device, workers)

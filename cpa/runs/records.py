@@ -12,7 +12,7 @@ from cpa.predictors.shipped import is_shipped, shipped
 from cpa.runs.jobs import Inference, Job, Match, Probing, Training, WhatIf
 from cpa.runs.legacy.records import Record, migrated
 
-FORMAT = 3  # Of a job's folder. Raising it needs a migration in `legacy`.
+FORMAT = 4  # Of a job's folder. Raising it needs a migration in `legacy`.
 _KINDS = {kind.__name__: kind for kind in (Training, Inference, Probing, WhatIf, Match)}
 
 
@@ -27,6 +27,7 @@ def _adapter(kind: str) -> TypeAdapter[Any]:
 
 def job_to_json(job: Job) -> Record:
     record = {"format": FORMAT, "kind": type(job).__name__, "needs": job.needs, **asdict(job)}
+    del record["given_id"], record["fed_by"]  # The folder's name and `needs` hold these.
     if isinstance(job, Training | Probing):
         del record["spec"]["vocabulary"]  # The corpus has it.
     if isinstance(job, Training | Probing) and job.spec.predictor.is_shipped:
@@ -43,13 +44,14 @@ def _with_declaration(spec: Record) -> Record:
         return spec
     if not is_shipped(name) or spec["vintage"]["version"] > shipped(name, environment).version:
         raise NewerFormat(f"it was made by a later version of {name}: upgrade mindcraft-cpa")
-    return spec | {"predictor": shipped(name, environment)}
+    declared = shipped(name, environment)
+    return spec | {"predictor": declared} | ({"vintage": {}} if spec["vintage"]["version"] == declared.version else {})
 
 
-def job_from_json(record: Record) -> Job:
+def job_from_json(record: Record, job_id: str) -> Job:
     if record["format"] > FORMAT:
         raise NewerFormat(f"it has format {record['format']} and this version reads {FORMAT}: upgrade mindcraft-cpa")
-    record = migrated(record)
+    record = migrated(record) | {"given_id": job_id, "fed_by": record["needs"]}
     if "spec" in record:
         record = record | {"spec": _with_declaration(record["spec"])}
     job: Job = _adapter(record["kind"]).validate_python(record)

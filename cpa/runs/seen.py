@@ -1,21 +1,17 @@
 """Which games of a corpus a run has seen, in training or in validation. No score may count those."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from pydantic import TypeAdapter
 
 from cpa.core.corpus import Corpus
-from cpa.core.errors import CpaError, counted
 from cpa.core.fingerprints import Fingerprint, recognise
 from cpa.core.game import Game
 from cpa.core.splits import SEEN
 from cpa.files.workspace import replacing
-from cpa.predictors import registry
-from cpa.predictors.custom.leftovers import leftovers
 from cpa.runs.jobs import Inference, Training
 from cpa.runs.legacy.seen import seen_without_record
-from cpa.runs.spec import RunSpec
 from cpa.runs.store import SCORES, SEEN_GAMES, StoredJob
 
 Record = list[tuple[Fingerprint, str]]  # Each game with its split.
@@ -52,15 +48,3 @@ def splits_of_run(corpus: Corpus, fold: str | None, seen: Mapping[str, str]) -> 
     """The corpus's splits, less the games that the run met in another role."""
     splits = corpus.splits_for(fold)
     return {game: split if seen.get(game, split) == split else SEEN for game, split in splits.items()}
-
-
-def require_no_leftovers(spec: RunSpec, corpus: Corpus, scored: Collection[str]) -> None:
-    """A class that was passed in Python may still hold the `scored` games from another run's fit."""
-    for variable, games in leftovers(registry.passed_class(spec.predictor)).items():
-        known = recognise((corpus.fingerprints[game] for game in scored), dict.fromkeys(games, SEEN))
-        if known:
-            raise CpaError(
-                f"An earlier fit changed {variable}, so {spec.model} may remember {counted(len(known), 'game')} that "
-                "it would now be scored on. Keep what `fit` learns on `self`, use functools.cache for a cache, or give "
-                "the model as file.py:Class."
-            )

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -25,6 +25,7 @@ from cpa.core.play import Play
 from cpa.core.players import PLAYERS
 from cpa.core.turns import Turn
 from cpa.files.workspace import folder, home, remove, replacing
+from cpa.plugins.process import in_fresh_process
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.played import PlayedGame, restored, write_played
 
@@ -170,7 +171,8 @@ def _reply(sitting_id: str, corpus: Corpus | None = None) -> None:
 def reply(sitting: Sitting, corpus: Corpus) -> None:
     """The agent's turn, if it is due."""
     if sitting.agent.needs_own_process:
-        registry.call_with([sitting.agent], _reply, sitting.id)
+        registry.require_named([sitting.agent])
+        in_fresh_process(partial(_reply, sitting.id))
     else:
         _reply(sitting.id, corpus)
 

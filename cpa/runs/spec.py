@@ -25,8 +25,7 @@ from cpa.predictors.interface.spec import NO_TOM, Spec, flag
 from cpa.predictors.interface.spelling import one_of, several_of
 from cpa.predictors.shipped import MODELS, title_of
 from cpa.runs.corpus_ref import CorpusRef
-from cpa.runs.legacy.flags import FLAGGED_OPTIONS, as_fields
-from cpa.runs.legacy.vintage import CURRENT, Vintage, effective_version
+from cpa.runs.vintage import CURRENT, Vintage
 
 TOM_SUBSETS = tuple(",".join(tasks) or NO_TOM for count in range(4) for tasks in combinations(TOM_TASKS, count))
 TOM_INPUT_WORDS = {"features": "features", "labels": "labels (oracle)", "shuffled-labels": "shuffled labels"}
@@ -36,6 +35,8 @@ TOM_INPUT_NAMES = {
     "shuffled-labels": "shuffled ToM answers",
 }
 MAX_FOLDS = 100
+# Options of shipped models that have flags and columns of their own, with their defaults.
+FLAGGED_OPTIONS = {"sampling": "candidate", "loss": "full-plan", "leaked_args": False}
 
 
 def tom_subsets(environment: Environment) -> tuple[str, ...]:
@@ -54,9 +55,8 @@ def inputs_in_words(modalities: str, environment: Environment) -> str:
 
 def version_in_words(predictor: Declaration, vintage: Vintage) -> list[str]:
     """What tells it from other versions of its model, if there can be any."""
-    if predictor.kind == "custom":
-        return [f"code version {predictor.id.rpartition('@')[2]}"]
-    return [f"version {vintage.version}"] if vintage.version else []
+    code = [f"code version {predictor.id.rpartition('@')[2]}"] if predictor.kind == "custom" else []
+    return [*code, *vintage.words]
 
 
 def _whole(name: str, least: int, most: int, value: object) -> int:
@@ -90,7 +90,7 @@ def _corpus(source: Any) -> CorpusRef:
 
 @dataclass(frozen=True)
 class Field:
-    default: Any  # As a run's id leaves it out.
+    default: Any  # None where there is none, or where it depends on other fields.
     help: str
     parse: Callable[[Any], Any]  # From any ordinary spelling to one.
 
@@ -99,9 +99,13 @@ FIELDS = {
     "task": Field(
         None, "status, knowledge, intention, omk or pmk.", lambda v: Task(one_of("task", [*map(str, Task)], v))
     ),
-    "model": Field("graph", f"{', '.join(MODELS)}, or your own as file.py:Class.", lambda model: model),
+    "model": Field(
+        None,
+        f"{', '.join(MODELS)}, or file.py:Class. By default grounded where it works, or else graph.",
+        lambda model: model,
+    ),
     "size": Field("compact", "compact (the default) or paper.", partial(one_of, "size", SIZES)),
-    "modalities": Field("M", "D (text), V (video) and M (moves), joined by +; by default the model's.", _modalities),
+    "modalities": Field(None, "D (text), V (video) and M (moves), joined by +; by default the text.", _modalities),
     "tom": Field(NO_TOM, "none, or ToM tasks joined by commas.", _tom),
     "tom_input": Field("features", "features, labels or shuffled-labels.", _tom_input),
     "seed": Field(1, "Seeds Python, NumPy and torch.", partial(_whole, "seed", 0, 2**32 - 1)),
@@ -137,8 +141,6 @@ class RunSpec(Spec):
             self._set("train_corpus", None)
         if not self.is_seeded:
             self._set("seed", 1)
-        if self.vintage.version and self.version == effective_version(self, int(self.predictor.version)):
-            self._set("vintage", self.vintage.at_current_version())
 
     @property
     def model(self) -> str:
@@ -184,10 +186,7 @@ class RunSpec(Spec):
 
     @property
     def version(self) -> int | str:
-        """For a shipped model, the last of its versions that changed what this spec computes."""
-        if not self.predictor.is_shipped:
-            return self.predictor.version
-        return effective_version(self, self.vintage.version or int(self.predictor.version))
+        return self.vintage.version or self.predictor.version
 
     @cached_property
     def variants(self) -> tuple[tuple[str, Any], ...]:
@@ -239,8 +238,7 @@ class RunSpec(Spec):
         words = [self.predictor.id]
         if self.predictor.kind == "imported":
             words.append("imported")
-        if self.vintage.version:
-            words.append(f"version {self.version}")
+        words += self.vintage.words
         if self.size != "compact":
             words.append(f"{self.size} size")
         if self.modalities not in (ANY_MODALITY, ""):
@@ -260,7 +258,6 @@ class RunSpec(Spec):
         usual_encoder = size.text_encoder if self.predictor.text_encoder == "needed" else None
         if self.text_encoder and self.text_encoder != usual_encoder:
             words.append(self.text_encoder)
-        words += self.vintage.remarks
         if self.train_games:
             words.append(counted(self.train_games, "training game"))
         if self.trained_on_nothing:
@@ -315,15 +312,17 @@ class RunSpec(Spec):
         """The fields as a user names them, and the options that are not at their default."""
         fields = {name: getattr(self, name) for name in FIELDS} | {"task": self.task.value}
         fields["train_corpus"] = self.train_corpus and self.train_corpus.name
-        return fields | as_fields(dict(self.options), is_shipped=self.predictor.is_shipped) | {"version": self.version}
+        options = dict(self.options)
+        is_shipped = self.predictor.is_shipped  # A user's option of such a name is their own.
+        flagged = {name: options.pop(name, usual) if is_shipped else usual for name, usual in FLAGGED_OPTIONS.items()}
+        return fields | flagged | {"options": options, "version": self.version}
 
     def identity(self) -> dict[str, Any]:
-        """What a run's id hashes. Defaults are left out, so that adding a field or an option keeps stored ids."""
-        defaults = {name: described.default for name, described in FIELDS.items()}
-        defaults |= FLAGGED_OPTIONS | {"options": {}, "version": 1}
-        identity = {name: value for name, value in self.as_dict().items() if value != defaults[name]}
+        """All that decides its result, for a hash. Defaults are left out, so that a new field changes no address."""
+        fields = {name: value for name, value in self.as_dict().items() if name in FIELDS}
+        identity = {name: value for name, value in fields.items() if value != FIELDS[name].default}
         if self.train_corpus:
-            identity["train_corpus"] = self.train_corpus.in_run_id(sees_questions=True, sees_video=self.reads("V"))
+            identity["train_corpus"] = self.train_corpus.content
         if self.trained_on_nothing:
             identity["trained_on_nothing"] = True
-        return identity
+        return identity | {"options": dict(self.options), "version": self.version}

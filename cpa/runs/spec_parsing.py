@@ -10,16 +10,14 @@ from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
 from cpa.files.text import read_lines
 from cpa.files.workspace import user_path
-from cpa.plugins.source import uses_attribute
 from cpa.predictors import registry
-from cpa.predictors.custom.leftovers import leftovers
 from cpa.predictors.interface.declaration import MODALITIES, Declaration
 from cpa.predictors.interface.spec import NO_TOM, checked_options, flag, plain_name
+from cpa.predictors.shipped import shipped
 from cpa.runs.corpus_ref import CorpusRef
-from cpa.runs.legacy.flags import FLAGGED_OPTIONS
-from cpa.runs.spec import FIELDS, RunSpec
+from cpa.runs.spec import FIELDS, FLAGGED_OPTIONS, RunSpec
 
-_MAY_BE_EMPTY = [name for name, described in FIELDS.items() if described.default is None and name != "task"]
+_MAY_BE_EMPTY = ("epochs", "text_encoder", "fold", "train_games", "train_corpus")
 
 
 class Inapplicable(CpaError):
@@ -30,12 +28,13 @@ class Inapplicable(CpaError):
         self.spec = spec
 
 
-def default_modalities(predictor: Declaration, corpus: Corpus) -> str:
-    """Without moves, a model that reads them by default reads the text."""
-    usual = predictor.usual_modalities(corpus.environment)
-    if usual == "M" and "D" in predictor.reads and not corpus.has_moves:
-        return "D"
-    return usual
+def _default_model(given: Mapping[str, Any], environment: str) -> Declaration:
+    """Our network where it works, and else the paper's. It goes by the options' names, so a sweep stays one model."""
+    ours, papers = shipped("grounded", environment), shipped("graph", environment)
+    options = given.get("options")
+    names = map(plain_name, [*given, *(options if isinstance(options, Mapping) else ())])
+    needs_the_papers = any(papers.option(name) and not ours.option(name) for name in names)
+    return ours if ours.works_in(environment) and not needs_the_papers else papers
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -81,10 +80,11 @@ def make_spec(values: Mapping[str, Any], corpus: Corpus, *, drop_inapplicable: b
     """A spec from names that a user typed. A grid may cross fields and options that apply to only some of its runs."""
     given = _given(values)
     _require_known(given)
+    model = given.pop("model") if "model" in given else _default_model(given, corpus.environment.name)
     options = _take_options(given)
-    predictor = registry.find(given.pop("model", FIELDS["model"].default), corpus.environment.name)
+    predictor = registry.find(model, corpus.environment.name)
     fields = {name: FIELDS[name].parse(value) for name, value in given.items()}
-    fields.setdefault("modalities", default_modalities(predictor, corpus))
+    fields.setdefault("modalities", predictor.usual_modalities(corpus.environment))
     if other := fields.get("train_corpus"):
         _check_train_corpus(other, corpus)
         if other.matches(corpus):
@@ -123,22 +123,7 @@ def idle_fields(values: Mapping[str, Any], spec: RunSpec) -> dict[str, str]:
 
 def remarks_on(values: Mapping[str, Any], spec: RunSpec) -> list[str]:
     """Where the run is not what the user may have meant. Scripts give one set of fields to every model, so it runs."""
-    remarks = [
-        f"{flag(name)} has no effect here, since {reason}." for name, reason in idle_fields(values, spec).items()
-    ]
-    if variables := leftovers(registry.passed_class(spec.predictor)):
-        remarks.append(
-            f"{spec.model} starts from what an earlier fit left in {', '.join(variables)}, so tables take it for "
-            "another predictor. Keep what `fit` learns on `self`."
-        )
-    record = registry.record_of(spec.predictor)
-    could_read_more = "modalities" not in _given(values) and spec.predictor.reads == MODALITIES
-    if record and could_read_more and spec.modalities == "D" and uses_attribute(Path(record.file), ("move", "video")):
-        remarks.append(
-            f"{spec.model} gets the text alone, so its messages have no move and its views no video. "
-            'To give it more, set `reads = "D+M"` in its class, or use --modalities.'
-        )
-    return remarks
+    return [f"{flag(name)} has no effect here, since {reason}." for name, reason in idle_fields(values, spec).items()]
 
 
 def option_in_file(path: Path) -> str:

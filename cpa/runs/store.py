@@ -44,11 +44,13 @@ UNPACKED = "unpacked"  # Marks a job that came from a bundle.
 PLANS = "plans.parquet"  # The whole plan that the predictor chose for each view, where plans have a quality.
 EXPLANATIONS, TRAINED = "explanations.json", "trained.json"
 SEEN_GAMES = "seen_games.json"  # The fingerprints of the games that the predictor was trained or validated on.
-FILES_READ = "files_read.json"  # The checksums of the files that a user's model read.
+SOURCE = "source"  # A folder with a copy of the users' code that it ran, and of the studies that asked for it.
+VERSIONS = "versions.json"  # Of Python, and of the libraries that were imported.
 TURNS = "turns.json"  # Of a match: each game's turns, with the agents' reasons.
-PLAYED = "played.jsonl"  # The games that an unfinished match has played. A later attempt goes on from there.
-CHOSEN = "chosen.json"  # When it was last asked for. Of several runs of one spec, tables take the latest.
-RESULTS = (WEIGHTS, PREDICTIONS, SCORES, PLANS, EXPLANATIONS, SEEN_GAMES, FILES_READ, TURNS)
+# What an unfinished job has so far: a match's games, and a language model's replies. It goes on from there.
+PLAYED, REPLIES = "played.jsonl", "replies.jsonl"
+CHOSEN = "chosen.json"  # When it was last asked for. Of several jobs with the same fields, tables take the latest.
+RESULTS = (WEIGHTS, PREDICTIONS, SCORES, PLANS, EXPLANATIONS, SEEN_GAMES, VERSIONS, TURNS)
 DONE, STARTED, ENDED, STOP = "done.json", "started", "ended.json", "stop"
 LEAST_ID_LENGTH = 4  # Of the first characters by which a user may name a run.
 _ID = re.compile(r"(?:(predict|probe|whatif|match)-)?[0-9a-f]{16}")
@@ -86,8 +88,8 @@ def _json(path: Path, stamp: Stamp | None) -> Any:
 
 
 @lru_cache(maxsize=16_384)
-def _job(path: Path, stamp: Stamp | None) -> Job:
-    return job_from_json(_json(path, stamp))
+def _job(path: Path, stamp: Stamp | None, job_id: str) -> Job:
+    return job_from_json(_json(path, stamp), job_id)
 
 
 @lru_cache(maxsize=16_384)
@@ -141,7 +143,7 @@ class StoredJob:
     def _refuse_newer_format(self) -> None:
         path = self._files[JOB]
         try:
-            _job(path, file_stamp(path))
+            _job(path, file_stamp(path), self.id)
         except NewerFormat as error:
             raise CpaError(f"{path} cannot be opened: {error}.") from None
         except (CpaError, OSError, ValueError, KeyError, TypeError):
@@ -154,7 +156,7 @@ class StoredJob:
     def job(self) -> Job:
         path = self._files[JOB]
         try:
-            return _job(path, file_stamp(path))
+            return _job(path, file_stamp(path), self.id)
         except FileNotFoundError:
             raise CpaError(f"{path} is missing. Ask for the run again.") from None
         except CpaError as error:
@@ -181,9 +183,10 @@ class StoredJob:
 
     def trained(self) -> Training | None:
         """For an inference, the run that made it. Its own copy of that run's record outlives the run."""
-        for path in (self.path / TRAINED, StoredJob(self.needs()[0], self.path.parents[1]).path / JOB):
+        run = StoredJob(self.needs()[0], self.path.parents[1])
+        for path in (self.path / TRAINED, run.path / JOB):
             with suppress(CpaError, OSError, ValueError, KeyError, TypeError):
-                job = _job(path, file_stamp(path))
+                job = _job(path, file_stamp(path), run.id)
                 if isinstance(job, Training):
                     return job
         return None
@@ -216,6 +219,12 @@ class StoredJob:
                 return Status(State.FAILED, "Its worker was killed, or ran out of memory or disk. Retry it.")
             return Status(State.STOPPED, "It was stopped before it began.")
 
+    def was_interrupted(self) -> bool:
+        """Whether it has neither finished nor met a fault: it waits or runs, or was stopped or killed."""
+        state = self.status().state
+        has_met_a_fault = state is State.FAILED and (self.path / ENDED).exists()
+        return self.path.exists() and state is not State.FINISHED and not has_met_a_fault
+
     def state_since(self, earlier: State) -> State:
         """A ticket is enough to know that a queued job still waits, and far cheaper than its whole status."""
         return earlier if earlier is State.QUEUED and self.ticket.exists() else self.status().state
@@ -228,7 +237,7 @@ class StoredJob:
         try:
             mark = _json(path, stamp)
             for name, (size, changed, sha256) in mark["files"].items():
-                path = self._files[name]
+                path = self._files.get(name) or self.path / name
                 now = file_stamp(path)
                 if now != (size, changed) and cached_digest(path, now) != sha256:
                     raise ValueError(name)
@@ -331,8 +340,8 @@ class StoredJob:
         """Clears an earlier attempt. The caller holds the lock. With its ticket kept, a killed job is queued again."""
         (self.path / STARTED).touch()
         for path in sorted(self.path.iterdir(), key=lambda path: path.name != DONE):
-            is_kept = path.name in (STARTED, STOP, PLAYED) or path.name.endswith((JOB, ASKED, WANTED, NOTES))
-            if not is_kept and not path.is_dir():  # No job makes a folder, so it is the user's or their editor's.
+            is_kept = path.name in (STARTED, STOP, PLAYED, REPLIES) or path.name.endswith((JOB, ASKED, WANTED, NOTES))
+            if not is_kept and not path.is_dir():  # A folder is its source, or the user's or their editor's.
                 remove(path)
         if not keep_ticket:
             remove(self.ticket)
@@ -341,7 +350,9 @@ class StoredJob:
         """Takes the files of a finished copy. The caller holds the lock. The user's own notes stay."""
         self.begin()
         for file in sorted(finished.iterdir(), key=lambda file: file.name == DONE):
-            if not (file.name == NOTES and self._files[NOTES].exists()):
+            if file.is_dir():
+                shutil.copytree(file, self.path / file.name, dirs_exist_ok=True)
+            elif not (file.name == NOTES and self._files[NOTES].exists()):
                 file.replace(self.path / file.name)
         remove(self.path / STOP)
         self._leave_queue()
@@ -354,6 +365,8 @@ class StoredJob:
         stamps = {name: file_stamp(self.path / name) for name in RESULTS}
         files = {name: [*stamp, file_digest(self.path / name)] for name, stamp in stamps.items() if stamp}
         write_json(self.path / DONE, {"files": files, "summary": summary})
+        for name in (PLAYED, REPLIES):
+            remove(self.path / name)
         self._leave_queue()
 
     def _leave_queue(self) -> None:

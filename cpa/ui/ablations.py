@@ -1,6 +1,7 @@
 """The tabs of the Ablations page. Each returns its answer, or nothing while it lacks the runs."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
@@ -26,11 +27,12 @@ from cpa.experiments.ablation import (
 from cpa.experiments.mechanisms import effects, mechanisms
 from cpa.experiments.sensitivity import dial_points
 from cpa.predictors import registry
+from cpa.predictors.interface.spec import NO_TOM
 from cpa.report import exhibits
+from cpa.runs.jobs import Job, Training
 from cpa.runs.spec import TOM_INPUT_NAMES, RunSpec
-from cpa.runs.spec_parsing import default_modalities
 from cpa.ui import address, explanations, findings, show
-from cpa.ui.missing_runs import offer_runs, offer_study
+from cpa.ui.missing_runs import offer_runs, offer_study, still_running, still_training
 from cpa.ui.session import current, link
 from cpa.ui.text import small, terms
 
@@ -70,7 +72,7 @@ def choose_family(setup: Setup, tom_input: str, *, both_tasks: bool = False, tom
     offered = {}
     for declared in (*session.models, *filter(registry.is_available, registry.named())):
         if declared.works_in(environment.name) and tom_input.split("-")[-1] in declared.tom_inputs:
-            modalities = default_modalities(declared, session.corpus)
+            modalities = declared.usual_modalities(environment)
             offered[declared.id] = Family(setup, declared, modalities, tom_input, environment=environment.name)
     offered |= {family.model_id: family for family in have if family.model_id not in offered}
     names = {
@@ -89,9 +91,7 @@ def choose_family(setup: Setup, tom_input: str, *, both_tasks: bool = False, tom
                 option.label, option.name, option.choices, buttons=True, help=option.schema.get("description")
             )
             family = replace(family, variants=(*family.variants, (option.name, value)))
-    chosen = family.spec(Task.OMK)
-    # A variant that has not changed since an old version is the current one.
-    return replace(family, variants=chosen.variants, vintage=chosen.vintage)
+    return replace(family, variants=family.spec(Task.OMK).variants)
 
 
 def published(*numbers: int) -> None:
@@ -143,7 +143,9 @@ def subsets_tab(setup: Setup, tom_input: str) -> str:
         margin = _margin()
     offer_runs(f"{family.name} with {TOM_INPUT_NAMES[tom_input]}", missing_specs(results, family), "subsets")
     ablations = ablations_by_measure(results, family, margin)
-    findings.tie_note(ablations)
+    waiting = still_training(family.specs)
+    if not waiting:
+        findings.tie_note(ablations)
     if plot := exhibits.ablation_plot(results, family, margin):
         explanations.family(family, "Overall")
         show.exhibit(plot, titled=False, key="subsets")
@@ -160,11 +162,13 @@ def subsets_tab(setup: Setup, tom_input: str) -> str:
         show.exhibit(exhibits.ablation_tables(results, groups[0], margin)[0])
     elif not any(ablation.contrasts for ablation in ablations):
         small("Nothing to compare yet: that takes the runs without ToM and with one choice of ToM input.")
+    elif waiting:
+        small("The tests follow once the runs have ended.")
     elif part == "tests":
         show.exhibit(exhibits.ablation_tables(results, (family,), margin)[1])
     else:
         _verdicts(ablations, margin)
-    return answers.subsets_answer(ablations)
+    return waiting or answers.subsets_answer(ablations)
 
 
 def partner_tab(setup: Setup) -> str:
@@ -196,7 +200,18 @@ def partner_tab(setup: Setup) -> str:
     with figures:
         for exhibit in exhibits.mechanism_effects(results, setup, beside, margin):
             show.exhibit(exhibit)
-    return answers.mechanisms_answer(effects(results, setup, margin))
+    waiting = still_training(spec for of_model in specs.values() for spec in of_model)
+    return waiting or answers.mechanisms_answer(effects(results, setup, margin))
+
+
+def _still_training_plainly(tasks: Sequence[Task]) -> str:
+    """For the runs of any model on these tasks, without ToM input."""
+
+    def is_needed(job: Job) -> bool:
+        is_plain = isinstance(job, Training) and job.spec.task in tasks and job.spec.tom == NO_TOM
+        return is_plain and job.corpus.matches(current().corpus)
+
+    return still_running(is_needed)
 
 
 def modalities_tab(setup: Setup) -> str:
@@ -223,7 +238,7 @@ def modalities_tab(setup: Setup) -> str:
     published(1, 5)
     if not results.corpus.has_questions:
         return "These games have no in-game questions, so there are no answers to guess."
-    return answers.against_rules_answer(results, setup, tasks)
+    return _still_training_plainly(tasks) or answers.against_rules_answer(results, setup, tasks)
 
 
 def controls_tab(setup: Setup) -> str:
@@ -237,7 +252,7 @@ def controls_tab(setup: Setup) -> str:
     )
     for exhibit in exhibits.scoreboard(current().results, setup, False):
         show.exhibit(exhibit)
-    return answers.against_rules_answer(session.results, setup, CPA_TASKS)
+    return _still_training_plainly(CPA_TASKS) or answers.against_rules_answer(session.results, setup, CPA_TASKS)
 
 
 def sensitivity_tab(setup: Setup) -> str:
@@ -252,9 +267,10 @@ def sensitivity_tab(setup: Setup) -> str:
     overrides = {"size": setup.size, "folds": setup.folds, "epochs": setup.epochs}
     offer_study("the sensitivity study", session.study("sensitivity", **overrides))
     points = dial_points(session.corpus, setup, session.jobs)
+    waiting = still_running(lambda job: isinstance(job, Training) and is_simulated(job.corpus.source))
     if not points:
-        return ""
+        return waiting
     figure, table = exhibits.sensitivity(session.results, setup, points)
     show.exhibit(figure)
     show.exhibit(table, titled=False)
-    return answers.sensitivity_answer(points)
+    return waiting or answers.sensitivity_answer(points)

@@ -1,28 +1,53 @@
 """For a page that lacks runs: says which, with a button that starts them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 
 import streamlit as st
 
 from cpa.core import glossary
-from cpa.core.errors import counted
+from cpa.core.errors import CpaError, counted
 from cpa.core.splits import ALL
 from cpa.core.tasks import Task
+from cpa.evaluation.conditions import unswept
 from cpa.evaluation.setups import Setup
 from cpa.experiments.cost import estimate
 from cpa.experiments.study import Study, StudyPlan, plan_study
-from cpa.predictors.registry import is_available
 from cpa.runs.corpus_ref import CorpusRef
-from cpa.runs.jobs import Inference, Training
+from cpa.runs.jobs import Inference, Job, Probing, Training
 from cpa.runs.queue import Priority
 from cpa.runs.spec import RunSpec
+from cpa.runs.successor import why_cannot_predict
 from cpa.runs.worker import pool
 from cpa.ui import address
 from cpa.ui.session import current, refresh_when_done
 from cpa.ui.text import notice
 
 _FEW_JOBS = 12
+
+
+def still_running(is_needed: Callable[[Job], bool]) -> str:
+    """What a page says in place of its answer while jobs that the answer needs are under way. Otherwise it is empty."""
+    session = current()
+    awaited = set()
+    for entry in (entry for entry, status in session.jobs if status.active):
+        with suppress(CpaError):  # Train shows the damage.
+            if is_needed(entry.job()):
+                awaited.add(entry.id)
+    refresh_when_done(awaited)
+    return f"There is no answer yet: {counted(len(awaited), 'run')} that it needs must still end." if awaited else ""
+
+
+def still_training(specs: Iterable[RunSpec] | None = None) -> str:
+    """`still_running` for this corpus's runs of these specs, at any seed, fold and setting. By default for all."""
+    wanted = None if specs is None else set(map(unswept, specs))
+
+    def is_needed(job: Job) -> bool:
+        is_of_a_spec = isinstance(job, Training | Probing) and (wanted is None or unswept(job.spec) in wanted)
+        return is_of_a_spec and job.corpus.matches(current().corpus)
+
+    return still_running(is_needed)
 
 
 def offer_runs(what: str, specs: Sequence[RunSpec], key: str, *, probes: bool = False) -> None:
@@ -36,8 +61,6 @@ def _plan(_study: Study, study: int, corpus: str, source: str) -> StudyPlan:
 
 
 def planned(study: Study) -> StudyPlan:
-    if any(spec.predictor.kind == "custom" for spec in study.specs):  # Its data may have changed since the last click.
-        return plan_study(study, current().corpus)
     return _plan(study, hash(study), current().corpus.digest, current().corpus.source)
 
 
@@ -47,7 +70,8 @@ def explain_impossible(plan: StudyPlan) -> None:
 
 
 def offer_study(what: str, study: Study, *, probes: bool = True) -> None:
-    session, plan = current(), planned(study)
+    session = current()
+    plan = planned(study).requested(reuse=True)
     finished = {entry.id for entry in session.finished}
     left = [job for job in (plan.jobs if probes else plan.runs) if job.id not in finished]
     explain_impossible(plan)
@@ -62,7 +86,7 @@ def offer_study(what: str, study: Study, *, probes: bool = True) -> None:
         cost = estimate(left, session.corpus, pool.default_workers(left, "cpu"))
         notice(f"Not yet run: {what}. To do: {cost}.")
         if st.button("Start them" if len(left) > 1 else "Start it", key=f"start-{study.name}", type="primary"):
-            pool.start(left, priority=Priority.STUDY if len(left) > _FEW_JOBS else Priority.SINGLE)
+            pool.start(left, priority=Priority.STUDY if len(left) > _FEW_JOBS else Priority.SINGLE, study=study.file)
             st.rerun()
 
 
@@ -76,13 +100,14 @@ def _can_predict_here(job: Training) -> bool:
 
 
 def _best_elsewhere(task: Task) -> Training | None:
+    latest = {status.job: status for _, status in current().jobs}
     validation_f1 = {
         status.job: status.summary.get("validation_f1") or 0
-        for _, status in current().jobs
+        for status in latest.values()
         if isinstance(status.job, Training) and status.job.spec.task is task and _can_predict_here(status.job)
     }
     ranked = sorted(validation_f1, key=lambda job: (job.spec.may_read_moves, -validation_f1[job]))
-    return next((job for job in ranked if is_available(job.spec.predictor)), None)
+    return next((job for job in ranked if not why_cannot_predict(job)), None)
 
 
 def offer_inference(tasks: Sequence[Task]) -> None:

@@ -19,7 +19,7 @@ from cpa.predictors.interface.sizes import SIZES, Size
 from cpa.predictors.interface.spec import flag
 from cpa.predictors.shipped import title_of
 from cpa.runs.spec import FIELDS, TOM_INPUT_NAMES, RunSpec
-from cpa.runs.spec_parsing import default_modalities, make_spec
+from cpa.runs.spec_parsing import make_spec
 from cpa.ui import address
 from cpa.ui.session import current
 from cpa.ui.text import notice, small
@@ -163,7 +163,7 @@ def run_specs() -> list[RunSpec]:
             )
     small(model.description)
     with st.container(horizontal=True, gap="medium"):
-        usual = default_modalities(model, corpus)
+        usual = model.usual_modalities(environment)
         offered = {letter: name for letter, name in environment.modalities.items() if letter in model.reads}
         start = [letter for letter in offered if usual == ANY_MODALITY or letter in usual]
         chosen = address.several("It reads", "new-modalities", offered, start) if offered else []

@@ -17,7 +17,7 @@ from cpa.experiments.study import Study, load_study
 from cpa.files.workspace import dashboard_folder
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.shipped import models_in
-from cpa.runs.spec import FIELDS, RunSpec
+from cpa.runs.spec import RunSpec
 from cpa.runs.spec_parsing import make_spec
 from cpa.runs.store import Status, StoredJob, folder_stamps, statuses
 
@@ -47,7 +47,7 @@ class Session:
 
     def first_specs(self, tasks: Sequence[Task]) -> list[RunSpec]:
         """Of the featured model, and of the paper's."""
-        specs = (self.spec(task, model) for model in (None, FIELDS["model"].default) for task in tasks)
+        specs = (self.spec(task, model) for model in (None, "graph") for task in tasks)
         return list(dict.fromkeys(specs))
 
     def study(self, name: str, **overrides: Any) -> Study:

@@ -92,7 +92,8 @@ def _first_launch() -> bool:
     if os.environ.get("CPA_AUTOSTART") == "0" or session.jobs or mark.exists():
         return False
     (folder() / mark.name).touch()
-    pool.start(plan_study(session.study("starter"), session.corpus).jobs, priority=Priority.UNASKED)
+    study = session.study("starter")
+    pool.start(plan_study(study, session.corpus).jobs, priority=Priority.UNASKED, study=study.file)
     return True
 
 

@@ -16,6 +16,7 @@ from cpa.report.exhibit import Exhibit
 from cpa.report.pictures import Mark
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Inference
+from cpa.runs.requests import requested
 from cpa.runs.worker import pool
 from cpa.ui import address, chat, explanations, viewer
 from cpa.ui.edge_evidence import chosen_edge, evidence_for
@@ -38,7 +39,7 @@ def is_covered(source: Source, game: Game, side: str) -> bool:
     session = current()
     if not source.run or source.covers(game.id):
         return True
-    job = Inference(CorpusRef.to(session.corpus), source.run, game.id)
+    (job,) = requested([Inference(CorpusRef.to(session.corpus), source.run, game.id)], reuse=True)
     fault(f"{source.in_words} has not predicted on this game. {source.why_not_askable() or ''}", "info")
     if job.id in {entry.id for entry in session.finished}:
         st.button("Show the one that did", key=f"show-{side}", on_click=address.write, args=(side, job.id))

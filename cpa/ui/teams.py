@@ -1,7 +1,5 @@
 """The part of Play on which agents play with each other."""
 
-import shutil
-
 import streamlit as st
 
 from cpa.core import glossary
@@ -11,11 +9,14 @@ from cpa.evaluation.teams import Team, teams_of
 from cpa.experiments.teamwork import every_pair, save_games
 from cpa.files.workspace import folder
 from cpa.report.team_exhibits import TeamExhibits, team_exhibits
+from cpa.runs.jobs import Match
 from cpa.runs.queue import Priority
+from cpa.runs.requests import requested
 from cpa.runs.store import State, StoredJob
 from cpa.runs.worker import pool
 from cpa.ui import address, agents, show
 from cpa.ui.faults import fault
+from cpa.ui.missing_runs import still_running
 from cpa.ui.session import current, link, next_steps, refresh_when_done
 from cpa.ui.text import Opening, notice, paragraph, small
 
@@ -28,7 +29,7 @@ def _offer_matches(seed: int) -> None:
     statuses = {entry.id: status for entry, status in session.jobs}
     left = [
         match
-        for match in every_pair(session.corpus, seed)
+        for match in requested(every_pair(session.corpus, seed), reuse=True)
         if not (match.id in statuses and statuses[match.id].finished)
     ]
     coming = {match.id for match in left} & session.active
@@ -75,8 +76,8 @@ def _two_teams(shown: TeamExhibits) -> None:
     show.exhibit(figure, titled=False, key="teams-figure")
     if a.agents and st.button("Open A's games as a corpus", help="To browse them, or to train a predictor on them."):
         out = folder("corpora") / a.id
-        shutil.rmtree(out, ignore_errors=True)  # The match may have been played anew.
-        save_games(StoredJob(a.id), shown.corpus, out)
+        if not out.exists():
+            save_games(StoredJob(a.id), shown.corpus, out)
         link("games", "Browse them", corpus=as_source(out))
 
 
@@ -100,9 +101,9 @@ def draw(opening: Opening) -> None:
     teams = teams_of(session.corpus, session.jobs, seed)
     if any(team.agents for team in teams):
         shown = team_exhibits(session.corpus, teams, seed, outcome)
-        opening.answer(
-            shown.answer or "Belief has yet to play with and without its model of the partner.", terms=_TERMS
-        )
+        waiting = still_running(lambda job: isinstance(job, Match) and job.corpus.matches(session.corpus))
+        answer = shown.answer or "Belief has yet to play with and without its model of the partner."
+        opening.answer(waiting or answer, terms=_TERMS)
         _SHOWN[view][1](shown)
     else:
         opening.answer("No team has played these games yet.", terms=_TERMS)

@@ -13,15 +13,16 @@ from cpa.core.tasks import Task
 from cpa.devices import available, doctor
 from cpa.environments.sources import load_corpus
 from cpa.experiments.cost import estimate, inference_cost
-from cpa.experiments.predict import inference_warnings
+from cpa.experiments.predict import inference_to_use, inference_warnings
 from cpa.experiments.study import shipped_studies
 from cpa.predictors import registry
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.importing.storing import OWN_SPLIT, import_predictions
 from cpa.runs.jobs import Inference, Job, Training, training, with_feeders
 from cpa.runs.queue import Priority
-from cpa.runs.repeats import run_to_use
+from cpa.runs.requests import is_made_anew, requested
 from cpa.runs.spec import MAX_FOLDS
+from cpa.runs.successor import why_cannot_predict
 from cpa.runs.worker import pool
 from cpa.ui import address, run_fields
 from cpa.ui.faults import fault
@@ -65,13 +66,13 @@ def run_form() -> None:
         return
     corpus = current().corpus
     asked = [training(spec, corpus) for spec in specs]
-    runs = [run_to_use(run) for run in asked]
+    runs = requested(asked)
     cost = estimate({job.id: job for run in runs for job in with_feeders(run)}.values(), corpus)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         device = _device()
         _start("Start training", runs, device=device, ready=cost.seconds > 0)
         if not cost.seconds:
-            _start("Train it again", [run_to_use(run, force=True) for run in asked], device=device, kind="secondary")
+            _start("Train it again", requested(asked, force=True), device=device, kind="secondary")
     done = "This run has finished already. To start another, change a field, such as the seed under More options."
     small(f"On {corpus.name}: {cost}." if cost.seconds else done)
     if len(specs) > 1:
@@ -99,7 +100,7 @@ def study_form() -> None:
     if not path:
         return
     study = current().study(path, size=None if size == "own" else size, folds=folds, **overrides)
-    plan = planned(study)
+    plan = planned(study).requested()
     explain_impossible(plan)
     for reason in study.left_out:
         notice(f"Left out: {reason}")
@@ -108,8 +109,16 @@ def study_form() -> None:
         usual = pool.default_workers(plan.jobs, device)
         workers = address.number(st.number_input, "Workers", "workers", 1, 256, usual, width=130, disabled=bool(ray))
         cost = estimate(plan.jobs, corpus, workers)
-        where = {"device": device, "workers": workers, "ray": ray or None}
-        _start("Start the study", plan.jobs, ready=cost.seconds > 0, priority=Priority.STUDY, **where)
+        how: dict[str, Any] = {
+            "device": device,
+            "workers": workers,
+            "ray": ray or None,
+            "study": study.file,
+            "priority": Priority.STUDY,
+        }
+        _start("Start the study", plan.jobs, ready=cost.seconds > 0, **how)
+        if cost.finished and any(map(is_made_anew, plan.jobs)):
+            _start("Start it anew", planned(study).requested(force=True).jobs, kind="secondary", **how)
     small(f"{study.description} On {corpus.name}: {cost}.")
 
 
@@ -128,9 +137,9 @@ def inference_form() -> None:
         splits = {split: f"{split} games" for split in (TEST, *SPLITS[:2], ALL)}
         on = address.choose("On games", "on", splits | {game.id: game.id for game in corpus.games}, pin_default=False)
     job = Inference(CorpusRef.to(corpus), run, *((None, on) if on in splits else (on,)))
-    declared = trained[run].spec.predictor
-    if not registry.is_available(declared):
-        raise CpaError(registry.why_unavailable(declared))
+    if reason := why_cannot_predict(trained[run], corpus):
+        raise CpaError(reason)
+    job = inference_to_use(job)
     for warning in inference_warnings(job, corpus):
         fault(warning, "warning")
     with st.container(horizontal=True, vertical_alignment="bottom"):

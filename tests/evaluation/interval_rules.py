@@ -7,7 +7,6 @@ are then independent, so they are drawn directly.
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
-from unittest import mock
 
 import numpy as np
 from scipy import special
@@ -58,13 +57,9 @@ def quantile(df, level):
     return -special.stdtrit(df, level / 2)
 
 
-def ours(**changed_constants):
-    def rule(drawn, level):
-        components = spread.VarianceComponents(0, drawn.seeds_df, 0, drawn.games_df, 0)
-        with mock.patch.dict(vars(spread), changed_constants):
-            return components._margins(drawn.seeds, drawn.games, drawn.noise, level)
-
-    return rule
+def cochran_cox(drawn, level):
+    components = spread.VarianceComponents(0, drawn.seeds_df, 0, drawn.games_df, 0)
+    return components._margins(drawn.seeds, drawn.games, drawn.noise, level)
 
 
 def by_seeds(drawn, level):
@@ -87,21 +82,11 @@ def satterthwaite(drawn, level):
     return quantile(np.maximum(df, drawn.seeds_df), level) * np.sqrt(variance)  # Near 0 df it would be endless.
 
 
-def cochran_cox(drawn, level):
-    variance = drawn.seeds + _games_alone(drawn)
-    weighted = quantile(drawn.seeds_df, level) * drawn.seeds + quantile(drawn.games_df, level) * _games_alone(drawn)
-    return weighted / np.sqrt(variance)
-
-
 RULES = {
-    "ours": ours(),
+    "Cochran and Cox's weighted quantile": cochran_cox,
+    "Satterthwaite's degrees of freedom": satterthwaite,
     "t-test by seed": by_seeds,
     "t-test by game": by_games,
-    "Satterthwaite's degrees of freedom": satterthwaite,
-    "Cochran and Cox's weighted quantile": cochran_cox,
-    "ours without the floor of 0.3": ours(_LEAST_SHARE=0),
-    "ours with the exponent always 1": ours(_EXPONENTS=(1, 1)),
-    "ours with the exponent always 2": ours(_EXPONENTS=(2, 2), _EXPONENT_WITH_TWO_SEEDS=2),
 }
 
 

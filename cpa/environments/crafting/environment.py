@@ -70,7 +70,6 @@ class Crafting(Environment[CraftingGame]):
     tasks = tuple(Task)
     answers = ANSWERS
     modalities = MappingProxyType({"D": "chat text", "V": "video", "M": "move labels"})
-    network_modality = "M"
     rules = RULES
     measures = slices.MEASURES
     prompts = CraftingPrompts()

@@ -9,7 +9,6 @@ from cpa.predictors.interface.options import Option
 
 MODALITIES = ("D", "V", "M")
 ANY_MODALITY = "all"  # Whatever the corpus has.
-NETWORK_MODALITY = "usual"  # Stands for the one that the environment names for networks.
 TOM_INPUTS = ("features", "labels")
 
 
@@ -44,7 +43,8 @@ class Declaration(Traits):
     name: str
     version: int | str  # A number for a shipped predictor, else the digest of its source.
     kind: Literal["model", "control", "custom", "imported"]
-    source: str = ""  # Where a custom model was named from. Empty for a class that was passed in Python.
+    source: str = ""  # A custom model's "file.py:Class" or "module:Class". Empty for a class of a notebook.
+    handle: str = ""  # For a class that was passed in Python: its name in the process that passed it.
     description: str = ""
     environments: tuple[str, ...] = ()  # Empty for any.
     tasks: tuple[Task, ...] = tuple(Task)
@@ -84,8 +84,6 @@ class Declaration(Traits):
         """Its default, as far as the environment has those modalities."""
         if self.modalities == ANY_MODALITY:
             return ANY_MODALITY
-        if self.modalities == NETWORK_MODALITY:
-            return environment.network_modality
         return "+".join(letter for letter in self.modalities.split("+") if letter in environment.modalities)
 
     def option(self, name: str) -> Option | None:

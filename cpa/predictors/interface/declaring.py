@@ -6,7 +6,7 @@ from typing import Any
 from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
 from cpa.environments.registry import environments
-from cpa.predictors.interface.declaration import MODALITIES, NETWORK_MODALITY, TOM_INPUTS, Declaration, Traits
+from cpa.predictors.interface.declaration import MODALITIES, TOM_INPUTS, Declaration, Traits
 from cpa.predictors.interface.options import Options, describe_options
 from cpa.predictors.interface.sizes import SIZES
 
@@ -21,11 +21,6 @@ def definer(cls: type, attribute: str) -> type:
 def overrides(cls: type, method: str) -> bool:
     """Whether some class has replaced the base class's method."""
     return sum(method in vars(base) for base in cls.__mro__) > 1
-
-
-def is_packaged(cls: type) -> bool:
-    """Whether the class comes with this package."""
-    return cls.__module__.partition(".")[0] == "cpa"
 
 
 def _names(cls: type, attribute: str, valid: tuple[str, ...]) -> tuple[str, ...]:
@@ -51,8 +46,6 @@ def _modalities(cls: Any) -> tuple[tuple[str, ...], str]:
     has_default = cls.default_reads and issubclass(definer(cls, "default_reads"), definer(cls, "reads"))
     if not has_default:
         return readable, _TEXT if cls.reads is None else "+".join(readable)
-    if cls.default_reads == NETWORK_MODALITY:
-        return readable, NETWORK_MODALITY
     return readable, "+".join(_names(cls, "default_reads", readable))
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
-from cpa.predictors.interface.declaration import NETWORK_MODALITY, Footprint, Traits
+from cpa.predictors.interface.declaration import Footprint, Traits
 from cpa.predictors.interface.options import Options, option
 from cpa.predictors.interface.predictor import Predictor
 
@@ -35,7 +35,7 @@ class ShippedNetwork(NeuralPredictor):
     """What `graph`, `baseline` and `grounded` all declare."""
 
     reads = "D+V+M"
-    default_reads = NETWORK_MODALITY
+    default_reads = "D"
     tom_inputs = ("features", "labels")
     probing = True
     traits = replace(NeuralPredictor.traits, text_encoder="needed")

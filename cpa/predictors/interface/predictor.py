@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from functools import partial, wraps
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import ValidationError
@@ -14,12 +14,14 @@ from cpa.core.game import views_of
 from cpa.core.splits import TRAINING, VALIDATION
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View
+from cpa.plugins.source import is_packaged, source_of
 from cpa.predictors.interface import options as declared_options
 from cpa.predictors.interface.by_hand import spec_by_hand
 from cpa.predictors.interface.declaration import Traits
-from cpa.predictors.interface.declaring import definer, is_packaged, overrides
+from cpa.predictors.interface.declaring import definer, overrides
 from cpa.predictors.interface.examples import Example, Inputs, is_asked, truth_of
 from cpa.predictors.interface.explanation import Explanation
+from cpa.predictors.interface.guard import guard_methods, guarded
 from cpa.predictors.interface.spec import Spec, checked_options
 
 if TYPE_CHECKING:
@@ -31,19 +33,6 @@ EdgePrediction = Set[Edge] | Mapping[Edge, float] | Mapping[Edge, tuple[float, b
 AnswerPrediction = Sequence[str | Mapping[str, float]]
 Prediction = EdgePrediction | AnswerPrediction
 _FIELDS = {"environment", "modalities", "size", "epochs", "text_encoder"}
-
-
-def _as_in_a_run(predict: Callable[..., Prediction]) -> Callable[..., Prediction]:
-    """So that a call in a notebook gets no more of the view than a run would give it."""
-
-    @wraps(predict)
-    def guarded(self: "Predictor", view: View, *arguments: Any, **keywords: Any) -> Prediction:
-        if not isinstance(view, View):
-            raise CpaError(f"predict was given a {type(view).__name__}. Give one player's view, as in game.view(1).")
-        with self._surroundings():
-            return predict(self, self.spec.visible(view), *arguments, **keywords)
-
-    return guarded
 
 
 def _ignore(row: dict[str, float]) -> None:
@@ -62,7 +51,7 @@ class Predictor:
     threshold: ClassVar[bool] = True  # Whether edges are accepted one by one, by their probability.
     tom_inputs: ClassVar[Sequence[str]] = ()  # "labels", and "features" if it has `tom_features`.
     probing: ClassVar[bool] = False  # Whether it has `probe`.
-    version: ClassVar[int] = 1  # Raise it when a change outside the model's own files alters its results.
+    version: ClassVar[int] = 1  # Raise it to set its runs apart from those before a change in its data.
     traits: ClassVar[Traits] = Traits()
 
     spec: Spec
@@ -73,9 +62,9 @@ class Predictor:
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        source_of_predict = definer(cls, "predict")
-        if source_of_predict is cls or not issubclass(source_of_predict, Predictor):  # A mixin may bring it.
-            cls.predict = _as_in_a_run(cls.predict)  # type: ignore[method-assign]
+        if not is_packaged(cls):
+            source_of(cls)
+        guard_methods(cls, Predictor)
         _keep_inherited_options(cls)
 
     def __init__(self, task: str, options: Mapping[str, Any] | None = None, seed: int = 1, **fields: Any) -> None:
@@ -136,15 +125,14 @@ class Predictor:
             views = [view for view in views_of(corpus.part(split)) if is_asked(view, self.task)]
             truths = [truth_of(corpus.game(view.game), view.player, self.task) for view in views]
             parts.append([Example(self.inputs_for(view), truth) for view, truth in zip(views, truths, strict=True)])
-        with self._surroundings():
-            self.fit(*parts)
+        self.fit(*parts)
         return self
 
     def inputs_for(self, view: View) -> Inputs:
         """What `predict_batch` and `explain` take for this view."""
         return self._with_tom_input(self.spec.visible(view))
 
-    @_as_in_a_run
+    @guarded
     def predict(self, view: View) -> Prediction:
         if not overrides(type(self), "predict_batch"):
             raise NotImplementedError(f"{type(self).__name__} needs a method predict(self, view).")

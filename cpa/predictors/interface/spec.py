@@ -36,7 +36,7 @@ class Spec:
     task: Task
     predictor: Declaration
     size: str = "compact"
-    modalities: str = "M"
+    modalities: str = "D"
     tom: str = NO_TOM
     tom_input: str = "features"
     seed: int = 1
@@ -110,11 +110,11 @@ class Spec:
         return self.modalities == ANY_MODALITY or modality in self.modalities
 
     def visible(self, view: View) -> View:
-        """The view without what it does not read. This is the one place where inputs are removed."""
+        """The view without what it does not read."""
         visible = _without(view, tuple(name for name in MODALITIES if not self.reads(name)))
         if self.predictor.is_shipped:
             return visible
-        # A plan keeps dictionaries, such as its recipes, and all models in a notebook would share them.
+        # A plan keeps dictionaries, such as its recipes, which a user's code could change for the scoring too.
         return replace(visible, plan=deepcopy(visible.plan))
 
     def why_inapplicable(self) -> str | None:

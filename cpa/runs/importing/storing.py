@@ -17,6 +17,7 @@ from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.importing.checks import Checked, check_rows
 from cpa.runs.importing.files import frame_rows, read_rows
 from cpa.runs.jobs import Training
+from cpa.runs.requests import requested
 from cpa.runs.scoring import score, split_f1
 from cpa.runs.seen import record_seen, seen_games, splits_of_run
 from cpa.runs.spec import FIELDS, RunSpec
@@ -123,9 +124,9 @@ def import_predictions(
         _require_unseen_test_games(spec, corpus, checked.marked_seen)
     except CpaError as error:
         raise CpaError(f"{where}: {error}") from None
-    # Stored ids hash the table with the environment's own names for an edge's ends.
     table = checked.table.rename(columns=dict(zip(("source", "target"), corpus.environment.end_names, strict=True)))
     job = Training(CorpusRef.to(corpus), spec, digest([table.round(9).to_csv(index=False), spec.predictor.seeded]))
+    (job,) = requested([job], reuse=True)
     warnings = [*checked.warnings, *_replaced_by(job)]
     entry = StoredJob.create(job)
     with entry.lock():

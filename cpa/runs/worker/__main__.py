@@ -30,7 +30,7 @@ def _needs_torch(entry: StoredJob) -> bool:
         predictor = spec_of(entry.model_job()).predictor
     except (CpaError, OSError):
         return False  # It is a match, or `execute` records what is wrong with it.
-    return predictor.on_device and predictor.is_shipped  # A user's model has a process of its own.
+    return predictor.on_device and predictor.is_shipped  # A user's model gets a fresh process.
 
 
 def _serve_one(lane: str, slot: int) -> bool:

@@ -24,8 +24,13 @@ _CONNECT_SECONDS = 30
 _RETRIES = 2
 
 
-def _task(workspace: str, job_id: str, device: str) -> None:
-    os.environ["CPA_HOME"] = workspace
+def _variables() -> dict[str, str]:
+    """Those that a language model needs. They travel with the task, since Ray shows and logs a `runtime_env`."""
+    return {name: value for name, value in os.environ.items() if name == "OPENAI_API_KEY" or name.startswith("HF_")}
+
+
+def _task(workspace: str, job_id: str, device: str, variables: dict[str, str]) -> None:
+    os.environ.update(variables, CPA_HOME=workspace)
     # Ray shows a task its own card only. The ticket is kept so that a job awaiting its retry counts as queued.
     device_kind = device.partition(":")[0]
     execute(StoredJob(job_id), device_kind, threads=1, queued=True, keep_ticket=True)
@@ -87,7 +92,7 @@ def _submit(ticket: queue.Ticket, cluster_has_gpu: bool) -> Any:
     """Hands a job to Ray, and returns the reference to its result."""
     needed = resources(ticket, cluster_has_gpu)
     task = _remote(_task, needed["num_gpus"] > 0).options(max_retries=_RETRIES, **needed)
-    return task.remote(str(home()), ticket.id, ticket.device)
+    return task.remote(str(home()), ticket.id, ticket.device, _variables())
 
 
 def _record_failure(result: Any, entry: StoredJob) -> None:

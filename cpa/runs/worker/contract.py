@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from cpa.core.view import View
 from cpa.environments.registry import readers, sample_of
 from cpa.environments.sources import load_corpus
 from cpa.predictors import registry
-from cpa.predictors.custom.leftovers import following
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.predictor import Predictor
@@ -46,10 +46,7 @@ def _rows(predictor: Predictor, views: Sequence[View]) -> list[Rows]:
 
 def _fitted(spec: RunSpec, corpus: Corpus) -> Predictor:
     predictor = untrained(spec, "cpu")
-    splits = (TRAINING, VALIDATION)
-    fingerprints = (corpus.fingerprints[game.id] for split in splits for game in corpus.part(split))
-    with following(registry.passed_class(spec.predictor), fingerprints):
-        predicting.fit(predictor, *(predicting.examples(spec, corpus, split) for split in splits))
+    predicting.fit(predictor, *(predicting.examples(spec, corpus, split) for split in (TRAINING, VALIDATION)))
     return predictor
 
 
@@ -119,31 +116,21 @@ def _samples(declared: Declaration) -> list[Corpus]:
     return [sample_of(name) for name in wanted]
 
 
-def _check_file(source: str, options: dict[str, Any], corpus_source: str | None) -> None:
-    corpus = load_corpus(corpus_source) if corpus_source else None
-    _check(registry.find(source, readers()[0].environment.name), options, corpus)
-
-
 def check_predictor(model: object, options: Mapping[str, Any] | None = None, corpus: Corpus | None = None) -> None:
     declared = registry.find(model, (corpus.environment if corpus else readers()[0].environment).name)
-    if declared.source:
-        registry.call_with(declared, _check_file, declared.source, dict(options or {}), corpus and corpus.source)
-    else:
-        _check(declared, options, corpus)
+    registry.call_with(declared, partial(_check, declared, dict(options or {}), corpus.source if corpus else None))
 
 
-def _check(declared: Declaration, options: Mapping[str, Any] | None, corpus: Corpus | None) -> None:
-    corpora = [corpus] if corpus else _samples(declared)
+def _check(declared: Declaration, options: Mapping[str, Any], corpus_source: str | None) -> None:
+    corpora = [load_corpus(corpus_source)] if corpus_source else _samples(declared)
     breaches = []
-    with registry.working(declared):
-        registry.load(declared, corpora[0].environment.name)  # First, so that torch is there to be restored.
-        with borrowed_process(threads=1):
-            for games in corpora:
-                # If it does none of the environment's tasks, `make_spec` says so for the first.
-                for task in [task for task in declared.tasks if task in games.environment.tasks] or declared.tasks:
-                    fields = {"task": task, "model": declared, "epochs": 2, "options": options}
-                    spec = make_spec(fields, games, drop_inapplicable=True)
-                    training(spec, games)  # It refuses a corpus that is too small.
-                    breaches += [f"On {task}, {breach}." for breach in _breaches(spec, games) if breach]
+    with registry.working(declared, corpora[0].environment.name), borrowed_process(threads=1):
+        for games in corpora:
+            # If it does none of the environment's tasks, `make_spec` says so for the first.
+            for task in [task for task in declared.tasks if task in games.environment.tasks] or declared.tasks:
+                fields = {"task": task, "model": declared, "epochs": 2, "options": options}
+                spec = make_spec(fields, games, drop_inapplicable=True)
+                training(spec, games)  # It refuses a corpus that is too small.
+                breaches += [f"On {task}, {breach}." for breach in _breaches(spec, games) if breach]
     if breaches:
         raise CpaError("\n".join([f"{declared.name} breaks the contract of a predictor.", *breaches]))

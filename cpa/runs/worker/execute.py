@@ -3,17 +3,22 @@
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from filelock import Timeout
 
 from cpa.core.errors import CpaError
+from cpa.core.game import views_of
 from cpa.core.stopping import Stopped
 from cpa.devices.machine import cores
 from cpa.files.workspace import remove
 from cpa.plugins.blame import CustomCodeError
+from cpa.plugins.process import in_fresh_process
 from cpa.predictors import registry
 from cpa.runs.jobs import Job, Match, with_feeders
+from cpa.runs.provenance import installed_versions
+from cpa.runs.requests import runs_users_code
 from cpa.runs.store import LOG, STOP, State, StoredJob, spec_of
 
 
@@ -53,17 +58,39 @@ def _require_needs(entry: StoredJob) -> None:
         raise CpaError(f"It needs run {need.id}: {status.reason}")
 
 
+def _warm_up(job_id: str) -> None:
+    """In the warm parent: reads what the next jobs are likely to need too."""
+    job = StoredJob(job_id).job()
+    corpus = job.corpus.load()
+    installed_versions()
+    if not isinstance(job, Match):
+        import cpa.runs.worker.work  # noqa: F401
+
+        corpus.splits_for(None)
+        for view in views_of(corpus.games):
+            for said in spec_of(job).visible(view).utterances:
+                said.names  # noqa: B018  It is kept once it is worked out.
+
+
 def _work(entry: StoredJob, device: str, slot: int, threads: int) -> Any:
     # Imported late, so that a fault in what it needs is reported without the seconds that these take to load.
     job = entry.job()
     if isinstance(job, Match):
-        from cpa.agents.registry import call_with
-        from cpa.runs.worker.playing import play_match
+        from cpa.agents.registry import handles_of, require_named
+        from cpa.runs.worker.playing import play_match as work
 
-        return call_with(job.agents, play_match, entry.id, device, slot, threads)
-    from cpa.runs.worker.work import work
+        require_named(job.agents)
+        handles = handles_of(job.agents)
+    else:
+        from cpa.runs.worker.work import work
 
-    return registry.call_with(spec_of(job).predictor, work, entry.id, device, slot, threads)
+        handles = registry.handles_of(spec_of(job).predictor)
+    call = partial(work, entry.id, device, slot, 1 if handles else threads)
+    if not runs_users_code(job):
+        return call()
+    if job.corpus.code:  # Reading its corpus runs a user's code, which the warm parent must not.
+        return in_fresh_process(call, handles=handles, is_apart=True)
+    return in_fresh_process(call, handles=handles, warm_up=partial(_warm_up, entry.id))
 
 
 def _attempt(entry: StoredJob, device: str, slot: int, threads: int, keep_ticket: bool) -> None:
@@ -94,7 +121,7 @@ def _attempt(entry: StoredJob, device: str, slot: int, threads: int, keep_ticket
 
 
 def run_now(job: Job, device: str = "auto", on_start: Callable[[StoredJob], None] = lambda entry: None) -> StoredJob:
-    """Does the job and the runs that it brings in, in this process. What is finished is returned as it is."""
+    """Does the job and the runs that it brings in, in the foreground. What is finished is returned as it is."""
     if StoredJob(job.id).status().finished:
         return StoredJob(job.id)
     for step in with_feeders(job):

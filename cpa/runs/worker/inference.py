@@ -1,6 +1,6 @@
 """Runs stored predictors on views, with the ToM input that they were trained with."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,6 @@ from cpa.core.players import PLAYERS
 from cpa.core.view import View
 from cpa.files.workspace import folder, replacing
 from cpa.predictors import registry
-from cpa.predictors.custom.leftovers import following
 from cpa.predictors.interface.examples import Example, Inputs, truth_of
 from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.interface.predictor import Predictor
@@ -25,10 +24,10 @@ from cpa.predictors.predictions import Rows
 from cpa.predictors.seeding import seed_everything
 from cpa.runs import predicting
 from cpa.runs.corpus_ref import CorpusRef
-from cpa.runs.data_files.checksums import why_changed
 from cpa.runs.oracle import labelled_inputs
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import UNPACKED, WEIGHTS, StoredJob
+from cpa.runs.successor import why_cannot_predict
 
 
 def save_arrays(arrays: Mapping[str, Any], path: Path) -> None:
@@ -37,7 +36,7 @@ def save_arrays(arrays: Mapping[str, Any], path: Path) -> None:
 
 
 def untrained(spec: RunSpec, device: str) -> Predictor:
-    registry.load(spec.predictor, spec.environment)  # First, since it may import a library that must be seeded.
+    registry.plugin_of(spec.predictor, spec.environment)  # First, since it may import a library that must be seeded.
     seed_everything(spec.seed)
     predictor = predicting.build(spec)
     predictor.use_device(device)
@@ -59,40 +58,29 @@ def fit(predictor: Predictor, spec: RunSpec, needs: Sequence[str], corpus: Corpu
         for games in games_by_split
     ]
     seed_everything(spec.seed)  # Loading the ToM models drew random numbers.
-    fingerprints = (fitted_on.fingerprints[game.id] for games in games_by_split for game in games)
-    with following(registry.passed_class(spec.predictor), fingerprints):
-        predicting.fit(predictor, *parts)
-
-
-def _require_unchanged(entry: StoredJob) -> None:
-    entry.require_finished()
-    registry.modules_of(entry.training().spec.predictor)  # It refuses code that has changed.
-    if reason := why_changed(entry):
-        raise CpaError(reason)
+    predicting.fit(predictor, *parts)
 
 
 def load_predictor(run: str, device: str) -> Predictor:
     """Kept for the next caller, who must not change it."""
     entry = StoredJob(run)
-    _require_unchanged(entry)
-    spec = entry.training().spec
-    if registry.passed_class(spec.predictor):  # Another run may since have refitted an estimator that it shares.
-        return restore(run, device)
-    cls: Any = registry.load(spec.predictor, spec.environment)
-    return _kept(entry.path, entry.completed(), device, cls)
+    entry.require_finished()
+    return _kept(entry.path, entry.completed(), device)
 
 
 @lru_cache(maxsize=5)
-def _kept(path: Path, completed: int, device: str, cls: Hashable) -> Predictor:
-    """`completed` and `cls` are there to be part of the cache's key."""
+def _kept(path: Path, completed: int, device: str) -> Predictor:
+    """`completed` is there to be part of the cache's key."""
     return restore(path.name, device)
 
 
 def restore(run: str, device: str) -> Predictor:
     """A finished run's fitted predictor, made anew."""
     entry = StoredJob(run)
-    _require_unchanged(entry)
+    entry.require_finished()
     job = entry.training()
+    if reason := why_cannot_predict(job):
+        raise CpaError(reason)
     hosts = job.spec.hosts
     if (entry.path / UNPACKED).exists():  # A bundle must not make us fetch an encoder of its choosing.
         hosts += job.spec.other_encoders
@@ -108,21 +96,34 @@ def restore(run: str, device: str) -> Predictor:
     return predictor
 
 
+def _as_array(features: Any) -> np.ndarray:
+    """Single precision stands in for the types that NumPy lacks, such as bfloat16."""
+    values = features.detach().float().cpu() if hasattr(features, "detach") else features
+    array = np.asarray(values)
+    return array if array.dtype == np.float16 else array.astype(np.float32)
+
+
 def tom_features(run: str, views: Sequence[View], device: str) -> list[np.ndarray]:
-    """A frozen ToM run's features, as float16. It is given views alone, so no answer can enter them."""
+    """A frozen ToM run's features. It is given views alone, so no answer can enter them."""
     predictor = load_predictor(run, device)
-    with registry.blaming(predictor.spec.predictor):
-        return [np.asarray(features, np.float16) for features in predictor.tom_features(views)]
+    declared = predictor.spec.predictor
+    with registry.blaming(declared), np.errstate(over="ignore"):
+        features = list(map(_as_array, predictor.tom_features(views)))
+    if len(features) != len(views):
+        raise CpaError(f"{declared.name}.tom_features gave {len(features)} arrays for {len(views)} views.")
+    if not all(np.isfinite(of_view).all() for of_view in features):
+        raise CpaError(f"{declared.name}.tom_features gave a value that is infinite or no number. Scale its features.")
+    return features
 
 
 def _cached_features(run: str, corpus: Corpus, views: Sequence[View], device: str) -> list[np.ndarray]:
     path = folder("cache", "features") / f"{run}-{CorpusRef.to(corpus).content}.safetensors"
     try:
         cached = load(path.read_bytes())
-        return np.split(cached["features"], cached["lengths"].cumsum()[:-1])
-    except (OSError, SafetensorError):
+        return [cached[str(place)] for place in range(len(views))]
+    except (OSError, KeyError, SafetensorError):
         features = tom_features(run, views, device)
-        save_arrays({"features": np.concatenate(features), "lengths": [len(of_view) for of_view in features]}, path)
+        save_arrays({str(place): of_view for place, of_view in enumerate(features)}, path)
         return features
 
 
@@ -144,7 +145,7 @@ def edited_inputs(run: str, corpus: Corpus, views: Sequence[View], edits: Sequen
     """What a stored run is given for each view, changed by its edit."""
     entry = StoredJob(run)
     changed = [edit.apply(view) for view, edit in zip(views, edits, strict=True)]
-    gathered = gather_inputs(entry.training().spec_on(corpus), entry.needs(), corpus, changed, device)
+    gathered = gather_inputs(entry.training().spec, entry.needs(), corpus, changed, device)
     return [
         Inputs(
             item.view,

@@ -9,6 +9,7 @@ from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.seeding import borrowed_process
 from cpa.runs.store import StoredJob
+from cpa.runs.successor import why_cannot_predict
 from cpa.runs.worker.inference import gather_inputs, restore
 
 
@@ -28,14 +29,14 @@ def _with_tom_input(entry: StoredJob, device: str, view: View) -> Inputs:
 
 def load_for_notebook(entry: StoredJob, device: str) -> Predictor:
     """Its `predict` gives what the run gave: it sees the same modalities, and the same ToM input."""
-    spec = entry.training().spec
+    job = entry.training()
+    spec = job.spec
+    if reason := why_cannot_predict(job):
+        raise CpaError(reason)
     registry.unload()
-    with registry.working(spec.predictor):
-        registry.load(spec.predictor, spec.environment)  # First, so that torch is there to be restored.
-        with borrowed_process(threads=1):
-            predictor = restore(entry.id, device)
-    if modules := registry.modules_of(spec.predictor):
-        predictor._surroundings = modules.active
+    with registry.working(spec.predictor, spec.environment), borrowed_process(threads=1):
+        predictor = restore(entry.id, device)
+    predictor._surroundings = registry.plugin_of(spec.predictor, spec.environment).surroundings
     if spec.tom_tasks:
         predictor._with_tom_input = partial(_with_tom_input, entry, device)
     if spec.predictor.neural and hasattr(predictor, "eval"):

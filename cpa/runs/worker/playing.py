@@ -14,8 +14,9 @@ from threadpoolctl import threadpool_limits
 from cpa.agents.seats import Seat, device_for, play_out, seated
 from cpa.core.game import Game
 from cpa.core.stopping import stoppable
-from cpa.files.workspace import remove, write_json
+from cpa.files.workspace import write_json
 from cpa.predictors.seeding import borrowed_process
+from cpa.runs.provenance import keep_source, keep_versions
 from cpa.runs.store import LOG, PLAYED, SCORES, STOP, TURNS, StoredJob
 
 Played = dict[str, Any]  # One game's id, scores and turns.
@@ -53,7 +54,7 @@ def _play_all(entry: StoredJob, games: Sequence[Game], seats: Sequence[Seat], se
 
 
 def play_match(job_id: str, asked_device: str, slot: int, threads: int) -> dict[str, Any]:
-    """For an agent from a user's file, this is called in that agent's process."""
+    """With users' code, this is called in a fresh process."""
     entry = StoredJob(job_id)
     job = entry.match()
     corpus = job.corpus.load()
@@ -65,6 +66,7 @@ def play_match(job_id: str, asked_device: str, slot: int, threads: int) -> dict[
         borrowed_process(threads),
         threadpool_limits(1, "blas"),  # So that a seed gives the same game in every worker.
     ):
+        keep_source(entry, [seat.maker.cls for seat in seats], corpus.environment.name)
         began = time.perf_counter()
         played = _play_all(entry, job.games(corpus), seats, job.seed)
         seconds = time.perf_counter() - began
@@ -72,7 +74,7 @@ def play_match(job_id: str, asked_device: str, slot: int, threads: int) -> dict[
     scores = [record["scores"] for record in played]
     entry.write_table(SCORES, pd.DataFrame(scores).assign(game=[record["game"] for record in played]))
     write_json(entry.path / TURNS, {record["game"]: record["turns"] for record in played})
-    remove(entry.path / PLAYED)
+    keep_versions(entry)
     means = {name: fmean(row[name] for row in scores) for name in scores[0]}
     counts = {"games": len(scores), "finished": sum(row["finished"] for row in scores)}
     return means | counts | {"seconds": seconds, "device": device}

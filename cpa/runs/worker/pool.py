@@ -20,6 +20,7 @@ from cpa.devices.machine import check_device_name, cores, cpu_device
 from cpa.files.workspace import PYTHON, child_environment, folder
 from cpa.runs import queue
 from cpa.runs.jobs import Job, Match
+from cpa.runs.provenance import StudyFile
 from cpa.runs.queue import Priority
 from cpa.runs.store import StoredJob, is_held, spec_of
 
@@ -114,6 +115,7 @@ def start(
     ray: str | None = None,
     priority: Priority = Priority.SINGLE,
     asker: str = "anyone",
+    study: StudyFile | None = None,
 ) -> list[StoredJob]:
     """Queues the jobs and sees that someone will do them."""
     jobs = list(jobs)
@@ -122,7 +124,9 @@ def start(
         check_cluster(ray)
     workers = workers or default_workers(jobs, device)
     lane = queue.RAY + ray if ray else queue.LOCAL
-    submitted = queue.submit(jobs, device=device, lane=lane, workers=workers, priority=priority, asker=asker)
+    submitted = queue.submit(
+        jobs, device=device, lane=lane, workers=workers, priority=priority, asker=asker, study=study
+    )
     ensure_workers()
     return submitted
 

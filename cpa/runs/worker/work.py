@@ -4,7 +4,6 @@ import json
 import shutil
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -28,11 +27,11 @@ from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import predictions_table
 from cpa.predictors.seeding import borrowed_process, seed_everything
 from cpa.runs import predicting
-from cpa.runs.data_files.recording import recording
 from cpa.runs.jobs import Inference, Probing, Training, WhatIf
 from cpa.runs.probing import probe
+from cpa.runs.provenance import keep_source, keep_versions
 from cpa.runs.scoring import f1, plan_qualities, score, split_f1
-from cpa.runs.seen import record_seen, require_no_leftovers, seen_games, splits_of_run
+from cpa.runs.seen import record_seen, seen_games, splits_of_run
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import (
     CURVE,
@@ -47,6 +46,7 @@ from cpa.runs.store import (
     StoredJob,
     spec_of,
 )
+from cpa.runs.successor import why_cannot_predict
 from cpa.runs.worker import inference
 
 Summary = dict[str, Any]
@@ -54,7 +54,7 @@ _COUNTS = ("replies", "unreadable_replies", "approximate_views")
 
 
 def work(job_id: str, asked_device: str, slot: int, threads: int) -> Summary:
-    """For a model from a user's file, this is called in that model's process."""
+    """With users' code, this is called in a fresh process."""
     entry = StoredJob(job_id)
     job = entry.model_job()
     spec = spec_of(job)
@@ -62,11 +62,9 @@ def work(job_id: str, asked_device: str, slot: int, threads: int) -> Summary:
     began = time.perf_counter()
     cpu_began = time.process_time()
     entry.append(LOG, f"{job.title}, on {job.corpus.name}, with {device}")
-    with ExitStack() as stack:
-        stack.enter_context(stoppable(entry.path / STOP))
-        if isinstance(job, Training) and spec.predictor.kind == "custom":
-            stack.enter_context(recording(entry, job))
+    with stoppable(entry.path / STOP):
         summary = _work(entry, device, threads)
+    keep_versions(entry)
     times = {"seconds": time.perf_counter() - began, "cpu_seconds": time.process_time() - cpu_began}
     return summary | times | {"device": device}
 
@@ -83,12 +81,13 @@ def _work(entry: StoredJob, device: str, threads: int) -> Summary:
     job = entry.model_job()
     spec = spec_of(job)
     corpus = job.corpus.load()
-    if not isinstance(job, WhatIf):
-        registry.unload()  # What a model kept of one run's games must not reach the next run.
-    with registry.working(spec.predictor):
-        registry.load(spec.predictor, spec.environment)  # First, so that torch is there to be restored.
+    trained = StoredJob(job.run).training() if isinstance(job, Inference | WhatIf) else Training(job.corpus, spec)
+    if reason := why_cannot_predict(trained, corpus):
+        raise CpaError(reason)
+    with registry.working(spec.predictor, spec.environment) as cls:
+        keep_source(entry, [cls], spec.environment)
         if "V" in spec.modalities and not isinstance(job, WhatIf):
-            games = job.games(corpus, StoredJob(job.run).training()) if isinstance(job, Inference) else corpus.games
+            games = job.games(corpus, trained) if isinstance(job, Inference) else corpus.games
             _prepare_videos(entry, spec, games)
         # Small models gain nothing from threads, and with one their results are the same in every worker.
         if spec.size != "paper" and not spec.predictor.costly:
@@ -96,7 +95,7 @@ def _work(entry: StoredJob, device: str, threads: int) -> Summary:
         with borrowed_process(threads), threadpool_limits(threads, "blas"):
             match job:
                 case Training():
-                    return _train(entry, job.spec_on(corpus), corpus, device)
+                    return _train(entry, spec, corpus, device)
                 case Probing():
                     return _probe(entry, spec, corpus, device)
                 case Inference():
@@ -174,7 +173,6 @@ def _train(entry: StoredJob, spec: RunSpec, corpus: Corpus, device: str) -> Summ
         fitted_on = spec.fitting_corpus(corpus)
         record_seen(entry, fitted_on, spec.fitting_games(fitted_on))
     splits = splits_of_run(corpus, spec.fold, seen_games(entry, entry.training(), corpus))
-    require_no_leftovers(spec, corpus, [game for game in splits if splits[game] == TEST])
     predictor = inference.untrained(spec, device)
     predictor.report = partial(_report, entry)
     began = time.perf_counter()
@@ -216,7 +214,6 @@ def _infer(entry: StoredJob, job: Inference, corpus: Corpus, device: str) -> Sum
         shutil.copy(run.file(SEEN_GAMES), entry.path / SEEN_GAMES)
     seen = seen_games(entry, trained, corpus)
     splits = splits_of_run(corpus, job.fold(trained), seen)
-    require_no_leftovers(trained.spec, corpus, {view.game for view in views} - seen.keys())
     predictor = inference.load_predictor(job.run, device)
     seed_everything(trained.spec.seed)  # A model may draw random numbers as it predicts.
     summary = _store(entry, predictor, inputs, corpus, splits)
@@ -237,7 +234,7 @@ def _what_if(entry: StoredJob, job: WhatIf, corpus: Corpus, device: str) -> Summ
 
 def _probe(entry: StoredJob, spec: RunSpec, corpus: Corpus, device: str) -> Summary:
     runs = dict(zip(corpus.environment.tasks, entry.needs(), strict=True))
-    views = [spec.visible(view) for view in views_of(corpus.games)]
+    views = views_of(corpus.games)
     tables = []
     for task in corpus.environment.tom_tasks:
         models = {"ToM model": inference.load_predictor(runs[task], device)}

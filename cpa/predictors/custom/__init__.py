@@ -1,1 +1,0 @@
-"""Users' code: finding its files, loading it, telling its versions apart, and keeping models from one another."""

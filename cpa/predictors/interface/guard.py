@@ -1,0 +1,65 @@
+"""The one door to a predictor: whoever calls one of its methods, it gets only the inputs that it reads."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from dataclasses import replace
+from functools import wraps
+from typing import Any
+
+from cpa.core.errors import CpaError
+from cpa.core.view import View
+from cpa.predictors.interface.declaring import definer
+from cpa.predictors.interface.examples import Example, Inputs
+from cpa.predictors.interface.spec import Spec
+
+# The methods that are given views, alone or with their ToM input and truth.
+_SEEING = (
+    *("fit", "predict", "predict_batch", "choose_plan", "explain"),
+    *("tom_features", "probe", "forecast", "transcript", "encode"),
+)
+_entered: ContextVar[object] = ContextVar("the predictor whose method is running", default=None)
+
+
+def _visible(given: Any, spec: Spec) -> Any:
+    """An argument without the inputs that the predictor does not read."""
+    match given:
+        case View():
+            return spec.visible(given)
+        case Inputs():
+            return replace(given, view=spec.visible(given.view))
+        case Example():
+            return replace(given, inputs=_visible(given.inputs, spec))
+        case [View() | Inputs() | Example(), *_]:
+            return [_visible(item, spec) for item in given]
+        case Iterator():
+            return (_visible(item, spec) for item in given)
+    return given
+
+
+def guarded(method: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(method)
+    def entering(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        if method.__name__ == "predict" and arguments and not isinstance(arguments[0], View):
+            given = type(arguments[0]).__name__
+            raise CpaError(f"predict was given a {given}. Give one player's view, as in game.view(1).")
+        if _entered.get() is self:
+            return method(self, *arguments, **keywords)
+        visible = [_visible(argument, self.spec) for argument in arguments]
+        visible_keywords = {name: _visible(argument, self.spec) for name, argument in keywords.items()}
+        token = _entered.set(self)
+        try:
+            with self._surroundings():
+                return method(self, *visible, **visible_keywords)
+        finally:
+            _entered.reset(token)
+
+    return entering
+
+
+def guard_methods(cls: type, base: type) -> None:
+    """Those that the class defines, or has from a mixin. What it has from a subclass of `base` is guarded already."""
+    for name in _SEEING:
+        is_method = inspect.isfunction(inspect.getattr_static(cls, name, None))
+        if is_method and (definer(cls, name) is cls or not issubclass(definer(cls, name), base)):
+            setattr(cls, name, guarded(getattr(cls, name)))
