@@ -23,7 +23,7 @@ from cpa.cli.output import (
     warn,
     with_field_flags,
 )
-from cpa.cli.waiting import following_logs
+from cpa.cli.waiting import following_logs, tell_what_is_kept
 from cpa.core.corpus import Corpus
 from cpa.core.errors import counted
 from cpa.core.players import PLAYERS
@@ -76,6 +76,8 @@ def train(
             return emit(as_json, {"run": job.id, **vars(cost)}, [f"{job.title} on {opened.name}: {cost}."])
         warn(f"Cost: {cost}.")
     was_stored = StoredJob(job.id).status().finished
+    if not was_stored:
+        tell_what_is_kept([job])
     with following_logs("Training") as on_start:
         entry = run_now(job, device, on_start)
     entry.choose()

@@ -41,13 +41,13 @@ def following_logs(verb: str) -> Iterator[Callable[["StoredJob"], None]]:
 
 
 def tell_what_is_kept(jobs: Sequence["Job"]) -> None:
-    from cpa.runs.store import PLAYED, StoredJob
+    from cpa.runs.store import PLAYED, REPLIES, StoredJob
 
     entries = [StoredJob(job.id) for job in jobs]
     if stored := sum(entry.status().finished for entry in entries):
         warn(f"Stored, and not done again: {stored} of {len(jobs)}. Add --force to start anew.")
-    elif any((entry.path / PLAYED).exists() for entry in entries):
-        warn("It goes on from the games that were played before. Add --force to start anew.")
+    elif any((entry.path / name).exists() for entry in entries for name in (PLAYED, REPLIES)):
+        warn("It goes on from where it ended before. Add --force to start anew.")
 
 
 def run_on_workers(jobs: Sequence["Job"], title: str, **options: Any) -> list["StoredJob"]:

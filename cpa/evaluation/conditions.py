@@ -21,6 +21,7 @@ from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source
 from cpa.evaluation.statistics import SEEDLESS
 from cpa.predictors.shipped import title_of
+from cpa.runs.listing import refusals_in_words
 from cpa.runs.spec import RunSpec
 
 LEARNT_NOTHING = "It learnt nothing: on the validation games it is no better than the simplest rule."
@@ -80,7 +81,7 @@ class Condition:
 
     @cached_property
     def name(self) -> Name:
-        further = []
+        further = list(filter(None, [self.sources[0].language_model]))
         if self.spec.fold:
             further.append(f"its fold {self.spec.fold}")
         if self.swept > 1:
@@ -177,6 +178,7 @@ class Condition:
             cautions.append("is given the partner's true answers, which no player has.")
         if self.learnt_nothing:
             cautions.append("learnt nothing that beats the simplest rule.")
+        cautions += [f"was asked {words}." for words in refusals_in_words(run.summary for run in self.runs)]
         incomplete = dict.fromkeys(run.summary["caution"] for run in self.runs if run.summary.get("caution"))
         cautions += [f"was imported with a warning: {warning}" for warning in incomplete]
         return (*cautions, *self.shortfalls)

@@ -11,10 +11,11 @@ from cpa.core.game import Game
 from cpa.core.splits import TEST, TRAINING, VALIDATION
 from cpa.files.workspace import home
 from cpa.predictors import registry
+from cpa.predictors.prompted.replies import keeping_replies
 from cpa.runs import predicting
 from cpa.runs.jobs import Inference, Job, Training
 from cpa.runs.spec import RunSpec
-from cpa.runs.store import StoredJob, stored_job
+from cpa.runs.store import REPLIES, StoredJob, stored_job
 
 _VIDEO_SECONDS = {"compact": 0.9, "paper": 45.0}
 _MEGABYTES = {"compact": 1.0, "paper": 60.0}
@@ -31,7 +32,7 @@ class Cost:
     seconds: float  # For what is not finished.
     megabytes: float
     probes: int  # That are not finished.
-    calls: int = 0  # To a language model, that are not cached.
+    calls: int = 0  # To a language model, that a stopped job has not made.
     tokens: int = 0
     most_seconds: float = 0  # If no network stops early.
 
@@ -144,7 +145,7 @@ def _forecast(job: Training | Inference) -> tuple[int, int]:
         games = job.games(corpus, trained)
     else:
         games = [*corpus.part(VALIDATION, spec.fold), *corpus.part(TEST, spec.fold)]
-    with registry.working(spec.predictor, spec.environment):
+    with registry.working(spec.predictor, spec.environment), keeping_replies(StoredJob(job.id).path / REPLIES):
         predictor = predicting.build(spec)
         training = spec.fitting_games(spec.fitting_corpus(trained.corpus.load()))[TRAINING]
         predicting.fit(predictor, predicting.examples_of(spec, training), [])

@@ -1,10 +1,20 @@
 """Jobs as plain data, for the command line and the pages."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from cpa.core.errors import CpaError, counted, listed
 from cpa.runs.jobs import Inference, Training
 from cpa.runs.store import Status, StoredJob
+
+
+def refusals_in_words(summaries: Iterable[dict[str, Any]]) -> list[str]:
+    """Of the jobs that asked a server."""
+    refused: Counter[str] = Counter()
+    for summary in (summary for summary in summaries if "language_model" in summary):
+        refused.update(summary.get("refused", {}))
+    return [f"without the refused {name} in {counted(count, 'request')}" for name, count in refused.items()]
 
 
 def _match_outcome(summary: dict[str, Any]) -> str:
@@ -16,10 +26,15 @@ def _match_outcome(summary: dict[str, Any]) -> str:
     return f"{summary['finished']} of {counted(summary['games'], 'game')} finished, with {listed(means)} on average"
 
 
+def _language_model_words(summary: dict[str, Any]) -> list[str]:
+    answered = [f"answered by {summary['language_model']}"] if "language_model" in summary else []
+    return [*answered, *refusals_in_words([summary])]
+
+
 def outcome(summary: dict[str, Any]) -> str:
     """A finished job's scores, in words."""
     if {"actions", "finished", "unreadable"} <= summary.keys():
-        return _match_outcome(summary)
+        return ", ".join([_match_outcome(summary), *_language_model_words(summary)])
     parts = []
     for split in ("test", "validation"):
         if summary.get(f"{split}_f1") is not None:
@@ -30,6 +45,7 @@ def outcome(summary: dict[str, Any]) -> str:
         parts.append(f"kept epoch {summary['best_epoch']}")
     if "replies" in summary:
         parts.append(f"{summary['unreadable_replies']} of {summary['replies']} replies unreadable")
+    parts += _language_model_words(summary)
     if summary.get("seen_games"):
         parts.append(f"not counting {counted(summary['seen_games'], 'game')} that it saw in training or validation")
     return ", ".join(parts) or "nothing to score"

@@ -15,6 +15,7 @@ from cpa.predictors.interface.predictor import Prediction, Predictor
 from cpa.predictors.prompted import prompts
 from cpa.predictors.prompted.asking import Asking
 from cpa.predictors.prompted.choosing import Choosing
+from cpa.predictors.prompted.replies import replies_to_use
 from cpa.predictors.prompted.writing import Writing
 
 _CHARACTERS_A_TOKEN = 3.5
@@ -24,8 +25,10 @@ _USUAL_REPLY_TOKENS = 64
 class ModelOptions(options.Options):
     """Which language model is asked."""
 
-    name: str = option(
-        "Qwen/Qwen3-4B-Instruct-2507", "A Hugging Face model or folder, or the server's model.", weights=True
+    name: str | None = option(
+        None,
+        f"A Hugging Face model or folder, by default {prompts.USUAL_MODEL}. Or a server's, by default its only one.",
+        weights=True,
     )
     endpoint: str | None = option(None, "An OpenAI-compatible server, such as http://127.0.0.1:8000/v1.", host=True)
 
@@ -61,13 +64,12 @@ class Prompted(Predictor):
     default_reads = "D"
     seeded = False
     threshold = False
-    version = 2
+    version = 3
     traits = Traits(costly=True, on_device=True)
 
     def build(self) -> None:
-        chosen = self.options
-        way = Writing if chosen.endpoint or chosen.free_text else Choosing
-        self.asking: Asking = way(chosen, self.task, self.environment, self.summary)
+        way = Writing if self.options.endpoint or self.options.free_text else Choosing
+        self.asking: Asking = way(self.options, self.task, self.environment, self.summary)
 
     def use_device(self, device: str) -> None:
         self.asking.device = device
@@ -87,12 +89,14 @@ class Prompted(Predictor):
         return len(chats), round(characters / _CHARACTERS_A_TOKEN) + len(chats) * reply_tokens
 
     def predict_batch(self, batch: Sequence[Inputs]) -> list[Prediction]:
-        self.asking.begin_batch()
+        self.asking.replies = replies_to_use()
         predictions = []
         for done, item in enumerate(batch, 1):
             check_stop()
             predictions.append(self.asking.predict(item.view))
-            self.report({"views": done, "of": len(batch)} | self.summary)
+            counts = {name: self.summary[name] for name in ("replies", "unreadable_replies")}
+            self.report({"views": done, "of": len(batch), **counts})
+        self.summary |= self.asking.replies.summary()
         return predictions
 
     def transcript(self, inputs: Inputs) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from cpa.predictors.interface.examples import Example
 from cpa.predictors.interface.predictor import Prediction
 from cpa.predictors.prompted import prompts
 from cpa.predictors.prompted.prompts import Chat
+from cpa.predictors.prompted.replies import replies_to_use
 
 
 class Asking(ABC):
@@ -20,6 +21,7 @@ class Asking(ABC):
         self.summary = summary
         self.device = "cpu"
         self.solved: Chat = []
+        self.replies = replies_to_use()
 
     def prompt(self, view: View, request: str) -> str:
         return prompts.filled(self.options.prompt, self.environment, view, request)
@@ -39,9 +41,6 @@ class Asking(ABC):
     def count(self, replies: int, unreadable: int) -> None:
         self.summary["replies"] = self.summary.get("replies", 0) + replies
         self.summary["unreadable_replies"] = self.summary.get("unreadable_replies", 0) + unreadable
-
-    def begin_batch(self) -> None:  # noqa: B027
-        """Forgets what held for the last batch only."""
 
     @abstractmethod
     def solved_turns(self, example: Example) -> list[tuple[str, str]]:

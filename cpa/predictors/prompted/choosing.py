@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from scipy.special import softmax
@@ -14,17 +15,13 @@ from cpa.predictors.interface.predictor import Prediction
 from cpa.predictors.prompted import prompts
 from cpa.predictors.prompted.asking import Asking
 from cpa.predictors.prompted.prompts import Chat
-from cpa.predictors.prompted.replies import Kept
+from cpa.predictors.prompted.replies import Reply
 
 _ANSWERS_SHOWN = 5
 _Question = tuple[Chat, list[str]]  # With its allowed answers.
 
 
 class Choosing(Asking):
-    @property
-    def _kept(self) -> Kept:
-        return Kept(self.options.name, "log-likelihood")
-
     def _choices(self, view: View) -> list[Choice]:
         return self.environment.prompts.edge_choices(view, self.task)
 
@@ -47,16 +44,19 @@ class Choosing(Asking):
 
     def unasked(self, view: View) -> list[Chat]:
         questions = self._questions(view)
-        return [chat for chat, _ in questions] if self._kept.get(questions) is None else []
+        return [] if self.replies.has(self.options.name, questions) else [chat for chat, _ in questions]
+
+    def _score(self, questions: list[_Question]) -> Reply:
+        from cpa.predictors.prompted.local import local_model
+
+        model = local_model(self.options.name, self.device)
+        return Reply(model.revision, scores=model.log_likelihoods(questions))
 
     def _chances(self, questions: list[_Question]) -> list[dict[str, float]]:
         """For each question, the probabilities of its answers, given that the reply is one of them."""
-        scores = self._kept.get(questions) if questions else []
-        if scores is None:
-            from cpa.predictors.prompted.local import local_model
-
-            scores = local_model(self.options.name, self.device).log_likelihoods(questions)
-            self._kept.put(questions, scores)
+        if not questions:
+            return []
+        scores = self.replies.get(self.options.name, questions, partial(self._score, questions)).scores or []
         pairs = zip(questions, scores, strict=True)
         return [dict(zip(answers, softmax(of_answers).tolist(), strict=True)) for (_, answers), of_answers in pairs]
 

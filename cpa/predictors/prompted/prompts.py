@@ -9,6 +9,7 @@ from cpa.core.view import View
 
 Chat = list[dict[str, str]]
 
+USUAL_MODEL = "Qwen/Qwen3-4B-Instruct-2507"
 PLACEHOLDERS = ("{plan}", "{chat}", "{question}")  # Those that show the view.
 TEMPLATE = """{rules}
 

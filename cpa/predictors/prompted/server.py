@@ -6,13 +6,14 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from functools import partial
+from contextlib import suppress
+from functools import cache, cached_property, partial
 from typing import Any
 
 from cpa.core.errors import CpaError
 from cpa.core.stopping import check_stop
 from cpa.predictors.encoders import location
-from cpa.predictors.prompted.prompts import Chat
+from cpa.predictors.prompted.prompts import USUAL_MODEL, Chat
 from cpa.predictors.prompted.replies import Reply
 
 try:
@@ -22,6 +23,7 @@ except ImportError:
 
 KEY = "OPENAI_API_KEY"
 _RESUME = "Replies so far are kept, so asking again resumes."
+_UNNAMED = "unnamed"  # For a server that lists no model.
 _RETRIES = 6
 _LONGEST_WAIT = 60.0
 _POLL_SECONDS = 0.1
@@ -39,22 +41,43 @@ _MERGED_SHARE = 0.1  # Of those pieces, that a tokenizer may still join, as in "
 _FEWEST_REAL_TOKENS = 16  # A server that reports fewer does not count them.
 
 
+@cache  # It is slow to make.
+def _client(endpoint: str, key: str) -> openai.OpenAI:
+    # The client's own retries would repeat a spent quota, and cannot be stopped.
+    return openai.OpenAI(base_url=endpoint, api_key=key, max_retries=0)
+
+
 class Server:
-    def __init__(self, name: str, endpoint: str, max_tokens: int | None) -> None:
+    def __init__(self, name: str | None, endpoint: str, max_tokens: int | None) -> None:
         self.name = name
         self.endpoint = endpoint
         self.max_tokens = max_tokens
-        self.refused: set[str] = set()
-        # The client's own retries would repeat a spent quota, and cannot be stopped.
-        self.client = openai.OpenAI(base_url=endpoint, api_key=os.environ.get(KEY) or "none", max_retries=0)
+        self.client = _client(endpoint, os.environ.get(KEY) or "none")
+
+    @cached_property
+    def _model(self) -> str:
+        """The one to ask for."""
+        if self.name:
+            return location(self.name)
+        served: list[str] = []
+        with suppress(openai.OpenAIError, AttributeError, TypeError):  # The request itself reports any real fault.
+            served = [model.id for model in _stoppably(self.client.models.list).data]
+        if len(served) > 1 and USUAL_MODEL not in served:
+            raise CpaError(f"{self.endpoint} has several models, such as {served[0]}. Choose one: --set name=MODEL.")
+        return USUAL_MODEL if len(served) > 1 else next(iter(served), _UNNAMED)
 
     def reply(self, chat: Chat, schema: dict[str, Any] | None) -> Reply:
         try:
-            completion = self._completion(chat, schema)
+            completion, refused = self._completion(chat, schema)
             if error := getattr(completion, "error", None) or getattr(completion.choices[0], "error", None):
                 raise CpaError(f"{self.endpoint} sent an error ({_quoted(error)}). {_RESUME}")
             choice = completion.choices[0]
-            reply = Reply(_text(choice.message.content), is_cut_off=choice.finish_reason in _UNFINISHED)
+            reply = Reply(
+                str(completion.model or self._model),
+                _text(choice.message.content),
+                is_cut_off=choice.finish_reason in _UNFINISHED,
+                refused=refused,
+            )
         except openai.OpenAIError as error:
             raise CpaError(f"{self.endpoint} {_failure(error)} {_RESUME}") from None
         except (AttributeError, LookupError, TypeError, ValueError):
@@ -66,26 +89,29 @@ class Server:
         self._require_whole_prompt(chat, getattr(completion.usage, "prompt_tokens", None) or 0)
         return reply
 
-    def _parameters(self, schema: dict[str, Any] | None) -> dict[str, Any]:
+    def _parameters(self, schema: dict[str, Any] | None, refused: list[str]) -> dict[str, Any]:
         parameters: dict[str, Any] = {"temperature": 0}
         if self.max_tokens:
             # OpenAI's reasoning models take only the newer name, and Ollama only the older.
-            parameters["max_completion_tokens" if "max_tokens" in self.refused else "max_tokens"] = self.max_tokens
+            parameters["max_completion_tokens" if "max_tokens" in refused else "max_tokens"] = self.max_tokens
         if schema:
             described = {"name": "answer", "strict": True, "schema": schema}
             parameters["response_format"] = {"type": "json_schema", "json_schema": described}
-        return {name: value for name, value in parameters.items() if name not in self.refused}
+        return {name: value for name, value in parameters.items() if name not in refused}
 
-    def _completion(self, chat: Chat, schema: dict[str, Any] | None) -> Any:
-        request = partial(self.client.chat.completions.create, model=location(self.name), messages=chat)
+    def _completion(self, chat: Chat, schema: dict[str, Any] | None) -> tuple[Any, list[str]]:
+        """With the parameters that it went without. A refusal holds for this request alone."""
+        request = partial(self.client.chat.completions.create, model=self._model, messages=chat)
+        refused: list[str] = []
         retries = 0
         while True:
-            parameters = self._parameters(schema)
+            parameters = self._parameters(schema, refused)
             try:
-                return _stoppably(partial(request, **parameters))
+                completion = _stoppably(partial(request, **parameters))
+                return completion, [name for name in refused if name != "max_tokens"]  # That one is only renamed.
             except openai.APIError as error:
-                if refused := _refused_parameter(error, parameters):
-                    self.refused.add(refused)
+                if name := _refused_parameter(error, parameters):
+                    refused.append(name)
                 elif retries < _RETRIES and _may_pass(error):
                     _stoppably(partial(time.sleep, _pause(error, retries)))
                     retries += 1

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,7 @@ from cpa.core.view import View, candidates
 from cpa.predictors.prompted.prompts import offered_answers
 
 
-def _object(properties: Mapping[str, Any]) -> dict[str, Any]:
+def object_schema(properties: Mapping[str, Any]) -> dict[str, Any]:
     """OpenAI's strict mode wants every property required, and no other allowed."""
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
@@ -22,16 +23,18 @@ def _one_of(words: Sequence[str]) -> dict[str, Any]:
     return {"type": "string", "enum": list(words)}
 
 
+def values_in(reply: str, key: str) -> list[Any]:
+    """The value of `key` in each of the reply's JSON objects that has one."""
+    values = []
+    for start in (match.start() for match in re.finditer(r"\{", reply)):
+        with suppress(ValueError, KeyError):
+            values.append(json.JSONDecoder().raw_decode(reply, start)[0][key])
+    return values
+
+
 def answer_in(reply: str) -> Any:
-    """The value of "answer" in the reply's last JSON object that has one. None if there is none."""
-    for start in reversed([match.start() for match in re.finditer(r"\{", reply)]):
-        try:
-            found, _ = json.JSONDecoder().raw_decode(reply, start)
-        except ValueError:
-            continue
-        if "answer" in found:
-            return found["answer"]
-    return None
+    """The last. None if there is none."""
+    return next(reversed(values_in(reply, "answer")), None)
 
 
 @dataclass(frozen=True)
@@ -59,13 +62,13 @@ class Form:
     @property
     def schema(self) -> dict[str, Any]:
         if self.task.is_tom:
-            return _object({"answer": _one_of(list(offered_answers(self.view, self.task, self.environment)))})
+            return object_schema({"answer": _one_of(list(offered_answers(self.view, self.task, self.environment)))})
         edges = candidates(self.view, self.task)
         fields = {
             field: _one_of(sorted({self.environment.spoken(edge[end]) for edge in edges}))
             for field, end in self._ends.items()
         }
-        return _object({"answer": {"type": "array", "items": _object(fields)}})
+        return object_schema({"answer": {"type": "array", "items": object_schema(fields)}})
 
     def edge_reply(self, edges: Set[Edge]) -> str:
         """The right reply, for a solved example."""

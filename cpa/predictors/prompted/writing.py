@@ -20,9 +20,6 @@ class Writing(Asking):
     def _writer(self) -> Writer:
         return Writer(self.options.name, self.options.endpoint, self.options.max_tokens)
 
-    def begin_batch(self) -> None:
-        self._writer.forget_faulty_replies()
-
     def _form(self, view: View) -> Form | None:
         return None if self.options.free_text else Form(view, self.task, self.environment)
 
@@ -50,11 +47,12 @@ class Writing(Asking):
         return list(zip(self._prompts(example.view), right, strict=False))
 
     def unasked(self, view: View) -> list[Chat]:
-        return [chat for chat in map(self.chat, self._prompts(view)) if self._writer.kept.get(chat) is None]
+        chats = map(self.chat, self._prompts(view))
+        return [chat for chat in chats if not self.replies.has(self._writer.asked_of, chat)]
 
     def _reply(self, prompt: str, view: View) -> Reply:
         form = self._form(view) if self.options.endpoint else None
-        return self._writer.reply(self.chat(prompt), self.device, form.schema if form else None)
+        return self._writer.reply(self.replies, self.chat(prompt), self.device, form.schema if form else None)
 
     def _read(self, reply: Reply, view: View) -> Any:
         """The edges or the answer. None if the reply is unreadable."""
@@ -80,5 +78,6 @@ class Writing(Asking):
         for prompt in self._prompts(view):
             reply = self._reply(prompt, view)
             is_readable = self._read(reply, view) is not None
-            turns.append({"prompt": prompt, "reply": reply.text, "readable": is_readable, "cut_off": reply.is_cut_off})
+            faults = {"cut_off": reply.is_cut_off, "refused": reply.refused}
+            turns.append({"prompt": prompt, "reply": reply.text, "readable": is_readable, **faults})
         return turns

@@ -15,9 +15,10 @@ from cpa.agents.seats import Seat, device_for, play_out, seated
 from cpa.core.game import Game
 from cpa.core.stopping import stoppable
 from cpa.files.workspace import write_json
+from cpa.predictors.prompted.replies import keeping_replies
 from cpa.predictors.seeding import borrowed_process
 from cpa.runs.provenance import keep_source, keep_versions
-from cpa.runs.store import LOG, PLAYED, SCORES, STOP, TURNS, StoredJob
+from cpa.runs.store import LOG, PLAYED, REPLIES, SCORES, STOP, TURNS, StoredJob
 
 Played = dict[str, Any]  # One game's id, scores and turns.
 
@@ -62,6 +63,7 @@ def play_match(job_id: str, asked_device: str, slot: int, threads: int) -> dict[
     entry.append(LOG, f"{job.title}, on {job.corpus.name}, with {device}")
     with (
         stoppable(entry.path / STOP),
+        keeping_replies(entry.path / REPLIES) as replies,
         seated(job.agents, corpus, device) as seats,
         borrowed_process(threads),
         threadpool_limits(1, "blas"),  # So that a seed gives the same game in every worker.
@@ -77,4 +79,4 @@ def play_match(job_id: str, asked_device: str, slot: int, threads: int) -> dict[
     keep_versions(entry)
     means = {name: fmean(row[name] for row in scores) for name in scores[0]}
     counts = {"games": len(scores), "finished": sum(row["finished"] for row in scores)}
-    return means | counts | {"seconds": seconds, "device": device}
+    return means | counts | replies.summary() | {"seconds": seconds, "device": device}

@@ -25,9 +25,10 @@ from cpa.predictors import registry
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import predictions_table
+from cpa.predictors.prompted.replies import keeping_replies
 from cpa.predictors.seeding import borrowed_process, seed_everything
 from cpa.runs import predicting
-from cpa.runs.jobs import Inference, Probing, Training, WhatIf
+from cpa.runs.jobs import Inference, ModelJob, Probing, Training, WhatIf
 from cpa.runs.probing import probe
 from cpa.runs.provenance import keep_source, keep_versions
 from cpa.runs.scoring import f1, plan_qualities, score, split_f1
@@ -39,6 +40,7 @@ from cpa.runs.store import (
     LOG,
     PLANS,
     PREDICTIONS,
+    REPLIES,
     SCORES,
     SEEN_GAMES,
     STOP,
@@ -62,11 +64,16 @@ def work(job_id: str, asked_device: str, slot: int, threads: int) -> Summary:
     began = time.perf_counter()
     cpu_began = time.process_time()
     entry.append(LOG, f"{job.title}, on {job.corpus.name}, with {device}")
-    with stoppable(entry.path / STOP):
+    with stoppable(entry.path / STOP), keeping_replies(entry.path / REPLIES, _language_model_of(job)):
         summary = _work(entry, device, threads)
     keep_versions(entry)
     times = {"seconds": time.perf_counter() - began, "cpu_seconds": time.process_time() - cpu_began}
     return summary | times | {"device": device}
+
+
+def _language_model_of(job: ModelJob) -> str:
+    """The one that must answer, since the run that predicts anew had it."""
+    return str(StoredJob(job.run).status().summary.get("language_model", "")) if isinstance(job, Inference) else ""
 
 
 def _device_for(entry: StoredJob, spec: RunSpec, asked: str, slot: int) -> str:
