@@ -35,7 +35,7 @@ from cpa.report.exhibit import Exhibit
 from cpa.report.exhibits import all_exhibits
 from cpa.report.export import standalone
 from cpa.report.tables import run_scores
-from cpa.runs import bundle
+from cpa.runs import packing, unpacking
 from cpa.runs.importing import storing as importing
 from cpa.runs.jobs import training
 from cpa.runs.requests import requested
@@ -179,15 +179,17 @@ def compare(
 
 
 def pack(out: str | os.PathLike[str], corpus: Source = "simulated", *, with_games: bool = False) -> dict[str, Any]:
-    """Writes the corpus's finished runs into a new zip file, for another machine."""
+    """Writes the corpus's finished runs into a new zip file, for another machine. It first logs what goes in."""
     _expect(str | os.PathLike, "a path", out=out)
-    return bundle.pack(_opened(corpus), Path(out), with_games=with_games)
+    opened = _opened(corpus)
+    _log.warning("The bundle holds:\n%s", "\n".join(packing.contents(opened, with_games=with_games)))
+    return packing.pack(opened, Path(out), with_games=with_games)
 
 
 def unpack(file: str | os.PathLike[str]) -> dict[str, Any]:
     """Adds a bundle's runs to this workspace. It checks every file, overwrites nothing and runs nothing."""
     _expect(str | os.PathLike, "a path", file=file)
-    return bundle.unpack(Path(file))
+    return unpacking.unpack(Path(file))
 
 
 def check_predictor(

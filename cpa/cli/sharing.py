@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from cpa.cli.output import CorpusOption, JsonOption, account_for, emit, open_corpus
+from cpa.cli.output import CorpusOption, JsonOption, account_for, emit, open_corpus, warn
 from cpa.core.errors import counted
 from cpa.core.metrics import METRICS
 from cpa.runs.spec import FIELDS
@@ -80,22 +80,29 @@ def pack(
     out: Annotated[Path, typer.Argument(help="A new zip file.")],
     corpus: CorpusOption = "simulated",
     with_games: Annotated[bool, typer.Option("--with-games", help="Put the games in too.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would go in, and pack nothing.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Pack a corpus's finished runs for another machine."""
-    from cpa.runs import bundle
+    from cpa.runs import packing
 
-    packed = bundle.pack(open_corpus(corpus), out, with_games=with_games)
+    opened = open_corpus(corpus)
+    contents = packing.contents(opened, with_games=with_games)
+    lines = ["The bundle holds:", *(f"- {sentence}" for sentence in contents)]
+    if dry_run:
+        return emit(as_json, {"corpus": opened.name, "contents": contents}, lines)
+    warn("\n".join(lines))
+    packed = packing.pack(opened, out, with_games=with_games)
     emit(as_json, packed, [f"Packed {counted(packed['runs'], 'run')} on {packed['corpus']} into {out}."])
 
 
 def unpack(file: Annotated[Path, typer.Argument(help="What `cpa pack` wrote.")], as_json: JsonOption = False) -> None:
     """Add a bundle's runs to this workspace. It checks every file, overwrites nothing and runs nothing."""
-    from cpa.runs import bundle
+    from cpa.runs import unpacking
 
-    added = bundle.unpack(file)
+    added = unpacking.unpack(file)
     emit(
         as_json,
         added,
-        [bundle.unpacked_in_words(added), *([f"Use --corpus {added['source']}"] if added["source"] else [])],
+        [unpacking.unpacked_in_words(added), *([f"Use --corpus {added['source']}"] if added["source"] else [])],
     )

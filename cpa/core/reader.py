@@ -1,5 +1,6 @@
 """How an environment's games come in: from files of one format, by download, or made up."""
 
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -51,6 +52,13 @@ class Reader(ABC):
         """Into a new or empty folder. One reader of a playable environment does, and sets `writes`."""
         raise NotImplementedError
 
-    def copy(self, path: Path, name: str) -> dict[str, Path]:
-        """Its files, by their names in a copy that reads the same."""
-        return {f"{name}/{file.name}": file for file in self.files(path)}
+    def copy(self, corpus: Corpus, path: Path, folder: Path) -> Path:
+        """Puts what it read at `path` into a new folder, and nothing else. Returns where the copy is opened.
+
+        By default that is its `files`. If those may hold more than is read, it writes the games anew.
+        """
+        root = path if path.is_dir() else path.parent
+        for file in self.files(path):
+            (folder / file.relative_to(root)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, folder / file.relative_to(root))
+        return folder if path.is_dir() else folder / path.name

@@ -1,6 +1,7 @@
 """Turns what a user passes as --corpus into a corpus."""
 
 import os
+import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
@@ -52,15 +53,36 @@ def is_present(source: str) -> bool:
     return is_simulated(source) or _place(split_subset(source)[0]).exists()
 
 
-def corpus_files(corpus: Corpus) -> dict[str, Path]:
-    """The files that it is read from, by their names in a copy that reads the same. A simulated corpus has none."""
-    if is_simulated(corpus.source):
-        return {}
+def _origin(corpus: Corpus) -> tuple[Reader, Path]:
+    """Its reader, and where that found it."""
     path = _place(split_subset(corpus.source)[0])
-    if _is_packed(path):
-        return {file.name: file for file in (path, path.with_name(LICENCE_FILE)) if file.is_file()}
-    reader, _ = _reader_of(path)
-    return reader.copy(path, corpus.name.replace(":", "-"))
+    path = cached_copy(path) if _is_packed(path) else path
+    return _reader_of(path)[0], path
+
+
+def licence_of(corpus: Corpus) -> Path | None:
+    """The licence that lies beside its games. It may ask that its text go with any copy."""
+    if is_simulated(corpus.source):
+        return None
+    reader, path = _origin(corpus)
+    named = _place(split_subset(corpus.source)[0])
+    folders = (path, reader.files(path)[0].parent, named if named.is_dir() else named.parent)
+    return next((folder / LICENCE_FILE for folder in folders if (folder / LICENCE_FILE).is_file()), None)
+
+
+def copy_corpus(corpus: Corpus, parent: Path) -> str:
+    """Writes what was read of it into a folder under `parent`, and returns the source that opens the copy."""
+    reader, path = _origin(corpus)
+    subset = split_subset(corpus.source)[1]
+    folder = parent / corpus.name.removesuffix(f":{subset}").replace(":", "-")
+    place = reader.copy(corpus, path, folder)
+    if licence := licence_of(corpus):
+        shutil.copy(licence, folder)
+    copy = reader.read(place, str(place), None)
+    copy = _subset(copy, subset) if subset else copy
+    if (copy.digest, copy.answers_digest) != (corpus.digest, corpus.answers_digest):
+        raise CpaError(f"A copy of {corpus.name} does not read as it does. Pack without the games, and send its files.")
+    return f"{place}:{subset}" if subset else str(place)
 
 
 def as_source(path: Path) -> str:

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 from cpa.agents.reference import told_apart
 from cpa.core.corpus import Corpus
 from cpa.core.play import Play
-from cpa.core.reader import LICENCE_FILE
 from cpa.core.turns import Act, Turn
 from cpa.environments.registry import readers
-from cpa.environments.sources import corpus_files
+from cpa.environments.sources import licence_of
 from cpa.files.sheets import write_csv
 from cpa.files.workspace import new_folder
 from cpa.runs.store import TURNS, StoredJob
@@ -83,6 +82,5 @@ def write_played(games: Sequence[PlayedGame], origin: Corpus, out: Path, *, simu
     with new_folder(out) as folder:
         writer.write(corpus, folder)
         write_csv(folder / _TURNS_FILE, [_TURN_COLUMNS, *(row for game in games for row in _turn_rows(game))])
-        for file in corpus_files(origin).values():
-            if file.name == LICENCE_FILE:  # The plans are a copy of its data.
-                shutil.copy(file, folder)
+        if licence := licence_of(origin):  # The plans are a copy of its data.
+            shutil.copy(licence, folder)

@@ -236,8 +236,9 @@ class StoredJob:
             return None
         try:
             mark = _json(path, stamp)
-            for name, (size, changed, sha256) in mark["files"].items():
-                path = self._files.get(name) or self.path / name
+            for name in (name for name in RESULTS if name in mark["files"]):
+                size, changed, sha256 = mark["files"][name]
+                path = self._files[name]
                 now = file_stamp(path)
                 if now != (size, changed) and cached_digest(path, now) != sha256:
                     raise ValueError(name)

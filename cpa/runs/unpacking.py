@@ -1,4 +1,4 @@
-"""A corpus's finished runs as one zip file, for a co-author. A bundle holds data only."""
+"""Adds a bundle's jobs to the workspace. Its source code is only stored: nothing loads it."""
 
 import json
 import re
@@ -6,103 +6,53 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from filelock import Timeout
 
-from cpa.core.corpus import Corpus
-from cpa.core.errors import CpaError, FormatError, counted
-from cpa.core.reader import LICENCE_FILE
-from cpa.environments.sources import corpus_files, is_present, split_subset
+from cpa.core.errors import FormatError, counted
+from cpa.environments.sources import is_present
 from cpa.files import limits, places
-from cpa.files.workspace import file_digest, folder, home, replacing
+from cpa.files.workspace import file_digest, folder, home
 from cpa.runs import store
 from cpa.runs.corpus_ref import CorpusRef
-from cpa.runs.jobs import Inference
+from cpa.runs.legacy.bundles import FURTHER_FILES, source_of_games
+from cpa.runs.packing import FORMAT, GAMES, MANIFEST, NUMBERS, QUOTING_GAMES, RECORDS, SOURCE_SUFFIXES
 from cpa.runs.store import StoredJob
 
-FORMAT = 1
-_MANIFEST, _GAMES = "bundle.json", "games"
-_PACKED = (store.JOB, store.DONE, store.CURVE, store.LOG, store.NOTES, store.CHOSEN, store.TRAINED, *store.RESULTS)
-_JOB_FILE = re.compile(r"(runs/|jobs/(?:predict|probe|match)-)[0-9a-f]{16}/([\w.]+)")
+_JOB_FILES = (*RECORDS, *NUMBERS, *QUOTING_GAMES, *FURTHER_FILES)
+_IN_A_JOB = re.compile(r"(?:runs/|jobs/(?:predict|probe|match)-)[0-9a-f]{16}/(.+)")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, KeyError, TypeError, AttributeError)
 
 
-def _job_files(entry: StoredJob) -> Iterator[tuple[str, Path]]:
-    where = f"{entry.path.parent.name}/{entry.id}"
-    yield from ((f"{where}/{name}", entry.path / name) for name in _PACKED if (entry.path / name).is_file())
-    job = entry.job()
-    if isinstance(job, Inference):
-        record = StoredJob(job.run).path / store.JOB  # The run itself may belong to another corpus, and stay behind.
-        if record.is_file():
-            yield f"{where}/{store.TRAINED}", record
-
-
-def pack(corpus: Corpus, out: Path, *, with_games: bool = False) -> dict[str, Any]:
-    entries = [entry for entry in store.finished_jobs() if entry.job().corpus.matches(corpus)]
-    if not entries:
-        raise CpaError(f"{corpus.name} has no finished runs to pack. Train some, or choose another corpus.")
-    if out.exists():
-        raise FormatError(out, "already exists. Choose a new name.")
-    for entry in entries:
-        entry.choose(entry.chosen())  # Unpacking does not keep the times of files.
-    files = {name: path for entry in entries for name, path in _job_files(entry)}
-    games = corpus_files(corpus) if with_games else {}
-    files |= {f"{_GAMES}/{name}": path for name, path in games.items()}
-    manifest = {
-        "format": FORMAT,
-        "corpus": asdict(CorpusRef.to(corpus)),
-        "subset": split_subset(corpus.source)[1],  # Of the packed games, if the corpus is only a part of them.
-        "files": {name: file_digest(path) for name, path in files.items()},
-    }
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with (
-        replacing(out) as scratch,
-        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as bundle,
-    ):
-        bundle.writestr(_MANIFEST, json.dumps(manifest, indent=1))
-        for name, path in files.items():
-            bundle.write(path, name)
-    runs = sum(entry.path.parent.name == "runs" for entry in entries)
-    return {
-        "file": str(out),
-        "corpus": corpus.name,
-        "runs": runs,
-        "jobs": len(entries) - runs,
-        "with_games": bool(games),
-    }
+def _stays_inside(name: str) -> bool:
+    return not any(part in ("", ".", "..") or re.search(r"[\\:\0]", part) for part in name.split("/"))
 
 
 def _is_allowed(name: str) -> bool:
-    if match := _JOB_FILE.fullmatch(name):
-        return match[2] in _PACKED
-    parts = name.split("/")
-    return (
-        parts[0] == _GAMES
-        and len(parts) > 1
-        and not any(part in ("", ".", "..") or re.search(r"[\\:\0]", part) for part in parts)
-    )
+    if match := _IN_A_JOB.fullmatch(name):
+        is_source = match[1].startswith(f"{store.SOURCE}/") and name.endswith(SOURCE_SUFFIXES)
+        return match[1] in _JOB_FILES or (is_source and _stays_inside(name))
+    return name.startswith(f"{GAMES}/") and _stays_inside(name)
 
 
 def _extract(path: Path, scratch: Path) -> tuple[CorpusRef, str]:
-    """The corpus of its runs, and the name of that corpus among the packed games if it is a subset of them."""
+    """The corpus of its runs, and its source among the packed games, if there are any."""
     with zipfile.ZipFile(path) as bundle:
-        if _MANIFEST not in bundle.namelist():
+        if MANIFEST not in bundle.namelist():
             raise FormatError(path, "is no bundle of runs. A zip of games is opened as a corpus.")
         if sum(info.file_size for info in bundle.infolist()) > min(
             limits.ARCHIVE_BYTES, shutil.disk_usage(scratch).free
         ):
             raise FormatError(path, "unpacks to more than the disk has room for. Free some space.")
-        manifest = json.loads(bundle.read(_MANIFEST))
+        manifest = json.loads(bundle.read(MANIFEST))
         if manifest["format"] > FORMAT:
             raise FormatError(
                 path, f"has format {manifest['format']} and this version reads {FORMAT}. Upgrade mindcraft-cpa."
             )
-        held = {name for name in bundle.namelist() if not name.endswith("/")} - {_MANIFEST}
+        held = {name for name in bundle.namelist() if not name.endswith("/")} - {MANIFEST}
         if odd := sorted(
             name
             for name in held | manifest["files"].keys()
@@ -118,7 +68,12 @@ def _extract(path: Path, scratch: Path) -> tuple[CorpusRef, str]:
     corpus = CorpusRef(**manifest["corpus"])
     if not re.fullmatch("[0-9a-f]{16}", corpus.digest):
         raise ValueError("it names no corpus")
-    return corpus, str(manifest.get("subset", ""))
+    if not (scratch / GAMES).is_dir():
+        return corpus, ""
+    games = manifest.get("games") or source_of_games(scratch / GAMES, manifest.get("subset", ""))
+    if not _stays_inside(games.replace(":", "")):
+        raise ValueError("its games lie outside it")
+    return corpus, games
 
 
 def _checked_jobs(scratch: Path, corpus: CorpusRef) -> list[StoredJob]:
@@ -127,8 +82,8 @@ def _checked_jobs(scratch: Path, corpus: CorpusRef) -> list[StoredJob]:
         status = entry.status()
         if not status.finished:
             raise ValueError(status.reason.replace(f"{scratch}/", "").rstrip("."))
-        if entry.job().id != entry.id or entry.job().corpus.digest != corpus.digest:
-            raise ValueError(f"{entry.id} is not the run that its record describes")
+        if entry.job().corpus.digest != corpus.digest:
+            raise ValueError(f"{entry.id} is of another corpus")
     return entries
 
 
@@ -154,7 +109,7 @@ def unpack(path: Path) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(prefix=".unpacking-", dir=folder()) as name:
         scratch = Path(name)
         try:
-            corpus, subset = _extract(path, scratch)
+            corpus, games = _extract(path, scratch)
             entries = _checked_jobs(scratch, corpus)
         except _DAMAGE as error:
             raise FormatError(
@@ -162,10 +117,9 @@ def unpack(path: Path) -> dict[str, Any]:
             ) from None
         new = [entry for entry in entries if _take_in(entry)]
         kept = home() / "corpora" / corpus.digest
-        if (scratch / _GAMES).is_dir() and not kept.exists():
-            (scratch / _GAMES).rename(folder("corpora") / kept.name)
-            place = str(next(file for file in kept.iterdir() if file.name != LICENCE_FILE))
-            places.remember(corpus.digest, f"{place}:{subset}" if subset else place)
+        if games and not kept.exists():
+            (scratch / GAMES).rename(folder("corpora") / kept.name)
+            places.remember(corpus.digest, str(kept / games))
     runs = [entry.path.parent.name == "runs" for entry in new]
     found = is_present(corpus.place)
     where = {"corpus": corpus.name, "source": corpus.place if found else None}

@@ -168,9 +168,8 @@ def disagreements(shown: PairExhibits) -> None:
             _replay(shown, shown.contrast)
         _games_that_differ(shown, shown.contrast)
         _rows_that_differ(shown)
-        small(
-            f"A side is right where more than half of its seeds are. At most {_MOST_ROWS} of each are listed; Scores has the download of all."
-        )
+        by_majority = "A side is right where more than half of its seeds are."
+        small(f"{by_majority} At most {_MOST_ROWS} of each are listed; Scores has the download of all.")
 
 
 def slices(shown: PairExhibits) -> None:

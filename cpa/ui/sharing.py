@@ -7,10 +7,9 @@ from pathlib import Path
 import streamlit as st
 
 from cpa.core.corpus import Corpus
-from cpa.core.errors import CpaError, counted
-from cpa.environments.simulated import is_simulated
+from cpa.core.errors import CpaError
 from cpa.report.exhibit import slug
-from cpa.runs import bundle
+from cpa.runs import packing, unpacking
 from cpa.runs.store import StoredJob
 from cpa.ui import address, show
 from cpa.ui.session import current
@@ -20,7 +19,7 @@ from cpa.ui.text import notice, small, strong
 def _packed(corpus: Corpus, with_games: bool) -> bytes:
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch, "bundle.zip")
-        bundle.pack(corpus, out, with_games=with_games)
+        packing.pack(corpus, out, with_games=with_games)
         return out.read_bytes()
 
 
@@ -29,11 +28,9 @@ def share_form() -> None:
     out, back = st.columns(2, gap="large")
     with out:
         strong("Pack")
-        small(
-            f"{counted(len(runs), 'finished run')} on {corpus.name}, with their names and notes. "
-            "A co-author sees the same pages."
-        )
-        with_games = not is_simulated(corpus.source) and address.switch("Put the games in too", "with-games")
+        with_games = address.switch("Put the games in too", "with-games")
+        for sentence in packing.contents(corpus, with_games=with_games):
+            small(sentence)
         show.download(
             "Download the bundle",
             partial(_packed, corpus, with_games),
@@ -49,10 +46,10 @@ def share_form() -> None:
                 path = Path(scratch, "bundle.zip")
                 path.write_bytes(upload.getvalue())
                 try:
-                    added = bundle.unpack(path)
+                    added = unpacking.unpack(path)
                 except CpaError as error:
                     raise CpaError(str(error).replace(str(path), upload.name)) from None
-            st.session_state["unpacked"] = bundle.unpacked_in_words(added)
+            st.session_state["unpacked"] = unpacking.unpacked_in_words(added)
             address.write("corpus", added["source"] or corpus.source)
             st.rerun()
         if said := st.session_state.pop("unpacked", None):

@@ -11,12 +11,12 @@ from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, counted
 from cpa.environments.registry import downloads
 from cpa.environments.simulated import SIMULATED
-from cpa.environments.sources import as_source, subsets_of
+from cpa.environments.sources import as_source, is_present, subsets_of
 from cpa.experiments.study import plan_study
 from cpa.files.downloads import corpus_root
 from cpa.files.workspace import folder, home
 from cpa.predictors import registry
-from cpa.runs import queue
+from cpa.runs import packing, queue
 from cpa.runs.queue import Priority
 from cpa.runs.sittings import people_corpora
 from cpa.runs.store import State, StoredJob, folder_stamps, statuses
@@ -60,8 +60,10 @@ def _corpus_picker(jobs: Jobs) -> str:
     refs = dict.fromkeys(status.job.corpus for _, status in jobs if status.job)
     used = {ref.source: ref.place for ref in refs}
     asked = address.read("corpus")
-    if asked in used and used[asked] != asked:  # A link from before the corpus moved.
-        address.write("corpus", used[asked])
+    # A link from before the corpus moved, or from the workspace that a bundle came from.
+    moved = used.get(asked or "") or used.get(packing.without_paths(asked))
+    if moved and moved != asked and not is_present(asked or ""):
+        address.write("corpus", moved)
     downloaded = [name for name in downloads() if corpus_root(name).is_dir()]
     gathered = map(as_source, people_corpora())
     opened = {source: corpus for source, (_, corpus) in st.session_state.get("corpora", {}).items()}

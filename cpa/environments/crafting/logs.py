@@ -1,19 +1,17 @@
 """The reader of MindCraft's logs."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from cpa.core.corpus import Corpus
-from cpa.core.errors import readable
 from cpa.core.reader import Download, Reader
 from cpa.environments.crafting.download.audit import audit, audit_lines
 from cpa.environments.crafting.download.fetch import MINDCRAFT, download
 from cpa.environments.crafting.environment import CRAFTING
-from cpa.environments.crafting.mindcraft.game_folder import PLAN, SERVER_LOG, WEB_LOG
 from cpa.environments.crafting.mindcraft.reader import config_files, read_corpus
 from cpa.environments.crafting.mindcraft.survey import survey
+from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import simulate
-
-_READ = (SERVER_LOG, WEB_LOG, PLAN, "*gif", "*npz")
 
 
 class MindCraftLogs(Reader):
@@ -37,11 +35,7 @@ class MindCraftLogs(Reader):
     def sample(self) -> Corpus:
         return simulate(10, 1)
 
-    def copy(self, path: Path, name: str) -> dict[str, Path]:
-        folders = survey(path).games
-        files = {f"{name}/config/{file_name}": file for file_name, file in config_files(path, folders).items()}
-        for game in folders:
-            folder = f"{name}/data/{game.path.parent.name}/{game.name}"
-            for pattern in _READ:
-                files |= {readable(f"{folder}/{file}"): game.path / file for file in game.matching(pattern)}
-        return files
+    def copy(self, corpus: Corpus, path: Path, folder: Path) -> Path:
+        """A server's log also has addresses, and the chat of bystanders."""
+        write_corpus(replace(corpus, source=corpus.name), folder)
+        return folder

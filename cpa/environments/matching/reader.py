@@ -7,7 +7,7 @@ from typing import cast
 
 from cpa.core.corpus import Corpus, marked_name
 from cpa.core.errors import CpaError, FormatError, readable
-from cpa.core.reader import LICENCE_FILE, Reader
+from cpa.core.reader import Reader
 from cpa.core.splits import balanced_split
 from cpa.environments.matching.download import DIALOP, DOWNLOAD, GAMES_FILE, GAMES_SHA256
 from cpa.environments.matching.environment import DESIGN_GAMES, MATCHING
@@ -98,12 +98,9 @@ class DialOpFile(Reader):
     def sample(self) -> Corpus:
         return made_up_corpus(10)
 
-    def copy(self, path: Path, name: str) -> dict[str, Path]:
-        """The data's licence asks that its text go with any copy."""
-        (file,) = self.files(path)
-        licences = [folder / LICENCE_FILE for folder in (path, file.parent)]
-        copied = {f"{name}/{LICENCE_FILE}": licence for licence in licences if licence.is_file()}
-        return copied | {f"{name}/{GAMES_FILE}": file}
+    def copy(self, corpus: Corpus, path: Path, folder: Path) -> Path:
+        self.write(corpus, folder)
+        return folder
 
 
 def _name(path: Path, file: Path) -> str:

@@ -1,6 +1,7 @@
 """Writes a corpus as MindCraft folders."""
 
 import re
+import shutil
 from datetime import datetime
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from cpa.environments.crafting.mindcraft.web_log import web_log_text
 from cpa.environments.crafting.simulator.drawing import SIDE
 from cpa.environments.crafting.vocabulary import MATERIALS, MINES, MOVES, TOOLS
 from cpa.files.pixels import write_gif
+from cpa.files.video import VideoFile
 from cpa.files.workspace import new_folder, write_json
 
 _GROUP = "new_logs"
@@ -54,7 +56,11 @@ def _write_game(game: CraftingGame, folder: Path, video: bool) -> None:
     write_json(folder / f"plan_{game.id}.json", plan_json(game))
     (folder / f"mcc_{game.id}.log").write_text(server_log_text(game), encoding="utf-8", newline="\n")
     (folder / f"web_{game.id}.log").write_text(web_log_text(game, midnight), encoding="utf-8", newline="\n")
-    for player in PLAYERS:
-        recording = game.videos.get(f"player{player}")
-        if video and recording:
-            write_gif(recording, folder / f"play{game.account(player)}_{game.id}.gif", SIDE)
+    prefixes = {f"player{player}": f"play{game.account(player)}" for player in PLAYERS} | {"third": "third"}
+    for view, recording in game.videos.items() if video else ():
+        name = f"{prefixes[view]}_{game.id}"
+        if isinstance(recording, VideoFile):
+            for file in filter(None, (recording.path, recording.beside)):
+                shutil.copy(file, folder / f"{name}{file.suffix}")
+        else:
+            write_gif(recording, folder / f"{name}.gif", SIDE)

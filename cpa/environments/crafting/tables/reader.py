@@ -116,10 +116,9 @@ class CraftingTables(Reader):
     def files(self, path: Path) -> list[Path]:
         return find_files(path)
 
-    def copy(self, path: Path, name: str) -> dict[str, Path]:
-        """Without the other CSV files that lie beside the tables."""
-        files = super().copy(path, name)
-        return {to: file for to, file in files.items() if len(files) == 1 or file.stem.lower() in TABLES}
+    def copy(self, corpus: Corpus, path: Path, folder: Path) -> Path:
+        write_tables(corpus, folder)
+        return folder
 
     def write(self, corpus: Corpus, folder: Path) -> None:
         write_tables(corpus, folder)
