@@ -4,9 +4,10 @@ import json
 import random
 
 from cpa.environments.matching.lines import read_game
-from cpa.environments.matching.vocabulary import PAPERS, REVIEWERS
+from cpa.environments.matching.vocabulary import PAPERS, REVIEWERS, grid_of
 
 AVA, DANIEL, SOFIA, ANDREI, MORGAN, JOSEPH, ETHAN, NOAH = REVIEWERS
+CELLS = grid_of(REVIEWERS)
 
 
 def message(player, text):

@@ -33,9 +33,11 @@ COMMANDS = {
     "teams": "a b --corpus --metric --seed --out --json",
 }
 LATER_FLAGS = {
-    "train": "--set --dry-run --force --train-games --train-corpus",
+    "train": "--set --dry-run --force --train-games --train-corpus --reuse",
     "predict": "--split --dry-run",
-    "study": "--model --set",
+    "study": "--model --set --force --reuse",
+    "play": "--reuse",
+    "pack": "--dry-run",
     "download": "name",
     "compare": "--metric",
     "import": "--trained-on",
@@ -65,7 +67,8 @@ FUNCTIONS = {  # The arguments that go by place, and those that go by name.
 LATER_ARGUMENTS = {
     "predict": ["split"],
     "check_predictor": ["corpus"],
-    "train": ["force"],
+    "train": ["force", "reuse"],
+    "play": ["reuse"],
     "compare": ["metric"],
     "import_predictions": ["trained_on"],
 }

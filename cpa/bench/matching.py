@@ -14,7 +14,7 @@ from cpa.core.events import Utterance
 from cpa.core.game import views_of
 from cpa.core.splits import TEST
 from cpa.core.view import View
-from cpa.environments.matching.vocabulary import CELLS, SIDE
+from cpa.environments.matching.vocabulary import REVIEWERS, SIDE, grid_of
 from cpa.environments.sources import load_corpus
 from cpa.evaluation.results import load_results
 from cpa.experiments import what_if
@@ -31,7 +31,7 @@ def _random_line(number: int) -> dict[str, Any]:
     masks = {
         f"mask{player}": [[draw.random() < _SHARE_SEEN for _ in range(SIDE)] for _ in range(SIDE)] for player in (1, 2)
     }
-    texts = [draw.choice(_WORDINGS).format(*draw.choice(CELLS)) for _ in range(_MESSAGES)]
+    texts = [draw.choice(_WORDINGS).format(*draw.choice(grid_of(REVIEWERS))) for _ in range(_MESSAGES)]
     return masks | {
         "start_time": number,
         "table": [[draw.randrange(100) for _ in range(SIDE)] for _ in range(SIDE)],

@@ -38,7 +38,7 @@ class Game(ABC):
         """All that could change a result, as JSON. Run ids hash it, so its layout must never change."""
 
     def further_answers(self) -> list[Any]:
-        """Answers that are ToM targets although `content` leaves them out, as JSON."""
+        """What is read of it although `content` leaves it out, as JSON: further ToM targets, or its own names."""
         return []
 
     def questions(self, player: int) -> tuple[Question, ...]:

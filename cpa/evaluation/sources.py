@@ -112,7 +112,7 @@ class Source:
     def table(self, games: Collection[str] | None = None) -> pd.DataFrame:
         """Its predictions, on all games that it covers or on these."""
         if self.entry:
-            table = self.entry.table()
+            table = self.entry.table_on(self.corpus)
         else:
             are_test_games = games is not None and all(
                 self.corpus.splits_for(self.fold)[game] == TEST for game in games
@@ -145,7 +145,7 @@ class Source:
         """The whole plans that it chose, if it does."""
         if self.entry is None:
             return control_plans(self.id, self.corpus)
-        return self.entry.table(PLANS) if self.entry.has(PLANS) else None
+        return self.entry.table_on(self.corpus, PLANS) if self.entry.has(PLANS) else None
 
     def curve(self) -> list[dict[str, float]]:
         return self.entry.curve() if self.entry else []

@@ -102,7 +102,7 @@ def _with_run(
         inference = inference_to_use(inference)
     if predictor.costly and not is_stored:
         tell(f"Cost: {inference_cost(inference, corpus)}.")
-    table = (entry if is_stored else run_now(inference, device)).table()
+    table = (entry if is_stored else run_now(inference, device)).table_on(corpus)
     table = table[table["game"].isin(wanted)].reset_index(drop=True)
     seen = seen_games(entry, trained, corpus)
     return Predicted(task, games, with_truth(table, task, games), seen, inference_warnings(job, corpus))

@@ -13,9 +13,10 @@ from cpa.core.hashing import digest
 from cpa.core.play import RULES_VERSION
 from cpa.core.splits import ALL, SPLITS, TEST, TRAINING
 from cpa.core.tasks import Task
-from cpa.environments.registry import code_of, environment_named
+from cpa.environments.registry import environment_named
 from cpa.predictors.interface.spec import NO_TOM
 from cpa.runs.corpus_ref import CorpusRef
+from cpa.runs.legacy.corpora import what_it_lacked
 from cpa.runs.spec import RunSpec
 
 
@@ -59,12 +60,8 @@ class Training(_Job):
         spec = self.spec
         if not self.corpus.matches(corpus):
             return replace(spec, trained_on=self.corpus)
-        sees_questions = spec.task.is_tom or spec.tom != NO_TOM or not spec.predictor.ignores_questions
-        if sees_questions and self.corpus.answers != corpus.answers_digest:
-            return replace(spec, vintage=replace(spec.vintage, remark="without pop-ups"))
-        if self.corpus.code != code_of(spec.environment):
-            return replace(spec, vintage=replace(spec.vintage, remark="environment's code unknown"))
-        return spec
+        remark = what_it_lacked(self.corpus, spec, corpus)
+        return replace(spec, vintage=replace(spec.vintage, remark=remark)) if remark else spec
 
     def require_environment_of(self, corpus: Corpus) -> None:
         trained_in, asked_in = self.spec.environment, corpus.environment.name

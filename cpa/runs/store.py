@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, suggest
 from cpa.files import places
 from cpa.files.workspace import (
@@ -29,6 +30,7 @@ from cpa.files.workspace import (
 )
 from cpa.predictors import registry
 from cpa.runs.jobs import Job, Match, ModelJob, Probing, Training
+from cpa.runs.legacy.corpora import with_todays_names
 from cpa.runs.legacy.summaries import migrated_summary
 from cpa.runs.legacy.tables import migrated_table
 from cpa.runs.records import NewerFormat, job_from_json, job_to_json
@@ -304,6 +306,10 @@ class StoredJob:
     def table(self, name: str = PREDICTIONS) -> "pd.DataFrame":
         path = self.file(name)
         return _table(path, file_stamp(path)).copy(deep=False)
+
+    def table_on(self, corpus: Corpus, name: str = PREDICTIONS) -> "pd.DataFrame":
+        """To be set beside the games of its corpus."""
+        return with_todays_names(self.table(name), self.job().corpus, corpus)
 
     def notes(self) -> dict[str, str]:
         """The name and the note that a user gave it. They are no part of its id."""

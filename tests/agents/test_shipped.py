@@ -18,9 +18,8 @@ from cpa.environments.matching.game import MatchingGame
 from cpa.environments.matching.grades import grade_of_value
 from cpa.environments.matching.play import wording
 from cpa.environments.matching.play.rules import MatchingPlay
-from cpa.environments.matching.vocabulary import CELLS
 from tests.agents.test_rules import DIAGONAL, tiny_play
-from tests.matching_games import AVA, NOAH
+from tests.matching_games import AVA, CELLS, NOAH
 from tests.predictors.test_prompted import completion, serving
 from tests.support import BLUE, GOLD, IRON, RED, SAND, SMALL, tiny_game
 

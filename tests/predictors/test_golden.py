@@ -1,13 +1,13 @@
-"""A run's id stands for what it computes, so each shipped predictor's id and test predictions are pinned.
+"""A stored run stands for what its version computes, so each shipped predictor's test predictions are pinned.
 
 golden/ has a file for each environment and task. A row is an edge or a question. A column is a run, headed by its
-predictor and its id. A cell holds a probability and a decision. An empty cell is an edge with probability 0, rejected.
+predictor and its version. A cell holds a probability and a decision. An empty cell is an edge with probability 0, rejected.
 
-If a result changes on purpose, raise the predictor's `version`, so that its id changes too. Then write the files anew:
+If a result changes on purpose, raise the predictor's `version`. Then write the files anew:
 
     python -m tests.predictors.test_golden
 
-That leaves a column as it is while its id stays, so it cannot hide a change that lacks a new `version`.
+That leaves a column as it is while its version stays, so it cannot hide a change that lacks a new `version`.
 """
 
 import csv
@@ -20,6 +20,7 @@ import pytest
 
 import cpa
 from cpa.predictors.shipped import MODELS, control_names
+from cpa.runs.store import StoredJob
 from tests.matching_games import invented_line, write_lines
 from tests.support import NETWORKS, SMALL
 
@@ -55,7 +56,7 @@ class Prediction(NamedTuple):
 
 
 class Run(NamedTuple):
-    id: str
+    version: str
     predictions: dict[tuple[str, ...], Prediction]  # By the values of `key_columns`.
 
 
@@ -69,8 +70,8 @@ def key_columns(task):
 
 
 def train_and_predict(corpus, task, model):
-    epochs = 2 if model in NETWORKS else None
-    run_id = cpa.train(corpus, task=task, model=model, epochs=epochs, device="cpu")
+    network = {"epochs": 2, "modalities": "M"} if model in NETWORKS else {}
+    run_id = cpa.train(corpus, task=task, model=model, device="cpu", **network)
     table = cpa.predict(run_id, corpus, device="cpu").dropna(subset="probability")
     keys = table[key_columns(task)].fillna("").astype(str).itertuples(index=False, name=None)
     decisions = table["predicted"]
@@ -78,7 +79,7 @@ def train_and_predict(corpus, task, model):
         decisions = decisions.map({True: "yes", False: "no"})
     predictions = dict(zip(keys, map(Prediction, table["probability"], decisions), strict=True))
     assert len(predictions) == len(table), "an edge or a question has two rows"
-    return Run(run_id, predictions)
+    return Run(str(StoredJob(run_id).training().spec.version), predictions)
 
 
 def golden_file(environment, task):
@@ -92,13 +93,13 @@ def read_golden(environment, task):
     key_width = len(key_columns(task))
     runs = {}
     for column in range(key_width, len(header)):
-        model, run_id = header[column].split()
+        model, version = header[column].split()
         predictions = {}
         for row in rows:
             if row[column]:
                 probability, decision = row[column].split(maxsplit=1)
                 predictions[tuple(row[:key_width])] = Prediction(float(probability), decision)
-        runs[model] = Run(run_id, predictions)
+        runs[model] = Run(version, predictions)
     return runs
 
 
@@ -116,7 +117,7 @@ def reading_order(key):
 
 def write_golden(environment, task, runs):
     keys = {key for run in runs.values() for key in run.predictions}
-    headings = [f"{model} {run.id}" for model, run in runs.items()]
+    headings = [f"{model} {run.version}" for model, run in runs.items()]
     with golden_file(environment, task).open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow([*key_columns(task), *headings])
@@ -162,11 +163,11 @@ def differences(task, pinned, actual, tolerance=TOLERANCE):
 
 
 @pytest.mark.parametrize(("environment", "task", "model"), CASES)
-def test_a_result_does_not_change_while_its_id_stays(environment, task, model, matching):
+def test_a_result_does_not_change_while_its_version_stays(environment, task, model, matching):
     corpus = matching if environment == "matching" else SMALL
     pinned = read_golden(environment, task)[model]
     actual = train_and_predict(corpus, task, model)
-    assert actual.id == pinned.id, "If the new id is meant, run: python -m tests.predictors.test_golden"
+    assert actual.version == pinned.version, "If the new version is meant, run: python -m tests.predictors.test_golden"
     tolerance = BASELINE_TOLERANCE if model == "baseline" else TOLERANCE
     changes = differences(task, pinned.predictions, actual.predictions, tolerance)
     assert not changes, "\n".join(changes)
@@ -212,10 +213,10 @@ def rewrite_golden_files(scratch):
         runs = {}
         for model in models:
             runs[model] = train_and_predict(corpus, task, model)
-            if model in pinned and pinned[model].id == runs[model].id:
+            if model in pinned and pinned[model].version == runs[model].version:
                 runs[model] = pinned[model]
             else:
-                print(f"Pinned {model} on {environment} {task} as {runs[model].id}.")
+                print(f"Pinned {model} on {environment} {task} as version {runs[model].version}.")
         write_golden(environment, task, runs)
 
 

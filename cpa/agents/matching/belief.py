@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from cpa.agents.weighing import Believer, is_unclear, last_heard, with_apology
+from cpa.core.events import Message
 from cpa.core.players import partner_of
 from cpa.core.tasks import Edge
 from cpa.core.turns import Act
@@ -14,7 +15,7 @@ from cpa.environments.matching.grades import TYPICAL_VALUES, grade_of_value
 from cpa.environments.matching.play import wording
 from cpa.environments.matching.play.observation import MatchingObservation
 from cpa.environments.matching.table import Table
-from cpa.environments.matching.vocabulary import CELLS, UNSEEN_VALUE
+from cpa.environments.matching.vocabulary import UNSEEN_VALUE
 from cpa.predictors.interface import options
 from cpa.predictors.listener.matching.cells import PRIOR, CellBelief, Cells, Weights, cell_model
 from cpa.predictors.listener.matching.evidence import Sign
@@ -59,7 +60,8 @@ class Belief(Believer):
         view = observation.view
         claims = claims_by_message(view.utterances)
         belief = CellBelief(self.cells(observation), _MODEL)
-        in_plan = dict(zip(CELLS, Worlds.drawn(belief, view, _WORLDS).in_plan.mean(0).tolist(), strict=True))
+        chances = Worlds.drawn(belief, view, _WORLDS).in_plan.mean(0)
+        in_plan = dict(zip(view.plan.grid, chances.tolist(), strict=True))
         unseen = self.partner_lacks(observation, belief)
         self.belief = {cell: in_plan[cell] * unseen[cell] for cell in view.plan.cells}
 
@@ -93,7 +95,7 @@ class Belief(Believer):
 
     def partner_lacks(self, observation: MatchingObservation, belief: CellBelief) -> dict[Edge, float]:
         """For each cell, the chance that the partner does not see it."""
-        return dict(zip(CELLS, (1 - belief.partner_sees).tolist(), strict=True))
+        return dict(zip(observation.view.plan.grid, (1 - belief.partner_sees).tolist(), strict=True))
 
     def _gains(
         self, observation: MatchingObservation, in_plan: dict[Edge, float], unseen: dict[Edge, float]
@@ -114,8 +116,8 @@ class Belief(Believer):
         if heard is None or asked:
             return asked
         seen = observation.view.plan.cells
-        lines = [name for clause in _questions(heard.text) for name in clause.names]
-        in_lines = [[cell for cell in CELLS if name in cell] for name in lines]
+        lines = [name for clause in _questions(heard) for name in clause.names]
+        in_lines = [[cell for cell in observation.view.plan.grid if name in cell] for name in lines]
         return [max(cells, key=lambda cell: seen.get(cell, -1)) for cells in in_lines]
 
     def _may_ask(self, observation: MatchingObservation) -> bool:
@@ -124,7 +126,7 @@ class Belief(Believer):
 
     def _deal(self, observation: MatchingObservation, belief: CellBelief, last_claims: Sequence[Claim]) -> str:
         view = observation.view
-        expected = dict(zip(CELLS, belief.expected_values.tolist(), strict=True))
+        expected = dict(zip(view.plan.grid, belief.expected_values.tolist(), strict=True))
         best = best_assignment(expected, view)
         own_proposals = observation.proposals_of(view.player)
         worth = sum(expected[cell] for cell in best)
@@ -146,7 +148,7 @@ class Belief(Believer):
             verdicts = (wording.statement(cell, view.plan.cells.get(cell)) for cell in dict.fromkeys(unheeded))
             return " ".join(["say", *verdicts, _STANDS])
         self.reason = f"It expects this to be worth {worth:.0f} points, the most of any."
-        return wording.proposing(best)
+        return wording.proposing(best, observation.view.plan)
 
 
 def _reason_for_telling(
@@ -156,7 +158,7 @@ def _reason_for_telling(
     if worth_telling:
         first = worth_telling[0]
         reasons.append(
-            f"The partner misses {wording.pairs([first])} with a chance of {unseen[first]:.0%}, and telling it is "
+            f"The partner misses {wording.pair(first)} with a chance of {unseen[first]:.0%}, and telling it is "
             f"expected to add {gains[first]:.0f} points."
         )
     return " ".join(reasons)
@@ -169,8 +171,8 @@ def _needs_a_reply(claim: Claim, table: Table) -> bool:
     return claim.names and not claim.grade and not claim.number
 
 
-def _questions(text: str) -> list[Clause]:
-    return [clause for sentence in sentences(text) for clause in sentence if clause.asks]
+def _questions(said: Message) -> list[Clause]:
+    return [clause for sentence in sentences(said) for clause in sentence if clause.asks]
 
 
 def _is_open_question(observation: MatchingObservation) -> bool:
@@ -187,4 +189,4 @@ class Oracle(Belief):
         return Cells.of(observation.view)
 
     def partner_lacks(self, observation: MatchingObservation, belief: CellBelief) -> dict[Edge, float]:
-        return {cell: float(cell in (observation.partner_lacks or ())) for cell in CELLS}
+        return {cell: float(cell in (observation.partner_lacks or ())) for cell in observation.view.plan.grid}

@@ -15,7 +15,7 @@ from cpa.environments.matching.grades import TYPICAL_VALUES, Grade, grade_of_val
 from cpa.environments.matching.mentions import mentions
 from cpa.environments.matching.play import wording
 from cpa.environments.matching.play.observation import MatchingObservation
-from cpa.environments.matching.vocabulary import LINE_BREAK, PAPERS, REVIEWERS
+from cpa.environments.matching.vocabulary import LINE_BREAK, PAPERS
 from cpa.predictors.interface import options
 from cpa.predictors.interface.options import option
 
@@ -43,7 +43,7 @@ class Silent(Agent):
         partners_chat = [said for said in observation.view.utterances if said.speaker != observation.view.player]
         verdicts = (claim for claim in read_claims(partners_chat) if not claim.asks)
         heard = {claim.cell: TYPICAL_VALUES[claim.grade] for claim in verdicts if claim.grade in TYPICAL_VALUES}
-        return wording.proposing(observation.best_given(heard))
+        return wording.proposing(observation.best_given(heard), observation.view.plan)
 
     def message(self, observation: MatchingObservation) -> str:
         return ""
@@ -101,8 +101,8 @@ def _templates(game: MatchingGame) -> list[tuple[Grade, Template]]:
     found = []
     for said in game.utterances:
         for line in said.text.split(LINE_BREAK):
-            named = mentions(line)
-            names = sorted({mention.name for mention in named}, key=lambda name: name not in REVIEWERS)
+            named = mentions(line, game.reviewers)
+            names = sorted({mention.name for mention in named}, key=lambda name: name in PAPERS)
             if len(names) == 2 and game.sees(said.speaker, cell := (names[0], names[1])):
                 found.append((grade_of_value(game.values[cell]), Template.of(line, named, {cell[0]: 0, cell[1]: 1})))
     return found

@@ -2,22 +2,34 @@
 
 import random
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import cast
 
 from cpa.core.events import Move
 from cpa.core.tasks import Edge
 from cpa.core.view import View
-from cpa.environments.matching.vocabulary import CELLS, PAPERS, REVIEWERS
+from cpa.environments.matching.vocabulary import PAPERS, PROPOSE, REVIEWERS, Reviewers
 
 TIE_BREAK = 0.01  # Eight of these add up to less than the smallest real difference, which is 1.
 _FORBIDDEN = -1000
 
 
+@dataclass(frozen=True)
+class Proposal(Move):
+    """Its `args` are the papers of these reviewers."""
+
+    name: str = PROPOSE
+    reviewers: Reviewers = REVIEWERS
+
+
 def _solve(values: Mapping[Edge, float]) -> frozenset[Edge]:
+    """`values` has every cell, row by row."""
     from scipy.optimize import linear_sum_assignment
 
-    table = [[values[reviewer, paper] for paper in PAPERS] for reviewer in REVIEWERS]
+    reviewers = [reviewer for reviewer, paper in values if paper == PAPERS[0]]
+    table = [[values[reviewer, paper] for paper in PAPERS] for reviewer in reviewers]
     rows, columns = linear_sum_assignment(table, maximize=True)
-    return frozenset((REVIEWERS[row], PAPERS[column]) for row, column in zip(rows, columns, strict=True))
+    return frozenset((reviewers[row], PAPERS[column]) for row, column in zip(rows, columns, strict=True))
 
 
 def best_total(values: Mapping[Edge, float]) -> float:
@@ -37,8 +49,13 @@ def best_assignment(values: Mapping[Edge, float], view: View) -> frozenset[Edge]
     would gain from that filter, and not from the task.
     """
     draw = random.Random(f"{view.game}/{view.player}")
-    return _solve({cell: values[cell] + TIE_BREAK * draw.random() for cell in CELLS})
+    return _solve({cell: values[cell] + TIE_BREAK * draw.random() for cell in view.plan.grid})
+
+
+def proposed_in_order(move: Move) -> list[Edge]:
+    pairs = zip(cast(Proposal, move).reviewers, move.args, strict=True)
+    return [(reviewer, paper) for reviewer, paper in pairs if paper]
 
 
 def proposed(move: Move) -> frozenset[Edge]:
-    return frozenset((reviewer, paper) for reviewer, paper in zip(REVIEWERS, move.args, strict=True) if paper)
+    return frozenset(proposed_in_order(move))

@@ -86,7 +86,7 @@ def _recalled(clause: Clause, topic: _Topic) -> list[Edge]:
 def _message_claims(said: Message, topic: _Topic) -> Iterator[Claim]:
     put_forward: list[Edge] = []
     latest, question = topic.last_cells, ""
-    for sentence in sentences(said.text):
+    for sentence in sentences(said):
         in_sentence = False
         for clause in sentence:
             grade = clause.grade

@@ -14,14 +14,14 @@ from cpa.core.events import Message, Move
 from cpa.core.game import target_edges
 from cpa.core.players import PLAYERS, partner_of
 from cpa.core.tasks import Edge, Task
-from cpa.environments.matching.assignment import proposed
+from cpa.environments.matching.assignment import proposed_in_order
 from cpa.environments.matching.claims import claims_by_message, read_claims
 from cpa.environments.matching.features import MatchingFeatures
 from cpa.environments.matching.game import MatchingGame
 from cpa.environments.matching.play.rules import MatchingPlay
 from cpa.environments.matching.prompts import MatchingPrompts
 from cpa.environments.matching.rules import RULES
-from cpa.environments.matching.vocabulary import ANSWERS, CELLS, PAPERS, PROPOSE, REVIEWERS
+from cpa.environments.matching.vocabulary import ANSWERS, PAPERS, PROPOSE, REVIEWERS
 
 # The ids of the games that `listener` and the reader of the chat were designed on.
 DESIGN_GAMES = frozenset(Path(__file__).with_name("design_games.txt").read_text(encoding="utf-8").split())
@@ -90,7 +90,7 @@ class Matching(Environment[MatchingGame]):
         return MatchingEncoding()
 
     def draw(self, game: MatchingGame, player: int | None) -> Matrix:
-        return Matrix(REVIEWERS, PAPERS, {cell: _cell(game, cell, player) for cell in CELLS})
+        return Matrix(game.reviewers, PAPERS, {cell: _cell(game, cell, player) for cell in game.values})
 
     def check_plan(self, edges: Sequence[Edge]) -> None:
         ends = [name for edge in edges for name in edge]
@@ -103,11 +103,11 @@ class Matching(Environment[MatchingGame]):
     def move_text(self, move: Move) -> str:
         if move.name != PROPOSE:
             return f"{move.name} the proposal"
-        cells = sorted(proposed(move), key=CELLS.index)
+        cells = proposed_in_order(move)
         return f"{move.name} " + ", ".join(f"{reviewer.split()[0]} → {paper}" for reviewer, paper in cells)
 
     def colour(self, name: str) -> Colour:
-        return (0, 158, 115) if name in REVIEWERS else (204, 121, 167)
+        return (0, 158, 115) if name not in PAPERS else (204, 121, 167)
 
     def note(self, name: str, digest: str, game_ids: Collection[str]) -> str:
         origin = "DialOp (Lin et al. 2023): people's chat, with exactly known best plans."
@@ -131,9 +131,9 @@ class Matching(Environment[MatchingGame]):
 
     def details(self, game: MatchingGame) -> dict[str, Any]:
         return super().details(game) | {
-            "reviewers": REVIEWERS,
+            "reviewers": game.reviewers,
             "papers": PAPERS,
-            "table": [[game.values[reviewer, paper] for paper in PAPERS] for reviewer in REVIEWERS],
+            "table": [[game.values[reviewer, paper] for paper in PAPERS] for reviewer in game.reviewers],
             "seen": {f"player{player}": list(game.part(player).cells) for player in PLAYERS},
             "scales": {f"player{player}": game.part(player).scale for player in PLAYERS},
             "best_total": game.best_total,

@@ -3,9 +3,8 @@
 from cpa.core.events import Message
 from cpa.core.features import Features, PlanGraph, one_hot
 from cpa.core.players import PLAYERS
-from cpa.environments.matching.assignment import proposed
 from cpa.environments.matching.table import Table
-from cpa.environments.matching.vocabulary import ACCEPT, CELLS, PROPOSE, REJECT, SIDE, UNSEEN_VALUE
+from cpa.environments.matching.vocabulary import ACCEPT, CELL_COUNT, PAPERS, PROPOSE, REJECT, SIDE, UNSEEN_VALUE
 
 _MOVES = (PROPOSE, ACCEPT, REJECT)
 _BANDS = 5
@@ -17,7 +16,7 @@ def _centred(value: float) -> float:
 
 class MatchingFeatures(Features):
     edge_width = 1 + _BANDS
-    move_width = len(PLAYERS) + len(_MOVES) + len(CELLS)
+    move_width = len(PLAYERS) + len(_MOVES) + CELL_COUNT
 
     @property
     def node_width(self) -> int:
@@ -29,9 +28,10 @@ class MatchingFeatures(Features):
         GATv2 uses an edge's features only to weigh its attention, so a node also has its best value and its degree.
         """
         nodes = {}
-        for name in self.names:
+        names = (*part.reviewers, *PAPERS)
+        for name in names:
             values = [value for cell, value in part.cells.items() if name in cell]
-            nodes[name] = [*one_hot(name, self.names), _centred(max(values, default=UNSEEN_VALUE)), len(values) / SIDE]
+            nodes[name] = [*one_hot(name, names), _centred(max(values, default=UNSEEN_VALUE)), len(values) / SIDE]
         edges = {}
         for (reviewer, paper), value in part.cells.items():
             band = min(value * _BANDS // 100, _BANDS - 1)
@@ -40,7 +40,6 @@ class MatchingFeatures(Features):
 
     def move(self, said: Message) -> list[float]:
         assert said.move
-        cells = proposed(said.move) if said.move.name == PROPOSE else frozenset()
-        return (
-            one_hot(said.speaker, PLAYERS) + one_hot(said.move.name, _MOVES) + [float(cell in cells) for cell in CELLS]
-        )
+        papers = said.move.args if said.move.name == PROPOSE else [None] * SIDE
+        cells = [flag for paper in papers for flag in one_hot(paper, PAPERS)]
+        return one_hot(said.speaker, PLAYERS) + one_hot(said.move.name, _MOVES) + cells

@@ -11,7 +11,7 @@ from cpa.core.players import PLAYERS, partner_of
 from cpa.core.tasks import Edge, Task
 from cpa.environments.matching.assignment import best_total, in_every_best, proposed
 from cpa.environments.matching.table import Table
-from cpa.environments.matching.vocabulary import ACCEPT, CELLS, LINE_BREAK, NO, PROPOSE, YES
+from cpa.environments.matching.vocabulary import ACCEPT, LINE_BREAK, NO, PROPOSE, REVIEWERS, YES, Reviewers, grid_of
 
 
 def count_words(chat: Iterable[Utterance]) -> int:
@@ -27,10 +27,11 @@ class MatchingGame(Game):
     scales: tuple[float, float]
     utterances: tuple[Utterance, ...]  # A proposal or a response has the number of the message before it.
     simulated: bool = False  # Agents played it.
+    reviewers: Reviewers = REVIEWERS
 
     @cached_property
     def values(self) -> dict[Edge, int]:
-        return dict(zip(CELLS, self.table, strict=True))
+        return dict(zip(grid_of(self.reviewers), self.table, strict=True))
 
     @property
     def words(self) -> int:
@@ -45,7 +46,9 @@ class MatchingGame(Game):
     @cached_property
     def _parts(self) -> dict[int, Table]:
         return {
-            player: Table(tuple(self.values[cell] if cell in seen else None for cell in CELLS), scale)
+            player: Table(
+                tuple(value if cell in seen else None for cell, value in self.values.items()), scale, self.reviewers
+            )
             for player, seen, scale in zip(PLAYERS, self.seen, self.scales, strict=True)
         }
 
@@ -57,13 +60,17 @@ class MatchingGame(Game):
         return self.plan_edges & (self.seen[partner_of(player) - 1] - self.seen[player - 1])
 
     def content(self) -> list[Any]:
+        rows = dict(zip(self.reviewers, REVIEWERS, strict=True))  # A row goes by its usual name here.
         return [
             self.id,
             self.table,
-            [sorted(seen) for seen in self.seen],
+            [sorted((rows[reviewer], paper) for reviewer, paper in seen) for seen in self.seen],
             [round(scale, 6) for scale in self.scales],  # Tools that save JSON keep different numbers of digits.
             [[u.second, u.speaker, u.text, u.move and [u.move.name, *u.move.args]] for u in self.utterances],
         ]
+
+    def further_answers(self) -> list[Any]:
+        return [] if self.reviewers == REVIEWERS else [self.reviewers]
 
     def questions(self, player: int) -> tuple[Question, ...]:
         return tuple(Question(self.duration - 1, cell, ("partner",)) for cell in self.part(player).highest)

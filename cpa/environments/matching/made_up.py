@@ -7,9 +7,10 @@ from cpa.core.corpus import Corpus
 from cpa.core.events import Move, Utterance
 from cpa.core.players import PLAYERS, partner_of
 from cpa.core.splits import balanced_split
+from cpa.environments.matching.assignment import Proposal
 from cpa.environments.matching.environment import MATCHING
 from cpa.environments.matching.game import MatchingGame
-from cpa.environments.matching.vocabulary import ACCEPT, CELLS, PAPERS, PROPOSE, REVIEWERS, SIDE, UNSEEN_VALUE
+from cpa.environments.matching.vocabulary import ACCEPT, PAPERS, REVIEWERS, SIDE, UNSEEN_VALUE, grid_of
 
 _HIGH_VALUE = 95
 
@@ -20,15 +21,15 @@ def _made_up_game(number: int, dull_cells: int) -> MatchingGame:
     papers = draw.sample(PAPERS, SIDE)
     high = draw.choice(list(zip(REVIEWERS, papers, strict=True)))
     teller = draw.choice(PLAYERS)
-    dull = [cell for cell in CELLS if cell != high]
+    dull = [cell for cell in grid_of(REVIEWERS) if cell != high]
     seen = {player: frozenset(draw.sample(dull, dull_cells)) for player in PLAYERS}
     seen[teller] |= {high}
     chat = (
         Utterance(1, teller, "{} is great for {}".format(*high)),
-        Utterance(1, teller, "", Move(PROPOSE, tuple(papers))),
+        Utterance(1, teller, "", Proposal(args=tuple(papers))),
         Utterance(1, partner_of(teller), "", Move(ACCEPT)),
     )
-    table = tuple(_HIGH_VALUE if cell == high else UNSEEN_VALUE for cell in CELLS)
+    table = tuple(_HIGH_VALUE if cell == high else UNSEEN_VALUE for cell in grid_of(REVIEWERS))
     return MatchingGame(f"easy{number:03}", 2, table, (seen[1], seen[2]), (1.0, 1.0), chat)
 
 

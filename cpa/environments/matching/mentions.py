@@ -1,15 +1,15 @@
 """Finds the reviewers and papers that a message names, by any part of their name and with typos."""
 
 import re
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from rapidfuzz.distance import OSA
 
 from cpa.core.events import Mention, Message
-from cpa.environments.matching.vocabulary import PAPERS, REVIEWERS
+from cpa.environments.matching.vocabulary import PAPERS, Reviewers
 
-_NAMES = {word.lower(): name for name in (*REVIEWERS, *PAPERS) for word in (*name.split(), name.replace(" ", ""))}
 # These must be spelt right: a typo of one is more likely another word.
 _NICKNAMES = {
     **dict.fromkeys(("dan", "danny"), "Daniel Nguyen"),
@@ -36,40 +36,50 @@ _WORD = re.compile(r"[^\W\d_]+")
 _SHORTEST_TYPO, _LONG_NAME = 4, 7  # Letters. A long name may have two slips.
 
 
+@lru_cache(maxsize=256)
+def _spellings(reviewers: Reviewers) -> dict[str, str]:
+    """By each word of a name, and all its words joined. A word that two names share stands for neither."""
+    names: dict[str, set[str]] = defaultdict(set)
+    for name in (*reviewers, *PAPERS):
+        words = _WORD.findall(name.lower())
+        for word in (*words, "".join(words)):
+            names[word].add(name)
+    return {word: min(named) for word, named in names.items() if len(named) == 1 and len(word) > 1}
+
+
 @lru_cache(maxsize=16_384)
-def _name(word: str) -> str | None:
-    known = _NAMES | _NICKNAMES
+def _name(word: str, reviewers: Reviewers) -> str | None:
+    spellings = _spellings(reviewers)
+    known = {nickname: name for nickname, name in _NICKNAMES.items() if name in (*reviewers, *PAPERS)} | spellings
     if name := known.get(word) or known.get(word.removesuffix("s")):
         return name
     if len(word) < _SHORTEST_TYPO or word in _EVERYDAY:
         return None
     slips = {
         spelling: OSA.distance(word, spelling)
-        for spelling in _NAMES
+        for spelling in spellings
         if spelling[0] == word[0] and len(spelling) >= _SHORTEST_TYPO
     }
     close = [spelling for spelling, count in slips.items() if count <= (2 if len(spelling) >= _LONG_NAME else 1)]
-    return _NAMES[min(close, key=slips.__getitem__)] if close else None
+    return spellings[min(close, key=slips.__getitem__)] if close else None
 
 
 def _is_surname(word: str, name: str) -> bool:
-    if name not in REVIEWERS:
-        return False
-    first_name, surname = name.lower().split()
-    return OSA.distance(word, surname) < OSA.distance(word, first_name)
+    words = name.lower().split()
+    return OSA.distance(word, words[-1]) < OSA.distance(word, words[0])
 
 
 @lru_cache(maxsize=65_536)
-def mentions(text: str) -> tuple[Mention, ...]:
+def mentions(text: str, reviewers: Reviewers) -> tuple[Mention, ...]:
     found: list[Mention] = []
     for match in _WORD.finditer(text):
         word = match[0].lower()
-        name = _name(word)
+        name = _name(word, reviewers)
         if not name:
             continue
         follows_name = bool(found) and text[found[-1].end : match.start()] == " "
         # A surname belongs to the first name before it, even if it is the wrong one.
-        if follows_name and found[-1].name in REVIEWERS and _is_surname(word, name):
+        if follows_name and found[-1].name in reviewers and _is_surname(word, name):
             found[-1] = found[-1]._replace(end=match.end())
         else:
             found.append(Mention(name, *match.span()))
@@ -78,9 +88,11 @@ def mentions(text: str) -> tuple[Mention, ...]:
 
 @dataclass(frozen=True)
 class MatchingMessage(Message):
+    reviewers: Reviewers = field(kw_only=True, repr=False)
+
     @cached_property
     def mentions(self) -> tuple[Mention, ...]:
-        return mentions(self.text)
+        return mentions(self.text, self.reviewers)
 
     def without(self, *, text: bool, move: bool) -> Message | None:
         """A proposal or a response is an event of its own, so without moves not even its place is left."""

@@ -6,14 +6,14 @@ from cpa.core.tasks import Edge, Task
 from cpa.core.view import View, candidates
 from cpa.environments.matching.assignment import proposed
 from cpa.environments.matching.table import Table
-from cpa.environments.matching.vocabulary import PAPERS, PROPOSE, REVIEWERS, UNSEEN_VALUE
+from cpa.environments.matching.vocabulary import PAPERS, PROPOSE, UNSEEN_VALUE
 
 _SEEN_BY = {Task.OMK: "your partner sees", Task.PMK: "you see"}
 
 
 def seen_cells_text(table: Table) -> str:
     lines = [f"The papers are {', '.join(PAPERS)}. You see these affinities:"]
-    for reviewer in REVIEWERS:
+    for reviewer in table.reviewers:
         seen = [f"{paper} {value}" for (row, paper), value in table.cells.items() if row == reviewer]
         lines.append(f"{reviewer}: {', '.join(seen) or 'none'}")
     return "\n".join(lines)

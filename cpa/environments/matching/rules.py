@@ -9,30 +9,31 @@ from cpa.core.view import View, candidates
 from cpa.environments.matching.assignment import best_assignment, proposed
 from cpa.environments.matching.mentions import mentions
 from cpa.environments.matching.table import Table
-from cpa.environments.matching.vocabulary import CELLS, LINE_BREAK, PROPOSE, REVIEWERS, UNSEEN_VALUE, YES
+from cpa.environments.matching.vocabulary import LINE_BREAK, PROPOSE, UNSEEN_VALUE, YES, Reviewers
 
 _NAMED_VALUE = 85
 
 
-def cells_named(text: str) -> list[Edge]:
+def cells_named(text: str, reviewers: Reviewers) -> list[Edge]:
     """Within each line, a reviewer and a paper that are named one after the other. No name serves twice."""
     cells = []
     for line in text.split(LINE_BREAK):
         is_taken = False
-        for first, second in pairwise(mention.name for mention in mentions(line)):
-            is_taken = not is_taken and (first in REVIEWERS) != (second in REVIEWERS)
+        for first, second in pairwise(mention.name for mention in mentions(line, reviewers)):
+            is_taken = not is_taken and (first in reviewers) != (second in reviewers)
             if is_taken:
-                cells.append((first, second) if first in REVIEWERS else (second, first))
+                cells.append((first, second) if first in reviewers else (second, first))
     return cells
 
 
 def own_best(view: View[Table]) -> frozenset[Edge]:
-    return best_assignment(dict.fromkeys(CELLS, UNSEEN_VALUE) | view.plan.cells, view)
+    return best_assignment(dict.fromkeys(view.plan.grid, UNSEEN_VALUE) | view.plan.cells, view)
 
 
 def _best_with_named(view: View[Table]) -> frozenset[Edge]:
-    named = (cell for said in view.utterances if said.speaker != view.player for cell in cells_named(said.text))
-    values = dict.fromkeys(CELLS, UNSEEN_VALUE) | dict.fromkeys(named, _NAMED_VALUE) | view.plan.cells
+    heard = (said.text for said in view.utterances if said.speaker != view.player)
+    named = (cell for text in heard for cell in cells_named(text, view.plan.reviewers))
+    values = dict.fromkeys(view.plan.grid, UNSEEN_VALUE) | dict.fromkeys(named, _NAMED_VALUE) | view.plan.cells
     return best_assignment(values, view)
 
 

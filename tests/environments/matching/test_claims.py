@@ -4,6 +4,7 @@ import pytest
 
 from cpa.environments.matching.claims import read_claims
 from cpa.environments.matching.mentions import mentions
+from cpa.environments.matching.vocabulary import REVIEWERS
 from tests.matching_games import chat, game_with
 
 
@@ -18,7 +19,7 @@ from tests.matching_games import chat, game_with
     ],
 )
 def test_names_are_found_in_any_part_and_with_typos(text, expected):
-    assert " ".join(mention.name.split()[0] for mention in mentions(text)) == expected
+    assert " ".join(mention.name.split()[0] for mention in mentions(text, REVIEWERS)) == expected
 
 
 def read(script):

@@ -12,8 +12,8 @@ from cpa.core.game import target_answers, target_edges
 from cpa.core.tasks import Task
 from cpa.environments.matching.assignment import in_every_best
 from cpa.environments.matching.rules import cells_named, own_best
-from cpa.environments.matching.vocabulary import CELLS, PAPERS, REVIEWERS
-from tests.matching_games import AVA, DANIEL, NOAH, SOFIA, game_with, proposal, response
+from cpa.environments.matching.vocabulary import PAPERS, REVIEWERS
+from tests.matching_games import AVA, CELLS, DANIEL, NOAH, SOFIA, game_with, proposal, response
 
 MINE = {(AVA, "BLEU"): 90, (SOFIA, "GloVe"): 80, (NOAH, "SWAG"): 10}
 THEIRS = {(DANIEL, "Electra"): 70, (SOFIA, "GloVe"): 80, (AVA, "GLUE"): 60}
@@ -56,7 +56,7 @@ def test_ties_fall_at_random_and_the_same_way_each_time():
 
 
 def test_the_rule_pairs_neighbouring_names_within_a_line():
-    assert cells_named("Ava BLEU, glue Noah / Sofia / SWAG") == [(AVA, "BLEU"), (NOAH, "GLUE")]
+    assert cells_named("Ava BLEU, glue Noah / Sofia / SWAG", REVIEWERS) == [(AVA, "BLEU"), (NOAH, "GLUE")]
 
 
 def test_the_controls_on_the_real_games_score_as_defined(dialop):

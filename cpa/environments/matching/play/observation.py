@@ -8,23 +8,23 @@ from cpa.environments.matching.assignment import best_assignment
 from cpa.environments.matching.play.wording import pairs
 from cpa.environments.matching.prompts import MatchingPrompts, seen_cells_text
 from cpa.environments.matching.table import Table
-from cpa.environments.matching.vocabulary import CELLS, REVIEWERS, UNSEEN_VALUE
-
-_UNSEEN = dict.fromkeys(CELLS, UNSEEN_VALUE)
+from cpa.environments.matching.vocabulary import UNSEEN_VALUE, Reviewers
 
 
-def cells_of(proposal: Turn) -> frozenset[Edge]:
-    return frozenset(zip(REVIEWERS, proposal.names, strict=True))
+def cells_of(proposal: Turn, reviewers: Reviewers) -> frozenset[Edge]:
+    return frozenset(zip(reviewers, proposal.names, strict=True))
 
 
 @dataclass(frozen=True)
 class MatchingObservation(Observation[Table]):
     def proposals_of(self, player: int) -> list[frozenset[Edge]]:
-        return [cells_of(turn) for turn in self.turns if turn.act is Act.PROPOSE and turn.player == player]
+        proposals = (turn for turn in self.turns if turn.act is Act.PROPOSE and turn.player == player)
+        return [cells_of(turn, self.view.plan.reviewers) for turn in proposals]
 
     def best_given(self, told: dict[Edge, int]) -> frozenset[Edge]:
         """The best assignment by the player's own cells, and else by what they were `told`."""
-        return best_assignment(_UNSEEN | told | self.view.plan.cells, self.view)
+        table = self.view.plan
+        return best_assignment(dict.fromkeys(table.grid, UNSEEN_VALUE) | told | table.cells, self.view)
 
     @property
     def rules(self) -> str:
@@ -50,7 +50,7 @@ class MatchingObservation(Observation[Table]):
 
     def described(self, turn: Turn) -> str:
         if turn.act is Act.PROPOSE:
-            return f"proposed {pairs(cells_of(turn))}"
+            return f"proposed {pairs(cells_of(turn, self.view.plan.reviewers), self.view.plan)}"
         if turn.act in (Act.ACCEPT, Act.REJECT):
             return f"{turn.act}ed the proposal"
         return super().described(turn)

@@ -11,10 +11,11 @@ from cpa.core.events import Move
 from cpa.core.play import ACTIONS, MESSAGES, Outcome, Play
 from cpa.core.tasks import Edge
 from cpa.core.turns import Act, ActionForm, Turn, Unreadable
+from cpa.environments.matching.assignment import Proposal
 from cpa.environments.matching.game import MatchingGame, count_words
 from cpa.environments.matching.mentions import mentions
 from cpa.environments.matching.play.observation import MatchingObservation, cells_of
-from cpa.environments.matching.vocabulary import ACCEPT, CELLS, PAPERS, PROPOSE, REJECT, REVIEWERS
+from cpa.environments.matching.vocabulary import ACCEPT, PAPERS, REJECT, Reviewers
 
 _UNSCALED = (1.0, 1.0)  # Here both players are shown the values themselves.
 _YES = (
@@ -27,17 +28,17 @@ _AGREEMENT = re.compile(
 _REFUSAL = re.compile(r"\W*(?:no|nope|nah|(?:i )?reject(?: it| that)?)\W*", re.IGNORECASE)
 
 
-def _proposed_papers(text: str) -> tuple[str, ...]:
+def _proposed_papers(text: str, reviewers: Reviewers) -> tuple[str, ...]:
     """By reviewer. Reviewers and papers pair off in their order."""
-    names = [mention.name for mention in mentions(text)]
-    reviewers = [name for name in names if name in REVIEWERS]
+    names = [mention.name for mention in mentions(text, reviewers)]
+    named_reviewers = [name for name in names if name in reviewers]
     papers = [name for name in names if name in PAPERS]
-    for name in (*REVIEWERS, *PAPERS):
+    for name in (*reviewers, *PAPERS):
         if names.count(name) != 1:
             fault = "repeats" if name in names else "lacks"
             raise Unreadable(f"A proposal names each reviewer and each paper once, and this {fault} {name}.")
-    paper_of = dict(zip(reviewers, papers, strict=True))
-    return tuple(paper_of[reviewer] for reviewer in REVIEWERS)
+    paper_of = dict(zip(named_reviewers, papers, strict=True))
+    return tuple(paper_of[reviewer] for reviewer in reviewers)
 
 
 class MatchingPlay(Play[MatchingGame]):
@@ -67,11 +68,11 @@ class MatchingPlay(Play[MatchingGame]):
         return super().action_meant(typed)
 
     def _is_action(self, rest: str) -> bool:
-        return bool(mentions(rest))
+        return bool(mentions(rest, self.game.reviewers))
 
     def _read(self, verb: Act, rest: str) -> Turn:
         if verb is Act.PROPOSE:
-            return Turn(self.player, verb, names=_proposed_papers(rest))
+            return Turn(self.player, verb, names=_proposed_papers(rest, self.game.reviewers))
         if self._proposal is None:
             raise Unreadable(f"There is no proposal to {verb}.")
         return Turn(self.player, verb)
@@ -85,8 +86,8 @@ class MatchingPlay(Play[MatchingGame]):
             self._record(turn.player, "", Move(REJECT))
             self._proposal = None
         if turn.act is Act.PROPOSE:
-            self._record(turn.player, "", Move(PROPOSE, turn.names))
-            self._proposal = cells_of(turn)
+            self._record(turn.player, "", Proposal(args=turn.names, reviewers=self.game.reviewers))
+            self._proposal = cells_of(turn, self.game.reviewers)
 
     def scores(self) -> dict[str, float]:
         """A proposal that was turned down counts as a mistake. With no agreement the quality is 0."""
@@ -111,17 +112,19 @@ class MatchingPlay(Play[MatchingGame]):
 
     @staticmethod
     def draw(observation: MatchingObservation) -> Matrix:
-        seen = observation.view.plan.cells
+        table = observation.view.plan
+        seen = table.cells
         unseen = MatrixCell(0, is_seen=False, about="you do not see it")
-        cells = {cell: MatrixCell(seen[cell], is_seen=True) if cell in seen else unseen for cell in CELLS}
-        return Matrix(REVIEWERS, PAPERS, cells)
+        cells = {cell: MatrixCell(seen[cell], is_seen=True) if cell in seen else unseen for cell in table.grid}
+        return Matrix(table.reviewers, PAPERS, cells)
 
     @staticmethod
     def form(observation: MatchingObservation) -> ActionForm:
         """It starts from the last proposal, or from the best by the player's own cells."""
-        proposals = [cells_of(turn) for turn in observation.turns if turn.act is Act.PROPOSE]
+        reviewers = observation.view.plan.reviewers
+        proposals = [cells_of(turn, reviewers) for turn in observation.turns if turn.act is Act.PROPOSE]
         draft = proposals[-1] if proposals else observation.best_given({})
-        return ActionForm(Act.PROPOSE, dict.fromkeys(REVIEWERS, PAPERS), "{label} {choice}", defaults=dict(draft))
+        return ActionForm(Act.PROPOSE, dict.fromkeys(reviewers, PAPERS), "{label} {choice}", defaults=dict(draft))
 
     @staticmethod
     def shortcuts(observation: MatchingObservation) -> list[str]:

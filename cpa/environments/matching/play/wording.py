@@ -4,19 +4,26 @@ from collections.abc import Iterable
 
 from cpa.core.tasks import Edge
 from cpa.environments.matching.grades import grade_of_value
-from cpa.environments.matching.vocabulary import CELLS
+from cpa.environments.matching.table import Table
+from cpa.environments.matching.vocabulary import REVIEWERS
 
 
 def short(name: str) -> str:
-    return name.split()[0]
+    """The usual reviewers' first names all differ."""
+    return name.split()[0] if name in REVIEWERS else name
 
 
-def pairs(cells: Iterable[Edge]) -> str:
-    return ", ".join(f"{short(reviewer)} {paper}" for reviewer, paper in sorted(cells, key=CELLS.index))
+def pair(cell: Edge) -> str:
+    reviewer, paper = cell
+    return f"{short(reviewer)} {paper}"
 
 
-def proposing(cells: Iterable[Edge]) -> str:
-    return f"propose {pairs(cells)}"
+def pairs(cells: Iterable[Edge], table: Table) -> str:
+    return ", ".join(map(pair, sorted(cells, key=table.grid.index)))
+
+
+def proposing(cells: Iterable[Edge], table: Table) -> str:
+    return f"propose {pairs(cells, table)}"
 
 
 def question(paper: str) -> str:

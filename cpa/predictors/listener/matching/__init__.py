@@ -13,7 +13,7 @@ from cpa.core.tasks import Edge, Task
 from cpa.core.view import View, candidates
 from cpa.environments.matching.assignment import best_assignment
 from cpa.environments.matching.table import Table
-from cpa.environments.matching.vocabulary import ANSWERS, CELLS, NO, YES
+from cpa.environments.matching.vocabulary import ANSWERS, NO, YES
 from cpa.predictors.interface.examples import Example, Inputs
 from cpa.predictors.interface.explanation import BeliefRow, Explanation, strongest
 from cpa.predictors.interface.predictor import Prediction, Predictor
@@ -21,7 +21,6 @@ from cpa.predictors.listener.matching.cells import FEATURES, CellBelief, Cells, 
 from cpa.predictors.listener.matching.worlds import Worlds, best_set
 from cpa.predictors.listener.mind import TEMPER, Mind
 
-_PLACES = {cell: place for place, cell in enumerate(CELLS)}
 _HIGH_VALUE = 85  # The evidence for a cell that the player does not see is given for this value.
 _EVIDENCE_NOTES = {
     Task.OMK: f"What each adds to the odds that the partner sees a high value, {_HIGH_VALUE}, in this cell.",
@@ -64,7 +63,7 @@ class MatchingMind(Mind):
     def _edges(self, inputs: Inputs) -> dict[Edge, tuple[float, bool]]:
         targets = Worlds.drawn(self._belief(inputs), inputs.view).targets(self.task)
         chances, accepted = targets.mean(0), set(best_set(targets))
-        places = {cell: _PLACES[cell] for cell in candidates(inputs.view, self.task)}
+        places = {cell: inputs.view.plan.grid.index(cell) for cell in candidates(inputs.view, self.task)}
         return {cell: (float(chances[place]), place in accepted) for cell, place in places.items()}
 
     def _answers(self, inputs: Inputs) -> list[dict[str, float]]:
@@ -72,7 +71,7 @@ class MatchingMind(Mind):
         commonness = dict(zip(ANSWERS, self.answer_counts**TEMPER, strict=True))
         answers = []
         for question in inputs.view.questions:
-            sees = float(partner_sees[_PLACES[question.subjects]])
+            sees = float(partner_sees[inputs.view.plan.grid.index(question.subjects)])
             says_yes = sees / commonness[YES] > (1 - sees) / commonness[NO]
             answers.append({YES: sees} if says_yes else {NO: 1 - sees})
         return answers
@@ -89,27 +88,27 @@ class MatchingMind(Mind):
     def explain(self, inputs: Inputs) -> Explanation:
         view, belief = inputs.view, self._belief(inputs)
         in_plan = Worlds.drawn(belief, view).in_plan.mean(0)
+        place_of = view.plan.grid.index
         evidence = {}
         for cell in candidates(view, self.task):
             if self.task is Task.OMK:
-                effects = belief.effects(_PLACES[cell], _HIGH_VALUE)
+                effects = belief.effects(place_of(cell), _HIGH_VALUE)
             else:
-                effects = -belief.effects(_PLACES[cell], view.plan.cells[cell])
+                effects = -belief.effects(place_of(cell), view.plan.cells[cell])
             evidence[cell] = strongest(FEATURES, effects)
         return Explanation(
             "The assignment that it would propose",
-            [_row(cell, belief, in_plan) for cell in sorted(_best_plan(belief, view), key=_PLACES.__getitem__)],
+            [_row(cell, place_of(cell), belief, in_plan) for cell in sorted(_best_plan(belief, view), key=place_of)],
             evidence,
             f"{_EVIDENCE_NOTES[self.task]} Its rivals in the same row and column count too.",
         )
 
 
 def _best_plan(belief: CellBelief, view: View) -> frozenset[Edge]:
-    return best_assignment(dict(zip(CELLS, belief.expected_values.tolist(), strict=True)), view)
+    return best_assignment(dict(zip(view.plan.grid, belief.expected_values.tolist(), strict=True)), view)
 
 
-def _row(cell: Edge, belief: CellBelief, in_plan: np.ndarray) -> BeliefRow:
-    place = _PLACES[cell]
+def _row(cell: Edge, place: int, belief: CellBelief, in_plan: np.ndarray) -> BeliefRow:
     value = f"{belief.expected_values[place]:.0f}"
     cells = {
         "chance that it is in the plan": f"{in_plan[place]:.2f}",

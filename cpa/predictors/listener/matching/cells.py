@@ -16,7 +16,7 @@ from cpa.core.players import partner_of
 from cpa.core.view import View
 from cpa.environments.matching.game import MatchingGame
 from cpa.environments.matching.table import Table
-from cpa.environments.matching.vocabulary import CELLS, UNSEEN_VALUE
+from cpa.environments.matching.vocabulary import UNSEEN_VALUE
 from cpa.predictors.listener.logit import Case, Logit
 from cpa.predictors.listener.matching.evidence import Sign, signs
 
@@ -73,17 +73,17 @@ class Cells:
     @staticmethod
     def of(view: View[Table], answers: Sequence[str] = (), *, models_partner: bool = True) -> "Cells":
         """Unless it `models_partner`, nothing tells which of the player's own cells the partner sees."""
-        is_seen = np.array([cell in view.plan.cells for cell in CELLS])
+        is_seen = np.array([cell in view.plan.cells for cell in view.plan.grid])
         evidence = signs(view, answers)
         if not models_partner:
             evidence[is_seen] = 0
-        values = np.array([view.plan.cells.get(cell, UNSEEN_VALUE) for cell in CELLS], float)
+        values = np.array([view.plan.cells.get(cell, UNSEEN_VALUE) for cell in view.plan.grid], float)
         return Cells(is_seen, values, np.column_stack([evidence, is_seen, ~is_seen]))
 
     def cases(self, game: MatchingGame, player: int) -> list[Case]:
         """For fitting: each cell's states, with the true one marked."""
         cases = []
-        for place, cell in enumerate(CELLS):
+        for place, cell in enumerate(game.values):
             values = self.values[place : place + 1] if self.is_seen[place] else _BAND_VALUES
             # State 0 is that the partner does not see the cell. Then comes a state for each value that they may see.
             state_aspects = np.vstack([np.zeros(len(_ASPECTS)), aspects(values)])

@@ -14,7 +14,7 @@ from cpa.environments.matching.assignment import proposed
 from cpa.environments.matching.claims import Claim, read_claims
 from cpa.environments.matching.grades import Grade, grade_of_value
 from cpa.environments.matching.table import Table
-from cpa.environments.matching.vocabulary import CELLS, LEAST_SCALE, MOST_SCALE, PROPOSE, SIDE, YES
+from cpa.environments.matching.vocabulary import LEAST_SCALE, MOST_SCALE, PROPOSE, SIDE, YES
 
 _TYPICAL_TOP = 90  # People quote their best cells, so their largest number stands for about this value.
 _LOW = 60  # A cell below this value is a poor choice.
@@ -131,7 +131,7 @@ def _company(raised: Set[Edge], table: Table) -> Counts:
     """What the cells that the partner brought up say about one another, and about their rows and columns."""
     counts: Counts = {}
     low = {cell for cell in raised if cell in table.cells and table.cells[cell] < _LOW}
-    for cell in CELLS:
+    for cell in table.grid:
         if cell in raised:
             counts[cell, Sign.AMONG_LOW] = len(low - {cell})
         else:
@@ -172,4 +172,4 @@ def signs(view: View[Table], answers: Sequence[str] = ()) -> np.ndarray:
     counts = counts | _company(raised, view.plan) | _verdicts(claims, view.player) | _proposals(claims, view)
     for question, answer in zip(view.questions, answers, strict=False):
         counts[question.subjects, Sign.ANSWERED_YES if answer == YES else Sign.ANSWERED_NO] = 1
-    return np.log2([[1.0 + counts.get((cell, sign), 0) for sign in Sign] for cell in CELLS])
+    return np.log2([[1.0 + counts.get((cell, sign), 0) for sign in Sign] for cell in view.plan.grid])

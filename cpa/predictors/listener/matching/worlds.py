@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from cpa.core.tasks import Task
 from cpa.core.view import View
 from cpa.environments.matching.assignment import TIE_BREAK
-from cpa.environments.matching.vocabulary import CELLS, SIDE, UNSEEN_VALUE
+from cpa.environments.matching.vocabulary import CELL_COUNT, SIDE, UNSEEN_VALUE
 from cpa.predictors.listener.matching.cells import BAND, CellBelief
 
 WORLDS = 2000
@@ -39,7 +39,7 @@ class Worlds:
 
         # Each cell gets the same evenly spaced quantiles in an order of its own, which steadies the marginals.
         evenly_spaced = (np.arange(count)[:, None] + 0.5) / count
-        quantiles = rng.permuted(np.tile(evenly_spaced, len(CELLS)), axis=0)
+        quantiles = rng.permuted(np.tile(evenly_spaced, CELL_COUNT), axis=0)
 
         # A quantile picks the cell's state: the lowest mean that the partner does not see it, the others a band.
         partner_sees = quantiles > 1 - belief.partner_sees
