@@ -8,7 +8,7 @@ from cpa.evaluation.metrics import metric_labels
 from cpa.report.pair_exhibits import pair_exhibits
 from cpa.ui import address, compare, explanations
 from cpa.ui.fragments import draw_alone
-from cpa.ui.missing_runs import offer_runs, still_training
+from cpa.ui.missing_runs import is_one_of, offer_runs, still_training
 from cpa.ui.session import current, next_steps
 from cpa.ui.text import Opening, small
 
@@ -40,7 +40,7 @@ def draw() -> None:
     with st.container(horizontal=True):
         a, b = compare.choose_sides(task)
     shown = pair_exhibits(session.results, a, b, metric=metric)
-    opening.answer(still_training(side.spec for side in shown.sides) or shown.answer, terms=terms)
+    opening.answer(still_training(is_one_of(side.spec for side in shown.sides)) or shown.answer, terms=terms)
     if shown.cautions:
         small(" ".join(shown.cautions))
     part = address.choose(

@@ -11,7 +11,7 @@ from cpa.report.scores import correlation_figure, point_id
 from cpa.ui import address, browser, explanations, games, show, side_by_side
 from cpa.ui.ablations import choose_family
 from cpa.ui.fragments import draw_alone
-from cpa.ui.missing_runs import choose_setup, offer_runs, still_training
+from cpa.ui.missing_runs import choose_setup, is_one_of, offer_runs, still_training
 from cpa.ui.predictions import Prediction
 from cpa.ui.session import current, link, next_steps
 from cpa.ui.text import Opening, notice, small
@@ -71,7 +71,7 @@ def draw() -> None:
     offer_runs(f"{family.name} with each ToM feature", runs, "correlation")
 
     shown = panels(results, family, over_seeds)
-    waiting = still_training(needed)
+    waiting = still_training(is_one_of(needed))
     if not shown:
         opening.answer(waiting or "There is no answer yet, since the runs that it takes have not finished.")
         next_steps(ONWARD)

@@ -8,14 +8,14 @@ from cpa.environments.registry import downloads
 from cpa.evaluation.scoreboard import standings
 from cpa.experiments.ablation import ablation, families
 from cpa.experiments.answers import against_rules_answer
-from cpa.experiments.headline import scores_sentence, tom_sentences
+from cpa.experiments.headline import has_a_role, scores_sentence, tom_sentences
 from cpa.report import exhibits
 from cpa.report.pictures import task_picture
 from cpa.runs.store import State
 from cpa.ui import explanations, findings, games, show, viewer
 from cpa.ui.chat import messages_data
 from cpa.ui.download import download_button
-from cpa.ui.missing_runs import choose_setup, offer_study, still_training
+from cpa.ui.missing_runs import choose_setup, is_one_of, is_plain, offer_study, still_training
 from cpa.ui.session import current, next_steps
 from cpa.ui.text import Opening, heading, paragraph, small, terms
 
@@ -47,7 +47,7 @@ with picture:
 
 heading("Findings so far")
 setup = choose_setup()
-waiting = still_training()
+waiting = still_training(has_a_role)
 on_tom = [] if waiting else tom_sentences(results, setup)
 if on_tom:
     opening.answer(on_tom[0], points=on_tom[1:])
@@ -58,7 +58,7 @@ if not on_tom or session.active or is_interrupted:
     with study_place:
         offer_study("the starter study, which fills every page", session.study("starter"))
 
-if not waiting and (scores := scores_sentence(results, setup)):
+if not still_training(is_plain(CPA_TASKS)) and (scores := scores_sentence(results, setup)):
     paragraph(f"{scores} {against_rules_answer(results, setup, CPA_TASKS)}")
 scores_figure, *score_tables = exhibits.scoreboard(results, setup, False)
 show.exhibit(scores_figure)
@@ -78,7 +78,8 @@ ablations = [
     for task in CPA_TASKS
     if not family.variants
 ]
-if not waiting and any(subsets.contrasts for subsets in ablations):
+ablations = [subsets for subsets in ablations if not still_training(is_one_of(subsets.family.specs))]
+if any(subsets.contrasts for subsets in ablations):
     heading("Does ToM input help?")
     findings.headlines(ablations)
     small(f"Corpus {corpus.name}; {setup.in_words}. p allows for trying several choices of ToM input. {corpus.note}")

@@ -7,7 +7,7 @@ from cpa.runs.probing import PROBE_INPUTS
 from cpa.ui import address, explanations, show
 from cpa.ui.ablations import choose_family, published
 from cpa.ui.fragments import draw_alone
-from cpa.ui.missing_runs import choose_setup, offer_runs, still_training
+from cpa.ui.missing_runs import choose_setup, is_one_of, offer_runs, still_training
 from cpa.ui.session import current, next_steps
 from cpa.ui.text import Opening, heading, small
 
@@ -31,7 +31,7 @@ def draw() -> None:
     probes = exhibits.probe_families(results, setup).get(family)
     if not results.corpus.has_questions:
         opening.answer(f"These games cannot tell. Probes read in-game answers, and {results.corpus.name} has none.")
-    elif waiting := still_training(map(family.spec, current().environment.tasks)):
+    elif waiting := still_training(is_one_of(map(family.spec, current().environment.tasks))):
         opening.answer(waiting)
     elif probes:
         opening.answer(exhibits.probes_answer(probes), exhibits.probes_caution(results, family))

@@ -15,6 +15,7 @@ from cpa.experiments.answers import effect_sentence, gains_by_mechanism, in_a_wo
 from cpa.experiments.mechanisms import effects
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.shipped import FEATURED
+from cpa.runs.spec import RunSpec
 
 _NO_CHAT = "a rule that reads no chat"
 _LEAK = " No player is told that, and it gives away some of what the partner lacks."
@@ -23,6 +24,11 @@ _ROLES = {FEATURED: "our model Listener", "graph": "our reimplementation of the 
 
 def _model_role(predictor: Declaration) -> str:
     return _ROLES.get(predictor.name, "") if predictor.kind == "model" else ""
+
+
+def has_a_role(spec: RunSpec) -> bool:
+    """Whether `tom_sentences` may rest on such a run."""
+    return bool(_model_role(spec.predictor)) and not spec.task.is_tom
 
 
 def _role(condition: Condition) -> str:

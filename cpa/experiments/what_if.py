@@ -36,7 +36,7 @@ def _through_worker(job: WhatIf) -> StoredJob:
     """A page loads neither torch nor a user's code. The worker's answers are cached."""
     entry = StoredJob(job.id)
     if not entry.status().finished:
-        pool.wait(queue.submit([job], lane=queue.QUICK), poll=0.03)
+        pool.wait(queue.submit([job], lane=pool.lane_for([job], queue.QUICK)), poll=0.03)
     entry.require_finished()
     return entry
 

@@ -3,6 +3,7 @@
 import platform
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -46,7 +47,19 @@ def keep_study(entry: StoredJob, study: StudyFile) -> None:
     _write(entry.path / SOURCE / STUDIES / f"{study.name}.toml", study.text.encode())
 
 
-def keep_versions(entry: StoredJob) -> None:
+def _revision(model: str) -> str | None:
+    """Of the copy that was fetched from the hub. None for a folder, whose name has its own hash."""
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(ValueError):
+        config = try_to_load_from_cache(model, "config.json")
+        return Path(config).parent.name if isinstance(config, str) else None
+    return None
+
+
+def keep_versions(entry: StoredJob, encoders: Iterable[str] = ()) -> None:
     imported = sys.modules.keys() & installed_versions().keys()
     libraries = {name: version for module in imported for name, version in installed_versions()[module].items()}
-    write_json(entry.path / VERSIONS, {"python": platform.python_version(), **dict(sorted(libraries.items()))})
+    revisions = {name: revision for name in encoders if (revision := _revision(name))}
+    python = {"python": platform.python_version()}
+    write_json(entry.path / VERSIONS, python | dict(sorted(libraries.items())) | revisions)

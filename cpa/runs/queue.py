@@ -23,6 +23,7 @@ from cpa.runs.store import ASKED, STOP, WANTED, State, StoredJob, dependents
 LOCAL = "local"
 QUICK = "quick"  # One worker kept free for what-ifs, so that they never wait behind training.
 RAY = "ray:"  # Followed by the cluster's address.
+OWN = "@"  # Within a lane's name, before a hash of the variables and the folder that its workers must have.
 _SUBMITTED = ".submitted"  # Changes whenever a job may have got another ticket.
 _FOR_ANOTHER = f".for-another{WANTED}"  # Ends the mark of a run that was queued with a job that it feeds.
 _reading = threading.Lock()
@@ -76,7 +77,7 @@ def submit(
             (entry.path / f"{asker}{_FOR_ANOTHER if job.id in feeding else WANTED}").touch()
             write_json(entry.path / ASKED, asdict(ticket))
             write_json(folder("queue") / job.id, asdict(ticket))
-    if lane != QUICK:  # A what-if's ticket is the same each time.
+    if not lane.startswith(QUICK):  # A what-if's ticket is the same each time.
         write_json(folder("queue") / _SUBMITTED, now)
     return submitted
 
@@ -148,14 +149,14 @@ def waits_for(entry: StoredJob) -> str:
     return "It is next, as soon as a worker is free."
 
 
-def fail_lane(lane: str, reason: str) -> None:
+def end_lane(lane: str, reason: str, state: State = State.FAILED) -> None:
     """For when nothing can serve the lane, so that its jobs do not wait for ever."""
     for ticket in tickets():
         if ticket.lane != lane:
             continue
         entry = StoredJob(ticket.id)
         if entry.status().state is State.QUEUED:
-            entry.end(State.FAILED, reason)
+            entry.end(state, reason)
 
 
 def stop(stopping: Iterable[StoredJob]) -> None:

@@ -212,10 +212,15 @@ class RunSpec(Spec):
         return self._options_with("host")
 
     @property
+    def encoders(self) -> list[str]:
+        """The pretrained models that it reads with."""
+        return list(filter(None, (self.text_encoder, *self._options_with("modality"))))
+
+    @property
     def other_encoders(self) -> list[str]:
-        """The pretrained models that it was given, but for our own text encoders."""
+        """Those that are not our own text encoders."""
         usual = {size.text_encoder for size in SIZES.values()}
-        return [name for name in (self.text_encoder, *self._options_with("modality")) if name and name not in usual]
+        return [name for name in self.encoders if name not in usual]
 
     def for_task(self, task: Task) -> "RunSpec":
         """The run of `task` without ToM input that has this one's model, options, inputs, seed and fold."""

@@ -1,7 +1,6 @@
 """The tabs of the Ablations page. Each returns its answer, or nothing while it lacks the runs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
@@ -27,12 +26,11 @@ from cpa.experiments.ablation import (
 from cpa.experiments.mechanisms import effects, mechanisms
 from cpa.experiments.sensitivity import dial_points
 from cpa.predictors import registry
-from cpa.predictors.interface.spec import NO_TOM
 from cpa.report import exhibits
-from cpa.runs.jobs import Job, Training
+from cpa.runs.jobs import Training
 from cpa.runs.spec import TOM_INPUT_NAMES, RunSpec
 from cpa.ui import address, explanations, findings, show
-from cpa.ui.missing_runs import offer_runs, offer_study, still_running, still_training
+from cpa.ui.missing_runs import is_one_of, is_plain, offer_runs, offer_study, still_running, still_training
 from cpa.ui.session import current, link
 from cpa.ui.text import small, terms
 
@@ -143,7 +141,7 @@ def subsets_tab(setup: Setup, tom_input: str) -> str:
         margin = _margin()
     offer_runs(f"{family.name} with {TOM_INPUT_NAMES[tom_input]}", missing_specs(results, family), "subsets")
     ablations = ablations_by_measure(results, family, margin)
-    waiting = still_training(family.specs)
+    waiting = still_training(is_one_of(family.specs))
     if not waiting:
         findings.tie_note(ablations)
     if plot := exhibits.ablation_plot(results, family, margin):
@@ -200,18 +198,8 @@ def partner_tab(setup: Setup) -> str:
     with figures:
         for exhibit in exhibits.mechanism_effects(results, setup, beside, margin):
             show.exhibit(exhibit)
-    waiting = still_training(spec for of_model in specs.values() for spec in of_model)
+    waiting = still_training(is_one_of(spec for of_model in specs.values() for spec in of_model))
     return waiting or answers.mechanisms_answer(effects(results, setup, margin))
-
-
-def _still_training_plainly(tasks: Sequence[Task]) -> str:
-    """For the runs of any model on these tasks, without ToM input."""
-
-    def is_needed(job: Job) -> bool:
-        is_plain = isinstance(job, Training) and job.spec.task in tasks and job.spec.tom == NO_TOM
-        return is_plain and job.corpus.matches(current().corpus)
-
-    return still_running(is_needed)
 
 
 def modalities_tab(setup: Setup) -> str:
@@ -238,7 +226,7 @@ def modalities_tab(setup: Setup) -> str:
     published(1, 5)
     if not results.corpus.has_questions:
         return "These games have no in-game questions, so there are no answers to guess."
-    return _still_training_plainly(tasks) or answers.against_rules_answer(results, setup, tasks)
+    return still_training(is_plain(tasks)) or answers.against_rules_answer(results, setup, tasks)
 
 
 def controls_tab(setup: Setup) -> str:
@@ -252,7 +240,8 @@ def controls_tab(setup: Setup) -> str:
     )
     for exhibit in exhibits.scoreboard(current().results, setup, False):
         show.exhibit(exhibit)
-    return _still_training_plainly(CPA_TASKS) or answers.against_rules_answer(session.results, setup, CPA_TASKS)
+    waiting = still_training(is_plain(CPA_TASKS))
+    return waiting or answers.against_rules_answer(session.results, setup, CPA_TASKS)
 
 
 def sensitivity_tab(setup: Setup) -> str:

@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 
 import streamlit as st
 
 from cpa.core import glossary
-from cpa.core.errors import CpaError, counted
+from cpa.core.errors import counted
 from cpa.core.splits import ALL
 from cpa.core.tasks import Task
 from cpa.evaluation.conditions import unswept
 from cpa.evaluation.setups import Setup
 from cpa.experiments.cost import estimate
 from cpa.experiments.study import Study, StudyPlan, plan_study
+from cpa.predictors.interface.spec import NO_TOM
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Inference, Job, Probing, Training
 from cpa.runs.queue import Priority
@@ -29,25 +29,28 @@ _FEW_JOBS = 12
 
 def still_running(is_needed: Callable[[Job], bool]) -> str:
     """What a page says in place of its answer while jobs that the answer needs are under way. Otherwise it is empty."""
-    session = current()
-    awaited = set()
-    for entry in (entry for entry, status in session.jobs if status.active):
-        with suppress(CpaError):  # Train shows the damage.
-            if is_needed(entry.job()):
-                awaited.add(entry.id)
+    awaited = {job.id for job in current().under_way if is_needed(job)}
     refresh_when_done(awaited)
-    return f"There is no answer yet: {counted(len(awaited), 'run')} that it needs must still end." if awaited else ""
+    return f"There is no answer yet. It waits for {counted(len(awaited), 'run')} to end." if awaited else ""
 
 
-def still_training(specs: Iterable[RunSpec] | None = None) -> str:
-    """`still_running` for this corpus's runs of these specs, at any seed, fold and setting. By default for all."""
-    wanted = None if specs is None else set(map(unswept, specs))
+def still_training(is_needed: Callable[[RunSpec], bool]) -> str:
+    """`still_running` for this corpus's runs and probes."""
+    corpus = current().corpus
+    return still_running(
+        lambda job: isinstance(job, Training | Probing) and is_needed(job.spec) and job.corpus.matches(corpus)
+    )
 
-    def is_needed(job: Job) -> bool:
-        is_of_a_spec = isinstance(job, Training | Probing) and (wanted is None or unswept(job.spec) in wanted)
-        return is_of_a_spec and job.corpus.matches(current().corpus)
 
-    return still_running(is_needed)
+def is_one_of(specs: Iterable[RunSpec]) -> Callable[[RunSpec], bool]:
+    """At any seed, fold and setting of a sweep."""
+    wanted = set(map(unswept, specs))
+    return lambda spec: unswept(spec) in wanted
+
+
+def is_plain(tasks: Sequence[Task]) -> Callable[[RunSpec], bool]:
+    """Any model on these tasks, without ToM input."""
+    return lambda spec: spec.task in tasks and spec.tom == NO_TOM
 
 
 def offer_runs(what: str, specs: Sequence[RunSpec], key: str, *, probes: bool = False) -> None:
@@ -94,9 +97,9 @@ def _can_predict_here(job: Training) -> bool:
     """Unasked, and without a handicap."""
     corpus = current().corpus
     spec = job.spec
-    is_plain = not (spec.is_oracle or spec.variants or spec.predictor.costly)
+    is_usual = not (spec.is_oracle or spec.variants or spec.predictor.costly)
     is_suited = spec.environment == corpus.environment.name and all(map(corpus.has, spec.modalities.split("+")))
-    return is_plain and is_suited and not job.corpus.matches(corpus)
+    return is_usual and is_suited and not job.corpus.matches(corpus)
 
 
 def _best_elsewhere(task: Task) -> Training | None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,7 @@ import streamlit as st
 
 from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
+from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
 from cpa.environments.sources import load_corpus
 from cpa.evaluation.results import Results, load_results
@@ -17,6 +19,7 @@ from cpa.experiments.study import Study, load_study
 from cpa.files.workspace import dashboard_folder
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.shipped import models_in
+from cpa.runs.jobs import Job
 from cpa.runs.spec import RunSpec
 from cpa.runs.spec_parsing import make_spec
 from cpa.runs.store import Status, StoredJob, folder_stamps, statuses
@@ -60,6 +63,14 @@ class Session:
     @cached_property
     def active(self) -> set[str]:
         return {entry.id for entry, status in self.jobs if status.active}
+
+    @cached_property
+    def under_way(self) -> list[Job]:
+        jobs = []
+        for entry in (entry for entry, status in self.jobs if status.active):
+            with suppress(CpaError):  # Train shows the damage.
+                jobs.append(entry.job())
+        return jobs
 
     @cached_property
     def results(self) -> Results:

@@ -4,6 +4,7 @@ import csv
 import json
 import random
 import shutil
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -15,9 +16,10 @@ from cpa.agents import registry
 from cpa.core.errors import CpaError
 from cpa.evaluation.teams import teams_of
 from cpa.experiments.teamwork import matches_between
-from cpa.runs import sittings
+from cpa.runs import queue, sittings
 from cpa.runs.played import games_of
-from cpa.runs.store import PLAYED, SCORES, TURNS, State, StoredJob, statuses, stored_jobs
+from cpa.runs.requests import requested
+from cpa.runs.store import PLAYED, SCORES, SOURCE, TURNS, State, StoredJob, statuses, stored_jobs
 from cpa.runs.worker.execute import execute
 from tests.support import AWKWARD, ROOT, SMALL
 
@@ -50,7 +52,7 @@ def test_the_command_gives_means_over_the_games_and_plays_once(cpa):
         assert summary[key] == sum(turn[1] == act for turn in turns) / 20 > 0
     assert "simulated" in summary["note"]
     again = cpa("play", "Helpful", "silent", "--corpus", SMALL, "--json")
-    assert again.json == summary == api.play("helpful", "silent", SMALL) and "not played again" in again.err
+    assert again.json == summary == api.play("helpful", "silent", SMALL) and "not done again" in again.err
     assert api.play("helpful", "silent", SMALL, force=True)["seconds"] != summary["seconds"]
 
 
@@ -114,6 +116,55 @@ def test_two_files_keep_their_own_helpers_and_names_and_an_edit_replaces_the_old
     assert teams() == {"Mine+helpful"}
 
 
+READS_ITS_WORD = """
+import os, sys, threading, cpa
+sys.path.append({far!r})
+import far
+LOCK = threading.Lock()
+WORD = ["one"]
+
+class Mine(cpa.Agent):
+    def act(self, observation):
+        with LOCK:
+            return f"say {{os.environ['word']}} {{far.WORD}} {{WORD[0]}}"
+"""
+
+
+def test_an_agent_plays_anew_with_its_variable_its_helper_and_its_globals(tmp_path, monkeypatch):
+    def first_message(agent, **arguments):
+        (turns,) = turns_of(api.play(agent, "silent", SMALL, games=1, **arguments)).values()
+        return turns[0][2]
+
+    (far := tmp_path / "far").mkdir()
+    (far / "far.py").write_text("WORD = 'one'")
+    (tmp_path / "mine.py").write_text(READS_ITS_WORD.format(far=str(far)))
+    agent = f"{tmp_path / 'mine.py'}:Mine"
+    monkeypatch.setenv("word", "one")
+    assert first_message(agent) == "one one one"
+    monkeypatch.setenv("word", "two")
+    assert first_message(agent, reuse=True) == "one one one"
+    assert first_message(agent) == "two one one"
+    (far / "far.py").write_text("WORD = 'two'")
+    assert first_message(agent, reuse=True) == "two two one"
+    assert len(teams_of(api.load_corpus(SMALL), statuses(), 1)) == 1
+    assert {file.name for file in (stored_jobs("jobs")[-1].path / SOURCE).rglob("*.py")} == {"mine.py", "far.py"}
+
+    monkeypatch.setattr("sys.path", list(sys.path))
+    exec((tmp_path / "mine.py").read_text(), notebook := {"__name__": "__notebook__"})
+    del sys.modules["far"]
+    for word in ("one", "two"):
+        notebook["WORD"][0] = word
+        assert first_message(notebook["Mine"]) == f"two two {word}"
+
+
+def test_a_stopped_match_of_a_users_agent_resumes(small):
+    asked = matches_between([[ASKER], ["belief"]], small, {})
+    (first,) = requested(asked)
+    (entry,) = queue.submit([first])
+    queue.stop([entry])
+    assert api.play(ASKER, "belief", small)["match"] == first.id != api.play(ASKER, "belief", small)["match"]
+
+
 def test_options_go_to_each_agent_that_has_them_or_to_one_side():
     def first_messages(**arguments):
         (turns,) = turns_of(api.play(corpus=SMALL, games=1, **arguments)).values()
@@ -136,7 +187,7 @@ def test_options_go_to_each_agent_that_has_them_or_to_one_side():
         (["play", "beleif", "silent"], "Did you mean 'belief'"),
         (["play", "gone.py:Mine", "silent"], "no such file"),
         (["play", "mine.py", "silent"], "names a file but no class"),
-        (["play", f"{ROOT / 'examples' / 'together.py'}:Together", "silent"], "no subclass of cpa.Agent"),
+        (["play", f"{ROOT / 'examples' / 'together.py'}:Together", "silent"], "no subclass of Agent"),
         (["play", "belief", "silent", "--set", "partnr=false"], "Did you mean 'partner'"),
         (["play", "misspeaks", "silent", "--set", "rate=2"], "refuses its option rate"),
         (["play", "belief", "silent", "--split", "tset"], "is not a split"),
@@ -197,7 +248,6 @@ def test_several_matches_run_on_workers_as_they_do_here_and_travel_in_a_bundle(c
     api.unpack(tmp_path / "runs.zip")
     assert cpa("teams", "--corpus", SMALL, "--json").json == teams
 
-    monkeypatch.setattr(registry, "_named_in_this_process", {})
     foreign = StoredJob(rows[0]["match"])
     (foreign.path / SCORES).unlink()
     execute(foreign)

@@ -8,6 +8,7 @@ import cpa as api
 from cpa.agents.crafting import rules as crafting_rules
 from cpa.agents.crafting.belief import Belief
 from cpa.agents.matching.belief import Belief as MatchingBelief
+from cpa.agents.prompted import action_in
 from cpa.agents.shipped import BUILT_IN
 from cpa.agents.weighing import NOT_UNDERSTOOD
 from cpa.core.events import Utterance
@@ -18,31 +19,18 @@ from cpa.environments.matching.game import MatchingGame
 from cpa.environments.matching.grades import grade_of_value
 from cpa.environments.matching.play import wording
 from cpa.environments.matching.play.rules import MatchingPlay
+from cpa.runs.store import stored_jobs
 from tests.agents.test_rules import DIAGONAL, tiny_play
 from tests.matching_games import AVA, CELLS, NOAH
 from tests.predictors.test_prompted import completion, serving
 from tests.support import BLUE, GOLD, IRON, RED, SAND, SMALL, tiny_game
 
+# Each of `BUILT_IN` with belief: its turns in crafting, and its words in matching.
 PINNED = {
-    "match-a60fbacc8f7732f2": 6.25,
-    "match-22fb8101b05adbcc": 6.25,
-    "match-0cddd71bc99421d7": 6.15,
-    "match-ece1a8dc2aa8ae8d": 6.45,
-    "match-c7a5cc6b60ea076a": 7.85,
-    "match-c05f6a7f0fcdcd87": 10.25,
-    "match-99cc0a79e47b0921": 6.15,
-    "match-5f6a86da19a51931": 6.65,
-    "match-0fdd561c901fac90": 6.45,
-    "match-d3fef7b8ad637ef9": 50.0,
-    "match-95395bea5094325b": 52.33,
-    "match-c95c93ba53bdc014": 49.0,
-    "match-36ed1e5862fad649": 76.0,
-    "match-a6bf28550ae72b8a": 20.33,
-    "match-5685f1fd42cb6fb4": 145.67,
-    "match-829c2f7e6e2b0d55": 68.33,
-    "match-27da503b14a4ffdb": 77.33,
-    "match-474d2644cbd154a8": 63.53,
+    "actions": [6.25, 6.25, 6.15, 6.45, 7.85, 10.25, 6.15, 6.65, 6.45],
+    "words": [50.0, 52.33, 49.0, 76.0, 20.33, 145.67, 68.33, 77.33, 63.53],
 }
+PINNED_VERSIONS = {"rules": 1, "agents": {"1"}}
 
 
 def reply_to(play, *actions, agent):
@@ -57,15 +45,17 @@ def test_each_keeps_the_contract_in_both_environments(name, matching):
     api.check_agent(name, corpus=matching)
 
 
-def test_the_results_of_a_match_are_pinned_to_its_id(matching):
+def test_the_results_of_a_match_are_pinned_to_its_versions(matching):
     """To change one on purpose, raise the agent's `version`, or `RULES_VERSION`."""
-    played = {}
+    played = {"actions": [], "words": []}
     for corpus, score in ((SMALL, "actions"), (matching, "words")):
         for name in BUILT_IN:
             summary = api.play(name, "belief", corpus)
             assert summary["finished"] == summary["games"] and not summary["unreadable"]
-            played[summary["match"]] = round(summary[score], 2)
-    assert played == PINNED
+            played[score].append(round(summary[score], 2))
+    matches = [entry.match() for entry in stored_jobs("jobs")]
+    versions = {"rules": matches[0].rules, "agents": {agent.version for match in matches for agent in match.agents}}
+    assert (played, versions) == (PINNED, PINNED_VERSIONS)
 
 
 def test_belief_finishes_sooner_than_silence_and_than_telling_all():
@@ -194,20 +184,34 @@ def test_on_dialop_belief_reaches_the_peoples_quality_in_fewer_words(dialop):
     assert summary["words"] < sum(scores["words"] for scores in recorded) / 30
 
 
-def test_a_language_model_is_given_the_observation_and_its_replies_are_kept(cpa):
+def test_a_language_model_is_given_the_observation_and_asked_for_a_structured_action(cpa):
     def answer(request, count):
         if count == 1:
-            return "I would rather not."
+            return completion("I would rather not.", model="mine")
         if count == 2:
-            return completion("pass", finish_reason="length")
-        return "<think>make it?</think>Let me see.\n**Action:** `pass`"
+            return completion("pass", finish_reason="length", model="mine")
+        return completion('<think>make it?</think>Let me see.\n```json\n{"action": "pass"}\n```', model="mine")
 
     with serving(answer) as (endpoint, requests):
         words = "play", "prompted", "silent", "--corpus", SMALL, "--games", 1, "--set", f"endpoint={endpoint}", "--json"
         summary = cpa(*words).json
         prompts = [request["messages"][0]["content"] for request in requests]
-        assert prompts[0] == api.new_game(SMALL).observe().text
+        assert prompts[0].startswith(api.new_game(SMALL).observe().text)
+        assert requests[0]["response_format"]["json_schema"]["schema"]["required"] == ["action"]
         assert "You lost the turn. An action begins with one of" in prompts[1]
         assert (summary["unreadable"], summary["finished"]) == (2, 0)
-        cpa(*words, "--force")
-        assert requests[len(prompts)]["messages"][0]["content"] == prompts[1]  # Only the one that was cut off is new.
+        assert summary["language_model"] == "mine" and cpa(*words).json["unreadable"] == 0
+
+
+@pytest.mark.parametrize(
+    ("reply", "action"),
+    [
+        ("say hi", "say hi"),
+        ("say hi\nSay so if not.", ""),
+        ('{"action": "say hi"}\nSay so if not.', "say hi"),
+        ('{"action": "pass"} or {"action": "say hi"}', ""),
+        ('{"action": ["pass"]}', ""),
+    ],
+)
+def test_a_reply_that_could_be_two_actions_is_none(reply, action):
+    assert action_in(reply) == action

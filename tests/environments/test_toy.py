@@ -1,12 +1,15 @@
 """An environment from another package reaches every door, with no edit to ours."""
 
 import json
+import os
+import shutil
 
 import pytest
 
 import cpa as api
 from cpa.environments import registry
-from tests.support import ROOT
+from cpa.runs.store import SOURCE, StoredJob
+from tests.support import ROOT, command
 from tests.toy import made_up_routes
 from tests.ui.driving import assert_sound, markup, visit
 
@@ -33,6 +36,43 @@ def test_it_reaches_compare_with_its_own_control(routes):
     page = visit("compare?a=named-legs&b=Together&part=slices", routes)
     assert_sound(page)
     assert "A is better" in markup(page)
+
+
+def test_an_edit_of_its_source_makes_another_corpus(tmp_path):
+    (info := tmp_path / "routes-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: routes\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[cpa.environments]\nroutes = routes_plugin:RouteFile\n")
+    plugin = shutil.copy(ROOT / "tests" / "toy.py", tmp_path / "routes_plugin.py")
+    (games := tmp_path / "trip.routes").write_text(json.dumps(made_up_routes(10)))
+    (study := tmp_path / "s.toml").write_text(f'task = "omk"\nmodel = ["named-legs", "{TOGETHER}"]')
+
+    def run(*words):
+        variables = os.environ | {"PYTHONPATH": str(tmp_path)}
+        out, err = command(*words, "--corpus", games, "--json", env=variables).communicate()
+        return json.loads(out) if out else err
+
+    compare = "compare", "named-legs", "Together", "--task", "omk"
+    rows = run("study", study, "--workers", 1)
+    assert [row["test_f1"] for row in rows] == [100, 50] and run(*compare)["b_f1"] == 50
+    assert list((StoredJob(rows[0]["run"]).path / SOURCE).rglob("routes_plugin.py"))
+    plugin.write_text(plugin.read_text().replace("if town in self.text", "if town is None     "))
+    assert "is no finished OMK predictor" in run(*compare)
+    # The worker of the first study is still there, with the old source loaded.
+    assert [row["test_f1"] for row in run("study", study, "--workers", 1, "--reuse")] == [0, 0]
+    assert (run(*compare)["a_f1"], run(*compare)["b_f1"]) == (0, 0)
+
+
+def test_a_rule_that_was_trained_as_a_run_is_listed_once(routes):
+    api.train(routes, task="omk", model="named-legs")
+    assert len(api.score_table(routes).query("model == 'named-legs' and task == 'omk'")) == 1
+
+
+def test_its_games_travel_in_a_bundle(routes, tmp_path, monkeypatch):
+    api.train(routes, task="omk", model=TOGETHER)
+    api.pack(tmp_path / "b.zip", routes, with_games=True)
+    routes.unlink()
+    monkeypatch.setenv("CPA_HOME", str(tmp_path / "theirs"))
+    assert api.scores(api.unpack(tmp_path / "b.zip")["source"])["test_f1"].item() == 50
 
 
 def test_the_papers_model_trains_on_it_and_a_model_of_another_environment_is_refused(routes, encoder):

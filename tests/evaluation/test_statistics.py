@@ -192,7 +192,7 @@ def test_unequal_seeds_do_not_make_the_interval_too_narrow(sds):
     assert covered / trials >= 0.95 - 2 * (0.05 * 0.95 / trials) ** 0.5
 
 
-@pytest.mark.parametrize("rule", ["ours", "Cochran and Cox's weighted quantile"])
+@pytest.mark.parametrize("rule", interval_rules.RULES)
 def test_the_manuals_table_of_interval_rules_is_what_the_simulation_gives(rule):
     assert interval_rules.table_row(rule) in (ROOT / "docs" / "method.md").read_text(encoding="utf-8")
 

@@ -1,7 +1,7 @@
 """A stored run stands for what its version computes, so each shipped predictor's test predictions are pinned.
 
 golden/ has a file for each environment and task. A row is an edge or a question. A column is a run, headed by its
-predictor and its version. A cell holds a probability and a decision. An empty cell is an edge with probability 0, rejected.
+predictor and its version. A cell holds a probability and a decision. An empty cell is a rejected edge at 0.
 
 If a result changes on purpose, raise the predictor's `version`. Then write the files anew:
 

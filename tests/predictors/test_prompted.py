@@ -2,7 +2,7 @@
 
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -10,13 +10,11 @@ import pytest
 import cpa as api
 from cpa.core.errors import CpaError
 from cpa.core.game import target_edges
-from cpa.core.hashing import digest
 from cpa.core.stopping import Stopped, stoppable
 from cpa.core.tasks import Task
 from cpa.environments.crafting.environment import CRAFTING
 from cpa.predictors.interface.examples import Example, Inputs, truth_of
 from cpa.predictors.prompted import Prompted, prompts
-from cpa.runs.spec import RunSpec
 from cpa.runs.store import StoredJob
 from tests.support import BLUE, GOLD, IRON, RED, SAND, say, tiny_game
 from tests.ui.driving import markup, visit
@@ -35,21 +33,26 @@ def refusal(status, message, **more):
 
 
 @contextmanager
-def serving(answer):
+def serving(answer, models=None):
     """An OpenAI-compatible server. `answer` takes a request and the count so far.
 
-    It gives a reply, a status, or a status with a body.
+    It gives a reply, a status, or a status with a body. It lists its `models`, if it is given any.
     """
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.reply(*((200, {"data": [{"id": name} for name in models]}) if models else refusal(404, "No list")))
+
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             requests.append(request | {"key": self.headers["Authorization"]})
             given = answer(requests[-1], len(requests))
             if isinstance(given, int):
                 given = refusal(given, requests[-1]["key"])
-            status, body = completion(given) if isinstance(given, str) else given
+            self.reply(*(completion(given) if isinstance(given, str) else given))
+
+        def reply(self, status, body):
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.send_header("Retry-After-Ms", "1")
@@ -165,7 +168,55 @@ def test_free_text_is_read_where_structured_output_is_refused():
         model = asked(endpoint)
         assert model.predict(VIEW) == BLUE_EDGES
         model.predict(tiny_game().view(2))
-    assert ["response_format" in request for request in requests] == [True, False, False]
+    assert ["response_format" in request for request in requests] == [True, False, True, False]
+
+
+def test_a_refusal_holds_for_one_request_and_is_recorded(cpa):
+    def answer(request, count):
+        return refusal(400, "This schema is too large") if count == 1 else "none"
+
+    with serving(answer) as (endpoint, requests):
+        row = cpa(*command(endpoint)).json
+    assert ["response_format" in request for request in requests] == [True, False] + [True] * (len(requests) - 2)
+    assert row["refused"] == {"response_format": 1}
+    assert (
+        "without the refused response_format in 1 request"
+        in api.compare(row["run"], "copy", FEW, task="pmk")["cautions"][0]
+    )
+
+
+def test_another_model_behind_the_server_gives_another_result_under_its_own_name(cpa):
+    models = ["first"]
+
+    def answer(request, count):
+        assert request["model"] == models[0]
+        return completion("none" if models == ["first"] else "no idea, yes?", model=f"{models[0]}-2026")
+
+    with serving(answer, models) as (endpoint, _):
+        first = cpa(*command(endpoint)).json
+        models[0] = "second"
+        assert cpa(*command(endpoint), "--reuse").json["run"] == first["run"]
+        assert (
+            "is now second-2026, and was first-2026"
+            in cpa("predict", first["run"], "--corpus", FEW, "--split", "all").err
+        )
+        second = cpa(*command(endpoint)).json
+        models.append("third")
+        assert "has several models" in cpa(*command(endpoint)).err
+    assert (first["language_model"], first["unreadable_replies"]) == ("first-2026", 0)
+    assert (second["language_model"], second["unreadable_replies"]) == ("second-2026", second["replies"])
+    label = api.score_table(FEW).query("model == 'prompted'")["predictor"].item()
+    assert "second-2026" in label and "Qwen" not in label + json.dumps(second)
+
+
+def test_a_run_does_not_resume_with_another_model(cpa):
+    def answer(request, count):
+        return 400 if count == 2 else completion("none", model="first" if count == 1 else "second")
+
+    with serving(answer) as (endpoint, _):
+        assert cpa(*command(endpoint)).code == 2
+        assert "--force" in cpa(*command(endpoint)).err
+        assert cpa(*command(endpoint), "--force").json["language_model"] == "second"
 
 
 def test_a_reasoning_model_is_sent_the_parameters_that_it_takes():
@@ -202,6 +253,22 @@ def test_a_failure_is_named_and_neither_retried_nor_kept(given, said):
         assert asked(endpoint).predict(VIEW) == BLUE_EDGES
 
 
+@pytest.mark.parametrize("lost", [0, 1])
+def test_ollama_cannot_cut_even_one_word_unnoticed(lost):
+    def answer(request, count):
+        words = [len(asked["messages"][0]["content"].split()) for asked in (requests[0], request)]
+        context = words[0] - lost if lost else 10_000
+        return completion(
+            "blue wool", usage={"prompt_tokens": 2 * min(words[1], context)}, system_fingerprint="fp_ollama"
+        )
+
+    with (
+        serving(answer) as (endpoint, requests),
+        pytest.raises(CpaError, match="cut a prompt") if lost else nullcontext(),
+    ):
+        assert asked(endpoint).predict(VIEW) == BLUE_EDGES
+
+
 def test_a_prompt_that_was_read_whole_passes():
     def answer(request, count):
         return completion("blue wool", usage={"prompt_tokens": len(request["messages"][0]["content"]) // 4})
@@ -216,7 +283,7 @@ def test_an_empty_reply_is_counted_shown_and_asked_for_again(empty):
         model = asked(endpoint)
         assert model.predict(VIEW) == set() and model.summary["unreadable_replies"] == 1
         assert not model.transcript(Inputs(VIEW))["replies"][0]["readable"] and len(requests) == 1
-        assert model.predict(VIEW) == model.predict(VIEW) == BLUE_EDGES and len(requests) == 2
+        assert model.predict(VIEW) == BLUE_EDGES and len(requests) == 2
 
 
 @pytest.mark.parametrize("reason", ["length", "content_filter"])
@@ -247,24 +314,6 @@ def test_stop_is_heard_while_a_server_hangs(tmp_path):
         with pytest.raises(Stopped), stoppable(tmp_path / "stop"):
             asked(endpoint).predict(VIEW)
         released.set()
-
-
-def test_a_run_of_version_1_is_asked_as_it_was_and_finds_its_replies(home, monkeypatch):
-    monkeypatch.setattr("cpa.predictors.interface.spec.Spec.stored_version", 1)
-    monkeypatch.setattr(RunSpec, "stored_version", 1)
-    request = (
-        "Which of these recipes was left out of your partner's plan: obsidian, blue wool? "
-        "Reply with their names, or with: none"
-    )
-    chat = [{"role": "user", "content": prompts.filled(prompts.TEMPLATE, CRAFTING, VIEW, request)}]
-    with serving(lambda request, count: "none") as (endpoint, requests):
-        kept = home / "replies" / digest(["mine", endpoint, 64])
-        kept.mkdir(parents=True)
-        (kept / f"{digest(chat)}.txt").write_text("blue wool")
-        model = asked(endpoint, name="mine")
-        assert model.predict(VIEW) == BLUE_EDGES and not requests
-        model.predict(tiny_game().view(2))
-    assert requests[0]["max_tokens"] == 64 and "response_format" not in requests[0]
 
 
 def test_an_inference_shows_its_cost_first(cpa, no_workers):

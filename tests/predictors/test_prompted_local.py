@@ -1,5 +1,6 @@
 """`prompted` with a model in this process."""
 
+import re
 import shutil
 
 import pytest
@@ -19,9 +20,11 @@ from tests.support import GOLD, IRON, RED, tiny_game
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LLAMA = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 16}
 T5 = {"d_model": 16, "d_ff": 16, "d_kv": 4, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}
+HYBRID = {"attn_layer_period": 2, "attn_layer_offset": 1, "num_experts": 1, "use_mamba_kernels": False}
 ARCHITECTURES = {
     "LlamaForCausalLM": LLAMA | {"initializer_range": 0.5, "max_position_embeddings": 8192},
     "MistralForCausalLM": LLAMA | {"initializer_range": 0.5, "num_key_value_heads": 1, "sliding_window": 6},
+    "JambaForCausalLM": LLAMA | {"initializer_range": 0.5, "num_key_value_heads": 1} | HYBRID,
     "T5ForConditionalGeneration": T5,
 }
 
@@ -31,7 +34,11 @@ def tiny(request, tmp_path_factory, encoder):
     """A language model with random weights, in a folder."""
     folder = tmp_path_factory.mktemp("language") / "model"
     shutil.copytree(encoder, folder)
-    transformers.AutoTokenizer.from_pretrained(folder, eos_token="[SEP]").save_pretrained(folder)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder, eos_token="[SEP]")
+    tokenizer.backend_tokenizer.post_processor = None  # A language model's tokenizer does not close a prompt.
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer.backend_tokenizer, **tokenizer.special_tokens_map
+    ).save_pretrained(folder)
     torch.manual_seed(0)
     cls = getattr(transformers, request.param)
     cls(cls.config_class(vocab_size=64, **ARCHITECTURES[request.param])).save_pretrained(folder)
@@ -59,11 +66,56 @@ def test_answers_are_scored_by_their_log_likelihood(tiny):
         assert found == pytest.approx([by_its_own_loss(local, text, answer) for answer in answers], abs=1e-3)
 
 
+def test_a_cache_that_gives_other_scores_than_a_plain_pass_is_not_used(tiny, monkeypatch):
+    local = LocalModel(tiny, "cpu")
+    local.trusts_cache = True
+    monkeypatch.setattr(local, "_from_cache", lambda asked: [[-1.0] * len(rows) for _, rows in asked])
+    (scores,) = local.log_likelihoods([(turn("some plan"), ["yes", "no"])])
+    assert scores == pytest.approx([by_its_own_loss(local, "some plan", answer) for answer in ("yes", "no")], abs=1e-3)
+
+
 def test_an_answer_that_begins_another_is_given_an_end(tiny):
     local = LocalModel(tiny, "cpu")
-    local.tokenizer.chat_template = "{{ messages[0].content }}"
-    short, long = local._answer_tokens(["tomato", "tomato sauce"])
+    local.tokenizer.chat_template = "{{ messages[0].content }} "
+    _, (short, long) = local._split(turn("which?"), ["tomato", "tomato sauce"])
     assert short != long[: len(short)]
+
+
+def with_tokenizer(local, merges):
+    """One of bytes, as GPT-2's is, with these merged tokens."""
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    words = [*"abcdefghijklmnopqrstuvwxyz?Ċ", *map("".join, merges)]
+    tokenizer = Tokenizer(models.BPE({word: number for number, word in enumerate(words)}, merges))
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    special = {"eos_token": "<eos>", "extra_special_tokens": ["<turn>", "<end>"]}
+    local.tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special)
+    return local.tokenizer
+
+
+@pytest.mark.parametrize("tiny", ["LlamaForCausalLM"], indirect=True)
+def test_a_prompt_and_its_answer_are_tokenised_together_and_end_as_the_templates_turn_does(tiny):
+    local = LocalModel(tiny, "cpu")
+    tokenizer = with_tokenizer(local, [("Ċ", "Ċ")])
+
+    def pieces():
+        prompt, (answer, _) = local._split(turn("so?"), ["no", "yes"])
+        return tokenizer.convert_ids_to_tokens(prompt + answer)
+
+    assert tokenizer.tokenize("so?\n\n")[-1] == "ĊĊ" and pieces() == [*"so?ĊĊno"]
+    tokenizer.chat_template = (
+        "{% for message in messages %}<turn>{{ message.content }}<end>\n{% endfor %}"
+        "{% if add_generation_prompt %}<turn>{% endif %}"
+    )
+    assert pieces() == ["<turn>", *"so?", "<end>", "Ċ", "<turn>", *"no", "<end>"]
+
+
+@pytest.mark.parametrize("tiny", ["LlamaForCausalLM"], indirect=True)
+def test_the_length_is_found_where_a_config_nests_it(tiny):
+    local = LocalModel(tiny, "cpu")
+    local.model.config = transformers.Gemma3Config(text_config={"max_position_embeddings": 10})
+    with pytest.raises(CpaError, match="takes 10"):
+        local.log_likelihoods([(turn("a long prompt indeed"), ["yes", "no"])])
 
 
 @pytest.mark.parametrize("task", ["omk", "pmk", "intention"])
@@ -119,5 +171,6 @@ def test_a_real_model_knows_a_plain_fact_both_ways():
     ((rome, paris),) = local.log_likelihoods([(question, ["Rome", "Paris"])])
     assert paris > rome and "Paris" in local.reply(question, 12).text
     run = api.train("simulated:games=3", task="pmk", model="prompted", options={"name": SMOL})
+    assert re.fullmatch(f"{SMOL}@[0-9a-f]{{40}}", StoredJob(run).status().summary["language_model"])
     game = api.load_corpus("simulated:games=3").part("test")[0].id
     assert "yes" in StoredJob(run).explanation(game, 1)["replies"][0]["reply"]

@@ -1,9 +1,6 @@
 """Predictors in a notebook: made by hand, loaded from a run, or derived from ours."""
 
-import inspect
-import json
 from collections.abc import Set
-from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -15,8 +12,8 @@ from cpa.core.tasks import Task
 from cpa.evaluation.results import load_results
 from cpa.evaluation.setups import Setup
 from cpa.experiments.mechanisms import effects
-from cpa.predictors import Listener, option, registry
-from cpa.predictors.interface.declaration import ANY_MODALITY
+from cpa.predictors import Listener, option
+from cpa.predictors.interface.examples import Example, Inputs, truth_of
 from cpa.predictors.shipped import MODELS
 from cpa.runs.store import StoredJob
 from cpa.runs.worker.inference import explain_stored
@@ -46,9 +43,9 @@ def test_each_shipped_model_is_exported_and_stands_for_its_name():
         {"model": "listener"},
         {"model": "listener", "tom": "knowledge", "tom_input": "labels"},
         {"model": "plan-and-words"},
-        {"model": "grounded", "epochs": 1, "tom": "status"},
-        {"model": "graph", "epochs": 1},
-        {"model": "baseline", "epochs": 1},
+        {"model": "grounded", "epochs": 1, "modalities": "M", "tom": "status"},
+        {"model": "graph", "epochs": 1, "modalities": "M"},
+        {"model": "baseline", "epochs": 1, "modalities": "M"},
     ],
     ids=lambda fields: " ".join(map(str, fields.values())),
 )
@@ -161,19 +158,71 @@ def test_move_labels_reach_only_a_model_that_asks_for_them(small):
     assert "A reads move labels" in api.compare(run, "plan-rule", small, task="pmk")["cautions"][0]
 
 
-def test_a_model_that_was_named_when_all_inputs_were_the_default_keeps_them_and_is_marked(small, tmp_path, home):
-    path = tmp_path / "old.py"
-    path.write_text("import cpa as api\n" + inspect.getsource(CountsMoves))
-    name = f"{path}:CountsMoves"
-    with pytest.warns(UserWarning, match="gets the text alone"):
-        api.train(small, task="pmk", model=name)
-    record = registry.record_of(registry.find(name, "crafting"))
-    (stored,) = (home / "models").glob("*.json")
-    older = replace(record, declaration=replace(record.declaration, modalities=ANY_MODALITY))
-    stored.write_text(json.dumps(asdict(older)))
-    run = api.train(small, task="pmk", model=name)
-    assert StoredJob(run).table()["probability"].max() == 1
-    assert api.compare(run, "plan-rule", small, task="pmk")["a"].endswith("reads move labels")
+class SeesProposals(api.Predictor):
+    """Each method says whether it was given any."""
+
+    def fit(self, training, validation):
+        self.has_seen = self.probe([example.view for example in training], self.task)
+
+    def probe(self, views, task):
+        return any(said.move for view in views for said in view.utterances)
+
+    def tom_features(self, views):
+        return self.probe(views, self.task)
+
+    def choose_plan(self, view):
+        return self.probe([view], self.task)
+
+    def predict_batch(self, batch):
+        return self.probe([item.view for item in batch], self.task)
+
+    def explain(self, inputs):
+        return self.predict_batch([inputs])
+
+
+@pytest.mark.parametrize(("modalities", "expected"), [(None, False), ("D+M", True)])
+def test_every_method_of_a_predictor_made_by_hand_gets_only_what_it_reads(matching, modalities, expected):
+    game = api.load_corpus(matching).games[0]
+    view = game.view(1)
+    model = SeesProposals("omk", environment="matching", modalities=modalities)
+    model.fit([Example(Inputs(view), truth_of(game, 1, Task.OMK))], [])
+    seen = [model.has_seen, model.probe((view,), "knowledge"), model.tom_features(views=iter([view]))]
+    seen += [model.choose_plan(view), model.predict_batch([Inputs(view)]), model.explain(Inputs(view))]
+    assert seen == [expected] * 6
+
+
+def with_features(make):
+    class Featured(api.Predictor):
+        tom_inputs = ("features",)
+
+        def tom_features(self, views):
+            return [make(place) for place in range(len(views))]
+
+        def predict_batch(self, batch):
+            if self.task.is_tom:
+                return [["NO"] * len(item.view.questions) for item in batch]
+            return [dict.fromkeys(item.view.plan.edges, item.features["status"].max() / 131_072) for item in batch]
+
+    return Featured
+
+
+@pytest.mark.parametrize(
+    ("make", "value"),
+    [
+        (lambda place: torch.full((2, 3), 65_536, dtype=torch.bfloat16), 65_536),
+        (lambda place: torch.full((2,), 3.0, requires_grad=True) * 2, 6),
+        (lambda place: np.full((1, place + 1), 70_000.0), 70_000),
+    ],
+    ids=["bfloat16", "gradient", "large and ragged"],
+)
+def test_tom_features_arrive_with_their_values(small, make, value):
+    run = api.train(small, task="pmk", model=with_features(make), tom="status")
+    assert set(StoredJob(run).table()["probability"]) == {value / 131_072}
+
+
+def test_tom_features_that_are_not_finite_are_refused(small):
+    with pytest.raises(api.CpaError, match="tom_features gave a value that is infinite"):
+        api.train(small, task="pmk", model=with_features(lambda place: np.array([1e300])), tom="status")
 
 
 def returning(form):

@@ -1,19 +1,23 @@
-"""A stored run is returned only if it would come out the same, and no model reaches another."""
+"""Users' code is run anew in a fresh process, so no result is stale and no model reaches another."""
 
 import json
 import logging
 import os
+import subprocess
 import sys
 import textwrap
+from importlib import metadata
 
-import numpy as np
 import pytest
-from safetensors.numpy import save_file
 
 import cpa as api
-from cpa.files.workspace import home
-from cpa.runs.store import StoredJob
-from tests.support import SMALL, command
+from cpa.files.workspace import child_environment
+from cpa.plugins import process
+from cpa.runs import queue
+from cpa.runs.store import SOURCE, VERSIONS, StoredJob, stored_jobs
+from cpa.runs.worker import pool
+from cpa.runs.worker.execute import execute
+from tests.support import SMALL, command, eventually, job_of
 
 MODEL = """
 import cpa
@@ -63,295 +67,262 @@ def test_what_a_model_does_to_its_process_reaches_neither_the_next_model_nor_the
     assert "MEDDLED" not in os.environ
 
 
-class Forgetful(api.Predictor):
-    tasks = ("pmk",)
-
-    def predict(self, view):
-        view.plan.recipes.clear()
-        return set()
+def shown():
+    """The runs of the model that tables show."""
+    return api.score_table(SMALL).query("model == 'Mine'")["runs"].item().split()
 
 
-class CountsRecipes(api.Predictor):
-    tasks = ("pmk",)
-
-    def predict(self, view):
-        return dict.fromkeys(view.plan.edges, 2 * len(view.plan.recipes) / len(view.plan.edges))
-
-
-def test_a_notebooks_model_that_changes_its_view_changes_no_other_models(small):
-    api.train(small, task="pmk", model=Forgetful)
-    assert chance_of(api.train(small, task="pmk", model=CountsRecipes)) == 1
-
-
-NOTEBOOK_GLOBALS = {
-    "array": ("import numpy as np; WEIGHTS = np.zeros(5000); WEIGHTS[2500] = {}", "WEIGHTS.sum()"),
-    "regex": ("import re; WORD = re.compile('{}')", "float(WORD.pattern)"),
-    "partial": ("from functools import partial; least = partial(min, {})", "least(1)"),
-    "estimator": (
-        "from sklearn.dummy import DummyRegressor; FITTED = DummyRegressor().fit([[0]], [{}])",
-        "FITTED.predict([[0]])",
-    ),
-    "function's global": ("RATE = {}; rate = lambda: RATE", "rate()"),
-    "data frame": ("import pandas as pd; TABLE = pd.DataFrame([[{}]])", "TABLE.iloc[0, 0]"),
-    "evaluated text": ("RATE = {}", "eval('RATE')"),
-    "query": ("import pandas as pd; LEAST = {}", "len(pd.DataFrame(dict(x=[0, 1, 2, 3])).query('x < 4 * @LEAST')) / 4"),
-    "module": ("import types; config = types.ModuleType('config'); config.RATE = {}", "vars(config)['RATE']"),
-    "tensor": ("import torch; WEIGHT = torch.tensor({})", "WEIGHT"),
-}
+def in_python(script, folder):
+    done = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(script)],
+        cwd=folder,
+        env=child_environment(),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
 
 
-@pytest.mark.parametrize("kind", NOTEBOOK_GLOBALS)
-def test_a_change_in_what_a_notebooks_class_uses_gives_a_new_run(kind):
-    cell, chance = NOTEBOOK_GLOBALS[kind]
-    notebook = {"__name__": "__notebook__"}
-    exec(MODEL.format(head=cell.format(0.25), chance=chance), notebook)
-    first = trained(notebook["Mine"])
-    assert trained(notebook["Mine"]) == first
-    exec(cell.format(0.75), notebook)
-    assert (chance_of(first), chance_of(trained(notebook["Mine"]))) == (0.25, 0.75)
+@pytest.mark.parametrize("variable", ["MAX_TOKENS", "threshold"])
+def test_a_changed_variable_gives_a_new_result_and_reuse_the_stored_one(tmp_path, monkeypatch, variable):
+    model = write_model(tmp_path / "model", "import os", f"float(os.environ[{variable!r}])")
+    runs = []
+    for chance in (0.25, 0.75):
+        monkeypatch.setenv(variable, str(chance))
+        runs.append(trained(model))
+        assert chance_of(runs[-1]) == chance and shown() == runs[-1:]
+    assert trained(model, reuse=True) == runs[1]
 
 
-def test_a_class_that_cannot_be_read_whole_is_always_run_again():
-    notebook = {"__name__": "__notebook__"}
-    exec(MODEL.format(head="import threading; LOCK = threading.Lock()", chance="float(LOCK.locked())"), notebook)
-    first = trained(notebook["Mine"])
-    notebook["LOCK"].acquire()
-    assert (chance_of(first), chance_of(trained(notebook["Mine"]))) == (0, 1)
+def test_a_changed_file_in_the_corpus_folder_gives_a_new_result(cpa, folder, tmp_path):
+    model = write_model(tmp_path / "model", f"CHANCE = float(open({str(folder / 'chance.txt')!r}).read())", "CHANCE")
+    for chance in (0.25, 0.75):
+        (folder / "chance.txt").write_text(str(chance))
+        row = cpa("train", "--task", "pmk", "--model", model, "--corpus", folder, "--json").json
+        assert (chance_of(row["run"]), row["stored"]) == (chance, False)
+        elsewhere = api.predict(row["run"], "simulated:games=4,seed=8")
+        assert set(elsewhere["probability"].dropna()) == {chance}
 
 
-LEARNER = """
+def test_reuse_takes_no_run_of_other_source_and_a_name_stands_for_the_latest_edit(tmp_path):
+    (tmp_path / "far").mkdir()
+    model = write_model(
+        tmp_path / "model", f"import sys; sys.path.append({str(tmp_path / 'far')!r}); import far", "far.CHANCE"
+    )
+    for chance in (0.25, 0.75):
+        (tmp_path / "far" / "far.py").write_text(f"CHANCE = {chance}")
+        run = trained(model, reuse=True)
+        assert chance_of(run) == chance
+        score = StoredJob(run).status().summary["test_f1"]
+        assert api.compare("Mine", "plan-rule", SMALL, task="pmk")["a_score"] == score
+    with pytest.raises(api.CpaError, match="Give one of the two"):
+        trained(model, reuse=True, force=True)
+
+
+def test_a_run_keeps_its_source_and_its_libraries_versions(tmp_path):
+    model = write_model(tmp_path / "model", "import helper, networkx", "helper.CHANCE")
+    (tmp_path / "model" / "helper.py").write_text("CHANCE = 0.5")
+    (tmp_path / "model" / "unused.py").write_text("KEY = 'secret'")
+    entry = StoredJob(trained(model))
+    kept = {file.name: file.read_text() for file in (entry.path / SOURCE).rglob("*.py")}
+    assert kept == {name: (tmp_path / "model" / name).read_text() for name in ("mine.py", "helper.py")}
+    versions = entry.content(VERSIONS)
+    assert versions["python"] == sys.version.split()[0] and versions["networkx"] == metadata.version("networkx")
+    assert "torch" not in versions
+
+
+FITTED = """
 import cpa
-{head}
 
 class Mine(cpa.Predictor):
     tasks = ("pmk",)
     seeded = False
-    {attribute}
+    known = {}
 
     def fit(self, training, validation):
-        {fit}
+        self.known.update((example.view.game, 1.0) for example in training)
 
     def predict(self, view):
-        return dict.fromkeys(view.plan.edges, {chance})
+        return dict.fromkeys(view.plan.edges, self.known.get(view.game, 0.0))
 """
-FOLDS = ("1/3", "2/3", "3/3")
 
 
-def learner(head="", attribute="", fit="pass", chance="0.5"):
-    notebook = {"__name__": "__notebook__"}
-    exec(LEARNER.format(head=head, attribute=attribute, fit=fit, chance=chance), notebook)
-    return notebook["Mine"]
+def test_a_class_is_one_model_by_its_file_and_in_python_and_loads_once_it_is_imported(tmp_path):
+    (tmp_path / "mine.py").write_text(FITTED)
+    train = f"import cpa, mine; print(cpa.train({SMALL!r}, task='pmk', model=mine.Mine, fold='1/3'))"
+    (first,) = in_python(train, tmp_path)
+    with pytest.raises(api.CpaError, match="import it or name it"):
+        api.load(first)
+    assert in_python(f"import cpa, mine; print(type(cpa.load({first!r})) is mine.Mine)", tmp_path) == ["True"]
+    assert trained(f"{tmp_path / 'mine.py'}:Mine", fold="1/3", reuse=True) == first
+    second = trained(f"{tmp_path / 'mine.py'}:Mine", fold="2/3")
+    assert shown() == [first, second]
 
 
-@pytest.mark.parametrize(
-    ("where", "variable", "name"), [("attribute", "self.known", r"Mine\.known"), ("head", "known", "known")]
-)
-def test_what_one_fit_leaves_behind_is_not_scored_in_the_next_fold(where, variable, name):
-    model = learner(
-        **{where: "known = __import__('collections').defaultdict(int)"},
-        fit=f"{variable}.update((example.view.game, 1) for example in training)",
-        chance=f"{variable}[view.game]",
-    )
-    trained(model, fold="1/3")
-    with (
-        pytest.warns(UserWarning, match=f"starts from what an earlier fit left in {name}"),
-        pytest.raises(api.CpaError, match=f"An earlier fit changed {name}, so Mine may remember"),
-    ):
-        trained(model, fold="3/3")
-
-
-@pytest.mark.parametrize(
-    "parts",
-    [
-        {
-            "head": "from sklearn.dummy import DummyRegressor; MEAN = DummyRegressor()",
-            "fit": "MEAN.fit([[0]], [sum(len(example.view.utterances) for example in training) / 10_000])",
-            "chance": "MEAN.predict([[0]])",
-        },
-        {"head": "CACHE = {}", "chance": "CACHE.setdefault(view.game, 0.5)"},
-        {"head": "import threading; LOCK = threading.Lock()", "chance": "float(LOCK.locked())"},
-        {"head": "import numpy as np; RNG = np.random.default_rng(0)", "fit": "RNG.random()"},
-        {"head": "SIZES = []", "fit": "SIZES.append(len(training))"},
-        {"head": "import enum; Part = enum.Flag('Part', 'A B')", "fit": "Part.A | Part.B"},
-        {"head": "import os", "fit": "os.environ.get('LOUD'); os.environ.update(TOUCHED=str(len(training)))"},
-    ],
-    ids=["refitted estimator", "cache", "unreadable", "generator", "log", "flag", "environment"],
-)
-def test_a_global_that_keeps_no_truth_leaves_the_folds_one_predictor(parts, monkeypatch):
-    monkeypatch.setenv("TOUCHED", "")
-    model = learner(**parts)
-    runs = [trained(model, fold=fold) for fold in FOLDS]
-    row = api.score_table(SMALL).query("model == 'Mine'").squeeze()
-    assert (row["runs"].split(), row["games"]) == (runs, 20)
-    elsewhere = api.predict(runs[0], "simulated:games=5,seed=8")
-    assert set(elsewhere["probability"].dropna()) == {chance_of(runs[0])}
-
-
-def write_text(path, chance):
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(str(chance))
-
-
-def write_weights(path, chance):
-    path.parent.mkdir(exist_ok=True)
-    save_file({"chance": np.array([chance])}, path)
-
-
-# How the model reads its chance, the file that it takes it from, and how that is written.
-READINGS = {
-    "new file in a folder": ("sum(map(np.loadtxt, (HERE / 'words').glob('*.txt')))", "words/new.txt", write_text),
-    "optional file": ("np.loadtxt(HERE / 'more.txt') if (HERE / 'more.txt').exists() else 0", "more.txt", write_text),
-    "compiled reader": (
-        "load_file(HERE / 'kept' / 'w.safetensors')['chance'] if (HERE / 'kept').exists() else 0",
-        "kept/w.safetensors",
-        write_weights,
-    ),
-    "opened for writing too": ("float(open(HERE / f'{1 + 1}', 'r+').read())", "2", write_text),
-}
-
-
-@pytest.mark.parametrize("kind", READINGS)
-def test_other_ways_to_read_data_give_a_new_run_too(tmp_path, kind):
-    reading, name, write = READINGS[kind]
-    head = f"""
-        import numpy as np
-        from pathlib import Path
-        from safetensors.numpy import load_file
-        HERE = Path(__file__).parent
-        CHANCE = {reading}
+def test_a_class_that_was_imported_before_an_edit_is_not_taken_for_the_edited_file(tmp_path):
+    model = write_model(tmp_path, "", "0.25")
+    script = f"""
+        import cpa, mine, pathlib
+        file = pathlib.Path("mine.py")
+        file.write_text(file.read_text().replace("0.25", "0.75"))
+        print(cpa.train({SMALL!r}, task="pmk", model=mine.Mine))
     """
-    folder = tmp_path / "model"
-    model = write_model(folder, head, "CHANCE")
-    (folder / "words").mkdir()
-    write_text(folder / "2", 0)
-    write_weights(folder / "kept" / "w.safetensors", 0)
-    first = trained(model)
-    (folder / "notes.md").write_text("A file that the model does not read.")
-    assert trained(model) == first
-    write(folder / name, 0.75)
-    assert (chance_of(first), chance_of(trained(model))) == (0, 0.75)
+    (before,) = in_python(script, tmp_path)
+    assert (chance_of(before), chance_of(trained(model, reuse=True))) == (0.25, 0.75)
 
 
-def test_data_in_the_workspace_and_environment_variables_count(tmp_path, monkeypatch):
-    data = home() / "chance.txt"
-    head = f"import os\nCHANCE = float(open({str(data)!r}).read()) + float(os.getenv('BONUS', 0))"
-    model = write_model(tmp_path / "model", head, "CHANCE")
-    chances = []
-    for chance, bonus in ((0.25, "0"), (0.5, "0"), (0.5, "0.25")):
-        write_text(data, chance)
-        monkeypatch.setenv("BONUS", bonus)
-        chances.append(chance_of(trained(model)))
-    assert chances == [0.25, 0.5, 0.75]
+@pytest.fixture(params=["forked", "started anew"])
+def any_system(request, monkeypatch):
+    if request.param == "started anew":
+        monkeypatch.setattr(process, "CAN_FORK", False)
+        monkeypatch.setattr(process, "_parent", process._Parent())
 
 
-def test_a_file_that_a_notebooks_class_names_counts(tmp_path):
-    path = tmp_path / "w.safetensors"
-    model = learner(
-        f"from safetensors.numpy import load_file; PATH = {str(path)!r}", chance="load_file(PATH)['chance']"
+def cell(source, name="<cell>"):
+    """Runs it as IPython does, which keeps a cell's text."""
+    import linecache
+
+    linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
+    exec(compile(source, name, "exec"), notebook := {"__name__": "__notebook__"})
+    return notebook
+
+
+def test_what_a_fit_leaves_behind_reaches_neither_the_notebook_nor_the_next_fold(any_system):
+    model = cell(FITTED)["Mine"]
+    runs = [trained(model, fold=fold) for fold in ("1/3", "2/3")]
+    assert not model.known and shown() == runs
+    corpus = api.load_corpus(SMALL)
+    tested = (
+        StoredJob(runs[1])
+        .table()
+        .query("game in @test", local_dict={"test": [g.id for g in corpus.part("test", "2/3")]})
     )
+    assert set(tested["probability"]) == {0}
+
+
+def test_a_notebooks_class_sees_its_globals_as_they_are_now(any_system):
+    notebook = cell(MODEL.format(head="CHANCE = 0.25", chance="CHANCE") + "print('this is no part of it')")
+    first = trained(notebook["Mine"])
+    notebook["CHANCE"] = 0.75
+    second = trained(notebook["Mine"])
+    assert (chance_of(first), chance_of(second), shown()) == (0.25, 0.75, [second])
+    (kept,) = (StoredJob(second).path / SOURCE).rglob("*.py")
+    assert kept.read_text() == MODEL.format(head="CHANCE = 0.25", chance="CHANCE")
+
+
+def test_classes_that_one_function_makes_are_other_models_and_each_run_keeps_its_own(small):
+    def model_of(chance):
+        class Mine(api.Predictor):
+            tasks = ("pmk",)
+
+            def predict(self, view):
+                return dict.fromkeys(view.plan.edges, chance)
+
+        return Mine
+
+    runs = {chance: trained(model_of(chance), reuse=True) for chance in (0.25, 0.75)}
+    for chance, run in runs.items():
+        assert set(api.load(run).predict(small.games[0].view(1)).values()) == {chance} == {chance_of(run)}
+
+
+def test_a_crash_of_the_users_code_fails_its_run_alone(any_system, tmp_path):
+    with pytest.raises(api.CpaError, match="ended with code 9"):
+        trained(write_model(tmp_path / "crashing", "import os", "os._exit(9)"))
+    assert chance_of(trained(write_model(tmp_path / "sound", "", "0.5"))) == 0.5
+
+
+def test_the_users_code_ends_with_its_caller(tmp_path):
+    import psutil
+
+    mark = tmp_path / "pid"
+    waiting = f"open({str(mark)!r}, 'w').write(str(os.getpid())) and time.sleep(600)"
+    caller = command(
+        "train", "--task", "pmk", "--model", write_model(tmp_path, "import os, time", waiting), "--corpus", SMALL
+    )
+    child = psutil.Process(int(eventually(lambda: mark.exists() and mark.read_text())))
+    caller.kill()
+    caller.communicate()
+    eventually(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+
+
+@pytest.fixture
+def study(cpa, tmp_path, monkeypatch, no_workers):
+    """Asks for a study of three folds, of which `done` are worked on before it is stopped."""
+    (tmp_path / "chance.txt").write_text("0.25")
+    write_model(tmp_path, f"CHANCE = float(open({str(tmp_path / 'chance.txt')!r}).read())", "CHANCE")
+    (tmp_path / "mine.toml").write_text('task = "pmk"\nmodel = "mine.py:Mine"\nfolds = 3')
+
+    def ask(*flags, done=3):
+        def wait(entries, on_progress):
+            for entry in entries[:done]:
+                execute(entry)
+            queue.stop(entries)
+
+        monkeypatch.setattr(pool, "wait", wait)
+        outcome = cpa("study", tmp_path / "mine.toml", "--corpus", SMALL, "--json", *flags)
+        return [row["run"] for row in json.loads(outcome.out)]
+
+    return ask
+
+
+def test_a_stopped_study_resumes_and_a_finished_one_is_run_anew(study, tmp_path):
+    stopped = study(done=1)
+    assert study() == stopped == shown() == study("--reuse")
+    (tmp_path / "chance.txt").write_text("0.75")
+    again = study()
+    assert list(map(chance_of, again)) == [0.75] * 3 and shown() == again
+    halfway = study(done=1)
+    assert set(study("--force")).isdisjoint(halfway)
+    assert (StoredJob(again[0]).path / SOURCE / "studies" / "mine.toml").read_text().endswith("folds = 3")
+
+
+def test_a_study_runs_with_its_own_variables_while_the_last_ones_workers_are_still_there(cpa, tmp_path, monkeypatch):
+    write_model(tmp_path, "import os", "float(os.environ['threshold'])")
+    (tmp_path / "mine.toml").write_text('task = "pmk"\nmodel = "mine.py:Mine"')
     for chance in (0.25, 0.75):
-        write_weights(path, chance)
-        assert chance_of(trained(model)) == chance
+        monkeypatch.setenv("threshold", str(chance))
+        (row,) = cpa("study", tmp_path / "mine.toml", "--corpus", SMALL, "--json").json
+        assert chance_of(row["run"]) == chance
 
 
-def test_a_loop_variable_named_like_an_attribute_is_no_part_of_the_class():
-    model = learner(attribute="seeded = True", chance="self.seed / 10")
-    for seed in (1, 2, 3):
-        model.fit.__globals__["seed"] = seed
-        trained(model, seed=seed)
-    assert api.score_table(SMALL).query("model == 'Mine'")["seeds"].item() == 3
+def test_users_code_whose_workers_are_gone_is_not_run_with_another_process_variables(tmp_path, monkeypatch, no_workers):
+    (entry,) = pool.start([job_of(task="pmk", model=write_model(tmp_path, "", "0.5"))])
+    monkeypatch.setattr(pool, "_ABANDONED_SECONDS", 0)
+    pool.ensure_workers()
+    assert entry.status().active
+    monkeypatch.setenv("threshold", "other")
+    pool.ensure_workers()
+    assert entry.status().state == "stopped"
 
 
-# What a model does in `fit` besides learning.
-SIDE_WORK = {
-    "checkpoint": "path = HERE / f'best{self.seed}'; save_file({'t': np.array([time.time()])}, path); open(path)",
-    "temporary folder": "tempfile.TemporaryDirectory().cleanup()",
-    "numbered logs": "(HERE / 'logs' / str(len(os.listdir(HERE / 'logs')))).mkdir()",
-    "job's id": "print(os.environ.get('SLURM_JOB_ID'))",
-    "lexicon": "(HERE / 'lexicon.txt').read_text()",
-}
-SCRIPT = """
-OUT = "results.csv"
-
-def main():
-    Path(OUT).write_text("")
-
-if __name__ == "__main__":
-    main()
-"""
+def test_a_study_in_which_a_run_failed_keeps_nothing_unless_it_is_told_to(study, tmp_path):
+    (tmp_path / "chance.txt").write_text("7")
+    failed = study()
+    (tmp_path / "chance.txt").write_text("0.5")
+    assert set(study()).isdisjoint(failed)
 
 
-@pytest.mark.parametrize("kind", SIDE_WORK)
-def test_a_models_own_output_and_surroundings_part_no_folds_and_repeat_no_run(tmp_path, monkeypatch, kind):
-    head = """
-        import os, tempfile, time
-        import numpy as np
-        from pathlib import Path
-        from safetensors.numpy import save_file
-        HERE = Path(__file__).parent
+def test_a_new_run_gets_new_tom_features(tmp_path, monkeypatch):
+    source = """
+        import os, numpy, cpa
+
+        class Mine(cpa.Predictor):
+            tom_inputs = ("features",)
+
+            def tom_features(self, views):
+                return [numpy.array(float(os.environ["CHANCE"])) for _ in views]
+
+            def predict_batch(self, batch):
+                if self.task.is_tom:
+                    return [["NO"] * len(item.view.questions) for item in batch]
+                return [dict.fromkeys(item.view.plan.edges, item.features["status"]) for item in batch]
     """
-    folder = tmp_path / "model"
-    (folder / "logs").mkdir(parents=True)
-    (folder / "lexicon.txt").write_text("wool")
-    source = LEARNER.format(head=textwrap.dedent(head), attribute="", fit=SIDE_WORK[kind], chance=0.5)
-    (folder / "mine.py").write_text(source + SCRIPT)
-    model = f"{folder / 'mine.py'}:Mine"
-    monkeypatch.chdir(folder)
-    runs = []
-    for fold in FOLDS[:2]:
-        if kind == "job's id":
-            monkeypatch.setenv("SLURM_JOB_ID", fold)
-        runs.append(trained(model, fold=fold))
-        (folder / "results.csv").write_text(fold)
-    monkeypatch.chdir(tmp_path)
-    assert trained(model, fold=FOLDS[0]) == runs[0]
-    assert api.score_table(SMALL).query("model == 'Mine'")["runs"].item().split() == runs
-
-
-READS_CHANCE = "from pathlib import Path\nCHANCE = float(Path(__file__).with_name('chance.txt').read_text())"
-
-
-def test_copies_of_a_model_beside_other_data_have_their_own_runs(tmp_path):
-    models = {chance: write_model(tmp_path / str(chance), READS_CHANCE, "CHANCE") for chance in (0.25, 0.75)}
-    for chance in models:
-        write_text(tmp_path / str(chance) / "chance.txt", chance)
-    for chance in (0.25, 0.75, 0.25):
-        assert chance_of(trained(models[chance])) == chance
-    compared = api.compare(*map(trained, models.values()), SMALL, task="pmk")
-    assert "A and B are one model, but chance.txt was not the same for both." in compared["cautions"]
-
-
-def test_a_sweep_leaves_out_the_settings_from_before_a_data_edit(tmp_path):
-    model = write_model(tmp_path / "model", READS_CHANCE, "CHANCE")
-    with (tmp_path / "model" / "mine.py").open("a") as file:
-        file.write("\n    class Options(cpa.Options):\n        depth: int = 1\n")
-    for chance, depth in ((0.75, 2), (0.25, 1)):
-        write_text(tmp_path / "model" / "chance.txt", chance)
-        last = trained(model, options={"depth": depth})
-    row = api.score_table(SMALL).query("model == 'Mine'").squeeze()
-    assert row["runs"] == last and "1 setting from before chance.txt was changed" in row["cautions"]
-
-
-@pytest.mark.parametrize(
-    "reading",
-    [
-        "float(Path(__file__).with_name('chance.txt').read_text())",
-        "np.loadtxt(next(Path(__file__).parent.glob('*.txt')))",
-    ],
-)
-def test_an_edited_data_file_gives_a_new_run_and_the_table_follows_it(tmp_path, reading):
-    model = write_model(
-        tmp_path / "model", f"import numpy as np\nfrom pathlib import Path\nCHANCE = {reading}", "CHANCE"
-    )
-    runs = []
-    for chance in (0.25, 0.875, 0.25):
-        (tmp_path / "model" / "chance.txt").write_text(str(chance))
-        runs.append(trained(model))
-        assert chance_of(runs[-1]) == chance
-        assert api.score_table(SMALL).query("model == 'Mine'")["runs"].item() == runs[-1]
-    assert runs[2] == runs[0]
-    with pytest.raises(api.CpaError, match=r"chance\.txt has changed since"):
-        api.predict(runs[1], "simulated:games=5")
+    (tmp_path / "mine.py").write_text(textwrap.dedent(source))
+    for chance in (0.25, 0.75):
+        monkeypatch.setenv("CHANCE", str(chance))
+        assert chance_of(trained(f"{tmp_path / 'mine.py'}:Mine", tom="status")) == chance
+    assert len(stored_jobs()) == 4
 
 
 def test_a_stored_run_is_announced_and_force_makes_a_new_one(cpa, caplog):

@@ -1,13 +1,19 @@
 import hashlib
+import io
 import json
 import shutil
 import zipfile
 
+import pandas as pd
 import pytest
 
 import cpa as api
+from cpa.environments.crafting.tables.writer import write_tables
 from cpa.runs import queue
-from cpa.runs.store import stored_jobs
+from cpa.runs.store import StoredJob, stored_jobs
+from tests.lab_games import write_lab
+from tests.matching_games import invented_line, write_lines
+from tests.predictors.test_prompted import serving
 from tests.support import ROOT, SMALL, train
 
 
@@ -47,6 +53,112 @@ def test_a_bundles_model_is_not_run(cpa, tmp_path, elsewhere):
     assert "never named here" in cpa("predict", run.id, "--corpus", "simulated:games=4").err
 
 
+def unzipped(path):
+    """All that a bundle holds, with the text of its tables."""
+    with zipfile.ZipFile(path) as bundle:
+        files = {name: bundle.read(name) for name in bundle.namelist()}
+    tables = {name: pd.read_parquet(io.BytesIO(data)).to_csv() for name, data in files.items() if "parquet" in name}
+    return {name: data.decode(errors="replace") for name, data in files.items()} | tables
+
+
+QUOTING = """
+import os, cpa
+class Quoting(cpa.Predictor):
+    tasks = ("pmk",)
+    class Options(cpa.Options):
+        lexicon: str = ""
+    def predict(self, view):
+        self.summary["heard"] = [said.text for said in view.utterances] + [os.environ["PIN"]]
+        return set()
+"""
+
+
+def test_without_games_it_holds_no_chat_no_path_and_no_variable(cpa, folder, tmp_path, monkeypatch, encoder):
+    monkeypatch.setenv("PIN", "4711-pin")
+    (tmp_path / "quoting.py").write_text(QUOTING)
+    study = tmp_path / "mine.toml"
+    lexicons = [str(tmp_path / part / "words.txt") for part in "ab"]
+    study.write_text(f'task = "pmk"\nmodel = "{tmp_path}/quoting.py:Quoting"\noptions = {{lexicon = {lexicons}}}')
+    cpa("study", study, "--corpus", folder, "--workers", 1)
+    train(folder, modalities="D", text_encoder=encoder, epochs=1)
+    api.play("mimic", "mimic", folder)
+    with serving(lambda request, count: "none") as (endpoint, _):
+        prompted = api.train(folder, task="pmk", model="prompted", options={"endpoint": endpoint})
+    before = api.score_table(folder)["f1"].tolist()
+
+    said = cpa("pack", tmp_path / "b.zip", "--corpus", folder, "--dry-run").out
+    assert "quoting.py" in said and "mine.toml" in said and not (tmp_path / "b.zip").exists()
+    assert said.strip() in cpa("pack", tmp_path / "b.zip", "--corpus", folder).err
+    files = unzipped(tmp_path / "b.zip")
+    chat = {
+        message.text for game in api.load_corpus(folder).games for message in game.utterances if len(message.text) > 20
+    }
+    private = (*chat, str(tmp_path.parent), str(ROOT), "4711-pin")
+    assert chat and [(name, text) for name in files for text in private if text in files[name]] == []
+    by_name = {name.rpartition("/")[2]: text for name, text in files.items()}
+    assert by_name["quoting.py"] == QUOTING and 'model = "quoting.py:Quoting"' in by_name["mine.toml"]
+    assert "pandas" in by_name["versions.json"]
+
+    api.pack(tmp_path / "games.zip", folder, with_games=True)
+    assert f"runs/{prompted}/explanations.json" in unzipped(tmp_path / "games.zip")
+    monkeypatch.setenv("CPA_HOME", str(tmp_path / "theirs"))
+    api.unpack(tmp_path / "b.zip")
+    assert api.score_table(folder)["f1"].tolist() == before
+    assert api.score_table(folder).query("model == 'Quoting'")["swept"].item() == 2
+    assert list((tmp_path / "theirs").rglob("quoting.py")) and not (tmp_path / "theirs" / "models").exists()
+
+
+def _workbook(tmp_path, folder, matching):
+    import openpyxl
+
+    write_tables(api.load_corpus(write_lab(tmp_path / "lab")), tmp_path / "lab.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "lab.xlsx")
+    book.create_sheet("participants").append(["PRIVATE@example.com"])
+    column = book["chat"].max_column + 1
+    book["chat"].cell(1, column, "e-mail"), book["chat"].cell(2, column, "PRIVATE@example.com")
+    book.save(tmp_path / "lab.xlsx")
+    return tmp_path / "lab.xlsx"
+
+
+def _archive_of_logs(tmp_path, folder, matching):
+    (folder / "participants.txt").write_text("PRIVATE")
+    log = next(folder.rglob("mcc*log"))
+    log.write_text("PRIVATE logged in\n" + log.read_text())
+    return shutil.make_archive(tmp_path / "logs", "zip", folder)
+
+
+def _lines_with_further_keys(tmp_path, folder, matching):
+    return write_lines(matching, [invented_line(number) | {"worker": "PRIVATE"} for number in range(1, 9)])
+
+
+@pytest.mark.parametrize("write", [_workbook, _archive_of_logs, _lines_with_further_keys])
+def test_with_games_it_holds_only_what_was_read(tmp_path, folder, matching, elsewhere, write):
+    source = write(tmp_path, folder, matching)
+    run = train(api.load_corpus(source), model="listener")
+    score = run.status().summary["test_f1"]
+    api.pack(tmp_path / "b.zip", source, with_games=True)
+    files = unzipped(tmp_path / "b.zip")
+    assert not [name for name in files if name.endswith((".xlsx", ".zip"))]
+    assert not [name for name in files if "PRIVATE" in files[name] or str(tmp_path) in files[name]]
+    elsewhere()
+    assert api.scores(api.unpack(tmp_path / "b.zip")["source"])["test_f1"].item() == score
+
+
+def test_a_bundle_of_format_1_opens_whole_and_its_runs_keep_their_ids(cpa):
+    """Never regenerate this file."""
+    corpus, examples = "simulated:games=10", ROOT / "examples"
+    assert api.unpack(ROOT / "tests" / "stored" / "bundle-1.zip")["runs"] == 4
+    scores = api.score_table(corpus).query("runs != ''").set_index("runs")["f1"]
+    assert scores[["d4bdcf439b0be8e7", "585c6629fbb484df"]].tolist() == [75, 60]
+    fields = {"model": "grounded", "modalities": "M", "tom": "status", "epochs": 1}
+    assert api.train(corpus, task="omk", **fields) == "d4bdcf439b0be8e7"
+    assert StoredJob(api.train(corpus, task="pmk", **fields)).needs() == ["2be12d14000371b7"]
+    assert api.train(corpus, task="omk", model=f"{examples / 'together.py'}:Together", reuse=True) == "585c6629fbb484df"
+    assert not api.predict("585c6629fbb484df", "simulated:games=4,seed=8").empty
+    played = api.play(f"{examples / 'asker.py'}:Asker", "belief", corpus, games=2, reuse=True)
+    assert (played["match"], played["actions"]) == ("match-5dabbb3e9b0bd0b7", 14)
+
+
 def signed(files, name, content):
     manifest = json.loads(files["bundle.json"])
     manifest["files"][name] = hashlib.sha256(content).hexdigest()
@@ -56,15 +168,13 @@ def signed(files, name, content):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda files, run: files | {f"{run}/log.txt": b"other"}, "wrong checksum"),
+        (lambda files, run: files | {f"{run}/job.json": b"other"}, "wrong checksum"),
         (lambda files, run: {name: content for name, content in files.items() if "parquet" not in name}, "is missing"),
         (lambda files, run: signed(files, "games/../../outside", b""), "does not belong"),
         (lambda files, run: signed(files, "models/x.json", b""), "does not belong"),
         (lambda files, run: signed(files, f"{run}/predictions.parquet", b""), "is damaged or missing"),
-        (
-            lambda files, run: signed(files, f"{run}/job.json", files[f"{run}/job.json"].replace(b'"omk"', b'"pmk"')),
-            "is not the run",
-        ),
+        (lambda files, run: signed(files, f"{run}/source/../../../models/x.py", b""), "does not belong"),
+        (lambda files, run: signed(files, f"{run}/source/run.sh", b""), "does not belong"),
         (lambda files, run: files | {"bundle.json": '{"format": 9}'}, "Upgrade"),
         (lambda files, run: {"a.txt": b""}, "is no bundle"),
     ],

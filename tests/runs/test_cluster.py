@@ -67,6 +67,19 @@ def test_a_match_on_ray_equals_the_local_one(cluster, cpa):
 
 
 @pytest.mark.slow
+def test_a_task_gets_the_key_and_the_hubs_variables(cluster, cpa, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
+    monkeypatch.setenv("HF_TOKEN", "hf-secret")
+    (tmp_path / "mine.py").write_text(
+        "import os, cpa\nclass Mine(cpa.Agent):\n  def act(self, observation):\n"
+        "    return f\"say {os.getenv('OPENAI_API_KEY')} {os.getenv('HF_TOKEN')}\""
+    )
+    words = "play", f"{tmp_path / 'mine.py'}:Mine", "silent", "--corpus", SMALL, "--games", 1, "--device", "cpu"
+    (turns,) = StoredJob(cpa(*words, "--ray", cluster[0], "--json").json["match"]).content(TURNS).values()
+    assert turns[0][2] == "sk-secret hf-secret"
+
+
+@pytest.mark.slow
 def test_a_run_is_retried_when_its_ray_worker_dies(cluster):
     address, head = cluster
     (entry,) = pool.start([job_of(task="status", model="baseline", epochs=9)], ray=address, device="cpu")

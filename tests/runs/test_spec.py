@@ -1,13 +1,12 @@
-from dataclasses import replace
-
 import pytest
 
 from cpa.core.errors import CpaError
 from cpa.environments.crafting.simulator import simulate
+from cpa.environments.sources import load_corpus
 from cpa.predictors.shipped import shipped
 from cpa.runs.spec import FIELDS
 from cpa.runs.spec_parsing import make_spec
-from tests.support import job_of, tiny_game
+from tests.support import job_of
 
 
 def test_other_spellings_are_the_same_run():
@@ -57,8 +56,17 @@ def test_an_option_at_its_default_or_under_its_old_flag_is_the_same_run():
     )
 
 
-def test_without_move_labels_the_default_is_the_text():
-    assert make_spec({"task": "omk"}, replace(simulate(5), games=(tiny_game(),))).modalities == "D"
+@pytest.mark.parametrize("model", ["graph", "baseline", "grounded", "listener", "prompted"])
+def test_every_model_reads_the_text_unless_it_is_asked_for_more(model):
+    assert make_spec({"task": "omk", "model": model}, simulate(5)).modalities == "D"
+
+
+def test_the_default_model_is_grounded_wherever_it_can_make_the_run(matching):
+    assert make_spec({"task": "omk"}, simulate(5)).model == "grounded"
+    assert make_spec({"task": "omk", "options": {"rate": 0.1}}, simulate(5)).model == "grounded"
+    assert make_spec({"task": "omk"}, load_corpus(matching)).model == "graph"
+    for fields in ({"sampling": "candidate"}, {"sampling": "naive"}, {"options": {"scorer": "mlp"}}):
+        assert make_spec({"task": "omk", **fields}, simulate(5)).model == "graph"
 
 
 @pytest.mark.parametrize(

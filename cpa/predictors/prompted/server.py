@@ -24,6 +24,7 @@ except ImportError:
 KEY = "OPENAI_API_KEY"
 _RESUME = "Replies so far are kept, so asking again resumes."
 _UNNAMED = "unnamed"  # For a server that lists no model.
+_OLLAMA = "fp_ollama"  # How its replies are marked.
 _RETRIES = 6
 _LONGEST_WAIT = 60.0
 _POLL_SECONDS = 0.1
@@ -78,6 +79,7 @@ class Server:
                 is_cut_off=choice.finish_reason in _UNFINISHED,
                 refused=refused,
             )
+            is_whole = self._read_whole_prompt(chat, completion)
         except openai.OpenAIError as error:
             raise CpaError(f"{self.endpoint} {_failure(error)} {_RESUME}") from None
         except (AttributeError, LookupError, TypeError, ValueError):
@@ -86,7 +88,11 @@ class Server:
             ) from None
         if choice.finish_reason == "error":
             raise CpaError(f"{self.endpoint} failed in the middle of a reply. {_RESUME}")
-        self._require_whole_prompt(chat, getattr(completion.usage, "prompt_tokens", None) or 0)
+        if not is_whole:
+            raise CpaError(
+                f"{self.endpoint} cut a prompt short: it read {_prompt_tokens(completion):,} tokens. Give the server "
+                f"a longer context (for Ollama, set OLLAMA_CONTEXT_LENGTH), or use fewer examples. {_RESUME}"
+            )
         return reply
 
     def _parameters(self, schema: dict[str, Any] | None, refused: list[str]) -> dict[str, Any]:
@@ -118,15 +124,19 @@ class Server:
                 else:
                     raise
 
-    def _require_whole_prompt(self, chat: Chat, counted: int) -> None:
-        """Ollama drops a part of a prompt that is longer than its context, and reports only what it kept."""
+    def _read_whole_prompt(self, chat: Chat, completion: Any) -> bool:
+        """Ollama drops the start of a prompt that is longer than its context, and reports only what it kept."""
+        counted = _prompt_tokens(completion)
+        if completion.system_fingerprint == _OLLAMA:  # It costs nothing to ask whether a further word would count.
+            longer = [chat[0] | {"content": f"Note. {chat[0]['content']}"}, *chat[1:]]
+            request = partial(self.client.chat.completions.create, model=self._model, messages=longer, max_tokens=1)
+            return _prompt_tokens(_stoppably(request)) > counted
         pieces = sum(len(_PIECE.findall(turn["content"])) for turn in chat)
-        fewest = round(pieces * (1 - _MERGED_SHARE))
-        if _FEWEST_REAL_TOKENS <= counted < fewest:
-            raise CpaError(
-                f"{self.endpoint} cut a prompt short: it read {counted:,} tokens of at least {fewest:,}. Give the "
-                f"server a longer context (for Ollama, set OLLAMA_CONTEXT_LENGTH), or use fewer examples. {_RESUME}"
-            )
+        return not _FEWEST_REAL_TOKENS <= counted < pieces * (1 - _MERGED_SHARE)
+
+
+def _prompt_tokens(completion: Any) -> int:
+    return int(getattr(completion.usage, "prompt_tokens", None) or 0)
 
 
 def _text(content: Any) -> str:

@@ -77,12 +77,13 @@ def _rest(seen: int) -> None:
 
 
 def serve(lane: str, slot: int) -> None:
-    if lane == queue.LOCAL:
+    kind = lane.partition(queue.OWN)[0]
+    if kind == queue.LOCAL:
         _yield_to_the_dashboard()
-    else:
+    elif lane == queue.QUICK:
         _load_torch(lane, slot)  # Ready for the first what-if.
     busy = time.monotonic()
-    while time.monotonic() - busy < _IDLE_SECONDS[lane] and (home() / "workers").exists():
+    while time.monotonic() - busy < _IDLE_SECONDS[kind] and (home() / "workers").exists():
         seen = queue.last_change()
         if _serve_one(lane, slot):
             busy = time.monotonic()
@@ -107,7 +108,7 @@ def main(lane: str, slot: str = "0") -> None:
                 serve(lane, int(slot))
         except Exception as error:
             logs = home() / "workers"
-            queue.fail_lane(lane, f"The worker could not run ({error!r}). Check the installation; {logs} has its log.")
+            queue.end_lane(lane, f"The worker could not run ({error!r}). Check the installation; {logs} has its log.")
             raise
 
 

@@ -41,7 +41,7 @@ def _connect(lane: str) -> None:
     unreachable = f"No Ray cluster answers at {address}. Start one with `ray start --head`, or correct the address."
 
     def give_up() -> None:
-        queue.fail_lane(lane, unreachable)
+        queue.end_lane(lane, unreachable)
         os._exit(1)  # `ray.init` cannot be interrupted.
 
     watchdog = threading.Timer(_CONNECT_SECONDS, give_up)
@@ -127,9 +127,9 @@ def drive(lane: str) -> None:
         check_nodes(mark)
         _serve(lane)
     except CpaError as error:
-        queue.fail_lane(lane, str(error))
+        queue.end_lane(lane, str(error))
     except (RayError, OSError) as error:
-        queue.fail_lane(
+        queue.end_lane(
             lane, f"The Ray cluster stopped answering ({type(error).__name__}). Check it with `ray status`, and retry."
         )
     finally:

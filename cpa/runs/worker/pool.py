@@ -22,12 +22,14 @@ from cpa.runs import queue
 from cpa.runs.jobs import Job, Match
 from cpa.runs.provenance import StudyFile
 from cpa.runs.queue import Priority
-from cpa.runs.store import StoredJob, is_held, spec_of
+from cpa.runs.requests import is_made_anew
+from cpa.runs.store import State, StoredJob, is_held, spec_of
 
 _WORKER_BYTES = {"compact": 2.25 * 2**30, "paper": 6 * 2**30}  # What to keep free for one run.
 _RUNS_PER_GPU = {"compact": 4, "paper": 1}
 _MOST_CPU_WORKERS = 8
 _START_SECONDS = 3.0  # A new worker holds its slot within this time.
+_ABANDONED_SECONDS = 60  # Whoever asked for a job has started its workers by then.
 _children: list[subprocess.Popen[bytes]] = []
 
 
@@ -95,16 +97,35 @@ def detach(arguments: Sequence[str], log: Path) -> None:
         _children.append(subprocess.Popen([*PYTHON, *arguments], env=child_environment(), **streams, **detached))
 
 
+def _own_mark() -> str:
+    return queue.OWN + digest([child_environment(), str(Path.cwd())])
+
+
+def lane_for(jobs: Iterable[Job], kind: str = queue.LOCAL) -> str:
+    """Users' code may read any variable or relative path, so only a worker with the asker's may run it."""
+    with suppress(CpaError):  # A job whose run is gone; `execute` says what it lacks.
+        if any(map(is_made_anew, jobs)):
+            return kind + _own_mark()
+    return kind
+
+
+def _is_anothers(lane: str) -> bool:
+    return queue.OWN in lane and not lane.endswith(_own_mark())
+
+
 def ensure_workers() -> None:
     """Starts the workers that the queue calls for and that are not alive. Cheap to call often."""
     _children[:] = [child for child in _children if child.poll() is None]  # Polling reaps ended processes.
     waiting = queue.tickets()
     for lane in {ticket.lane for ticket in waiting}:
         in_lane = [ticket for ticket in waiting if ticket.lane == lane]
-        wanted = max(ticket.workers for ticket in in_lane) if lane == queue.LOCAL else 1
+        wanted = max(ticket.workers for ticket in in_lane) if lane.startswith(queue.LOCAL) else 1
         busy = sum(is_held(slot_lock(lane, slot)) for slot in range(wanted))
-        for slot in range(min(wanted, busy + len(in_lane))):
-            ensure_worker(lane, slot)
+        if not _is_anothers(lane):
+            for slot in range(min(wanted, busy + len(in_lane))):
+                ensure_worker(lane, slot)
+        elif not busy and time.time_ns() - in_lane[-1].issued > _ABANDONED_SECONDS * 10**9:
+            queue.end_lane(lane, "Its workers are gone. Retry it, or give its command again.", State.STOPPED)
 
 
 def start(
@@ -123,7 +144,7 @@ def start(
     if ray:
         check_cluster(ray)
     workers = workers or default_workers(jobs, device)
-    lane = queue.RAY + ray if ray else queue.LOCAL
+    lane = queue.RAY + ray if ray else lane_for(jobs)
     submitted = queue.submit(
         jobs, device=device, lane=lane, workers=workers, priority=priority, asker=asker, study=study
     )

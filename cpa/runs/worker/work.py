@@ -66,7 +66,7 @@ def work(job_id: str, asked_device: str, slot: int, threads: int) -> Summary:
     entry.append(LOG, f"{job.title}, on {job.corpus.name}, with {device}")
     with stoppable(entry.path / STOP), keeping_replies(entry.path / REPLIES, _language_model_of(job)):
         summary = _work(entry, device, threads)
-    keep_versions(entry)
+    keep_versions(entry, spec.encoders)
     times = {"seconds": time.perf_counter() - began, "cpu_seconds": time.process_time() - cpu_began}
     return summary | times | {"device": device}
 

@@ -1,20 +1,24 @@
 """Reading and fetching optimization.jsonl."""
 
 import hashlib
+import html
 import json
 import shutil
 import threading
 import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
 import cpa as api
 from cpa.environments.matching import download
 from cpa.environments.matching.environment import DESIGN_GAMES
-from cpa.environments.sources import corpus_files
+from cpa.environments.matching.reader import DialOpFile
+from cpa.environments.matching.vocabulary import PAPERS, REVIEWERS
 from cpa.files.downloads import corpus_root
+from cpa.runs.store import SCORES, StoredJob
 from tests.matching_games import chat, game_with, invented_line, proposal, response, write_lines
 from tests.support import eventually
 from tests.ui.driving import press, visit
@@ -150,9 +154,63 @@ def test_the_button_on_overview_starts_this_download(mirror, no_workers, home):
 
 
 def test_the_real_games_have_the_rewards_that_were_recorded(dialop):
-    lines = corpus_files(dialop)["dialop-design/optimization.jsonl"].read_text(encoding="utf-8").splitlines()
+    lines = DialOpFile().files(Path(dialop.source.removesuffix(":design")))[0].read_text(encoding="utf-8").splitlines()
     recorded = {str(int(line["start_time"] * 1000)): line for line in map(json.loads, lines)}
     assert (dialop.name, len(dialop.games), dialop.skipped) == ("dialop:design", 100, ())
     for game in dialop.games:
-        assert game.best_total == recorded[game.id]["best_assignment_reward"]
+        assert game.reviewers == REVIEWERS and game.best_total == recorded[game.id]["best_assignment_reward"]
         assert game.players_quality == pytest.approx(100 * recorded[game.id]["result"]["norm"])
+
+
+OTHERS = ("Rina Mori", "Tomás Ortiz", "Ava Kline", "Hugo Falk", "Imani Obi", "Lars Berg", "Mei Chen", "Omar O'Neil")
+
+
+def with_other_reviewers(line):
+    """The same game, whose chat and proposal name other people."""
+    line = json.loads(json.dumps(line))
+    others = {usual.split()[0]: other.split()[0] for usual, other in zip(REVIEWERS, OTHERS, strict=True)}
+    for action in line["action_log"]:
+        if action["type"] == "message":
+            first_name, rest = action["message"]["data"].split(" ", 1)
+            action["message"]["data"] = f"{others[first_name]} {rest}"
+        elif action["type"] == "proposal":
+            pairs = sorted((PAPERS[column], html.escape(OTHERS[row])) for row, column in action["proposal_ids"])
+            action["proposal"] = "Proposal:" + "".join(f"<br/>&emsp; - {paper}: {name}" for paper, name in pairs)
+    return line
+
+
+@pytest.fixture
+def renamed(tmp_path):
+    return write_lines(tmp_path / "renamed.jsonl", (with_other_reviewers(invented_line(n)) for n in range(1, 16)))
+
+
+@pytest.mark.parametrize(
+    "fields", [{"model": "listener", "modalities": "D+M"}, {"model": "named-cells"}, {"model": "last-proposal"}]
+)
+def test_a_game_with_other_reviewers_is_read_as_well_as_one_with_the_usual(matching, renamed, fields):
+    view = api.load_corpus(renamed).games[0].view(1)
+    assert view.plan.sources == OTHERS and view.utterances[0].names[0] in OTHERS
+    usual, other = (StoredJob(api.train(games, task="omk", **fields)) for games in (matching, renamed))
+    assert set(other.table()["source"]) == set(OTHERS)
+    assert other.table(SCORES)["f1"].tolist() == pytest.approx(usual.table(SCORES)["f1"].tolist())
+
+
+def test_other_reviewers_are_played_drawn_and_written_by_their_names(matching, renamed, tmp_path):
+    usual, other = (api.play("belief", "helpful", games, games=3) for games in (matching, renamed))
+    assert (other["quality"], other["unreadable"]) == (usual["quality"], 0)
+    api.play("silent", "silent", renamed, games=3, out=tmp_path / "played")
+    played = api.load_corpus(tmp_path / "played")
+    assert played.environment.draw(played.games[0], 1).rows == OTHERS
+
+
+def test_a_run_that_was_stored_with_the_usual_names_keeps_its_scores(matching, tmp_path):
+    lines = [invented_line(number) for number in range(1, 16)]
+    entry = StoredJob(api.train(matching, task="omk", model="listener"))
+    before = api.compare(entry.id, "own-table", matching, task="omk")["a_score"]
+    for line in lines:  # Only the proposals' text differs, which was not read when the run was stored.
+        line["action_log"][-2] = with_other_reviewers(line)["action_log"][-2]
+    write_lines(matching, lines)
+    compared = api.compare(entry.id, "own-table", matching, task="omk")
+    assert compared["a_score"] == before and "with the usual reviewers" in compared["a"]
+    assert set(api.predict(entry.id, matching)["source"]) == set(OTHERS)
+    assert api.train(matching, task="omk", model="listener") != entry.id
