@@ -47,8 +47,8 @@ def _breaches(seat: Seat, partners: Sequence[Seat]) -> Iterator[str]:
             break
 
 
-def _check(agent: AgentRef, environment: str, corpus_source: str | None) -> None:
-    corpus = load_corpus(corpus_source) if corpus_source else sample_of(environment)
+def _check(agent: AgentRef, environment: str, given: Corpus | str | None) -> None:
+    corpus = load_corpus(given) if isinstance(given, str) else given or sample_of(environment)
     partners = [registry.find(name, corpus.environment.name) for name in _PARTNERS]
     with seated([agent, *partners], corpus) as (seat, *others), borrowed_process(threads=1):
         breaches = list(_breaches(seat, others))
@@ -64,5 +64,6 @@ def check_agent(agent: object, options: Mapping[str, Any] | None, corpus: Corpus
         environments = registry.environments_of(agent, options or {}, readers()[0].environment.name)
     for environment in environments:
         found = registry.find(agent, environment, options)
-        check = partial(_check, found, environment, corpus.source if corpus else None)
-        in_fresh_process(check, handles=registry.handles_of([found]))
+        handles = registry.handles_of([found])
+        given = corpus.source if corpus and not handles else corpus  # Only a passed agent's process has the caller's.
+        in_fresh_process(partial(_check, found, environment, given), handles=handles)

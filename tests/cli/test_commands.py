@@ -14,7 +14,8 @@ from cpa.runs.worker import pool
 from cpa.runs.worker.execute import run_now
 from tests.support import ROOT, SMALL, command
 
-TRAIN = ("train", "--corpus", SMALL, "--task", "omk", "--model", "graph", "--seed", 1, "--epochs", 2, "--json")
+ON_MOVES = ("train", "--corpus", SMALL, "--modalities", "M", "--json")  # The text would need a download.
+TRAIN = (*ON_MOVES, "--task", "omk", "--model", "graph", "--seed", 1, "--epochs", 2)
 
 
 def test_simulate_games_and_show(cpa, tmp_path):
@@ -59,7 +60,7 @@ def test_a_run_predicts_on_a_corpus_that_it_was_not_trained_on(cpa, folder):
 
 @pytest.mark.parametrize("task", ["knowledge", "intention"])
 def test_tom_runs_and_controls_predict_answers(cpa, task):
-    run = cpa("train", "--corpus", SMALL, "--task", task, "--epochs", 1, "--json").json["run"]
+    run = cpa(*ON_MOVES, "--task", task, "--epochs", 1).json["run"]
     for name in (run, "majority", "question-only"):
         answer = cpa("predict", name, "--corpus", SMALL, "--task", task, "--json").json[0]["answers"][0]
         assert list(answer) == ["second", "subject", "predicted", "probability", "answer"]
@@ -71,9 +72,7 @@ def test_a_tom_run_on_games_without_questions_warns_and_answers_nothing(cpa, fol
     for log in folder.rglob("web*"):
         log.write_text("")
     for model in ("graph", "baseline", "grounded"):
-        run = cpa("train", "--corpus", SMALL, "--task", "intention", "--model", model, "--epochs", 1, "--json").json[
-            "run"
-        ]
+        run = cpa(*ON_MOVES, "--task", "intention", "--model", model, "--epochs", 1).json["run"]
         outcome = cpa("predict", run, "--corpus", folder, "--json")
         assert [view["answers"] for view in outcome.json] == [[], []] and "no pop-up questions" in outcome.err
 
@@ -115,7 +114,7 @@ def test_cuda_without_a_gpu_has_no_traceback():
 
 
 def test_the_python_api(small):
-    run = api.train(small, task="pmk", model="grounded", epochs=2)
+    run = api.train(small, task="pmk", model="grounded", modalities="M", epochs=2)
     assert api.scores(SMALL)["run"].tolist() == [run]
     assert set(api.predict(run, SMALL)["game"]) <= {game.id for game in small.part("test")}
     tables = api.result_tables(small, epochs=2)

@@ -1,14 +1,18 @@
 """A researcher's own model, through every door."""
 
+import pickle
 import shutil
 import subprocess
 import sys
+import uuid
+from dataclasses import replace
 
 import pytest
 
 import cpa as api
 from cpa.core.errors import CpaError
 from cpa.predictors import registry
+from cpa.predictors.interface.sizes import SIZES
 from cpa.predictors.shipped import control_names
 from cpa.runs.store import LOG, StoredJob, stored_jobs
 from tests.support import ROOT, SMALL
@@ -36,13 +40,14 @@ def test_the_example_accepts_the_edges_that_enough_messages_name(cpa, together, 
             assert edge["missing"] == (ends in game.missing_edges(view["player"]))
 
 
-def test_an_option_or_an_edit_gives_a_new_run_and_a_seed_or_a_move_does_not(cpa, together, tmp_path):
+def test_reuse_finds_a_run_after_another_seed_or_a_move_but_not_after_an_option_or_an_edit(cpa, together, tmp_path):
     first = trained(cpa).json
-    assert trained(cpa, "--set", "least=1", "--seed", 7).json["run"] == first["run"]
-    assert trained(cpa, "--set", "least=2").json["run"] != first["run"]
-    assert trained(cpa, model=f"{shutil.copy(together, tmp_path / 'moved.py')}:Together").json["run"] == first["run"]
+    assert trained(cpa, "--reuse", "--set", "least=1", "--seed", 7).json["run"] == first["run"]
+    assert trained(cpa, "--reuse", "--set", "least=2").json["run"] != first["run"]
+    moved = shutil.copy(together, tmp_path / "moved.py")
+    assert trained(cpa, "--reuse", model=f"{moved}:Together").json["run"] == first["run"]
     together.write_text(together.read_text().replace(">=", "< "))
-    edited = trained(cpa).json
+    edited = trained(cpa, "--reuse").json
     assert edited["run"] != first["run"] and edited["test_f1"] != first["test_f1"]
 
 
@@ -118,12 +123,13 @@ def test_a_module_and_an_entry_point(cpa, together, tmp_path, monkeypatch):
     (site / "entry_points.txt").write_text("[cpa.models]\ntogether = installed_together:Together\n")
     monkeypatch.syspath_prepend(site.parent)
     monkeypatch.setattr(registry, "installed", registry.installed.__wrapped__)
-    assert trained(cpa, model="together").json["run"] == trained(cpa, model="installed_together:Together").json["run"]
+    run = trained(cpa, model="together").json["run"]
+    assert trained(cpa, "--reuse", model="installed_together:Together").json["run"] == run
 
 
 NOTEBOOK = """
 import cpa
-SHARE = {share}
+SHARE = 0.5
 class Rate(cpa.Predictor):
     tasks = ("pmk",)
     def fit(self, training, validation):
@@ -133,27 +139,23 @@ class Rate(cpa.Predictor):
 """
 
 
-def test_a_class_from_a_notebook_is_refitted_to_predict_elsewhere_and_an_edited_cell_is_a_new_run():
-    def run(share):
-        exec(NOTEBOOK.format(share=share), cell := {"__name__": "__notebook__"})
-        return api.train(SMALL, task="pmk", model=cell["Rate"])
-
-    assert run(1) == run(1) != run(0.5)
-    elsewhere = api.predict(run(1), "simulated:games=5,seed=9", split="all")
-    assert set(elsewhere["probability"]) == set(StoredJob(run(1)).table()["probability"])
+def test_a_class_from_a_notebook_is_refitted_to_predict_elsewhere():
+    exec(NOTEBOOK, cell := {"__name__": "__notebook__"})
+    run = api.train(SMALL, task="pmk", model=cell["Rate"])
+    elsewhere = api.predict(run, "simulated:games=5,seed=9", split="all")
+    assert set(elsewhere["probability"]) == set(StoredJob(run).table()["probability"])
     row = api.score_table("simulated:games=5,seed=9").query("kind == 'trained elsewhere'").iloc[0]
     assert row["predictor"].endswith(f"trained on {SMALL}") and row["games"] == 1
 
 
-def test_a_model_gets_only_the_modalities_of_its_run_and_no_later_message():
-    seen = []
-
+def test_a_model_gets_only_the_modalities_of_its_run_and_no_later_message(tmp_path):
     class Spy(api.Predictor):
         def predict(self, view):
-            seen.append(view)
+            (tmp_path / f"{uuid.uuid4().hex}.view").write_bytes(pickle.dumps(view))
             return ["NO"] * len(view.questions)
 
     api.train(SMALL, task="status", model=Spy, modalities="D")
+    seen = [pickle.loads(path.read_bytes()) for path in tmp_path.glob("*.view")]
     assert any(said.text for view in seen for said in view.utterances)
     assert not any(said.move or view.video for view in seen for said in view.utterances)
     assert all(said.second <= view.questions[-1].second for view in seen for said in view.utterances)
@@ -169,8 +171,9 @@ def test_a_model_gets_only_the_modalities_of_its_run_and_no_later_message():
         "listener",
     ],
 )
-def test_ours_keep_the_contract(model, monkeypatch):
+def test_ours_keep_the_contract(model, monkeypatch, encoder):
     monkeypatch.chdir(ROOT)
+    monkeypatch.setitem(SIZES, "compact", replace(SIZES["compact"], text_encoder=encoder))
     assert api.check_predictor(model) is None
 
 

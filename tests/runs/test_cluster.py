@@ -52,7 +52,7 @@ def cluster():
 
 @pytest.mark.slow
 def test_results_on_ray_equal_the_local_ones(cluster, cpa, tmp_path, monkeypatch):
-    (study := tmp_path / "study.toml").write_text('task = ["omk", "pmk"]\ntom = "status"\nepochs = 2')
+    (study := tmp_path / "study.toml").write_text('task = ["omk", "pmk"]\nmodalities = "M"\ntom = "status"\nepochs = 2')
     rows = cpa("study", study, "--corpus", SMALL, "--ray", cluster[0], "--device", "cpu", "--json").json
     remote = {StoredJob(row["run"]).job(): StoredJob(row["run"]).table() for row in rows}
     monkeypatch.setenv("CPA_HOME", str(tmp_path / "local"))

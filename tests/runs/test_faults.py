@@ -17,7 +17,7 @@ from cpa.runs.worker import pool
 from cpa.runs.worker.execute import execute, run_now
 from tests.support import SMALL, command, eventually, job_of, train
 
-LONG = {"task": "status", "model": "baseline", "epochs": 9}
+LONG = {"task": "status", "model": "baseline", "modalities": "M", "epochs": 9}
 
 
 @pytest.fixture

@@ -60,7 +60,9 @@ def test_a_text_encoder_that_moves_keeps_its_runs(encoder, tmp_path, home):
 
 
 def test_ctrl_c_while_queueing_withdraws_this_studys_runs_and_no_others(cpa, tmp_path, monkeypatch):
-    (study := tmp_path / "s.toml").write_text('task = "omk"\nepochs = 2\nseed = [1, 2, 3, 4]')
+    (study := tmp_path / "s.toml").write_text(
+        'task = "omk"\nmodel = "graph"\nmodalities = "M"\nepochs = 2\nseed = [1, 2, 3, 4]'
+    )
     (shared,) = queue.submit([job_of(seed=1)], asker="another study")
     create = StoredJob.create
 
@@ -96,12 +98,12 @@ def test_training_neither_changes_nor_depends_on_the_callers_state(tmp_path, mon
             dict(os.environ),
         )
 
-    plain = api.predict(api.train(SMALL, task="omk", epochs=1), SMALL)
+    plain = api.predict(api.train(SMALL, task="omk", modalities="M", epochs=1), SMALL)
     monkeypatch.setenv("CPA_HOME", str(tmp_path / "other"))
     torch.set_num_threads(2), torch.manual_seed(5), random.seed(5)
     before = state()
     with torch.inference_mode():
-        run = api.train(SMALL, task="omk", epochs=1)
+        run = api.train(SMALL, task="omk", modalities="M", epochs=1)
         assert not torch.is_grad_enabled()
     assert state() == before and api.predict(run, SMALL).equals(plain)
 

@@ -65,7 +65,7 @@ def test_train_infer_see_the_stored_edges_and_reopen_the_address(page, server, f
 @pytest.mark.slow
 def test_a_study_survives_a_restart_of_the_server(page, server, tmp_path, workers, monkeypatch):
     (study := tmp_path / "study.toml").write_text(
-        'task = "status"\nmodel = "baseline"\nepochs = 4\nseed = [1, 2, 3, 4]'
+        'task = "status"\nmodel = "baseline"\nmodalities = "M"\nepochs = 4\nseed = [1, 2, 3, 4]'
     )
     with server() as address:
         page.goto(address("train", start="study", study="file"))

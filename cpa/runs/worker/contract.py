@@ -118,11 +118,14 @@ def _samples(declared: Declaration) -> list[Corpus]:
 
 def check_predictor(model: object, options: Mapping[str, Any] | None = None, corpus: Corpus | None = None) -> None:
     declared = registry.find(model, (corpus.environment if corpus else readers()[0].environment).name)
-    registry.call_with(declared, partial(_check, declared, dict(options or {}), corpus.source if corpus else None))
+    # The process of a model that is named by its file opens the corpus again.
+    given = corpus.source if corpus and declared.source else corpus
+    registry.call_with(declared, partial(_check, declared, dict(options or {}), given))
 
 
-def _check(declared: Declaration, options: Mapping[str, Any], corpus_source: str | None) -> None:
-    corpora = [load_corpus(corpus_source)] if corpus_source else _samples(declared)
+def _check(declared: Declaration, options: Mapping[str, Any], given: Corpus | str | None) -> None:
+    corpus = load_corpus(given) if isinstance(given, str) else given
+    corpora = [corpus] if corpus else _samples(declared)
     breaches = []
     with registry.working(declared, corpora[0].environment.name), borrowed_process(threads=1):
         for games in corpora:
