@@ -13,7 +13,7 @@ from cpa.core import glossary
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
 from cpa.predictors import registry
-from cpa.predictors.interface.declaration import ANY_MODALITY, Declaration
+from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.options import Option
 from cpa.predictors.interface.sizes import SIZES, Size
 from cpa.predictors.interface.spec import flag
@@ -165,7 +165,7 @@ def run_specs() -> list[RunSpec]:
     with st.container(horizontal=True, gap="medium"):
         usual = model.usual_modalities(environment)
         offered = {letter: name for letter, name in environment.modalities.items() if letter in model.reads}
-        start = [letter for letter in offered if usual == ANY_MODALITY or letter in usual]
+        start = [letter for letter in offered if letter in usual]
         chosen = address.several("It reads", "new-modalities", offered, start) if offered else []
         fields["modalities"] = usual if set(chosen) == set(start) else chosen
         if model.tom_inputs and environment.tom_tasks and not task.is_tom:

@@ -211,7 +211,7 @@ def test_half_way_through_a_study_each_verdict_is_about_the_scores_beside_it(sma
     for task, tom, seeds in (("omk", "none", (1, 2, 3)), ("pmk", "none", (1, 2)), ("omk", "status", (1, 2))):
         for seed in seeds:
             train(model="grounded", task=task, tom=tom, tom_input="labels", seed=seed, epochs=1)
-    family = Family(Setup(epochs=1), shipped("grounded", "crafting"), tom_input="labels", environment="crafting")
+    family = Family(Setup(epochs=1), shipped("grounded", "crafting"), "M", "labels", environment="crafting")
     scores, _, verdicts = (exhibit.content for exhibit in ablation_tables(load_results(small), (family,)))
     cells = scores.set_index("ToM input").rename(columns=lambda name: name.label)["OMK: grounded, M"]
     assert cells["Status"].text.endswith("(2 seeds)")

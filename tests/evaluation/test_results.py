@@ -24,7 +24,7 @@ from cpa.predictors.shipped import shipped
 from cpa.runs.jobs import Probing
 from cpa.runs.probing import PROBE_INPUTS, fit_probe
 from cpa.runs.scoring import f1, human_score, score_view
-from cpa.runs.store import statuses
+from cpa.runs.store import JOB, statuses
 from cpa.runs.worker.execute import run_now
 from tests.support import BLUE, GOLD, IRON, RED, SAND, job_of, rule_rows, say, tiny_game, train
 
@@ -81,11 +81,14 @@ def test_one_players_answers_serve_every_tom_task_and_keep_older_runs_attached(s
 
     corpus = written("one", lambda submission: submission.player == 1)
     job = job_of(corpus, model="grounded")
-    old = run_now(replace(job, corpus=replace(job.corpus, answers=None)), "cpu")
+    old = run_now(replace(job, request="earlier"), "cpu")
+    record = json.loads(old.text(JOB))
+    record["corpus"]["answers"] = None  # As it was stored before single answers were read.
+    (old.path / JOB).write_text(json.dumps(record))
     train(corpus, model="grounded", tom="status,knowledge,intention"), train(corpus, model="grounded")
     assert set(run_now(Probing(job.corpus, job.spec), "cpu").table()["task"]) == {"status", "knowledge", "intention"}
     scores = score_table(load_results(corpus)).set_index(["task", "predictor"])
-    assert scores.loc[("omk", "grounded · M · 2 epochs · without pop-ups"), "runs"] == old.id != job.id
+    assert scores.loc[("omk", "grounded · without pop-ups · M · 2 epochs"), "runs"] == old.id != job.id
     assert scores.loc[("status", "majority"), "scored"] == sum(len(game.pairs) for game in small.part("test"))
     assert "no score here" in human_note(corpus)
 
@@ -105,7 +108,7 @@ def test_each_fold_chooses_its_own_setting_on_its_own_validation_games(small):
         for fold in setup.fold_names
     }
     best = load_results(small).get(
-        setup, Family(setup, shipped("grounded", "crafting"), environment="crafting").spec("omk")
+        setup, Family(setup, shipped("grounded", "crafting"), "M", environment="crafting").spec("omk")
     )
     scores = {fold: max(run.status().summary["validation_f1"] for run in of_fold) for fold, of_fold in runs.items()}
     assert {run.fold: run.summary["validation_f1"] for run in best.runs} == scores and best.swept == 3
@@ -139,12 +142,12 @@ def test_corpora_and_set_ups_are_never_pooled(small):
     train(simulate(20, 3), seed=7), train(seed=8, size="paper", model="grounded"), train(seed=9, model="grounded")
     results = load_results(small)
     assert list(
-        ablation(results, Family(SHORT, shipped("graph", "crafting"), environment="crafting"), "omk")
+        ablation(results, Family(SHORT, shipped("graph", "crafting"), "M", environment="crafting"), "omk")
         .evaluations["none"]
         .seeds
     ) == [1, 42]
     assert list(
-        ablation(results, Family(SHORT, shipped("grounded", "crafting"), environment="crafting"), "omk")
+        ablation(results, Family(SHORT, shipped("grounded", "crafting"), "M", environment="crafting"), "omk")
         .evaluations["none"]
         .seeds
     ) == [9]
@@ -152,7 +155,7 @@ def test_corpora_and_set_ups_are_never_pooled(small):
 
 
 def test_a_seed_counts_once_all_its_folds_are_there_and_then_covers_every_game(small):
-    family = Family(Setup(folds=3, epochs=2), shipped("grounded", "crafting"), environment="crafting")
+    family = Family(Setup(folds=3, epochs=2), shipped("grounded", "crafting"), "M", environment="crafting")
     for fold in ("1/3", "2/3", "3/3"):
         assert not ablation(load_results(small), family, "omk").evaluations
         train(model="grounded", fold=fold)
@@ -160,7 +163,7 @@ def test_a_seed_counts_once_all_its_folds_are_there_and_then_covers_every_game(s
 
 
 def test_overall_and_correlation_follow_from_the_runs(filled, small):
-    results, family = load_results(small), Family(SHORT, shipped("grounded", "crafting"), environment="crafting")
+    results, family = load_results(small), Family(SHORT, shipped("grounded", "crafting"), "M", environment="crafting")
     omk, pmk, overall = (
         {subset: scored.by_game for subset, scored in ablation(results, family, measure).evaluations.items()}
         for measure in ("omk", "pmk", "overall")

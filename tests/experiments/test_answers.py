@@ -33,7 +33,7 @@ def test_the_side_that_is_better_is_ahead_by_a_positive_number():
 
 def test_a_gain_on_one_task_is_not_claimed_for_both():
     gains = {Task.OMK: gain(0), Task.PMK: gain(6)}
-    assert in_a_word(list(gains.values())) == "In part."
+    assert in_a_word(list(gains.values()), 2) == "In part."
     assert effect_sentence("telepathy", "Listener", gains) == (
         "For Listener, telepathy helps on what the partner lacks (+6.0 points, 95% interval +4.0 to +8.0), "
         "and makes no difference on what a player lacks (0.0 points, 90% interval -1.7 to +1.7)."
@@ -41,8 +41,9 @@ def test_a_gain_on_one_task_is_not_claimed_for_both():
 
 
 def test_too_little_evidence_is_not_a_no():
-    assert in_a_word([gain(0), gain(0, error=5)]) == "These runs cannot tell."
-    assert in_a_word([gain(0), gain(-6)]) == "No."
+    assert in_a_word([gain(0), gain(0, error=5)], 2) == "These runs cannot tell."
+    assert in_a_word([gain(0), gain(-6)], 2) == "No."
+    assert in_a_word([gain(0), gain(-6)], 4) == "Only 2 of 4 comparisons have their runs."
 
 
 def panel(tom_f1, gains):

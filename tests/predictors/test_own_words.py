@@ -50,7 +50,7 @@ def test_a_run_carries_its_names_to_a_machine_without_its_games(lab, tmp_path, m
 
 def test_a_network_made_by_hand_takes_the_names_of_the_corpus_that_it_is_fitted_on(lab):
     corpus = api.load_corpus(lab)
-    model = Graph("intention", epochs=1).fit_on(corpus)
+    model = Graph("intention", modalities="M", epochs=1).fit_on(corpus)
     (answer,) = model.predict(corpus.games[0].view(1))[0]
     assert answer in corpus.environment.answers[Task.INTENTION] and "GOLD_BLOCK" not in model.answers
 

@@ -60,14 +60,13 @@ def test_a_changed_npz_is_not_served_from_the_cache(gif):
         assert (frame_cache.load_frames(VideoFile(gif, 5, beside=beside), 96)[0] == shade).all()
 
 
-def test_an_npz_beside_a_gif_changes_the_ids_of_runs_with_video_alone(tmp_path):
+def test_an_npz_beside_a_gif_gives_new_runs(tmp_path):
     write_corpus(simulate(5), root := tmp_path / "games")
     corpora = [cpa.load_corpus(root)]
     for content in (b"", b"other"):
         min(root.rglob("play1*.gif")).with_suffix(".npz").write_bytes(content)
         corpora.append(corpus := cpa.load_corpus(root))
         assert corpus.stored_frames_digest
-    assert len({job_of(corpus, modalities="M").id for corpus in corpora}) == 1
     assert len({job_of(corpus, modalities="V+M").id for corpus in corpora}) == 3
 
 

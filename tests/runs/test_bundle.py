@@ -104,7 +104,7 @@ def test_without_games_it_holds_no_chat_no_path_and_no_variable(cpa, folder, tmp
     monkeypatch.setenv("CPA_HOME", str(tmp_path / "theirs"))
     api.unpack(tmp_path / "b.zip")
     assert api.score_table(folder)["f1"].tolist() == before
-    assert api.score_table(folder).query("model == 'Quoting'")["swept"].item() == 2
+    assert api.score_table(folder).query("model == 'Quoting'")["swept"].unique().tolist() == [2]
     assert list((tmp_path / "theirs").rglob("quoting.py")) and not (tmp_path / "theirs" / "models").exists()
 
 
@@ -148,7 +148,7 @@ def test_a_bundle_of_format_1_opens_whole_and_its_runs_keep_their_ids(cpa):
     """Never regenerate this file."""
     corpus, examples = "simulated:games=10", ROOT / "examples"
     assert api.unpack(ROOT / "tests" / "stored" / "bundle-1.zip")["runs"] == 4
-    scores = api.score_table(corpus).query("runs != ''").set_index("runs")["f1"]
+    scores = api.score_table(corpus).drop_duplicates("runs").set_index("runs")["f1"]
     assert scores[["d4bdcf439b0be8e7", "585c6629fbb484df"]].tolist() == [75, 60]
     fields = {"model": "grounded", "modalities": "M", "tom": "status", "epochs": 1}
     assert api.train(corpus, task="omk", **fields) == "d4bdcf439b0be8e7"

@@ -83,7 +83,7 @@ def test_the_default_model_is_grounded_wherever_it_can_make_the_run(matching):
         ({"task": "omk", "model": "baseline", "loss": "candidates"}, "not an option of baseline"),
         ({"task": "omk", "options": {"rat": 1}}, "Did you mean 'rate'"),
         ({"task": "omk", "options": {"rate": "nan"}}, "not a valid rate"),
-        ({"task": "omk", "options": {"width": 12}}, "multiple of 8"),
+        ({"task": "omk", "model": "graph", "options": {"width": 12}}, "multiple of 8"),
         ({"task": "pmk", "sampling": "naive"}, "applies to omk only"),
         ({}, "needs a task"),
     ],

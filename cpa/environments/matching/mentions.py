@@ -79,7 +79,9 @@ def mentions(text: str, reviewers: Reviewers) -> tuple[Mention, ...]:
             continue
         follows_name = bool(found) and text[found[-1].end : match.start()] == " "
         # A surname belongs to the first name before it, even if it is the wrong one.
-        if follows_name and found[-1].name in reviewers and _is_surname(word, name):
+        is_its_surname = follows_name and found[-1].name in reviewers and _is_surname(word, name)
+        continues_name = bool(found) and text[found[-1].start : match.end()].lower() in name.lower()  # "Omar O'Neil"
+        if is_its_surname or continues_name:
             found[-1] = found[-1]._replace(end=match.end())
         else:
             found.append(Mention(name, *match.span()))

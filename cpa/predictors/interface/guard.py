@@ -1,7 +1,7 @@
 """The one door to a predictor: whoever calls one of its methods, it gets only the inputs that it reads."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import wraps
@@ -37,22 +37,27 @@ def _visible(given: Any, spec: Spec) -> Any:
     return given
 
 
+def _call(method: Callable[..., Any], predictor: Any, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
+    if method.__name__ == "predict" and arguments and not isinstance(arguments[0], View):
+        given = type(arguments[0]).__name__
+        raise CpaError(f"predict was given a {given}. Give one player's view, as in game.view(1).")
+    if _entered.get() is predictor:
+        return method(predictor, *arguments, **keywords)
+    visible = [_visible(argument, predictor.spec) for argument in arguments]
+    visible_keywords = {name: _visible(argument, predictor.spec) for name, argument in keywords.items()}
+    token = _entered.set(predictor)
+    try:
+        with predictor._surroundings():
+            return method(predictor, *visible, **visible_keywords)
+    finally:
+        _entered.reset(token)
+
+
 def guarded(method: Callable[..., Any]) -> Callable[..., Any]:
+    # A notebook's class may be pickled with this function and the globals that it uses, so it uses only `_call`.
     @wraps(method)
     def entering(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        if method.__name__ == "predict" and arguments and not isinstance(arguments[0], View):
-            given = type(arguments[0]).__name__
-            raise CpaError(f"predict was given a {given}. Give one player's view, as in game.view(1).")
-        if _entered.get() is self:
-            return method(self, *arguments, **keywords)
-        visible = [_visible(argument, self.spec) for argument in arguments]
-        visible_keywords = {name: _visible(argument, self.spec) for name, argument in keywords.items()}
-        token = _entered.set(self)
-        try:
-            with self._surroundings():
-                return method(self, *visible, **visible_keywords)
-        finally:
-            _entered.reset(token)
+        return _call(method, self, arguments, keywords)
 
     return entering
 

@@ -118,8 +118,8 @@ def _samples(declared: Declaration) -> list[Corpus]:
 
 def check_predictor(model: object, options: Mapping[str, Any] | None = None, corpus: Corpus | None = None) -> None:
     declared = registry.find(model, (corpus.environment if corpus else readers()[0].environment).name)
-    # The process of a model that is named by its file opens the corpus again.
-    given = corpus.source if corpus and declared.source else corpus
+    is_named_by_file = not (declared.is_shipped or declared.handle)
+    given = corpus.source if corpus and is_named_by_file else corpus  # Its process opens the corpus again.
     registry.call_with(declared, partial(_check, declared, dict(options or {}), given))
 
 
