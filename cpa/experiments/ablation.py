@@ -77,9 +77,8 @@ class Family:
 
     @property
     def specs(self) -> list[RunSpec]:
-        """Of every task and ToM subset."""
-        tasks = environment_named(self.environment).tasks
-        return list(dict.fromkeys(self.spec(task, subset) for task in tasks for subset in self.subsets))
+        """Of both CPA tasks, with each ToM subset."""
+        return [self.spec(task, subset) for task in CPA_TASKS for subset in self.subsets]
 
     def has(self, task: str) -> bool:
         """A variant of OMK alone, such as naive sampling, has no PMK runs of its own."""

@@ -31,7 +31,7 @@ def still_running(is_needed: Callable[[Job], bool]) -> str:
     """What a page says in place of its answer while jobs that the answer needs are under way. Otherwise it is empty."""
     awaited = {job.id for job in current().under_way if is_needed(job)}
     refresh_when_done(awaited)
-    return f"There is no answer yet. It waits for {counted(len(awaited), 'run')} to end." if awaited else ""
+    return "There is no answer yet. It appears here once its runs have ended." if awaited else ""
 
 
 def still_training(is_needed: Callable[[RunSpec], bool]) -> str:

@@ -44,14 +44,15 @@ class Session:
         """The shipped ones that work on this corpus, the featured one first."""
         return models_in(self.environment.name)
 
-    def spec(self, task: Task, model: str | None = None) -> RunSpec:
+    def spec(self, task: Task, model: str | None = None, **fields: Any) -> RunSpec:
         """A run that a page can offer on this corpus."""
-        return make_spec({"task": task, "model": model or self.models[0]}, self.corpus)
+        return make_spec({"task": task, "model": model or self.models[0], **fields}, self.corpus)
 
     def first_specs(self, tasks: Sequence[Task]) -> list[RunSpec]:
-        """Of the featured model, and of the paper's."""
-        specs = (self.spec(task, model) for model in (None, "graph") for task in tasks)
-        return list(dict.fromkeys(specs))
+        """Of the featured model, and of the paper's with the inputs that `starter` gives it."""
+        inputs = "M" if self.corpus.has_moves else "D"
+        papers = [self.spec(task, "graph", modalities=inputs) for task in tasks]
+        return list(dict.fromkeys([*map(self.spec, tasks), *papers]))
 
     def study(self, name: str, **overrides: Any) -> Study:
         return load_study(name, self.corpus, **overrides)

@@ -95,8 +95,8 @@ def test_no_page_answers_while_a_run_that_it_needs_has_not_ended(no_workers):
     assert answer_of("ablations?tab=partner", corpus).startswith("Only 1 of 2 comparisons have their runs.")
     queue.submit(jobs[16:])
     for view in ("ablations?tab=partner", "ablations?tab=controls", "overview"):
-        assert answer_of(view, corpus) == "There is no answer yet. It waits for 4 runs to end."
-    assert "It waits for 2 runs" in answer_of(f"compare?task={Task.PMK}&a=listener", corpus)
+        assert answer_of(view, corpus) == "There is no answer yet. It appears here once its runs have ended."
+    assert "no answer yet" in answer_of(f"compare?task={Task.PMK}&a=listener", corpus)
     assert "A is Listener" in answer_of(f"compare?task={Task.OMK}&a=listener", corpus)
     for job in jobs[16:]:
         run_now(job)

@@ -78,6 +78,7 @@ def test_the_first_launch_queues_the_starter_study_once(monkeypatch):
     app = visit("predictions")
     assert queue.tickets()[0].id == job_of(model="listener").id
     assert "OMK · Rule: search the plan (chat text)" in [box.value for box in app.selectbox]
+    assert "Under way: the first models" in markup(app)
     press(app, "Stop all")
     overview = visit("overview")
     assert not queue.tickets() and "Start them" in [button.label for button in overview.button]
