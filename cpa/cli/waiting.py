@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from cpa.runs.jobs import Job
     from cpa.runs.store import StoredJob
 
+_START_ANEW = "Add --force to start anew, as you must after a change to a file or a variable that your code reads."
+
 
 @contextmanager
 def following_logs(verb: str) -> Iterator[Callable[["StoredJob"], None]]:
@@ -45,9 +47,9 @@ def tell_what_is_kept(jobs: Sequence["Job"]) -> None:
 
     entries = [StoredJob(job.id) for job in jobs]
     if stored := sum(entry.status().finished for entry in entries):
-        warn(f"Stored, and not done again: {stored} of {len(jobs)}. Add --force to start anew.")
+        warn(f"Stored, and not done again: {stored} of {len(jobs)}. {_START_ANEW}")
     elif any((entry.path / name).exists() for entry in entries for name in (PLAYED, REPLIES)):
-        warn("It goes on from where it ended before. Add --force to start anew.")
+        warn(f"It goes on from where it ended before. {_START_ANEW}")
 
 
 def run_on_workers(jobs: Sequence["Job"], title: str, **options: Any) -> list["StoredJob"]:

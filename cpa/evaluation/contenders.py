@@ -50,7 +50,7 @@ def contenders(results: Results, task: Task) -> list[Condition]:
 
 
 def _source_named(results: Results, name: str) -> Source | None:
-    """By its id. A run of another corpus stands for the widest of its inferences on this one."""
+    """By its id. A run of another corpus stands for its widest and latest inference on this one."""
     if len(name) < LEAST_ID_LENGTH:
         return None
     matches = [source for source in (*results.runs, *results.inferences) if source.id.startswith(name)]
@@ -59,7 +59,7 @@ def _source_named(results: Results, name: str) -> Source | None:
     inferences = [source for source in results.inferences if (source.run or "").startswith(name)]
     if len({source.run for source in inferences}) != 1:
         return None
-    return max(inferences, key=lambda source: len(source.covered))
+    return max(inferences, key=lambda source: (len(source.covered), source.chosen))
 
 
 def _of_runs(results: Results, task: Task, names: list[str]) -> Condition | None:

@@ -24,8 +24,12 @@ def _outdated(how_many: str) -> str:
 
 
 def _latest(runs: Iterable[Source]) -> tuple[list[Source], list[str]]:
-    """One for each seed and fold, of the predictor that was last asked for. Of inferences, the widest."""
-    ordered = sorted(runs, key=lambda run: (len(run.covered) if run.inference else 0, run.chosen))
+    """One for each seed and fold, of the predictor that was last asked for. Of one run's inferences, the widest."""
+    by_time = sorted(runs, key=lambda source: source.chosen)
+    last_asked = {source.run: source.chosen for source in by_time}
+    ordered = sorted(
+        by_time, key=lambda source: (last_asked[source.run], len(source.covered) if source.inference else 0)
+    )
     latest = list({(run.seed, run.fold): run for run in ordered}.values())
     kept = [run for run in latest if _is_same_predictor(ordered[-1], run)]
     if len(kept) == len(latest):

@@ -1,6 +1,5 @@
 """Compares two predictors that a user has named."""
 
-from contextlib import nullcontext, suppress
 from typing import Any
 
 from cpa.core.corpus import Corpus
@@ -17,6 +16,7 @@ from cpa.experiments.predict import inference_to_use
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Inference
 from cpa.runs.store import StoredJob, dependents, runs_beginning
+from cpa.runs.successor import why_cannot_predict
 from cpa.runs.worker.execute import run_now
 
 
@@ -29,9 +29,9 @@ def _predict_here(entry: StoredJob, corpus: Corpus, task: Task) -> None:
     trained.require_environment_of(corpus)
     earlier = (job.status().job for job in dependents(entry.id))
     has_predicted = any(isinstance(job, Inference) and job.corpus.matches(corpus) for job in earlier)
-    # If its code is gone, what it has predicted before still serves.
-    with suppress(CpaError) if has_predicted else nullcontext():
-        run_now(inference_to_use(Inference(CorpusRef.to(corpus), entry.id, split=ALL)))
+    if has_predicted and why_cannot_predict(trained):  # What it has predicted before still serves.
+        return
+    run_now(inference_to_use(Inference(CorpusRef.to(corpus), entry.id, split=ALL)))
 
 
 def named_pair(corpus: Corpus, task: Task, first: str, second: str) -> tuple[Results, Condition, Condition]:

@@ -8,7 +8,7 @@ import site
 import sys
 import sysconfig
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -18,7 +18,9 @@ from cpa.core.hashing import digest
 PACKAGE = Path(__file__).parents[1]
 _LIBRARY_FOLDERS = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
 _LIBRARIES = tuple(map(Path, {*_LIBRARY_FOLDERS, *site.getsitepackages(), site.getusersitepackages()}))
-_KEPT_AS = "_cpa_source"  # The attribute in which a class holds its source.
+_KEPT_AS = "_cpa_source"  # The attribute in which a class, or a module's spec, holds its source.
+
+Reading = Callable[[Path], bytes]
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,17 @@ def _imported(node: ast.Import | ast.ImportFrom, file: Path, root: Path, folders
             return
 
 
-def source_files(path: Path, folders: Sequence[str]) -> dict[Path, bytes]:
+def _as_imported(file: Path) -> bytes:
+    """Python runs an edited module only when it is reloaded. That gives it a new spec."""
+    for module in list(sys.modules.values()):
+        spec = getattr(module, "__dict__", {}).get("__spec__")
+        origin = getattr(spec, "origin", None) or ""
+        if origin.endswith(file.name) and Path(origin).resolve() == file.resolve():
+            return bytes(vars(spec).setdefault(_KEPT_AS, file.read_bytes()))
+    return file.read_bytes()
+
+
+def source_files(path: Path, folders: Sequence[str], read: Reading = Path.read_bytes) -> dict[Path, bytes]:
     """The file, and the user's files that it imports, however indirectly: from beside it, or else from `folders`."""
     root = root_of(path)
     files: dict[Path, bytes] = {}
@@ -97,21 +109,21 @@ def source_files(path: Path, folders: Sequence[str]) -> dict[Path, bytes]:
         file = waiting.pop()
         if file in files or not file.is_file() or file.is_relative_to(PACKAGE):
             continue
-        files[file] = file.read_bytes()
+        files[file] = read(file)
         for node in _statements(files[file]):
             if not isinstance(node, ast.ClassDef):
                 waiting += _imported(node, file, root, folders)
     return files
 
 
-def file_source(path: Path, folders: Sequence[str]) -> Source:
+def file_source(path: Path, folders: Sequence[str], read: Reading = Path.read_bytes) -> Source:
     bases = [root_of(path), *sorted(map(Path, folders), reverse=True)]  # An inner folder comes before its outer one.
 
     def name(file: Path) -> str:
         base = next((base for base in bases if file.is_relative_to(base)), file.parent)
         return file.relative_to(base).as_posix()
 
-    return Source({name(file): text for file, text in source_files(path, folders).items()})
+    return Source({name(file): text for file, text in source_files(path, folders, read).items()})
 
 
 def _cell(cls: type) -> dict[str, bytes]:
@@ -129,7 +141,7 @@ def source_of(cls: type) -> Source:
     """As it was when first asked for. The base classes ask as a class is defined, so a later edit does not count."""
     if _KEPT_AS not in vars(cls):
         file = file_of(cls)
-        files = dict(file_source(file, user_folders()).files if file else _cell(cls))
+        files = dict(file_source(file, user_folders(), _as_imported).files if file else _cell(cls))
         is_made_by_a_function = "<locals>" in cls.__qualname__
         mark = uuid.uuid4().hex if is_made_by_a_function or not files else ""
         for base in (base for base in cls.__bases__ if _KEPT_AS in vars(base) or base.__module__ == "__main__"):

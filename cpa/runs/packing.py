@@ -7,7 +7,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 from cpa.core.corpus import Corpus
@@ -30,8 +30,16 @@ QUOTING_GAMES = (store.EXPLANATIONS, store.TURNS)  # Prompts hold the chat, and 
 SOURCE_SUFFIXES = (".py", ".toml")
 
 _SUMMARY_TEXTS = ("device", "language_model", "refused")  # Any other text of a user's model could quote the games.
-_PATH = re.compile(r"(?:file://)?(?:~|[A-Za-z]:)?[/\\].*[/\\].+")  # An absolute one, with a folder.
-_QUOTED = re.compile(r"""(["'])(@?)(.*?)\1""")
+# The folders of an absolute path, wherever it stands in a text.
+_FOLDERS = re.compile(r"""(?<![\w.~])(?:~|[A-Za-z]:|/(?P<top>\w[\w.-]*))(?:[/\\]+[^/\\,;"'\n]*[^/\\,;"'~\s])*[/\\]+""")
+_TOPS_ELSEWHERE = ("home", "Users", "Volumes")  # A run may have come from another system.
+
+
+def _as_hash(folders: re.Match[str]) -> str:
+    """A pattern such as /and/ is no path, since there is no such folder."""
+    top = folders["top"]
+    is_path = top is None or top in _TOPS_ELSEWHERE or Path("/", top).is_dir()
+    return f"{digest(folders[0])[:4]}/" if is_path else folders[0]
 
 
 def without_paths(value: Any) -> Any:
@@ -40,16 +48,7 @@ def without_paths(value: Any) -> Any:
         return {key: without_paths(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return list(map(without_paths, value))
-    if isinstance(value, str) and _PATH.fullmatch(value):
-        path = PureWindowsPath(value)  # It takes both kinds of slash.
-        return f"{digest(str(path.parent))[:4]}/{path.name}"
-    return value
-
-
-def _by_its_name(quoted: re.Match[str]) -> str:
-    """A study seeks such a file beside itself, and in the working folder."""
-    quote, mark, text = quoted.groups()
-    return f"{quote}{mark}{PureWindowsPath(text).name}{quote}" if _PATH.fullmatch(text) else quoted[0]
+    return _FOLDERS.sub(_as_hash, value) if isinstance(value, str) else value
 
 
 def _as_json(value: Any) -> bytes:
@@ -88,7 +87,7 @@ def _job_files(entry: StoredJob, *, with_games: bool) -> Iterator[tuple[str, byt
     for file in _source_files(entry):
         name = file.relative_to(entry.path).as_posix()
         if file.parent.name == STUDIES:
-            yield name, _QUOTED.sub(_by_its_name, file.read_text(encoding="utf-8")).encode()
+            yield name, without_paths(file.read_text(encoding="utf-8")).encode()
         else:
             yield name, file
 

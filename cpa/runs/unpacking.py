@@ -20,6 +20,7 @@ from cpa.runs import store
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.legacy.bundles import FURTHER_FILES, source_of_games
 from cpa.runs.packing import FORMAT, GAMES, MANIFEST, NUMBERS, QUOTING_GAMES, RECORDS, SOURCE_SUFFIXES
+from cpa.runs.records import NewerFormat, job_from_json
 from cpa.runs.store import StoredJob
 
 _JOB_FILES = (*RECORDS, *NUMBERS, *QUOTING_GAMES, *FURTHER_FILES)
@@ -79,10 +80,11 @@ def _extract(path: Path, scratch: Path) -> tuple[CorpusRef, str]:
 def _checked_jobs(scratch: Path, corpus: CorpusRef) -> list[StoredJob]:
     entries = [StoredJob(job.name, scratch) for kind in ("runs", "jobs") for job in sorted((scratch / kind).glob("*"))]
     for entry in entries:
+        job = job_from_json(json.loads(entry.text(store.JOB)), entry.id)
         status = entry.status()
         if not status.finished:
             raise ValueError(status.reason.replace(f"{scratch}/", "").rstrip("."))
-        if entry.job().corpus.digest != corpus.digest:
+        if job.corpus.digest != corpus.digest:
             raise ValueError(f"{entry.id} is of another corpus")
     return entries
 
@@ -111,6 +113,8 @@ def unpack(path: Path) -> dict[str, Any]:
         try:
             corpus, games = _extract(path, scratch)
             entries = _checked_jobs(scratch, corpus)
+        except NewerFormat as error:
+            raise FormatError(path, f"has a job that cannot be opened, since {error}.") from None
         except _DAMAGE as error:
             raise FormatError(
                 path, f"is a damaged bundle ({error}). Nothing was added. Have it packed again."

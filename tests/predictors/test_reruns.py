@@ -1,5 +1,6 @@
 """Users' code is run anew in a fresh process, so no result is stale and no model reaches another."""
 
+import importlib
 import json
 import logging
 import os
@@ -65,6 +66,41 @@ def test_what_a_model_does_to_its_process_reaches_neither_the_next_model_nor_the
     watching = "float(math.tau > 6 and 'MEDDLED' not in os.environ)"
     assert chance_of(trained(write_model(tmp_path / "second", "import math, os", watching))) == 1
     assert "MEDDLED" not in os.environ
+
+
+def test_on_another_corpus_compare_and_tables_follow_the_latest_predictions_and_never_hide_a_fault(tmp_path):
+    other, data = "simulated:games=30,seed=7", tmp_path / "chance.txt"
+    model = write_model(tmp_path, "from pathlib import Path", f"float(Path({str(data)!r}).read_text())")
+
+    def compared(name):
+        return api.compare(name, "all-candidates", other, task="pmk")["difference"]
+
+    data.write_text("1")
+    first = trained(model)
+    assert compared(first) == 0
+    data.write_text("no number")
+    with pytest.raises(api.CpaError, match="raised ValueError"):
+        compared(first)
+    data.write_text("0")
+    assert compared(first) < 0
+    data.write_text("1")
+    api.predict(trained(model), other)  # On fewer games than the first run predicted on.
+    assert compared("Mine") == 0
+
+
+def test_a_passed_class_keeps_its_helper_as_python_imported_it(tmp_path, monkeypatch):
+    model = write_model(tmp_path / "mine", "import stale_helper", "stale_helper.CHANCE")
+    (helper := tmp_path / "mine" / "stale_helper.py").write_text("CHANCE = 0.25")
+    monkeypatch.syspath_prepend(helper.parent)
+    module = importlib.import_module("mine")
+    try:
+        helper.write_text("CHANCE = 0.875")
+        run = trained(importlib.reload(module).Mine)
+    finally:
+        del sys.modules["mine"], sys.modules["stale_helper"]
+    (kept,) = (StoredJob(run).path / SOURCE).rglob(helper.name)
+    assert (chance_of(run), kept.read_text()) == (0.25, "CHANCE = 0.25")
+    assert chance_of(trained(model, reuse=True)) == 0.875
 
 
 def shown():

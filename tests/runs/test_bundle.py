@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+import re
 import shutil
 import zipfile
 
@@ -10,6 +11,7 @@ import pytest
 import cpa as api
 from cpa.environments.crafting.tables.writer import write_tables
 from cpa.runs import queue
+from cpa.runs.packing import without_paths
 from cpa.runs.store import StoredJob, stored_jobs
 from tests.lab_games import write_lab
 from tests.matching_games import invented_line, write_lines
@@ -96,7 +98,7 @@ def test_without_games_it_holds_no_chat_no_path_and_no_variable(cpa, folder, tmp
     private = (*chat, str(tmp_path.parent), str(ROOT), "4711-pin")
     assert chat and [(name, text) for name in files for text in private if text in files[name]] == []
     by_name = {name.rpartition("/")[2]: text for name, text in files.items()}
-    assert by_name["quoting.py"] == QUOTING and 'model = "quoting.py:Quoting"' in by_name["mine.toml"]
+    assert by_name["quoting.py"] == QUOTING and '/quoting.py:Quoting"' in by_name["mine.toml"]
     assert "pandas" in by_name["versions.json"]
 
     api.pack(tmp_path / "games.zip", folder, with_games=True)
@@ -106,6 +108,29 @@ def test_without_games_it_holds_no_chat_no_path_and_no_variable(cpa, folder, tmp
     assert api.score_table(folder)["f1"].tolist() == before
     assert api.score_table(folder).query("model == 'Quoting'")["swept"].unique().tolist() == [2]
     assert list((tmp_path / "theirs").rglob("quoting.py")) and not (tmp_path / "theirs" / "models").exists()
+
+
+@pytest.mark.parametrize(
+    ("given", "packed"),
+    [
+        ("/home/ada/a.txt,/home/ada/b c/b.txt", "#/a.txt,#/b.txt"),
+        ("sqlite:////home/ada/db.sqlite", "sqlite:///#/db.sqlite"),
+        ("# in /Users/ada/lab and in ~/secret/lab", "# in #/lab and in #/lab"),
+        (r"C:\Users\ada\mine.py:Mine", "#/mine.py:Mine"),
+        *((text, text) for text in (r"\band\b", "/yes/no/", "http://127.0.0.1:8000/v1/", "google/flan-t5", "./a/b")),
+    ],
+)
+def test_a_path_loses_its_folders_and_any_other_text_stays(given, packed):
+    assert re.sub("[0-9a-f]{4}/(?!v1)", "#/", without_paths(given)) == packed
+
+
+def test_a_bundle_of_an_environment_that_is_not_installed_says_so(tmp_path, matching, elsewhere, monkeypatch):
+    api.train(matching, task="omk", model="own-table")
+    api.pack(tmp_path / "b.zip", matching)
+    elsewhere()
+    monkeypatch.setattr("cpa.runs.records.environments", dict)
+    with pytest.raises(api.CpaError, match="since its environment, matching, is not installed: install it"):
+        api.unpack(tmp_path / "b.zip")
 
 
 def _workbook(tmp_path, folder, matching):
