@@ -23,7 +23,7 @@ MEASURED_SECONDS = {
     "test_the_tutorial_ends_in_a_paper": 29,
     "test_a_run_is_retried_when_its_ray_worker_dies": 27,
     "test_every_kind_of_run_in_the_paper_study_trains_and_judges_each_view": 27,
-    "test_a_real_model_knows_a_plain_fact_both_ways": 24,
+    "test_a_real_model_knows_a_plain_fact_both_ways": 45,
     "test_a_download_that_hangs_can_be_cancelled_and_one_that_fails_says_why": 24,
     "test_stopping_retrying_and_deleting": 22,
     "test_the_same_run_from_two_tabs_and_the_command_line_trains_once": 22,

@@ -1,6 +1,7 @@
 """Names of pretrained models. A folder can be given other weights, so its name carries a hash: `folder@hash`."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from cpa.core.errors import CpaError
@@ -41,3 +42,13 @@ def location(name: str) -> str:
         f"{match[1]}: this model is gone or has changed since the run was asked for. "
         "Restore it and retry, or name its new folder in any run, or start a new run on it as it is now."
     )
+
+
+def hub_revision(model: str) -> str | None:
+    """Of the copy that was fetched from the hub. None for a folder, whose name has its own hash."""
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(ValueError):
+        config = try_to_load_from_cache(model, "config.json")
+        return Path(config).parent.name if isinstance(config, str) else None
+    return None

@@ -3,7 +3,6 @@
 import platform
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import NamedTuple
 from cpa.environments.registry import users_readers
 from cpa.files.workspace import folder, write_json
 from cpa.plugins.source import is_packaged, source_of
+from cpa.predictors.encoders import hub_revision
 from cpa.runs.store import SOURCE, VERSIONS, StoredJob
 
 STUDIES = "studies"  # Within a job's source.
@@ -47,19 +47,9 @@ def keep_study(entry: StoredJob, study: StudyFile) -> None:
     _write(entry.path / SOURCE / STUDIES / f"{study.name}.toml", study.text.encode())
 
 
-def _revision(model: str) -> str | None:
-    """Of the copy that was fetched from the hub. None for a folder, whose name has its own hash."""
-    from huggingface_hub import try_to_load_from_cache
-
-    with suppress(ValueError):
-        config = try_to_load_from_cache(model, "config.json")
-        return Path(config).parent.name if isinstance(config, str) else None
-    return None
-
-
 def keep_versions(entry: StoredJob, encoders: Iterable[str] = ()) -> None:
     imported = sys.modules.keys() & installed_versions().keys()
     libraries = {name: version for module in imported for name, version in installed_versions()[module].items()}
-    revisions = {name: revision for name in encoders if (revision := _revision(name))}
+    revisions = {name: revision for name in encoders if (revision := hub_revision(name))}
     python = {"python": platform.python_version()}
     write_json(entry.path / VERSIONS, python | dict(sorted(libraries.items())) | revisions)

@@ -13,6 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from cpa.core.errors import CpaError
 from cpa.core.stopping import check_stop
+from cpa.predictors.encoders import hub_revision
 from cpa.predictors.neural.loop import chunks
 from cpa.predictors.neural.pretrained import load_pretrained
 from cpa.predictors.prompted.prompts import USUAL_MODEL, Chat
@@ -42,8 +43,8 @@ class LocalModel:
         self.tokenizer, model = loaded.preparer, loaded.model
         self.model = (model.float() if device == "cpu" else model).to(device)
         self.name = name
-        commit = getattr(model.config, "_commit_hash", None)
-        self.revision = f"{name}@{commit}" if commit else name  # A folder's name has its own hash.
+        commit = hub_revision(name)
+        self.revision = f"{name}@{commit}" if commit else name
         self.device = device
         self.is_encoder_decoder = model.config.is_encoder_decoder
         # transformers renamed this argument within version 5, and a model ignores a name that it does not know.
