@@ -29,6 +29,7 @@ def share_form() -> None:
     with out:
         strong("Pack")
         with_games = address.switch("Put the games in too", "with-games")
+        small("The bundle holds:")
         for sentence in packing.contents(corpus, with_games=with_games):
             small(sentence)
         show.download(

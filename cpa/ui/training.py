@@ -118,7 +118,7 @@ def study_form() -> None:
         }
         _start("Start the study", plan.jobs, ready=cost.seconds > 0, **how)
         if cost.finished and any(map(is_made_anew, plan.jobs)):
-            _start("Start it anew", planned(study).requested(force=True).jobs, kind="secondary", **how)
+            _start("Start all runs anew", planned(study).requested(force=True).jobs, kind="secondary", **how)
     small(f"{study.description} On {corpus.name}: {cost}.")
 
 
