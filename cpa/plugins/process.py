@@ -6,6 +6,7 @@ call starts a new Python, and such a class is sent to it. Pickles only travel be
 """
 
 import atexit
+import gc
 import os
 import pickle
 import signal
@@ -101,6 +102,7 @@ def _in_fork(call: Callable[[], Any], caller: int) -> _Outcome:
         child = os.fork()
         if not child:
             try:
+                gc.freeze()  # Or the collector would walk, and so copy, all that the parent holds.
                 pickle.dump(_attempt(call, caller), reply)
                 reply.flush()
                 _flush()

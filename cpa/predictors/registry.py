@@ -86,8 +86,9 @@ def name_in_page(model: str) -> Declaration:
 
 
 def _custom(cls: type[Predictor], source: str = "") -> Declaration:
+    parent = next(filter(None, map(name_of_class, cls.__mro__)), "")
     with blame.blaming(cls.__name__):
-        declared = declare(cls, cls.__name__, kind="custom", source=source)
+        declared = declare(cls, cls.__name__, kind="custom", source=source, parent=parent)
     content = [source_of(cls).digest, cls.version, [asdict(option) for option in declared.options]]
     # A shipped parent's new version changes what it computes too.
     versions = [vars(base).get("version", 1) for base in cls.__mro__ if is_packaged(base)]

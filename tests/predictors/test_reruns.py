@@ -103,6 +103,19 @@ def test_a_passed_class_keeps_its_helper_as_python_imported_it(tmp_path, monkeyp
     assert chance_of(trained(model, reuse=True)) == 0.875
 
 
+def test_in_a_study_a_subclass_of_a_shipped_model_scores_as_that_model_does(cpa, tmp_path):
+    (tmp_path / "same.py").write_text("from cpa.predictors import Listener\nclass Same(Listener): ...")
+    (tmp_path / "s.toml").write_text('task = ["omk", "pmk"]\nmodel = "same.py:Same"')
+    rows = cpa("study", tmp_path / "s.toml", "--corpus", SMALL, "--workers", 1, "--json").json
+    assert [StoredJob(row["run"]).training().spec.predictor.parent for row in rows] == ["listener"] * 2
+    for row in rows:
+        assert (
+            StoredJob(row["run"])
+            .table()
+            .equals(StoredJob(api.train(SMALL, task=row["task"], model="listener")).table())
+        )
+
+
 def shown():
     """The runs of the model that tables show."""
     return api.score_table(SMALL).query("model == 'Mine'")["runs"].item().split()

@@ -45,6 +45,7 @@ class Declaration(Traits):
     kind: Literal["model", "control", "custom", "imported"]
     source: str = ""  # A custom model's "file.py:Class" or "module:Class". Empty for a class of a notebook.
     handle: str = ""  # For a class that was passed in Python: its name in the process that passed it.
+    parent: str = ""  # The shipped predictor that a custom one derives from.
     description: str = ""
     environments: tuple[str, ...] = ()  # Empty for any.
     tasks: tuple[Task, ...] = tuple(Task)

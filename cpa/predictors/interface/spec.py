@@ -114,8 +114,9 @@ class Spec:
         visible = _without(view, tuple(name for name in MODALITIES if not self.reads(name)))
         if self.predictor.is_shipped:
             return visible
-        # A plan keeps dictionaries, such as its recipes, which a user's code could change for the scoring too.
-        return replace(visible, plan=deepcopy(visible.plan))
+        # A plan caches dictionaries, such as its recipes, which a user's code could change for the scoring too.
+        plan: Any = visible.plan
+        return replace(visible, plan=replace(plan) if hasattr(plan, "__dataclass_fields__") else deepcopy(plan))
 
     def why_inapplicable(self) -> str | None:
         """Why its predictor cannot be set up so, if it cannot."""

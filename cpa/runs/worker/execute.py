@@ -9,7 +9,6 @@ from typing import Any
 from filelock import Timeout
 
 from cpa.core.errors import CpaError
-from cpa.core.game import views_of
 from cpa.core.stopping import Stopped
 from cpa.devices.machine import cores
 from cpa.files.workspace import remove
@@ -17,9 +16,9 @@ from cpa.plugins.blame import CustomCodeError
 from cpa.plugins.process import in_fresh_process
 from cpa.predictors import registry
 from cpa.runs.jobs import Job, Match, with_feeders
-from cpa.runs.provenance import installed_versions
 from cpa.runs.requests import runs_users_code
 from cpa.runs.store import LOG, STOP, State, StoredJob, spec_of
+from cpa.runs.worker.warming import warm_up
 
 
 def execute(
@@ -58,20 +57,6 @@ def _require_needs(entry: StoredJob) -> None:
         raise CpaError(f"It needs run {need.id}: {status.reason}")
 
 
-def _warm_up(job_id: str) -> None:
-    """In the warm parent: reads what the next jobs are likely to need too."""
-    job = StoredJob(job_id).job()
-    corpus = job.corpus.load()
-    installed_versions()
-    if not isinstance(job, Match):
-        import cpa.runs.worker.work  # noqa: F401
-
-        corpus.splits_for(None)
-        for view in views_of(corpus.games):
-            for said in spec_of(job).visible(view).utterances:
-                said.names  # noqa: B018  It is kept once it is worked out.
-
-
 def _work(entry: StoredJob, device: str, slot: int, threads: int) -> Any:
     # Imported late, so that a fault in what it needs is reported without the seconds that these take to load.
     job = entry.job()
@@ -90,7 +75,7 @@ def _work(entry: StoredJob, device: str, slot: int, threads: int) -> Any:
         return call()
     if job.corpus.code:  # Reading its corpus runs a user's code, which the warm parent must not.
         return in_fresh_process(call, handles=handles, is_apart=True)
-    return in_fresh_process(call, handles=handles, warm_up=partial(_warm_up, entry.id))
+    return in_fresh_process(call, handles=handles, warm_up=partial(warm_up, entry.id))
 
 
 def _attempt(entry: StoredJob, device: str, slot: int, threads: int, keep_ticket: bool) -> None:
