@@ -4,7 +4,6 @@ import ast
 import hashlib
 import inspect
 import linecache
-import site
 import sys
 import sysconfig
 import uuid
@@ -16,8 +15,9 @@ from pathlib import Path
 from cpa.core.hashing import digest
 
 PACKAGE = Path(__file__).parents[1]
-_LIBRARY_FOLDERS = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
-_LIBRARIES = tuple(map(Path, {*_LIBRARY_FOLDERS, *site.getsitepackages(), site.getusersitepackages()}))
+_LIBRARIES = {PACKAGE, *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib"))}
+# A cluster's modules or a .pth file can put another environment's packages on the path.
+_PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
 _KEPT_AS = "_cpa_source"  # The attribute in which a class, or a module's spec, holds its source.
 
 Reading = Callable[[Path], bytes]
@@ -36,7 +36,8 @@ class Source:
 
 def is_library(path: str | Path) -> bool:
     """Whether it belongs to Python, to an installed package or to us."""
-    return any(Path(path).is_relative_to(folder) for folder in (PACKAGE, *_LIBRARIES))
+    place = Path(path)
+    return not _PACKAGE_FOLDERS.isdisjoint(place.parts) or any(map(place.is_relative_to, _LIBRARIES))
 
 
 def is_packaged(cls: type) -> bool:
