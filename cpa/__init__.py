@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         result_tables,
         score_table,
         scores,
+        study,
         train,
         unpack,
     )
@@ -61,6 +62,7 @@ __all__ = [
     "result_tables",
     "score_table",
     "scores",
+    "study",
     "train",
     "unpack",
 ]

@@ -27,6 +27,7 @@ from cpa.evaluation.setups import Setup
 from cpa.experiments import teamwork
 from cpa.experiments.comparing import comparison_summary, named_pair
 from cpa.experiments.predict import predict_now
+from cpa.experiments.study import load_study, plan_study
 from cpa.files.workspace import require_new_folder
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import with_end_names, with_every_view
@@ -38,10 +39,11 @@ from cpa.report.tables import run_scores
 from cpa.runs import packing, unpacking
 from cpa.runs.importing import storing as importing
 from cpa.runs.jobs import training
+from cpa.runs.listing import job_row
 from cpa.runs.requests import requested
 from cpa.runs.spec_parsing import make_spec, remarks_on, task_in
 from cpa.runs.store import StoredJob, find_run, statuses
-from cpa.runs.worker import contract
+from cpa.runs.worker import contract, pool
 from cpa.runs.worker.execute import run_now
 from cpa.runs.worker.loading import load_for_notebook
 
@@ -91,6 +93,37 @@ def train(
     entry = run_now(job, check_device(device))
     entry.choose()
     return entry.id
+
+
+def study(
+    name: str | os.PathLike[str],
+    corpus: Source = "simulated",
+    *,
+    device: str = "auto",
+    workers: int | None = None,
+    force: bool = False,
+    reuse: bool = False,
+    **overrides: Any,
+) -> pd.DataFrame:
+    """Runs a shipped study or a TOML file, and returns a row for each of its runs, with its fields and scores.
+
+    `overrides` replace `folds` or any field in every grid, such as `model=MyNetwork` or `seed=[1, 2]`.
+    """
+    _expect(str | os.PathLike, "a study's name or a path", name=name)
+    _expect(str, "text", device=device)
+    _expect(int | None, "a whole number", workers=workers)
+    opened = _opened(corpus)
+    loaded = load_study(name, opened, **overrides)
+    plan = plan_study(loaded, opened).requested(reuse=reuse, force=force)
+    for reason in dict.fromkeys([*loaded.left_out, *(reason for _, reason in plan.impossible)]):
+        warnings.warn(f"Left out: {reason}", stacklevel=2)
+    if any(run.spec.predictor.handle for run in plan.runs):  # Only this process has a class that was passed.
+        entries = [run_now(job, check_device(device)) for job in plan.jobs]
+    else:
+        entries = pool.run_all(plan.jobs, device=device, workers=workers, study=loaded.file)
+    for entry in entries:
+        entry.require_finished()
+    return pd.DataFrame([job_row(StoredJob(run.id)) for run in plan.runs])
 
 
 def load(run: str, *, device: str = "cpu") -> Predictor:

@@ -2,10 +2,12 @@
 
 import streamlit as st
 
+from cpa.core import glossary
+from cpa.runs.spec import TOM_INPUT_NAMES
 from cpa.ui import ablations, address
 from cpa.ui.fragments import draw_alone
 from cpa.ui.missing_runs import choose_setup
-from cpa.ui.session import current, next_steps
+from cpa.ui.session import next_steps
 from cpa.ui.text import Opening
 
 # Each with its button, its question and the words that it uses.
@@ -25,16 +27,15 @@ TABS = {
         ("ToM", "OMK", "PMK", "F1"),
     ),
 }
+LEARNED = {"features": "Hidden states", "guesses": "Cross-fitted guesses", "joint": "Joint training"}
 
 
 def draw() -> None:
-    # Elsewhere the paper has no table to open on, and true labels give a verdict soonest.
-    first = "features" if current().environment.is_the_papers else "labels"
-    _, question, terms = TABS.get(address.read("tab") or "", TABS[first])
+    _, question, terms = TABS.get(address.read("tab") or "", TABS["features"])
     opening = Opening("Ablations", question, terms)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         buttons = {name: button for name, (button, _, _) in TABS.items()}
-        tab = address.choose("Experiment", "tab", buttons, default=first, buttons=True, label_visibility="collapsed")
+        tab = address.choose("Experiment", "tab", buttons, buttons=True, label_visibility="collapsed")
         setup = choose_setup()
 
     if tab == "modalities":
@@ -45,9 +46,13 @@ def draw() -> None:
         answer = ablations.controls_tab(setup)
     elif tab == "sensitivity":
         answer = ablations.sensitivity_tab(setup)
+    elif tab == "features":
+        hint = glossary.tip(*(TOM_INPUT_NAMES[kind] for kind in LEARNED))
+        kind = address.choose("ToM comes as", "kind", LEARNED, buttons=True, help=hint, pin_default=False)
+        answer = ablations.subsets_tab(setup, kind)
     else:
         hint = "Another game's answers say nothing about this one, so they should not help."
-        shuffled = tab == "labels" and address.switch("Shuffle the answers between games", "shuffled", help=hint)
+        shuffled = address.switch("Shuffle the answers between games", "shuffled", help=hint)
         answer = ablations.subsets_tab(setup, "shuffled-labels" if shuffled else tab)
     opening.answer(answer or "There is no answer yet, since the runs that it takes have not finished.")
 

@@ -9,6 +9,7 @@ from cpa.evaluation.scoreboard import standings
 from cpa.experiments.ablation import ablation, families
 from cpa.experiments.answers import against_rules_answer
 from cpa.experiments.headline import has_a_role, scores_sentence, tom_sentences
+from cpa.predictors.interface.declaration import TOM_INPUTS
 from cpa.report import exhibits
 from cpa.report.pictures import task_picture
 from cpa.runs.store import State
@@ -56,7 +57,10 @@ else:
 is_interrupted = any(status.state is State.STOPPED for _, status in session.jobs)
 if not on_tom or session.active or is_interrupted:
     with study_place:
-        offer_study("the starter study, which fills every page", session.study("starter"))
+        if environment.is_the_papers:
+            offer_study("the starter study, which fills every page", session.study("starter"))
+        else:
+            offer_study("our network with and without learned ToM features", session.study("features"))
 
 if not still_training(is_plain(CPA_TASKS)) and (scores := scores_sentence(results, setup)):
     paragraph(f"{scores} {against_rules_answer(results, setup, CPA_TASKS)}")
@@ -73,7 +77,7 @@ if environment.has_plan_quality:
 
 ablations = [
     ablation(results, family, task)
-    for kind in ("features", "labels")
+    for kind in TOM_INPUTS
     for family in families(results, setup, kind)
     for task in CPA_TASKS
     if not family.variants
@@ -88,4 +92,4 @@ for download in downloads().values():
     heading(f"The real {download.title} corpus")
     download_button(download)
 
-next_steps(("ablations", "See the evidence on ToM", {"tab": "partner"}), ("train", "Train a model of your own", {}))
+next_steps(("ablations", "See the evidence on ToM", {"tab": "features"}), ("train", "Train a model of your own", {}))

@@ -29,7 +29,7 @@ from cpa.runs.spec_parsing import parse_settings
 
 @with_field_flags("model", "size", "modalities", "epochs", "text_encoder")
 def study(
-    name: Annotated[str, typer.Argument(help="starter, paper, knowledge, sensitivity, or a TOML file.")],
+    name: Annotated[str, typer.Argument(help="starter, features, knowledge, paper, sensitivity, or a TOML file.")],
     corpus: CorpusOption = "simulated",
     settings: SetOption = None,
     folds: Annotated[int | None, typer.Option(help="Cross-validate, so that every game is tested once.")] = None,

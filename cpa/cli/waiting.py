@@ -1,7 +1,6 @@
 """Shows the progress of jobs on standard error, while a command waits for them."""
 
 import sys
-import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
@@ -53,21 +52,16 @@ def tell_what_is_kept(jobs: Sequence["Job"]) -> None:
 
 
 def run_on_workers(jobs: Sequence["Job"], title: str, **options: Any) -> list["StoredJob"]:
-    """Returns when all have ended. Ctrl-C stops those that nobody else has asked for. `options` are `pool.start`'s."""
-    from cpa.runs import queue
+    """`pool.run_all`, with a progress bar."""
     from cpa.runs.worker import pool
 
-    asker = uuid.uuid4().hex
     try:
-        submitted = pool.start(jobs, priority=queue.Priority.STUDY, asker=asker, **options)
         with progress_bar(MofNCompleteColumn()) as bar:
-            task = bar.add_task(title, total=len(submitted))
-            pool.wait(submitted, lambda ended: bar.update(task, completed=ended))
+            task = bar.add_task(title, total=len(jobs))
+            return pool.run_all(jobs, lambda ended: bar.update(task, completed=ended), **options)
     except KeyboardInterrupt:
-        queue.withdraw((job.id for job in jobs), asker)
         warn("Stopped. Finished runs are kept: give the same command to resume.")
         raise
-    return submitted
 
 
 def require_all_finished(submitted: Sequence["StoredJob"]) -> None:

@@ -1,5 +1,6 @@
 """What a kind of game must say about itself. docs/environments.md shows how to add one."""
 
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from cpa.core.errors import CpaError
 from cpa.core.events import Message, Move, Utterance
 from cpa.core.features import Features
 from cpa.core.game import Game, target_answers, target_edges
+from cpa.core.grounding import Grounding
 from cpa.core.play import Play
 from cpa.core.players import PLAYERS
 from cpa.core.prompts import Prompts
@@ -98,6 +100,14 @@ class Environment(ABC, Generic[GameT]):
     @cached_property
     def features(self) -> Features:
         return Features(self.names)
+
+    @cached_property
+    def grounding(self) -> Grounding:
+        return Grounding(self.features, self.moves)
+
+    def redraw(self, game: GameT, named: Set[Edge], rng: random.Random) -> GameT | None:
+        """The game with its id, its chat and its `named` edges, and the others dealt anew. None if it cannot be."""
+        return None
 
     @property
     def asks_at_the_end(self) -> bool:

@@ -56,6 +56,15 @@ TERMS = {
     ),
     "proposals": Term("the whole plans that the players put forward", "The last one is their own solution."),
     "learned ToM features": Term("the hidden state of a network that was trained to guess the partner's answers"),
+    "cross-fitted ToM guesses": Term(
+        "a ToM network's guesses of the partner's answers, in games that it was not trained on",
+        "They are as unsure in training as in testing, so a model can learn how far to trust them.",
+    ),
+    "joint ToM training": Term("training one network both to find missing edges and to guess the partner's answers"),
+    "redrawn game": Term(
+        "a training game with its real chat, and with the edges that nobody named dealt anew",
+        "It gives a network more plans to learn from. No score counts one.",
+    ),
     "true ToM answers": Term(
         "the partner's real answers to questions such as “Do you know this part?”, which give away some of PMK",
         "No player has them, so they show the most that ToM could add.",

@@ -192,7 +192,8 @@ def load_results(corpus: Corpus, jobs: Jobs | None = None) -> Results:
             failures.append(_failure(entry, corpus))
         elif status.job and type(status.job) in sources and status.job.corpus.matches(corpus):
             is_orphan = isinstance(status.job, Inference) and entry.trained() is None
-            if not is_orphan:
+            only_feeds = isinstance(status.job, Training) and status.job.spec.left_out
+            if not (is_orphan or only_feeds):
                 sources[type(status.job)].append(source_of(entry, corpus))
     runs, probes, inferences = map(tuple, sources.values())
     return _results(corpus, runs, probes, inferences, tuple(filter(None, failures)))

@@ -24,7 +24,7 @@ from cpa.evaluation.sources import Source
 from cpa.evaluation.statistics import TOLERANCE
 from cpa.predictors import registry
 from cpa.predictors.interface.declaration import Declaration
-from cpa.predictors.interface.spec import NO_TOM
+from cpa.predictors.interface.spec import NO_TOM, tom_kind
 from cpa.predictors.shipped import MODELS, title_of
 from cpa.runs.spec import RunSpec, inputs_in_words, tom_subsets, version_in_words
 from cpa.runs.vintage import CURRENT, Vintage
@@ -147,7 +147,7 @@ def model_order(predictor: Declaration) -> tuple[int, str]:
 
 def families(results: Results, setup: Setup, tom_input: str) -> list[Family]:
     """Those with a run that takes this kind of ToM input, or for learned features, with any CPA run."""
-    kind = tom_input.split("-")[-1]
+    kind = tom_kind(tom_input)
     specs = [spec for spec in results.specs(setup) if not (spec.task.is_tom or spec.train_games or spec.train_corpus)]
     taking = [spec for spec in specs if spec.tom_input == tom_input and kind in spec.predictor.tom_inputs]
     distinct = {Family.of(spec, setup, tom_input) for spec in taking}

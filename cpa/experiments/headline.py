@@ -19,7 +19,12 @@ from cpa.runs.spec import RunSpec
 
 _NO_CHAT = "a rule that reads no chat"
 _LEAK = " No player is told that, and it gives away some of what the partner lacks."
-_ROLES = {FEATURED: "our model Listener", "graph": "our reimplementation of the paper's model"}
+_ROLES = {
+    FEATURED: "our model Listener",
+    "grounded": "our network",
+    "graph": "our reimplementation of the paper's model",
+}
+_INPUTS = {"features": "adding learned ToM features", "labels": "being told what the partner really thinks"}
 
 
 def _model_role(predictor: Declaration) -> str:
@@ -94,16 +99,16 @@ def _tests(results: Results, setup: Setup) -> dict[str, _Test]:
         role = _model_role(mechanism.whole.predictor)
         if role and not mechanism.whole.variants:
             tests["mechanism"] = _Test(mechanism.name, role, gains)
-    for family in families(results, setup, "features"):
-        role = _model_role(family.predictor)
-        gains = _fullest_gains(results, family)
-        if role and gains and not family.variants:
-            tests["features"] = _Test("adding learned ToM features", role, gains)
-    for family in families(results, setup, "labels"):
-        role = _model_role(family.predictor)
-        gains = _fullest_gains(results, family)
-        if role == _ROLES[FEATURED] and gains and not family.variants:
-            tests["labels"] = _Test("being told what the partner really thinks", role, gains)
+    for kind, what in _INPUTS.items():
+        # Our network goes first, and words before labels.
+        ranked = sorted(
+            families(results, setup, kind), key=lambda f: (f.predictor.name != "grounded", "M" in f.modalities)
+        )
+        for family in ranked:
+            role = _model_role(family.predictor)
+            gains = _fullest_gains(results, family)
+            if role and gains and not family.variants:
+                tests.setdefault(kind, _Test(what, role, gains))
     return tests
 
 
@@ -112,7 +117,7 @@ def tom_sentences(results: Results, setup: Setup) -> list[str]:
     by_kind: dict[str, _Test] = {}
     for asked in reversed(list(dict.fromkeys([setup, *results.setups]))):
         by_kind |= _tests(results, asked)
-    tests = [by_kind[kind] for kind in ("mechanism", "labels", "features") if kind in by_kind]
+    tests = [by_kind[kind] for kind in ("features", "labels", "mechanism") if kind in by_kind]
     if not tests:
         return []
     gains = [gain for test in tests for gain in test.gains.values()]
@@ -120,5 +125,7 @@ def tom_sentences(results: Results, setup: Setup) -> list[str]:
     short = in_a_word(gains, len(tests) * len(CPA_TASKS))
     if helping == {"labels"}:
         short = "So far, only a perfect Theory of Mind is shown to help."
+    elif helping and "features" in by_kind.keys() - helping:
+        short = "In part, but learned ToM features are not shown to help."
     sentences = [effect_sentence(*test) + (_LEAK if test is by_kind.get("labels") else "") for test in tests]
     return [short, *sentences]

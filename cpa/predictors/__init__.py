@@ -18,7 +18,10 @@ _MODULES = {
     "Footprint": "interface.declaration",
     "Inputs": "interface.examples",
     "Traits": "interface.declaration",
+    "EdgeMention": "mentions",
+    "mentions_in": "mentions",
     "option": "interface.options",
+    "text_vectors": "neural.text",
 }
 __all__ = list(_MODULES)
 

@@ -21,7 +21,9 @@ from cpa.report.style import (
     FAINT,
     GREEN,
     GREY,
+    ORANGE,
     PINK,
+    SKY,
     Trace,
     axes,
     figure,
@@ -35,7 +37,8 @@ from cpa.report.style import (
 )
 from cpa.runs.spec import TOM_INPUT_NAMES
 
-_INPUT_STYLES = ((BLUE, "solid"), (GREEN, "dash"), (PINK, "dot"))  # In the order of TOM_INPUT_NAMES.
+# In the order of TOM_INPUT_NAMES.
+_INPUT_STYLES = ((BLUE, "solid"), (SKY, "dashdot"), (ORANGE, "longdash"), (GREEN, "dash"), (PINK, "dot"))
 _WITH_LETTERS = 1.45  # A panel is this many times as wide as its subsets.
 _LETTERS_ACROSS = 84  # Of headings, over all panels.
 _NEAR_F1 = 2.5
@@ -188,7 +191,7 @@ def _dial_traces(points: Sequence[DialPoint], kind: str) -> list[Trace]:
     colour, dash = _INPUT_STYLES[place]
     gains = [point.contrast.difference for point in points]
     symbols = ["circle" if point.contrast.verdict is Verdict.HELPS else "circle-open" for point in points]
-    across = [point.reveal + 0.015 * (place - 1) for point in points]  # Apart, so that no bar hides another.
+    across = [point.reveal + 0.015 * (place - 2) for point in points]  # Apart, so that no bar hides another.
     line = {
         "x": across,
         "y": gains,

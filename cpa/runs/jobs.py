@@ -246,11 +246,13 @@ def why_untrainable(spec: RunSpec, corpus: Corpus) -> str | None:
         if not games:
             too_few = ", and so three games or more" if len(fitted_on.games) < len(SPLITS) else ""
             return f"{fitted_on.name} has no {split} games; training needs both training and validation games{too_few}"
-        if (spec.task.is_tom or spec.feeders) and not any(game.has_questions for game in games):
+        if (spec.task.is_tom or spec.feeders or spec.joint_tasks) and not any(game.has_questions for game in games):
             return f"{fitted_on.name} has no pop-up questions in its {split} games"
     available = len(parts[TRAINING])
     if spec.train_games and spec.train_games > available:
         return f"{fitted_on.name} has {counted(available, 'training game')}, fewer than train-games asks for"
+    if any(why_untrainable(feeder, corpus) for feeder in spec.feeders):
+        return f"{fitted_on.name} has too few training games with questions to leave a part of them out"
     return None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from cpa.core.corpus import Corpus
-from cpa.core.game import target_answers
+from cpa.core.game import Game, target_answers, views_of
 from cpa.core.players import PLAYERS
 from cpa.core.tasks import Task
 from cpa.core.view import View
@@ -64,3 +64,18 @@ def labelled_inputs(spec: RunSpec, corpus: Corpus, views: Sequence[View]) -> lis
         return {task: by_view[view.game, view.player][: len(view.questions)] for task, by_view in answers.items()}
 
     return [Inputs(view, labels=labels_of(view)) for view in views]
+
+
+def labelled_redraws(spec: RunSpec, games: Sequence[Game]) -> list[Inputs]:
+    """The same for redrawn games, which are in no corpus. Shuffled labels are drawn from the answers of them all."""
+    views = views_of(games)
+    labels: list[dict[Task, Sequence[str]]] = [{} for _ in views]
+    for task in spec.tom_tasks:
+        answers = [target_answers(game, player, task) for game in games for player in PLAYERS]
+        if spec.tom_input != "labels":
+            pool = [answer for of_view in answers for answer in of_view]
+            rng = random.Random(f"{spec.seed}/{task}/redrawn")
+            answers = [rng.choices(pool, k=len(of_view)) for of_view in answers]
+        for of_view, given in zip(labels, answers, strict=True):
+            of_view[task] = given
+    return [Inputs(spec.visible(view), labels=of_view) for view, of_view in zip(views, labels, strict=True)]

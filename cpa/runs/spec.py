@@ -2,6 +2,7 @@
 
 import random
 import re
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -28,12 +29,21 @@ from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.vintage import CURRENT, Vintage
 
 TOM_SUBSETS = tuple(",".join(tasks) or NO_TOM for count in range(4) for tasks in combinations(TOM_TASKS, count))
-TOM_INPUT_WORDS = {"features": "features", "labels": "labels (oracle)", "shuffled-labels": "shuffled labels"}
+TOM_INPUT_WORDS = {
+    "features": "features",
+    "guesses": "guesses",
+    "joint": "joint",
+    "labels": "labels (oracle)",
+    "shuffled-labels": "shuffled labels",
+}
 TOM_INPUT_NAMES = {
     "features": "learned ToM features",
+    "guesses": "cross-fitted ToM guesses",
+    "joint": "joint ToM training",
     "labels": "true ToM answers",
     "shuffled-labels": "shuffled ToM answers",
 }
+CROSS_FIT_PARTS = 3
 MAX_FOLDS = 100
 # Options of shipped models that have flags and columns of their own, with their defaults.
 FLAGGED_OPTIONS = {"sampling": "candidate", "loss": "full-plan", "leaked_args": False}
@@ -99,15 +109,11 @@ FIELDS = {
     "task": Field(
         None, "status, knowledge, intention, omk or pmk.", lambda v: Task(one_of("task", [*map(str, Task)], v))
     ),
-    "model": Field(
-        None,
-        f"{', '.join(MODELS)}, or file.py:Class. By default grounded where it works, or else graph.",
-        lambda model: model,
-    ),
+    "model": Field(None, f"{', '.join(MODELS)}, or file.py:Class. By default grounded.", lambda model: model),
     "size": Field("compact", "compact (the default) or paper.", partial(one_of, "size", SIZES)),
     "modalities": Field(None, "D (text), V (video) and M (moves), joined by +; by default the text.", _modalities),
     "tom": Field(NO_TOM, "none, or ToM tasks joined by commas.", _tom),
-    "tom_input": Field("features", "features, labels or shuffled-labels.", _tom_input),
+    "tom_input": Field("features", "features, guesses, joint, labels or shuffled-labels.", _tom_input),
     "seed": Field(1, "Seeds Python, NumPy and torch.", partial(_whole, "seed", 0, 2**32 - 1)),
     "epochs": Field(
         None, "At most this many; by default 40, or 200 at paper size.", partial(_whole, "number of epochs", 1, 100_000)
@@ -130,6 +136,7 @@ class RunSpec(Spec):
     fold: str | None = None
     train_games: int | None = None
     train_corpus: CorpusRef | None = None
+    left_out: int | None = None  # For cross-fitting: the part of the training games that it is not fitted on.
     trained_on_nothing: bool = False  # What an import may say of itself.
     vintage: Vintage = CURRENT
     trained_on: CorpusRef | None = None  # Set where another corpus sees the run. No part of its id.
@@ -182,7 +189,12 @@ class RunSpec(Spec):
             random.Random(f"train-games/{self.seed}").shuffle(order)
             drawn = set(order[: self.train_games])
             training = [game for game in training if game.id in drawn]
+        training = [game for game in training if self.cross_fit_part(game.id) != self.left_out]
         return {TRAINING: training, VALIDATION: fitting_corpus.part(VALIDATION, fold)}
+
+    def cross_fit_part(self, game_id: str) -> int:
+        """From 1. Every game has one, so guesses for training and test games come from the same kind of model."""
+        return zlib.crc32(f"{game_id}/{self.seed}".encode()) % CROSS_FIT_PARTS + 1
 
     @property
     def version(self) -> int | str:
@@ -228,8 +240,9 @@ class RunSpec(Spec):
 
     @property
     def feeders(self) -> tuple["RunSpec", ...]:
-        """The ToM runs whose features this run takes."""
-        return () if self.is_oracle else tuple(self.for_task(task) for task in self.tom_tasks)
+        """The ToM runs whose features or guesses this run takes: by task, and then by the part that each leaves out."""
+        parts = {"features": [None], "guesses": range(1, CROSS_FIT_PARTS + 1)}.get(self.tom_input, ())
+        return tuple(replace(self.for_task(task), left_out=part) for task in self.tom_tasks for part in parts)
 
     def option_words(self, *, short: bool = False) -> list[str]:
         given = dict(self.options)
@@ -265,6 +278,8 @@ class RunSpec(Spec):
             words.append(self.text_encoder)
         if self.train_games:
             words.append(counted(self.train_games, "training game"))
+        if self.left_out:
+            words.append(f"without part {self.left_out} of {CROSS_FIT_PARTS} of the training games")
         if self.trained_on_nothing:
             words.append("not trained")
         if elsewhere := self.train_corpus or self.trained_on:
@@ -328,6 +343,8 @@ class RunSpec(Spec):
         identity = {name: value for name, value in fields.items() if value != FIELDS[name].default}
         if self.train_corpus:
             identity["train_corpus"] = self.train_corpus.content
+        if self.left_out:
+            identity["left_out"] = self.left_out
         if self.trained_on_nothing:
             identity["trained_on_nothing"] = True
         return identity | {"options": dict(self.options), "version": self.version}

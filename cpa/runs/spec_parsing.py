@@ -29,12 +29,12 @@ class Inapplicable(CpaError):
 
 
 def _default_model(given: Mapping[str, Any], environment: str) -> Declaration:
-    """Our network where it works, and else the paper's. It goes by the options' names, so a sweep stays one model."""
+    """Our network, or the paper's for one of its own options. It goes by their names, so a sweep stays one model."""
     ours, papers = shipped("grounded", environment), shipped("graph", environment)
     options = given.get("options")
     names = map(plain_name, [*given, *(options if isinstance(options, Mapping) else ())])
     needs_the_papers = any(papers.option(name) and not ours.option(name) for name in names)
-    return ours if ours.works_in(environment) and not needs_the_papers else papers
+    return papers if needs_the_papers else ours
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from cpa.core import glossary
 from cpa.core.tasks import CPA_TASKS, Task
 from cpa.environments.simulated import is_simulated
 from cpa.evaluation.contrast import MARGIN
-from cpa.evaluation.setups import Setup
+from cpa.evaluation.setups import SEEDS, Setup
 from cpa.evaluation.statistics import SEEDLESS
 from cpa.experiments import answers
 from cpa.experiments.ablation import (
@@ -26,6 +26,7 @@ from cpa.experiments.ablation import (
 from cpa.experiments.mechanisms import effects, mechanisms
 from cpa.experiments.sensitivity import dial_points
 from cpa.predictors import registry
+from cpa.predictors.interface.spec import tom_kind
 from cpa.report import exhibits
 from cpa.runs.jobs import Training
 from cpa.runs.spec import TOM_INPUT_NAMES, RunSpec
@@ -69,7 +70,7 @@ def choose_family(setup: Setup, tom_input: str, *, both_tasks: bool = False, tom
     have = families(session.results, setup, tom_input)
     offered = {}
     for declared in (*session.models, *filter(registry.is_available, registry.named())):
-        if declared.works_in(environment.name) and tom_input.split("-")[-1] in declared.tom_inputs:
+        if declared.works_in(environment.name) and tom_kind(tom_input) in declared.tom_inputs:
             modalities = declared.usual_modalities(environment)
             offered[declared.id] = Family(setup, declared, modalities, tom_input, environment=environment.name)
     offered |= {family.model_id: family for family in have if family.model_id not in offered}
@@ -134,12 +135,23 @@ def _margin() -> float:
     )
 
 
+def _offer_ablation(family: Family) -> None:
+    """Over folds a network's seed takes minutes, so one seed gives a first verdict before the others are offered."""
+    what = f"{family.name} with {TOM_INPUT_NAMES[family.tom_input]}"
+    missing = missing_specs(current().results, family)
+    if missing and family.setup.folds and family.predictor.neural:
+        first = [spec for spec in missing if spec.seed == SEEDS[0]]
+        what = f"{what}, at one seed" if first else f"further seeds of {what}"
+        missing = first or missing
+    offer_runs(what, missing, "subsets")
+
+
 def subsets_tab(setup: Setup, tom_input: str) -> str:
     results = current().results
     with st.container(horizontal=True, gap="medium"):
         family = choose_family(setup, tom_input, both_tasks=tom_input != "features")
         margin = _margin()
-    offer_runs(f"{family.name} with {TOM_INPUT_NAMES[tom_input]}", missing_specs(results, family), "subsets")
+    _offer_ablation(family)
     ablations = ablations_by_measure(results, family, margin)
     waiting = still_training(is_one_of(family.specs))
     if not waiting:
@@ -153,7 +165,7 @@ def subsets_tab(setup: Setup, tom_input: str) -> str:
     if part == "published" and not current().environment.is_the_papers:
         small(f"No figures were published for {current().environment.name} games.")
     elif part == "published":
-        published(*((2, 6) if tom_input == "features" else (4,)))
+        published(*((4,) if tom_kind(tom_input) == "labels" else (2, 6)))
     elif part == "games":
         _differing_games(family)
     elif part == "table" and groups:
@@ -186,7 +198,7 @@ def partner_tab(setup: Setup) -> str:
     )
     with st.container(horizontal=True, gap="medium"):
         beside, margin = choose_family(setup, "features", both_tasks=True), _margin()
-    offer_runs(f"{beside.name} with learned ToM features", missing_specs(results, beside), "subsets")
+    _offer_ablation(beside)
     specs: dict[str, list[RunSpec]] = defaultdict(list)
     for mechanism in mechanisms(results, setup):
         if mechanism.is_offered:
@@ -233,11 +245,7 @@ def controls_tab(setup: Setup) -> str:
     session = current()
     usual = session.first_specs(CPA_TASKS)
     specs = [setup.spec(session.corpus, spec.task, model=spec.model, modalities=spec.modalities) for spec in usual]
-    offer_runs(
-        "our model, and our reimplementation of the paper's",
-        [run for spec in specs for run in setup.runs_of(spec)],
-        "controls",
-    )
+    offer_runs("the first models", [run for spec in specs for run in setup.runs_of(spec)], "controls")
     for exhibit in exhibits.scoreboard(current().results, setup, False):
         show.exhibit(exhibit)
     waiting = still_training(is_plain(CPA_TASKS))

@@ -13,10 +13,10 @@ from cpa.core import glossary
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
 from cpa.predictors import registry
-from cpa.predictors.interface.declaration import Declaration
+from cpa.predictors.interface.declaration import TOM_INPUTS, Declaration
 from cpa.predictors.interface.options import Option
 from cpa.predictors.interface.sizes import SIZES, Size
-from cpa.predictors.interface.spec import flag
+from cpa.predictors.interface.spec import flag, tom_kind
 from cpa.predictors.shipped import title_of
 from cpa.runs.spec import FIELDS, TOM_INPUT_NAMES, RunSpec
 from cpa.runs.spec_parsing import make_spec
@@ -172,7 +172,7 @@ def run_specs() -> list[RunSpec]:
             fields["tom"] = address.several(
                 "Add ToM input from these questions", "new-tom", {tom.value: tom.label for tom in environment.tom_tasks}
             )
-            kinds = {kind: name for kind, name in TOM_INPUT_NAMES.items() if kind.split("-")[-1] in model.tom_inputs}
+            kinds = {kind: name for kind, name in TOM_INPUT_NAMES.items() if tom_kind(kind) in model.tom_inputs}
             fields["tom_input"] = address.choose(
                 "Kind of ToM input",
                 "new-tom-input",
@@ -180,7 +180,7 @@ def run_specs() -> list[RunSpec]:
                 pin_default=False,
                 disabled=not fields["tom"],
                 width=230,
-                help=glossary.tip("learned ToM features", "true ToM answers"),
+                help=glossary.tip(*(TOM_INPUT_NAMES[kind] for kind in TOM_INPUTS)),
             )
     swept: dict[str, list[Any]] = {}
     changed = {key for key in st.query_params if key.startswith("new-")} - _MAIN_KEYS

@@ -49,10 +49,13 @@ class Session:
         return make_spec({"task": task, "model": model or self.models[0], **fields}, self.corpus)
 
     def first_specs(self, tasks: Sequence[Task]) -> list[RunSpec]:
-        """Of the featured model, and of the paper's with the inputs that `starter` gives it."""
-        inputs = "M" if self.corpus.has_moves else "D"
-        papers = [self.spec(task, "graph", modalities=inputs) for task in tasks]
-        return list(dict.fromkeys([*map(self.spec, tasks), *papers]))
+        """Of the featured model and of a network: on the paper's games its own, as `starter` has it, or else ours."""
+        if self.environment.is_the_papers:
+            inputs = "M" if self.corpus.has_moves else "D"
+            networks = [self.spec(task, "graph", modalities=inputs) for task in tasks]
+        else:
+            networks = [self.spec(task, "grounded") for task in tasks]
+        return list(dict.fromkeys([*map(self.spec, tasks), *networks]))
 
     def study(self, name: str, **overrides: Any) -> Study:
         return load_study(name, self.corpus, **overrides)

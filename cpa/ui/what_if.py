@@ -140,7 +140,8 @@ def _editor(game: Game, player: int, edit: Edit, source: Source) -> None:
     environment = current().environment
     spec, messages = source.spec, [*game.utterances, *edit.added]
     inputs = {name: words for name, words in environment.modalities.items() if spec.reads(name)}
-    inputs |= {task.value: f"{TOM_INPUT_NAMES[spec.tom_input]}: {task.label}" for task in spec.tom_tasks}
+    given = () if spec.joint_tasks else spec.tom_tasks
+    inputs |= {task.value: f"{TOM_INPUT_NAMES[spec.tom_input]}: {task.label}" for task in given}
 
     def say(speaker: int) -> None:
         if text := st.session_state["sentence"].strip():

@@ -81,7 +81,7 @@ def test_each_tom_input_reaches_the_model(model, kind, task):
     else:
         source = build(model=model, task="status").eval()
         with torch.no_grad():
-            given = [dict.fromkeys(TOM_TASKS, source.features([source.encode(Inputs(v))])[0]) for v in VIEWS]
+            given = [dict.fromkeys(TOM_TASKS, source.features([v])[0]) for v in VIEWS]
         other = [by_task | {task: -by_task[task]} for by_task in given]
     before, after = (
         [Inputs(v, **{kind: by_task}) for v, by_task in zip(VIEWS, side, strict=True)] for side in (given, other)

@@ -11,6 +11,7 @@ from cpa.core.encoding import Encoding
 from cpa.core.environment import Environment, hidden_from
 from cpa.core.errors import listed
 from cpa.core.events import Message
+from cpa.core.grounding import Grounding
 from cpa.core.players import PLAYERS
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View
@@ -100,6 +101,12 @@ class Crafting(Environment[CraftingGame]):
     @cached_property
     def features(self) -> CraftingFeatures:
         return CraftingFeatures(self.names, self.tools)
+
+    @cached_property
+    def grounding(self) -> Grounding:
+        from cpa.environments.crafting.grounding import CraftingGrounding  # It loads NumPy.
+
+        return CraftingGrounding(self.features, self.moves)
 
     def with_vocabulary(self, vocabulary: Vocabulary | None) -> "Crafting":
         return _own_words(vocabulary) if vocabulary else CRAFTING

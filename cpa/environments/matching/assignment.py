@@ -8,7 +8,7 @@ from typing import cast
 from cpa.core.events import Move
 from cpa.core.tasks import Edge
 from cpa.core.view import View
-from cpa.environments.matching.vocabulary import PAPERS, PROPOSE, REVIEWERS, Reviewers
+from cpa.environments.matching.vocabulary import PAPERS, PROPOSE, REVIEWERS, SIDE, Reviewers
 
 TIE_BREAK = 0.01  # Eight of these add up to less than the smallest real difference, which is 1.
 _FORBIDDEN = -1000
@@ -37,9 +37,22 @@ def best_total(values: Mapping[Edge, float]) -> float:
 
 
 def in_every_best(values: Mapping[Edge, int]) -> frozenset[Edge]:
-    """The cells without which the best total cannot be reached."""
-    best = best_total(values)
-    return frozenset(cell for cell in _solve(values) if best_total({**values, cell: _FORBIDDEN}) < best)
+    """The cells without which the best total cannot be reached. `values` has every cell, row by row."""
+    import numpy as np
+    from scipy.optimize import linear_sum_assignment
+
+    cells = list(values)
+    table = np.reshape(list(values.values()), (SIDE, SIDE))
+    rows, columns = linear_sum_assignment(table, maximize=True)
+    best = table[rows, columns].sum()
+
+    def is_needed(row: int, column: int) -> bool:
+        without = table.copy()
+        without[row, column] = _FORBIDDEN
+        return bool(without[linear_sum_assignment(without, maximize=True)].sum() < best)
+
+    chosen = zip(rows.tolist(), columns.tolist(), strict=True)
+    return frozenset(cells[row * SIDE + column] for row, column in chosen if is_needed(row, column))
 
 
 def best_assignment(values: Mapping[Edge, float], view: View) -> frozenset[Edge]:

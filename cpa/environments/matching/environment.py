@@ -1,6 +1,8 @@
 """Reviewer matching as an environment."""
 
-from collections.abc import Collection, Mapping, Sequence
+import random
+from collections.abc import Collection, Mapping, Sequence, Set
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from operator import attrgetter
 from pathlib import Path
@@ -18,6 +20,7 @@ from cpa.environments.matching.assignment import proposed_in_order
 from cpa.environments.matching.claims import claims_by_message, read_claims
 from cpa.environments.matching.features import MatchingFeatures
 from cpa.environments.matching.game import MatchingGame
+from cpa.environments.matching.grounding import MatchingGrounding
 from cpa.environments.matching.play.rules import MatchingPlay
 from cpa.environments.matching.prompts import MatchingPrompts
 from cpa.environments.matching.rules import RULES
@@ -83,6 +86,21 @@ class Matching(Environment[MatchingGame]):
     @cached_property
     def features(self) -> MatchingFeatures:
         return MatchingFeatures(self.names)
+
+    @cached_property
+    def grounding(self) -> MatchingGrounding:
+        return MatchingGrounding(self.features, self.moves)
+
+    def redraw(self, game: MatchingGame, named: Set[Edge], rng: random.Random) -> MatchingGame:
+        """The cells that nobody named change places, each with its value and who sees it.
+
+        People name their best cells, so the rest are lower than fresh ones would be.
+        """
+        others = [cell for cell in game.values if cell not in named]
+        dealt = dict(zip(others, rng.sample(others, len(others)), strict=True))
+        origins = {cell: dealt.get(cell, cell) for cell in game.values}
+        first, second = (frozenset(cell for cell, origin in origins.items() if origin in seen) for seen in game.seen)
+        return replace(game, table=tuple(map(game.values.__getitem__, origins.values())), seen=(first, second))
 
     def encoding(self, games: Sequence[MatchingGame]) -> Encoding:
         from cpa.environments.matching.play.encoding import MatchingEncoding  # It loads NumPy.

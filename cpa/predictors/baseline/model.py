@@ -127,7 +127,7 @@ class Baseline(BaselineDeclared, SequenceModel):
 
     def loss(self, batch: Sequence[Timeline], output: Tensor, truths: Sequence[Truth]) -> Tensor:
         if self.task.is_tom:
-            return answer_loss(output, truths, self.answers)
+            return answer_loss(output, [truth.answers for truth in truths], self.answers)
         rows, weights, targets = [], [], []
         for timeline, truth in zip(batch, truths, strict=True):
             view = timeline.view

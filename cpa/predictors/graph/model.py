@@ -136,7 +136,7 @@ class Graph(GraphDeclared, SequenceModel):
 
     def loss(self, batch: Sequence[Timeline], output: Tensor, truths: Sequence[Truth]) -> Tensor:
         if self.task.is_tom:
-            return answer_loss(output, truths, self.answers)
+            return answer_loss(output, [truth.answers for truth in truths], self.answers)
         rows = []
         for place, (timeline, truth) in enumerate(zip(batch, truths, strict=True)):
             offered, index = self._candidates(timeline.view), node_names(timeline.view.plan).index

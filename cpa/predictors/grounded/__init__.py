@@ -1,16 +1,16 @@
-"""A network in which every edge and answer rests on what was said about its materials."""
+"""A network for any environment, in which every edge and answer rests on what was said about its ends."""
 
 from dataclasses import replace
 from typing import Any
 
 from cpa.core.tasks import Task
-from cpa.predictors.interface.declaration import Footprint
+from cpa.predictors.interface.declaration import TOM_INPUTS, Footprint
 from cpa.predictors.interface.neural import NetworkOptions, ShippedNetwork
 from cpa.predictors.interface.options import option
 
 
 class GroundedDeclared(ShippedNetwork):
-    """Our network: it judges an edge by what was said about its two materials."""
+    """Our network: it judges an edge by what was said about its two ends."""
 
     class Options(NetworkOptions):
         leaked_args: bool = option(
@@ -19,15 +19,26 @@ class GroundedDeclared(ShippedNetwork):
             label="Sees answers in labels",
             variants={"True": ["leaked arguments", "leaked"]},
             in_words={"True": "sees answers in labels"},
+            environments=["crafting"],
         )
-        width: int = option(32, "Of a material's state.", ge=1)
-        dropout: float = option(0.4, "In every layer.", ge=0, lt=1)
+        width: int = option(32, "Of an edge's state.", ge=1)
+        layers: int = option(3, "In which an edge trades with those that share its ends.", ge=1, le=32)
+        dropout: float = option(0.3, "Where it reads a mention, and where it answers a question.", ge=0, lt=1)
+        redraws: int = option(
+            2400,
+            "Further training games, with real chats and other plans, if the environment can deal them.",
+            label="Redrawn games",
+            ge=0,
+            le=100_000,
+        )
 
-    environments = ("crafting",)
     threshold = False
-    version = 2
-    traits = replace(ShippedNetwork.traits, footprint=Footprint((0.08, 0.1), (25, 25), 1.5))
+    tom_inputs = TOM_INPUTS
+    version = 3
+    traits = replace(ShippedNetwork.traits, footprint=Footprint((0.08, 0.1), (40, 40), 1.5))
 
     @classmethod
     def defaults(cls, task: Task, size: str) -> dict[str, Any]:
-        return {"rate": 8e-3, "keep": "loss", "width": 64 if size == "paper" else 32}
+        width = 64 if size == "paper" else 32
+        redraws = 600 if task.is_tom else 2400
+        return {"rate": 8e-3, "batch": 32, "patience": 200, "keep": "loss", "width": width, "redraws": redraws}

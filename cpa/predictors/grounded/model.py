@@ -1,243 +1,213 @@
-"""The grounded model.
+"""The grounded model. docs/method.md describes it.
 
-Each mention of a material is read on its own, and a material's state pools its mentions and its neighbours in
-the plan. An edge is scored from its two materials and the messages that name both. A completion of the plan
-scores the sum of its edges and recipes, and a softmax runs over the completions that the game allows.
+Each mention of an edge is read by itself, and an edge's state pools its mentions and what the player sees of it. A few
+layers let it trade with the edges that share its ends. A head then scores each candidate, or answers a ToM question.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, cast
 
-import numpy as np
 import torch
-from jaxtyping import Float, Int
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from cpa.core.decoding import best_expected_f1
 from cpa.core.tasks import Task
 from cpa.core.view import View
-from cpa.environments.crafting.vocabulary import NOT_SURE
-from cpa.predictors.grounded import GroundedDeclared, evidence
-from cpa.predictors.grounded.completions import COMPLETION_WIDTH
-from cpa.predictors.grounded.tensors import (
-    EDGE_WIDTH,
-    RECIPE_WIDTH,
-    AnswerTables,
-    PossibleAnswers,
-    ReadingSettings,
-    ViewTables,
-    stack,
-    view_answers,
-    view_tables,
-)
-from cpa.predictors.interface.examples import Inputs, Truth
+from cpa.predictors.grounded import GroundedDeclared
+from cpa.predictors.grounded.graphs import Batch, Graph, Layout, Reading, batch_of, graph_of, numbers
+from cpa.predictors.grounded.layers import Body, States
+from cpa.predictors.grounded.questions import AnswerHead, Asked, asked, nodes_at, subject_states
+from cpa.predictors.grounded.sets import Choice, EdgeHead, Scores, choice_of
+from cpa.predictors.interface.examples import Example, Inputs, Truth
 from cpa.predictors.interface.predictor import Prediction
-from cpa.predictors.neural.dropout import Dropout
-from cpa.predictors.neural.images import image_encoder
 from cpa.predictors.neural.predictor import ToMNetwork, answer_loss, likeliest_answers
-from cpa.predictors.neural.text import text_encoder
 
-_GAIN = 12  # The few weights on whole recipes and completions must grow large before the layers overfit.
-_TEMPER = 0.4  # Weighted F1 rewards guessing rare answers more often than they are likeliest.
-_TEXT_WIDTH = 8
-_IMPOSSIBLE = -20.0  # The logit of an Intention outside the plan: finite, since people do give such answers.
+_DECAY = 0.05
+_READER_DECAY = 2.0  # Redrawing multiplies the plans, but not the chats.
+_TOM_EPOCH = 160  # Views. Answers rest on the chat alone, which redrawing does not multiply, so they overfit sooner.
+_WARM_UP = 0.1  # This share of the training raises the rate.
 
 
 @dataclass(frozen=True)
 class Encoded:
     view: View
-    moments: Sequence[ViewTables]  # For CPA the end of the game; for ToM each question's second.
-    possible: PossibleAnswers | None
+    graphs: Sequence[Graph]  # For OMK and PMK the end of the game comes first. Then each moment that has a question.
+    questions: Mapping[Task, Sequence[Asked]]
+    choice: Choice | None = None
+    tom_input: States | None = None  # For the first graph.
 
 
-def _pooled(
-    values: Float[Tensor, "row width"], groups: Int[Tensor, " row"], count: int
-) -> Float[Tensor, "group width"]:
-    return values.new_zeros(count, *values.shape[1:]).index_add(0, groups, values)
+class Output(NamedTuple):
+    scores: Scores | None
+    answers: dict[Task, Tensor]  # Logits, by question and answer.
+
+
+def _views(batch: Sequence[Encoded]) -> list[View]:
+    return [item.view for item in batch]
+
+
+def _choices(batch: Sequence[Encoded]) -> list[Choice]:
+    return [item.choice for item in batch if item.choice]
 
 
 class Grounded(GroundedDeclared, ToMNetwork):
+    clip = 5.0
+
     def build(self) -> None:
-        spec = self.spec
-        width = self.options.width
-        dropout = self.options.dropout
+        spec, options, environment = self.spec, self.options, self.environment
+        self.reading = Reading(
+            environment.grounding,
+            environment.has_clock,
+            spec.reads("V"),
+            options.leaked_args,
+            spec.text_encoder,
+            options.image_encoder,
+        )
+        if self.task.is_tom:
+            self.filled_epoch = _TOM_EPOCH
+        # Every run has all heads and room for all ToM input, so that an ablation's runs begin as the same model.
+        self.body = Body(self.reading, options.width, options.layers, options.dropout)
+        self.edge_head = EdgeHead(options.width, environment.grounding.set_width)
+        heads = {task: AnswerHead(environment, task, options.width, options.dropout) for task in environment.tom_tasks}
+        self.answer_heads = nn.ModuleDict(heads)
+        self.slot_width = max([options.width, *(head.table_width for head in heads.values())])
+        self.tom = nn.Parameter(torch.zeros(len(heads) * self.slot_width, options.width))
 
-        def layer(before: int, after: int) -> nn.Module:
-            return nn.Sequential(nn.Linear(before, after), nn.ReLU(), Dropout(dropout))
-
-        images = self.options.image_encoder
-        self.reading = ReadingSettings(spec.modalities, self.options.leaked_args, spec.text_encoder, images)
-        self.width = width
-        mention = evidence.MENTION_WIDTH + (2 * _TEXT_WIDTH if spec.text_encoder else 0)
-        self.given = evidence.PLAN_WIDTH + evidence.ASKED_WIDTH
-        if "V" in spec.modalities:
-            self.given += evidence.SIGHT_WIDTH
-        if images:
-            self.given += image_encoder(images).width
-        self.node = nn.Linear(self.given + mention, width)
-        self.neighbours = nn.Linear(2 * width, width)
-        self.activate = nn.Sequential(nn.ReLU(), Dropout(dropout))
-        if self.task is Task.INTENTION:
-            self.pointer = nn.Sequential(layer(2 * width, width), nn.Linear(width, 1))
-            self.not_sure = nn.Sequential(layer(width, width), nn.Linear(width, 1))
-        elif self.task.is_tom:
-            self.shares = nn.Buffer(torch.ones(len(self.answers)))  # Of the answers in training.
-            self.answer = nn.Sequential(layer(2 * width, width), nn.Linear(width, len(self.answers)))
-        else:
-            self.edge = nn.Sequential(layer(2 * width + 2 * mention + EDGE_WIDTH, width), nn.Linear(width, 1))
-            self.recipe = nn.Linear(RECIPE_WIDTH, 1)
-            self.completion = nn.Linear(COMPLETION_WIDTH, 1, bias=False)
-            for weights in (*self.recipe.parameters(), *self.completion.parameters()):
-                nn.init.zeros_(weights)
-        self.text = None
-        if spec.text_encoder:
-            encoded = text_encoder(spec.text_encoder).width
-            self.text = nn.Sequential(Dropout(dropout), nn.Linear(encoded, _TEXT_WIDTH), nn.Sigmoid())
-        # Zero at first, so that all ablations of one seed begin as the same model.
-        self.tom_width = evidence.LABEL_WIDTH if spec.is_oracle else width
-        self.tom = nn.Parameter(torch.zeros(len(spec.tom_tasks) * self.tom_width, width))
+    def _head(self, task: Task) -> AnswerHead:
+        return cast(AnswerHead, self.answer_heads[task])
 
     def optimiser(self) -> torch.optim.Optimizer:
-        decay = 0.5 if self.task.is_tom else 2.0  # A view has several questions, but one plan.
-        return torch.optim.AdamW(self.parameters(), self.options.rate, weight_decay=decay, fused=True)
+        readers = self.body.reader_parameters()
+        others = [weights for weights in self.parameters() if not any(weights is reader for reader in readers)]
+        groups = [{"params": readers, "weight_decay": _READER_DECAY}, {"params": others, "weight_decay": _DECAY}]
+        return torch.optim.AdamW(groups, self.options.rate, fused=True)
 
-    def _at_questions(self, view: View, task: Task) -> list[ViewTables]:
-        return [view_tables(view.until(q.second), self.reading, q.form(task) == "self") for q in view.questions]
+    def rate_share(self, progress: float) -> float:
+        return min(progress / _WARM_UP, 1) * (1 + math.cos(math.pi * progress)) / 2
+
+    def fit(self, training: Sequence[Example], validation: Sequence[Example]) -> None:
+        graphs = [graph_of(example.view, self.reading)[1] for example in training]
+        texts = [heard.texts.flatten(0, 1) for graph in graphs for heard in (graph.of_edges, graph.of_nodes)]
+        vectors = torch.cat(texts)
+        if vectors.numel():
+            self.body.meanings.fit(vectors[vectors.any(1)].unique(dim=0).to(self.device))
+        super().fit([*training, *self.redrawn(training, self.options.redraws)], validation)
+
+    def _at_moments(self, view: View, tasks: Sequence[Task], *, with_end: bool) -> tuple[Layout | None, Encoded]:
+        """The view's graph at each moment that these tasks ask about. The layout is None if there is no such moment."""
+        steps = [view.step(question.second) for question in view.questions] if tasks else []
+        moments = list(dict.fromkeys([view.duration - 1, *steps] if with_end else steps))
+        laid_out = [graph_of(view.until(moment), self.reading) for moment in moments]
+        if not laid_out:
+            return None, Encoded(view, [], dict.fromkeys(tasks, ()))
+        layout = laid_out[0][0]
+        timed = list(zip(view.questions, map(moments.index, steps), strict=False))
+        questions = {task: [asked(question, task, graph, layout) for question, graph in timed] for task in tasks}
+        return layout, Encoded(view, [graph for _, graph in laid_out], questions)
+
+    def _slot(self, inputs: Inputs, task: Task, layout: Layout) -> Tensor:
+        """One task's ToM input, with a row for each edge and then each node."""
+        if task in inputs.features:
+            rows = torch.as_tensor(inputs.features[task]).float()
+        else:
+            given = inputs.guesses.get(task) or [(answer, 1.0) for answer in inputs.labels.get(task, ())]
+            rows = self._head(task).table(inputs.view, task, layout, given)
+        return F.pad(rows, (0, self.slot_width - rows.shape[1]))
 
     def encode(self, inputs: Inputs) -> Encoded:
         view = inputs.view
         if self.task.is_tom:
-            return Encoded(view, self._at_questions(view, self.task), None)
-        end = view_tables(view, self.reading, False)
-        columns = [end.nodes]
-        for task in self.spec.tom_tasks:
-            if task in inputs.labels:
-                columns.append(torch.from_numpy(evidence.label_features(view, task, inputs.labels[task])))
-            else:
-                columns.append(
-                    torch.as_tensor(inputs.features.get(task, torch.zeros(len(end.nodes), self.tom_width))).float()
-                )
-        return Encoded(view, [replace(end, nodes=torch.cat(columns, 1))], view_answers(view, self.reading, self.task))
+            return self._at_moments(view, [self.task], with_end=False)[1]
+        layout, at_moments = self._at_moments(view, self.spec.joint_tasks, with_end=True)
+        assert layout
+        tom_input = None
+        if inputs.features or inputs.guesses or inputs.labels:
+            slots = torch.cat([self._slot(inputs, task, layout) for task in self.environment.tom_tasks], 1)
+            tom_input = States(*slots.split([len(layout.edges), len(layout.nodes)]))
+        choice = choice_of(view, self.task, layout, self.reading)
+        return Encoded(view, at_moments.graphs, at_moments.questions, choice, tom_input)
 
-    def _read(self, seen: ViewTables) -> tuple[Float[Tensor, "node width"], Float[Tensor, "mention feature"]]:
-        mentions, count = seen.mentions, len(seen.nodes)
-        if self.text:
-            meaning = self.text(seen.texts)
-            is_mine = evidence.is_own(mentions)
-            mentions = torch.cat([mentions, meaning * is_mine, meaning * (1 - is_mine)], 1)
-        heard = _pooled(mentions, seen.mentioned, count).log1p()
-        given, tom = seen.nodes[:, : self.given], seen.nodes[:, self.given :]
-        nodes = self.activate(self.node(torch.cat([given, heard], 1)) + tom @ self.tom)
-        part, product = seen.known.T
-        around = torch.cat([_pooled(nodes[part], product, count), _pooled(nodes[product], part, count)], 1)
-        return nodes + self.activate(self.neighbours(around)), mentions
+    def _tom_input(self, batch: Sequence[Encoded]) -> States | None:
+        """A run that is given ToM input asks no questions, so each of its views has one graph."""
+        if not any(item.tom_input for item in batch):
+            return None
 
-    def _states(self, moments: Sequence[ViewTables]) -> tuple[Tensor, list[int]]:
-        """The states of all nodes, and where each moment's begin and the last one's end."""
-        firsts = list(accumulate((len(moment.nodes) for moment in moments), initial=0))
-        if not moments:
-            return torch.zeros(0, self.width, device=self.device), firsts
-        return self._read(*stack(moments, device=self.device))[0], firsts
+        def zeros(rows: Tensor) -> Tensor:
+            return torch.zeros(len(rows), len(self.tom))
 
-    def forward(self, batch: Sequence[Encoded]) -> Tensor:
-        """For ToM, logits by question and class. For CPA, the logit of each completion of each view."""
-        moments = [moment for item in batch for moment in item.moments]
+        given = [item.tom_input or (zeros(item.graphs[0].edges), zeros(item.graphs[0].nodes)) for item in batch]
+        return States(*(torch.cat(rows).to(self.device) @ self.tom for rows in zip(*given, strict=True)))
+
+    def _states(self, batch: Sequence[Encoded]) -> tuple[Batch, States, dict[Task, Tensor]]:
+        """Of all graphs, with the views' first ones at the front. Also each task's questions, as rows of `Asked`."""
+        firsts = [item.graphs[0] for item in batch if item.graphs]
+        graphs = list(firsts)
+        rows: dict[Task, list[tuple[int, ...]]] = {task: [] for task in batch[0].questions}
+        for place, item in enumerate(item for item in batch if item.graphs):
+            graph_rows = [place, *range(len(graphs), len(graphs) + len(item.graphs) - 1)]
+            graphs += item.graphs[1:]
+            for task, questions in item.questions.items():
+                rows[task] += [(graph_rows[graph], *rest) for graph, *rest in questions]
+        joined = batch_of(graphs, self.device)
+        questions_by_task = {task: numbers(rows[task], self.device).view(-1, len(Asked._fields)) for task in rows}
+        return joined, self.body(joined, self._tom_input(batch)), questions_by_task
+
+    def forward(self, batch: Sequence[Encoded]) -> Output:
+        joined, states, questions = self._states(batch)
+        answers = {task: self._head(task)(_views(batch), questions[task], joined, states) for task in questions}
         if self.task.is_tom:
-            return self._answers([item.view for item in batch], *self._states(moments))
-        choices: AnswerTables
-        seen, choices = stack(moments, [item.possible.choices for item in batch if item.possible], device=self.device)
-        nodes, mentions = self._read(seen)
-        together = _pooled(mentions[choices.links].flatten(1), choices.linked, len(choices.edges)).log1p()
-        edges = self.edge(torch.cat([nodes[choices.edges].flatten(1), together, choices.relations], 1))
-        recipes = _pooled(edges[choices.part], choices.part_of, len(choices.recipes)) + _GAIN * self.recipe(
-            choices.recipes
-        )
-        members = _pooled(recipes[choices.member], choices.member_of, len(choices.completions))
-        return (members + _GAIN * self.completion(choices.completions))[:, 0].float()
+            return Output(None, answers)
+        edge_count = sum(len(choice.layout.edges) for choice in _choices(batch))
+        return Output(self.edge_head(states.edges[:edge_count]), answers)
 
-    def _numbers(self, values: Sequence[int]) -> Tensor:
-        return torch.tensor(values, dtype=torch.long, device=self.device)
+    def _answer_loss(
+        self, batch: Sequence[Encoded], output: Output, task: Task, answers: list[Sequence[str]]
+    ) -> Tensor:
+        head = self._head(task)
+        if self.training:
+            head.count([answer for of_view in answers for answer in of_view])
+        return answer_loss(output.answers[task], answers, head.answers(_views(batch)))
 
-    def _materials(self, views: Sequence[View]) -> tuple[str, ...]:
-        """Those of its own corpus, and then any others that these views have."""
-        return tuple(
-            dict.fromkeys((*self.environment.names, *(name for view in views for name in view.plan.materials)))
-        )
+    def loss(self, batch: Sequence[Encoded], output: Output, truths: Sequence[Truth]) -> Tensor:
+        """On validation games only its own task counts, so that every ablation keeps its epoch by the same rule."""
+        if output.scores is None:
+            return self._answer_loss(batch, output, self.task, [truth.answers for truth in truths])
+        loss = self.edge_head.loss(_choices(batch), output.scores, truths)
+        if not self.training:
+            return loss
+        for task in output.answers:
+            weight = _questions_a_view(batch)
+            loss = loss + weight * self._answer_loss(batch, output, task, [truth.tom_answers[task] for truth in truths])
+        return loss + self.edge_head.plan_loss(_choices(batch), output.scores, truths)
 
-    def _places(self, views: Sequence[View]) -> tuple[Int[Tensor, " node"], Int[Tensor, " node"]]:
-        """Each node's question, and its material's number."""
-        number_of = {material: number for number, material in enumerate(self._materials(views))}
-        plans = [view.plan for view in views for _ in view.questions]
-        return (
-            self._numbers([question for question, plan in enumerate(plans) for _ in plan.nodes]),
-            self._numbers([number_of[material] for plan in plans for material in plan.materials]),
-        )
+    def decode(self, batch: Sequence[Encoded], output: Output) -> list[Prediction]:
+        if output.scores is not None:
+            return self.edge_head.decode(_choices(batch), output.scores)
+        head = self._head(self.task)
+        return likeliest_answers(head.leaning(output.answers[self.task]), _views(batch), head.answers(_views(batch)))
 
-    def _subjects(self, views: Sequence[View], task: Task, nodes: Tensor, firsts: Sequence[int]) -> Tensor:
-        """The state of each question's material; zeros for one that is not in the plan."""
-        asked = [(view.plan.materials, question.subject(task)) for view in views for question in view.questions]
-        rows = [
-            first + materials.index(name) if name in materials else len(nodes)
-            for (materials, name), first in zip(asked, firsts, strict=False)
-        ]
-        return F.pad(nodes, (0, 0, 0, 1))[self._numbers(rows)]
-
-    def _answers(self, views: Sequence[View], nodes: Tensor, firsts: Sequence[int]) -> Tensor:
-        question, material = self._places(views)
-        whole = _pooled(nodes, question, len(firsts) - 1) / self._numbers(firsts).diff()[:, None]
-        if self.task is not Task.INTENTION:
-            return self.answer(torch.cat([self._subjects(views, self.task, nodes, firsts), whole], 1))
-        pointed = self.pointer(torch.cat([nodes, whole[question]], 1))[:, 0]
-        logits = pointed.new_full((len(whole), len(self._materials(views))), _IMPOSSIBLE).index_put(
-            (question, material), pointed
-        )
-        return torch.cat([self.not_sure(whole), logits], 1)
-
-    def _by_view(self, batch: Sequence[Encoded], output: Tensor) -> list[tuple[PossibleAnswers, Tensor]]:
-        possible = [item.possible for item in batch if item.possible]
-        return list(zip(possible, output.split([len(answers.members) for answers in possible]), strict=True))
-
-    def loss(self, batch: Sequence[Encoded], output: Tensor, truths: Sequence[Truth]) -> Tensor:
-        if self.task.is_tom:
-            if self.training and self.task is not Task.INTENTION:
-                self.shares[:] += output.new_tensor([sum(t.answers.count(c) for t in truths) for c in self.answers])
-            return answer_loss(output, truths, self.answers)
-        losses = []
-        for (possible, logits), truth in zip(self._by_view(batch, output), truths, strict=True):
-            # The true completion, or the nearest if this plan breaks the rules.
-            errors = np.abs(possible.members - np.array([edge in truth.missing for edge in possible.edges])).sum(1)
-            losses.append(-logits.log_softmax(0)[int(errors.argmin())])
-        return torch.stack(losses).mean()
-
-    def decode(self, batch: Sequence[Encoded], output: Tensor) -> list[Prediction]:
-        if self.task.is_tom:
-            lean = 0 if self.task is Task.INTENTION else _TEMPER * self.shares.log()
-            views = [item.view for item in batch]
-            answers = (NOT_SURE, *self._materials(views)) if self.task is Task.INTENTION else self.answers
-            return likeliest_answers(output - lean, views, answers)
-        return [
-            _best_guess(possible, logits.softmax(0).numpy()) for possible, logits in self._by_view(batch, output.cpu())
-        ]
-
-    def features(self, batch: Sequence[Encoded]) -> list[Tensor]:
-        """Each material's state at the view's end, as if the partner were to answer about themselves."""
-        nodes, firsts = self._states([view_tables(item.view, self.reading, False) for item in batch])
-        return list(nodes.tensor_split(firsts[1:-1]))
+    def features(self, views: Sequence[View]) -> list[Tensor]:
+        """The state of each edge and then of each node, at the view's end."""
+        joined, states, _ = self._states([self._at_moments(view, [], with_end=True)[1] for view in views])
+        edges = states.edges.split(joined.first_edges.diff().tolist())
+        nodes = states.nodes.split(joined.first_nodes.diff().tolist())
+        return list(map(torch.cat, zip(edges, nodes, strict=True)))
 
     def probe_states(self, inputs: Sequence[Inputs], task: Task) -> Tensor:
         views = [item.view for item in inputs]
-        nodes, firsts = self._states([moment for view in views for moment in self._at_questions(view, task)])
-        if task is not Task.INTENTION:
-            return self._subjects(views, task, nodes, firsts)
-        # A probe names a material, so each gets its own columns.
-        laid_out = nodes.new_zeros(len(firsts) - 1, len(self._materials(views)), self.width)
-        return laid_out.index_put(self._places(views), nodes)[:, : len(self.environment.names)].flatten(1)
+        joined, states, questions = self._states([self._at_moments(view, [task], with_end=True)[1] for view in views])
+        head = self._head(task)
+        if not head.points:
+            return subject_states(questions[task], joined, states)
+        # A probe names a node, so each gets its own columns.
+        question, node = nodes_at(questions[task], joined)
+        laid_out = states.nodes.new_zeros(len(questions[task]), len(head.answers(views)), self.options.width)
+        laid_out[question, head.columns(views, self.device)] = states.nodes[node]
+        return laid_out[:, len(head.words) : len(head.words) + len(head.names)].flatten(1)
 
 
-def _best_guess(possible: PossibleAnswers, chances: np.ndarray) -> Prediction:
-    """Each edge's marginal probability, and the completion with the best expected F1."""
-    best = possible.members[best_expected_f1(possible.members, chances)]
-    marginals = np.minimum(chances @ possible.members, 1.0)
-    return {edge: (float(p), bool(kept)) for edge, p, kept in zip(possible.edges, marginals, best, strict=True)}
+def _questions_a_view(batch: Sequence[Encoded]) -> float:
+    """So that a question weighs as much as an edge does."""
+    return sum(len(item.view.questions) for item in batch) / len(batch)

@@ -9,7 +9,7 @@ from cpa.predictors.interface.options import Option
 
 MODALITIES = ("D", "V", "M")
 ANY_MODALITY = "all"  # Whatever the corpus has.
-TOM_INPUTS = ("features", "labels")
+TOM_INPUTS = ("features", "guesses", "joint", "labels")
 
 
 @dataclass(frozen=True)

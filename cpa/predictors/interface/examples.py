@@ -1,6 +1,6 @@
 """What a predictor is given: a view with its ToM input, and in training its truth."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +16,13 @@ class Inputs:
     view: View
     features: Mapping[Task, Any] = field(default_factory=dict)  # Arrays from `tom_features`.
     labels: Mapping[Task, Sequence[str]] = field(default_factory=dict)  # An oracle: one answer a question.
+    # For each question, a ToM model's answer and its probability. That model was not trained on this game.
+    guesses: Mapping[Task, Sequence[tuple[str, float]]] = field(default_factory=dict)
+
+    def without(self, tasks: Collection[str]) -> "Inputs":
+        """Without the ToM input of these tasks."""
+        kinds = (self.features, self.labels, self.guesses)
+        return Inputs(self.view, *({task: kind[task] for task in kind if task not in tasks} for kind in kinds))
 
 
 @dataclass(frozen=True)
@@ -26,22 +33,25 @@ class Truth:
     missing: frozenset[Edge]  # The task's target.
     answers: Sequence[str]
     game: Any = None  # The whole game, for what an environment's own models learn from.
+    tom_answers: Mapping[Task, Sequence[str]] = field(default_factory=dict)  # For joint training.
 
 
 @dataclass(frozen=True)
 class Example:
     inputs: Inputs
     truth: Truth
+    is_redrawn: bool = False
 
     @property
     def view(self) -> View:
         return self.inputs.view
 
 
-def truth_of(game: Game, player: int, task: Task) -> Truth:
+def truth_of(game: Game, player: int, task: Task, joint_tasks: Sequence[Task] = ()) -> Truth:
     if task.is_tom:
         return Truth(game.plan_edges, frozenset(), target_answers(game, player, task), game)
-    return Truth(game.plan_edges, target_edges(game, player, task), [], game)
+    tom_answers = {joint: target_answers(game, player, joint) for joint in joint_tasks}
+    return Truth(game.plan_edges, target_edges(game, player, task), [], game, tom_answers)
 
 
 def is_asked(view: View, task: Task) -> bool:

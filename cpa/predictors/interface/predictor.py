@@ -10,7 +10,8 @@ from pydantic import ValidationError
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
-from cpa.core.game import views_of
+from cpa.core.game import Game, views_of
+from cpa.core.players import PLAYERS
 from cpa.core.splits import TRAINING, VALIDATION
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View
@@ -23,6 +24,7 @@ from cpa.predictors.interface.examples import Example, Inputs, is_asked, truth_o
 from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.interface.guard import guard_methods, guarded
 from cpa.predictors.interface.spec import Spec, checked_options
+from cpa.predictors.redrawing import redrawn_games
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -49,7 +51,7 @@ class Predictor:
     default_reads: ClassVar[str | None] = None  # The part of `reads` that it gets unless a run asks for more.
     seeded: ClassVar[bool | None] = None  # Whether seeds matter. With None, they do if it has `fit`.
     threshold: ClassVar[bool] = True  # Whether edges are accepted one by one, by their probability.
-    tom_inputs: ClassVar[Sequence[str]] = ()  # "labels", and "features" if it has `tom_features`.
+    tom_inputs: ClassVar[Sequence[str]] = ()  # Any of "features", "guesses", "joint" and "labels".
     probing: ClassVar[bool] = False  # Whether it has `probe`.
     version: ClassVar[int] = 1  # Raise it to set its runs apart from those before a change in its data.
     traits: ClassVar[Traits] = Traits()
@@ -58,6 +60,7 @@ class Predictor:
     options: Any
     # Whoever calls the predictor sets these: how a view gets its ToM input, and the modules that its file imports.
     _with_tom_input: Callable[[View], Inputs] = Inputs
+    _inputs_of_redrawn: Callable[[Sequence[Game]], list[Inputs]] | None = None
     _surroundings: Callable[[], AbstractContextManager[Any]] = nullcontext
 
     def __init_subclass__(cls, **keywords: Any) -> None:
@@ -127,6 +130,15 @@ class Predictor:
             parts.append([Example(self.inputs_for(view), truth) for view, truth in zip(views, truths, strict=True)])
         self.fit(*parts)
         return self
+
+    def redrawn(self, training: Sequence[Example], count: int) -> list[Example]:
+        """The examples of `count` further games, each with the chat of one of these. Empty if none can be redrawn."""
+        games = redrawn_games(training, count, self.spec)
+        views = views_of(games)
+        inputs = self._inputs_of_redrawn(games) if self._inputs_of_redrawn else map(self.inputs_for, views)
+        truths = (truth_of(game, player, self.task, self.spec.joint_tasks) for game in games for player in PLAYERS)
+        examples = (Example(item, truth, is_redrawn=True) for item, truth in zip(inputs, truths, strict=True))
+        return [example for example in examples if is_asked(example.view, self.task)]
 
     def inputs_for(self, view: View) -> Inputs:
         """What `predict_batch` and `explain` take for this view."""
@@ -223,7 +235,7 @@ def _one_by_one(predictor: Predictor, batch: Sequence[Inputs]) -> list[Predictio
 def with_tom_input_of(item: Inputs, predictor: Predictor, method: Callable[[View], Any]) -> Any:
     """Calls a method that takes a view alone. Within it, `inputs_for` gives this item's ToM input."""
     usual = predictor._with_tom_input
-    predictor._with_tom_input = partial(Inputs, features=item.features, labels=item.labels)
+    predictor._with_tom_input = partial(Inputs, features=item.features, labels=item.labels, guesses=item.guesses)
     try:
         return method(item.view)
     finally:

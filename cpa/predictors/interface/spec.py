@@ -29,6 +29,11 @@ def plain_name(name: object) -> str:
     return str(name).strip().lower().replace("-", "_")
 
 
+def tom_kind(tom_input: str) -> str:
+    """What a predictor must have among its `tom_inputs`."""
+    return tom_input.removeprefix("shuffled-")
+
+
 @dataclass(frozen=True)
 class Spec:
     """Drops what has no effect, so that equal set-ups have equal specs."""
@@ -103,8 +108,13 @@ class Spec:
 
     @property
     def is_oracle(self) -> bool:
-        """Whether its ToM input is labels, true or shuffled, and not learned features."""
-        return self.tom_input != "features"
+        """Whether its ToM input is labels, true or shuffled, and not something learned."""
+        return tom_kind(self.tom_input) == "labels"
+
+    @property
+    def joint_tasks(self) -> tuple[Task, ...]:
+        """The ToM tasks that it is trained on beside its own."""
+        return self.tom_tasks if self.tom_input == "joint" else ()
 
     def reads(self, modality: str) -> bool:
         return self.modalities == ANY_MODALITY or modality in self.modalities
@@ -130,10 +140,10 @@ class Spec:
             needed = option.schema.get("modality")
             if needed and option.name in dict(self.options) and not self.reads(needed):
                 return f"{flag(option.name)} needs modality {needed}. Add it, or leave the option out."
-        kind = "labels" if self.is_oracle else "features"
+        kind = tom_kind(self.tom_input)
         if self.tom != NO_TOM and kind not in declared.tom_inputs:
             remedy = f"Use --tom-input {declared.tom_inputs[0]}." if declared.tom_inputs else "Leave out --tom."
-            return f"{declared.name} takes no ToM {kind}. {remedy}"
+            return f"{declared.name} takes no ToM {kind.replace('joint', 'loss')}. {remedy}"
         return None
 
 

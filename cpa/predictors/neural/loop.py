@@ -6,6 +6,7 @@ import random
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice, repeat
 from statistics import fmean
 from typing import Any, TypeVar
 
@@ -29,13 +30,14 @@ class Encoded:
     encoded: Any
     truth: Truth
     view: View
+    is_redrawn: bool = False
 
 
 def encoded(model: Network, examples: Sequence[Example]) -> list[Encoded]:
     prepared = []
     for example in examples:
         check_stop()  # Encoding a view's chat for the first time can be slow.
-        prepared.append(Encoded(model.encode(example.inputs), example.truth, example.view))
+        prepared.append(Encoded(model.encode(example.inputs), example.truth, example.view, example.is_redrawn))
     return prepared
 
 
@@ -47,6 +49,16 @@ def batches(examples: Sequence[Encoded], size: int, rng: random.Random) -> list[
     """Views of about one length together, so that little is padding, but never the same batches twice."""
     grouped = list(chunks(sorted(examples, key=lambda example: example.view.duration * rng.uniform(0.8, 1.25)), size))
     return rng.sample(grouped, len(grouped))
+
+
+def epoch_examples(training: Sequence[Encoded], filled: int, rng: random.Random) -> Iterator[Sequence[Encoded]]:
+    """Each epoch's. With redrawn games there are more than an epoch holds, so they take turns, in a random order."""
+    real_count = sum(not example.is_redrawn for example in training)
+    size = min(max(real_count, filled), len(training))
+    if size == len(training):
+        return repeat(training)
+    turns = chain.from_iterable(rng.sample(training, len(training)) for _ in repeat(None))
+    return (list(islice(turns, size)) for _ in repeat(None))
 
 
 def _fitting(model: Network, views: Sequence[View]) -> int:
@@ -62,6 +74,14 @@ class Stepper:
         self.half = half_precision(model.device)
         self.scaler = torch.amp.GradScaler(model.device.type, enabled=self.half is torch.float16)
         self.at_once = model.options.batch
+        self.rate_share = 1.0
+
+    def set_progress(self, progress: float) -> None:
+        """A model may change its optimiser's rates itself, so they are scaled and not set."""
+        share = self.model.rate_share(progress)
+        for group in self.optimiser.param_groups:
+            group["lr"] *= share / self.rate_share
+        self.rate_share = share
 
     def __call__(self, batch: Sequence[Encoded]) -> float:
         with advising_on_memory(self.model.device):
@@ -162,18 +182,21 @@ def fit(model: Network, training: Sequence[Encoded], validation: Sequence[Encode
 def _epochs(model: Network, training: Sequence[Encoded], validation: Sequence[Encoded]) -> int:
     options, step, rng = model.options, Stepper(model), random.Random(model.seed)
     best, best_epoch, weights = None, 0, {}
-    for epoch in range(1, (model.spec.epochs or 0) + 1):
+    epochs = model.spec.epochs or 0
+    for epoch, examples in zip(range(1, epochs + 1), epoch_examples(training, model.filled_epoch, rng), strict=False):
         began, total = time.perf_counter(), 0.0
         model.train()
-        for batch in batches(training, options.batch, rng):
+        in_epoch = batches(examples, options.batch, rng)
+        for number, batch in enumerate(in_epoch):
             check_stop()
+            step.set_progress((epoch - 1 + (number + 0.5) / len(in_epoch)) / epochs)
             total += _finite(step(batch)) * len(batch)
         loss, f1 = validate(model, validation)
         merit = {"f1": (round(f1, 6), -loss), "loss": (-loss, f1), "last": (epoch, 0)}[options.keep]
         if best is None or merit > best:
             best, best_epoch = merit, epoch
             weights = {name: tensor.clone() for name, tensor in model.state_dict().items()}
-        row = {"epoch": epoch, "loss": total / len(training), "validation_loss": loss, "validation_f1": f1}
+        row = {"epoch": epoch, "loss": total / len(examples), "validation_loss": loss, "validation_f1": f1}
         model.report(row | {"seconds": time.perf_counter() - began})
         if epoch - best_epoch >= options.patience and epoch >= model.least_epochs:
             break

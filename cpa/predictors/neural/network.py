@@ -16,6 +16,7 @@ from cpa.predictors.interface.predictor import Prediction
 
 class Network(NeuralPredictor, nn.Module):
     least_epochs = 0  # Patience ends no run before this.
+    filled_epoch = 512  # Redrawn games fill an epoch up to this many views.
     clip: float | None = None  # The largest norm of the gradients.
 
     @property
@@ -24,6 +25,10 @@ class Network(NeuralPredictor, nn.Module):
 
     def optimiser(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.options.rate, betas=(0.9, 0.99), eps=1e-8, fused=True)
+
+    def rate_share(self, progress: float) -> float:
+        """The share of the learning rate to use once this share of all epochs is done."""
+        return 1.0
 
     def encode(self, inputs: Inputs) -> Any:
         """One view as tensors on the CPU. Done once a run. `forward` gets a list of these."""

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from cpa.core.tasks import Task
 from cpa.core.view import View
-from cpa.predictors.interface.examples import Example, Inputs, Truth
+from cpa.predictors.interface.examples import Example, Inputs
 from cpa.predictors.interface.predictor import Prediction
 from cpa.predictors.neural import loop
 from cpa.predictors.neural.network import Network
@@ -47,7 +47,7 @@ class ToMNetwork(TorchPredictor):
         """Those that its ToM task allows."""
         return self.environment.answers[self.task]
 
-    def features(self, batch: Sequence[Any]) -> list[Float[Tensor, "place width"]]:
+    def features(self, views: Sequence[View]) -> list[Float[Tensor, "place width"]]:
         raise NotImplementedError
 
     def probe_states(self, inputs: Sequence[Inputs], task: Task) -> Float[Tensor, "question width"]:
@@ -55,8 +55,7 @@ class ToMNetwork(TorchPredictor):
 
     def tom_features(self, views: Sequence[View]) -> list[np.ndarray]:
         def work(batch: list[View]) -> list[np.ndarray]:
-            encoded = [self.encode(Inputs(view)) for view in batch]
-            return [states.half().cpu().numpy() for states in self.features(encoded)]
+            return [states.half().cpu().numpy() for states in self.features(batch)]
 
         return loop.in_batches(self, views, views, work)
 
@@ -68,10 +67,12 @@ class ToMNetwork(TorchPredictor):
         return torch.cat(loop.in_batches(self, views, views, work)).numpy()
 
 
-def answer_loss(logits: Float[Tensor, "question class"], truths: Sequence[Truth], answers: Sequence[str]) -> Tensor:
-    """Cross-entropy, averaged within each view and then over views."""
-    labels = [answers.index(answer) for truth in truths for answer in truth.answers]
-    weights = [1 / len(truth.answers) / len(truths) for truth in truths for _ in truth.answers]
+def answer_loss(
+    logits: Float[Tensor, "question class"], answers: Sequence[Sequence[str]], classes: Sequence[str]
+) -> Tensor:
+    """Cross-entropy, averaged within each view and then over views. `answers` are by view."""
+    labels = [classes.index(answer) for of_view in answers for answer in of_view]
+    weights = [1 / len(of_view) / len(answers) for of_view in answers for _ in of_view]
     losses = F.cross_entropy(logits.float(), torch.tensor(labels, device=logits.device).long(), reduction="none")
     return (losses * losses.new_tensor(weights)).sum()
 

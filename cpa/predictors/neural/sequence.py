@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from cpa.core.tasks import Task
+from cpa.core.view import View
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.sizes import SIZES, Size
 from cpa.predictors.neural.dropout import Dropout
@@ -57,7 +58,8 @@ class SequenceModel(ToMNetwork):
         plan_rows = torch.cat([plan.expand(count, -1) for plan, count in zip(plans, counts, strict=True)])
         return torch.cat([plan_rows, asked, _unpadded(states, counts)], 1)
 
-    def features(self, batch: Sequence[Timeline]) -> list[Tensor]:
+    def features(self, views: Sequence[View]) -> list[Tensor]:
+        batch = [self.encode(Inputs(view)) for view in views]
         states = self.states(batch, None)
         return [padded[: timeline.view.duration] for padded, timeline in zip(states, batch, strict=True)]
 

@@ -18,6 +18,7 @@ from cpa.core.errors import CpaError
 from cpa.core.hashing import digest
 from cpa.files.workspace import folder
 from cpa.predictors.encoders import location
+from cpa.predictors.interface.sizes import SIZES
 from cpa.predictors.neural.pretrained import Pretrained, load_pretrained, refusing
 
 _RETRY_SECONDS = 60  # For this long after a failed download, other runs fail at once.
@@ -123,3 +124,8 @@ class TextEncoder:
 @lru_cache(maxsize=2)
 def text_encoder(name: str) -> TextEncoder:
     return TextEncoder(name)
+
+
+def text_vectors(texts: Sequence[str], encoder: str | None = None) -> Float[Tensor, "text width"]:
+    """For users' models. The default encoder is that of the shipped networks."""
+    return text_encoder(encoder or SIZES["compact"].text_encoder)(texts)

@@ -1,7 +1,7 @@
 """Runs stored predictors on views, with the ToM input that they were trained with."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +12,21 @@ from safetensors.numpy import load, save
 from cpa.core.corpus import Corpus
 from cpa.core.edits import Edit
 from cpa.core.errors import CpaError
-from cpa.core.game import views_of
+from cpa.core.game import Game, views_of
 from cpa.core.players import PLAYERS
+from cpa.core.tasks import TOM_TASKS
 from cpa.core.view import View
 from cpa.files.workspace import folder, replacing
 from cpa.predictors import registry
 from cpa.predictors.interface.examples import Example, Inputs, truth_of
 from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.interface.predictor import Predictor
-from cpa.predictors.predictions import Rows
-from cpa.predictors.seeding import seed_everything
+from cpa.predictors.predictions import AnswerRow, Rows
+from cpa.predictors.seeding import borrowed_process, seed_everything
 from cpa.runs import predicting
 from cpa.runs.corpus_ref import CorpusRef
-from cpa.runs.oracle import labelled_inputs
-from cpa.runs.spec import RunSpec
+from cpa.runs.oracle import labelled_inputs, labelled_redraws
+from cpa.runs.spec import CROSS_FIT_PARTS, RunSpec
 from cpa.runs.store import UNPACKED, WEIGHTS, StoredJob
 from cpa.runs.successor import why_cannot_predict
 
@@ -54,11 +55,25 @@ def fit(predictor: Predictor, spec: RunSpec, needs: Sequence[str], corpus: Corpu
     inputs = {(item.view.game, item.view.player): item for item in all_inputs(spec, needs, fitted_on, device)}
     games_by_split = spec.fitting_games(fitted_on).values()
     parts = [
-        [Example(inputs[game.id, player], truth_of(game, player, spec.task)) for game in games for player in PLAYERS]
+        [
+            Example(inputs[game.id, player], truth_of(game, player, spec.task, spec.joint_tasks))
+            for game in games
+            for player in PLAYERS
+        ]
         for games in games_by_split
     ]
+    predictor._inputs_of_redrawn = partial(_inputs_of_redrawn, spec, needs, fitted_on, device)
     seed_everything(spec.seed)  # Loading the ToM models drew random numbers.
     predicting.fit(predictor, *parts)
+
+
+def _inputs_of_redrawn(
+    spec: RunSpec, needs: Sequence[str], corpus: Corpus, device: str, games: Sequence[Game]
+) -> list[Inputs]:
+    if spec.is_oracle:
+        return labelled_redraws(spec, games)
+    with borrowed_process(threads=1):  # Loading a ToM model must not change the random numbers of the one that trains.
+        return gather_inputs(spec, needs, corpus, views_of(games), device)
 
 
 def load_predictor(run: str, device: str) -> Predictor:
@@ -68,7 +83,7 @@ def load_predictor(run: str, device: str) -> Predictor:
     return _kept(entry.path, entry.completed(), device)
 
 
-@lru_cache(maxsize=5)
+@lru_cache(maxsize=len(TOM_TASKS) * CROSS_FIT_PARTS + 2)
 def _kept(path: Path, completed: int, device: str) -> Predictor:
     """`completed` is there to be part of the cache's key."""
     return restore(path.name, device)
@@ -127,6 +142,17 @@ def _cached_features(run: str, corpus: Corpus, views: Sequence[View], device: st
         return features
 
 
+def _guesses(runs: Sequence[str], spec: RunSpec, views: Sequence[View], device: str) -> list[list[tuple[str, float]]]:
+    """Each view's come from the one of these ToM runs that left its game's part out."""
+    guesses: list[list[tuple[str, float]]] = [[] for _ in views]
+    for part, run in enumerate(runs, 1):
+        places = [place for place, view in enumerate(views) if spec.cross_fit_part(view.game) == part]
+        rows = predicting.predict(load_predictor(run, device), [Inputs(views[place]) for place in places])
+        for place, answers in zip(places, rows, strict=True):
+            guesses[place] = [(row.predicted, row.probability) for row in answers if isinstance(row, AnswerRow)]
+    return guesses
+
+
 def gather_inputs(
     spec: RunSpec, needs: Sequence[str], corpus: Corpus, views: Sequence[View], device: str, *, cache: bool = False
 ) -> list[Inputs]:
@@ -134,6 +160,16 @@ def gather_inputs(
     views = [spec.visible(view) for view in views]
     if spec.is_oracle:
         return labelled_inputs(spec, corpus, views)
+    if spec.joint_tasks:
+        return list(map(Inputs, views))
+    if spec.tom_input == "guesses":
+        runs = (needs[first : first + CROSS_FIT_PARTS] for first in range(0, len(needs), CROSS_FIT_PARTS))
+        guesses = {
+            task: _guesses(of_task, spec, views, device) for task, of_task in zip(spec.tom_tasks, runs, strict=True)
+        }
+        return [
+            Inputs(view, guesses={task: guesses[task][place] for task in guesses}) for place, view in enumerate(views)
+        ]
     features = {
         task: _cached_features(run, corpus, views, device) if cache else tom_features(run, views, device)
         for task, run in zip(spec.tom_tasks, needs, strict=True)
@@ -146,14 +182,7 @@ def edited_inputs(run: str, corpus: Corpus, views: Sequence[View], edits: Sequen
     entry = StoredJob(run)
     changed = [edit.apply(view) for view, edit in zip(views, edits, strict=True)]
     gathered = gather_inputs(entry.training().spec, entry.needs(), corpus, changed, device)
-    return [
-        Inputs(
-            item.view,
-            {task: value for task, value in item.features.items() if task not in edit.off},
-            {task: value for task, value in item.labels.items() if task not in edit.off},
-        )
-        for item, edit in zip(gathered, edits, strict=True)
-    ]
+    return [item.without(edit.off) for item, edit in zip(gathered, edits, strict=True)]
 
 
 def predict_stored(run: str, corpus: Corpus, views: Sequence[View], edits: Sequence[Edit], device: str) -> list[Rows]:

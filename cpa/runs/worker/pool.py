@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+import uuid
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -191,3 +192,17 @@ def wait(
         ensure_workers()
         time.sleep(poll)
     on_progress(len(waiting))
+
+
+def run_all(
+    jobs: Sequence[Job], on_progress: Callable[[int], None] = lambda ended: None, **options: Any
+) -> list[StoredJob]:
+    """Returns when all have ended. Ctrl-C stops those that nobody else has asked for. `options` are `start`'s."""
+    asker = uuid.uuid4().hex
+    try:
+        submitted = start(jobs, priority=Priority.STUDY, asker=asker, **options)
+        wait(submitted, on_progress)
+    except KeyboardInterrupt:
+        queue.withdraw((job.id for job in jobs), asker)
+        raise
+    return submitted
