@@ -14,7 +14,7 @@ from cpa.core.view import Part, View, node_names
 
 # The number of columns in the `form` of a mention.
 EDGE_FORM_WIDTH = 31
-NODE_FORM_WIDTH = 9
+NODE_FORM_WIDTH = 14
 
 _CLAUSE_END = re.compile(r"\s/\s|\n|(?<=[.?!,;])\s+")  # " / " stands between a message's lines.
 _SOURCE, _TARGET, _OTHER = "x", "y", "something"
@@ -114,7 +114,12 @@ class _Naming(NamedTuple):
     clause: Clause
     clause_number: int
     number: int  # Among the names of its clause.
-    other_ends: int  # How many of those make an edge with it.
+    sources: int  # How many of those make an edge that ends at it.
+    targets: int
+
+    @property
+    def other_ends(self) -> int:
+        return self.sources + self.targets
 
     @property
     def span(self) -> Mention:
@@ -130,8 +135,9 @@ def _namings(clauses: Sequence[Clause], edges: Set[Edge]) -> list[_Naming]:
     for clause_number, clause in enumerate(clauses):
         for number, (name, _, _) in enumerate(clause.names):
             near = clause.names[max(number - _MOST_NAMES, 0) : number + _MOST_NAMES]
-            other_ends = sum(bool(_edges_between(name, other.name, edges)) for other in near)
-            namings.append(_Naming(name, clause, clause_number, number, other_ends))
+            sources = sum((other.name, name) in edges for other in near)
+            targets = sum((name, other.name) in edges for other in near)
+            namings.append(_Naming(name, clause, clause_number, number, sources, targets))
     return namings
 
 
@@ -237,13 +243,21 @@ def node_mentions(clauses: Sequence[Clause], edges: Set[Edge]) -> list[NodeMenti
     namings = _namings(clauses, edges)
     last_of = {naming.name: naming for naming in namings}
     first_of = {naming.name: naming for naming in reversed(namings)}
+    told: set[str] = set()  # The nodes that have been named with two of their sources.
     mentions = []
     for naming in namings:
         clause = naming.clause
+        is_alone = len(clause.names) == 1
+        is_untold = naming.name not in told
         form = [
-            len(clause.names) == 1,
+            is_alone,
+            is_alone and is_untold,
+            is_alone and "?" in clause.text,
             len(clause.names) == 2,
-            naming.other_ends > 0,
+            naming.targets > 0,
+            naming.sources > 0,
+            naming.sources > 1,
+            naming.sources > 1 and is_untold,
             "?" in clause.text,
             naming.number == 0,
             naming.number == len(clause.names) - 1,
@@ -251,6 +265,8 @@ def node_mentions(clauses: Sequence[Clause], edges: Set[Edge]) -> list[NodeMenti
             naming is last_of[naming.name],
             clause is namings[-1].clause,
         ]
+        if naming.sources > 1:
+            told.add(naming.name)
         text = "" if naming.other_ends else clause.marked({naming.number: _TARGET})
         mentions.append(NodeMention(naming.name, clause.said, text, form, clause.kind))
     return mentions

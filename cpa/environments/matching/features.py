@@ -1,5 +1,7 @@
 """A matching view as numbers."""
 
+from functools import cache
+
 from cpa.core.events import Message
 from cpa.core.features import Features, PlanGraph, one_hot
 from cpa.core.players import PLAYERS
@@ -12,6 +14,12 @@ _BANDS = 5
 
 def _centred(value: float) -> float:
     return (value - UNSEEN_VALUE) / UNSEEN_VALUE
+
+
+@cache
+def cell_features(value: int) -> list[float]:
+    band = min(value * _BANDS // 100, _BANDS - 1)
+    return [_centred(value), *one_hot(band, range(_BANDS))]
 
 
 class MatchingFeatures(Features):
@@ -34,8 +42,7 @@ class MatchingFeatures(Features):
             nodes[name] = [*one_hot(name, names), _centred(max(values, default=UNSEEN_VALUE)), len(values) / SIDE]
         edges = {}
         for (reviewer, paper), value in part.cells.items():
-            band = min(value * _BANDS // 100, _BANDS - 1)
-            edges[reviewer, paper] = edges[paper, reviewer] = [_centred(value), *one_hot(band, range(_BANDS))]
+            edges[reviewer, paper] = edges[paper, reviewer] = cell_features(value)
         return PlanGraph(nodes, edges)
 
     def move(self, said: Message) -> list[float]:

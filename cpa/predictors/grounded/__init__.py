@@ -23,7 +23,7 @@ class GroundedDeclared(ShippedNetwork):
         )
         width: int = option(32, "Of an edge's state.", ge=1)
         layers: int = option(3, "In which an edge trades with those that share its ends.", ge=1, le=32)
-        dropout: float = option(0.3, "Where it reads a mention, and where it answers a question.", ge=0, lt=1)
+        dropout: float = option(0.4, "Where it reads a mention, in a node's first state, and in an answer.", ge=0, lt=1)
         redraws: int = option(
             2400,
             "Further training games, with real chats and other plans, if the environment can deal them.",
@@ -40,5 +40,5 @@ class GroundedDeclared(ShippedNetwork):
     @classmethod
     def defaults(cls, task: Task, size: str) -> dict[str, Any]:
         width = 64 if size == "paper" else 32
-        redraws = 600 if task.is_tom else 2400
+        redraws = 600 if task.is_tom else 1800
         return {"rate": 8e-3, "batch": 32, "patience": 200, "keep": "loss", "width": width, "redraws": redraws}

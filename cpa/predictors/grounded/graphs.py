@@ -1,7 +1,7 @@
 """A view as a graph of tensors: its edges and nodes, and the mentions of each."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -18,7 +18,6 @@ from cpa.core.view import View, node_names
 from cpa.predictors import mentions
 from cpa.predictors.mentions import EdgeMention, NodeMention
 from cpa.predictors.neural.images import image_encoder
-from cpa.predictors.neural.text import text_encoder
 
 _FADING_SECONDS = (30, 90, 300)
 _OPENING_SECONDS = 120
@@ -33,12 +32,7 @@ class Reading:
     has_clock: bool
     sees: bool
     leaked_args: bool
-    text_encoder: str | None
     image_encoder: str | None
-
-    @property
-    def text_width(self) -> int:
-        return text_encoder(self.text_encoder).width if self.text_encoder else 0
 
     @property
     def edge_width(self) -> int:
@@ -62,7 +56,7 @@ class Heard(NamedTuple):
     place: Tensor  # Its edge or its node.
     by_player: Tensor  # 1 or 0.
     forms: Tensor
-    texts: Tensor  # mention, clause, width
+    words: Tensor  # The meanings of its clauses, side by side.
 
 
 class Layout(NamedTuple):
@@ -100,44 +94,59 @@ def _context(mention: EdgeMention | NodeMention, duration: int, reading: Reading
     return [mention.kind is not None, *kind, *(time * reading.has_clock for time in times)]
 
 
-def _vectors(texts: Sequence[Sequence[str]], clauses: int, reading: Reading) -> Tensor:
-    if not reading.text_encoder:
-        return torch.zeros(len(texts), clauses, 0)
-    flat = [text for of_mention in texts for text in of_mention]
-    return text_encoder(reading.text_encoder)(flat).view(len(texts), clauses, reading.text_width)
+class Chat(NamedTuple):
+    """A chat, laid on a view's edges and nodes."""
+
+    layout: Layout
+    ends: Tensor
+    texts: list[str]  # Each distinct one.
+    # In place of their clauses' meanings, these have their rows in `texts`.
+    of_edges: Heard
+    of_nodes: Heard
 
 
-@lru_cache(maxsize=4096)  # A redrawn game has its original's chat, and so shares all of this.
-def _chat_on_plan(
+@lru_cache(maxsize=8192)  # A redrawn game has its original's chat, and so shares all of this.
+def _laid_on(
+    edges: tuple[Edge, ...],
+    nodes: tuple[str, ...],
     chat: tuple[Message, ...],
     player: int,
     duration: int,
-    edges: tuple[Edge, ...],
-    nodes: tuple[str, ...],
     reading: Reading,
-) -> tuple[Layout, Tensor, Heard, Heard]:
+) -> Chat:
     layout = Layout({edge: row for row, edge in enumerate(edges)}, {name: row for row, name in enumerate(nodes)})
     ends = numbers([[layout.nodes[edge[end]] for edge in edges] for end in (0, 1)])
-    streams = (
+    streams = [
         mentions.text_clauses(chat, nodes),
         mentions.move_clauses(chat, nodes, reading.grounding, reading.leaked_args),
-    )
-    of_edges = [mention for clauses in streams for mention in mentions.edge_mentions(clauses, layout.edges.keys())]
-    of_nodes = [mention for clauses in streams for mention in mentions.node_mentions(clauses, layout.edges.keys())]
+    ]
+    text_rows: dict[str, int] = {}
 
-    def heard(found: Sequence[EdgeMention | NodeMention], places: list[int], form_width: int, texts: Tensor) -> Heard:
+    def heard(
+        found: Sequence[EdgeMention | NodeMention], places: list[int], form_width: int, *texts: list[str]
+    ) -> Heard:
         by_player = numbers([mention.said.speaker == player for mention in found])
         forms = [[*mention.form, *_context(mention, duration, reading)] for mention in found]
-        return Heard(numbers(places), by_player, floats(forms, form_width + reading.context_width), texts)
+        rows = numbers([[text_rows.setdefault(text, len(text_rows)) for text in clause] for clause in texts])
+        return Heard(numbers(places), by_player, floats(forms, form_width + reading.context_width), rows.T)
 
-    edge_texts = _vectors([(mention.text, mention.earlier_text) for mention in of_edges], 2, reading)
-    node_texts = _vectors([(mention.text,) for mention in of_nodes], 1, reading)
-    return (
-        layout,
-        ends,
-        heard(of_edges, [layout.edges[mention.edge] for mention in of_edges], mentions.EDGE_FORM_WIDTH, edge_texts),
-        heard(of_nodes, [layout.nodes[mention.name] for mention in of_nodes], mentions.NODE_FORM_WIDTH, node_texts),
+    pairs = [mention for clauses in streams for mention in mentions.edge_mentions(clauses, layout.edges.keys())]
+    of_edges = heard(
+        pairs,
+        [layout.edges[mention.edge] for mention in pairs],
+        mentions.EDGE_FORM_WIDTH,
+        [mention.text for mention in pairs],
+        [mention.earlier_text for mention in pairs],
     )
+    names = [mention for clauses in streams for mention in mentions.node_mentions(clauses, layout.edges.keys())]
+    places = [layout.nodes[mention.name] for mention in names]
+    of_nodes = heard(names, places, mentions.NODE_FORM_WIDTH, [mention.text for mention in names])
+    return Chat(layout, ends, list(text_rows), of_edges, of_nodes)
+
+
+def chat_of(view: View, reading: Reading) -> Chat:
+    edges = mentions.edges_in_view(view.plan)
+    return _laid_on(edges, node_names(view.plan), view.utterances, view.player, view.duration, reading)
 
 
 def _node_features(view: View, layout: Layout, reading: Reading) -> Tensor:
@@ -155,13 +164,17 @@ def _node_features(view: View, layout: Layout, reading: Reading) -> Tensor:
     return torch.cat(columns, 1)
 
 
-def graph_of(view: View, reading: Reading) -> tuple[Layout, Graph]:
-    part = view.plan
-    edges = mentions.edges_in_view(part)
-    layout, ends, *heard = _chat_on_plan(view.utterances, view.player, view.duration, edges, node_names(part), reading)
-    is_known = floats(list(map(part.edges.__contains__, edges)), 1)
-    seen = floats(reading.grounding.edges(part, edges), reading.grounding.edge_width)
-    return layout, Graph(torch.cat([is_known, seen], 1), _node_features(view, layout, reading), ends, *heard)
+def graph_of(view: View, reading: Reading, meanings_of: Callable[[Sequence[str]], Tensor]) -> tuple[Layout, Graph]:
+    chat = chat_of(view, reading)
+    edges = list(chat.layout.edges)
+    is_known = floats(list(map(view.plan.edges.__contains__, edges)), 1)
+    seen = floats(reading.grounding.edges(view.plan, edges), reading.grounding.edge_width)
+    meanings = meanings_of(chat.texts)
+    of_edges, of_nodes = (
+        rows._replace(words=meanings[rows.words].flatten(1)) for rows in (chat.of_edges, chat.of_nodes)
+    )
+    nodes = _node_features(view, chat.layout, reading)
+    return chat.layout, Graph(torch.cat([is_known, seen], 1), nodes, chat.ends, of_edges, of_nodes)
 
 
 class Batch(NamedTuple):

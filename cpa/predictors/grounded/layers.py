@@ -9,10 +9,10 @@ from torch.nn import functional as F
 from torch_geometric.nn import MessagePassing, global_mean_pool
 
 from cpa.predictors import mentions
-from cpa.predictors.grounded.graphs import Batch, Heard, Reading
+from cpa.predictors.grounded.graphs import Batch, Graph, Heard, Reading
+from cpa.predictors.grounded.meanings import MEANING_WIDTH
 from cpa.predictors.neural.dropout import Dropout
 
-_MEANING_WIDTH = 32  # So many of the text vectors' principal axes are kept.
 _MEANING_DROPOUT = 0.2
 _CLAIM_WIDTH = 8  # All that one mention can pass on. A wider one learns the training chats by heart.
 _CONTESTS = 4
@@ -30,42 +30,23 @@ def summed(values: Float[Tensor, "row width"], groups: Int[Tensor, " row"], coun
     return values.new_zeros(count, values.shape[1]).index_add_(0, groups, values)
 
 
-class Meanings(nn.Module):
-    """Narrows the frozen encoder's vectors to the axes along which the training mentions differ most."""
-
-    def __init__(self, text_width: int) -> None:
-        super().__init__()
-        self.centre = nn.Buffer(torch.zeros(text_width))
-        self.axes = nn.Buffer(torch.eye(text_width, _MEANING_WIDTH))
-
-    def fit(self, vectors: Float[Tensor, "text width"]) -> None:
-        if len(vectors) < 2:
-            return
-        self.centre[:] = vectors.mean(0)
-        variances, axes = torch.linalg.eigh(vectors.double().T.cov())
-        kept = axes.flip(1)[:, :_MEANING_WIDTH] / variances[-_MEANING_WIDTH:].mean().clamp(min=1e-12).sqrt()
-        self.axes[:] = F.pad(kept, (0, _MEANING_WIDTH - kept.shape[1]))
-
-    def forward(self, texts: Float[Tensor, "mention clause width"]) -> Tensor:
-        has_words = texts[..., :1].any(-1, keepdim=True)  # An empty text has zeros.
-        return ((texts @ self.axes - self.centre @ self.axes) * has_words).flatten(1)
-
-
 class MentionReader(nn.Module):
-    """Reads each mention by itself, and pools the partner's and the player's apart."""
-
-    width = 2 * _CLAIM_WIDTH
+    """Reads each mention by itself, and in the same way whoever said it."""
 
     def __init__(self, form_width: int, clauses: int, width: int, dropout: float) -> None:
         super().__init__()
-        self.words = nn.Sequential(Dropout(_MEANING_DROPOUT), nn.Linear(clauses * _MEANING_WIDTH, width, bias=False))
+        self.words = nn.Sequential(Dropout(_MEANING_DROPOUT), nn.Linear(clauses * MEANING_WIDTH, width, bias=False))
         self.form = nn.Linear(form_width, width)
         self.claim = nn.Sequential(nn.ReLU(), Dropout(dropout), nn.Linear(width, _CLAIM_WIDTH + 1))
 
-    def forward(self, heard: Heard, meanings: Tensor, count: int) -> Float[Tensor, "place width"]:
-        claims, weights = self.claim(self.words(meanings) + self.form(heard.forms)).split(_CLAIM_WIDTH, 1)
-        by_speaker = summed(claims.relu() * weights.sigmoid(), 2 * heard.place + heard.by_player, 2 * count)
-        return by_speaker.view(count, self.width).log1p()
+    def forward(self, heard: Heard) -> Float[Tensor, "mention claim"]:
+        claims, weights = self.claim(self.words(heard.words) + self.form(heard.forms)).split(_CLAIM_WIDTH, 1)
+        return claims.relu() * weights.sigmoid()
+
+
+def _pooled(claims: Float[Tensor, "mention claim"], heard: Heard, count: int) -> Float[Tensor, "place width"]:
+    """The partner's claims and the player's, apart."""
+    return summed(claims, 2 * heard.place + heard.by_player, 2 * count).view(count, 2 * claims.shape[1]).log1p()
 
 
 def contest(strengths: Float[Tensor, "edge contest"], ends: Int[Tensor, "2 edge"], node_count: int) -> Tensor:
@@ -115,12 +96,14 @@ class Trade(MessagePassing):
 class Body(nn.Module):
     def __init__(self, reading: Reading, width: int, layers: int, dropout: float) -> None:
         super().__init__()
-        self.meanings = Meanings(reading.text_width)
         self.edge_reader = MentionReader(mentions.EDGE_FORM_WIDTH + reading.context_width, 2, width, dropout)
-        self.node_reader = MentionReader(mentions.NODE_FORM_WIDTH + reading.context_width, 1, width, dropout)
-        self.edge_input = nn.Linear(reading.edge_width + MentionReader.width, width)
-        self.node_input = nn.Linear(reading.node_width + MentionReader.width, width)
+        node_form_width = mentions.NODE_FORM_WIDTH + reading.context_width
+        self.node_reader = MentionReader(node_form_width, 1, width, dropout)
+        self.shown = nn.Linear(_CLAIM_WIDTH, reading.edge_width)
+        self.edge_input = nn.Linear(reading.edge_width + 2 * _CLAIM_WIDTH, width)
+        self.node_input = nn.Linear(reading.node_width + 2 * (_CLAIM_WIDTH + node_form_width), width)
         self.edge = nn.Sequential(nn.ReLU(), nn.Linear(width, width))
+        self.node = nn.Sequential(nn.ReLU(), Dropout(dropout))
         self.layers = nn.ModuleList(Trade(width) for _ in range(layers))
         self.edge_norm = nn.LayerNorm(width)
         self.node_norm = nn.LayerNorm(width)
@@ -128,15 +111,22 @@ class Body(nn.Module):
     def reader_parameters(self) -> list[nn.Parameter]:
         return [*self.edge_reader.parameters(), *self.node_reader.parameters()]
 
+    def grounding_loss(self, graph: Graph) -> Tensor:
+        """A player's own words tell what they see of an edge, so the view alone can teach what words mean."""
+        own = Heard(*(column[graph.of_edges.by_player == 1] for column in graph.of_edges))
+        return F.mse_loss(self.shown(self.edge_reader(own)).float(), graph.edges[own.place], reduction="sum")
+
     def forward(self, batch: Batch, tom_input: States | None = None) -> States:
         graph = batch.graph
-        of_edges = self.edge_reader(graph.of_edges, self.meanings(graph.of_edges.texts), len(graph.edges))
-        of_nodes = self.node_reader(graph.of_nodes, self.meanings(graph.of_nodes.texts), len(graph.nodes))
+        of_edges = _pooled(self.edge_reader(graph.of_edges), graph.of_edges, len(graph.edges))
+        # A name's own mentions are few and plain, so their forms are counted too.
+        said_of_nodes = torch.cat([self.node_reader(graph.of_nodes).float(), graph.of_nodes.forms], 1)
+        of_nodes = _pooled(said_of_nodes, graph.of_nodes, len(graph.nodes))
         edges = self.edge_input(torch.cat([graph.edges, of_edges], 1))
         nodes = self.node_input(torch.cat([graph.nodes, of_nodes], 1))
         if tom_input:
             edges, nodes = edges + tom_input.edges, nodes + tom_input.nodes
-        states = States(self.edge(edges), nodes.relu())
+        states = States(self.edge(edges), self.node(nodes))
         for layer in self.layers:
             states = layer(states, batch)
         return States(self.edge_norm(states.edges), self.node_norm(states.nodes))

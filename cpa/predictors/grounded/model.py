@@ -16,17 +16,21 @@ from torch.nn import functional as F
 from cpa.core.tasks import Task
 from cpa.core.view import View
 from cpa.predictors.grounded import GroundedDeclared
-from cpa.predictors.grounded.graphs import Batch, Graph, Layout, Reading, batch_of, graph_of, numbers
+from cpa.predictors.grounded.graphs import Batch, Graph, Layout, Reading, batch_of, chat_of, graph_of, numbers
 from cpa.predictors.grounded.layers import Body, States
+from cpa.predictors.grounded.meanings import Meanings
 from cpa.predictors.grounded.questions import AnswerHead, Asked, asked, nodes_at, subject_states
 from cpa.predictors.grounded.sets import Choice, EdgeHead, Scores, choice_of
 from cpa.predictors.interface.examples import Example, Inputs, Truth
 from cpa.predictors.interface.predictor import Prediction
+from cpa.predictors.neural.loop import without_collecting
 from cpa.predictors.neural.predictor import ToMNetwork, answer_loss, likeliest_answers
 
-_DECAY = 0.05
+_PRIOR_VIEWS = 120  # The weight decay is this over the number of training views.
+_LEAST_VIEWS = 60
 _READER_DECAY = 2.0  # Redrawing multiplies the plans, but not the chats.
-_TOM_EPOCH = 160  # Views. Answers rest on the chat alone, which redrawing does not multiply, so they overfit sooner.
+_TOM_EPOCH = 128  # Views. Answers rest on the chat alone, which redrawing does not multiply, so they overfit sooner.
+_GROUNDING = 0.25
 _WARM_UP = 0.1  # This share of the training raises the rate.
 
 
@@ -42,6 +46,7 @@ class Encoded:
 class Output(NamedTuple):
     scores: Scores | None
     answers: dict[Task, Tensor]  # Logits, by question and answer.
+    graph: Graph
 
 
 def _views(batch: Sequence[Encoded]) -> list[View]:
@@ -54,20 +59,18 @@ def _choices(batch: Sequence[Encoded]) -> list[Choice]:
 
 class Grounded(GroundedDeclared, ToMNetwork):
     clip = 5.0
+    pads = False
+    decay = 1.0
 
     def build(self) -> None:
         spec, options, environment = self.spec, self.options, self.environment
         self.reading = Reading(
-            environment.grounding,
-            environment.has_clock,
-            spec.reads("V"),
-            options.leaked_args,
-            spec.text_encoder,
-            options.image_encoder,
+            environment.grounding, environment.has_clock, spec.reads("V"), options.leaked_args, options.image_encoder
         )
         if self.task.is_tom:
             self.filled_epoch = _TOM_EPOCH
         # Every run has all heads and room for all ToM input, so that an ablation's runs begin as the same model.
+        self.meanings = Meanings(spec.text_encoder)
         self.body = Body(self.reading, options.width, options.layers, options.dropout)
         self.edge_head = EdgeHead(options.width, environment.grounding.set_width)
         heads = {task: AnswerHead(environment, task, options.width, options.dropout) for task in environment.tom_tasks}
@@ -81,25 +84,25 @@ class Grounded(GroundedDeclared, ToMNetwork):
     def optimiser(self) -> torch.optim.Optimizer:
         readers = self.body.reader_parameters()
         others = [weights for weights in self.parameters() if not any(weights is reader for reader in readers)]
-        groups = [{"params": readers, "weight_decay": _READER_DECAY}, {"params": others, "weight_decay": _DECAY}]
+        groups = [{"params": readers, "weight_decay": _READER_DECAY}, {"params": others, "weight_decay": self.decay}]
         return torch.optim.AdamW(groups, self.options.rate, fused=True)
 
     def rate_share(self, progress: float) -> float:
         return min(progress / _WARM_UP, 1) * (1 + math.cos(math.pi * progress)) / 2
 
     def fit(self, training: Sequence[Example], validation: Sequence[Example]) -> None:
-        graphs = [graph_of(example.view, self.reading)[1] for example in training]
-        texts = [heard.texts.flatten(0, 1) for graph in graphs for heard in (graph.of_edges, graph.of_nodes)]
-        vectors = torch.cat(texts)
-        if vectors.numel():
-            self.body.meanings.fit(vectors[vectors.any(1)].unique(dim=0).to(self.device))
-        super().fit([*training, *self.redrawn(training, self.options.redraws)], validation)
+        texts = {text for example in training for text in chat_of(example.view, self.reading).texts if text}
+        self.meanings.fit(sorted(texts))
+        with without_collecting():
+            examples = [*training, *self.redrawn(training, self.options.redraws)]
+        self.decay = _PRIOR_VIEWS / max(len(examples), _LEAST_VIEWS)
+        super().fit(examples, validation)
 
     def _at_moments(self, view: View, tasks: Sequence[Task], *, with_end: bool) -> tuple[Layout | None, Encoded]:
         """The view's graph at each moment that these tasks ask about. The layout is None if there is no such moment."""
         steps = [view.step(question.second) for question in view.questions] if tasks else []
         moments = list(dict.fromkeys([view.duration - 1, *steps] if with_end else steps))
-        laid_out = [graph_of(view.until(moment), self.reading) for moment in moments]
+        laid_out = [graph_of(view.until(moment), self.reading, self.meanings) for moment in moments]
         if not laid_out:
             return None, Encoded(view, [], dict.fromkeys(tasks, ()))
         layout = laid_out[0][0]
@@ -158,9 +161,9 @@ class Grounded(GroundedDeclared, ToMNetwork):
         joined, states, questions = self._states(batch)
         answers = {task: self._head(task)(_views(batch), questions[task], joined, states) for task in questions}
         if self.task.is_tom:
-            return Output(None, answers)
+            return Output(None, answers, joined.graph)
         edge_count = sum(len(choice.layout.edges) for choice in _choices(batch))
-        return Output(self.edge_head(states.edges[:edge_count]), answers)
+        return Output(self.edge_head(states.edges[:edge_count]), answers, joined.graph)
 
     def _answer_loss(
         self, batch: Sequence[Encoded], output: Output, task: Task, answers: list[Sequence[str]]
@@ -180,6 +183,9 @@ class Grounded(GroundedDeclared, ToMNetwork):
         for task in output.answers:
             weight = _questions_a_view(batch)
             loss = loss + weight * self._answer_loss(batch, output, task, [truth.tom_answers[task] for truth in truths])
+        if _choices(batch)[0].allowed:
+            return loss
+        loss = loss + _GROUNDING * self.body.grounding_loss(output.graph) / len(batch)
         return loss + self.edge_head.plan_loss(_choices(batch), output.scores, truths)
 
     def decode(self, batch: Sequence[Encoded], output: Output) -> list[Prediction]:

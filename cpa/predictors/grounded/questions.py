@@ -61,6 +61,12 @@ def nodes_at(questions: Int[Tensor, "question 4"], batch: Batch) -> tuple[Tensor
     return question, batch.first_nodes[graph][question] + in_graph
 
 
+def _of_form(logits: Tensor, forms: Int[Tensor, " question"]) -> Tensor:
+    """`logits` has columns that all questions share, and then those of each form."""
+    shared, about_partner, about_self = logits.tensor_split(1 + len(_FORMS), 1)
+    return shared + torch.where(forms[:, None] == 1, about_self, about_partner)
+
+
 class AnswerHead(nn.Module):
     """Answers from the subject's state. An answer that is a name is scored from that node's state."""
 
@@ -72,9 +78,11 @@ class AnswerHead(nn.Module):
         self.shares = nn.Buffer(torch.ones(len(self.words)))  # Of the answers in training.
 
         def scorer(count: int) -> nn.Module:
-            return nn.Sequential(nn.Linear(2 * width + 1, width), nn.ReLU(), Dropout(dropout), nn.Linear(width, count))
+            return nn.Sequential(
+                nn.Linear(2 * width, width), nn.ReLU(), Dropout(dropout), nn.Linear(width, (1 + len(_FORMS)) * count)
+            )
 
-        self.word = scorer(max(len(self.words), 1))
+        self.word = scorer(len(self.words))
         self.pointer = scorer(1) if self.points else None
 
     @property
@@ -95,12 +103,13 @@ class AnswerHead(nn.Module):
         self, views: Sequence[View], questions: Int[Tensor, "question 4"], batch: Batch, states: States
     ) -> Float[Tensor, "question answer"]:
         wholes = global_mean_pool(states.nodes, batch.graph_of_node, len(batch.first_nodes) - 1)
-        context = torch.cat([wholes.index_select(0, questions[:, 0]), questions[:, 3:]], 1)
-        logits = self.word(torch.cat([subject_states(questions, batch, states), context], 1))[:, : len(self.words)]
+        wholes = wholes.index_select(0, questions[:, 0])
+        forms = questions[:, 3]
+        logits = _of_form(self.word(torch.cat([subject_states(questions, batch, states), wholes], 1)), forms)
         if self.pointer is None:
             return logits
         question, node = nodes_at(questions, batch)
-        pointed = self.pointer(torch.cat([states.nodes[node], context[question]], 1))[:, 0]
+        pointed = _of_form(self.pointer(torch.cat([states.nodes[node], wholes[question]], 1)), forms[question])[:, 0]
         padded = F.pad(logits, (0, len(self.answers(views)) - len(self.words)), value=_IMPOSSIBLE)
         return padded.index_put((question, self.columns(views, node.device)), pointed)
 

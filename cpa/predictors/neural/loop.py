@@ -5,6 +5,7 @@ import math
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice, repeat
 from statistics import fmean
@@ -33,6 +34,19 @@ class Encoded:
     is_redrawn: bool = False
 
 
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """While thousands of examples are made, each full collection would walk all that were made before."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@without_collecting()
 def encoded(model: Network, examples: Sequence[Example]) -> list[Encoded]:
     prepared = []
     for example in examples:
@@ -49,6 +63,13 @@ def batches(examples: Sequence[Encoded], size: int, rng: random.Random) -> list[
     """Views of about one length together, so that little is padding, but never the same batches twice."""
     grouped = list(chunks(sorted(examples, key=lambda example: example.view.duration * rng.uniform(0.8, 1.25)), size))
     return rng.sample(grouped, len(grouped))
+
+
+def shuffled_batches(examples: Sequence[Encoded], size: int, rng: random.Random) -> list[Sequence[Encoded]]:
+    """Of about one size, since a last batch of two views would take as large a step as the others."""
+    count = math.ceil(len(examples) / size)
+    shuffled = rng.sample(examples, len(examples))
+    return [shuffled[first::count] for first in range(count)]
 
 
 def epoch_examples(training: Sequence[Encoded], filled: int, rng: random.Random) -> Iterator[Sequence[Encoded]]:
@@ -186,7 +207,7 @@ def _epochs(model: Network, training: Sequence[Encoded], validation: Sequence[En
     for epoch, examples in zip(range(1, epochs + 1), epoch_examples(training, model.filled_epoch, rng), strict=False):
         began, total = time.perf_counter(), 0.0
         model.train()
-        in_epoch = batches(examples, options.batch, rng)
+        in_epoch = (batches if model.pads else shuffled_batches)(examples, options.batch, rng)
         for number, batch in enumerate(in_epoch):
             check_stop()
             step.set_progress((epoch - 1 + (number + 0.5) / len(in_epoch)) / epochs)

@@ -16,7 +16,8 @@ from cpa.predictors.interface.predictor import Prediction
 
 class Network(NeuralPredictor, nn.Module):
     least_epochs = 0  # Patience ends no run before this.
-    filled_epoch = 512  # Redrawn games fill an epoch up to this many views.
+    filled_epoch = 448  # Redrawn games fill an epoch up to this many views.
+    pads = True  # If so, a batch has games of about one length.
     clip: float | None = None  # The largest norm of the gradients.
 
     @property
