@@ -2,8 +2,6 @@
 
 import streamlit as st
 
-from cpa.core import glossary
-from cpa.runs.spec import TOM_INPUT_NAMES
 from cpa.ui import ablations, address
 from cpa.ui.fragments import draw_alone
 from cpa.ui.missing_runs import choose_setup
@@ -27,7 +25,6 @@ TABS = {
         ("ToM", "OMK", "PMK", "F1"),
     ),
 }
-LEARNED = {"features": "Hidden states", "guesses": "Cross-fitted guesses", "joint": "Joint training"}
 
 
 def draw() -> None:
@@ -47,9 +44,7 @@ def draw() -> None:
     elif tab == "sensitivity":
         answer = ablations.sensitivity_tab(setup)
     elif tab == "features":
-        hint = glossary.tip(*(TOM_INPUT_NAMES[kind] for kind in LEARNED))
-        kind = address.choose("ToM comes as", "kind", LEARNED, buttons=True, help=hint, pin_default=False)
-        answer = ablations.subsets_tab(setup, kind)
+        answer = ablations.subsets_tab(setup)
     else:
         hint = "Another game's answers say nothing about this one, so they should not help."
         shuffled = address.switch("Shuffle the answers between games", "shuffled", help=hint)

@@ -50,6 +50,7 @@ TARGETS = {
     "view_seconds_listener_limit": (AT_MOST, 5),
     "view_seconds_plan_search_limit": (AT_MOST, 5),
     "matching_fit_seconds": (AT_MOST, 10),
+    "matching_fit_seconds_grounded": (AT_MOST, 20),
     "matching_view_seconds": (AT_MOST, 0.1),
     "matching_what_if_seconds": (AT_MOST, 0.3),
     "actions_per_second_crafting": (AT_LEAST, 10_000),
@@ -86,6 +87,12 @@ def _video_step(scratch: Path) -> dict[str, float]:
     return measure(scratch)
 
 
+def _network_fit(scratch: Path) -> dict[str, float]:
+    from cpa.bench.network_fit import measure
+
+    return measure(scratch)
+
+
 def benchmark(*, quick: bool, device: str, on_step: Callable[[str], None]) -> dict[str, Any]:
     """`device` is for the training step. All else runs on the CPU, where its targets were set."""
     parts: dict[str, Callable[[Path], dict[str, float]]] = {"training step": lambda _: _steps("D+M", device)}
@@ -96,6 +103,7 @@ def benchmark(*, quick: bool, device: str, on_step: Callable[[str], None]) -> di
         parts |= {"long games": long_games.measure, "a large study": workers.measure_large_study}
         parts["the replay"] = replay_step.measure
         parts["reviewer matching"] = matching.measure
+        parts["our network on matching"] = _network_fit
         parts["large plans"] = large_plans.measure
         parts["agents"] = agents.measure
         parts["peak memory"] = scale.measure_memory

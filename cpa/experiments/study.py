@@ -89,7 +89,8 @@ def load_study(name: str | os.PathLike[str], corpus: Corpus, **overrides: Any) -
 def _suited(table: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
     """A shipped study takes the environment's folds, and each set of modalities also without those that it lacks.
 
-    On a corpus without moves, the runs that would read those alone read the text.
+    A grid that reads the moves alone does so to need no download. It reads the text where there are no moves, and
+    outside the paper's games.
     """
     environment = corpus.environment
 
@@ -105,7 +106,8 @@ def _suited(table: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
             suited.setdefault("folds", environment.folds)
     if "modalities" in table:
         named = _listed(table["modalities"])
-        given = named if corpus.has_moves else ["D" if letters == "M" else letters for letters in named]
+        keeps_moves = corpus.has_moves and (environment.is_the_papers or named != ["M"])
+        given = named if keeps_moves else ["D" if letters == "M" else letters for letters in named]
         suited["modalities"] = [*given, *(fewer for fewer in map(narrowed, given) if fewer not in given)]
     return suited
 

@@ -9,7 +9,7 @@ from cpa.core import glossary
 from cpa.core.tasks import CPA_TASKS, Task
 from cpa.environments.simulated import is_simulated
 from cpa.evaluation.contrast import MARGIN
-from cpa.evaluation.setups import SEEDS, Setup
+from cpa.evaluation.setups import Setup
 from cpa.evaluation.statistics import SEEDLESS
 from cpa.experiments import answers
 from cpa.experiments.ablation import (
@@ -42,6 +42,7 @@ _PARTS = {
     "games": "Games that differ",
     "published": "Published figures",
 }
+_LEARNED = {"features": "Hidden states", "guesses": "Guesses", "joint": "Joint training"}
 
 
 def _choose_inputs(setup: Setup, have: list[Family]) -> Family:
@@ -136,19 +137,26 @@ def _margin() -> float:
 
 
 def _offer_ablation(family: Family) -> None:
-    """Over folds a network's seed takes minutes, so one seed gives a first verdict before the others are offered."""
+    """Over folds a network takes minutes, so PMK, which is about the partner, is offered first."""
     what = f"{family.name} with {TOM_INPUT_NAMES[family.tom_input]}"
     missing = missing_specs(current().results, family)
     if missing and family.setup.folds and family.predictor.neural:
-        first = [spec for spec in missing if spec.seed == SEEDS[0]]
-        what = f"{what}, at one seed" if first else f"further seeds of {what}"
-        missing = first or missing
+        task = Task.PMK if any(spec.task is Task.PMK for spec in missing) else Task.OMK
+        what = f"{what}, on {task.label}"
+        missing = [spec for spec in missing if spec.task is task]
     offer_runs(what, missing, "subsets")
 
 
-def subsets_tab(setup: Setup, tom_input: str) -> str:
+def _choose_learned_input() -> str:
+    hint = glossary.tip(*(TOM_INPUT_NAMES[kind] for kind in _LEARNED))
+    return address.choose("ToM comes as", "kind", _LEARNED, buttons=True, help=hint, pin_default=False)
+
+
+def subsets_tab(setup: Setup, labels: str | None = None) -> str:
+    """For this kind of `labels`, or else for a kind of learned input that the user chooses."""
     results = current().results
     with st.container(horizontal=True, gap="medium"):
+        tom_input = labels or _choose_learned_input()
         family = choose_family(setup, tom_input, both_tasks=tom_input != "features")
         margin = _margin()
     _offer_ablation(family)

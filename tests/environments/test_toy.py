@@ -91,6 +91,13 @@ def test_the_papers_model_trains_on_it_and_a_model_of_another_environment_is_ref
         api.train(routes, task="omk", model="listener")
 
 
+@pytest.mark.parametrize("task", ["omk", "pmk"])
+def test_our_network_learns_it_with_no_code_for_it(routes, encoder, task):
+    api.train(routes, task=task, text_encoder=encoder)
+    (scores,) = api.scores(routes).itertuples()
+    assert scores.model == "grounded" and scores.test_f1 > 90
+
+
 @pytest.mark.parametrize(
     "page",
     ["overview", "games", "train", "predictions", "predictions?mode=what-if", "ablations", "probing", "correlation"],

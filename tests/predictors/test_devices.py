@@ -75,8 +75,8 @@ def test_no_tensor_is_left_on_the_wrong_device(model, task, encoder, monkeypatch
         assert built.loss(encoded, output, [example.truth for example in batch]).isfinite()
         assert len(built.decode(encoded, output)) == len(batch)
         if built.task.is_tom:
-            assert len(built.features(encoded)) == len(batch)
-            assert len(built.probe_states(inputs, built.task)) == len(output)
+            assert len(built.features([item.view for item in inputs])) == len(batch)
+            assert len(built.probe_states(inputs, built.task)) == sum(len(item.view.questions) for item in inputs)
 
 
 def test_the_pretend_card_does_catch_a_stray_tensor():

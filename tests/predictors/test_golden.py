@@ -42,9 +42,9 @@ PREDICTORS = {
     ("crafting", "status"): (*CRAFTING_MODELS, *ANSWER_CONTROLS),
     ("crafting", "knowledge"): (*CRAFTING_MODELS, *ANSWER_CONTROLS),
     ("crafting", "intention"): (*CRAFTING_MODELS, *ANSWER_CONTROLS),
-    ("matching", "omk"): ("listener", *MATCHING_RULES),
-    ("matching", "pmk"): ("listener", *MATCHING_RULES, "named-cells-oracle"),
-    ("matching", "knowledge"): ("listener", *ANSWER_CONTROLS),
+    ("matching", "omk"): ("listener", "grounded", *MATCHING_RULES),
+    ("matching", "pmk"): ("listener", "grounded", *MATCHING_RULES, "named-cells-oracle"),
+    ("matching", "knowledge"): ("listener", "grounded", *ANSWER_CONTROLS),
 }
 CASES = [(environment, task, model) for (environment, task), models in PREDICTORS.items() for model in models]
 EDGE_TASKS = ("omk", "pmk")
@@ -71,7 +71,8 @@ def key_columns(task):
 
 def train_and_predict(corpus, task, model):
     network = {"epochs": 2, "modalities": "M"} if model in NETWORKS else {}
-    run_id = cpa.train(corpus, task=task, model=model, device="cpu", **network)
+    options = {"redraws": 20} if model == "grounded" else {}
+    run_id = cpa.train(corpus, task=task, model=model, device="cpu", options=options, **network)
     table = cpa.predict(run_id, corpus, device="cpu").dropna(subset="probability")
     keys = table[key_columns(task)].fillna("").astype(str).itertuples(index=False, name=None)
     decisions = table["predicted"]
@@ -177,7 +178,7 @@ def test_every_shipped_predictor_that_needs_no_download_is_covered():
     in_crafting = {model for environment, _, model in CASES if environment == "crafting"}
     in_matching = {model for environment, _, model in CASES if environment == "matching"}
     assert in_crafting == {*MODELS, *control_names("crafting")} - {"prompted"}
-    assert in_matching == {"listener", *control_names("matching")}
+    assert in_matching == {"listener", "grounded", *control_names("matching")}
 
 
 def one_view(*predictions):

@@ -6,11 +6,13 @@ from math import log
 import pytest
 import torch
 
+from cpa.core.tasks import Task
 from cpa.environments.crafting.vocabulary import MATERIALS
-from cpa.predictors.interface.examples import Inputs, Truth
+from cpa.predictors.grounded.sets import Scores
+from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.neural.predictor import answer_loss
 from cpa.runs.predicting import truth_of
-from tests.support import GOLD, IRON, RED, build, tiny_game
+from tests.support import GOLD, IRON, build, tiny_game
 
 
 def loss_of(model, output):
@@ -37,15 +39,15 @@ def test_the_baseline_weighs_missing_edges_tenfold_in_the_plans_rows():
 
 def test_grounded_takes_the_true_completions_share():
     """Red is unused, so gold is red with iron, sand or blue."""
-    model = build(model="grounded")
-    possible = model.encode(Inputs(tiny_game().view(1))).possible
-    true = possible.members[:, [possible.edges.index((part, GOLD)) for part in (RED, IRON)]].all(1)
-    assert loss_of(model, torch.tensor(true * log(6))) == pytest.approx(-log(6 / (6 + 1 + 1)))
+    model, game = build(model="grounded"), tiny_game()
+    choice = model.encode(Inputs(game.view(1))).choice
+    logits = torch.tensor([log(6) * (edge == (IRON, GOLD)) for edge in choice.layout.edges])
+    loss = model.edge_head.loss([choice], Scores(logits, logits), [truth_of(game, 1, Task.OMK)])
+    assert loss.item() == pytest.approx(-log(6 / (6 + 1 + 1)))
 
 
 def test_answers_are_averaged_within_a_view_and_then_over_views():
     logits = torch.tensor([[1.0, 1, 2], [1, 1, 2], [1, 1, 6]]).log()
-    truths = [Truth(frozenset(), frozenset(), answers) for answers in (["YES", "NO"], ["YES"])]
-    assert answer_loss(logits, truths, ("NO", "MAYBE", "YES")).item() == pytest.approx(
+    assert answer_loss(logits, [["YES", "NO"], ["YES"]], ("NO", "MAYBE", "YES")).item() == pytest.approx(
         ((log(2) + log(4)) / 2 + log(4 / 3)) / 2
     )

@@ -140,7 +140,6 @@ def test_a_run_of_one_environment_is_refused_on_the_other(matching, cpa):
         ({"task": "status"}, "matching games have no Status task"),
         ({"tom": "intention"}, "matching games have no Intention task"),
         ({"modalities": "D+V"}, "matching games have no modality V"),
-        ({"model": "grounded"}, "grounded does not work on matching games"),
         ({"model": "plan-search"}, "plan-search does not work on matching games"),
         ({"sampling": "naive"}, "sampling does not apply"),
     ],

@@ -64,7 +64,7 @@ def test_every_model_reads_the_text_unless_it_is_asked_for_more(model):
 def test_the_default_model_is_grounded_wherever_it_can_make_the_run(matching):
     assert make_spec({"task": "omk"}, simulate(5)).model == "grounded"
     assert make_spec({"task": "omk", "options": {"rate": 0.1}}, simulate(5)).model == "grounded"
-    assert make_spec({"task": "omk"}, load_corpus(matching)).model == "graph"
+    assert make_spec({"task": "omk"}, load_corpus(matching)).model == "grounded"
     for fields in ({"sampling": "candidate"}, {"sampling": "naive"}, {"options": {"scorer": "mlp"}}):
         assert make_spec({"task": "omk", **fields}, simulate(5)).model == "graph"
 

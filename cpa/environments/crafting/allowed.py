@@ -111,7 +111,7 @@ class _Statements:
     def recipes(self) -> frozenset[Recipe]:
         return frozenset(recipe for recipe, _ in self.times)
 
-    def features(self, recipe: Recipe) -> Row:
+    def features(self, recipe: Recipe) -> np.ndarray:
         plan = self.plan
         product, *parts = recipe
         times_given = [math.log1p(self.times[recipe, by_player]) for by_player in (False, True)]
@@ -120,7 +120,7 @@ class _Statements:
         none_mined = not any(part in plan.mined for part in parts)
         repeats_a_known_one = any(set(parts) == set(known) for other, known in plan.recipes.items() if other != product)
         one_goes_into_another = any(other in plan.recipes.get(part, ()) for part in parts for other in parts)
-        return [*times_given, *is_latest, all_mined, none_mined, repeats_a_known_one, one_goes_into_another]
+        return np.array([*times_given, *is_latest, all_mined, none_mined, repeats_a_known_one, one_goes_into_another])
 
 
 def allowed_sets(view: View, task: Task, leaked_args: bool) -> list[AllowedSet]:

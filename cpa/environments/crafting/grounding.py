@@ -123,7 +123,7 @@ class CraftingGrounding(Grounding):
         shares = _colour_shares(view.video, view.plan.materials)[: view.duration]
         near = shares > _NEAR_SHARE
         far = (shares > _FAR_SHARE) & (shares <= _NEAR_SHARE)
-        return list(zip(near.any(0), far.any(0), near[-45:].mean(0), near[-10:].mean(0), strict=True))
+        return list(np.stack([near.any(0), far.any(0), near[-45:].mean(0), near[-10:].mean(0)], 1))
 
     def acts(self, said: Message, following: Message | None, leaked_args: bool) -> list[Act]:
         """Its kind includes the next message's move, if that answers or takes back."""

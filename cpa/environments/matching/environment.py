@@ -26,7 +26,7 @@ from cpa.environments.matching.prompts import MatchingPrompts
 from cpa.environments.matching.rules import RULES
 from cpa.environments.matching.vocabulary import ANSWERS, PAPERS, PROPOSE, REVIEWERS
 
-# The ids of the games that `listener` and the reader of the chat were designed on.
+# The ids of the games that our models and the reader of the chat were designed on.
 DESIGN_GAMES = frozenset(Path(__file__).with_name("design_games.txt").read_text(encoding="utf-8").split())
 _SEEN_BY = {(True, True): "both players", (True, False): "player 1 alone", (False, True): "player 2 alone"}
 _SHORT_MESSAGE = 120  # Letters.
@@ -131,7 +131,7 @@ class Matching(Environment[MatchingGame]):
         origin = "DialOp (Lin et al. 2023): people's chat, with exactly known best plans."
         if designed_on := len(DESIGN_GAMES.intersection(game_ids)):
             share = "these" if designed_on == len(game_ids) else f"{designed_on} of these"
-            return f"{origin} Listener was designed on {share} games."
+            return f"{origin} Listener and our network were designed on {share} games."
         return "Reviewer matching, as in DialOp (Lin et al. 2023). Nothing here was designed on these games."
 
     def lacks(self, game: MatchingGame, player: int) -> str:

@@ -35,7 +35,10 @@ class GroundedDeclared(ShippedNetwork):
     threshold = False
     tom_inputs = TOM_INPUTS
     version = 3
-    traits = replace(ShippedNetwork.traits, footprint=Footprint((0.08, 0.1), (40, 40), 1.5))
+    traits = replace(
+        ShippedNetwork.traits,
+        footprint=Footprint((0.14, 0.25), (40, 40), 1.5, epoch_seconds_in={"matching": (0.35, 0.11)}),
+    )
 
     @classmethod
     def defaults(cls, task: Task, size: str) -> dict[str, Any]:

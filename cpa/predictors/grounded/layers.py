@@ -5,7 +5,6 @@ from typing import NamedTuple
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor, nn
-from torch.nn import functional as F
 from torch_geometric.nn import MessagePassing, global_mean_pool
 
 from cpa.predictors import mentions
@@ -111,14 +110,16 @@ class Body(nn.Module):
     def reader_parameters(self) -> list[nn.Parameter]:
         return [*self.edge_reader.parameters(), *self.node_reader.parameters()]
 
-    def grounding_loss(self, graph: Graph) -> Tensor:
+    def _grounding_error(self, graph: Graph, claims: Float[Tensor, "mention claim"]) -> Tensor:
         """A player's own words tell what they see of an edge, so the view alone can teach what words mean."""
-        own = Heard(*(column[graph.of_edges.by_player == 1] for column in graph.of_edges))
-        return F.mse_loss(self.shown(self.edge_reader(own)).float(), graph.edges[own.place], reduction="sum")
+        errors = (self.shown(claims).float() - graph.edges[graph.of_edges.place]).square().sum(1)
+        return (errors * graph.of_edges.by_player).sum()
 
-    def forward(self, batch: Batch, tom_input: States | None = None) -> States:
+    def forward(self, batch: Batch, tom_input: States | None = None) -> tuple[States, Tensor]:
+        """With the grounding error."""
         graph = batch.graph
-        of_edges = _pooled(self.edge_reader(graph.of_edges), graph.of_edges, len(graph.edges))
+        claims = self.edge_reader(graph.of_edges)
+        of_edges = _pooled(claims, graph.of_edges, len(graph.edges))
         # A name's own mentions are few and plain, so their forms are counted too.
         said_of_nodes = torch.cat([self.node_reader(graph.of_nodes).float(), graph.of_nodes.forms], 1)
         of_nodes = _pooled(said_of_nodes, graph.of_nodes, len(graph.nodes))
@@ -129,4 +130,4 @@ class Body(nn.Module):
         states = States(self.edge(edges), self.node(nodes))
         for layer in self.layers:
             states = layer(states, batch)
-        return States(self.edge_norm(states.edges), self.node_norm(states.nodes))
+        return States(self.edge_norm(states.edges), self.node_norm(states.nodes)), self._grounding_error(graph, claims)

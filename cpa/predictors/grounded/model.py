@@ -6,7 +6,7 @@ layers let it trade with the edges that share its ends. A head then scores each 
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, cast
 
 import torch
@@ -30,13 +30,15 @@ _PRIOR_VIEWS = 120  # The weight decay is this over the number of training views
 _LEAST_VIEWS = 60
 _READER_DECAY = 2.0  # Redrawing multiplies the plans, but not the chats.
 _TOM_EPOCH = 128  # Views. Answers rest on the chat alone, which redrawing does not multiply, so they overfit sooner.
-_GROUNDING = 0.25
+_GROUNDING = 0.25  # The weight of `Body`'s grounding error in the loss.
+_SETTLING = 0.75  # With redrawn games it overfits little, so an early epoch is best on validation by chance.
 _WARM_UP = 0.1  # This share of the training raises the rate.
 
 
 @dataclass(frozen=True)
 class Encoded:
     view: View
+    layout: Layout
     graphs: Sequence[Graph]  # For OMK and PMK the end of the game comes first. Then each moment that has a question.
     questions: Mapping[Task, Sequence[Asked]]
     choice: Choice | None = None
@@ -46,7 +48,7 @@ class Encoded:
 class Output(NamedTuple):
     scores: Scores | None
     answers: dict[Task, Tensor]  # Logits, by question and answer.
-    graph: Graph
+    grounding_error: Tensor
 
 
 def _views(batch: Sequence[Encoded]) -> list[View]:
@@ -74,7 +76,7 @@ class Grounded(GroundedDeclared, ToMNetwork):
         self.body = Body(self.reading, options.width, options.layers, options.dropout)
         self.edge_head = EdgeHead(options.width, environment.grounding.set_width)
         heads = {task: AnswerHead(environment, task, options.width, options.dropout) for task in environment.tom_tasks}
-        self.answer_heads = nn.ModuleDict(heads)
+        self.answer_heads = nn.ModuleDict({task.value: head for task, head in heads.items()})
         self.slot_width = max([options.width, *(head.table_width for head in heads.values())])
         self.tom = nn.Parameter(torch.zeros(len(heads) * self.slot_width, options.width))
 
@@ -95,20 +97,20 @@ class Grounded(GroundedDeclared, ToMNetwork):
         self.meanings.fit(sorted(texts))
         with without_collecting():
             examples = [*training, *self.redrawn(training, self.options.redraws)]
+        if len(examples) > len(training) and not self.task.is_tom:
+            self.unkept_share = _SETTLING
         self.decay = _PRIOR_VIEWS / max(len(examples), _LEAST_VIEWS)
         super().fit(examples, validation)
 
-    def _at_moments(self, view: View, tasks: Sequence[Task], *, with_end: bool) -> tuple[Layout | None, Encoded]:
-        """The view's graph at each moment that these tasks ask about. The layout is None if there is no such moment."""
+    def _at_moments(self, view: View, tasks: Sequence[Task], *, with_end: bool = False) -> Encoded:
+        """The view's graph at each moment that these tasks ask about. If there is none, that at its end."""
         steps = [view.step(question.second) for question in view.questions] if tasks else []
-        moments = list(dict.fromkeys([view.duration - 1, *steps] if with_end else steps))
-        laid_out = [graph_of(view.until(moment), self.reading, self.meanings) for moment in moments]
-        if not laid_out:
-            return None, Encoded(view, [], dict.fromkeys(tasks, ()))
-        layout = laid_out[0][0]
+        end = [view.duration - 1] if with_end or not steps else []
+        moments = list(dict.fromkeys([*end, *steps]))
+        layouts, graphs = zip(*(graph_of(view.until(at), self.reading, self.meanings) for at in moments), strict=True)
         timed = list(zip(view.questions, map(moments.index, steps), strict=False))
-        questions = {task: [asked(question, task, graph, layout) for question, graph in timed] for task in tasks}
-        return layout, Encoded(view, [graph for _, graph in laid_out], questions)
+        questions = {task: [asked(question, task, graph, layouts[0]) for question, graph in timed] for task in tasks}
+        return Encoded(view, layouts[0], graphs, questions)
 
     def _slot(self, inputs: Inputs, task: Task, layout: Layout) -> Tensor:
         """One task's ToM input, with a row for each edge and then each node."""
@@ -122,15 +124,14 @@ class Grounded(GroundedDeclared, ToMNetwork):
     def encode(self, inputs: Inputs) -> Encoded:
         view = inputs.view
         if self.task.is_tom:
-            return self._at_moments(view, [self.task], with_end=False)[1]
-        layout, at_moments = self._at_moments(view, self.spec.joint_tasks, with_end=True)
-        assert layout
+            return self._at_moments(view, [self.task])
+        at_moments = self._at_moments(view, self.spec.joint_tasks, with_end=True)
+        layout = at_moments.layout
         tom_input = None
         if inputs.features or inputs.guesses or inputs.labels:
             slots = torch.cat([self._slot(inputs, task, layout) for task in self.environment.tom_tasks], 1)
             tom_input = States(*slots.split([len(layout.edges), len(layout.nodes)]))
-        choice = choice_of(view, self.task, layout, self.reading)
-        return Encoded(view, at_moments.graphs, at_moments.questions, choice, tom_input)
+        return replace(at_moments, choice=choice_of(view, self.task, layout, self.reading), tom_input=tom_input)
 
     def _tom_input(self, batch: Sequence[Encoded]) -> States | None:
         """A run that is given ToM input asks no questions, so each of its views has one graph."""
@@ -143,27 +144,27 @@ class Grounded(GroundedDeclared, ToMNetwork):
         given = [item.tom_input or (zeros(item.graphs[0].edges), zeros(item.graphs[0].nodes)) for item in batch]
         return States(*(torch.cat(rows).to(self.device) @ self.tom for rows in zip(*given, strict=True)))
 
-    def _states(self, batch: Sequence[Encoded]) -> tuple[Batch, States, dict[Task, Tensor]]:
-        """Of all graphs, with the views' first ones at the front. Also each task's questions, as rows of `Asked`."""
-        firsts = [item.graphs[0] for item in batch if item.graphs]
-        graphs = list(firsts)
+    def _joined(self, batch: Sequence[Encoded]) -> tuple[Batch, dict[Task, Tensor]]:
+        """All graphs, with the views' first ones at the front. Also each task's questions, as rows of `Asked`."""
+        graphs = [item.graphs[0] for item in batch]
         rows: dict[Task, list[tuple[int, ...]]] = {task: [] for task in batch[0].questions}
-        for place, item in enumerate(item for item in batch if item.graphs):
+        for place, item in enumerate(batch):
             graph_rows = [place, *range(len(graphs), len(graphs) + len(item.graphs) - 1)]
             graphs += item.graphs[1:]
             for task, questions in item.questions.items():
                 rows[task] += [(graph_rows[graph], *rest) for graph, *rest in questions]
         joined = batch_of(graphs, self.device)
         questions_by_task = {task: numbers(rows[task], self.device).view(-1, len(Asked._fields)) for task in rows}
-        return joined, self.body(joined, self._tom_input(batch)), questions_by_task
+        return joined, questions_by_task
 
     def forward(self, batch: Sequence[Encoded]) -> Output:
-        joined, states, questions = self._states(batch)
+        joined, questions = self._joined(batch)
+        states, grounding_error = self.body(joined, self._tom_input(batch))
         answers = {task: self._head(task)(_views(batch), questions[task], joined, states) for task in questions}
         if self.task.is_tom:
-            return Output(None, answers, joined.graph)
+            return Output(None, answers, grounding_error)
         edge_count = sum(len(choice.layout.edges) for choice in _choices(batch))
-        return Output(self.edge_head(states.edges[:edge_count]), answers, joined.graph)
+        return Output(self.edge_head(states.edges[:edge_count]), answers, grounding_error)
 
     def _answer_loss(
         self, batch: Sequence[Encoded], output: Output, task: Task, answers: list[Sequence[str]]
@@ -185,7 +186,7 @@ class Grounded(GroundedDeclared, ToMNetwork):
             loss = loss + weight * self._answer_loss(batch, output, task, [truth.tom_answers[task] for truth in truths])
         if _choices(batch)[0].allowed:
             return loss
-        loss = loss + _GROUNDING * self.body.grounding_loss(output.graph) / len(batch)
+        loss = loss + _GROUNDING * output.grounding_error / len(batch)
         return loss + self.edge_head.plan_loss(_choices(batch), output.scores, truths)
 
     def decode(self, batch: Sequence[Encoded], output: Output) -> list[Prediction]:
@@ -196,14 +197,16 @@ class Grounded(GroundedDeclared, ToMNetwork):
 
     def features(self, views: Sequence[View]) -> list[Tensor]:
         """The state of each edge and then of each node, at the view's end."""
-        joined, states, _ = self._states([self._at_moments(view, [], with_end=True)[1] for view in views])
+        joined, _ = self._joined([self._at_moments(view, []) for view in views])
+        states, _ = self.body(joined)
         edges = states.edges.split(joined.first_edges.diff().tolist())
         nodes = states.nodes.split(joined.first_nodes.diff().tolist())
         return list(map(torch.cat, zip(edges, nodes, strict=True)))
 
     def probe_states(self, inputs: Sequence[Inputs], task: Task) -> Tensor:
         views = [item.view for item in inputs]
-        joined, states, questions = self._states([self._at_moments(view, [task], with_end=True)[1] for view in views])
+        joined, questions = self._joined([self._at_moments(view, [task]) for view in views])
+        states, _ = self.body(joined)
         head = self._head(task)
         if not head.points:
             return subject_states(questions[task], joined, states)

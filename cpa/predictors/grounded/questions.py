@@ -114,7 +114,7 @@ class AnswerHead(nn.Module):
         return padded.index_put((question, self.columns(views, node.device)), pointed)
 
     def count(self, answers: Sequence[str]) -> None:
-        self.shares += self.shares.new_tensor([answers.count(word) for word in self.words])
+        self.shares.add_(self.shares.new_tensor([answers.count(word) for word in self.words]))
 
     def leaning(self, logits: Tensor) -> Tensor:
         """Towards the rare answers."""

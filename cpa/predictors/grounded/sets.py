@@ -74,7 +74,7 @@ def _marks(choices: Sequence[Choice], marked: Sequence[frozenset[Edge] | list[Ed
 def _by_view(choices: Sequence[Choice], logits: Tensor) -> list[Tensor]:
     """The candidates' logits."""
     parts = logits.split([len(choice.layout.edges) for choice in choices])
-    return [part[choice.rows] for choice, part in zip(choices, parts, strict=True)]
+    return [part[choice.rows.to(logits.device)] for choice, part in zip(choices, parts, strict=True)]
 
 
 class EdgeHead(nn.Module):

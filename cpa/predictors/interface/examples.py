@@ -21,8 +21,11 @@ class Inputs:
 
     def without(self, tasks: Collection[str]) -> "Inputs":
         """Without the ToM input of these tasks."""
-        kinds = (self.features, self.labels, self.guesses)
-        return Inputs(self.view, *({task: kind[task] for task in kind if task not in tasks} for kind in kinds))
+
+        def rest(by_task: Mapping[Task, Any]) -> dict[Task, Any]:
+            return {task: given for task, given in by_task.items() if task not in tasks}
+
+        return Inputs(self.view, rest(self.features), rest(self.labels), rest(self.guesses))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What a model that trains by gradients declares. `cpa.predictors.neural` has the part that needs torch."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
@@ -36,6 +37,6 @@ class ShippedNetwork(NeuralPredictor):
 
     reads = "D+V+M"
     default_reads = "D"
-    tom_inputs = ("features", "labels")
+    tom_inputs: ClassVar[Sequence[str]] = ("features", "labels")
     probing = True
     traits = replace(NeuralPredictor.traits, text_encoder="needed")

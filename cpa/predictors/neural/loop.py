@@ -96,6 +96,7 @@ class Stepper:
         self.scaler = torch.amp.GradScaler(model.device.type, enabled=self.half is torch.float16)
         self.at_once = model.options.batch
         self.rate_share = 1.0
+        self.weights = list(model.parameters())
 
     def set_progress(self, progress: float) -> None:
         """A model may change its optimiser's rates itself, so they are scaled and not set."""
@@ -119,7 +120,7 @@ class Stepper:
                 self.at_once //= 2
         if clip := self.model.clip:
             self.scaler.unscale_(self.optimiser)
-            torch.nn.utils.clip_grad_norm_(self.model.parameters(), clip)
+            torch.nn.utils.clip_grad_norm_(self.weights, clip, foreach=True)
         self.scaler.step(self.optimiser)
         self.scaler.update()
         return loss
@@ -214,7 +215,7 @@ def _epochs(model: Network, training: Sequence[Encoded], validation: Sequence[En
             total += _finite(step(batch)) * len(batch)
         loss, f1 = validate(model, validation)
         merit = {"f1": (round(f1, 6), -loss), "loss": (-loss, f1), "last": (epoch, 0)}[options.keep]
-        if best is None or merit > best:
+        if best is None or merit > best or best_epoch <= model.unkept_share * epochs:
             best, best_epoch = merit, epoch
             weights = {name: tensor.clone() for name, tensor in model.state_dict().items()}
         row = {"epoch": epoch, "loss": total / len(examples), "validation_loss": loss, "validation_f1": f1}

@@ -18,6 +18,7 @@ class Network(NeuralPredictor, nn.Module):
     least_epochs = 0  # Patience ends no run before this.
     filled_epoch = 448  # Redrawn games fill an epoch up to this many views.
     pads = True  # If so, a batch has games of about one length.
+    unkept_share = 0.0  # No epoch is kept from this first share of the training.
     clip: float | None = None  # The largest norm of the gradients.
 
     @property

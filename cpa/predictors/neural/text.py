@@ -1,5 +1,6 @@
 """The frozen text encoder. Each distinct message is encoded once and kept on disk."""
 
+import random
 import re
 import sqlite3
 import time
@@ -49,6 +50,10 @@ class TextEncoder:
 
     def __call__(self, texts: Sequence[str]) -> Float[Tensor, "text width"]:
         """An empty text gives zeros."""
+        new = list({text for text in texts if text and text not in self._vectors})
+        random.SystemRandom().shuffle(new)  # Workers that need the same texts then share the work through the cache.
+        for text in new:
+            self._vector(text)
         vectors = [self._vector(text) if text else torch.zeros(self.width) for text in texts]
         return torch.stack(vectors) if vectors else torch.zeros(0, self.width)
 
