@@ -123,7 +123,7 @@ def study(
         entries = pool.run_all(plan.jobs, device=device, workers=workers, study=loaded.file)
     for entry in entries:
         entry.require_finished()
-    return pd.DataFrame([job_row(StoredJob(run.id)) for run in plan.runs])
+    return pd.DataFrame([job_row(StoredJob(run.id)) for run in plan.runs if not run.spec.left_out])
 
 
 def load(run: str, *, device: str = "cpu") -> Predictor:

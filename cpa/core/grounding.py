@@ -15,7 +15,7 @@ class Act(NamedTuple):
     """A move, or a part of one. It is read as a clause is, with its `kind` in place of words."""
 
     names: tuple[str, ...]
-    kind: Row
+    kind: Row  # Flags or shares, from 0 to 1.
 
 
 class AllowedSet(NamedTuple):

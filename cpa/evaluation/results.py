@@ -177,7 +177,9 @@ def _failure(entry: StoredJob, corpus: Corpus) -> Failure | None:
         job = entry.job()
     except CpaError:  # Train shows the damage.
         return None
-    return Failure(entry.id, job.spec) if isinstance(job, Training) and job.corpus.matches(corpus) else None
+    if not isinstance(job, Training) or job.spec.left_out:  # The run that it was to feed has failed too.
+        return None
+    return Failure(entry.id, job.spec) if job.corpus.matches(corpus) else None
 
 
 _results = lru_cache(maxsize=16)(Results)

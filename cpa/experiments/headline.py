@@ -24,7 +24,12 @@ _ROLES = {
     "grounded": "our network",
     "graph": "our reimplementation of the paper's model",
 }
-_INPUTS = {"features": "adding learned ToM features", "labels": "being told what the partner really thinks"}
+_INPUTS = {
+    "features": "adding learned ToM features",
+    "guesses": "adding a ToM model's guesses",
+    "joint": "training it on ToM too",
+    "labels": "being told what the partner really thinks",
+}
 
 
 def _model_role(predictor: Declaration) -> str:
@@ -117,7 +122,7 @@ def tom_sentences(results: Results, setup: Setup) -> list[str]:
     by_kind: dict[str, _Test] = {}
     for asked in reversed(list(dict.fromkeys([setup, *results.setups]))):
         by_kind |= _tests(results, asked)
-    tests = [by_kind[kind] for kind in ("features", "labels", "mechanism") if kind in by_kind]
+    tests = [by_kind[kind] for kind in (*_INPUTS, "mechanism") if kind in by_kind]
     if not tests:
         return []
     gains = [gain for test in tests for gain in test.gains.values()]

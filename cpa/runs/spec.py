@@ -335,7 +335,7 @@ class RunSpec(Spec):
         options = dict(self.options)
         is_shipped = self.predictor.is_shipped  # A user's option of such a name is their own.
         flagged = {name: options.pop(name, usual) if is_shipped else usual for name, usual in FLAGGED_OPTIONS.items()}
-        return fields | flagged | {"options": options, "version": self.version}
+        return fields | flagged | {"options": options, "version": self.version, "left_out": self.left_out}
 
     def identity(self) -> dict[str, Any]:
         """All that decides its result, for a hash. Defaults are left out, so that a new field changes no address."""

@@ -45,7 +45,8 @@ class MentionReader(nn.Module):
 
 def _pooled(claims: Float[Tensor, "mention claim"], heard: Heard, count: int) -> Float[Tensor, "place width"]:
     """The partner's claims and the player's, apart."""
-    return summed(claims, 2 * heard.place + heard.by_player, 2 * count).view(count, 2 * claims.shape[1]).log1p()
+    totals = summed(claims, 2 * heard.place + heard.by_player, 2 * count).view(count, 2 * claims.shape[1])
+    return totals.clamp(min=0).log1p()
 
 
 def contest(strengths: Float[Tensor, "edge contest"], ends: Int[Tensor, "2 edge"], node_count: int) -> Tensor:
@@ -110,13 +111,13 @@ class Body(nn.Module):
     def reader_parameters(self) -> list[nn.Parameter]:
         return [*self.edge_reader.parameters(), *self.node_reader.parameters()]
 
-    def _grounding_error(self, graph: Graph, claims: Float[Tensor, "mention claim"]) -> Tensor:
+    def _grounding_errors(self, graph: Graph, claims: Float[Tensor, "mention claim"]) -> Tensor:
         """A player's own words tell what they see of an edge, so the view alone can teach what words mean."""
         errors = (self.shown(claims).float() - graph.edges[graph.of_edges.place]).square().sum(1)
-        return (errors * graph.of_edges.by_player).sum()
+        return errors * graph.of_edges.by_player
 
     def forward(self, batch: Batch, tom_input: States | None = None) -> tuple[States, Tensor]:
-        """With the grounding error."""
+        """With each mention's grounding error."""
         graph = batch.graph
         claims = self.edge_reader(graph.of_edges)
         of_edges = _pooled(claims, graph.of_edges, len(graph.edges))
@@ -130,4 +131,4 @@ class Body(nn.Module):
         states = States(self.edge(edges), self.node(nodes))
         for layer in self.layers:
             states = layer(states, batch)
-        return States(self.edge_norm(states.edges), self.node_norm(states.nodes)), self._grounding_error(graph, claims)
+        return States(self.edge_norm(states.edges), self.node_norm(states.nodes)), self._grounding_errors(graph, claims)

@@ -48,7 +48,7 @@ class Encoded:
 class Output(NamedTuple):
     scores: Scores | None
     answers: dict[Task, Tensor]  # Logits, by question and answer.
-    grounding_error: Tensor
+    grounding_error: Tensor | float = 0.0
 
 
 def _views(batch: Sequence[Encoded]) -> list[View]:
@@ -159,11 +159,12 @@ class Grounded(GroundedDeclared, ToMNetwork):
 
     def forward(self, batch: Sequence[Encoded]) -> Output:
         joined, questions = self._joined(batch)
-        states, grounding_error = self.body(joined, self._tom_input(batch))
+        states, grounding_errors = self.body(joined, self._tom_input(batch))
         answers = {task: self._head(task)(_views(batch), questions[task], joined, states) for task in questions}
         if self.task.is_tom:
-            return Output(None, answers, grounding_error)
+            return Output(None, answers)
         edge_count = sum(len(choice.layout.edges) for choice in _choices(batch))
+        grounding_error = (grounding_errors * (joined.graph.of_edges.place < edge_count)).sum()
         return Output(self.edge_head(states.edges[:edge_count]), answers, grounding_error)
 
     def _answer_loss(
@@ -184,7 +185,7 @@ class Grounded(GroundedDeclared, ToMNetwork):
         for task in output.answers:
             weight = _questions_a_view(batch)
             loss = loss + weight * self._answer_loss(batch, output, task, [truth.tom_answers[task] for truth in truths])
-        if _choices(batch)[0].allowed:
+        if all(choice.allowed for choice in _choices(batch)):
             return loss
         loss = loss + _GROUNDING * output.grounding_error / len(batch)
         return loss + self.edge_head.plan_loss(_choices(batch), output.scores, truths)

@@ -45,7 +45,7 @@ class Scores(NamedTuple):
 @lru_cache(maxsize=8192)
 def _allowed(view: View, task: Task, grounding: Grounding, leaked_args: bool) -> Sets | None:
     sets = grounding.allowed_sets(view, task, leaked_args)
-    if sets is None:
+    if not sets:
         return None
     column_of = {edge: column for column, edge in enumerate(candidates(view, task))}
     members = np.zeros((len(sets), len(column_of)), np.float32)
@@ -99,7 +99,7 @@ class EdgeHead(nn.Module):
 
     def loss(self, choices: Sequence[Choice], scores: Scores, truths: Sequence[Truth]) -> Tensor:
         """The mean over views."""
-        if choices[0].allowed:
+        if all(choice.allowed for choice in choices):
             views = zip(choices, _by_view(choices, scores.missing), truths, strict=True)
             return torch.stack([self._set_loss(*view) for view in views]).mean()
         is_candidate = _marks(choices, [choice.candidates for choice in choices], scores.missing)

@@ -120,7 +120,7 @@ class Stepper:
                 self.at_once //= 2
         if clip := self.model.clip:
             self.scaler.unscale_(self.optimiser)
-            torch.nn.utils.clip_grad_norm_(self.weights, clip, foreach=True)
+            torch.nn.utils.clip_grad_norm_(self.weights, clip, foreach=self.model.device.type != "mps")
         self.scaler.step(self.optimiser)
         self.scaler.update()
         return loss

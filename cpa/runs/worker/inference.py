@@ -147,6 +147,8 @@ def _guesses(runs: Sequence[str], spec: RunSpec, views: Sequence[View], device: 
     guesses: list[list[tuple[str, float]]] = [[] for _ in views]
     for part, run in enumerate(runs, 1):
         places = [place for place, view in enumerate(views) if spec.cross_fit_part(view.game) == part]
+        if not places:
+            continue
         rows = predicting.predict(load_predictor(run, device), [Inputs(views[place]) for place in places])
         for place, answers in zip(places, rows, strict=True):
             guesses[place] = [(row.predicted, row.probability) for row in answers if isinstance(row, AnswerRow)]
