@@ -48,6 +48,7 @@ FUNCTIONS = {  # The arguments that go by place, and those that go by name.
     "load_corpus": (["source"], []),
     "train": (["corpus"], ["task", "device"]),
     "predict": (["run", "corpus"], ["game", "task", "device"]),
+    "study": (["name", "corpus"], ["device", "workers", "force", "reuse"]),
     "scores": (["corpus"], []),
     "result_tables": (["corpus"], SETUP),
     "result_figures": (["corpus"], SETUP),
@@ -72,7 +73,10 @@ LATER_ARGUMENTS = {
     "compare": ["metric"],
     "import_predictions": ["trained_on"],
 }
-PREDICTORS = "Baseline BeliefRow Evidence Explanation Footprint Graph Grounded Inputs Listener Prompted Traits option"
+PREDICTORS = (
+    "Baseline BeliefRow EdgeMention Evidence Explanation Footprint Graph Grounded Inputs Listener Prompted Traits "
+    "mentions_in option text_vectors"
+)
 CLASSES = ("CpaError", "Options", "Predictor", "TorchPredictor", "View")
 LATER_CLASSES = ("Agent", "Observation")
 

@@ -68,7 +68,7 @@ def _usual_epochs(spec: RunSpec) -> int:
     epochs = spec.predictor.footprint.epochs[1 if spec.task.is_tom else 0] * (3 if spec.size == "paper" else 1)
     patience = spec.predictor.option("patience")
     if patience and spec.predictor.neural:
-        epochs += spec.resolved_options["patience"] - min(patience.default(spec.task, spec.size), epochs)
+        epochs += spec.resolved_options["patience"] - patience.default(spec.task, spec.size)
     return min(max(epochs, 1), spec.epochs or 1)
 
 

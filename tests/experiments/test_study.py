@@ -135,11 +135,12 @@ def test_an_option_may_name_a_file_beside_the_study(study, small, tmp_path):
 
 def test_the_cost_grows_with_epochs_and_patience(small):
     def cost(**fields):
-        return estimate([job_of(model="grounded", **fields)], small)
+        return estimate([job_of(**fields)], small)
 
     assert cost(epochs=2).seconds < cost(epochs=40).seconds == cost(epochs=9999).seconds
     assert cost(epochs=9999, options={"patience": 9999}).seconds > 50 * cost(epochs=9999).seconds
     assert "if every epoch is needed" in str(cost(epochs=9999)) and "every epoch" not in str(cost(epochs=2))
+    assert cost(model="grounded", epochs=100).seconds == cost(model="grounded", epochs=100).most_seconds
 
 
 def test_a_fold_may_be_a_number_and_a_long_prompt_may_begin_with_an_at_sign(study, small):

@@ -15,6 +15,7 @@ from cpa.core.splits import TEST, TRAINING
 from cpa.core.tasks import Task, edge_f1
 from cpa.environments.matching.environment import MATCHING, Matching
 from cpa.evaluation.results import load_results
+from cpa.experiments.headline import tom_sentences
 from cpa.predictors import Grounded, mentions_in, text_vectors
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.neural.loop import Encoded, epoch_examples
@@ -211,3 +212,14 @@ def test_with_redrawn_games_no_early_epoch_is_kept(matching, fields, monkeypatch
         train(matching, task=task, epochs=8, **fields).status().summary["best_epoch"] for task in ("pmk", KNOWLEDGE)
     ]
     assert kept == [7, 1]
+
+
+def test_the_headline_answers_from_our_network_and_from_each_kind_of_input(matching, fields):
+    for task in ("omk", "pmk"):
+        for model in ({"model": "graph", "text_encoder": fields["text_encoder"]}, fields):
+            for tom in ("none", "knowledge"):
+                train(matching, task=task, tom=tom, **model)
+        train(matching, task=task, tom="knowledge", tom_input="joint", **fields)
+    results = load_results(cpa.load_corpus(matching))
+    _, features, joint = tom_sentences(results, results.setups[0])
+    assert "our network" in features.lower() and "learned ToM features" in features and "on ToM too" in joint

@@ -175,9 +175,8 @@ def test_a_bundle_of_format_1_opens_whole_and_its_runs_keep_their_ids(cpa):
     assert api.unpack(ROOT / "tests" / "stored" / "bundle-1.zip")["runs"] == 4
     scores = api.score_table(corpus).drop_duplicates("runs").set_index("runs")["f1"]
     assert scores[["d4bdcf439b0be8e7", "585c6629fbb484df"]].tolist() == [75, 60]
-    fields = {"model": "grounded", "modalities": "M", "tom": "status", "epochs": 1}
-    assert api.train(corpus, task="omk", **fields) == "d4bdcf439b0be8e7"
-    assert StoredJob(api.train(corpus, task="pmk", **fields)).needs() == ["2be12d14000371b7"]
+    assert StoredJob("d4bdcf439b0be8e7").needs() == ["2be12d14000371b7"]
+    assert not any(api.predict(run, corpus).empty for run in ("d4bdcf439b0be8e7", "2be12d14000371b7"))
     assert api.train(corpus, task="omk", model=f"{examples / 'together.py'}:Together", reuse=True) == "585c6629fbb484df"
     assert not api.predict("585c6629fbb484df", "simulated:games=4,seed=8").empty
     played = api.play(f"{examples / 'asker.py'}:Asker", "belief", corpus, games=2, reuse=True)

@@ -81,7 +81,7 @@ def test_a_page_before_any_run(matching, page):
 
 
 def test_ablations_gives_a_verdict_over_five_folds(trained):
-    text = markup(visit("ablations?score=pmk", trained))
+    text = markup(visit("ablations?tab=labels&score=pmk", trained))
     # The verdict itself must count them. The corpus's description says "10 games" too.
     assert re.search(r"; 10 games\)|With 10 games, ", text) and "5-fold" in text
 
@@ -104,4 +104,4 @@ def test_what_a_user_starts_goes_before_the_study_that_started_by_itself(matchin
     monkeypatch.delenv("CPA_AUTOSTART")
     visit("overview")
     press(visit("ablations", matching), "Start them")
-    assert queue.tickets()[0].id == job_of(matching, model="listener", fold="1/5").id
+    assert queue.tickets()[0].id == job_of(matching, model="grounded", task="pmk", fold="1/5", epochs=None).id

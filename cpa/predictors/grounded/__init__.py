@@ -37,7 +37,7 @@ class GroundedDeclared(ShippedNetwork):
     version = 3
     traits = replace(
         ShippedNetwork.traits,
-        footprint=Footprint((0.14, 0.25), (40, 40), 1.5, epoch_seconds_in={"matching": (0.35, 0.11)}),
+        footprint=Footprint((0.14, 0.25), (200, 200), 1.5, epoch_seconds_in={"matching": (0.35, 0.11)}),
     )
 
     @classmethod
