@@ -132,5 +132,8 @@ def tom_sentences(results: Results, setup: Setup) -> list[str]:
         short = "So far, only a perfect Theory of Mind is shown to help."
     elif helping and "features" in by_kind.keys() - helping:
         short = "In part, but learned ToM features are not shown to help."
-    sentences = [effect_sentence(*test) + (_LEAK if test is by_kind.get("labels") else "") for test in tests]
+    # These two repeat the test of learned features, so they get a sentence only where one of them finds a gain.
+    repeats = [by_kind[kind] for kind in ("guesses", "joint") if {kind, "features"} <= by_kind.keys() - helping]
+    told = [test for test in tests if test not in repeats]
+    sentences = [effect_sentence(*test) + (_LEAK if test is by_kind.get("labels") else "") for test in told]
     return [short, *sentences]

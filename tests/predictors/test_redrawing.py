@@ -214,12 +214,12 @@ def test_with_redrawn_games_no_early_epoch_is_kept(matching, fields, monkeypatch
     assert kept == [7, 1]
 
 
-def test_the_headline_answers_from_our_network_and_from_each_kind_of_input(matching, fields):
+def test_the_headline_answers_from_our_network_and_does_not_repeat_itself(matching, fields):
     for task in ("omk", "pmk"):
         for model in ({"model": "graph", "text_encoder": fields["text_encoder"]}, fields):
             for tom in ("none", "knowledge"):
                 train(matching, task=task, tom=tom, **model)
         train(matching, task=task, tom="knowledge", tom_input="joint", **fields)
     results = load_results(cpa.load_corpus(matching))
-    _, features, joint = tom_sentences(results, results.setups[0])
-    assert "our network" in features.lower() and "learned ToM features" in features and "on ToM too" in joint
+    _, features = tom_sentences(results, results.setups[0])
+    assert "our network" in features.lower() and "learned ToM features" in features

@@ -71,9 +71,9 @@ class Grounded(GroundedDeclared, ToMNetwork):
         )
         if self.task.is_tom:
             self.filled_epoch = _TOM_EPOCH
-        # Every run has all heads and room for all ToM input, so that an ablation's runs begin as the same model.
         self.meanings = Meanings(spec.text_encoder)
         self.body = Body(self.reading, options.width, options.layers, options.dropout)
+        # Every run has all heads and room for all ToM input, so that an ablation's runs begin as the same model.
         self.edge_head = EdgeHead(options.width, environment.grounding.set_width)
         heads = {task: AnswerHead(environment, task, options.width, options.dropout) for task in environment.tom_tasks}
         self.answer_heads = nn.ModuleDict({task.value: head for task, head in heads.items()})
@@ -185,10 +185,12 @@ class Grounded(GroundedDeclared, ToMNetwork):
         for task in output.answers:
             weight = _questions_a_view(batch)
             loss = loss + weight * self._answer_loss(batch, output, task, [truth.tom_answers[task] for truth in truths])
-        if all(choice.allowed for choice in _choices(batch)):
-            return loss
-        loss = loss + _GROUNDING * output.grounding_error / len(batch)
-        return loss + self.edge_head.plan_loss(_choices(batch), output.scores, truths)
+        has_sets = all(choice.allowed for choice in _choices(batch))
+        if not has_sets:
+            loss = loss + _GROUNDING * output.grounding_error / len(batch)
+        if self.task is Task.OMK or not has_sets:  # Among allowed sets, PMK gains nothing from the rest of the plan.
+            loss = loss + self.edge_head.plan_loss(_choices(batch), output.scores, truths)
+        return loss
 
     def decode(self, batch: Sequence[Encoded], output: Output) -> list[Prediction]:
         if output.scores is not None:
