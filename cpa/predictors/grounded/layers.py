@@ -13,7 +13,7 @@ from cpa.predictors.grounded.meanings import MEANING_WIDTH
 from cpa.predictors.neural.dropout import Dropout
 
 _MEANING_DROPOUT = 0.2
-_CLAIM_WIDTH = 8  # All that one mention can pass on. A wider one learns the training chats by heart.
+_CLAIM_WIDTH = 8  # All that one mention can pass on. It is narrow, since there are few chats.
 _CONTESTS = 4
 _CONTEST_ROUNDS = 3
 _CONTEST_GAIN = 3
