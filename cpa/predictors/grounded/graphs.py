@@ -88,7 +88,8 @@ def _context(mention: EdgeMention | NodeMention, duration: int, reading: Reading
     """Whether it is a move and of which kind, and when it was said."""
     kind = [0.0] * reading.grounding.act_width if mention.kind is None else mention.kind
     second = min(max(mention.said.second, 0), duration - 1)
-    times = [*(math.exp((second + 1 - duration) / fading) for fading in _FADING_SECONDS)]
+    age = duration - 1 - second
+    times = [math.exp(-age / fading) for fading in _FADING_SECONDS]
     times.append(math.exp(-second / _OPENING_SECONDS))
     # Without a clock, a message's number mostly tells the training games apart.
     return [mention.kind is not None, *kind, *(time * reading.has_clock for time in times)]
@@ -197,7 +198,7 @@ def _joined(heard: Sequence[Heard], firsts: Tensor, device: torch.device) -> Hea
 
 
 def batch_of(graphs: Sequence[Graph], device: torch.device) -> Batch:
-    """This takes a tenth of the time that torch-geometric's `Batch` does, which is as long as a whole step."""
+    """The graphs as one, with each one's row numbers shifted to match."""
     edges, nodes, ends, of_edges, of_nodes = zip(*graphs, strict=True)
     first_edges = cumsum(numbers([rows.shape[0] for rows in edges]))
     first_nodes = cumsum(numbers([rows.shape[0] for rows in nodes]))
