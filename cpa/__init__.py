@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         check_agent,
         check_predictor,
         compare,
+        erase,
         import_predictions,
         load,
         make_env,
@@ -22,10 +23,12 @@ if TYPE_CHECKING:
         pack,
         play,
         predict,
+        probe,
         result_figures,
         result_tables,
         score_table,
         scores,
+        states,
         study,
         train,
         unpack,
@@ -37,6 +40,7 @@ if TYPE_CHECKING:
     from cpa.predictors.interface.options import Options
     from cpa.predictors.interface.predictor import Predictor
     from cpa.predictors.neural.predictor import TorchPredictor
+    from cpa.predictors.sites import site
 
 __all__ = [
     "Agent",
@@ -50,6 +54,7 @@ __all__ = [
     "check_agent",
     "check_predictor",
     "compare",
+    "erase",
     "import_predictions",
     "load",
     "load_corpus",
@@ -58,10 +63,13 @@ __all__ = [
     "pack",
     "play",
     "predict",
+    "probe",
     "result_figures",
     "result_tables",
     "score_table",
     "scores",
+    "site",
+    "states",
     "study",
     "train",
     "unpack",
@@ -76,6 +84,7 @@ _MODULES = {
     "View": "core.view",
     "candidates": "core.view",
     "load_corpus": "environments.sources",
+    "site": "predictors.sites",
 }
 
 _pin_home()  # Now, for a notebook that changes its folder before it first uses the workspace.

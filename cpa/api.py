@@ -3,8 +3,9 @@
 import logging
 import os
 import warnings
-from collections.abc import Mapping
-from numbers import Integral
+from collections.abc import Mapping, Sequence
+from functools import partial
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
@@ -26,26 +27,32 @@ from cpa.evaluation.results import load_results
 from cpa.evaluation.setups import Setup
 from cpa.experiments import teamwork
 from cpa.experiments.comparing import comparison_summary, named_pair
+from cpa.experiments.looking_inside import Look, Method, find_network, look_inside, why_no_sites
 from cpa.experiments.predict import predict_now
 from cpa.experiments.study import load_study, plan_study
 from cpa.files.workspace import require_new_folder
+from cpa.inside.concepts import PARTNER_KNOWS
+from cpa.inside.samples import END
+from cpa.predictors import registry
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import with_end_names, with_every_view
 from cpa.report.cells import as_text
 from cpa.report.exhibit import Exhibit
 from cpa.report.exhibits import all_exhibits
 from cpa.report.export import standalone
+from cpa.report.inside_words import erase_rows, probe_rows
 from cpa.report.tables import run_scores
 from cpa.runs import packing, unpacking
+from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.importing import storing as importing
-from cpa.runs.jobs import training
+from cpa.runs.jobs import Inference, Job, Match, training
 from cpa.runs.listing import job_row
 from cpa.runs.requests import requested
 from cpa.runs.spec_parsing import make_spec, remarks_on, task_in
-from cpa.runs.store import StoredJob, find_run, statuses
+from cpa.runs.store import StoredJob, find_run, spec_of, statuses
 from cpa.runs.worker import contract, pool
 from cpa.runs.worker.execute import run_now
-from cpa.runs.worker.loading import load_for_notebook
+from cpa.runs.worker.loading import load_for_notebook, states_table
 
 Source = Corpus | str | os.PathLike[str]
 _log = logging.getLogger("cpa")
@@ -64,6 +71,13 @@ def _opened(corpus: Source) -> Corpus:
     for problem in (*loaded.skipped, *loaded.warnings):
         warnings.warn(problem, stacklevel=3)
     return loaded
+
+
+def _run_all(jobs: Sequence[Job], *, device: str, **options: Any) -> list[StoredJob]:
+    predictors = (spec_of(job).predictor for job in jobs if not isinstance(job, Match))
+    if any(map(registry.handles_of, predictors)):  # Only this process has a class that was passed.
+        return [run_now(job, check_device(device)) for job in jobs]
+    return pool.run_all(jobs, device=device, **options)
 
 
 def train(
@@ -117,11 +131,7 @@ def study(
     plan = plan_study(loaded, opened).requested(reuse=reuse, force=force)
     for reason in dict.fromkeys([*loaded.left_out, *(reason for _, reason in plan.impossible)]):
         warnings.warn(f"Left out: {reason}", stacklevel=2)
-    if any(run.spec.predictor.handle for run in plan.runs):  # Only this process has a class that was passed.
-        entries = [run_now(job, check_device(device)) for job in plan.jobs]
-    else:
-        entries = pool.run_all(plan.jobs, device=device, workers=workers, study=loaded.file)
-    for entry in entries:
+    for entry in _run_all(plan.jobs, device=device, workers=workers, study=loaded.file):
         entry.require_finished()
     return pd.DataFrame([job_row(StoredJob(run.id)) for run in plan.runs if not run.spec.left_out])
 
@@ -209,6 +219,83 @@ def compare(
     _, side_a, side_b = named_pair(opened, asked, a, b)
     difference = contrast(side_a.evaluation_by(metric), side_b.evaluation_by(metric), margin)
     return comparison_summary(side_a, side_b, metric, difference)
+
+
+def _look(
+    method: Method,
+    run: str,
+    corpus: Source | None,
+    task: str | None,
+    concept: str,
+    sites: Sequence[str] | str,
+    device: str,
+    **request: bool,
+) -> Look:
+    _expect(str, "text", run=run, concept=concept, device=device)
+    _expect(Sequence, "a site's name, or a list of names", sites=sites)
+    network = find_network(run, None if corpus is None else _opened(corpus), task)
+    chosen = [sites] if isinstance(sites, str) else sites
+    return look_inside(network, method, concept, chosen, partial(_run_all, device=device), **request)
+
+
+def probe(
+    run: str,
+    corpus: Source | None = None,
+    *,
+    concept: str = PARTNER_KNOWS.name,
+    sites: Sequence[str] | str = (),
+    task: str | None = None,
+    device: str = "auto",
+    force: bool = False,
+    reuse: bool = False,
+) -> pd.DataFrame:
+    """How well a concept can be read at each site of a network, beside three controls. A row a site and input.
+
+    `run` stands for all its seeds and folds. With a `corpus` and a `task` it may be a model's name.
+    """
+    return pd.DataFrame(probe_rows(_look("probe", run, corpus, task, concept, sites, device, force=force, reuse=reuse)))
+
+
+def erase(
+    run: str,
+    corpus: Source | None = None,
+    *,
+    concept: str = PARTNER_KNOWS.name,
+    sites: Sequence[str] | str = (),
+    task: str | None = None,
+    device: str = "auto",
+    force: bool = False,
+    reuse: bool = False,
+) -> pd.DataFrame:
+    """The change in F1 when a concept is erased at each site, beside a control edit. The arguments are `probe`'s."""
+    return pd.DataFrame(erase_rows(_look("erase", run, corpus, task, concept, sites, device, force=force, reuse=reuse)))
+
+
+def states(
+    run: str,
+    corpus: Source | None = None,
+    *,
+    game: str | int | None = None,
+    split: str = "test",
+    sites: Sequence[str] | str = (),
+    moment: int = END,
+    device: str = "cpu",
+) -> pd.DataFrame:
+    """One run's `state` for each view, site and edge, after the percentage `moment` of the chat."""
+    _expect(str, "text", run=run, split=split, device=device)
+    _expect(Sequence, "a site's name, or a list of names", sites=sites)
+    if not isinstance(moment, Real) or not 0 <= moment <= END:
+        raise CpaError(f"moment is {moment!r:.80}. It must be a percentage of the chat, from 0 to {END}.")
+    entry = find_run(run)
+    entry.require_finished()
+    trained = entry.training()
+    if reason := why_no_sites(trained.spec):
+        raise CpaError(reason)
+    opened = trained.corpus.load() if corpus is None else _opened(corpus)
+    asked = Inference(CorpusRef.to(opened), entry.id, None if game is None else str(game), split_named(split))
+    return states_table(
+        entry, opened, asked, [sites] if isinstance(sites, str) else sites, moment, check_device(device)
+    )
 
 
 def pack(out: str | os.PathLike[str], corpus: Source = "simulated", *, with_games: bool = False) -> dict[str, Any]:

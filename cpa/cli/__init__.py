@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cpa.cli import corpora, playing, running, sharing, studies
+from cpa.cli import corpora, inside, playing, running, sharing, studies
 from cpa.cli.output import warn
 from cpa.core.errors import CpaError
 
@@ -24,6 +24,7 @@ for command in (
     *(studies.study, sharing.compare, studies.report, sharing.note, sharing.pack, sharing.unpack, studies.bench),
 ):
     app.command(command.__name__.rstrip("_"))(command)
+inside.add_commands(app)
 
 
 def main() -> None:

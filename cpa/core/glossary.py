@@ -70,7 +70,14 @@ TERMS = {
         "No player has them, so they show the most that ToM could add.",
     ),
     "ablation": Term("an experiment that adds or removes one thing, and keeps all else"),
-    "probe": Term("a linear classifier that tries to read the partner's answer off a network's hidden state"),
+    "probe": Term("a linear classifier that tries to read something about the partner off a network's hidden state"),
+    "site": Term("a place in a network with a state for each edge", "Probes read there, and edits write there."),
+    "AUC": Term(
+        "how well a probe ranks edges, from 50 (chance) to 100",
+        "It is how often an edge for which the concept holds is ranked above one for which it does not.",
+    ),
+    "erasure": Term("an edit to a site after which no probe can read the concept there"),
+    "steering": Term("an edit to one edge's state that makes a probe read what we choose"),
     "F1": Term(
         "a score from 0 to 100 (best)",
         "Every miss and every wrong guess lowers it: it is the harmonic mean of precision and recall.",

@@ -1,5 +1,6 @@
 """A game as a row of moments, and what a predictor believed at each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -10,6 +11,7 @@ from cpa.core.players import PLAYERS
 from cpa.evaluation.sources import Source
 from cpa.experiments.what_if import Progress, ask_in_steps
 from cpa.predictors.predictions import EdgeRow
+from cpa.runs.jobs import AtSite
 
 
 @dataclass(frozen=True)
@@ -50,14 +52,26 @@ def moments(corpus: Corpus, game_id: str) -> tuple[Moment, ...]:
 
 
 @lru_cache(maxsize=64)
-def _beliefs(source: Source, game_id: str, player: int) -> dict[int, list[EdgeRow]]:
+def _beliefs(source: Source, game_id: str, player: int, at_site: AtSite | None) -> dict[int, list[EdgeRow]]:
     """By moment, as far as they have been predicted. Work that was interrupted goes on from there."""
     return {}
 
 
 def is_replayed(source: Source, game_id: str, player: int) -> bool:
     """Whether `replay` will answer at once."""
-    return len(_beliefs(source, game_id, player)) == len(moments(source.corpus, game_id)) - 1
+    return len(_beliefs(source, game_id, player, None)) == len(moments(source.corpus, game_id)) - 1
+
+
+def _rows_at(
+    asked: Sequence[Moment], source: Source, game_id: str, player: int, on_progress: Progress, at_site: AtSite | None
+) -> list[list[EdgeRow]]:
+    beliefs = _beliefs(source, game_id, player, at_site)
+    missing = [number for number in range(len(asked)) if number not in beliefs]
+    view = source.corpus.game(game_id).view(player)
+    answers = ask_in_steps(source, view, [asked[number].edit for number in missing], on_progress, at_site)
+    for number, rows in zip(missing, answers, strict=True):
+        beliefs[number] = rows
+    return [beliefs[number] for number in range(len(asked))]
 
 
 def replay(
@@ -65,10 +79,11 @@ def replay(
 ) -> list[list[EdgeRow]]:
     """The predictor's rows at each moment. The last are its stored predictions, which its score comes from."""
     *earlier, _ = moments(source.corpus, game_id)
-    beliefs = _beliefs(source, game_id, player)
-    missing = [number for number in range(len(earlier)) if number not in beliefs]
-    view = source.corpus.game(game_id).view(player)
-    answers = ask_in_steps(source, view, [earlier[number].edit for number in missing], on_progress)
-    for number, rows in zip(missing, answers, strict=True):
-        beliefs[number] = rows
-    return [*(beliefs[number] for number in range(len(earlier))), source.rows(game_id, player)]
+    return [*_rows_at(earlier, source, game_id, player, on_progress, None), source.rows(game_id, player)]
+
+
+def probe_replay(
+    source: Source, game_id: str, player: int, at_site: AtSite, on_progress: Progress
+) -> list[list[EdgeRow]]:
+    """What a probe reads from each edge at each moment."""
+    return _rows_at(moments(source.corpus, game_id), source, game_id, player, on_progress, at_site)

@@ -16,7 +16,7 @@ from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.predictions import EdgeRow
 from cpa.runs import queue
 from cpa.runs.corpus_ref import CorpusRef
-from cpa.runs.jobs import WhatIf
+from cpa.runs.jobs import AtSite, WhatIf
 from cpa.runs.store import EXPLANATIONS, StoredJob
 from cpa.runs.worker import pool
 from cpa.runs.worker.inference import explain_stored, predict_stored
@@ -41,28 +41,31 @@ def _through_worker(job: WhatIf) -> StoredJob:
     return entry
 
 
-def ask(source: Source, view: View, edits: Sequence[Edit]) -> list[Any]:
-    """The predictor's rows under each edit."""
+def ask(source: Source, view: View, edits: Sequence[Edit], at_site: AtSite | None = None) -> list[Any]:
+    """The predictor's rows under each edit. A network can be steered or read `at_site`."""
     if source.run is None:
         return control_rows(source.id, source.task, source.corpus, [edit.apply(view) for edit in edits])
     if reason := source.why_not_live():
         raise CpaError(reason)
     if source.runs_in_page:
         return predict_stored(source.run, source.corpus, [view] * len(edits), edits, "cpu")
-    entry = _through_worker(WhatIf(CorpusRef.to(source.corpus), source.run, view.game, view.player, tuple(edits)))
+    corpus = CorpusRef.to(source.corpus)
+    entry = _through_worker(WhatIf(corpus, source.run, view.game, view.player, tuple(edits), at_site=at_site))
     answers: list[list[EdgeRow]] = [[] for _ in edits]
     for edit, *row in entry.table()[["edit", *EdgeRow._fields]].itertuples(index=False):
         answers[edit].append(EdgeRow(*row))
     return answers
 
 
-def ask_in_steps(source: Source, view: View, edits: Sequence[Edit], on_progress: Progress) -> Iterator[Any]:
+def ask_in_steps(
+    source: Source, view: View, edits: Sequence[Edit], on_progress: Progress, at_site: AtSite | None = None
+) -> Iterator[Any]:
     """In a long chat it asks a few edits at a time, so that the caller can show progress and give up."""
     step = max(_MESSAGES_A_STEP // max(len(view.utterances), 1), 1)
     for first in range(0, len(edits), step):
         if len(edits) > step or source.runs_in_worker:
             on_progress(first / len(edits))
-        yield from ask(source, view, edits[first : first + step])
+        yield from ask(source, view, edits[first : first + step], at_site)
 
 
 def explain(source: Source, view: View, edit: Edit) -> Explanation | None:

@@ -44,6 +44,7 @@ from cpa.report import captions, tables
 from cpa.report.ablation import ablation_figure, sensitivity_figure
 from cpa.report.differences import forest_figure
 from cpa.report.exhibit import Exhibit, slug
+from cpa.report.inside_exhibits import inside_exhibits
 from cpa.report.picture_data import fits_a_column
 from cpa.report.pictures import Picture
 from cpa.report.scores import Bar, bars_figure, confusion_figure, correlation_figure
@@ -403,6 +404,7 @@ def all_exhibits(results: Results, setup: Setup, jobs: Jobs) -> Iterator[Exhibit
     for family, probes in probe_families(results, setup).items():
         yield from probing(results, family, probes)
         yield from (confusion(results, family, probes, task, PROBE_INPUTS[0]) for task in family.tom_tasks)
+    yield from inside_exhibits(results, setup, jobs)
     for family in families(results, setup, "features"):
         if all(map(family.has, CPA_TASKS)) and panels(results, family):
             yield from correlation(results, family)

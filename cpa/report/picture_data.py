@@ -125,4 +125,5 @@ def picture_data(picture: Picture) -> Json:
         described["text"] = picture.environment.edge_text(edge)
     used = {mark for frame in picture.frames for mark in frame.marks.values()}
     legend = {mark: picture.legend.get(mark, mark.value) for mark in Mark if mark in used}
-    return {"drawing": drawing, "edges": details, "frames": _frames(picture.frames, edges), "legend": legend}
+    frames = _frames(picture.frames, edges)
+    return {"drawing": drawing, "edges": details, "frames": frames, "legend": legend, "paint": picture.paint}

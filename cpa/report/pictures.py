@@ -9,6 +9,7 @@ from cpa.core.environment import Environment
 from cpa.core.game import Game, target_edges
 from cpa.core.players import partner_of
 from cpa.core.tasks import Edge, Task
+from cpa.inside.concepts import Concept, PartnerKnows
 from cpa.predictors.predictions import EdgeRow
 from cpa.runs.scoring import score_view
 
@@ -25,6 +26,7 @@ class Mark(StrEnum):
     PLAYER_LACKS = "player lacks"
     PARTNER_LACKS = "partner lacks"
     PROPOSED = "proposed"
+    HOLDS = "holds"
 
 
 _LEGEND = {Mark.KNOWN: "known to the player", Mark.HIDDEN: "hidden from the player"}
@@ -46,6 +48,7 @@ class Picture:
     frames: tuple[Frame, ...]  # One for each moment of a replay, or only the last.
     plan: frozenset[Edge] = frozenset()  # The whole plan, unless this is only what a player sees.
     legend: Mapping[Mark, str] = field(default_factory=_LEGEND.copy)  # Where a mark's name does not say enough.
+    paint: str = ""  # If edges are coloured by their chances: what those are the chances of.
 
     def at(self, moment: int) -> "Picture":
         frame = self.frames[moment] if len(self.frames) > 1 else self.frames[0]
@@ -90,3 +93,16 @@ def prediction_picture(
         return Frame(unpredicted | accepted, chances, score_view(rows, game, player, task))
 
     return Picture(environment, environment.draw(game, player), tuple(map(frame, moments)), game.plan_edges)
+
+
+def reading_picture(
+    environment: Environment, game: Game, player: int, concept: Concept, moments: Sequence[Sequence[EdgeRow]]
+) -> Picture:
+    """`moments` has what a probe reads from each edge. The truth is marked where it stays the same all game."""
+    view = game.view(player)
+    marks = dict.fromkeys(concept.edges(view), Mark.HIDDEN) | dict.fromkeys(view.plan.edges, Mark.KNOWN)
+    if isinstance(concept, PartnerKnows):
+        marks |= {edge: Mark.HOLDS for edge, holds in concept.labels(game, player).items() if holds}
+    frames = tuple(Frame(marks, {row.edge: row.probability for row in rows}) for rows in moments)
+    legend = _LEGEND | {Mark.HIDDEN: "a candidate", Mark.HOLDS: f"in truth {concept.holds}"}
+    return Picture(environment, environment.draw(game, player), frames, legend=legend, paint=concept.holds)

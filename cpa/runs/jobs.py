@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 from cpa.agents.reference import AgentRef, team_name
 from cpa.core.corpus import Corpus
@@ -12,7 +13,7 @@ from cpa.core.game import Game
 from cpa.core.hashing import digest
 from cpa.core.play import RULES_VERSION
 from cpa.core.splits import ALL, SPLITS, TEST, TRAINING
-from cpa.core.tasks import Task
+from cpa.core.tasks import Edge, Task
 from cpa.environments.registry import environment_named
 from cpa.predictors.interface.spec import NO_TOM
 from cpa.runs.corpus_ref import CorpusRef
@@ -154,6 +155,48 @@ class Probing(_Job):
 
 
 @dataclass(frozen=True)
+class Inspection(_Job):
+    """A look inside a finished run: probes at its sites, or erasure and steering there."""
+
+    corpus: CorpusRef
+    run: str
+    method: Literal["probe", "erase"]
+    concept: str
+    sites: tuple[str, ...] = ()  # Empty for all.
+    version: int = 1  # Of the method.
+
+    @cached_property
+    def id(self) -> str:
+        return self._id("probe-", self.run, self.corpus.content, self.method, self.concept, self.sites, self.version)
+
+    @property
+    def needs(self) -> list[str]:
+        return [self.run]
+
+    @property
+    def _noun(self) -> str:
+        return "Probes" if self.method == "probe" else "Erasure"
+
+    @property
+    def title(self) -> str:
+        return f"{self._noun} · {self.concept} · run {self.run}"
+
+    @property
+    def in_words(self) -> str:
+        return f"{self._noun} of {self.concept} in run {self.run}"
+
+
+@dataclass(frozen=True)
+class AtSite:
+    """A what-if's use of a stored probe. It steers an edge, or without one gives what the probe reads."""
+
+    inspection: str
+    site: str
+    edge: Edge | None = None
+    holds: bool = True
+
+
+@dataclass(frozen=True)
 class WhatIf(_Job):
     """A finished run's predictions on changed copies of one view, one for each edit."""
 
@@ -163,11 +206,12 @@ class WhatIf(_Job):
     player: int
     edits: tuple[Edit, ...]
     explains: bool = False  # It also gives its explanation under each edit.
+    at_site: AtSite | None = None
 
     @cached_property
     def id(self) -> str:
         edits = [asdict(edit) for edit in self.edits]
-        question = [self.game, self.player, edits, self.explains]
+        question = [self.game, self.player, edits, self.explains, self.at_site and asdict(self.at_site)]
         return self._id("whatif-", self.run, self.corpus.content, *question)
 
     @property
@@ -215,7 +259,7 @@ class Match(_Job):
         return f"Match of {team_name(self.agents)}, seed {self.seed}"
 
 
-ModelJob = Training | Inference | Probing | WhatIf
+ModelJob = Training | Inference | Probing | Inspection | WhatIf
 Job = ModelJob | Match
 
 

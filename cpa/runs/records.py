@@ -9,11 +9,11 @@ from pydantic import TypeAdapter
 from cpa.core.errors import CpaError
 from cpa.environments.registry import environments
 from cpa.predictors.shipped import is_shipped, shipped
-from cpa.runs.jobs import Inference, Job, Match, Probing, Training, WhatIf
+from cpa.runs.jobs import Inference, Inspection, Job, Match, Probing, Training, WhatIf
 from cpa.runs.legacy.records import Record, migrated
 
 FORMAT = 4  # Of a job's folder. Raising it needs a migration in `legacy`.
-_KINDS = {kind.__name__: kind for kind in (Training, Inference, Probing, WhatIf, Match)}
+_KINDS = {kind.__name__: kind for kind in (Training, Inference, Probing, Inspection, WhatIf, Match)}
 
 
 class NewerFormat(CpaError):

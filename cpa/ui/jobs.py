@@ -10,9 +10,10 @@ import streamlit as st
 from cpa.core.errors import CpaError
 from cpa.core.tasks import CPA_TASKS
 from cpa.evaluation.conditions import LEARNT_NOTHING, alone
+from cpa.experiments.looking_inside import condition_around
 from cpa.report.curves import learning_figure
 from cpa.runs import queue, store
-from cpa.runs.jobs import Inference, Match, Probing, Training
+from cpa.runs.jobs import Inference, Inspection, Match, Probing, Training
 from cpa.runs.listing import job_in_words, job_row, outcome
 from cpa.runs.store import LOG, State, Status, StoredJob, is_job_id
 from cpa.runs.worker import pool
@@ -70,6 +71,11 @@ def _result_link(entry: StoredJob, status: Status) -> None:
     job = status.job
     if isinstance(job, Probing):
         link("probing", "See the probes", corpus=job.corpus.place)
+    elif isinstance(job, Inspection):
+        results = current().results
+        around = (condition_around(results, run) for run in results.runs if run.id == job.run)
+        network = next(({"network": condition.id} for condition in around), {})
+        link("probing", "See what is inside", corpus=job.corpus.place, concept=job.concept, **network)
     elif isinstance(job, Match):
         link("play", "See the teams", corpus=job.corpus.place, part="teams", seed=job.seed)
     elif isinstance(job, Training | Inference):
@@ -95,7 +101,7 @@ def _banner(entry: StoredJob, status: Status) -> None:
     elif status.finished:
         summary = status.summary
         how = "Finished in {seconds:.0f} s on {device}".format(**summary) if "seconds" in summary else "Imported"
-        notice(how + ("." if isinstance(status.job, Probing) else f": {outcome(summary)}."), "success")
+        notice(how + ("." if isinstance(status.job, Probing | Inspection) else f": {outcome(summary)}."), "success")
         if any(run.id == entry.id and alone(run).learnt_nothing for run in current().results.runs):
             notice(LEARNT_NOTHING, "warning")
     elif status.state is State.RUNNING:

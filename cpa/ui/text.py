@@ -40,6 +40,12 @@ def strong(text: str) -> None:
     st.html(f'<div class="cpa-strong">{html.escape(readable(text))}</div>')
 
 
+def answered(question: str, *sentences: str) -> None:
+    """For a page that asks several questions."""
+    text = html.escape(readable(" ".join(filter(None, sentences))))
+    st.html(f'<div class="cpa-answer"><b>{html.escape(question)}</b> {text}</div>')
+
+
 def literal_label(text: str) -> str:
     """For a button, which reads Markdown."""
     return re.sub(f"[{re.escape(string.punctuation)}]", r"\\\g<0>", text)

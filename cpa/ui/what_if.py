@@ -19,7 +19,7 @@ from cpa.experiments.what_if import ask, explain, warm_up
 from cpa.predictors.predictions import EdgeRow
 from cpa.report.picture_data import Json
 from cpa.runs.spec import TOM_INPUT_NAMES
-from cpa.ui import address, chat, explanations, readings, show, viewer
+from cpa.ui import address, chat, explanations, readings, show, steering, viewer
 from cpa.ui.predictions import Prediction, warn
 from cpa.ui.session import current
 from cpa.ui.text import notice, small
@@ -74,6 +74,11 @@ def _save(game: Game, edit: Edit) -> None:
     )
 
 
+def _undo_all(game: Game) -> None:
+    _save(game, Edit())
+    address.write(steering.KEY, None)
+
+
 def _chat(shown: Prediction, edit: Edit) -> tuple[list[Json], dict[int, str]]:
     """The edited chat, and a note on each message that was added."""
     game, part = shown.game, shown.view.plan
@@ -93,14 +98,16 @@ def before_and_after(shown: Prediction) -> str:
     if source.runs_in_worker:
         warm_up()
     edit = _read_edit(shown.game)
-    is_edited = edit != Edit()
     _editor(shown.game, shown.player, edit, source)
+    steered = steering.choose(shown)
+    is_edited = edit != Edit() or steered is not None
     screen = st.container()
     before = shown.stored()
     with st.spinner("Predicting"):
-        after = ask(source, shown.view, [edit])[0] if is_edited else before
+        after = ask(source, shown.view, [edit], steered)[0] if is_edited else before
     was, now = shown.picture(), shown.picture_of([after])
-    remark = f"On an edited chat (edit {digest(asdict(edit))[:4]})." if is_edited else ""
+    remark = f"On an edited chat (edit {digest(asdict(edit))[:4]})." if edit != Edit() else ""
+    remark += f" {steering.in_words(steered)}" if steered else ""
     panels = [
         Panel("before", "As it was played", was, shown.title, exhibit=lambda _: shown.exhibit(was)),
         Panel("after", "After your changes", now, shown.title, exhibit=lambda _: shown.exhibit(now, remark)),
@@ -194,7 +201,8 @@ def _editor(game: Game, player: int, edit: Edit, source: Source) -> None:
             if not spec.reads("D"):
                 small(f"This predictor does not read the text. {environment.moves_help}")
         st.button("Remove", disabled=place == _NEW, on_click=_save, args=(game, without(place)))
-        st.button("Undo all", disabled=edit == Edit(), on_click=_save, args=(game, Edit()))
+        is_unchanged = edit == Edit() and not address.read(steering.KEY)
+        st.button("Undo all", disabled=is_unchanged, on_click=_undo_all, args=(game,))
         st.session_state["off"] = [name for name in edit.off if name in inputs]
         st.pills(
             "Withhold from it",

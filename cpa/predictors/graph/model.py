@@ -22,10 +22,12 @@ from cpa.predictors.graph import GraphDeclared
 from cpa.predictors.graph.transformer import CausalBlock
 from cpa.predictors.interface.examples import Inputs, Truth
 from cpa.predictors.interface.predictor import Prediction
+from cpa.predictors.mentions import edges_in_view
 from cpa.predictors.neural.dropout import Dropout
 from cpa.predictors.neural.predictor import answer_loss, likeliest_answers
 from cpa.predictors.neural.sequence import SequenceModel
 from cpa.predictors.neural.timeline import Timeline, TimelineReader
+from cpa.predictors.sites import Block, batched_site, is_watched
 
 _MOST_PAIRS = 2**21  # Three times what a batch of the longest published game has.
 
@@ -129,7 +131,21 @@ class Graph(GraphDeclared, SequenceModel):
         # The linear layer over z_i ⊕ z_j ⊕ c, block by block, for all pairs at once.
         start, end, whole = self.head.get_parameter("weight").T.split([nodes.shape[2], nodes.shape[2], self.size.width])
         pairs = (nodes @ start)[:, :, None] + (nodes @ end)[:, None] + (context @ whole)[:, None]
-        return self.output(pairs + self.head.get_parameter("bias"))[..., 0]
+        pairs = pairs + self.head.get_parameter("bias")
+        if is_watched():
+            pairs = self._through_site([timeline.view for timeline in batch], nodes, context[:, 0], pairs)
+        return self.output(pairs)[..., 0]
+
+    def _through_site(self, views: Sequence[View], nodes: Tensor, context: Tensor, pairs: Tensor) -> Tensor:
+        """Its only state for an edge is the head's input, z_i ⊕ z_j ⊕ c, which `forward` otherwise never builds."""
+        blocks = [Block(view, edges_in_view(view.plan)) for view in views]
+        rows = []
+        for place, (view, edges) in enumerate(blocks):
+            index = node_names(view.plan).index
+            rows += [(place, index(source), index(target)) for source, target in edges]
+        view_of, start, end = torch.tensor(rows, device=self.device).reshape(-1, 3).long().T
+        states = torch.cat([nodes[view_of, start], nodes[view_of, end], context[view_of]], 1)
+        return pairs.index_put((view_of, start, end), self.head(batched_site("before the head", states, blocks)))
 
     def _candidates(self, view: View) -> list[Edge]:
         return naive_candidates(view, self.seed) if self.options.sampling == "naive" else candidates(view, self.task)

@@ -1,5 +1,6 @@
 """The layers that turn a graph into a state for each edge and node. No weight belongs to a name."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -11,6 +12,7 @@ from cpa.predictors import mentions
 from cpa.predictors.grounded.graphs import Batch, Graph, Heard, Reading
 from cpa.predictors.grounded.meanings import MEANING_WIDTH
 from cpa.predictors.neural.dropout import Dropout
+from cpa.predictors.sites import INPUT, Block, batched_site
 
 _MEANING_DROPOUT = 0.2
 _CLAIM_WIDTH = 8  # All that one mention can pass on. It is narrow, since there are few chats.
@@ -47,6 +49,22 @@ def _pooled(claims: Float[Tensor, "mention claim"], heard: Heard, count: int) ->
     """The partner's claims and the player's, apart."""
     totals = summed(claims, 2 * heard.place + heard.by_player, 2 * count).view(count, 2 * claims.shape[1])
     return totals.clamp(min=0).log1p()
+
+
+def _given(graph: Graph, tom_input: States | None) -> Float[Tensor, "edge width"]:
+    """All that the network is given about each edge and its two ends, before any weight has read it."""
+
+    def said(heard: Heard, count: int) -> Tensor:
+        rows = torch.cat([torch.ones_like(heard.forms[:, :1]), heard.forms, heard.words], 1)
+        totals = summed(rows, 2 * heard.place + heard.by_player, 2 * count).view(count, 2 * rows.shape[1])
+        return totals.asinh()
+
+    edges = [graph.edges, said(graph.of_edges, len(graph.edges))]
+    nodes = [graph.nodes, said(graph.of_nodes, len(graph.nodes))]
+    if tom_input:
+        edges.append(tom_input.edges)
+        nodes.append(tom_input.nodes)
+    return torch.cat([*edges, *torch.cat(nodes, 1)[graph.ends]], 1)
 
 
 def contest(strengths: Float[Tensor, "edge contest"], ends: Int[Tensor, "2 edge"], node_count: int) -> Tensor:
@@ -116,9 +134,17 @@ class Body(nn.Module):
         errors = (self.shown(claims).float() - graph.edges[graph.of_edges.place]).square().sum(1)
         return errors * graph.of_edges.by_player
 
-    def forward(self, batch: Batch, tom_input: States | None = None) -> tuple[States, Tensor]:
-        """With each mention's grounding error."""
+    def forward(
+        self, batch: Batch, tom_input: States | None = None, blocks: Sequence[Block] = ()
+    ) -> tuple[States, Tensor]:
+        """With each mention's grounding error. `blocks` name the edges, for whoever watches the sites."""
+
+        def at_site(layer: int, states: States) -> States:
+            return states._replace(edges=batched_site(f"layer {layer}", states.edges, blocks)) if blocks else states
+
         graph = batch.graph
+        if blocks:
+            batched_site(INPUT, _given(graph, tom_input), blocks)
         claims = self.edge_reader(graph.of_edges)
         of_edges = _pooled(claims, graph.of_edges, len(graph.edges))
         # A name's own mentions are few and plain, so their forms are counted too.
@@ -128,7 +154,7 @@ class Body(nn.Module):
         nodes = self.node_input(torch.cat([graph.nodes, of_nodes], 1))
         if tom_input:
             edges, nodes = edges + tom_input.edges, nodes + tom_input.nodes
-        states = States(self.edge(edges), self.node(nodes))
-        for layer in self.layers:
-            states = layer(states, batch)
+        states = at_site(0, States(self.edge(edges), self.node(nodes)))
+        for number, layer in enumerate(self.layers, 1):
+            states = at_site(number, layer(states, batch))
         return States(self.edge_norm(states.edges), self.node_norm(states.nodes)), self._grounding_errors(graph, claims)

@@ -25,6 +25,7 @@ from cpa.predictors.interface.examples import Example, Inputs, Truth
 from cpa.predictors.interface.predictor import Prediction
 from cpa.predictors.neural.loop import without_collecting
 from cpa.predictors.neural.predictor import ToMNetwork, answer_loss, likeliest_answers
+from cpa.predictors.sites import Block, is_watched
 
 _PRIOR_VIEWS = 120  # The weight decay is this over the number of training views.
 _LEAST_VIEWS = 60
@@ -57,6 +58,12 @@ def _views(batch: Sequence[Encoded]) -> list[View]:
 
 def _choices(batch: Sequence[Encoded]) -> list[Choice]:
     return [item.choice for item in batch if item.choice]
+
+
+def _blocks(batch: Sequence[Encoded]) -> list[Block]:
+    """One for each graph, in the order of `Grounded._joined`."""
+    firsts = [Block(item.view, list(item.layout.edges)) for item in batch]
+    return [*firsts, *(block for block, item in zip(firsts, batch, strict=True) for _ in item.graphs[1:])]
 
 
 class Grounded(GroundedDeclared, ToMNetwork):
@@ -158,8 +165,10 @@ class Grounded(GroundedDeclared, ToMNetwork):
         return joined, questions_by_task
 
     def forward(self, batch: Sequence[Encoded]) -> Output:
+        if not self.training and not self.task.is_tom:  # Joint tasks count in training alone.
+            batch = [replace(item, graphs=item.graphs[:1], questions={}) for item in batch]
         joined, questions = self._joined(batch)
-        states, grounding_errors = self.body(joined, self._tom_input(batch))
+        states, grounding_errors = self.body(joined, self._tom_input(batch), _blocks(batch) if is_watched() else ())
         answers = {task: self._head(task)(_views(batch), questions[task], joined, states) for task in questions}
         if self.task.is_tom:
             return Output(None, answers)

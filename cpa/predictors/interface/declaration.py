@@ -70,6 +70,11 @@ class Declaration(Traits):
         return self.kind in ("model", "control")
 
     @property
+    def is_prompted(self) -> bool:
+        """Whether it is our language-model baseline, or a subclass of it."""
+        return (self.name if self.is_shipped else self.parent) == "prompted"
+
+    @property
     def id(self) -> str:
         """What labels and addresses call it. Each edit of a custom model is another predictor."""
         return f"{self.name}@{str(self.version)[:4]}" if self.kind == "custom" else self.name

@@ -1,7 +1,7 @@
 """Asks a local model by the likelihood of each allowed answer, so that no reply has to be read."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,12 +16,15 @@ from cpa.predictors.prompted import prompts
 from cpa.predictors.prompted.asking import Asking
 from cpa.predictors.prompted.prompts import Chat
 from cpa.predictors.prompted.replies import Reply
+from cpa.predictors.sites import Block, edges_asked_about, is_watched
 
 _ANSWERS_SHOWN = 5
 _Question = tuple[Chat, list[str]]  # With its allowed answers.
 
 
 class Choosing(Asking):
+    is_untrained = False  # As a probe's control, it has random weights.
+
     def _choices(self, view: View) -> list[Choice]:
         return self.environment.prompts.edge_choices(view, self.task)
 
@@ -46,22 +49,35 @@ class Choosing(Asking):
         questions = self._questions(view)
         return [] if self.replies.has(self.options.name, questions) else [chat for chat, _ in questions]
 
-    def _score(self, questions: list[_Question]) -> Reply:
+    def _blocks(self, view: View) -> list[Block]:
+        """The edges that each question is about."""
+        if self.task.is_tom:
+            return [Block(view, edges_asked_about(view, question, self.task)) for question in view.questions]
+        return [Block(view, sorted(frozenset().union(*choice.answers.values()))) for choice in self._choices(view)]
+
+    def _score(self, questions: list[_Question], blocks: Sequence[Block] = ()) -> Reply:
         from cpa.predictors.prompted.local import local_model
 
-        model = local_model(self.options.name, self.device)
-        return Reply(model.revision, scores=model.log_likelihoods(questions))
+        model = local_model(self.options.name, self.device, self.is_untrained)
+        return Reply(model.revision, scores=model.log_likelihoods(questions, blocks))
 
-    def _chances(self, questions: list[_Question]) -> list[dict[str, float]]:
+    def _reply(self, view: View, questions: list[_Question]) -> Reply:
+        if not is_watched():
+            return self.replies.get(self.options.name, questions, partial(self._score, questions))
+        # A kept reply has no states, and an edited one must not be kept.
+        reply = self._score(questions, self._blocks(view))
+        self.replies.require_same_model(str(self.options.name), reply)
+        return reply
+
+    def _chances(self, view: View, questions: list[_Question]) -> list[dict[str, float]]:
         """For each question, the probabilities of its answers, given that the reply is one of them."""
         if not questions:
             return []
-        scores = self.replies.get(self.options.name, questions, partial(self._score, questions)).scores or []
-        pairs = zip(questions, scores, strict=True)
+        pairs = zip(questions, self._reply(view, questions).scores or [], strict=True)
         return [dict(zip(answers, softmax(of_answers).tolist(), strict=True)) for (_, answers), of_answers in pairs]
 
     def predict(self, view: View) -> Prediction:
-        by_question = self._chances(self._questions(view))
+        by_question = self._chances(view, self._questions(view))
         self.count(replies=len(by_question), unreadable=0)
         if self.task.is_tom:
             meant = prompts.offered_answers(view, self.task, self.environment)
@@ -74,7 +90,7 @@ class Choosing(Asking):
     def transcript(self, view: View) -> list[dict[str, Any]]:
         questions = self._questions(view)
         turns = []
-        for (chat, _), chances in zip(questions, self._chances(questions), strict=True):
+        for (chat, _), chances in zip(questions, self._chances(view, questions), strict=True):
             likeliest = sorted(chances, key=chances.__getitem__, reverse=True)[:_ANSWERS_SHOWN]
             reply = "\n".join(f"{chances[answer]:.2f}  {answer}" for answer in likeliest)
             turns.append({"prompt": chat[-1]["content"], "reply": reply, "readable": True, "scored": True})

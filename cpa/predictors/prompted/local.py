@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from copy import deepcopy
 from functools import lru_cache
 from itertools import pairwise, takewhile
@@ -16,8 +17,10 @@ from cpa.core.stopping import check_stop
 from cpa.predictors.encoders import hub_revision
 from cpa.predictors.neural.loop import chunks
 from cpa.predictors.neural.pretrained import load_pretrained
+from cpa.predictors.prompted.layer_sites import layer_sites
 from cpa.predictors.prompted.prompts import USUAL_MODEL, Chat
 from cpa.predictors.prompted.replies import Reply
+from cpa.predictors.sites import Block
 
 Tokens = list[int]
 _ANSWERS_AT_ONCE = 16  # Each gets a copy of the prompt's keys and values.
@@ -32,15 +35,22 @@ def _auto_class(config: Any) -> str:
 
 
 @lru_cache(maxsize=1)
-def local_model(name: str | None, device: str) -> "LocalModel":
-    return LocalModel(name or USUAL_MODEL, device)
+def local_model(name: str | None, device: str, is_untrained: bool) -> "LocalModel":
+    return LocalModel(name or USUAL_MODEL, device, is_untrained)
+
+
+def _with_random_weights(model: Any) -> Any:
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        return type(model)(model.config).to(model.dtype).eval()
 
 
 class LocalModel:
-    def __init__(self, name: str, device: str) -> None:
+    def __init__(self, name: str, device: str, is_untrained: bool = False) -> None:
         remedy = "Retry with a network, or name another with --set name=MODEL."
         loaded = load_pretrained(name, "language model", remedy, auto_class=_auto_class)
-        self.tokenizer, model = loaded.preparer, loaded.model
+        self.tokenizer = loaded.preparer
+        model = _with_random_weights(loaded.model) if is_untrained else loaded.model
         self.model = (model.float() if device == "cpu" else model).to(device)
         self.name = name
         commit = hub_revision(name)
@@ -52,6 +62,7 @@ class LocalModel:
         self.cache_name = next((name for name in ("cache", "past_key_values") if name in arguments), "")
         # A recurrent layer, as in Jamba, cannot go on from a cache by several tokens at once.
         self.trusts_cache = bool(self.cache_name) and not getattr(model, "_is_stateful", False)
+        self.blocks: dict[tuple[int, ...], Block] = {}  # By prompt, of the questions whose sites are watched.
 
     def _rendered(self, chat: Chat, **options: Any) -> str:
         if not self.tokenizer.chat_template:
@@ -122,9 +133,12 @@ class LocalModel:
         return prompt, [row[len(prompt) :] for row in whole]
 
     @torch.inference_mode()
-    def log_likelihoods(self, questions: Sequence[tuple[Chat, Sequence[str]]]) -> list[list[float]]:
-        """Of each answer to each chat: the sum over the answer's tokens."""
+    def log_likelihoods(
+        self, questions: Sequence[tuple[Chat, Sequence[str]]], blocks: Sequence[Block] = ()
+    ) -> list[list[float]]:
+        """Of each answer to each chat: the sum over the answer's tokens. `blocks` have each question's edges."""
         asked = [self._split(chat, answers) for chat, answers in questions]
+        self.blocks = {tuple(prompt): block for (prompt, _), block in zip(asked, blocks, strict=False)}
         for prompt, rows in asked:
             self._room(prompt, max(map(len, rows)))
         if self.is_encoder_decoder:
@@ -136,9 +150,13 @@ class LocalModel:
                 return scores
         return [[self._plain(prompt, row) for row in rows] for prompt, rows in asked]
 
+    def _sites(self, prompt: Tokens, position: int) -> AbstractContextManager[None]:
+        return layer_sites(self.model, position, self.blocks.get(tuple(prompt)))
+
     def _plain(self, prompt: Tokens, answer: Tokens) -> float:
         check_stop()
-        logits = self.model(self._batch([prompt + answer[:-1]]), use_cache=False).logits
+        with self._sites(prompt, len(prompt) - 1):
+            logits = self.model(self._batch([prompt + answer[:-1]]), use_cache=False).logits
         return next(_summed(logits[:, len(prompt) - 1 :], [answer]))
 
     def _agrees_with_plain_pass(self, prompt: Tokens, answers: Sequence[Tokens], scores: Sequence[float]) -> bool:
@@ -153,7 +171,8 @@ class LocalModel:
         scores = []
         for prompt, rows in asked:
             state = self._read(prompt[len(shared) : -1], after_shared)
-            scores.append(list(self._continued(state, prompt[-1], rows)))
+            with self._sites(prompt, 0):
+                scores.append(list(self._continued(state, prompt[-1], rows)))
         return scores
 
     def _read(self, tokens: Tokens, state: Any) -> Any:
@@ -172,9 +191,9 @@ class LocalModel:
         encoded = self.model.get_encoder()(self._batch([prompt])).last_hidden_state
         for rows in _batches(answers):
             copies = (encoded.expand(len(rows), -1, -1),)
-            yield from _summed(
-                self.model(encoder_outputs=copies, labels=self._batch(rows), use_cache=False).logits, rows
-            )
+            with self._sites(prompt, 0):  # The decoder's first step stands for the question's last token.
+                logits = self.model(encoder_outputs=copies, labels=self._batch(rows), use_cache=False).logits
+            yield from _summed(logits, rows)
 
 
 def _one_begins_another(answers: Sequence[str]) -> bool:

@@ -40,13 +40,16 @@ class Replies:
                 asked_of, key, fields = json.loads(line)
                 self._add(asked_of, key, Reply(**fields))
 
-    def _add(self, asked_of: str, key: str, reply: Reply) -> None:
+    def require_same_model(self, asked_of: str, reply: Reply) -> None:
         earlier = self._models.setdefault(asked_of, self._expected_model or reply.model)
         if reply.model != earlier:
             raise CpaError(
                 f"The language model is now {reply.model}, and was {earlier} before. Bring that one back, or start a "
                 "new run: add --force, or delete this one on Train."
             )
+
+    def _add(self, asked_of: str, key: str, reply: Reply) -> None:
+        self.require_same_model(asked_of, reply)
         self._replies[key] = reply
 
     def has(self, asked_of: object, question: object) -> bool:

@@ -28,7 +28,7 @@ class Writer:
             return self._server.reply(chat, schema)
         from cpa.predictors.prompted.local import local_model
 
-        return local_model(self.name, device).reply(chat, self.max_tokens)
+        return local_model(self.name, device, False).reply(chat, self.max_tokens)
 
     def reply(self, replies: Replies, chat: Chat, device: str, schema: dict[str, Any] | None = None) -> Reply:
         """Only a server keeps to the `schema`."""

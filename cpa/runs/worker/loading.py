@@ -1,16 +1,27 @@
-"""Hands a finished run's predictor to a notebook."""
+"""Hands a finished run's predictor, or its states, to a notebook."""
 
+from collections.abc import Sequence
 from functools import partial
 
+import pandas as pd
+
+from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
+from cpa.core.game import views_of
+from cpa.core.players import partner_of
 from cpa.core.view import View
+from cpa.inside.samples import cut_at
+from cpa.inside.subject import no_sites
 from cpa.predictors import registry
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.seeding import borrowed_process
+from cpa.runs.jobs import Inference
+from cpa.runs.seen import seen_games
 from cpa.runs.store import StoredJob
 from cpa.runs.successor import why_cannot_predict
 from cpa.runs.worker.inference import gather_inputs, restore
+from cpa.runs.worker.inspecting import chosen_sites, subject_of
 
 
 def _with_tom_input(entry: StoredJob, device: str, view: View) -> Inputs:
@@ -42,3 +53,31 @@ def load_for_notebook(entry: StoredJob, device: str) -> Predictor:
     if spec.predictor.neural and hasattr(predictor, "eval"):
         predictor.eval()
     return predictor
+
+
+def states_table(
+    entry: StoredJob, corpus: Corpus, asked: Inference, sites: Sequence[str], moment: float, device: str
+) -> pd.DataFrame:
+    """For the games that `asked` names. `seen` marks those that the run was fitted on."""
+    trained = entry.training()
+    spec = trained.spec
+    games = asked.games(corpus, trained)
+    subject = subject_of(load_for_notebook(entry, device))
+    views = [subject.as_of(view, cut_at(view, moment)) for view in views_of(games)]
+    rows = []
+    with registry.working(spec.predictor, spec.environment), borrowed_process(threads=1):
+        inputs = gather_inputs(spec, entry.needs(), corpus, views, device)
+        for view, states in zip(views, subject.states(inputs), strict=True):
+            partners_edges = corpus.game(view.game).part(partner_of(view.player)).edges
+            for site, of_site in states.items():
+                for edge, state in of_site.items():
+                    rows.append(
+                        (view.game, view.player, site, *edge, edge in view.plan.edges, edge in partners_edges, state)
+                    )
+    if not rows:
+        raise no_sites(spec.predictor.name)
+    table = pd.DataFrame(
+        rows, columns=["game", "player", "site", "source", "target", "known", "partner_knows", "state"]
+    )
+    table = table[table["site"].isin(chosen_sites(sites, list(table["site"].unique())))].reset_index(drop=True)
+    return table.assign(seen=table["game"].isin(list(seen_games(entry, trained, corpus))))

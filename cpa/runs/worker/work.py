@@ -17,7 +17,7 @@ from cpa.core.game import Game, views_of
 from cpa.core.metrics import mean_score
 from cpa.core.splits import TEST, VALIDATION
 from cpa.core.stopping import check_stop, stoppable
-from cpa.core.tasks import CPA_TASKS
+from cpa.core.tasks import CPA_TASKS, Task
 from cpa.devices.machine import cores
 from cpa.files.frame_cache import decode_all
 from cpa.files.workspace import write_json
@@ -28,7 +28,7 @@ from cpa.predictors.predictions import predictions_table
 from cpa.predictors.prompted.replies import keeping_replies
 from cpa.predictors.seeding import borrowed_process, seed_everything
 from cpa.runs import predicting
-from cpa.runs.jobs import Inference, ModelJob, Probing, Training, WhatIf
+from cpa.runs.jobs import Inference, Inspection, ModelJob, Probing, Training, WhatIf
 from cpa.runs.probing import probe
 from cpa.runs.provenance import keep_source, keep_versions
 from cpa.runs.scoring import f1, plan_qualities, score, split_f1
@@ -49,7 +49,7 @@ from cpa.runs.store import (
     spec_of,
 )
 from cpa.runs.successor import why_cannot_predict
-from cpa.runs.worker import inference
+from cpa.runs.worker import inference, inspecting
 
 Summary = dict[str, Any]
 _COUNTS = ("replies", "unreadable_replies", "approximate_views")
@@ -73,7 +73,9 @@ def work(job_id: str, asked_device: str, slot: int, threads: int) -> Summary:
 
 def _language_model_of(job: ModelJob) -> str:
     """The one that must answer, since the run that predicts anew had it."""
-    return str(StoredJob(job.run).status().summary.get("language_model", "")) if isinstance(job, Inference) else ""
+    if not isinstance(job, Inference | Inspection):
+        return ""
+    return str(StoredJob(job.run).status().summary.get("language_model", ""))
 
 
 def _device_for(entry: StoredJob, spec: RunSpec, asked: str, slot: int) -> str:
@@ -88,7 +90,7 @@ def _work(entry: StoredJob, device: str, threads: int) -> Summary:
     job = entry.model_job()
     spec = spec_of(job)
     corpus = job.corpus.load()
-    trained = StoredJob(job.run).training() if isinstance(job, Inference | WhatIf) else Training(job.corpus, spec)
+    trained = Training(job.corpus, spec) if isinstance(job, Training | Probing) else StoredJob(job.run).training()
     if reason := why_cannot_predict(trained, corpus):
         raise CpaError(reason)
     with registry.working(spec.predictor, spec.environment) as cls:
@@ -105,6 +107,8 @@ def _work(entry: StoredJob, device: str, threads: int) -> Summary:
                     return _train(entry, spec, corpus, device)
                 case Probing():
                     return _probe(entry, spec, corpus, device)
+                case Inspection():
+                    return inspecting.inspect(entry, job, corpus, device)
                 case Inference():
                     return _infer(entry, job, corpus, device)
                 case WhatIf():
@@ -230,9 +234,13 @@ def _infer(entry: StoredJob, job: Inference, corpus: Corpus, device: str) -> Sum
 def _what_if(entry: StoredJob, job: WhatIf, corpus: Corpus, device: str) -> Summary:
     view = corpus.game(job.game).view(job.player)
     views = [view] * len(job.edits)
-    rows = inference.predict_stored(job.run, corpus, views, job.edits, device)
+    if job.at_site:
+        rows = inspecting.what_if_at_site(job, corpus, device)
+    else:
+        rows = inference.predict_stored(job.run, corpus, views, job.edits, device)
     edit_of_row = [place for place, edit_rows in enumerate(rows) for _ in edit_rows]
-    entry.write_table(PREDICTIONS, predictions_table(spec_of(job).task, views, rows).assign(edit=edit_of_row))
+    # The rows are edges, also where a probe reads them from a ToM network.
+    entry.write_table(PREDICTIONS, predictions_table(Task.OMK, views, rows).assign(edit=edit_of_row))
     if job.explains:
         explanations = [inference.explain_stored(job.run, corpus, view, edit, device) for edit in job.edits]
         write_json(entry.path / EXPLANATIONS, explanations)

@@ -2,7 +2,7 @@
 
 import { set, svg } from "./dom.js";
 import { layOut } from "./graph-layout.js";
-import { GREY, STYLES, stroke, UNMARKED } from "./marks.js";
+import { GREY, paint, STYLES, stroke, UNMARKED } from "./marks.js";
 import { arrow, centre, loop, pathThrough, route } from "./routes.js";
 import { write } from "./text.js";
 
@@ -55,6 +55,7 @@ export class GraphBoard {
   /** @param {Graph} graph @param {Picture} picture @param {Typesetter} type */
   constructor(graph, picture, type) {
     this.edges = picture.edges;
+    this.isPainted = Boolean(picture.paint);
     const changes = picture.frames.flatMap((frame) => frame.changes);
     const marked = new Set(changes.filter(([, mark]) => mark).map(([place]) => place));
     const placed = layOut(graph, type);
@@ -66,7 +67,7 @@ export class GraphBoard {
     }
     this.placed = new Map(placed.map((node) => [node.box.name, { ...node, outline: outline(node) }]));
 
-    /** @type {Map<number, {points: Point[], group: SVGElement, line: SVGElement, head: SVGElement}>} */
+    /** @type {Map<number, {points: Point[], group: SVGElement, band: ?SVGElement, line: SVGElement, head: SVGElement}>} */
     this.drawn = new Map();
     this.group = svg(null, "g");
     this.edgeLayer = svg(this.group, "g");
@@ -102,7 +103,8 @@ export class GraphBoard {
       const group = svg(this.edgeLayer, "g", { class: "cpa-edge", "data-edge": this.edges[place].id });
       // It is wide so that it can be pointed at, and the style sheet colours it while the edge is lit.
       svg(group, "path", { class: "cpa-halo", d: pathThrough(points), fill: "none", "stroke-width": 13 });
-      parts = { points, group, line: svg(group, "path", { class: "cpa-line" }), head: svg(group, "path") };
+      const band = this.isPainted ? svg(group, "path", { d: pathThrough(points), fill: "none" }) : null;
+      parts = { points, group, band, line: svg(group, "path", { class: "cpa-line" }), head: svg(group, "path") };
       this.drawn.set(place, parts);
       this.show(place, { mark: null, probability: null });
     }
@@ -115,13 +117,15 @@ export class GraphBoard {
   }
 
   /** @param {number} place @param {EdgeState} state */
-  show(place, { mark }) {
+  show(place, { mark, probability }) {
     if (!mark && !this.drawn.has(place)) return;
     const parts = this.#parts(place);
     const style = mark ? STYLES[mark] : UNMARKED;
     const { line, head } = arrow(parts.points, 7 + style.width);
     set(parts.line, { d: line, ...stroke(style) });
     set(parts.head, { d: head, fill: style.colour });
+    const { colour, opacity } = paint(probability);
+    if (parts.band) set(parts.band, { stroke: colour, "stroke-opacity": opacity, "stroke-width": 9 });
     set(parts.group, { "data-mark": mark ?? "", display: mark ? "inline" : "none" });
   }
 }

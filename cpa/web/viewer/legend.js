@@ -1,7 +1,7 @@
 // What the marks of some pictures mean.
 
 import { svg } from "./dom.js";
-import { BLUE, GREY, STYLES, stroke } from "./marks.js";
+import { BLUE, GREY, paint, STYLES, stroke } from "./marks.js";
 import { isOutlined, square } from "./matrix.js";
 
 /** @import { Picture } from "./types.js" */
@@ -33,6 +33,7 @@ function matrixEntries(picture) {
       picture.legend[mark],
       (parent) => square(centred(parent), 14, 1.2, stroke({ ...STYLES[mark], width: STYLES[mark].width * 0.65 })),
     ]);
+  if (picture.paint) return entries; // It takes the place of the shading.
   const hasPlan = picture.edges.some((cell) => cell.inPlan);
   entries.push([
     hasPlan ? "seen (unseen numbers are in brackets)" : "seen",
@@ -52,9 +53,25 @@ function marksIn(picture) {
   return Object.keys(STYLES).filter((mark) => mark in picture.legend);
 }
 
+/** @param {Picture} picture @returns {[string, Sample][]} */
+function paintEntries(picture) {
+  /** @param {number} probability @returns {Sample} */
+  const swatch = (probability) => (parent) => {
+    const { colour, opacity } = paint(probability);
+    svg(parent, "rect", { x: 6, width: 14, height: 14, rx: 2, fill: colour, "fill-opacity": opacity });
+  };
+  if (!picture.paint) return [];
+  return [
+    [`the probe reads that ${picture.paint}`, swatch(0.9)],
+    ["it reads the opposite", swatch(0.1)],
+  ];
+}
+
 /** Each entry once, by its words. @param {Picture[]} pictures */
 export function legendOf(pictures) {
-  return new Map(
-    pictures.flatMap((picture) => (picture.drawing.kind === "graph" ? graphEntries : matrixEntries)(picture)),
-  );
+  const entriesOf = (/** @type {Picture} */ picture) => [
+    ...paintEntries(picture),
+    ...(picture.drawing.kind === "graph" ? graphEntries : matrixEntries)(picture),
+  ];
+  return new Map(pictures.flatMap(entriesOf));
 }

@@ -16,6 +16,7 @@ export const STYLES = {
   "wrongly added": { colour: PINK, dashes: "8 4", width: 2.2 },
   "player lacks": { colour: SKY, dashes: "8 4", width: 3.5 },
   "partner lacks": { colour: PINK, dashes: "none", width: 3.5 },
+  holds: { colour: BLUE, dashes: "none", width: 2.4 },
   proposed: { colour: ORANGE, dashes: "none", width: 3 },
   candidate: { colour: SKY, dashes: "5 4", width: 1.2 },
   known: { colour: GREY, dashes: "none", width: 1.3 },
@@ -28,4 +29,10 @@ export const UNMARKED = { colour: GREY, dashes: "4 4", width: 1 };
 /** @param {Style} style */
 export function stroke(style) {
   return { fill: "none", stroke: style.colour, "stroke-width": style.width, "stroke-dasharray": style.dashes };
+}
+
+/** Orange for no and blue for yes, and clear where a probe cannot tell. @param {?number} probability */
+export function paint(probability) {
+  const lean = 2 * (probability ?? 0.5) - 1;
+  return { colour: lean < 0 ? ORANGE : SKY, opacity: 0.85 * Math.sqrt(Math.abs(lean)) };
 }

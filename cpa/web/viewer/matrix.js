@@ -1,7 +1,7 @@
 // Draws a view as a matrix, in which each cell is an edge.
 
 import { set, svg } from "./dom.js";
-import { BLUE, GREY, STYLES, stroke } from "./marks.js";
+import { BLUE, GREY, paint, STYLES, stroke } from "./marks.js";
 
 /** @import { Board, Edge, EdgeState, Matrix, Picture } from "./types.js" */
 /** @import { Typesetter } from "./text.js" */
@@ -27,11 +27,12 @@ export function square(parent, side, inset, attributes) {
 /** @param {Element} group @param {Edge} cell */
 function drawCell(group, cell) {
   const shade = cell.seen ? 0.12 + 0.42 * ((cell.value ?? 0) / 100) ** 2 : 0.08;
-  square(group, CELL, 1, { fill: cell.seen ? BLUE : GREY, "fill-opacity": shade });
+  const ground = square(group, CELL, 1, { fill: cell.seen ? BLUE : GREY, "fill-opacity": shade });
   square(group, CELL, 0, { class: "cpa-halo", fill: "none" });
   if (cell.inPlan) svg(group, "circle", { cx: CELL - 7.5, cy: 7.5, r: 2.2 });
   const unseen = { "font-style": "italic", "fill-opacity": 0.75 };
   return {
+    ground,
     rail: svg(group, "rect", { ...BAR, "fill-opacity": 0.15 }),
     bar: svg(group, "rect", { ...BAR, "fill-opacity": 0.8 }),
     value: svg(group, "text", { x: CELL / 2, y: CELL / 2 + 4, "text-anchor": "middle", ...(cell.seen ? {} : unseen) }),
@@ -44,6 +45,7 @@ export class MatrixBoard {
   /** @param {Matrix} matrix @param {Picture} picture @param {Typesetter} type */
   constructor(matrix, picture, type) {
     this.edges = picture.edges;
+    this.isPainted = Boolean(picture.paint);
     this.group = svg(null, "g", { "font-size": TYPE });
     /** @type {Map<string, SVGElement>} */
     this.nodes = new Map();
@@ -77,8 +79,12 @@ export class MatrixBoard {
 
   /** @param {number} place @param {EdgeState} state */
   show(place, { mark, probability }) {
-    const { group, rail, bar, value, outline } = this.cells[place];
+    const { group, ground, rail, bar, value, outline } = this.cells[place];
     const cell = this.edges[place];
+    if (this.isPainted) {
+      const { colour, opacity } = probability === null ? { colour: GREY, opacity: 0.08 } : paint(probability);
+      set(ground, { fill: colour, "fill-opacity": opacity });
+    }
     const hasBar = probability !== null && probability >= LEAST_BAR;
     set(rail, { width: hasBar ? BAR_LENGTH : 0 });
     set(bar, { width: hasBar ? BAR_LENGTH * probability : 0 });

@@ -38,7 +38,7 @@ export class Panel {
     this.element.dataset.panel = data.name;
     html(this.element, "div", "cpa-title", data.title);
     const bar = html(this.element, "div", "cpa-scores");
-    if (this.story.hasReplay) curveSample(bar, order);
+    if (this.story.hasCurve) curveSample(bar, order);
     this.headline = html(bar, "b", "cpa-f1");
     html(bar, "span", "cpa-quiet", data.subtitle);
     const zoom = html(bar, "span", "cpa-zoom");

@@ -10,6 +10,7 @@ export class Story {
   constructor(picture, notable) {
     this.states = statesOf(picture);
     this.hasReplay = picture.frames.length > 1;
+    this.hasCurve = this.hasReplay && picture.frames[0].scores !== null;
     /** By moment, the largest first. @type {Move[][]} */
     this.moves = picture.frames.map((frame, moment) => {
       if (moment === 0) return [];
@@ -26,9 +27,9 @@ export class Story {
     return { place, before, after, size: Math.abs((after.probability ?? 0) - (before.probability ?? 0)) };
   }
 
-  /** Whether the replay changes no edge's mark. */
+  /** Whether the replay changes no prediction. */
   get isUnmoved() {
-    return this.hasReplay && this.moves.flat().every((move) => move.before.mark === move.after.mark);
+    return this.hasCurve && this.moves.flat().every((move) => move.before.mark === move.after.mark);
   }
 
   /** Without a replay there is one frame, for the end. @param {number} moment */

@@ -35,6 +35,7 @@
  * @property {Edge[]} edges All that any frame speaks of.
  * @property {Frame[]} frames One for each moment, or only the last.
  * @property {Record<string, string>} legend The words for each mark.
+ * @property {string} paint If edges are coloured by their probability: what that is the probability of.
  *
  * @typedef {object} PanelData
  * @property {string} name

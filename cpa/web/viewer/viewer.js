@@ -257,7 +257,7 @@ export class Viewer {
   #drawTrack() {
     const { panels, chosen } = this;
     const curves = panels.map(({ story, data }) =>
-      story.hasReplay ? data.picture.frames.map((frame) => frame.scores?.f1 ?? 0) : null,
+      story.hasCurve ? data.picture.frames.map((frame) => frame.scores?.f1 ?? 0) : null,
     );
     const willHaveCurves = this.scene.replay !== null || curves.some(Boolean);
     const chances = chosen?.panel.story.hasReplay

@@ -1,0 +1,69 @@
+"""Commands that look inside a network."""
+
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+from cpa.cli.output import (
+    DeviceOption,
+    ForceOption,
+    JsonOption,
+    RayOption,
+    ReuseOption,
+    WorkersOption,
+    aligned,
+    emit,
+    open_corpus,
+)
+from cpa.cli.waiting import run_on_workers
+
+RunArgument = Annotated[
+    str, typer.Argument(help="A run's id, which stands for all its seeds and folds. With --task, a model's name.")
+]
+ConceptOption = Annotated[str, typer.Option(help="partner-knows, partner-alone-knows, or a ToM task.")]
+SiteOption = Annotated[list[str] | None, typer.Option("--site", help="Only this site; any number.")]
+CorpusOption = Annotated[str | None, typer.Option(help="By default the run's own.")]
+TaskOption = Annotated[str | None, typer.Option(help="The one that the named model was trained on.")]
+
+
+def _command(method: Any) -> Any:
+    def command(
+        run: RunArgument,
+        concept: ConceptOption = "partner-knows",
+        sites: SiteOption = None,
+        corpus: CorpusOption = None,
+        task: TaskOption = None,
+        force: ForceOption = False,
+        reuse: ReuseOption = False,
+        workers: WorkersOption = None,
+        ray: RayOption = None,
+        device: DeviceOption = "auto",
+        as_json: JsonOption = False,
+    ) -> None:
+        from cpa.experiments.looking_inside import find_network, look_inside
+        from cpa.report import inside_words
+
+        network = find_network(run, open_corpus(corpus) if corpus else None, task)
+        run_all = partial(run_on_workers, title=method, device=device, workers=workers, ray=ray)
+        look = look_inside(network, method, concept, sites or (), run_all, reuse=reuse, force=force)
+        if method == "probe":
+            rows = inside_words.probe_rows(look)
+            table = aligned(rows, ["site", "input", "auc", "low", "high"])
+            answer = f"Is it there? {inside_words.presence_answer(look)}"
+        else:
+            rows = inside_words.erase_rows(look)
+            table = aligned(rows, ["site", "difference", "low", "high", "control", "verdict", "steered_rightly"])
+            answer = f"Is it used? {inside_words.use_answer(look)}"
+        title = f"{network.task.label} · {network.full_label}, on {network.corpus.name}"
+        emit(as_json, rows, filter(None, [title, *table, answer, *inside_words.cautions(look), network.corpus.note]))
+
+    return command
+
+
+def add_commands(app: typer.Typer) -> None:
+    """The two have the same arguments."""
+    app.command("probe", help="Can a concept be read from a network's sites, better than from its input?")(
+        _command("probe")
+    )
+    app.command("erase", help="Does erasing a concept at a site cost more than a control edit?")(_command("erase"))

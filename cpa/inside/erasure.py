@@ -1,0 +1,46 @@
+"""Is it used? Erases a concept at a site with LEACE (Belrose et al. 2023), and makes edits that erase nothing."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from concept_erasure import LeaceEraser
+
+from cpa.inside.probes import Labelled
+
+
+class RankOneEdit(NamedTuple):
+    """It reads one number off a state, and takes that much of one direction away."""
+
+    centre: np.ndarray
+    reads: np.ndarray
+    direction: np.ndarray
+
+    def amounts(self, states: np.ndarray) -> np.ndarray:
+        return (states - self.centre) @ self.reads
+
+    def apply(self, states: np.ndarray) -> np.ndarray:
+        return states - np.outer(self.amounts(states), self.direction)
+
+    def size(self, states: np.ndarray) -> float:
+        """The root mean square of how far it moves them."""
+        return float(np.sqrt(np.mean(self.amounts(states) ** 2)) * np.linalg.norm(self.direction))
+
+
+def eraser(training: Labelled) -> RankOneEdit:
+    """Afterwards no linear probe can read the concept from the training states."""
+    states, labels = (torch.from_numpy(array.astype(float)) for array in training)
+    # The constraint on the trace would blend in a second edit, of a higher rank.
+    fitted = LeaceEraser.fit(states, labels, constrain_cov_trace=False)
+    return RankOneEdit(fitted.bias.numpy(), fitted.proj_right[0].numpy(), fitted.proj_left[:, 0].numpy())
+
+
+def control_for(erasure: RankOneEdit, states: np.ndarray, rng: np.random.Generator) -> RankOneEdit:
+    """It removes a random feature that says nothing about the concept, and moves the states as far as `erasure`."""
+    drawn = rng.standard_normal(len(erasure.reads))
+    # Reading `drawn` off the erased state, so that the amount is uncorrelated with the concept.
+    reads = drawn - erasure.reads * (erasure.direction @ drawn)
+    centred = states - erasure.centre
+    unscaled = RankOneEdit(erasure.centre, reads, centred.T @ (centred @ reads))
+    size = unscaled.size(states)
+    return unscaled._replace(direction=unscaled.direction * (erasure.size(states) / size if size else 0))

@@ -1,0 +1,101 @@
+"""A concept's labelled edges in some games, with a network's states for them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cpa.core.edits import Edit
+from cpa.core.environment import Environment
+from cpa.core.errors import CpaError
+from cpa.core.game import Game
+from cpa.core.players import PLAYERS
+from cpa.core.view import View
+from cpa.inside.concepts import Concept
+from cpa.inside.raw_input import plain_features
+from cpa.inside.subject import Subject
+from cpa.predictors.interface.examples import Inputs
+from cpa.predictors.sites import INPUT
+
+END = 100
+MOMENTS = (0, 25, 50, 75, END)  # Percent of the messages.
+
+
+@dataclass(frozen=True)
+class Games:
+    """The games of one split."""
+
+    split: str
+    games: Sequence[Game]
+    environment: Environment
+    inputs_for: Callable[[Sequence[View]], list[Inputs]]  # What the run is given beside views of these games.
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Each array has a row for each labelled edge that all sites have a state for."""
+
+    games: np.ndarray
+    labels: np.ndarray
+    states: dict[str, np.ndarray]  # By site, in the network's order.
+    plain: np.ndarray
+    given: np.ndarray | None  # What the network says that it was given.
+
+    @cached_property
+    def raw_inputs(self) -> list[np.ndarray]:
+        """A wide input can hide what a narrow one shows, so a probe may choose."""
+        return [self.plain] if self.given is None else [self.plain, np.hstack([self.plain, self.given])]
+
+
+def cut_at(view: View, moment: float) -> Edit:
+    """Ends a view after this percentage of its messages."""
+    if moment == END:
+        return Edit()
+    order = sorted(range(len(view.utterances)), key=lambda place: view.utterances[place].second)
+    heard = heard_by(moment, len(order))
+    second = view.utterances[order[heard - 1]].second if heard else 0
+    return Edit(removed=tuple(order[heard:]), until=second, before_questions=True)
+
+
+def heard_by(moment: float, messages: int) -> int:
+    return round(messages * moment / END)
+
+
+def _stacked(site: str, rows: Sequence[np.ndarray], count: int) -> np.ndarray:
+    if len(rows) != count or len({row.shape for row in rows}) > 1:
+        raise CpaError(f"The site {site!r} is absent or has another width in some views. Make it the same in all.")
+    return np.stack(rows)
+
+
+def sample(subject: Subject, games: Games, concept: Concept, moment: int = END) -> Sample:
+    environment = games.environment
+    cases = [case for game in games.games for player in PLAYERS for case in concept.cases(game, player, environment)]
+    inputs = games.inputs_for([subject.as_of(view, cut_at(view, moment)) for view, _ in cases])
+    game_ids: list[str] = []
+    labels: list[bool] = []
+    plain: list[np.ndarray] = []
+    by_site: dict[str, list[np.ndarray]] = defaultdict(list)
+    for case, item, states in zip(cases, inputs, subject.states(inputs), strict=True):
+        edges = [edge for edge in case.labels if states and all(edge in of_site for of_site in states.values())]
+        if not edges:
+            continue
+        game_ids += [case.view.game] * len(edges)
+        labels += [case.labels[edge] for edge in edges]
+        plain.extend(plain_features(item.view, edges, environment.grounding))
+        for site, of_site in states.items():
+            by_site[site].extend(np.stack([of_site[edge] for edge in edges]))
+    stacked = {site: _stacked(site, rows, len(labels)) for site, rows in by_site.items()}
+    given = stacked.pop(INPUT, None)
+    return Sample(np.array(game_ids), np.array(labels, bool), stacked, np.array(plain), given)
+
+
+def require_both_kinds(found: Sample, games: Games, concept: Concept) -> Sample:
+    if len(set(found.labels.tolist())) < 2:
+        raise CpaError(
+            f"The {games.split} games lack the concept {concept.name}: it holds for {found.labels.sum()} of the "
+            f"{len(found.labels)} edges that it is about and that the network has a state for. "
+            "Choose another concept, or a corpus with more games."
+        )
+    return found
