@@ -32,7 +32,12 @@ class Counter(cpa.TorchPredictor):
         return edges, torch.tensor(rows, dtype=torch.float).reshape(-1, 4).log1p()
 
     def forward(self, batch: Sequence[Any]) -> list[torch.Tensor]:
-        return [self.score(features.to(self.device))[:, 0] for _, features in batch]
+        logits = []
+        for _, features in batch:
+            hidden = self.score[:2](features.to(self.device))
+            hidden = cpa.site("hidden", hidden)
+            logits.append(self.score[2](hidden)[:, 0])
+        return logits
 
     def loss(self, batch: Sequence[Any], output: list[torch.Tensor], truths: Sequence[Any]) -> torch.Tensor:
         labels = [edge in truth.missing for (edges, _), truth in zip(batch, truths, strict=True) for edge in edges]

@@ -31,6 +31,8 @@ COMMANDS = {
     "export": "out --corpus --json",
     "play": "a b --corpus --out --seed --split --games --set --force --workers --ray --device --json",
     "teams": "a b --corpus --metric --seed --out --json",
+    "probe": "run --concept --site --corpus --task --force --reuse --workers --ray --device --json",
+    "erase": "run --concept --site --corpus --task --force --reuse --workers --ray --device --json",
 }
 LATER_FLAGS = {
     "train": "--set --dry-run --force --train-games --train-corpus --reuse",
@@ -64,6 +66,10 @@ FUNCTIONS = {  # The arguments that go by place, and those that go by name.
     "new_game": (["corpus", "game"], ["seed"]),
     "make_env": (["corpus"], ["split"]),
     "check_agent": (["agent"], ["options", "corpus"]),
+    "probe": (["run", "corpus"], ["concept", "sites", "task", "device", "force", "reuse"]),
+    "erase": (["run", "corpus"], ["concept", "sites", "task", "device", "force", "reuse"]),
+    "states": (["run", "corpus"], ["game", "split", "sites", "moment", "device"]),
+    "site": (["name", "states", "edges"], []),
 }
 LATER_ARGUMENTS = {
     "predict": ["split"],

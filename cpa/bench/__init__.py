@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from cpa.bench import agents, large_plans, long_games, matching, pages, recordings, replay_step, scale, workers
+from cpa.bench import agents, inside, large_plans, long_games, matching, pages, recordings, replay_step, scale, workers
 from cpa.core.errors import CpaError
 from cpa.devices.available import devices
 from cpa.environments.crafting.simulator import simulate
@@ -53,6 +53,9 @@ TARGETS = {
     "matching_fit_seconds_grounded": (AT_MOST, 20),
     "matching_view_seconds": (AT_MOST, 0.1),
     "matching_what_if_seconds": (AT_MOST, 0.3),
+    "look_inside_seconds": (AT_MOST, 180),
+    "steered_seconds": (AT_MOST, 0.5),
+    "tenfold_inside_mb": (AT_MOST, 2000),
     "actions_per_second_crafting": (AT_LEAST, 10_000),
     "actions_per_second_matching": (AT_LEAST, 10_000),
     "reply_seconds": (AT_MOST, 0.5),
@@ -104,6 +107,7 @@ def benchmark(*, quick: bool, device: str, on_step: Callable[[str], None]) -> di
         parts["the replay"] = replay_step.measure
         parts["reviewer matching"] = matching.measure
         parts["our network on matching"] = _network_fit
+        parts["a look inside"] = inside.measure
         parts["large plans"] = large_plans.measure
         parts["agents"] = agents.measure
         parts["peak memory"] = scale.measure_memory

@@ -35,13 +35,20 @@ def megabytes(process: psutil.Process) -> float:
     return 0.0
 
 
-def run_cpa(workspace: Path, *arguments: object) -> Measured:
+def _workers_of(process: psutil.Process) -> list[psutil.Process]:
+    with suppress(psutil.Error):
+        return list(process.children())
+    return []
+
+
+def run_cpa(workspace: Path, *arguments: object, with_workers: bool = False) -> Measured:
+    """The peak is that of the command, or `with_workers` that of the largest of its processes."""
     command = [sys.executable, "-m", "cpa", *map(str, arguments), "--json"]
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         began, peak = time.perf_counter(), 0.0
         process = psutil.Popen(command, env=os.environ | {"CPA_HOME": str(workspace)}, stdout=output, stderr=errors)
         while process.poll() is None:
-            peak = max(peak, megabytes(process))
+            peak = max(peak, *map(megabytes, [process, *(_workers_of(process) if with_workers else ())]))
             time.sleep(0.02)
         took = time.perf_counter() - began
         output.seek(0)

@@ -53,7 +53,9 @@ def _command(method: Any) -> Any:
             answer = f"Is it there? {inside_words.presence_answer(look)}"
         else:
             rows = inside_words.erase_rows(look)
-            table = aligned(rows, ["site", "difference", "low", "high", "control", "verdict", "steered_rightly"])
+            table = aligned(
+                rows, ["site", "difference", "low", "high", "control", "verdict", "residual", "used", "steered_rightly"]
+            )
             answer = f"Is it used? {inside_words.use_answer(look)}"
         title = f"{network.task.label} · {network.full_label}, on {network.corpus.name}"
         emit(as_json, rows, filter(None, [title, *table, answer, *inside_words.cautions(look), network.corpus.note]))

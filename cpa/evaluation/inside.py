@@ -1,8 +1,9 @@
 """Verdicts on what is inside a network: is a concept there, and is it used? All rest on `contrast`."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from cpa.core.tasks import Task
 from cpa.evaluation.contrast import Contrast, Verdict, as_family, contrast
 from cpa.evaluation.evaluation import Evaluation
 from cpa.evaluation.statistics import SEEDLESS
-from cpa.inside.editing import CONTROL, ERASED, INTACT
+from cpa.inside.erasure import CONTROL, ERASED, INTACT, RESIDUAL, SCOPES, WHOLE
 from cpa.inside.probing import RAW, SHUFFLED, TRAINED, UNTRAINED
 from cpa.inside.samples import END
 
@@ -79,43 +80,52 @@ class Use:
     """What edits to a concept do to the task's score."""
 
     task: Task
-    scores: pd.DataFrame  # As `erase_sites` gives them, with the `seed`.
+    scores: pd.DataFrame  # As `erasure_scores` gives them, with the `seed`.
     steered: pd.DataFrame | None
     sites: Sequence[str]
     at_the_head: str | None = None  # The last site, if the concept is part of the task's answer.
     learnt_nothing: bool = False
 
     @cached_property
-    def _evaluations(self) -> dict[tuple[str, str], Evaluation]:
+    def _evaluations(self) -> dict[Hashable, Evaluation]:
+        """By site, scope and edit."""
         scores = self.scores if self.task.is_tom else self.scores.assign(score=self.scores["f1"])
-        return {
-            (str(site), str(edit)): Evaluation(str(edit), rows, learnt_nothing=self.learnt_nothing)
-            for (site, edit), rows in scores.groupby(["site", "edit"])
-        }
+        groups = scores.groupby(["site", "scope", "edit"])
+        return {key: Evaluation(str(key), rows, learnt_nothing=self.learnt_nothing) for key, rows in groups}
 
     @property
     def intact(self) -> Evaluation:
-        return self._evaluations["", INTACT]
+        return self._evaluations["", "", INTACT]
 
     @cached_property
-    def changes(self) -> dict[str, dict[str, Contrast]]:
-        """By edit and site: the score under the edit, minus that without."""
-        return {
-            edit: {s: contrast(over_games(self._evaluations[s, edit]), over_games(self.intact)) for s in self.sites}
-            for edit in (ERASED, CONTROL)
-        }
+    def changes(self) -> dict[tuple[str, str, str], Contrast]:
+        """By site, scope and edit: the score under the edit, minus that without."""
+        intact = over_games(self.intact)
+        keys = product(self.sites, SCOPES, (ERASED, CONTROL))
+        return {key: contrast(over_games(self._evaluations[key]), intact) for key in keys}
+
+    def _against_control(self, site: str, scope: str) -> Contrast:
+        return contrast(self._evaluations[site, scope, ERASED], self._evaluations[site, scope, CONTROL])
 
     @cached_property
-    def beyond_control(self) -> dict[str, Contrast]:
-        """By site: the score under erasure, minus that under the control."""
-        edited = self._evaluations
-        return as_family({site: contrast(edited[site, ERASED], edited[site, CONTROL]) for site in self.sites})
+    def beyond_control(self) -> dict[str, dict[str, Contrast]]:
+        """By scope and site: the score under erasure, minus that under the control."""
+        return {scope: as_family({site: self._against_control(site, scope) for site in self.sites}) for scope in SCOPES}
+
+    def _is_costly(self, site: str, scope: str) -> bool:
+        beyond = self.beyond_control[scope][site]
+        is_real = beyond.verdict in (Verdict.HURTS, Verdict.SMALL)
+        return is_real and beyond.difference < 0 and self.changes[site, scope, ERASED].difference < 0
+
+    @cached_property
+    def costly(self) -> list[str]:
+        """The sites at which erasing the whole concept costs something, and more than its control."""
+        return [site for site in self.sites if site != self.at_the_head and self._is_costly(site, WHOLE)]
 
     @cached_property
     def used(self) -> list[str]:
-        """The sites at which erasure costs something, and more than the control."""
-        costly = (site for site in self.sites if self.changes[ERASED][site].difference < 0)
-        return [s for s in costly if self.beyond_control[s].verdict is Verdict.HURTS and s != self.at_the_head]
+        """Those at which erasing the residual does too."""
+        return [site for site in self.costly if self._is_costly(site, RESIDUAL)]
 
     @cached_property
     def steering(self) -> dict[str, Steering]:

@@ -1,12 +1,16 @@
 """Is it used? Erases a concept at a site with LEACE (Belrose et al. 2023), and makes edits that erase nothing."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from concept_erasure import LeaceEraser
 
-from cpa.inside.probes import Labelled
+from cpa.inside.samples import Sample
+
+INTACT, ERASED, CONTROL = "intact", "erased", "control"
+# Erasing the whole concept also removes whatever goes with it, such as a cell's value. The residual spares that.
+WHOLE, RESIDUAL = SCOPES = ("whole", "residual")
+_CONTROLS = 3  # One random direction can happen to matter, or not to.
 
 
 class RankOneEdit(NamedTuple):
@@ -27,11 +31,15 @@ class RankOneEdit(NamedTuple):
         return float(np.sqrt(np.mean(self.amounts(states) ** 2)) * np.linalg.norm(self.direction))
 
 
-def eraser(training: Labelled) -> RankOneEdit:
-    """Afterwards no linear probe can read the concept from the training states."""
-    states, labels = (torch.from_numpy(array.astype(float)) for array in training)
+def eraser(states: np.ndarray, labels: np.ndarray) -> RankOneEdit:
+    """Afterwards no linear probe can read the labels from these states."""
+    # Imported here: only workers erase, and pages must not load torch.
+    import torch
+    from concept_erasure import LeaceEraser
+
+    tensors = (torch.from_numpy(array.astype(float)) for array in (states, labels))
     # The constraint on the trace would blend in a second edit, of a higher rank.
-    fitted = LeaceEraser.fit(states, labels, constrain_cov_trace=False)
+    fitted = LeaceEraser.fit(*tensors, constrain_cov_trace=False)
     return RankOneEdit(fitted.bias.numpy(), fitted.proj_right[0].numpy(), fitted.proj_left[:, 0].numpy())
 
 
@@ -44,3 +52,13 @@ def control_for(erasure: RankOneEdit, states: np.ndarray, rng: np.random.Generat
     unscaled = RankOneEdit(erasure.centre, reads, centred.T @ (centred @ reads))
     size = unscaled.size(states)
     return unscaled._replace(direction=unscaled.direction * (erasure.size(states) / size if size else 0))
+
+
+def edits_at(site: str, training: Sample, rng: np.random.Generator) -> Iterator[tuple[str, str, RankOneEdit]]:
+    """Each with its scope and its name."""
+    states = training.states[site]
+    for scope, labels in ((WHOLE, training.labels), (RESIDUAL, training.residuals)):
+        erasure = eraser(states, labels)
+        yield scope, ERASED, erasure
+        for _ in range(_CONTROLS):
+            yield scope, CONTROL, control_for(erasure, states, rng)

@@ -33,23 +33,21 @@ def _mention_counts(view: View, grounding: Grounding) -> Counter[tuple[str, int,
     return counts
 
 
-def plain_features(view: View, edges: Sequence[Edge], grounding: Grounding) -> np.ndarray:
-    """What the player sees of each edge and of its ends, and how often each player has named them."""
-    counts = _mention_counts(view, grounding)
+def own_part_features(view: View, edges: Sequence[Edge], grounding: Grounding) -> np.ndarray:
+    """What the player's part of the plan shows of each edge and of its ends."""
     of_nodes = dict(zip(node_names(view.plan), grounding.nodes(view), strict=True))
-    rows = []
-    for edge, seen in zip(edges, grounding.edges(view.plan, edges), strict=True):
-        kinds: list[tuple[str, Edge | str]] = [
-            ("clear", edge),
-            ("near", edge),
-            ("first", edge),
-            ("node", edge[0]),
-            ("node", edge[1]),
-        ]
-        said = [
-            counts[kind, speaker, what] for speaker in (view.player, partner_of(view.player)) for kind, what in kinds
-        ]
-        rows.append(
-            [edge in view.plan.edges, *seen, *of_nodes[edge[0]], *of_nodes[edge[1]], *np.log1p(said), *np.sign(said)]
-        )
+    pairs = zip(edges, grounding.edges(view.plan, edges), strict=True)
+    rows = [[edge in view.plan.edges, *seen, *of_nodes[edge[0]], *of_nodes[edge[1]]] for edge, seen in pairs]
     return np.array(rows, np.float32)
+
+
+def chat_features(view: View, edges: Sequence[Edge], grounding: Grounding) -> np.ndarray:
+    """Whether and how often each player has named each edge, and its ends."""
+    counts = _mention_counts(view, grounding)
+    speakers = view.player, partner_of(view.player)
+    rows = []
+    for edge in edges:
+        kinds: list[tuple[str, Edge | str]] = [("clear", edge), ("near", edge), ("first", edge)]
+        kinds += [("node", name) for name in edge]
+        rows.append([counts[kind, speaker, what] for speaker in speakers for kind, what in kinds])
+    return np.hstack([np.log1p(rows), np.sign(rows)], dtype=np.float32)

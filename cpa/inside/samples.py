@@ -14,7 +14,7 @@ from cpa.core.game import Game
 from cpa.core.players import PLAYERS
 from cpa.core.view import View
 from cpa.inside.concepts import Concept
-from cpa.inside.raw_input import plain_features
+from cpa.inside.raw_input import chat_features, own_part_features
 from cpa.inside.subject import Subject
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.sites import INPUT
@@ -40,13 +40,21 @@ class Sample:
     games: np.ndarray
     labels: np.ndarray
     states: dict[str, np.ndarray]  # By site, in the network's order.
-    plain: np.ndarray
+    own_part: np.ndarray
+    chat: np.ndarray
     given: np.ndarray | None  # What the network says that it was given.
 
     @cached_property
     def raw_inputs(self) -> list[np.ndarray]:
         """A wide input can hide what a narrow one shows, so a probe may choose."""
-        return [self.plain] if self.given is None else [self.plain, np.hstack([self.plain, self.given])]
+        plain = np.hstack([self.own_part, self.chat])
+        return [plain] if self.given is None else [plain, np.hstack([plain, self.given])]
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        """The labels, less what a linear regression on the player's own part predicts of them."""
+        features = np.column_stack([self.own_part, np.ones(len(self.labels))])
+        return self.labels - features @ np.linalg.lstsq(features, self.labels)[0]
 
 
 def cut_at(view: View, moment: float) -> Edit:
@@ -75,7 +83,8 @@ def sample(subject: Subject, games: Games, concept: Concept, moment: int = END) 
     inputs = games.inputs_for([subject.as_of(view, cut_at(view, moment)) for view, _ in cases])
     game_ids: list[str] = []
     labels: list[bool] = []
-    plain: list[np.ndarray] = []
+    own_part: list[np.ndarray] = []
+    chat: list[np.ndarray] = []
     by_site: dict[str, list[np.ndarray]] = defaultdict(list)
     for case, item, states in zip(cases, inputs, subject.states(inputs), strict=True):
         edges = [edge for edge in case.labels if states and all(edge in of_site for of_site in states.values())]
@@ -83,12 +92,13 @@ def sample(subject: Subject, games: Games, concept: Concept, moment: int = END) 
             continue
         game_ids += [case.view.game] * len(edges)
         labels += [case.labels[edge] for edge in edges]
-        plain.extend(plain_features(item.view, edges, environment.grounding))
+        own_part.extend(own_part_features(item.view, edges, environment.grounding))
+        chat.extend(chat_features(item.view, edges, environment.grounding))
         for site, of_site in states.items():
             by_site[site].extend(np.stack([of_site[edge] for edge in edges]))
     stacked = {site: _stacked(site, rows, len(labels)) for site, rows in by_site.items()}
     given = stacked.pop(INPUT, None)
-    return Sample(np.array(game_ids), np.array(labels, bool), stacked, np.array(plain), given)
+    return Sample(np.array(game_ids), np.array(labels, bool), stacked, np.array(own_part), np.array(chat), given)
 
 
 def require_both_kinds(found: Sample, games: Games, concept: Concept) -> Sample:

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 
+from cpa.evaluation.contrast import signed
 from cpa.evaluation.inside import RIVALS, over_games
 from cpa.evaluation.results import Jobs, Results
 from cpa.evaluation.setups import Setup
 from cpa.experiments.looking_inside import Look, finished_look, networks
 from cpa.inside.concepts import concepts_of
-from cpa.inside.editing import CONTROL, ERASED
+from cpa.inside.erasure import CONTROL, ERASED, RESIDUAL, WHOLE
 from cpa.inside.probing import INPUTS, RAW, SHUFFLED, TRAINED, UNTRAINED
 from cpa.inside.samples import END, MOMENTS
 from cpa.report import captions
@@ -21,13 +23,14 @@ from cpa.report.exhibit import Exhibit, slug
 from cpa.report.inside_words import cautions, erasure_caution
 from cpa.report.intervals import error_bars
 from cpa.report.pictures import Picture
-from cpa.report.style import GREY, RED, Trace, axes, figure, heading, literal, margins, panel, span
+from cpa.report.style import GREY, RED, Trace, axes, figure, heading, literal, margins, one_legend, panel, span
 
 _TITLES = {TRAINED: "Trained network", UNTRAINED: "Untrained", RAW: "Raw input", SHUFFLED: "Shuffled labels"}
 _CHANCE = 50
 _LEAST_TOP = 70  # Of the colour scale, so that noise around chance stays pale.
 _SHADES = [[0, "rgba(58,154,212,0.05)"], [1, "rgba(58,154,212,0.8)"]]
-_EDITS = {ERASED: ("the concept erased", RED, "circle", -0.17), CONTROL: ("control edit", GREY, "diamond", 0.17)}
+_SCOPES = {WHOLE: "The whole concept", RESIDUAL: "Its residual"}
+_EDITS = {ERASED: ("erased", RED, "circle", -0.17), CONTROL: ("control edit", GREY, "diamond", 0.17)}
 
 
 def exhibit_of(
@@ -44,7 +47,7 @@ def exhibit_of(
 
 def _site_axis(look: Look, *, labelled: bool = True) -> dict[str, Any]:
     places = list(range(len(look.sites)))
-    ticks = {"tickvals": places, "ticktext": list(map(literal, look.sites)), "showticklabels": labelled}
+    ticks = {"tickvals": places, "ticktext": list(map(literal, look.sites)), "showticklabels": labelled, "ticks": ""}
     return {"range": [len(places) - 0.5, -0.5], "showgrid": False, "zeroline": False, **ticks}
 
 
@@ -99,8 +102,8 @@ def _map_figure(look: Look) -> go.Figure:
     for place, source in enumerate(INPUTS, 1):
         traces.append(_map(look, source, top) | axes(place))
         across = {"domain": span(place - 1, len(INPUTS), 0.025), "tickvals": list(MOMENTS), "tickangle": 0}
-        title = {"title": {"text": "% of the chat", "standoff": 4}}
-        layout |= panel(place, across | title | {"showgrid": False}, _site_axis(look, labelled=place == 1))
+        across |= {"title": {"text": "% of the chat", "standoff": 8}, "showgrid": False, "ticks": ""}
+        layout |= panel(place, across, _site_axis(look, labelled=place == 1))
         layout["annotations"].append(heading(f"<b>{_TITLES[source]}</b>", place, 13))
     margin = margins(left=_left_margin(look), top=22, bottom=48, right=5)
     return figure(traces, 74 + 24 * len(look.sites), margin=margin, **layout)
@@ -146,84 +149,80 @@ def _site_note(look: Look, site: str) -> str:
     return "used" if site in look.use.used else ""
 
 
+def _change_trace(look: Look, scope: str, edit: str) -> Trace:
+    name, colour, symbol, offset = _EDITS[edit]
+    changes = [look.use.changes[site, scope, edit] for site in look.sites]
+    points = [change.difference for change in changes]
+    return {
+        "x": points,
+        "y": [place + offset for place in range(len(points))],
+        "error_x": error_bars(points, [change.interval for change in changes], colour),
+        "marker": {"color": colour, "symbol": symbol, "size": 8},
+        "name": name,
+        "hovertext": [f"{name}: {signed(point)}" for point in points],
+    }
+
+
 def _erasure_figure(look: Look) -> go.Figure:
+    beside = {"x": 1, "xref": "paper", "xanchor": "left", "xshift": 6, "showarrow": False, "font": {"size": 12}}
+    notes = {place: _site_note(look, site) for place, site in enumerate(look.sites)}
+    annotations = [beside | {"y": place, "text": note} for place, note in notes.items() if note]
     traces = []
-    for edit, (name, colour, symbol, offset) in _EDITS.items():
-        changes = [look.use.changes[edit][site] for site in look.sites]
-        points = [change.difference for change in changes]
-        traces.append(
-            {
-                "x": points,
-                "y": [place + offset for place in range(len(points))],
-                "error_x": error_bars(points, [change.interval for change in changes], colour),
-                "mode": "markers",
-                "marker": {"color": colour, "symbol": symbol, "size": 8},
-                "name": name,
-                "hovertemplate": f"{name}: %{{x:+.1f}}<extra></extra>",
-            }
-        )
-    at_the_right = {
-        "x": 1,
-        "xref": "x domain",
-        "xanchor": "left",
-        "xshift": 6,
-        "showarrow": False,
-        "font": {"size": 12},
-    }
-    notes = [at_the_right | {"y": place, "text": _site_note(look, site)} for place, site in enumerate(look.sites)]
-    zero = {"type": "line", "x0": 0, "x1": 0, "yref": "y domain", "y0": 0, "y1": 1, "line": {"color": GREY, "width": 1}}
-    across = {
-        "title": {"text": f"change in F1 on {look.task.label}", "standoff": 4},
-        "showgrid": True,
-        "zeroline": False,
-    }
+    layout: dict[str, Any] = {}
+    for place, (scope, title) in enumerate(_SCOPES.items(), 1):
+        traces += [_change_trace(look, scope, edit) | axes(place) for edit in _EDITS]
+        across = {"domain": span(place - 1, len(_SCOPES), 0.05), "showgrid": True, "rangemode": "tozero"}
+        across |= {"title": {"text": f"change in F1 on {look.task.label}", "standoff": 8}}
+        zero = {"zeroline": True, "zerolinecolor": GREY}
+        layout |= panel(place, across | zero, _site_axis(look, labelled=place == 1))
+        annotations.append(heading(f"<b>{title}</b>", place, 13))
+    legend = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"}
+    margin = margins(left=_left_margin(look), top=26, bottom=48, right=95)
     return figure(
-        traces,
-        78 + 28 * len(look.sites),
-        margin=margins(left=_left_margin(look), top=26, bottom=48, right=100),
-        annotations=[note for note in notes if note["text"]],
-        shapes=[zero],
-        **panel(1, across, _site_axis(look)),
+        one_legend(traces), 78 + 26 * len(look.sites), margin=margin, legend=legend, annotations=annotations, **layout
     )
 
 
 def _erasure_table(look: Look) -> pd.DataFrame:
     use = look.use
     rows = []
-    for site in look.sites:
-        erased = use.changes[ERASED][site]
-        beyond = use.beyond_control[site]
-        row: dict[str, object] = {
-            "site": site,
-            "erased": gain(erased.difference),
-            "95% interval": bounds(erased.interval),
-        }
-        row["control"] = gain(use.changes[CONTROL][site].difference)
-        row["test"] = p_value(beyond.p)
-        row["verdict"] = _site_note(look, site) or "not shown"
-        if steering := use.steering.get(site):
-            row["steered rightly (%)"] = number(steering.rightly.score, ".0f")
-            row["wrongly (%)"] = number(steering.wrongly, ".0f")
-        rows.append(row)
+    for site, scope in product(look.sites, _SCOPES):
+        erased = use.changes[site, scope, ERASED]
+        row: dict[str, object] = {"site": site, "erased": scope, "change": gain(erased.difference)}
+        row["95% interval"] = bounds(erased.interval)
+        row["control"] = gain(use.changes[site, scope, CONTROL].difference)
+        row["test"] = p_value(use.beyond_control[scope][site].p)
+        rows.append(row | {"verdict": _site_note(look, site) or "not shown"})
+    return pd.DataFrame(rows)
+
+
+def _steering_table(look: Look) -> pd.DataFrame:
+    rows = []
+    for site in (site for site in look.sites if site in look.use.steering):
+        steering = look.use.steering[site]
+        row = {"site": site, "rightly (%)": number(steering.rightly.score, ".0f")}
+        row["95% interval"] = bounds(steering.rightly.interval, form=".0f")
+        rows.append(row | {"wrongly (%)": number(steering.wrongly, ".0f"), "mean move": number(steering.shift, "z.2f")})
     return pd.DataFrame(rows)
 
 
 @lru_cache(maxsize=16)
-def use_exhibits(look: Look) -> tuple[Exhibit, Exhibit]:
-    """The cost of erasure beside its control, and its table."""
-    use = look.use
+def use_exhibits(look: Look) -> tuple[Exhibit, Exhibit, Exhibit]:
+    """The cost of erasure beside its control, its table, and that of steering, which may be empty."""
+    design = captions.design([look.use.intact])
     title = f"The cost of erasing {look.concept.words}"
     key = captions.sentences(
-        f"Unedited, its F1 is {use.intact.score:.1f}. The control edit has the same rank and size, and erases nothing.",
-        f"Intervals are paired, at 95%, over {captions.design([use.intact])}.",
+        "The residual is what the player's own part does not predict of the concept.",
+        "A control edit has the same rank and size, and erases nothing.",
+        f"Intervals are paired, at 95%, over {design}.",
     )
     caveats = dict.fromkeys(erasure_caution(look, site) for site in look.sites)
-    table_key = captions.sentences(
-        key, "The test is of erasure against the control, and allows for the number of sites.", *caveats
-    )
+    test = "The test is of erasure against its control, and allows for the number of sites."
+    steering_key = f"How often a steered edge's probability moves as the true answer would, on {design}."
     return (
         exhibit_of(look, "erasure-figure", title, _erasure_figure(look), key=key),
-        exhibit_of(look, "erasure", title, _erasure_table(look), key=table_key),
+        exhibit_of(look, "erasure", title, _erasure_table(look), key=captions.sentences(key, test, *caveats)),
+        exhibit_of(look, "steering", f"Steering {look.concept.words}", _steering_table(look), key=steering_key),
     )
 
 

@@ -8,7 +8,7 @@ from cpa.evaluation.conditions import LEARNT_NOTHING
 from cpa.evaluation.contrast import Contrast, Verdict, signed
 from cpa.evaluation.inside import over_games
 from cpa.experiments.looking_inside import Look
-from cpa.inside.editing import CONTROL, ERASED
+from cpa.inside.erasure import CONTROL, ERASED, RESIDUAL, WHOLE
 from cpa.inside.probing import INPUTS, RAW, TRAINED, UNTRAINED
 from cpa.inside.samples import END, MOMENTS
 from cpa.report.captions import sentences
@@ -65,8 +65,8 @@ def erasure_caution(look: Look, site: str) -> str:
     """Why a cost at this site says less than it seems to."""
     if site == look.use.at_the_head:
         return (
-            f"Erasing it at the last site ({site}), just before the head, proves nothing: "
-            f"it is {'' if look.is_the_answer else 'part of '}the answer to {look.task.label}."
+            f"Just before the head ({site}), erasure proves nothing: "
+            f"the concept is {'' if look.is_the_answer else 'part of '}the answer to {look.task.label}."
         )
     if look.is_the_answer:
         return f"Here it is the whole answer to {look.task.label}, so a cost shows only where that is worked out."
@@ -79,9 +79,14 @@ def _use_verdict(look: Look, telling: list[str]) -> str:
         return _ONE_SEED
     if use.used:
         return f"Yes, at {_where(use.used)}."
-    if all(use.beyond_control[site].verdict in _NO_WORSE for site in telling):
+    if all(use.beyond_control[WHOLE][site].verdict in _NO_WORSE for site in telling):
         return "No more than a random feature is."
     return "It is not shown to be."
+
+
+def _change(change: Contrast) -> str:
+    interval = " (95% interval {} to {})".format(*map(signed, change.interval)) if change.interval else ""
+    return signed(change.difference) + interval
 
 
 def use_answer(look: Look) -> str:
@@ -91,14 +96,15 @@ def use_answer(look: Look) -> str:
     last_site_caution = erasure_caution(look, use.at_the_head) if use.at_the_head in look.sites else ""
     if not telling:
         return sentences("Erasure cannot tell.", last_site_caution)
-    site = min(use.used or telling, key=lambda site: use.changes[ERASED][site].difference)
-    erased, control = (use.changes[edit][site] for edit in (ERASED, CONTROL))
-    low, high = erased.interval or (None, None)
-    interval = "" if low is None or high is None else f" (95% interval {signed(low)} to {signed(high)})"
+    site = min(use.used or use.costly or telling, key=lambda site: use.changes[site, WHOLE, ERASED].difference)
+    control = signed(use.changes[site, WHOLE, CONTROL].difference)
+    residual = _change(use.changes[site, RESIDUAL, ERASED])
+    spared = f"But with what the player's own part predicts of it left in place, the change is {residual}."
     return sentences(
         _use_verdict(look, telling),
-        f"At {site}, erasing {look.concept.words} changes the F1 on {look.task.label} by "
-        f"{signed(erased.difference)}{interval}, and the control edit by {signed(control.difference)}.",
+        f"Erasing it at {site} changes the F1 on {look.task.label} by {_change(use.changes[site, WHOLE, ERASED])}, "
+        f"and the control edit by {control}.",
+        spared if site in use.costly and site not in use.used else "",
         erasure_caution(look, site) if use.used else "",
         last_site_caution,
     )
@@ -113,7 +119,7 @@ def steering_answer(look: Look, site: str) -> str:
     interval = " (95% interval {:.0f} to {:.0f})".format(*rightly.interval) if rightly.interval else ""
     direction = "raise" if look.task is Task.OMK else "lower"
     return (
-        f"The partner's knowing an edge should {direction} its probability. Over "
+        f"Believing that the partner knows an edge should {direction} its probability. Over "
         f"{counted(len(rightly.games), 'test game')}, steering at {site} moves it that way for {rightly.score:.0f}% of "
         f"edges{interval}, and the other way for {steering.wrongly:.0f}%. The mean move is {steering.shift:z.2f}."
     )
@@ -170,15 +176,22 @@ def _steering_row(look: Look, site: str) -> dict[str, float | None]:
     }
 
 
+def _residual_row(look: Look, site: str) -> dict[str, Any]:
+    erased, control = (look.use.changes[site, RESIDUAL, edit] for edit in (ERASED, CONTROL))
+    row: dict[str, Any] = {"residual": erased.difference, **_bounds(erased.interval, "residual_")}
+    verdict = look.use.beyond_control[RESIDUAL][site].verdict
+    return row | {"residual_control": control.difference, "residual_verdict": verdict.value}
+
+
 def erase_rows(look: Look) -> list[dict[str, Any]]:
     """What `cpa erase --json` prints."""
     use = look.use
     rows = []
     for site in look.sites:
-        erased, control = (use.changes[edit][site] for edit in (ERASED, CONTROL))
+        erased, control = (use.changes[site, WHOLE, edit] for edit in (ERASED, CONTROL))
         row: dict[str, Any] = {"site": site, "difference": erased.difference, **_bounds(erased.interval)}
         row |= {"control": control.difference, **_bounds(control.interval, "control_")}
-        row |= _test("beyond_control", use.beyond_control[site])
+        row |= _test("beyond_control", use.beyond_control[WHOLE][site]) | _residual_row(look, site)
         row |= {"used": site in use.used, "f1": use.intact.score, **_steering_row(look, site)}
         caution = sentences(erasure_caution(look, site), *cautions(look))
         rows.append(row | _about(look, len(use.intact.games)) | {"caution": caution})

@@ -128,6 +128,6 @@ def draw() -> None:
     if erased:
         _is_it_used(erased)
     if (probed or erased) and address.switch("As tables, to export", "tables"):
-        for look, exhibits in ((probed, presence_exhibits), (erased, use_exhibits)):
-            if look:
-                show.exhibit(exhibits(look)[1])
+        tables = [*(presence_exhibits(probed)[1:] if probed else ()), *(use_exhibits(erased)[1:] if erased else ())]
+        for table in tables:
+            show.exhibit(table)

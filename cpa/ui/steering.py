@@ -21,7 +21,8 @@ _BELIEFS = {"knows": "knows it", "lacks": "does not"}
 def in_words(steering: AtSite) -> str:
     assert steering.edge
     edge = current().environment.edge_text(steering.edge)
-    return f"Steered at {steering.site} to believe that the partner {'knows' if steering.holds else 'does not know'} {edge}."
+    belief = "knows" if steering.holds else "does not know"
+    return f"Steered at {steering.site} to believe that the partner {belief} {edge}."
 
 
 def choose(shown: Prediction) -> AtSite | None:

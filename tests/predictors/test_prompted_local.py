@@ -2,20 +2,26 @@
 
 import re
 import shutil
+from unittest.mock import patch
 
 import pytest
 import torch
 import transformers
+from scipy.special import logit
 
 import cpa as api
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
 from cpa.core.view import candidates
+from cpa.inside.untrained import undo_training
 from cpa.predictors.interface.examples import Example, truth_of
 from cpa.predictors.prompted import Prompted
-from cpa.predictors.prompted.local import LocalModel
+from cpa.predictors.prompted.local import LocalModel, local_model
+from cpa.predictors.prompted.replies import keeping_replies
 from cpa.runs.store import StoredJob
-from tests.support import GOLD, IRON, RED, tiny_game
+from cpa.runs.worker.execute import run_now
+from cpa.runs.worker.inspecting import subject_of
+from tests.support import BLUE, GOLD, IRON, RED, SAND, build, tiny_game
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LLAMA = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 16}
@@ -130,7 +136,7 @@ def test_a_local_model_gives_probabilities_and_no_unreadable_reply(cpa, tiny, ta
 def test_the_likeliest_pair_is_accepted_and_an_edge_has_the_probability_of_its_pairs(tiny, monkeypatch):
     told = {"red wool + iron block": 0.3, "iron block + red wool": 0.3, "soul sand + red wool": 0.4}
 
-    def scores(self, questions):
+    def scores(self, questions, blocks):
         return [torch.tensor([told.get(answer, 1e-9) for answer in answers]).log().tolist() for _, answers in questions]
 
     monkeypatch.setattr(LocalModel, "log_likelihoods", scores)
@@ -174,3 +180,50 @@ def test_a_real_model_knows_a_plain_fact_both_ways():
     assert re.fullmatch(f"{SMOL}@[0-9a-f]{{40}}", StoredJob(run).status().summary["language_model"])
     game = api.load_corpus("simulated:games=3").part("test")[0].id
     assert "yes" in StoredJob(run).explanation(game, 1)["replies"][0]["reply"]
+
+
+def subject_for(tiny, task):
+    model = build(task=task, model="prompted", options={"name": tiny})
+    return model, subject_of(model), [model.inputs_for(tiny_game().view(1))]
+
+
+def test_each_layer_is_a_site_at_a_questions_last_token(tiny):
+    model, subject, inputs = subject_for(tiny, "pmk")
+    (states,) = subject.states(inputs)
+    local = local_model(tiny, "cpu", False)
+    assert list(states) == ["layer 1", "layer 2"][: local.model.config.num_hidden_layers]
+    assert states["layer 1"].keys() == set(candidates(inputs[0].view, "pmk"))
+    if not local.is_encoder_decoder:
+        prompt, _ = local._split(*model.asking._questions(inputs[0].view)[1])
+        with torch.no_grad():
+            expected = local.model(torch.tensor([prompt]), output_hidden_states=True).hidden_states[1][0, -1]
+        assert states["layer 1"][IRON, BLUE] == pytest.approx(expected.numpy(), abs=1e-3)
+
+
+def test_an_edit_to_a_layer_moves_that_questions_edges_and_is_not_kept_as_a_reply(tiny, tmp_path):
+    _, subject, inputs = subject_for(tiny, "pmk")
+    with keeping_replies(tmp_path / "replies"):
+        (edited,) = subject.edited(inputs, "layer 1", lambda states: -states, lambda view: [(IRON, BLUE)])
+        (plain,) = subject.predict(inputs)
+    pairs = zip(plain, edited, strict=True)
+    moved = {one.edge for one, other in pairs if abs(logit(one.probability) - logit(other.probability)) > 0.01}
+    assert moved == {(IRON, BLUE), (SAND, BLUE)}
+
+
+def test_an_untrained_language_model_has_other_states(tiny):
+    model, subject, inputs = subject_for(tiny, "pmk")
+    (trained,) = subject.states(inputs)
+    # This one's weights are random too, from the seed that an untrained model has.
+    with patch("torch.manual_seed", lambda seed: torch.random.default_generator.manual_seed(1)):
+        undo_training(model, model)
+        (untrained,) = subject.states(inputs)
+    assert trained["layer 1"][IRON, BLUE] != pytest.approx(untrained["layer 1"][IRON, BLUE], abs=1e-3)
+
+
+@pytest.mark.parametrize("tiny", ["LlamaForCausalLM"], indirect=True)
+def test_a_language_models_run_is_probed_and_erased(tiny, monkeypatch):
+    monkeypatch.setattr("cpa.runs.worker.pool.run_all", lambda jobs, **options: [run_now(job, "cpu") for job in jobs])
+    run = api.train("simulated:games=5", task="pmk", model="prompted", options={"name": tiny})
+    assert set(api.probe(run)["site"]) == {"layer 1", "layer 2"}
+    (erased,) = api.erase(run, sites="layer 1").to_dict("records")
+    assert erased["f1"] == pytest.approx(StoredJob(run).status().summary["test_f1"])

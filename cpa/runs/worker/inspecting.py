@@ -1,7 +1,7 @@
 """Looks inside a stored run, on its own training, validation and test games."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from functools import partial
 from typing import Any
@@ -15,11 +15,12 @@ from cpa.core.errors import CpaError, suggest
 from cpa.core.game import views_of
 from cpa.core.splits import TEST
 from cpa.core.tasks import Task
-from cpa.inside import editing
-from cpa.inside.concepts import CONCEPTS, PARTNER_ALONE_KNOWS, PARTNER_KNOWS, Concept
-from cpa.inside.probes import Probe, as_arrays, fit_probe, from_arrays
+from cpa.inside.concepts import CONCEPTS, OF_CANDIDATES, PARTNER_ALONE_KNOWS, PARTNER_KNOWS, Concept
+from cpa.inside.erasure import INTACT, edits_at
+from cpa.inside.probes import Probe, fit_probe
 from cpa.inside.probing import at_site, probe_sites, samples_of
-from cpa.inside.samples import Games
+from cpa.inside.samples import Games, Sample
+from cpa.inside.steering import Steerer, steered, steerer, under_steering
 from cpa.inside.subject import Subject, no_sites
 from cpa.inside.untrained import undo_training
 from cpa.predictors.interface.predictor import Predictor
@@ -50,7 +51,7 @@ def _splits(run: StoredJob, corpus: Corpus, device: str) -> list[Games]:
     ]
 
 
-def _survey(subject: Subject, training: Games, asked: Concept) -> tuple[list[str], Concept]:
+def survey(subject: Subject, training: Games, asked: Concept) -> tuple[list[str], Concept]:
     """The network's sites, and the concept to use. An OMK network may have states for its candidates alone."""
     for view in views_of(training.games):
         (states,) = subject.states(training.inputs_for([view]))
@@ -80,43 +81,60 @@ def _scored(subject: Subject, test: Games, rows: Sequence[Rows]) -> pd.DataFrame
     return score(table, task, test.games, {game.id: TEST for game in test.games})
 
 
-def erase_sites(
-    subject: Subject, splits: Sequence[Games], concept: Concept, sites: Sequence[str]
-) -> tuple[pd.DataFrame, pd.DataFrame | None, dict[str, Probe]]:
-    """The test scores under each edit, what steering does if the task has a say on that, and the probes that steer."""
+def erasure_scores(
+    subject: Subject, training: Sample, test: Games, concept: Concept, sites: Sequence[str]
+) -> pd.DataFrame:
+    """The test scores as they are, and under each edit at each site."""
+    inputs = test.inputs_for(views_of(test.games))
+    scores = [_scored(subject, test, subject.predict(inputs)).assign(site="", scope="", edit=INTACT)]
+    for site in sites:
+        for scope, name, edit in edits_at(site, training, _rng(subject, test, site)):
+            rows = subject.edited(inputs, site, edit.apply, concept.edges)
+            scores.append(_scored(subject, test, rows).assign(site=site, scope=scope, edit=name))
+    return pd.concat(scores)
+
+
+def _keep(entry: StoredJob, by_site: Mapping[str, Probe | Steerer]) -> None:
+    arrays = {f"{site}/{name}": array for site, kept in by_site.items() for name, array in kept._asdict().items()}
+    inference.save_arrays(arrays, entry.path / WEIGHTS)
+
+
+def _kept(entry: StoredJob, site: str, names: Sequence[str]) -> list[np.ndarray]:
+    arrays = load(entry.file(WEIGHTS).read_bytes())
+    return [arrays[f"{site}/{name}"] for name in names]
+
+
+def _erase(entry: StoredJob, subject: Subject, splits: Sequence[Games], concept: Concept, sites: Sequence[str]) -> None:
+    """It also steers, if the concept is about the task's candidates. Only then is there a right way to move."""
     *fitting, test = splits
     samples = samples_of(subject, fitting, concept)
+    training = samples[0]
+    entry.write_table(SCORES, erasure_scores(subject, training, test, concept, sites))
+    if concept is not OF_CANDIDATES.get(subject.spec.task) or subject.spec.predictor.costly:
+        return
+    steerers = {
+        site: steerer(fit_probe(*at_site(samples, site)), training.states[site], training.residuals) for site in sites
+    }
     inputs = test.inputs_for(views_of(test.games))
-    scores = [_scored(subject, test, subject.predict(inputs)).assign(site="", edit=editing.INTACT)]
-    probes = {}
-    for site in sites:
-        training, validation = at_site(samples, site)
-        probes[site] = fit_probe(training, validation)
-        for edit, rows in editing.under_erasure(subject, inputs, concept, site, training, _rng(subject, test, site)):
-            scores.append(_scored(subject, test, rows).assign(site=site, edit=edit))
-    task = subject.spec.task
-    if task.is_tom or task is not concept.task or subject.spec.predictor.costly:
-        return pd.concat(scores), None, probes
-    steering = [editing.under_steering(subject, inputs, concept, site, probes[site]) for site in sites]
-    return pd.concat(scores), pd.concat(steering), probes
+    entry.write_table(PREDICTIONS, pd.concat(under_steering(subject, inputs, concept, s, steerers[s]) for s in sites))
+    _keep(entry, steerers)
 
 
 def inspect(entry: StoredJob, job: Inspection, corpus: Corpus, device: str) -> dict[str, Any]:
-    splits = _splits(StoredJob(job.run), corpus, device)
+    run = StoredJob(job.run)
+    splits = _splits(run, corpus, device)
     subject = subject_of(inference.load_predictor(job.run, device))
-    all_sites, concept = _survey(subject, splits[0], CONCEPTS[job.concept])
+    all_sites, concept = survey(subject, splits[0], CONCEPTS[job.concept])
     sites = chosen_sites(job.sites, all_sites)
-    if job.method == "probe":
+    if job.method == "erase":
+        _erase(entry, subject, splits, concept, sites)
+    else:
         untrained = inference.restore(job.run, device)
-        undo_training(untrained, inference.untrained(StoredJob(job.run).training().spec, device))
+        undo_training(untrained, inference.untrained(run.training().spec, device))
         rng = _rng(subject, splits[-1], "labels")
         scores, probes = probe_sites(subject, subject_of(untrained), splits, concept, sites, rng)
-    else:
-        scores, steering, probes = erase_sites(subject, splits, concept, sites)
-        if steering is not None:
-            entry.write_table(PREDICTIONS, steering)
-    entry.write_table(SCORES, scores)
-    inference.save_arrays(as_arrays(probes), entry.path / WEIGHTS)
+        entry.write_table(SCORES, scores)
+        _keep(entry, probes)
     return {"concept": concept.name, "sites": sites, "last_site": all_sites[-1]}
 
 
@@ -125,13 +143,14 @@ def what_if_at_site(job: WhatIf, corpus: Corpus, device: str) -> list[Rows]:
     assert job.at_site
     inspection, site, edge, holds = astuple(job.at_site)
     stored = StoredJob(inspection)
-    probe = from_arrays(load(stored.file(WEIGHTS).read_bytes()), site)
     subject = subject_of(inference.load_predictor(job.run, device))
     view = corpus.game(job.game).view(job.player)
     if edge:
         inputs = inference.edited_inputs(job.run, corpus, [view] * len(job.edits), job.edits, device)
-        return editing.steered(subject, {item.view: edge for item in inputs}, inputs, site, probe, holds)
+        steer = Steerer(*_kept(stored, site, Steerer._fields))
+        return steered(subject, inputs, {item.view: edge for item in inputs}, site, steer, holds)
 
+    probe = Probe(*_kept(stored, site, Probe._fields))
     run = StoredJob(job.run)
     views = [subject.as_of(view, cut) for cut in job.edits]
     inputs = inference.gather_inputs(run.training().spec, run.needs(), corpus, views, device)

@@ -12,7 +12,7 @@ from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.spec import NO_TOM
 from cpa.predictors.shipped import shipped
 from cpa.runs import queue
-from cpa.runs.jobs import Match, Training
+from cpa.runs.jobs import Inspection, Match, Training
 from cpa.runs.provenance import installed_versions
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import StoredJob, spec_of
@@ -52,6 +52,8 @@ def warm_up(job_id: str) -> None:
     if spec.predictor.neural:
         import_module("cpa.predictors.neural.predictor")
         import_module("torch._dynamo")  # An optimiser imports it, which takes seconds.
+    if isinstance(job, Inspection):
+        import_module("sklearn.linear_model")
     corpus.splits_for(None)
     for view in views_of(corpus.games):
         for said in spec.visible(view).utterances:
