@@ -221,6 +221,11 @@ def compare(
     return comparison_summary(side_a, side_b, metric, difference)
 
 
+def _site_names(sites: Sequence[str] | str) -> list[str]:
+    _expect(Sequence, "a site's name, or a list of names", sites=sites)
+    return [sites] if isinstance(sites, str) else list(map(str, sites))
+
+
 def _look(
     method: Method,
     run: str,
@@ -232,10 +237,8 @@ def _look(
     **request: bool,
 ) -> Look:
     _expect(str, "text", run=run, concept=concept, device=device)
-    _expect(Sequence, "a site's name, or a list of names", sites=sites)
     network = find_network(run, None if corpus is None else _opened(corpus), task)
-    chosen = [sites] if isinstance(sites, str) else sites
-    return look_inside(network, method, concept, chosen, partial(_run_all, device=device), **request)
+    return look_inside(network, method, concept, _site_names(sites), partial(_run_all, device=device), **request)
 
 
 def probe(
@@ -283,7 +286,6 @@ def states(
 ) -> pd.DataFrame:
     """One run's `state` for each view, site and edge, after the percentage `moment` of the chat."""
     _expect(str, "text", run=run, split=split, device=device)
-    _expect(Sequence, "a site's name, or a list of names", sites=sites)
     if not isinstance(moment, Real) or not 0 <= moment <= END:
         raise CpaError(f"moment is {moment!r:.80}. It must be a percentage of the chat, from 0 to {END}.")
     entry = find_run(run)
@@ -293,9 +295,7 @@ def states(
         raise CpaError(reason)
     opened = trained.corpus.load() if corpus is None else _opened(corpus)
     asked = Inference(CorpusRef.to(opened), entry.id, None if game is None else str(game), split_named(split))
-    return states_table(
-        entry, opened, asked, [sites] if isinstance(sites, str) else sites, moment, check_device(device)
-    )
+    return states_table(entry, opened, asked, _site_names(sites), moment, check_device(device))
 
 
 def pack(out: str | os.PathLike[str], corpus: Source = "simulated", *, with_games: bool = False) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Verdicts on what is inside a network: is a concept there, and is it used? All rest on `contrast`."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -83,7 +83,7 @@ class Use:
     scores: pd.DataFrame  # As `erasure_scores` gives them, with the `seed`.
     steered: pd.DataFrame | None
     sites: Sequence[str]
-    at_the_head: str | None = None  # The last site, if the concept is part of the task's answer.
+    at_the_head: Collection[str] = ()  # The sites at which erasure proves nothing.
     learnt_nothing: bool = False
 
     @cached_property
@@ -120,7 +120,7 @@ class Use:
     @cached_property
     def costly(self) -> list[str]:
         """The sites at which erasing the whole concept costs something, and more than its control."""
-        return [site for site in self.sites if site != self.at_the_head and self._is_costly(site, WHOLE)]
+        return [site for site in self.sites if site not in self.at_the_head and self._is_costly(site, WHOLE)]
 
     @cached_property
     def used(self) -> list[str]:

@@ -114,6 +114,17 @@ class Look:
     def concept(self) -> Concept:
         return CONCEPTS[self._summary["concept"]]
 
+    @property
+    def asked(self) -> Inspection:
+        """The first run's job."""
+        job = self.entries[0].job()
+        assert isinstance(job, Inspection)
+        return job
+
+    @property
+    def marks_input(self) -> bool:
+        return bool(self._summary["marks_input"])
+
     @cached_property
     def sites(self) -> list[str]:
         """Those that all its runs have. Each fold of a sweep may have chosen another depth."""
@@ -144,7 +155,9 @@ class Look:
     def use(self) -> Use:
         """For erasure."""
         steered = self._table(PREDICTIONS) if self.entries[0].has(PREDICTIONS) else None
-        last = self._summary["last_site"] if self.concept.is_part_of(self.task) else None
+        # At the head, a candidate's state is part of its answer, and no other edge's state matters any more.
+        is_telling = self.concept.task.is_tom and not self.concept.is_part_of(self.task)
+        last = () if is_telling else {entry.status().summary["last_site"] for entry in self.entries}
         return Use(self.task, self._table(SCORES), steered, self.sites, last, self.network.learnt_nothing)
 
 

@@ -41,7 +41,7 @@ class Concept(ABC):
         """Whether knowing it is the same as solving this task."""
 
     def is_part_of(self, task: Task) -> bool:
-        """Whether a network that is trained on this task is taught it."""
+        """Of this task's answer."""
         about_own_edges = {Task.PMK, Task.KNOWLEDGE}
         return task is self.task or {task, self.task} == about_own_edges
 

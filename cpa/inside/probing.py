@@ -45,7 +45,7 @@ def _tested(parts: Sequence[Labelled], games: np.ndarray) -> tuple[Probe, pd.Ser
     return probe, auc_by_game(probe.logits(test.states), test.labels, games)
 
 
-def at_site(samples: Sequence[Sample], site: str) -> list[Labelled]:
+def _at_site(samples: Sequence[Sample], site: str) -> list[Labelled]:
     return [Labelled(part.states[site], part.labels) for part in samples]
 
 
@@ -59,7 +59,7 @@ def _on_raw_input(samples: Sequence[Sample]) -> pd.Series:
     return min(tried, key=lambda attempt: attempt[0])[1]
 
 
-def samples_of(subject: Subject, splits: Sequence[Games], concept: Concept, moment: int = END) -> list[Sample]:
+def _samples(subject: Subject, splits: Sequence[Games], concept: Concept, moment: int = END) -> list[Sample]:
     return [require_both_kinds(sample(subject, games, concept, moment), games, concept) for games in splits]
 
 
@@ -79,19 +79,19 @@ def probe_sites(
     rows: list[tuple[str, str, int, str, float]] = []
     probes = {}
     for moment in MOMENTS:
-        samples = samples_of(trained, splits, concept, moment)
+        samples = _samples(trained, splits, concept, moment)
         games = samples[-1].games
         raw = _on_raw_input(samples)
         shuffled_labels = [rng.permutation(part.labels) for part in samples]
         for site in sites:
-            parts = at_site(samples, site)
+            parts = _at_site(samples, site)
             probes[site], scores = _tested(parts, games)
             shuffled = [part._replace(labels=labels) for part, labels in zip(parts, shuffled_labels, strict=True)]
             rows += _rows(scores, site, TRAINED, moment)
             rows += _rows(raw, site, RAW, moment)
             rows += _rows(_tested(shuffled, games)[1], site, SHUFFLED, moment)
     for moment in MOMENTS:  # Apart, so that only one language model need be in memory at a time.
-        samples = samples_of(untrained, splits, concept, moment)
+        samples = _samples(untrained, splits, concept, moment)
         for site in sites:
-            rows += _rows(_tested(at_site(samples, site), samples[-1].games)[1], site, UNTRAINED, moment)
+            rows += _rows(_tested(_at_site(samples, site), samples[-1].games)[1], site, UNTRAINED, moment)
     return Probed(pd.DataFrame(rows, columns=["site", "input", "moment", "game", "score"]), probes)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from cpa.core.errors import CpaError
 from cpa.core.game import Game
 from cpa.core.players import PLAYERS
 from cpa.core.view import View
-from cpa.inside.concepts import Concept
+from cpa.inside.concepts import Case, Concept
 from cpa.inside.raw_input import chat_features, own_part_features
 from cpa.inside.subject import Subject
 from cpa.predictors.interface.examples import Inputs
@@ -77,10 +78,29 @@ def _stacked(site: str, rows: Sequence[np.ndarray], count: int) -> np.ndarray:
     return np.stack(rows)
 
 
+def _cases(games: Games, concept: Concept) -> list[Case]:
+    pairs = product(games.games, PLAYERS)
+    return [case for game, player in pairs for case in concept.cases(game, player, games.environment)]
+
+
 def sample(subject: Subject, games: Games, concept: Concept, moment: int = END) -> Sample:
-    environment = games.environment
-    cases = [case for game in games.games for player in PLAYERS for case in concept.cases(game, player, environment)]
-    inputs = games.inputs_for([subject.as_of(view, cut_at(view, moment)) for view, _ in cases])
+    """With the states after this percentage of the chat. For a ToM question, of the chat before it."""
+    cases = _cases(games, concept)
+    return _sample(subject, games, cases, [subject.as_of(view, cut_at(view, moment)) for view, _ in cases])
+
+
+def sample_to_edit(subject: Subject, games: Games, concept: Concept) -> Sample:
+    """With the states from which the network predicts. For OMK and PMK those are at the end of the game."""
+    if subject.spec.task.is_tom:
+        return sample(subject, games, concept)
+    cases = _cases(games, concept)
+    by_id = {game.id: game for game in games.games}
+    return _sample(subject, games, cases, [by_id[view.game].view(view.player) for view, _ in cases])
+
+
+def _sample(subject: Subject, games: Games, cases: Sequence[Case], views: Sequence[View]) -> Sample:
+    grounding = games.environment.grounding
+    inputs = games.inputs_for(views)
     game_ids: list[str] = []
     labels: list[bool] = []
     own_part: list[np.ndarray] = []
@@ -92,8 +112,8 @@ def sample(subject: Subject, games: Games, concept: Concept, moment: int = END) 
             continue
         game_ids += [case.view.game] * len(edges)
         labels += [case.labels[edge] for edge in edges]
-        own_part.extend(own_part_features(item.view, edges, environment.grounding))
-        chat.extend(chat_features(item.view, edges, environment.grounding))
+        own_part.extend(own_part_features(item.view, edges, grounding))
+        chat.extend(chat_features(item.view, edges, grounding))
         for site, of_site in states.items():
             by_site[site].extend(np.stack([of_site[edge] for edge in edges]))
     stacked = {site: _stacked(site, rows, len(labels)) for site, rows in by_site.items()}

@@ -14,10 +14,17 @@ from cpa.inside.concepts import Concept
 from cpa.inside.probes import Probe
 from cpa.inside.subject import Subject
 from cpa.predictors.interface.examples import Inputs
+from cpa.predictors.interface.spec import Spec
 from cpa.predictors.predictions import EdgeRow, Rows
 
 _SURE = 0.05  # A steered state reads as high, or as low, as this share of the training edges do.
 _STEERED_EDGES = 4  # Of each test view.
+
+
+def can_be_steered(spec: Spec) -> bool:
+    """Naive sampling judges other edges than the candidates, and a language model's edges share their states."""
+    is_naive = spec.resolved_options.get("sampling") == "naive"
+    return not (spec.task.is_tom or is_naive or spec.predictor.is_prompted)
 
 
 class Steerer(NamedTuple):

@@ -131,6 +131,7 @@ def presence_exhibits(look: Look) -> tuple[Exhibit, Exhibit]:
     title = f"Probes for {look.concept.words}"
     key = captions.sentences(
         f"A cell is a linear probe's AUC on {design}, where 50 is chance.",
+        "" if look.marks_input else "The raw input is the player's part, and counts of who named what.",
         "* It beats all three controls." if look.presence.emerged else "",
     )
     table_key = (
@@ -144,7 +145,7 @@ def presence_exhibits(look: Look) -> tuple[Exhibit, Exhibit]:
 
 
 def _site_note(look: Look, site: str) -> str:
-    if site == look.use.at_the_head:
+    if site in look.use.at_the_head:
         return "proves nothing"
     return "used" if site in look.use.used else ""
 

@@ -30,6 +30,10 @@ def cautions(look: Look) -> list[str]:
         said.append("It has one seed, so intervals speak of that network alone. A verdict needs further seeds.")
     if network.learnt_nothing:
         said.append(LEARNT_NOTHING)
+    if look.asked.concept != look.concept.name:
+        said.append(f"It has no state for the edges that the player knows, so the concept is {look.concept.name}.")
+    if network.spec.predictor.is_prompted:
+        said.append("The edges of one question share a state, so no probe can tell those apart.")
     return said
 
 
@@ -38,8 +42,14 @@ def _where(sites: list[str]) -> str:
 
 
 def _taught(look: Look) -> str:
-    share = "" if look.is_the_answer else "part of "
-    return f"Training taught it this, as it is {share}the answer to {look.task.label}."
+    """Empty unless training had the concept among its targets."""
+    spec = look.network.spec
+    targets = () if spec.predictor.is_prompted else (look.task, *spec.joint_tasks)
+    task = next(filter(look.concept.is_part_of, targets), None)
+    if task is None:
+        return ""
+    share = "" if look.is_the_answer or task.is_tom else "part of "
+    return f"Training taught it this, as it is {share}the answer to {task.label}."
 
 
 def presence_answer(look: Look) -> str:
@@ -57,17 +67,24 @@ def presence_answer(look: Look) -> str:
         verdict,
         f"A probe reads {look.concept.words} with an AUC of up to {trained:.1f} ({site}), against {untrained:.1f} "
         f"from the untrained network and {raw:.1f} from the raw input.",
-        _taught(look) if presence.emerged and look.concept.is_part_of(look.task) else "",
+        _taught(look) if presence.emerged else "",
     )
+
+
+def _at_the_head(look: Look, site: str) -> str:
+    if look.concept.is_part_of(look.task):
+        why = f"the concept is {'' if look.is_the_answer else 'part of '}the answer to {look.task.label}"
+    else:
+        why = "the edited edges no longer reach the answer"
+    is_users = not (look.network.spec.predictor.is_shipped or look.network.spec.predictor.parent)
+    remedy = "If layers follow that site, mark the head's input as a further one." if is_users else ""
+    return sentences(f"At the last site ({site}), just before the head, erasure proves nothing: {why}.", remedy)
 
 
 def erasure_caution(look: Look, site: str) -> str:
     """Why a cost at this site says less than it seems to."""
-    if site == look.use.at_the_head:
-        return (
-            f"Just before the head ({site}), erasure proves nothing: "
-            f"the concept is {'' if look.is_the_answer else 'part of '}the answer to {look.task.label}."
-        )
+    if site in look.use.at_the_head:
+        return _at_the_head(look, site)
     if look.is_the_answer:
         return f"Here it is the whole answer to {look.task.label}, so a cost shows only where that is worked out."
     return ""
@@ -79,7 +96,7 @@ def _use_verdict(look: Look, telling: list[str]) -> str:
         return _ONE_SEED
     if use.used:
         return f"Yes, at {_where(use.used)}."
-    if all(use.beyond_control[WHOLE][site].verdict in _NO_WORSE for site in telling):
+    if not use.costly and all(use.beyond_control[WHOLE][site].verdict in _NO_WORSE for site in telling):
         return "No more than a random feature is."
     return "It is not shown to be."
 
@@ -92,8 +109,8 @@ def _change(change: Contrast) -> str:
 def use_answer(look: Look) -> str:
     """To "Is it used?"."""
     use = look.use
-    telling = [site for site in look.sites if site != use.at_the_head]
-    last_site_caution = erasure_caution(look, use.at_the_head) if use.at_the_head in look.sites else ""
+    telling = [site for site in look.sites if site not in use.at_the_head]
+    last_site_caution = next((_at_the_head(look, site) for site in look.sites if site in use.at_the_head), "")
     if not telling:
         return sentences("Erasure cannot tell.", last_site_caution)
     site = min(use.used or use.costly or telling, key=lambda site: use.changes[site, WHOLE, ERASED].difference)

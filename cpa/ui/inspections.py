@@ -44,9 +44,9 @@ def _offer(what: str, network: Condition, asked: Sequence[Inspection]) -> None:
 
 
 def looks_or_offer(what: str, network: Condition, concept: Concept, *methods: Method) -> list[Look | None]:
-    """One for each method."""
+    """One for each method. A look at some sites is shown, and the one at all is still offered."""
     looks = [finished_look(network, method, concept, current().jobs) for method in methods]
-    lacking = [method for method, look in zip(methods, looks, strict=True) if look is None]
+    lacking = [method for method, look in zip(methods, looks, strict=True) if look is None or look.asked.sites]
     if lacking:
         _offer(what, network, [job for method in lacking for job in inspections(network, method, concept)])
     return looks

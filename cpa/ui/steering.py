@@ -4,6 +4,7 @@ import streamlit as st
 
 from cpa.experiments.looking_inside import condition_around, why_no_sites
 from cpa.inside.concepts import OF_CANDIDATES
+from cpa.inside.steering import can_be_steered
 from cpa.report.inside_words import steering_answer
 from cpa.report.pictures import edge_id
 from cpa.runs.jobs import AtSite
@@ -29,7 +30,7 @@ def choose(shown: Prediction) -> AtSite | None:
     """None unless the predictor has sites and the user has picked an edge."""
     session = current()
     source = shown.source
-    if source not in session.results.runs or why_no_sites(source.spec):
+    if source not in session.results.runs or why_no_sites(source.spec) or not can_be_steered(source.spec):
         return None
     likeliest_first = sorted(shown.stored(), key=lambda row: -row.probability)
     edges = {edge_id(row.edge): row for row in likeliest_first}

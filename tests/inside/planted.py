@@ -24,17 +24,17 @@ from cpa.evaluation.inside import Presence, Use
 from cpa.inside.concepts import PARTNER_KNOWS
 from cpa.inside.probing import probe_sites
 from cpa.inside.raw_input import chat_features, own_part_features
-from cpa.inside.samples import END, Games, sample
+from cpa.inside.samples import END, Games, sample_to_edit
 from cpa.inside.untrained import undo_training
 from cpa.runs.worker.inspecting import erasure_scores, subject_of
 
 SITE = "hidden"
 WIDTH = 12
-# Whether it holds the concept, and what its head reads.
+# Whether its site holds the concept, and the unit that its head reads there.
 KINDS = {
     "uses it": (True, "concept"),
     "ignores it": (True, "noise"),
-    "only its inputs": (False, "noise"),
+    "only its inputs": (False, "cue"),
     "uses what goes with it": (True, "cue"),
 }
 
@@ -92,6 +92,8 @@ class Planted(cpa.TorchPredictor):
         hidden = cpa.site(SITE, torch.column_stack([*units.values(), mixed]) @ self.rotation)
         _, read = KINDS[self.options.kind]
         unit = (hidden @ self.rotation.T)[:, [list(units).index(read)]]
+        if read == "noise":  # It solves the task on a path that does not pass the site.
+            unit = unit + (key * coded)[:, None]
         return -4 * cpa.site("before the head", unit)[:, 0]
 
     def decode(self, batch, output):
@@ -122,7 +124,7 @@ def looked_into(kind, trial, games=100):
             rng = np.random.default_rng(seed)
             scores, _ = probe_sites(subject, subject_of(untrained), splits, PARTNER_KNOWS, [SITE], rng)
         probed.append(scores.assign(seed=seed))
-        training = sample(subject, splits[0], PARTNER_KNOWS)
+        training = sample_to_edit(subject, splits[0], PARTNER_KNOWS)
         erased.append(erasure_scores(subject, training, splits[-1], PARTNER_KNOWS, [SITE]).assign(seed=seed))
     return Presence(pd.concat(probed), [SITE]), Use(Task.PMK, pd.concat(erased), None, [SITE])
 

@@ -19,6 +19,7 @@ from cpa.inside.probes import Labelled, fit_probe
 from cpa.inside.probing import INPUTS, auc_by_game
 from cpa.inside.samples import cut_at
 from cpa.inside.steering import steerer
+from tests.inside.made_up import scores_with
 from tests.inside.planted import SITE, looked_into
 from tests.matching_games import invented_game
 from tests.support import BLUE, GOAL, GOLD, IRON, RED, SAND, say, tiny_game
@@ -115,17 +116,6 @@ def test_the_interval_of_an_auc_covers_it_19_times_in_20_though_a_games_edges_go
     assert 0.9 <= np.mean(covered) <= 0.99
 
 
-def scores_with(means, columns, seeds=(1, 2, 3)):
-    rng = np.random.default_rng(0)
-    rows = [
-        (*key, seed, f"g{game}", mean + rng.normal())
-        for key, mean in means.items()
-        for seed in seeds
-        for game in range(20)
-    ]
-    return pd.DataFrame(rows, columns=[*columns, "seed", "game", "score"])
-
-
 @pytest.mark.parametrize(
     ("aucs", "seeds", "emerged"),
     [
@@ -143,11 +133,11 @@ def test_a_concept_has_emerged_only_beyond_the_untrained_network_and_the_raw_inp
 @pytest.mark.parametrize(
     ("whole", "residual", "at_the_head", "costly", "used"),
     [
-        ((60, 68), (65, 70), None, ["a"], ["a"]),
-        ((60, 60), (65, 70), None, [], []),
-        ((60, 68), (70, 70), None, ["a"], []),
-        ((75, 85), (65, 70), None, [], []),
-        ((60, 68), (65, 70), "a", [], []),
+        ((60, 68), (65, 70), (), ["a"], ["a"]),
+        ((60, 60), (65, 70), (), [], []),
+        ((60, 68), (70, 70), (), ["a"], []),
+        ((75, 85), (65, 70), (), [], []),
+        ((60, 68), (65, 70), ("a",), [], []),
     ],
 )
 def test_a_concept_is_used_only_if_both_erasures_cost_more_than_their_controls(

@@ -9,8 +9,8 @@ import cpa as api
 from cpa.core.errors import CpaError
 from cpa.core.game import views_of
 from cpa.core.view import candidates
-from cpa.inside.concepts import PARTNER_KNOWS
-from cpa.inside.samples import Games
+from cpa.inside.concepts import CONCEPTS, PARTNER_KNOWS
+from cpa.inside.samples import Games, sample_to_edit
 from cpa.inside.untrained import undo_training
 from cpa.predictors.interface.examples import Inputs
 from cpa.runs.store import stored_jobs
@@ -43,8 +43,8 @@ def probabilities(rows):
         ({"model": "grounded"}, ["input", *LAYERS]),
         ({"model": "grounded", "task": "knowledge"}, ["input", *LAYERS]),
         ({"model": "grounded", "tom": "status", "tom_input": "joint"}, ["input", *LAYERS]),
-        ({"model": "graph"}, ["before the head"]),
-        ({"model": "graph", "options": {"scorer": "mlp"}}, ["before the head"]),
+        ({"model": "graph"}, ["pair"]),
+        ({"model": "graph", "options": {"scorer": "mlp"}}, ["pair"]),
     ],
 )
 def test_watching_changes_no_prediction_and_each_view_gets_its_own_states(small, fields, sites):
@@ -59,7 +59,7 @@ def test_watching_changes_no_prediction_and_each_view_gets_its_own_states(small,
             assert together[sites[-1]][edge] == pytest.approx(alone[sites[-1]][edge], abs=1e-4)
 
 
-@pytest.mark.parametrize(("model", "site"), [("grounded", "layer 3"), ("graph", "before the head")])
+@pytest.mark.parametrize(("model", "site"), [("grounded", "layer 3"), ("graph", "pair")])
 def test_an_edit_before_the_head_moves_its_edge_and_no_other(matching, encoder, model, site):
     corpus = api.load_corpus(matching)
     network = build(corpus, model=model, task="pmk", text_encoder=encoder)
@@ -213,7 +213,7 @@ def test_a_site_may_have_further_axes_and_name_its_own_edges(small):
         api.site("first two", states[:2], edges[:2])
         return api.site("padded", states[None])[0]
 
-    assert surveyed(small, mark) == (["first two", "padded"], PARTNER_KNOWS)
+    assert surveyed(small, mark) == (["input", "first two", "padded"], PARTNER_KNOWS)
 
 
 @pytest.mark.parametrize(
@@ -245,3 +245,25 @@ def test_an_unknown_site_is_refused_with_those_that_there_are():
     for look in (api.erase, api.states):
         with pytest.raises(CpaError, match=r"Choose from: .*layer 0, layer 1"):
             look(run, sites="layer 9")
+
+
+def test_a_tom_concept_is_erased_from_the_states_that_a_cpa_network_predicts_from(small):
+    model = build(model="grounded", task="pmk")
+    games = Games("training", small.games, small.environment, lambda views: list(map(model.inputs_for, views)))
+    subject, concept = subject_of(model), CONCEPTS["knowledge"]
+    fitted_on = sample_to_edit(subject, games, concept)
+    view, labels = next(case for game in small.games for case in concept.cases(game, 1, small.environment))
+    first = list(fitted_on.games).index(view.game)
+    (at_the_end,) = subject.states([model.inputs_for(small.game(view.game).view(1))])
+    assert view.duration < small.game(view.game).duration
+    assert fitted_on.states["layer 2"][first] == pytest.approx(at_the_end["layer 2"][next(iter(labels))], abs=1e-4)
+
+
+def test_a_site_whose_edited_edges_cannot_reach_the_answer_is_no_evidence(cpa):
+    outcome = cpa("erase", train(model="graph", task="omk").id)
+    assert "Erasure cannot tell" in outcome.out and "no longer reach the answer" in outcome.out
+
+
+def test_naive_sampling_is_not_steered():
+    run = train(model="graph", task="omk", sampling="naive").id
+    assert api.erase(run, concept="partner-alone-knows")["steered_rightly"].isna().all()

@@ -95,7 +95,7 @@ def test_train_lists_a_look_and_leads_to_it_even_after_its_run_is_deleted():
     look(run, "erase", ["layer 0"])
     (entry,) = stored_jobs("jobs")
     assert "See what is inside" in markup(visit(f"train?run={entry.id}"))
-    assert "<b>Is it used?</b>" in markup(visit("probing"))
+    assert "<b>Is it used?</b>" in markup(visit("probing")) and "To do: 2 probes" in markup(visit("probing"))
     store.delete(run)
     for view in (f"train?run={entry.id}", "probing"):
         assert_sound(visit(view))

@@ -145,7 +145,7 @@ class Graph(GraphDeclared, SequenceModel):
             rows += [(place, index(source), index(target)) for source, target in edges]
         view_of, start, end = torch.tensor(rows, device=self.device).reshape(-1, 3).long().T
         states = torch.cat([nodes[view_of, start], nodes[view_of, end], context[view_of]], 1)
-        return pairs.index_put((view_of, start, end), self.head(batched_site("before the head", states, blocks)))
+        return pairs.index_put((view_of, start, end), self.head(batched_site("pair", states, blocks)))
 
     def _candidates(self, view: View) -> list[Edge]:
         return naive_candidates(view, self.seed) if self.options.sampling == "naive" else candidates(view, self.task)

@@ -12,7 +12,7 @@ from cpa.predictors import mentions
 from cpa.predictors.grounded.graphs import Batch, Graph, Heard, Reading
 from cpa.predictors.grounded.meanings import MEANING_WIDTH
 from cpa.predictors.neural.dropout import Dropout
-from cpa.predictors.sites import INPUT, Block, batched_site
+from cpa.predictors.sites import Block, batched_site
 
 _MEANING_DROPOUT = 0.2
 _CLAIM_WIDTH = 8  # All that one mention can pass on. It is narrow, since there are few chats.
@@ -51,7 +51,7 @@ def _pooled(claims: Float[Tensor, "mention claim"], heard: Heard, count: int) ->
     return totals.clamp(min=0).log1p()
 
 
-def _given(graph: Graph, tom_input: States | None) -> Float[Tensor, "edge width"]:
+def given_of(graph: Graph, tom_input: States | None) -> Float[Tensor, "edge width"]:
     """All that the network is given about each edge and its two ends, before any weight has read it."""
 
     def said(heard: Heard, count: int) -> Tensor:
@@ -143,8 +143,6 @@ class Body(nn.Module):
             return states._replace(edges=batched_site(f"layer {layer}", states.edges, blocks)) if blocks else states
 
         graph = batch.graph
-        if blocks:
-            batched_site(INPUT, _given(graph, tom_input), blocks)
         claims = self.edge_reader(graph.of_edges)
         of_edges = _pooled(claims, graph.of_edges, len(graph.edges))
         # A name's own mentions are few and plain, so their forms are counted too.

@@ -17,7 +17,7 @@ from cpa.core.tasks import Task
 from cpa.core.view import View
 from cpa.predictors.grounded import GroundedDeclared
 from cpa.predictors.grounded.graphs import Batch, Graph, Layout, Reading, batch_of, chat_of, graph_of, numbers
-from cpa.predictors.grounded.layers import Body, States
+from cpa.predictors.grounded.layers import Body, States, given_of
 from cpa.predictors.grounded.meanings import Meanings
 from cpa.predictors.grounded.questions import AnswerHead, Asked, asked, nodes_at, subject_states
 from cpa.predictors.grounded.sets import Choice, EdgeHead, Scores, choice_of
@@ -25,7 +25,7 @@ from cpa.predictors.interface.examples import Example, Inputs, Truth
 from cpa.predictors.interface.predictor import Prediction
 from cpa.predictors.neural.loop import without_collecting
 from cpa.predictors.neural.predictor import ToMNetwork, answer_loss, likeliest_answers
-from cpa.predictors.sites import Block, is_watched
+from cpa.predictors.sites import INPUT, Block, batched_site, is_watched
 
 _PRIOR_VIEWS = 120  # The weight decay is this over the number of training views.
 _LEAST_VIEWS = 60
@@ -149,7 +149,7 @@ class Grounded(GroundedDeclared, ToMNetwork):
             return torch.zeros(len(rows), len(self.tom))
 
         given = [item.tom_input or (zeros(item.graphs[0].edges), zeros(item.graphs[0].nodes)) for item in batch]
-        return States(*(torch.cat(rows).to(self.device) @ self.tom for rows in zip(*given, strict=True)))
+        return States(*(torch.cat(rows).to(self.device) for rows in zip(*given, strict=True)))
 
     def _joined(self, batch: Sequence[Encoded]) -> tuple[Batch, dict[Task, Tensor]]:
         """All graphs, with the views' first ones at the front. Also each task's questions, as rows of `Asked`."""
@@ -168,7 +168,12 @@ class Grounded(GroundedDeclared, ToMNetwork):
         if not self.training and not self.task.is_tom:  # Joint tasks count in training alone.
             batch = [replace(item, graphs=item.graphs[:1], questions={}) for item in batch]
         joined, questions = self._joined(batch)
-        states, grounding_errors = self.body(joined, self._tom_input(batch), _blocks(batch) if is_watched() else ())
+        tom_input = self._tom_input(batch)
+        blocks = _blocks(batch) if is_watched() else ()
+        if blocks:
+            batched_site(INPUT, given_of(joined.graph, tom_input), blocks)
+        projected = States(*(rows @ self.tom for rows in tom_input)) if tom_input else None
+        states, grounding_errors = self.body(joined, projected, blocks)
         answers = {task: self._head(task)(_views(batch), questions[task], joined, states) for task in questions}
         if self.task.is_tom:
             return Output(None, answers)

@@ -17,10 +17,10 @@ from cpa.core.splits import TEST
 from cpa.core.tasks import Task
 from cpa.inside.concepts import CONCEPTS, OF_CANDIDATES, PARTNER_ALONE_KNOWS, PARTNER_KNOWS, Concept
 from cpa.inside.erasure import INTACT, edits_at
-from cpa.inside.probes import Probe, fit_probe
-from cpa.inside.probing import at_site, probe_sites, samples_of
-from cpa.inside.samples import Games, Sample
-from cpa.inside.steering import Steerer, steered, steerer, under_steering
+from cpa.inside.probes import Labelled, Probe, fit_probe
+from cpa.inside.probing import probe_sites
+from cpa.inside.samples import Games, Sample, require_both_kinds, sample_to_edit
+from cpa.inside.steering import Steerer, can_be_steered, steered, steerer, under_steering
 from cpa.inside.subject import Subject, no_sites
 from cpa.inside.untrained import undo_training
 from cpa.predictors.interface.predictor import Predictor
@@ -52,13 +52,13 @@ def _splits(run: StoredJob, corpus: Corpus, device: str) -> list[Games]:
 
 
 def survey(subject: Subject, training: Games, asked: Concept) -> tuple[list[str], Concept]:
-    """The network's sites, and the concept to use. An OMK network may have states for its candidates alone."""
+    """All that the network marks, and the concept to use. An OMK network may have states for its candidates alone."""
     for view in views_of(training.games):
         (states,) = subject.states(training.inputs_for([view]))
         sites = [site for site in states if site != INPUT]
         if any(states[site] for site in sites):
             lacks_known_edges = subject.spec.task is Task.OMK and view.plan.edges.isdisjoint(states[sites[-1]])
-            return sites, PARTNER_ALONE_KNOWS if asked is PARTNER_KNOWS and lacks_known_edges else asked
+            return list(states), PARTNER_ALONE_KNOWS if asked is PARTNER_KNOWS and lacks_known_edges else asked
     raise no_sites(subject.spec.predictor.name)
 
 
@@ -106,15 +106,16 @@ def _kept(entry: StoredJob, site: str, names: Sequence[str]) -> list[np.ndarray]
 
 def _erase(entry: StoredJob, subject: Subject, splits: Sequence[Games], concept: Concept, sites: Sequence[str]) -> None:
     """It also steers, if the concept is about the task's candidates. Only then is there a right way to move."""
-    *fitting, test = splits
-    samples = samples_of(subject, fitting, concept)
-    training = samples[0]
+    training_games, validation_games, test = splits
+    training = require_both_kinds(sample_to_edit(subject, training_games, concept), training_games, concept)
     entry.write_table(SCORES, erasure_scores(subject, training, test, concept, sites))
-    if concept is not OF_CANDIDATES.get(subject.spec.task) or subject.spec.predictor.costly:
+    if concept is not OF_CANDIDATES.get(subject.spec.task) or not can_be_steered(subject.spec):
         return
-    steerers = {
-        site: steerer(fit_probe(*at_site(samples, site)), training.states[site], training.residuals) for site in sites
-    }
+    validation = require_both_kinds(sample_to_edit(subject, validation_games, concept), validation_games, concept)
+    steerers = {}
+    for site in sites:
+        probe = fit_probe(*(Labelled(part.states[site], part.labels) for part in (training, validation)))
+        steerers[site] = steerer(probe, training.states[site], training.residuals)
     inputs = test.inputs_for(views_of(test.games))
     entry.write_table(PREDICTIONS, pd.concat(under_steering(subject, inputs, concept, s, steerers[s]) for s in sites))
     _keep(entry, steerers)
@@ -124,7 +125,8 @@ def inspect(entry: StoredJob, job: Inspection, corpus: Corpus, device: str) -> d
     run = StoredJob(job.run)
     splits = _splits(run, corpus, device)
     subject = subject_of(inference.load_predictor(job.run, device))
-    all_sites, concept = survey(subject, splits[0], CONCEPTS[job.concept])
+    marked, concept = survey(subject, splits[0], CONCEPTS[job.concept])
+    all_sites = [site for site in marked if site != INPUT]
     sites = chosen_sites(job.sites, all_sites)
     if job.method == "erase":
         _erase(entry, subject, splits, concept, sites)
@@ -135,7 +137,7 @@ def inspect(entry: StoredJob, job: Inspection, corpus: Corpus, device: str) -> d
         scores, probes = probe_sites(subject, subject_of(untrained), splits, concept, sites, rng)
         entry.write_table(SCORES, scores)
         _keep(entry, probes)
-    return {"concept": concept.name, "sites": sites, "last_site": all_sites[-1]}
+    return {"concept": concept.name, "sites": sites, "last_site": all_sites[-1], "marks_input": INPUT in marked}
 
 
 def what_if_at_site(job: WhatIf, corpus: Corpus, device: str) -> list[Rows]:
