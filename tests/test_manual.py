@@ -24,7 +24,14 @@ from tests.matching_games import invented_line, write_lines
 from tests.support import NETWORKS, ROOT, SMALL
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PAGES_WITH_LONG_COMMANDS = ["README.md", "docs/data.md", "docs/models.md", "docs/results.md", "docs/performance.md"]
+PAGES_WITH_LONG_COMMANDS = [
+    "README.md",
+    "docs/data.md",
+    "docs/inside.md",
+    "docs/models.md",
+    "docs/results.md",
+    "docs/performance.md",
+]
 AGENTS = "docs/agents.md"
 TUTORIAL = "docs/tutorial.md"
 TABLES = "docs/tables.md"

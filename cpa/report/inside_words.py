@@ -87,6 +87,8 @@ def erasure_caution(look: Look, site: str) -> str:
         return _at_the_head(look, site)
     if look.is_the_answer:
         return f"Here it is the whole answer to {look.task.label}, so a cost shows only where that is worked out."
+    if look.concept.is_part_of(look.task):
+        return f"Other cues to the answer to {look.task.label} go with the concept, and are erased with it."
     return ""
 
 

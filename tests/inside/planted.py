@@ -135,9 +135,9 @@ def _trial(trial):
     for kind in KINDS:
         with threadpool_limits(1):
             presence, use = looked_into(kind, trial)
-        tests = {"untrained": presence.leads["untrained"][SITE], "control": use.beyond_control["whole"][SITE]}
-        row = {"kind": kind, "emerged": bool(presence.emerged), "costly": bool(use.costly), "used": bool(use.used)}
-        rows.append(row | {f"differs from {name}": bool((test.p or 1) < ALPHA) for name, test in tests.items()})
+        differs = presence.leads["untrained"][SITE].p < ALPHA
+        verdicts = {"emerged": presence.emerged, "costly": use.costly, "used": use.used, "unlike untrained": differs}
+        rows.append({"kind": kind} | {name: bool(verdict) for name, verdict in verdicts.items()})
     return rows
 
 
