@@ -14,7 +14,7 @@ from cpa.environments.sources import load_corpus
 from cpa.evaluation.controls import control_rows
 from cpa.predictors.interface.examples import Example, truth_of
 from cpa.runs import predicting
-from cpa.runs.jobs import Probing, training
+from cpa.runs.jobs import Inspection, Probing, training
 from cpa.runs.spec_parsing import make_spec
 from cpa.runs.worker.execute import run_now
 from cpa.runs.worker.inference import untrained
@@ -123,6 +123,9 @@ def fill_workspace():
                 train(task=task, tom=tom, seed=seed, loss="candidates")
         job = job_of(seed=seed, model="grounded")
         run_now(Probing(job.corpus, job.spec), "cpu")
+        for method in ("probe", "erase"):
+            run = job_of(seed=seed, model="grounded", task="pmk")
+            run_now(Inspection(run.corpus, run.id, method, "partner-knows"), "cpu")
 
 
 def eventually(check, seconds=120):

@@ -11,8 +11,8 @@ from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
 from cpa.evaluation.conditions import Condition, neutral
-from cpa.evaluation.contenders import contenders, find_contender
-from cpa.evaluation.grouping import condition_of
+from cpa.evaluation.contenders import find_contender
+from cpa.evaluation.grouping import best_of, condition_of
 from cpa.evaluation.inside import Presence, Use
 from cpa.evaluation.results import Jobs, Results, load_results
 from cpa.evaluation.setups import Setup
@@ -43,9 +43,10 @@ def why_no_sites(spec: RunSpec) -> str | None:
 
 
 def networks(results: Results) -> list[Condition]:
-    """The conditions that may have sites."""
-    conditions = (condition for task in results.corpus.environment.tasks for condition in contenders(results, task))
-    return [each for each in conditions if each.runs and not each.is_outside and not why_no_sites(each.spec)]
+    """The conditions that may have sites: the best of each sweep, and then each setting."""
+    sweeps = [sweep for sweep in results.sweeps.values() if not why_no_sites(sweep[0].spec)]
+    settings = [setting for sweep in sweeps if len(sweep) > 1 for setting in sweep]
+    return list({network.id: network for network in (*map(best_of, sweeps), *settings)}.values())
 
 
 def condition_around(results: Results, run: Source) -> Condition:

@@ -48,8 +48,8 @@ class Sample:
     @cached_property
     def raw_inputs(self) -> list[np.ndarray]:
         """A wide input can hide what a narrow one shows, so a probe may choose."""
-        plain = np.hstack([self.own_part, self.chat])
-        return [plain] if self.given is None else [plain, np.hstack([plain, self.given])]
+        parts = [self.own_part, self.chat] if self.given is None else [self.own_part, self.chat, self.given]
+        return [np.hstack(parts[:count]) for count in range(1, len(parts) + 1)]
 
     @cached_property
     def residuals(self) -> np.ndarray:

@@ -102,7 +102,7 @@ def _map_figure(look: Look) -> go.Figure:
     for place, source in enumerate(INPUTS, 1):
         traces.append(_map(look, source, top) | axes(place))
         across = {"domain": span(place - 1, len(INPUTS), 0.025), "tickvals": list(MOMENTS), "tickangle": 0}
-        across |= {"title": {"text": "% of the chat", "standoff": 8}, "showgrid": False, "ticks": ""}
+        across |= {"title": {"text": "% of the chat", "standoff": 8}, "showgrid": False, "zeroline": False, "ticks": ""}
         layout |= panel(place, across, _site_axis(look, labelled=place == 1))
         layout["annotations"].append(heading(f"<b>{_TITLES[source]}</b>", place, 13))
     margin = margins(left=_left_margin(look), top=22, bottom=48, right=5)
@@ -177,10 +177,10 @@ def _erasure_figure(look: Look) -> go.Figure:
         zero = {"zeroline": True, "zerolinecolor": GREY}
         layout |= panel(place, across | zero, _site_axis(look, labelled=place == 1))
         annotations.append(heading(f"<b>{title}</b>", place, 13))
-    legend = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"}
-    margin = margins(left=_left_margin(look), top=26, bottom=48, right=95)
+    legend = {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"}
+    margin = margins(left=_left_margin(look), top=48, bottom=48, right=95)
     return figure(
-        one_legend(traces), 78 + 26 * len(look.sites), margin=margin, legend=legend, annotations=annotations, **layout
+        one_legend(traces), 100 + 26 * len(look.sites), margin=margin, legend=legend, annotations=annotations, **layout
     )
 
 
@@ -201,9 +201,9 @@ def _steering_table(look: Look) -> pd.DataFrame:
     rows = []
     for site in (site for site in look.sites if site in look.use.steering):
         steering = look.use.steering[site]
-        row = {"site": site, "rightly (%)": number(steering.rightly.score, ".0f")}
-        row["95% interval"] = bounds(steering.rightly.interval, form=".0f")
-        rows.append(row | {"wrongly (%)": number(steering.wrongly, ".0f"), "mean move": number(steering.shift, "z.2f")})
+        row = {"site": site, "rightly (%)": number(steering.rightly.score)}
+        row["95% interval"] = bounds(steering.rightly.interval, form=".1f")
+        rows.append(row | {"wrongly (%)": number(steering.wrongly), "mean move": number(steering.shift, "z.2f")})
     return pd.DataFrame(rows)
 
 

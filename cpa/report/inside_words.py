@@ -65,8 +65,8 @@ def presence_answer(look: Look) -> str:
         verdict = "Yes, but it is not shown to have emerged." if presence.readable else "It is not shown to be."
     return sentences(
         verdict,
-        f"A probe reads {look.concept.words} with an AUC of up to {trained:.1f} ({site}), against {untrained:.1f} "
-        f"from the untrained network and {raw:.1f} from the raw input.",
+        f"After the chat, a probe at {site} reads {look.concept.words} with an AUC of {trained:.1f}, "
+        f"against {untrained:.1f} from the untrained network and {raw:.1f} from the raw input.",
         _taught(look) if presence.emerged else "",
     )
 
@@ -118,7 +118,7 @@ def use_answer(look: Look) -> str:
     site = min(use.used or use.costly or telling, key=lambda site: use.changes[site, WHOLE, ERASED].difference)
     control = signed(use.changes[site, WHOLE, CONTROL].difference)
     residual = _change(use.changes[site, RESIDUAL, ERASED])
-    spared = f"But with what the player's own part predicts of it left in place, the change is {residual}."
+    spared = f"But that also erases cues from the player's own part. Sparing those, the change is {residual}."
     return sentences(
         _use_verdict(look, telling),
         f"Erasing it at {site} changes the F1 on {look.task.label} by {_change(use.changes[site, WHOLE, ERASED])}, "
@@ -135,12 +135,12 @@ def steering_answer(look: Look, site: str) -> str:
     if steering is None:
         return ""
     rightly = steering.rightly
-    interval = " (95% interval {:.0f} to {:.0f})".format(*rightly.interval) if rightly.interval else ""
+    interval = " (95% interval {:.1f} to {:.1f})".format(*rightly.interval) if rightly.interval else ""
     direction = "raise" if look.task is Task.OMK else "lower"
     return (
         f"Believing that the partner knows an edge should {direction} its probability. Over "
-        f"{counted(len(rightly.games), 'test game')}, steering at {site} moves it that way for {rightly.score:.0f}% of "
-        f"edges{interval}, and the other way for {steering.wrongly:.0f}%. The mean move is {steering.shift:z.2f}."
+        f"{counted(len(rightly.games), 'test game')}, steering at {site} moves it that way for {rightly.score:.1f}% of "
+        f"edges{interval}, and the other way for {steering.wrongly:.1f}%. The mean move is {steering.shift:z.2f}."
     )
 
 

@@ -45,7 +45,7 @@ def _offer_our_network() -> None:
     session = current()
     setup = session.results.usual_setup
     specs = [run for task in CPA_TASKS for run in setup.runs_of(session.spec(task, _OURS))]
-    offer_runs("our network, which has a site at each layer", specs, "inside")
+    offer_runs("our network, which has a site at each layer", specs, "inside", button="Train it")
 
 
 def _open_game(cell: str) -> None:

@@ -53,9 +53,9 @@ def is_plain(tasks: Sequence[Task]) -> Callable[[RunSpec], bool]:
     return lambda spec: spec.task in tasks and spec.tom == NO_TOM
 
 
-def offer_runs(what: str, specs: Sequence[RunSpec], key: str, *, probes: bool = False) -> None:
+def offer_runs(what: str, specs: Sequence[RunSpec], key: str, *, probes: bool = False, button: str = "") -> None:
     if specs:
-        offer_study(what, Study(key, "", tuple(specs)), probes=probes)
+        offer_study(what, Study(key, "", tuple(specs)), probes=probes, button=button)
 
 
 @st.cache_resource(max_entries=32, show_spinner=False)
@@ -72,7 +72,7 @@ def explain_impossible(plan: StudyPlan) -> None:
         notice(f"{counted(count, 'run')} cannot be made: {reason}.")
 
 
-def offer_study(what: str, study: Study, *, probes: bool = True) -> None:
+def offer_study(what: str, study: Study, *, probes: bool = True, button: str = "") -> None:
     session = current()
     plan = planned(study).requested(reuse=True)
     finished = {entry.id for entry in session.finished}
@@ -88,7 +88,8 @@ def offer_study(what: str, study: Study, *, probes: bool = True) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         cost = estimate(left, session.corpus, pool.default_workers(left, "cpu"))
         notice(f"Not yet run: {what}. To do: {cost}.")
-        if st.button("Start them" if len(left) > 1 else "Start it", key=f"start-{study.name}", type="primary"):
+        label = button or ("Start them" if len(left) > 1 else "Start it")
+        if st.button(label, key=f"start-{study.name}", type="primary"):
             pool.start(left, priority=Priority.STUDY if len(left) > _FEW_JOBS else Priority.SINGLE, study=study.file)
             st.rerun()
 

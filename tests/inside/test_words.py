@@ -61,4 +61,4 @@ def test_whether_it_is_used(whole, residual, start, blames_own_part):
     scores = scores_with(means, ["site", "scope", "edit"]).rename(columns={"score": "f1"})
     answer = use_answer(look_at(found=Use(Task.PMK, scores, None, ["a"])))
     assert answer.startswith(start)
-    assert ("left in place" in answer) == blames_own_part
+    assert ("Sparing those" in answer) == blames_own_part

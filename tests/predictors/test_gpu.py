@@ -13,6 +13,7 @@ from cpa.predictors.neural.pretrained import load_pretrained
 from cpa.runs.worker import pool
 from cpa.runs.worker.execute import run_now
 from cpa.runs.worker.inference import load_predictor
+from cpa.runs.worker.inspecting import subject_of
 from tests.predictors.test_devices import KINDS, prepared
 from tests.support import NETWORKS, job_of, predict
 
@@ -39,6 +40,18 @@ def test_a_gpu_learns_as_the_cpu_does(model, half, monkeypatch, tmp_path):
     full = losses("cpu")
     monkeypatch.setattr(loop, "half_precision", lambda device: half)
     assert losses("cuda") == pytest.approx(full, rel=0.05) and full[-1] < 0.9 * full[0]
+
+
+@pytest.mark.parametrize("model", ["grounded", "graph"])
+def test_a_gpu_edits_a_site_as_the_cpu_does(model, encoder):
+    def chances(device):
+        built, _, inputs = prepared(model, "pmk", encoder, device)
+        visible = [built.inputs_for(item.view) for item in inputs]
+        site = "layer 1" if model == "grounded" else "pair"
+        edited = subject_of(built).edited(visible, site, lambda states: -states, lambda view: view.plan.edges)
+        return [row.probability for rows in edited for row in rows]
+
+    assert chances("cuda") == pytest.approx(chances("cpu"), abs=5e-3)
 
 
 @pytest.mark.parametrize("model", NETWORKS)

@@ -16,6 +16,7 @@ from cpa.report.chrome import find_chrome
 from cpa.report.export import images
 from cpa.report.pair_exhibits import PairExhibits
 from cpa.report.pictures import prediction_picture
+from cpa.runs.store import statuses
 from tests.report.legibility import faults_in
 from tests.support import SMALL, train
 
@@ -63,7 +64,7 @@ def test_every_kind_of_figure_is_legible(filled, small):
     game = small.part("test")[0]
     picture = prediction_picture(small.environment, game, 1, Task.OMK, [source.rows(game.id, 1)])
     every = [
-        *exhibits.all_exhibits(results, SETUP, []),
+        *exhibits.all_exhibits(results, SETUP, statuses()),
         *exhibits.mechanism_effects(results, Setup(folds=3), None),
         *(one for names in pairs for one in PairExhibits(results, *find_pair(results, Task.OMK, *names)).all()),
         dial(results),
@@ -72,7 +73,7 @@ def test_every_kind_of_figure_is_legible(filled, small):
     figures = [exhibit for exhibit in every if not exhibit.is_table and not exhibit.is_empty]
     assert {exhibit.name.partition("-")[0] for exhibit in figures} >= {
         *("cpa", "table1", "ablation", "table3", "confusion", "figure4", "rungs", "partner", "sensitivity", "plan"),
-        *("slices", "reliability", "precision", "curves", "training", "sweep"),
+        *("slices", "reliability", "precision", "curves", "training", "sweep", "probes", "erasure"),
     }
     drawn = images([(exhibit, "svg") for exhibit in figures])
     assert faults_in({exhibit.name: svg for exhibit, svg in zip(figures, drawn, strict=True)}) == {}

@@ -126,6 +126,19 @@ def test_the_analysis_pages_filled(page, server, filled):
             settled(page)
 
 
+def test_a_click_on_the_map_paints_a_game_at_that_site_and_moment(page, server, filled):
+    with server() as address:
+        page.goto(address("probing"))
+        click_marker(page, page.locator(".heatmap-label text").nth(5))  # Of the second site, before the chat.
+        expect(page.get_by_text("What the probe reads at layer 1")).to_be_visible()
+        expect(page.locator(".cpa-viewer input[type=range]")).to_have_value("0")
+        bands = page.locator('.cpa-panel path[stroke-width="9"]')
+        opacities = "bands => bands.map(band => band.getAttribute('stroke-opacity'))"
+        at_the_start = bands.evaluate_all(opacities)
+        page.locator(".cpa-viewer input[type=range]").press("End")
+        assert at_the_start and bands.evaluate_all(opacities) != at_the_start
+
+
 def test_a_live_curve_keeps_its_zoom_and_survives_a_drag_while_points_arrive(page, server):
     run = StoredJob.create(job_of(model="grounded"))
     plot = page.locator(".js-plotly-plot")
