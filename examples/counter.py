@@ -19,8 +19,8 @@ class Counter(cpa.TorchPredictor):
         hidden: int = 16
 
     def build(self) -> None:
-        width = self.options.hidden
-        self.score = torch.nn.Sequential(torch.nn.Linear(4, width), torch.nn.ReLU(), torch.nn.Linear(width, 1))
+        self.body = torch.nn.Sequential(torch.nn.Linear(4, self.options.hidden), torch.nn.ReLU())
+        self.head = torch.nn.Linear(self.options.hidden, 1)
 
     def encode(self, inputs: Any) -> tuple[list[tuple[str, str]], torch.Tensor]:
         view, rows = inputs.view, []
@@ -34,9 +34,9 @@ class Counter(cpa.TorchPredictor):
     def forward(self, batch: Sequence[Any]) -> list[torch.Tensor]:
         logits = []
         for _, features in batch:
-            hidden = self.score[:2](features.to(self.device))
+            hidden = self.body(features.to(self.device))
             hidden = cpa.site("hidden", hidden)
-            logits.append(self.score[2](hidden)[:, 0])
+            logits.append(self.head(hidden)[:, 0])
         return logits
 
     def loss(self, batch: Sequence[Any], output: list[torch.Tensor], truths: Sequence[Any]) -> torch.Tensor:

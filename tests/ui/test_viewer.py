@@ -162,7 +162,7 @@ def test_no_two_marks_differ_by_colour_alone(page, address):
     # What each player lacks is never drawn with a prediction.
     for apart in ("found", "partner lacks"):
         together = [look for mark, look in looks if mark != apart]
-        assert len(set(together)) == len(together) == 8
+        assert len(set(together)) == len(together) == 9
 
 
 def test_users_text_stays_text(page, address, tiny):
