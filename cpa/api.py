@@ -254,7 +254,7 @@ def probe(
 ) -> pd.DataFrame:
     """How well a concept can be read at each site of a network, beside three controls. A row a site and input.
 
-    `run` stands for all its seeds and folds. With a `corpus` and a `task` it may be a model's name.
+    `run` stands for all its seeds and folds. With a `task` it may be a model's name.
     """
     return pd.DataFrame(probe_rows(_look("probe", run, corpus, task, concept, sites, device, force=force, reuse=reuse)))
 

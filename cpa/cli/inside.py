@@ -1,7 +1,8 @@
 """Commands that look inside a network."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Literal
 
 import typer
 
@@ -23,11 +24,18 @@ RunArgument = Annotated[
 ]
 ConceptOption = Annotated[str, typer.Option(help="partner-knows, partner-alone-knows, or a ToM task.")]
 SiteOption = Annotated[list[str] | None, typer.Option("--site", help="Only this site; any number.")]
-CorpusOption = Annotated[str | None, typer.Option(help="By default the run's own.")]
+CorpusOption = Annotated[
+    str | None, typer.Option(help="By default the run's own, or for a model's name the simulated one.")
+]
 TaskOption = Annotated[str | None, typer.Option(help="The one that the named model was trained on.")]
+_Method = Literal["probe", "erase"]
+_ABOUT: dict[_Method, str] = {
+    "probe": "Can a concept be read from a network's sites, better than from its input?",
+    "erase": "Does erasing a concept at a site cost more than a control edit?",
+}
 
 
-def _command(method: Any) -> Any:
+def _command(method: _Method) -> Callable[..., None]:
     def command(
         run: RunArgument,
         concept: ConceptOption = "partner-knows",
@@ -65,7 +73,5 @@ def _command(method: Any) -> Any:
 
 def add_commands(app: typer.Typer) -> None:
     """The two have the same arguments."""
-    app.command("probe", help="Can a concept be read from a network's sites, better than from its input?")(
-        _command("probe")
-    )
-    app.command("erase", help="Does erasing a concept at a site cost more than a control edit?")(_command("erase"))
+    for method, about in _ABOUT.items():
+        app.command(method, help=about)(_command(method))

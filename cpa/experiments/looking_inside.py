@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
+from cpa.environments.sources import load_corpus
 from cpa.evaluation.conditions import Condition, neutral
 from cpa.evaluation.contenders import find_contender
 from cpa.evaluation.grouping import best_of, condition_of
@@ -24,7 +25,7 @@ from cpa.runs.jobs import Inspection
 from cpa.runs.requests import requested
 from cpa.runs.spec import RunSpec
 from cpa.runs.spec_parsing import task_in
-from cpa.runs.store import PREDICTIONS, SCORES, StoredJob, find_run
+from cpa.runs.store import PREDICTIONS, SCORES, StoredJob, find_run, runs_beginning
 
 Method = Literal["probe", "erase"]
 
@@ -78,15 +79,14 @@ def _run_with_corpus(name: str, corpus: Corpus | None) -> Condition:
 
 
 def find_network(name: str, corpus: Corpus | None, task: str | None) -> Condition:
-    """By the id of one of its runs, or with a corpus and a task as `compare` names it."""
-    if task and corpus:
+    """By the id of one of its runs, or with a task as `compare` names it."""
+    if task and not runs_beginning(name):
+        corpus = corpus or load_corpus("simulated")
         network = find_contender(load_results(corpus), task_in(corpus.environment, task), name)
-        if len(network.runs) == 1 and network.is_named_by_ids and not network.is_outside:
-            network = _run_with_corpus(network.runs[0].id, corpus)
-    elif task:
-        raise CpaError("A task names a model on a corpus. Give the corpus too, or a run's id without a task.")
     else:
         network = _run_with_corpus(name, corpus)
+    if task and task_in(network.corpus.environment, task) is not network.task:
+        raise CpaError(f"Run {name} is for {network.task}, not {task}. Leave out the task.")
     if reason := why_no_sites(network.spec):
         raise CpaError(reason)
     if network.is_outside:
@@ -108,7 +108,7 @@ class Look:
     entries: tuple[StoredJob, ...]
 
     @cached_property
-    def _summary(self) -> dict[str, str]:
+    def _summary(self) -> dict[str, Any]:
         return self.entries[0].status().summary
 
     @property

@@ -25,7 +25,7 @@ class Case(NamedTuple):
 @dataclass(frozen=True)
 class Concept(ABC):
     name: str
-    words: str  # They follow "the network holds".
+    words: str  # They follow "a probe reads".
     holds: str  # Of one edge.
     task: Task  # The one whose candidates or questions it is about.
 

@@ -11,6 +11,7 @@ INTACT, ERASED, CONTROL = "intact", "erased", "control"
 # Erasing the whole concept also removes whatever goes with it, such as a cell's value. The residual spares that.
 WHOLE, RESIDUAL = SCOPES = ("whole", "residual")
 _CONTROLS = 3  # One random direction can happen to matter, or not to.
+_FLOAT_ERROR = 1e-4
 
 
 class RankOneEdit(NamedTuple):
@@ -49,9 +50,11 @@ def control_for(erasure: RankOneEdit, states: np.ndarray, rng: np.random.Generat
     # Reading `drawn` off the erased state, so that the amount is uncorrelated with the concept.
     reads = drawn - erasure.reads * (erasure.direction @ drawn)
     centred = states - erasure.centre
-    unscaled = RankOneEdit(erasure.centre, reads, centred.T @ (centred @ reads))
-    size = unscaled.size(states)
-    return unscaled._replace(direction=unscaled.direction * (erasure.size(states) / size if size else 0))
+    amounts = centred @ reads
+    if amounts.std() <= _FLOAT_ERROR * (centred @ drawn).std():  # The states hold nothing else.
+        return erasure._replace(direction=np.zeros_like(reads))
+    unscaled = RankOneEdit(erasure.centre, reads, centred.T @ amounts)
+    return unscaled._replace(direction=unscaled.direction * erasure.size(states) / unscaled.size(states))
 
 
 def edits_at(site: str, training: Sample, rng: np.random.Generator) -> Iterator[tuple[str, str, RankOneEdit]]:

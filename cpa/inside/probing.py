@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 from cpa.core.stopping import check_stop
 from cpa.inside.concepts import Concept
 from cpa.inside.probes import Labelled, Probe, fit_probe
-from cpa.inside.samples import END, MOMENTS, Games, Sample, require_both_kinds, sample
+from cpa.inside.samples import MOMENTS, Games, Sample, require_both_kinds, sample
 from cpa.inside.subject import Subject
 
 TRAINED, UNTRAINED, RAW, SHUFFLED = INPUTS = ("trained", "untrained", "raw input", "shuffled")
@@ -59,7 +59,7 @@ def _on_raw_input(samples: Sequence[Sample]) -> pd.Series:
     return min(tried, key=lambda attempt: attempt[0])[1]
 
 
-def _samples(subject: Subject, splits: Sequence[Games], concept: Concept, moment: int = END) -> list[Sample]:
+def _samples(subject: Subject, splits: Sequence[Games], concept: Concept, moment: int) -> list[Sample]:
     return [require_both_kinds(sample(subject, games, concept, moment), games, concept) for games in splits]
 
 

@@ -113,9 +113,8 @@ def _is_it_used(look: Look) -> None:
 def draw() -> None:
     session = current()
     offered = networks(session.results)
-    if not any(network.spec.model == _OURS for network in offered):
-        _offer_our_network()
     if not offered:
+        _offer_our_network()
         return
     concepts = concepts_of(session.corpus)
     with st.container(horizontal=True):

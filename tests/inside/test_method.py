@@ -79,6 +79,12 @@ def test_states_that_never_vary_are_left_as_they_are(labelled):
         assert edited == pytest.approx(constant.states)
 
 
+def test_the_control_spares_a_state_that_has_one_feature_only(labelled):
+    states = np.outer(labelled.states[:, 0], [1, -2, 0.3]).astype(np.float32)
+    control = control_for(eraser(states, labelled.labels), states, np.random.default_rng(1))
+    assert control.apply(states) == pytest.approx(states)
+
+
 def test_steering_makes_the_probe_sure_and_never_less_so(labelled):
     states, labels = labelled
     probe = fit_probe(labelled, labelled)

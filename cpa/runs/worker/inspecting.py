@@ -43,8 +43,11 @@ def _splits(run: StoredJob, corpus: Corpus, device: str) -> list[Games]:
     spec = trained.spec
     fitted_on = spec.fitting_corpus(corpus)
     seen = seen_games(run, trained, corpus)
+    test = [game for game in corpus.part(TEST, spec.fold) if game.id not in seen]
+    if not test:
+        raise CpaError(f"{corpus.name} has no test game that run {run.id} has not seen. Train it with a fold.")
     parts = [(split, games, fitted_on) for split, games in spec.fitting_games(fitted_on).items()]
-    parts.append((TEST, [game for game in corpus.part(TEST, spec.fold) if game.id not in seen], corpus))
+    parts.append((TEST, test, corpus))
     return [
         Games(split, games, home.environment, partial(inference.gather_inputs, spec, run.needs(), home, device=device))
         for split, games, home in parts

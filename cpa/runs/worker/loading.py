@@ -1,17 +1,17 @@
 """Hands a finished run's predictor, or its states, to a notebook."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import pandas as pd
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
-from cpa.core.game import views_of
+from cpa.core.game import Game, views_of
 from cpa.core.players import partner_of
 from cpa.core.view import View
 from cpa.inside.samples import cut_at
-from cpa.inside.subject import no_sites
+from cpa.inside.subject import States, no_sites
 from cpa.predictors import registry
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.predictor import Predictor
@@ -55,6 +55,15 @@ def load_for_notebook(entry: StoredJob, device: str) -> Predictor:
     return predictor
 
 
+def _state_rows(game: Game, player: int, states: States) -> Iterator[dict[str, object]]:
+    known = game.part(player).edges
+    known_to_partner = game.part(partner_of(player)).edges
+    for site, of_site in states.items():
+        for edge, state in of_site.items():
+            place = {"game": game.id, "player": player, "site": site, "source": edge[0], "target": edge[1]}
+            yield place | {"known": edge in known, "partner_knows": edge in known_to_partner, "state": state}
+
+
 def states_table(
     entry: StoredJob, corpus: Corpus, asked: Inference, sites: Sequence[str], moment: float, device: str
 ) -> pd.DataFrame:
@@ -64,20 +73,13 @@ def states_table(
     games = asked.games(corpus, trained)
     subject = subject_of(load_for_notebook(entry, device))
     views = [subject.as_of(view, cut_at(view, moment)) for view in views_of(games)]
-    rows = []
+    rows: list[dict[str, object]] = []
     with registry.working(spec.predictor, spec.environment), borrowed_process(threads=1):
         inputs = gather_inputs(spec, entry.needs(), corpus, views, device)
         for view, states in zip(views, subject.states(inputs), strict=True):
-            partners_edges = corpus.game(view.game).part(partner_of(view.player)).edges
-            for site, of_site in states.items():
-                for edge, state in of_site.items():
-                    rows.append(
-                        (view.game, view.player, site, *edge, edge in view.plan.edges, edge in partners_edges, state)
-                    )
+            rows += _state_rows(corpus.game(view.game), view.player, states)
     if not rows:
         raise no_sites(spec.predictor.name)
-    table = pd.DataFrame(
-        rows, columns=["game", "player", "site", "source", "target", "known", "partner_knows", "state"]
-    )
+    table = pd.DataFrame(rows)
     table = table[table["site"].isin(chosen_sites(sites, list(table["site"].unique())))].reset_index(drop=True)
     return table.assign(seen=table["game"].isin(list(seen_games(entry, trained, corpus))))
