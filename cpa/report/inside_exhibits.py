@@ -28,6 +28,7 @@ from cpa.report.style import GREY, RED, Trace, axes, figure, heading, literal, m
 _TITLES = {TRAINED: "Trained network", UNTRAINED: "Untrained", RAW: "Raw input", SHUFFLED: "Shuffled labels"}
 _CHANCE = 50
 _LEAST_TOP = 70  # Of the colour scale, so that noise around chance stays pale.
+_LEAST_RANGE = {"include": [-1, 1]}  # Or the axis would magnify float error where no edit changes anything.
 _SHADES = [[0, "rgba(58,154,212,0.05)"], [1, "rgba(58,154,212,0.8)"]]
 _SCOPES = {WHOLE: "The whole concept", RESIDUAL: "Its residual"}
 _EDITS = {ERASED: ("erased", RED, "circle", -0.17), CONTROL: ("control edit", GREY, "diamond", 0.17)}
@@ -172,7 +173,7 @@ def _erasure_figure(look: Look) -> go.Figure:
     layout: dict[str, Any] = {}
     for place, (scope, title) in enumerate(_SCOPES.items(), 1):
         traces += [_change_trace(look, scope, edit) | axes(place) for edit in _EDITS]
-        across = {"domain": span(place - 1, len(_SCOPES), 0.05), "showgrid": True, "rangemode": "tozero"}
+        across = {"domain": span(place - 1, len(_SCOPES), 0.05), "showgrid": True, "autorangeoptions": _LEAST_RANGE}
         across |= {"title": {"text": f"change in F1 on {look.task.label}", "standoff": 8}}
         zero = {"zeroline": True, "zerolinecolor": GREY}
         layout |= panel(place, across | zero, _site_axis(look, labelled=place == 1))
