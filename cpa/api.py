@@ -27,7 +27,7 @@ from cpa.evaluation.results import load_results
 from cpa.evaluation.setups import Setup
 from cpa.experiments import teamwork
 from cpa.experiments.comparing import comparison_summary, named_pair
-from cpa.experiments.looking_inside import Look, Method, find_network, look_inside, why_no_sites
+from cpa.experiments.looking_inside import Look, find_network, look_inside, why_no_sites
 from cpa.experiments.predict import predict_now
 from cpa.experiments.study import load_study, plan_study
 from cpa.files.workspace import require_new_folder
@@ -45,7 +45,7 @@ from cpa.report.tables import run_scores
 from cpa.runs import packing, unpacking
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.importing import storing as importing
-from cpa.runs.jobs import Inference, Job, Match, training
+from cpa.runs.jobs import Inference, Job, Match, Method, training
 from cpa.runs.listing import job_row
 from cpa.runs.requests import requested
 from cpa.runs.spec_parsing import make_spec, remarks_on, task_in

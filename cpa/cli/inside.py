@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,6 +19,9 @@ from cpa.cli.output import (
 )
 from cpa.cli.waiting import run_on_workers
 
+if TYPE_CHECKING:
+    from cpa.runs.jobs import Method
+
 RunArgument = Annotated[
     str, typer.Argument(help="A run's id, which stands for all its seeds and folds. With --task, a model's name.")
 ]
@@ -28,14 +31,13 @@ CorpusOption = Annotated[
     str | None, typer.Option(help="By default the run's own, or for a model's name the simulated one.")
 ]
 TaskOption = Annotated[str | None, typer.Option(help="The one that the named model was trained on.")]
-_Method = Literal["probe", "erase"]
-_ABOUT: dict[_Method, str] = {
+_ABOUT: dict["Method", str] = {
     "probe": "Can a concept be read from a network's sites, better than from its input?",
     "erase": "Does erasing a concept at a site cost more than a control edit?",
 }
 
 
-def _command(method: _Method) -> Callable[..., None]:
+def _command(method: "Method") -> Callable[..., None]:
     def command(
         run: RunArgument,
         concept: ConceptOption = "partner-knows",

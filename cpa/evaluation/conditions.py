@@ -245,6 +245,10 @@ class Condition:
             return True
         return self._accepts_all_or_none
 
+    def why_not_askable(self) -> str | None:
+        """Why one of its runs cannot predict anew, if one cannot."""
+        return next(filter(None, (run.why_not_askable() for run in self.runs)), None)
+
     def source_for(self, game: str, seed: int) -> Source:
         """The one of this seed that is scored on `game`."""
         of_seed = (source for source in self.sources if source.seed in (seed, SEEDLESS))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
@@ -21,13 +21,11 @@ from cpa.evaluation.sources import Source
 from cpa.inside.concepts import CONCEPTS, Concept, concept_named
 from cpa.inside.subject import no_sites
 from cpa.runs.corpus_ref import CorpusRef
-from cpa.runs.jobs import Inspection
+from cpa.runs.jobs import Inspection, Method
 from cpa.runs.requests import requested
 from cpa.runs.spec import RunSpec
 from cpa.runs.spec_parsing import task_in
 from cpa.runs.store import PREDICTIONS, SCORES, StoredJob, find_run, runs_beginning
-
-Method = Literal["probe", "erase"]
 
 
 def why_no_sites(spec: RunSpec) -> str | None:
@@ -177,7 +175,7 @@ def look_inside(
     jobs = requested(asked, reuse=reuse, force=force)
     entries = tuple(StoredJob(job.id) for job in jobs)
     left = [job for job, entry in zip(jobs, entries, strict=True) if not entry.status().finished]
-    if reason := next(filter(None, (run.why_not_askable() for run in network.runs if left)), None):
+    if left and (reason := network.why_not_askable()):
         raise CpaError(reason)
     run_all(left)
     for entry in entries:

@@ -13,7 +13,7 @@ from cpa.core.view import View
 from cpa.evaluation.controls import control_rows
 from cpa.evaluation.sources import Source
 from cpa.predictors.interface.explanation import Explanation
-from cpa.predictors.predictions import EdgeRow
+from cpa.predictors.predictions import EdgeRow, probability_of
 from cpa.runs import queue
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import AtSite, WhatIf
@@ -97,5 +97,5 @@ def reliance(
         places = naming[-_MOST_REMOVED:]
     edits = [cut, *(replace(cut, removed=(*cut.removed, place)) for place in places)]
     answers = ask_in_steps(source, view, edits, on_progress)
-    whole, *without = (next((row.probability for row in rows if row.edge == edge), 0.0) for rows in answers)
+    whole, *without = (probability_of(edge, rows) for rows in answers)
     return {place: whole - chance for place, chance in zip(places, without, strict=True)}

@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 from cpa.core.stopping import check_stop
 from cpa.inside.concepts import Concept
 from cpa.inside.probes import Labelled, Probe, fit_probe
-from cpa.inside.samples import MOMENTS, Games, Sample, require_both_kinds, sample
+from cpa.inside.samples import MOMENTS, Games, Sample, sample
 from cpa.inside.subject import Subject
 
 TRAINED, UNTRAINED, RAW, SHUFFLED = INPUTS = ("trained", "untrained", "raw input", "shuffled")
@@ -60,7 +60,7 @@ def _on_raw_input(samples: Sequence[Sample]) -> pd.Series:
 
 
 def _samples(subject: Subject, splits: Sequence[Games], concept: Concept, moment: int) -> list[Sample]:
-    return [require_both_kinds(sample(subject, games, concept, moment), games, concept) for games in splits]
+    return [sample(subject, games, concept, moment) for games in splits]
 
 
 def _rows(scores: pd.Series, site: str, source: str, moment: int) -> Iterator[tuple[str, str, int, str, float]]:

@@ -11,7 +11,7 @@ import numpy as np
 from cpa.core.edits import Edit
 from cpa.core.environment import Environment
 from cpa.core.errors import CpaError
-from cpa.core.game import Game
+from cpa.core.game import Game, views_of
 from cpa.core.players import PLAYERS
 from cpa.core.view import View
 from cpa.inside.concepts import Case, Concept
@@ -33,10 +33,15 @@ class Games:
     environment: Environment
     inputs_for: Callable[[Sequence[View]], list[Inputs]]  # What the run is given beside views of these games.
 
+    @cached_property
+    def inputs(self) -> list[Inputs]:
+        """For their whole views."""
+        return self.inputs_for(views_of(self.games))
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Each array has a row for each labelled edge that all sites have a state for."""
+    """Each array has a row for each labelled edge that all sites have a state for. Both labels occur."""
 
     games: np.ndarray
     labels: np.ndarray
@@ -86,7 +91,7 @@ def _cases(games: Games, concept: Concept) -> list[Case]:
 def sample(subject: Subject, games: Games, concept: Concept, moment: int = END) -> Sample:
     """With the states after this percentage of the chat. For a ToM question, of the chat before it."""
     cases = _cases(games, concept)
-    return _sample(subject, games, cases, [subject.as_of(view, cut_at(view, moment)) for view, _ in cases])
+    return _sample(subject, games, concept, cases, [subject.as_of(view, cut_at(view, moment)) for view, _ in cases])
 
 
 def sample_to_edit(subject: Subject, games: Games, concept: Concept) -> Sample:
@@ -95,10 +100,10 @@ def sample_to_edit(subject: Subject, games: Games, concept: Concept) -> Sample:
         return sample(subject, games, concept)
     cases = _cases(games, concept)
     by_id = {game.id: game for game in games.games}
-    return _sample(subject, games, cases, [by_id[view.game].view(view.player) for view, _ in cases])
+    return _sample(subject, games, concept, cases, [by_id[view.game].view(view.player) for view, _ in cases])
 
 
-def _sample(subject: Subject, games: Games, cases: Sequence[Case], views: Sequence[View]) -> Sample:
+def _sample(subject: Subject, games: Games, concept: Concept, cases: Sequence[Case], views: Sequence[View]) -> Sample:
     grounding = games.environment.grounding
     inputs = games.inputs_for(views)
     game_ids: list[str] = []
@@ -117,15 +122,11 @@ def _sample(subject: Subject, games: Games, cases: Sequence[Case], views: Sequen
         for site, of_site in states.items():
             by_site[site].extend(np.stack([of_site[edge] for edge in edges]))
     stacked = {site: _stacked(site, rows, len(labels)) for site, rows in by_site.items()}
-    given = stacked.pop(INPUT, None)
-    return Sample(np.array(game_ids), np.array(labels, bool), stacked, np.array(own_part), np.array(chat), given)
-
-
-def require_both_kinds(found: Sample, games: Games, concept: Concept) -> Sample:
-    if len(set(found.labels.tolist())) < 2:
+    if len(set(labels)) < 2:
         raise CpaError(
-            f"The {games.split} games lack the concept {concept.name}: it holds for {found.labels.sum()} of the "
-            f"{len(found.labels)} edges that it is about and that the network has a state for. "
+            f"The {games.split} games lack the concept {concept.name}: it holds for {sum(labels)} of the "
+            f"{len(labels)} edges that it is about and that the network has a state for. "
             "Choose another concept, or a corpus with more games."
         )
-    return found
+    given = stacked.pop(INPUT, None)
+    return Sample(np.array(game_ids), np.array(labels, bool), stacked, np.array(own_part), np.array(chat), given)

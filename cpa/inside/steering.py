@@ -15,7 +15,7 @@ from cpa.inside.probes import Probe
 from cpa.inside.subject import Subject
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.spec import Spec
-from cpa.predictors.predictions import EdgeRow, Rows
+from cpa.predictors.predictions import Rows, probability_of
 
 _SURE = 0.05  # A steered state reads as high, or as low, as this share of the training edges do.
 _STEERED_EDGES = 4  # Of each test view.
@@ -61,10 +61,6 @@ def _drawn_edges(view: View, concept: Concept) -> list[Edge]:
     return random.Random(f"{view.game}/{view.player}").sample(edges, min(len(edges), _STEERED_EDGES))
 
 
-def _probability(rows: Rows, edge: Edge) -> float:
-    return next((row.probability for row in rows if isinstance(row, EdgeRow) and row.edge == edge), 0.0)
-
-
 def under_steering(
     subject: Subject, test: Sequence[Inputs], concept: Concept, site: str, steer: Steerer
 ) -> pd.DataFrame:
@@ -76,5 +72,5 @@ def under_steering(
         inputs = [item for item in test if item.view in edges]
         outcomes = [steered(subject, inputs, edges, site, steer, holds) for holds in (True, False)]
         for (view, edge), *both in zip(edges.items(), *outcomes, strict=True):
-            rows.append((site, view.game, view.player, *edge, *(_probability(outcome, edge) for outcome in both)))
+            rows.append((site, view.game, view.player, *edge, *(probability_of(edge, outcome) for outcome in both)))
     return pd.DataFrame(rows, columns=["site", "game", "player", "source", "target", "if_known", "if_not"])

@@ -35,6 +35,11 @@ _TYPES = {"game": "str", "player": "int64", "probability": "float64"}
 _EDGE = ["game", "player", "source", "target"]
 
 
+def probability_of(edge: Edge, rows: Rows) -> float:
+    """0 for an edge that was not judged."""
+    return next((row.probability for row in rows if isinstance(row, EdgeRow) and row.edge == edge), 0.0)
+
+
 def predictions_table(task: Task, views: Sequence[View], rows: Iterable[Rows]) -> pd.DataFrame:
     flat = [(view.game, view.player, *row) for view, view_rows in zip(views, rows, strict=True) for row in view_rows]
     table = pd.DataFrame(flat, columns=["game", "player", *(AnswerRow if task.is_tom else EdgeRow)._fields])

@@ -20,6 +20,8 @@ from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.legacy.corpora import what_it_lacked
 from cpa.runs.spec import RunSpec
 
+Method = Literal["probe", "erase"]  # Of a look inside a network.
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Job:
@@ -160,7 +162,7 @@ class Inspection(_Job):
 
     corpus: CorpusRef
     run: str
-    method: Literal["probe", "erase"]
+    method: Method
     concept: str
     sites: tuple[str, ...] = ()  # Empty for all.
     version: int = 1  # Of the method.

@@ -1,6 +1,5 @@
 """Diagnostic probes (the paper's section 5.3.1): can a linear model read the ToM answers off a hidden state?"""
 
-import warnings
 from collections import Counter
 from collections.abc import Mapping
 
@@ -11,35 +10,24 @@ from cpa.core.corpus import Corpus
 from cpa.core.game import target_answers, views_of
 from cpa.core.splits import TEST, TRAINING, VALIDATION
 from cpa.core.tasks import Task, weighted_f1
+from cpa.inside.probes import regressions
 
 PROBE_INPUTS = ("ToM model", "OMK model", "PMK model", "untrained model", "random noise", "question alone", "majority")
-_STRENGTHS = (0.001, 0.01, 0.1, 1.0)  # scikit-learn's C.
 
 
 def fit_probe(features: np.ndarray, answers: np.ndarray, splits: np.ndarray) -> np.ndarray:
     """The test answers of a logistic regression on standardised features, regularised as is best on validation."""
-    # Imported here: only workers fit probes, and pages should not pay for the import.
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.preprocessing import StandardScaler
-
     training = splits == TRAINING
     validation = splits == VALIDATION
     test = splits == TEST
     if len(set(answers[training])) == 1:  # A logistic regression needs two classes.
         return answers[training][:1].repeat(test.sum())
-    scaled = StandardScaler().fit(features[training]).transform(features)
-    classifier = LogisticRegression(max_iter=200, tol=1e-3, warm_start=True)
     test_guesses: list[np.ndarray] = []
     validation_f1s: list[float] = []
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        for strength in _STRENGTHS:
-            classifier.set_params(C=strength).fit(scaled[training], answers[training])
-            guesses = classifier.predict(scaled)
-            validation_f1s.append(weighted_f1(list(answers[validation]), list(guesses[validation])))
-            test_guesses.append(guesses[test])
+    for scaler, classifier in regressions(features[training], answers[training]):
+        guesses = classifier.predict(scaler.transform(features))
+        validation_f1s.append(weighted_f1(list(answers[validation]), list(guesses[validation])))
+        test_guesses.append(guesses[test])
     return test_guesses[int(np.argmax(validation_f1s))]
 
 

@@ -6,9 +6,9 @@ import streamlit as st
 
 from cpa.evaluation.conditions import Condition
 from cpa.experiments.cost import estimate
-from cpa.experiments.looking_inside import Look, Method, finished_look, inspections
+from cpa.experiments.looking_inside import Look, finished_look, inspections
 from cpa.inside.concepts import Concept
-from cpa.runs.jobs import Inspection
+from cpa.runs.jobs import Inspection, Method
 from cpa.runs.requests import requested
 from cpa.runs.store import State, StoredJob
 from cpa.runs.worker import pool
@@ -25,7 +25,7 @@ def _offer(what: str, network: Condition, asked: Sequence[Inspection]) -> None:
     if coming := {job.id for job in left if statuses[job].active}:
         refresh_when_done(coming)
         notice(f"Under way: {what}. Still to finish: {len(coming)}. This page fills in once they have.")
-    elif reason := next(filter(None, (run.why_not_askable() for run in network.runs)), None):
+    elif reason := network.why_not_askable():
         fault(reason, "info")
     elif network.spec.predictor.costly:
         command = f"cpa {asked[0].method} {asked[0].run} --concept {asked[0].concept}"

@@ -45,10 +45,13 @@ class MentionReader(nn.Module):
         return claims.relu() * weights.sigmoid()
 
 
+def _by_speaker(rows: Float[Tensor, "mention row"], heard: Heard, count: int) -> Float[Tensor, "place width"]:
+    """For each place, the sums over the partner's mentions and over the player's."""
+    return summed(rows, 2 * heard.place + heard.by_player, 2 * count).view(count, 2 * rows.shape[1])
+
+
 def _pooled(claims: Float[Tensor, "mention claim"], heard: Heard, count: int) -> Float[Tensor, "place width"]:
-    """The partner's claims and the player's, apart."""
-    totals = summed(claims, 2 * heard.place + heard.by_player, 2 * count).view(count, 2 * claims.shape[1])
-    return totals.clamp(min=0).log1p()
+    return _by_speaker(claims, heard, count).clamp(min=0).log1p()
 
 
 def given_of(graph: Graph, tom_input: States | None) -> Float[Tensor, "edge width"]:
@@ -56,8 +59,7 @@ def given_of(graph: Graph, tom_input: States | None) -> Float[Tensor, "edge widt
 
     def said(heard: Heard, count: int) -> Tensor:
         rows = torch.cat([torch.ones_like(heard.forms[:, :1]), heard.forms, heard.words], 1)
-        totals = summed(rows, 2 * heard.place + heard.by_player, 2 * count).view(count, 2 * rows.shape[1])
-        return totals.asinh()
+        return _by_speaker(rows, heard, count).asinh()
 
     edges = [graph.edges, said(graph.of_edges, len(graph.edges))]
     nodes = [graph.nodes, said(graph.of_nodes, len(graph.nodes))]

@@ -19,7 +19,7 @@ from cpa.inside.concepts import CONCEPTS, OF_CANDIDATES, PARTNER_ALONE_KNOWS, PA
 from cpa.inside.erasure import INTACT, edits_at
 from cpa.inside.probes import Labelled, Probe, fit_probe
 from cpa.inside.probing import probe_sites
-from cpa.inside.samples import Games, Sample, require_both_kinds, sample_to_edit
+from cpa.inside.samples import Games, Sample, sample_to_edit
 from cpa.inside.steering import Steerer, can_be_steered, steered, steerer, under_steering
 from cpa.inside.subject import Subject, no_sites
 from cpa.inside.untrained import undo_training
@@ -88,11 +88,10 @@ def erasure_scores(
     subject: Subject, training: Sample, test: Games, concept: Concept, sites: Sequence[str]
 ) -> pd.DataFrame:
     """The test scores as they are, and under each edit at each site."""
-    inputs = test.inputs_for(views_of(test.games))
-    scores = [_scored(subject, test, subject.predict(inputs)).assign(site="", scope="", edit=INTACT)]
+    scores = [_scored(subject, test, subject.predict(test.inputs)).assign(site="", scope="", edit=INTACT)]
     for site in sites:
         for scope, name, edit in edits_at(site, training, _rng(subject, test, site)):
-            rows = subject.edited(inputs, site, edit.apply, concept.edges)
+            rows = subject.edited(test.inputs, site, edit.apply, concept.edges)
             scores.append(_scored(subject, test, rows).assign(site=site, scope=scope, edit=name))
     return pd.concat(scores)
 
@@ -110,17 +109,17 @@ def _kept(entry: StoredJob, site: str, names: Sequence[str]) -> list[np.ndarray]
 def _erase(entry: StoredJob, subject: Subject, splits: Sequence[Games], concept: Concept, sites: Sequence[str]) -> None:
     """It also steers, if the concept is about the task's candidates. Only then is there a right way to move."""
     training_games, validation_games, test = splits
-    training = require_both_kinds(sample_to_edit(subject, training_games, concept), training_games, concept)
+    training = sample_to_edit(subject, training_games, concept)
     entry.write_table(SCORES, erasure_scores(subject, training, test, concept, sites))
     if concept is not OF_CANDIDATES.get(subject.spec.task) or not can_be_steered(subject.spec):
         return
-    validation = require_both_kinds(sample_to_edit(subject, validation_games, concept), validation_games, concept)
+    validation = sample_to_edit(subject, validation_games, concept)
     steerers = {}
     for site in sites:
         probe = fit_probe(*(Labelled(part.states[site], part.labels) for part in (training, validation)))
         steerers[site] = steerer(probe, training.states[site], training.residuals)
-    inputs = test.inputs_for(views_of(test.games))
-    entry.write_table(PREDICTIONS, pd.concat(under_steering(subject, inputs, concept, s, steerers[s]) for s in sites))
+    tables = [under_steering(subject, test.inputs, concept, site, steer) for site, steer in steerers.items()]
+    entry.write_table(PREDICTIONS, pd.concat(tables))
     _keep(entry, steerers)
 
 
