@@ -17,6 +17,7 @@ PAGES = {
     "probing": "biotech",
     "correlation": "scatter_plot",
     "play": "forum",
+    "people": "groups",
 }
 
 

@@ -11,10 +11,10 @@ from cpa.experiments.answers import against_rules_answer
 from cpa.experiments.headline import has_a_role, scores_sentence, tom_sentences
 from cpa.predictors.interface.declaration import TOM_INPUTS
 from cpa.report import exhibits
+from cpa.report.chat_data import messages_data
 from cpa.report.pictures import task_picture
 from cpa.runs.store import State
 from cpa.ui import explanations, findings, games, show, viewer
-from cpa.ui.chat import messages_data
 from cpa.ui.download import download_button
 from cpa.ui.missing_runs import choose_setup, is_one_of, is_plain, offer_study, still_training
 from cpa.ui.session import current, next_steps

@@ -35,7 +35,8 @@ PAGES_WITH_LONG_COMMANDS = [
 AGENTS = "docs/agents.md"
 TUTORIAL = "docs/tutorial.md"
 TABLES = "docs/tables.md"
-CANNOT_RUN = ("download", "bench", "app")  # They need the network, take too long, or never return.
+# They need the network or participants, take too long, or never return.
+CANNOT_RUN = ("download", "bench", "app", "host", "people", "withdraw")
 
 
 def blocks(page, language):

@@ -31,6 +31,10 @@ COMMANDS = {
     "export": "out --corpus --json",
     "play": "a b --corpus --out --seed --split --games --set --force --workers --ray --device --json",
     "teams": "a b --corpus --metric --seed --out --json",
+    "host": "--corpus --partner --study --consent --instructions --code --games --wait --patience --set --address "
+    "--port",
+    "people": "study --out --partner --unfinished --json",
+    "withdraw": "name --json",
     "probe": "run --concept --site --corpus --task --force --reuse --workers --ray --device --json",
     "erase": "run --concept --site --corpus --task --force --reuse --workers --ray --device --json",
 }

@@ -17,7 +17,7 @@ class Agent:
     environments: ClassVar[Sequence[str]] = ()  # The names of those that it plays. Empty for any.
     is_oracle: ClassVar[bool] = False  # Whether it is given `observation.partner_lacks`. Tables then say so.
     on_device: ClassVar[bool] = False  # Whether it needs `device`.
-    keeps_state: ClassVar[bool] = True  # To resume a game, Play then takes it through its earlier turns again.
+    keeps_state: ClassVar[bool] = True  # With a person, it is then taken through its earlier turns again.
     version: ClassVar[int] = 1  # Raise it to set its matches apart from those before a change in its data.
 
     device = "cpu"

@@ -16,7 +16,7 @@ from cpa.core.play import Play
 from cpa.core.splits import TRAINING
 from cpa.core.stopping import check_stop
 from cpa.core.tasks import Edge
-from cpa.core.turns import Turn
+from cpa.core.turns import Observation, Turn
 from cpa.plugins.blame import blaming
 from cpa.predictors.seeding import seed_everything
 
@@ -58,13 +58,13 @@ class Seat:
                 agent.learn([other for other in self.corpus.part(TRAINING) if other.id != game.id])
         return agent
 
-    def action(self, agent: Agent, play: Play) -> object:
+    def action(self, agent: Agent, observation: Observation) -> object:
         with self.maker.surroundings(), self._blaming():
             agent.reason, agent.understood = "", True
-            return agent.act(play.observe(as_oracle=self.agent.is_oracle))
+            return agent.act(observation)
 
     def take_turn(self, agent: Agent, play: Play) -> Decision:
-        action = self.action(agent, play)
+        action = self.action(agent, play.observe(as_oracle=self.agent.is_oracle))
         if agent.belief is not None and not self.agent.is_shipped and not _is_sound(agent.belief, play):
             raise CpaError(
                 f"{self.agent.name} set its belief to {agent.belief!r:.80}. It must give chances from 0 to 1 for "

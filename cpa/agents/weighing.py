@@ -31,11 +31,12 @@ class Believer(Agent):
         partner: bool = option(True, "Whether the chat tells it anything about what the partner lacks.")
 
     keeps_state = False
+    version = 2
 
 
 def last_heard(observation: Observation) -> Message | None:
     """The message that the partner has just sent, if their turn was one."""
-    if observation.turns and observation.turns[-1].text and observation.turns[-1].player != observation.view.player:
+    if observation.turns and observation.turns[-1].message and observation.turns[-1].player != observation.view.player:
         return observation.view.utterances[-1]
     return None
 

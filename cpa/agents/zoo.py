@@ -65,8 +65,9 @@ class PlanEnv(AECEnv):
     def _follow_the_game(self) -> None:
         play = self._play
         self.agent_selection = _AGENT_OF[play.player]
-        self.terminations = dict.fromkeys(self.agents, play.is_finished)
-        self.truncations = dict.fromkeys(self.agents, play.is_over and not play.is_finished)
+        is_terminal = play.is_finished or (play.is_over and self._encoding.deadline_terminates)
+        self.terminations = dict.fromkeys(self.agents, is_terminal)
+        self.truncations = dict.fromkeys(self.agents, play.is_over and not is_terminal)
         self.infos = {agent: {"text": play.observe(_PLAYER_OF[agent]).text} for agent in self.agents}
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:

@@ -8,7 +8,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from cpa.bench import agents, inside, large_plans, long_games, matching, pages, recordings, replay_step, scale, workers
+from cpa.bench import (
+    agents,
+    crowd,
+    inside,
+    large_plans,
+    long_games,
+    matching,
+    pages,
+    recordings,
+    replay_step,
+    scale,
+    workers,
+)
 from cpa.core.errors import CpaError
 from cpa.devices.available import devices
 from cpa.environments.crafting.simulator import simulate
@@ -59,6 +71,8 @@ TARGETS = {
     "actions_per_second_crafting": (AT_LEAST, 10_000),
     "actions_per_second_matching": (AT_LEAST, 10_000),
     "reply_seconds": (AT_MOST, 0.5),
+    "message_seconds_people": (AT_MOST, 0.2),
+    "message_seconds_with_agents": (AT_MOST, 0.2),
     "large_study_overhead": (AT_MOST, 1.5),
     "server_mb": (AT_MOST, 500),
     "compact_worker_mb": (AT_MOST, 1500),
@@ -110,6 +124,7 @@ def benchmark(*, quick: bool, device: str, on_step: Callable[[str], None]) -> di
         parts["a look inside"] = inside.measure
         parts["large plans"] = large_plans.measure
         parts["agents"] = agents.measure
+        parts["a hundred participants"] = crowd.measure
         parts["peak memory"] = scale.measure_memory
     figures: dict[str, Any] = {"hardware": hardware(), "corpus": "simulated", "left_out": []}
     before = os.environ.get("CPA_HOME")

@@ -12,7 +12,8 @@ from cpa.environments.crafting.made_up import kitchen_corpus
 from cpa.environments.crafting.simulator import simulate
 from cpa.experiments.teamwork import matches_between
 from cpa.files import limits
-from cpa.runs import sittings
+from cpa.people import database, moves, partners, sittings
+from cpa.people.sittings import NotedTurn
 from cpa.runs.worker.execute import run_now
 
 _RULE_AGENTS = ("silent", "tell-all", "helpful", "never-asks")
@@ -31,13 +32,14 @@ def _slowest_reply(corpus: Corpus) -> float:
     belief = registry.find("belief", corpus.environment.name)
     times = []
     for game in corpus.games[:_SITTINGS]:
-        sitting = sittings.begin(corpus, game, 1, belief)
+        sitting_id = sittings.begin_on_play(corpus, game.id, belief, agents_side=2)
         person = shipped_class("helpful", corpus.environment.name)()
-        while not (play := sittings.load(sitting.id).play(corpus)).is_over:
-            if play.player == sitting.player:
-                sittings.act(sitting.id, corpus, person.act(play.observe()))
-            else:
-                times.append(seconds(partial(sittings.reply, sitting, corpus)))
+        while (sitting := sittings.load(sitting_id)).awaited:
+            if sitting.agents_side in sitting.awaited:
+                times.append(seconds(partial(partners.reply, sitting_id)))
+                continue
+            with database.writing() as db:
+                moves.add_turn(db, sitting, NotedTurn(sitting.play.read(person.act(sitting.play.observe()))))
     return max(times)
 
 

@@ -1,4 +1,4 @@
-"""A Streamlit server on a free loopback port, for the benchmark and the browser tests."""
+"""The dashboard or a study on a free loopback port, for the benchmark and the browser tests."""
 
 import importlib.util
 import os
@@ -17,6 +17,7 @@ from cpa.core.errors import CpaError
 from cpa.report.chrome import find_chrome
 
 DASHBOARD = (sys.executable, "-m", "cpa", "app")
+HOST = (sys.executable, "-m", "cpa", "host")
 
 
 def free_port() -> int:
@@ -26,11 +27,14 @@ def free_port() -> int:
 
 
 @contextmanager
-def serving(command: Sequence[str], folder: Path, **environment: str) -> Iterator[tuple[str, psutil.Process]]:
+def serving(
+    command: Sequence[str], folder: Path, port: int = 0, **environment: str
+) -> Iterator[tuple[str, psutil.Process]]:
     """Yields the server's address and process."""
-    port = free_port()
+    port = port or free_port()
+    flag = "--port" if tuple(command[: len(HOST)]) == HOST else "--server.port"
     server = subprocess.Popen(
-        [*command, "--server.port", str(port)], cwd=folder, env=os.environ | environment, stdout=subprocess.DEVNULL
+        [*command, flag, str(port)], cwd=folder, env=os.environ | environment, stdout=subprocess.DEVNULL
     )
     try:
         deadline = time.monotonic() + 60
@@ -40,7 +44,7 @@ def serving(command: Sequence[str], folder: Path, **environment: str) -> Iterato
                 break
             time.sleep(0.1)
         else:
-            raise CpaError("The dashboard did not start. Run `cpa app` to see why.")
+            raise CpaError(f"The server did not start. Run `{' '.join(command)}` to see why.")
         yield f"http://127.0.0.1:{port}", psutil.Process(server.pid)
     finally:
         server.kill()

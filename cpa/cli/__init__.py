@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cpa.cli import corpora, inside, playing, running, sharing, studies
+from cpa.cli import corpora, inside, people, playing, running, sharing, studies
 from cpa.cli.output import warn
 from cpa.core.errors import CpaError
 
@@ -20,7 +20,7 @@ app.command("app", context_settings={"allow_extra_args": True, "ignore_unknown_o
 for command in (
     *(corpora.games, corpora.show, corpora.simulate, corpora.export, corpora.download),
     *(running.train, running.predict, running.import_, running.runs, running.doctor),
-    *(playing.play, playing.teams),
+    *(playing.play, playing.teams, people.host, people.people, people.withdraw),
     *(studies.study, sharing.compare, studies.report, sharing.note, sharing.pack, sharing.unpack, studies.bench),
 ):
     app.command(command.__name__.rstrip("_"))(command)

@@ -13,6 +13,7 @@ class Encoding(ABC):
 
     choices: int
     features: int
+    deadline_terminates = False  # The last turn then ends the task itself, and the array has the turns left.
 
     @abstractmethod
     def array(self, observation: Any, pending: Sequence[int]) -> "np.ndarray":

@@ -50,7 +50,7 @@ class Game(ABC):
         return []
 
     def paired_answers(self, task: Task) -> list[tuple[str, str]]:
-        """Player 1's and player 2's, wherever both answered one question."""
+        """Each right answer with a player's guess at it. Where both answered one question, each guessed the other's."""
         return []
 
     def plan_quality(self, chosen: Set[Edge]) -> float | None:

@@ -13,12 +13,12 @@ from cpa.core.errors import CpaError
 from cpa.core.events import Message, Move, Utterance
 from cpa.core.game import Game
 from cpa.core.players import PLAYERS, partner_of
-from cpa.core.turns import BARE_ACTS, Act, ActionForm, Observation, Turn, Unreadable
+from cpa.core.tasks import Edge
+from cpa.core.turns import BARE_ACTS, Act, ActionForm, Asking, Minutes, Observation, Turn, Unreadable
 from cpa.core.view import View
 
 GameT = TypeVar("GameT", bound=Game)
 
-RULES_VERSION = 1  # Raise it when any environment's rules change, so that new matches get new ids.
 LONGEST_ACTION = 2000  # Characters.
 _ACTION = re.compile(r"\W*(?P<verb>[a-z]+)\b[ :]*(?P<rest>.*)", re.IGNORECASE)
 
@@ -51,6 +51,7 @@ class Play(ABC, Generic[GameT]):
     verbs: ClassVar[tuple[Act, ...]]
     outcomes: ClassVar[tuple[Outcome, ...]]  # What tables show. The first is the one that counts most.
     limit: int  # Of turns, both players' together.
+    version: ClassVar[int] = 1  # Raise it when the rules change, so that new matches get new ids.
 
     def __init__(self, game: GameT, seed: int) -> None:
         self.game = game
@@ -86,37 +87,29 @@ class Play(ABC, Generic[GameT]):
             partner_lacks=frozenset(part.edges - self._parts[partner_of(player)].edges) if as_oracle else None,
         )
 
-    def _verb_and_rest(self, action: str) -> tuple[Act | None, str]:
-        """No verb unless it begins with one of this game's."""
-        match = _ACTION.fullmatch(_one_line(action))
-        if not match or match["verb"].lower() not in self.verbs:
-            return None, ""
-        return Act(match["verb"].lower()), match["rest"]
-
     def read(self, action: str) -> Turn:
         """What the action would come to. Raises `Unreadable`."""
         if len(action) > LONGEST_ACTION:
             raise Unreadable(f"An action has at most {LONGEST_ACTION} characters.")
-        verb, rest = self._verb_and_rest(action)
-        if verb is None:
+        match = _ACTION.fullmatch(_one_line(action))
+        if not match or match["verb"].lower() not in self.verbs:
             raise Unreadable(f"An action begins with one of: {', '.join(self.verbs)}.")
+        verb, rest = Act(match["verb"].lower()), match["rest"]
         if verb is Act.SAY:
             if not rest:
                 raise Unreadable("Put your message after the word say.")
-            self._check_message(rest)
-            return Turn(self.player, verb, rest)
+            return self.saying(rest)
         if verb in BARE_ACTS and re.search(r"\w", rest):
             raise Unreadable(f"Nothing may follow the word {verb}.")
         return Turn(self.player, verb) if verb is Act.PASS else self._read(verb, rest)
 
-    def action_meant(self, typed: str) -> str:
-        """What a person means by a line in a chat box. Unless it is plainly an action, it is a message."""
-        verb, rest = self._verb_and_rest(typed)
-        if verb is not None:
-            is_whole = not re.search(r"\w", rest) if verb in BARE_ACTS else verb is Act.SAY or self._is_action(rest)
-            if is_whole:
-                return typed
-        return f"{Act.SAY} {typed}"
+    def saying(self, text: str) -> Turn:
+        """The turn that sends this text, whatever it says. Raises `Unreadable`."""
+        message = _one_line(text)
+        if not message:
+            raise Unreadable("The message is empty.")
+        self._check_message(message)
+        return Turn(self.player, Act.SAY, message)
 
     def step(self, action: object) -> Turn:
         """An action that cannot be read costs the turn, and the player's next observation says why."""
@@ -135,7 +128,7 @@ class Play(ABC, Generic[GameT]):
     def apply(self, turn: Turn) -> None:
         """Takes a turn that was read before, so a stored game is restored without reading its actions again."""
         self._apply(turn)
-        if turn.act is Act.SAY:
+        if turn.message:
             self._messages += 1
             self._record(turn.player, turn.text)
         self.turns.append(turn)
@@ -160,7 +153,7 @@ class Play(ABC, Generic[GameT]):
             "messages": self._messages,
             "mistakes": acts.count(Act.MISTAKE),
             "unreadable": acts.count(Act.UNREADABLE),
-            "words": sum(len(turn.text.split()) for turn in self.turns if turn.act is Act.SAY),
+            "words": sum(len(turn.message.split()) for turn in self.turns),
         }
 
     @staticmethod
@@ -170,10 +163,6 @@ class Play(ABC, Generic[GameT]):
 
     def _check_message(self, text: str) -> None:
         """Raises `Unreadable` if the rules refuse it."""
-
-    def _is_action(self, rest: str) -> bool:
-        """Whether these words after its own verb are an action, and no mere talk."""
-        return True
 
     @abstractmethod
     def _read(self, verb: Act, rest: str) -> Turn:
@@ -188,6 +177,20 @@ class Play(ABC, Generic[GameT]):
     @abstractmethod
     def as_game(self, name: str) -> GameT:
         """The plan with this chat, for a corpus."""
+
+    # The ToM questions of a study with people. By default there are none.
+
+    def questions(self, player: int) -> Sequence[Asking]:
+        """Those that the player must answer before the game goes on, or before they leave it."""
+        return ()
+
+    def agents_answers(self, player: int, partner_lacks: Mapping[Edge, float] | None) -> tuple[str, ...]:
+        """To `questions`, from what the player has seen and from their agent's belief, if it keeps one."""
+        return ()
+
+    def as_studied(self, name: str, minutes: Minutes) -> GameT:
+        """`as_game`, with the times and the answers."""
+        return self.as_game(name)
 
     # What a page gives a person. These are static, so that they cannot show what is hidden.
 

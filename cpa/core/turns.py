@@ -23,7 +23,7 @@ class Act(StrEnum):
     REJECT = "reject"
 
 
-BARE_ACTS = (Act.PASS, Act.ACCEPT, Act.REJECT)  # Nothing follows their verb.
+BARE_ACTS = (Act.PASS, Act.ACCEPT)  # Nothing follows their verb.
 
 
 class Turn(NamedTuple):
@@ -32,6 +32,11 @@ class Turn(NamedTuple):
     text: str = ""  # A message, or an action that could not be read.
     names: tuple[str, ...] = ()  # The nodes that were combined or proposed.
     result: str = ""  # The node that was made, or why the action could not be read.
+
+    @property
+    def message(self) -> str:
+        """What the player said. A rejection may come with its reason."""
+        return "" if self.act is Act.UNREADABLE else self.text
 
 
 class Unreadable(CpaError):
@@ -46,11 +51,36 @@ class ActionForm:
     fields: Mapping[str, Sequence[str]]  # Each label with its choices.
     pattern: str = "{choice}"  # How the action gives one choice. It may hold {label} too.
     joiner: str = ", "
-    defaults: Mapping[str, str] | None = None  # Without these, each list takes several choices.
+    takes_several: bool = True  # Otherwise each list takes just one choice.
 
     def action(self, chosen: Mapping[str, Sequence[str]]) -> str:
         parts = (self.pattern.format(label=label, choice=choice) for label in chosen for choice in chosen[label])
         return f"{self.verb} {self.joiner.join(parts)}"
+
+
+class Asking(NamedTuple):
+    """A ToM question as a player is put it during a game."""
+
+    wording: str
+    choices: tuple[str, ...]
+
+
+class Answered(NamedTuple):
+    """One player's answers to one round of questions."""
+
+    turns: int  # How many had been taken.
+    player: int
+    answers: tuple[str, ...]
+    second: int = 0
+
+
+@dataclass(frozen=True)
+class Minutes:
+    """What a study notes of a game besides its turns. No two events share a second."""
+
+    seconds: Sequence[int]  # Of each turn.
+    answered: Sequence[Answered]
+    agents: frozenset[int]  # The players who were no people.
 
 
 @dataclass(frozen=True)
@@ -65,6 +95,7 @@ class Observation(Generic[PartT]):
     made: frozenset[str] = frozenset()  # All that is at hand, with what was there from the start.
     can_make: tuple[str, ...] = ()  # What is still to be made, and is this player's to make.
     proposal: frozenset[Edge] | None = None  # The partner's, while it awaits an answer.
+    own_proposal: frozenset[Edge] | None = None  # The player's, while it does.
 
     @property
     def own_turns(self) -> list[Turn]:
@@ -84,6 +115,11 @@ class Observation(Generic[PartT]):
     @property
     def rules(self) -> str:
         raise NotImplementedError
+
+    @property
+    def instructions(self) -> str:
+        """The rules for a person, who has controls for the actions."""
+        return self.rules
 
     @property
     def task(self) -> str:

@@ -5,6 +5,7 @@ from importlib.metadata import entry_points
 
 from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
+from cpa.core.errors import CpaError
 from cpa.core.hashing import digest
 from cpa.core.reader import Download, Reader
 from cpa.environments.crafting.logs import MindCraftLogs
@@ -45,6 +46,13 @@ def code_of(environment: str) -> str | None:
     """The digest of a user's environment's source."""
     digests = [source_of(cls).digest for cls in users_readers(environment)]
     return digest(digests) if digests else None
+
+
+def writer_of(environment: str) -> Reader:
+    for reader in readers():
+        if reader.writes and reader.environment.name == environment:
+            return reader
+    raise CpaError(f"Played {environment} games cannot be stored. Give its reader a method `write`, and set `writes`.")
 
 
 def sample_of(environment: str) -> Corpus:

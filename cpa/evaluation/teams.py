@@ -10,7 +10,7 @@ from cpa.agents.reference import AgentRef, team_name, told_apart
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, counted, suggest
 from cpa.core.names import Name
-from cpa.core.play import RULES_VERSION, Outcome
+from cpa.core.play import Outcome
 from cpa.core.splits import ALL
 from cpa.evaluation.contrast import Contrast, contrast
 from cpa.evaluation.evaluation import Evaluation, Scale
@@ -28,7 +28,7 @@ class Team:
     scores: pd.DataFrame  # A row a game.
     outcomes: tuple[Outcome, ...]
     agents: tuple[AgentRef, ...] = ()
-    plays_all_games: bool = True
+    is_comparable: bool = True  # It played all games, by today's rules.
 
     @property
     def finished(self) -> int:
@@ -59,13 +59,14 @@ def team_contrast(a: Team, b: Team, outcome: Outcome) -> Contrast:
 
 
 @lru_cache(maxsize=1024)
-def _team(entry: StoredJob, agents: tuple[AgentRef, ...], split: str, corpus: Corpus, completed: int) -> Team:
+def _team(entry: StoredJob, agents: tuple[AgentRef, ...], match: Match, corpus: Corpus, completed: int) -> Team:
     """`completed` is there to be part of the cache's key."""
-    scores = entry.table(SCORES)
-    plays_all_games = len(scores) == len(corpus.games)
-    games = counted(len(scores), "game" if split == ALL else f"{split} game")
-    name = team_name(agents) if plays_all_games else team_name(agents).within(f"{{}} ({games})")
-    return Team(entry.id, name, scores, corpus.environment.rules_of_play().outcomes, agents, plays_all_games)
+    scores, rules = entry.table(SCORES), corpus.environment.rules_of_play()
+    remarks = [] if match.rules == rules.version else ["earlier rules"]
+    if len(scores) < len(corpus.games):
+        remarks.append(counted(len(scores), "game" if match.split == ALL else f"{match.split} game"))
+    name = team_name(agents).within(f"{{}} ({', '.join(remarks)})") if remarks else team_name(agents)
+    return Team(entry.id, name, scores, rules.outcomes, agents, not remarks)
 
 
 def _current(matches: Mapping[StoredJob, Match]) -> dict[StoredJob, Match]:
@@ -84,7 +85,7 @@ def _current(matches: Mapping[StoredJob, Match]) -> dict[StoredJob, Match]:
     return {
         entry: match
         for entry, match in matches.items()
-        if entry in by_team.values() and match.rules == RULES_VERSION
+        if entry in by_team.values()
         if all(agent.version in latest[identity(agent)] for agent in match.agents)
     }
 
@@ -104,7 +105,7 @@ def teams_of(corpus: Corpus, jobs: Sequence[tuple[StoredJob, Status]], seed: int
     agents = told_apart([agent for match in matches.values() for agent in match.agents])
     pairs = zip(agents[::2], agents[1::2], strict=True)
     teams = [
-        _team(entry, pair, matches[entry].split, corpus, entry.completed())
+        _team(entry, pair, matches[entry], corpus, entry.completed())
         for entry, pair in zip(matches, pairs, strict=True)
     ]
     first = corpus.environment.rules_of_play().outcomes[0]

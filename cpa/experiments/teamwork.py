@@ -40,7 +40,7 @@ def matches_between(
     games: object = None,
 ) -> list[Match]:
     """Each agent of the first side with each of the second. A pair plays once, in the seats that come up first."""
-    corpus.environment.rules_of_play()
+    rules = corpus.environment.rules_of_play().version
     first, second = registry.find_sides(sides, corpus.environment.name, options)
     for agent in (*first, *second):
         registry.remember(agent, corpus.environment.name)
@@ -51,7 +51,8 @@ def matches_between(
     available = len(corpus.chosen_games(split=split))
     asked = available if games is None else _whole("games", games, 1)
     most_games = asked if asked < available else None
-    return [Match(CorpusRef.to(corpus), pair, _whole("seed", seed, 0), split, most_games) for pair in pairs.values()]
+    seed = _whole("seed", seed, 0)
+    return [Match(CorpusRef.to(corpus), pair, seed, split, most_games, rules=rules) for pair in pairs.values()]
 
 
 def every_pair(corpus: Corpus, seed: int) -> list[Match]:
@@ -59,7 +60,8 @@ def every_pair(corpus: Corpus, seed: int) -> list[Match]:
     environment = corpus.environment.name
     own = [agent for agent in registry.named(environment) if agent.source]
     agents = [*own, *registry.built_in(environment)]
-    return [Match(CorpusRef.to(corpus), pair, seed) for pair in combinations_with_replacement(agents, 2)]
+    rules = corpus.environment.rules_of_play().version
+    return [Match(CorpusRef.to(corpus), pair, seed, rules=rules) for pair in combinations_with_replacement(agents, 2)]
 
 
 def most_calls(matches: Sequence[Match], corpus: Corpus) -> int:
@@ -98,7 +100,7 @@ def _with_partner_model(agent: AgentRef) -> AgentRef:
 
 def partner_model_contrasts(teams: Sequence[Team], outcome: Outcome) -> dict[Name, Contrast]:
     """`belief` minus `belief` without its model of the partner, by who it played with. One family for Holm."""
-    by_agents = {team.agents: team for team in teams if team.agents and team.plays_all_games}
+    by_agents = {team.agents: team for team in teams if team.agents and team.is_comparable}
     contrasts = {}
     for agents, without in by_agents.items():
         others = [agent for agent in agents if not agent.lacks_partner_model]

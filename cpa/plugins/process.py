@@ -63,7 +63,7 @@ def _crash(code: int) -> _Outcome:
     return _Outcome(error=CpaError(f"{cause} Mend it, and ask again."))
 
 
-def _end_with(caller: int) -> None:
+def end_with(caller: int) -> None:
     """Once the caller is gone, so is the job's lock."""
     with suppress(psutil.Error):
         watched = psutil.Process(caller)
@@ -76,7 +76,7 @@ def _attempt(call: Callable[[], Any], caller: int) -> _Outcome:
     """In the fresh process."""
     global _is_fresh
     _is_fresh = True
-    threading.Thread(target=_end_with, args=(caller,), daemon=True).start()
+    threading.Thread(target=end_with, args=(caller,), daemon=True).start()
     try:
         result = call()
     except (Stopped, OSError, KeyboardInterrupt, CustomCodeError) as error:

@@ -23,12 +23,12 @@ from cpa.report.exhibit import Content, Exhibit, slug
 from cpa.report.tables import verdict_cells
 
 
-def _score(evaluation: Evaluation) -> Cell:
+def score_cell(evaluation: Evaluation) -> Cell:
     """It does not compete for bold type, which goes to the highest."""
     return number(evaluation.score, f".{evaluation.scale.decimals}f")
 
 
-def _interval(evaluation: Evaluation) -> Cell:
+def interval_cell(evaluation: Evaluation) -> Cell:
     return bounds(evaluation.interval, form=f".{evaluation.scale.decimals}f")
 
 
@@ -37,17 +37,17 @@ def _row(team: Team) -> dict[str, object]:
     row: dict[str, object] = {
         "team": team.name,
         "finished": Cell(f"{team.finished} of {len(team.scores)}", {"": team.finished, " of": len(team.scores)}),
-        first.label: _score(team.evaluations[first]),
-        "95% interval": _interval(team.evaluations[first]),
+        first.label: score_cell(team.evaluations[first]),
+        "95% interval": interval_cell(team.evaluations[first]),
     }
-    row |= {outcome.label: _score(team.evaluations[outcome]) for outcome in others}
+    row |= {outcome.label: score_cell(team.evaluations[outcome]) for outcome in others}
     if "quality" in team.scores:
         words = team.scores["words"].sum()
         row["quality a word"] = number(team.scores["quality"].sum() / words if words else None, ".2f", "no words")
     return row
 
 
-def _axis(outcome: Outcome, side: str) -> str:
+def axis_title(outcome: Outcome, side: str) -> str:
     return f"difference in {outcome.label}: to the {'left' if outcome.lower_is_better else 'right'}, {side}"
 
 
@@ -73,7 +73,7 @@ class TeamExhibits:
 
     @cached_property
     def grid(self) -> Exhibit:
-        teams = [team for team in self.teams if team.agents and team.plays_all_games]
+        teams = [team for team in self.teams if team.agents and team.is_comparable]
         order = list(AGENTS)
         agents = sorted(
             {agent for team in teams for agent in team.agents},
@@ -81,7 +81,7 @@ class TeamExhibits:
         )
         names = list(dict.fromkeys(agent.called for agent in agents))
         scores = {
-            tuple(agent.called for agent in team.agents): _score(team.evaluations[self.outcome]) for team in teams
+            tuple(agent.called for agent in team.agents): score_cell(team.evaluations[self.outcome]) for team in teams
         }
         rows = [
             {"player 1": first} | {second: scores.get((first, second), number(None)) for second in names}
@@ -104,7 +104,7 @@ class TeamExhibits:
     @cached_property
     def partner_table(self) -> Exhibit:
         rows = [
-            {"Belief plays with": partner, "with": _score(contrast.a), "without": _score(contrast.b)}
+            {"Belief plays with": partner, "with": score_cell(contrast.a), "without": score_cell(contrast.b)}
             | verdict_cells(contrast, "corrected p")
             | {"difference": gain(contrast.difference, contrast.decimals)}
             for partner, contrast in self.partner_contrasts.items()
@@ -118,7 +118,9 @@ class TeamExhibits:
     @cached_property
     def partner_figure(self) -> Exhibit:
         rows = {f"with {partner}": contrast for partner, contrast in self.partner_contrasts.items()}
-        figure = forest_figure({"With it minus without": rows}, _axis(self.outcome, "it helps"), self.outcome.margin)
+        figure = forest_figure(
+            {"With it minus without": rows}, axis_title(self.outcome, "it helps"), self.outcome.margin
+        )
         title = f"What the model of the partner changes in {self.outcome.label}"
         key = captions.paired_intervals(list(rows.values()))
         return self._exhibit(f"partner-model-figure-{self.outcome.name}", title, figure, *self._contrasted, key=key)
@@ -144,7 +146,7 @@ class TeamExhibits:
         contrast = team_contrast(a, b, self.outcome)
         label = self.outcome.label
         rows: list[dict[str, object]] = [
-            {"team": team.name, label: _score(side), "95% interval": _interval(side), "p": ""}
+            {"team": team.name, label: score_cell(side), "95% interval": interval_cell(side), "p": ""}
             for team, side in ((a, contrast.a), (b, contrast.b))
         ]
         cells = verdict_cells(contrast)
@@ -155,7 +157,7 @@ class TeamExhibits:
         key = f"On {counted(len(contrast.games), 'game')}."
         table = self._exhibit(f"teams-{name}", title, pd.DataFrame(rows), a, b, key=key, is_narrow=True)
         rows_drawn = {label.capitalize(): {"A minus B": contrast}}
-        figure = forest_figure(rows_drawn, _axis(self.outcome, "A is better"), self.outcome.margin)
+        figure = forest_figure(rows_drawn, axis_title(self.outcome, "A is better"), self.outcome.margin)
         key = captions.paired_intervals([contrast])
         return contrast, table, self._exhibit(f"teams-figure-{name}", title, figure, a, b, key=key)
 

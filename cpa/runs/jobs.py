@@ -11,7 +11,6 @@ from cpa.core.edits import Edit
 from cpa.core.errors import CpaError, counted
 from cpa.core.game import Game
 from cpa.core.hashing import digest
-from cpa.core.play import RULES_VERSION
 from cpa.core.splits import ALL, SPLITS, TEST, TRAINING
 from cpa.core.tasks import Edge, Task
 from cpa.environments.registry import environment_named
@@ -238,7 +237,7 @@ class Match(_Job):
     seed: int = 1
     split: str = ALL
     most_games: int | None = None
-    rules: int = RULES_VERSION
+    rules: int = field(kw_only=True)  # Their version.
 
     @cached_property
     def id(self) -> str:

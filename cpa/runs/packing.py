@@ -15,7 +15,7 @@ from cpa.core.errors import CpaError, FormatError, counted, listed
 from cpa.core.hashing import digest
 from cpa.environments.simulated import is_simulated
 from cpa.environments.sources import copy_corpus
-from cpa.files.workspace import file_digest, replacing
+from cpa.files.workspace import file_digest, remove, replacing, write_json
 from cpa.runs import store
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Inference, Training
@@ -66,6 +66,21 @@ def _completion(entry: StoredJob, packed: Sequence[str], *, may_quote: bool) -> 
     return {"files": {name: checks for name, checks in mark["files"].items() if name in packed}, "summary": summary}
 
 
+def strip_words(entry: StoredJob) -> None:
+    """Leaves a job with what a bundle without games would hold of it."""
+    if entry.status().finished:
+        entry.choose(entry.chosen())  # Or the new completion mark would make it the latest.
+        write_json(entry.path / store.DONE, _completion(entry, NUMBERS, may_quote=not _has_users_summary(entry)))
+    for name in (*QUOTING_GAMES, store.REPLIES, store.PLAYED, store.LOG):
+        remove(entry.path / name)
+
+
+def _has_users_summary(entry: StoredJob) -> bool:
+    job = entry.job()
+    trained = entry.trained() if isinstance(job, Inference) else job
+    return isinstance(trained, Training) and trained.spec.predictor.kind == "custom"
+
+
 def _source_files(entry: StoredJob) -> list[Path]:
     return sorted(file for file in (entry.path / store.SOURCE).rglob("*") if file.suffix in SOURCE_SUFFIXES)
 
@@ -75,10 +90,8 @@ def _job_files(entry: StoredJob, *, with_games: bool) -> Iterator[tuple[str, byt
     results = (*NUMBERS, *QUOTING_GAMES) if with_games else NUMBERS
     yield from ((name, entry.path / name) for name in (*results, store.NOTES) if (entry.path / name).is_file())
     job = entry.job()
-    trained = entry.trained() if isinstance(job, Inference) else job
-    has_users_summary = isinstance(trained, Training) and trained.spec.predictor.kind == "custom"
     yield store.JOB, _as_json(json.loads(entry.text(store.JOB)))
-    yield store.DONE, _as_json(_completion(entry, results, may_quote=with_games or not has_users_summary))
+    yield store.DONE, _as_json(_completion(entry, results, may_quote=with_games or not _has_users_summary(entry)))
     yield store.CHOSEN, _as_json(entry.chosen())  # Unpacking does not keep the times of files.
     if isinstance(job, Inference):  # The run itself may belong to another corpus, and stay behind.
         record = entry.text(store.TRAINED) or StoredJob(job.run).text(store.JOB)

@@ -10,14 +10,15 @@ from cpa.agents.reference import told_apart
 from cpa.core.corpus import Corpus
 from cpa.core.play import Play
 from cpa.core.turns import Act, Turn
-from cpa.environments.registry import readers
+from cpa.environments.registry import writer_of
 from cpa.environments.sources import licence_of
 from cpa.files.sheets import write_csv
 from cpa.files.workspace import new_folder
+from cpa.runs.legacy.turns import todays_turns
 from cpa.runs.store import TURNS, StoredJob
 
-_TURNS_FILE = "turns.csv"
-_TURN_COLUMNS = ("game", "turn", "player", "played_by", "act", "text", "names", "result", "reason")
+TURNS_FILE = "turns.csv"
+TURN_COLUMNS = ("game", "turn", "player", "played_by", "act", "text", "names", "result", "reason")
 
 
 class PlayedGame(NamedTuple):
@@ -45,12 +46,14 @@ def games_of(entry: StoredJob, corpus: Corpus) -> list[PlayedGame]:
     players = [agent.called.label for agent in told_apart(job.agents)]
     games = []
     for game_id, rows in entry.content(TURNS).items():
-        play = restored(corpus, game_id, job.seed, [turn_from_json(row[:-1]) for row in rows])
+        turns = [turn_from_json(row[:-1]) for row in rows]
+        is_current = job.rules == corpus.environment.rules_of_play().version
+        play = restored(corpus, game_id, job.seed, turns if is_current else todays_turns(turns))
         games.append(PlayedGame(game_id, play, players, [row[-1] for row in rows]))
     return games
 
 
-def _turn_rows(game: PlayedGame) -> list[Sequence[object]]:
+def turn_rows(game: PlayedGame) -> list[Sequence[object]]:
     return [
         (
             game.name,
@@ -76,11 +79,8 @@ def write_played(games: Sequence[PlayedGame], origin: Corpus, out: Path, *, simu
         simulated=simulated,
         environment=origin.environment.without_clock(),
     )
-    writer = next(
-        reader for reader in readers() if reader.writes and reader.environment.name == origin.environment.name
-    )
     with new_folder(out) as folder:
-        writer.write(corpus, folder)
-        write_csv(folder / _TURNS_FILE, [_TURN_COLUMNS, *(row for game in games for row in _turn_rows(game))])
+        writer_of(origin.environment.name).write(corpus, folder)
+        write_csv(folder / TURNS_FILE, [TURN_COLUMNS, *(row for game in games for row in turn_rows(game))])
         if licence := licence_of(origin):  # The plans are a copy of its data.
             shutil.copy(licence, folder)

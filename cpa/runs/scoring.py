@@ -90,8 +90,8 @@ def human_score(games: Sequence[Game], task: Task) -> float | None:
     pairs = [answers for game in games for answers in game.paired_answers(task)]
     if not pairs:
         return None
-    of_player_1, of_player_2 = zip(*pairs, strict=True)
-    return settled(weighted_f1(of_player_1 + of_player_2, of_player_2 + of_player_1))
+    right, guessed = zip(*pairs, strict=True)
+    return settled(weighted_f1(right, guessed))
 
 
 def plan_qualities(plans: pd.DataFrame, games: Sequence[Game]) -> pd.DataFrame:

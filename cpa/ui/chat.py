@@ -1,71 +1,17 @@
 """A game's messages and moments, as the viewer takes them. cpa/web/viewer/types.js describes both."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
-from cpa.core.events import Message
 from cpa.core.game import Game
 from cpa.experiments.replay import Moment, moments
+from cpa.report.chat_data import messages_data, sent_at
 from cpa.report.picture_data import Json
 from cpa.ui import readings
 
 _MOST_ANSWERS = 3  # That a moment quotes.
-
-
-def _words(said: Message, environment: Environment) -> list[Json]:
-    """Those that were read as a name have its colour."""
-    pieces: list[Json] = []
-    done = 0
-    for name, start, end in said.mentions:
-        about = f"read as {environment.spoken(name)}"
-        pieces.append({"text": said.text[done:start]})
-        pieces.append({"text": said.text[start:end], "colour": environment.colour(name), "about": about})
-        done = end
-    return [*pieces, {"text": said.text[done:]}]
-
-
-def _when(second: int, text: str, environment: Environment) -> str:
-    """Without a clock, a move with no words has no number of its own."""
-    when = environment.when(second)
-    return when if text or environment.has_clock else f"after {when}"
-
-
-def _about(said: Message, environment: Environment) -> str:
-    parts = [_when(said.second, said.text, environment), f"player {said.speaker}"]
-    if said.move:
-        words = environment.move_words(said.move)
-        parts.append(f"label: {words}" if said.text else words)
-    return " · ".join(parts)
-
-
-def messages_data(
-    chat: Sequence[Message],
-    environment: Environment,
-    read: Mapping[int, Sequence[str]],
-    *,
-    added: Collection[int] = (),
-    removed: Collection[int] = (),
-) -> list[Json]:
-    """In order of time. `read`, `added` and `removed` go by a message's place."""
-    messages = []
-    for place, said in sorted(enumerate(chat), key=lambda item: item[1].second):
-        lines = read.get(place, [])
-        # Most other messages without a claim are small talk, which needs no line of its own.
-        expects_claim = place in read and said.text and (said.names or place in added)
-        messages.append(
-            {
-                "place": place,
-                "speaker": said.speaker,
-                "words": _words(said, environment),
-                "names": said.names,
-                "about": _about(said, environment),
-                "readings": [readings.NOT_UNDERSTOOD] if expects_claim and not lines else lines,
-                "removed": place in removed,
-            }
-        )
-    return messages
 
 
 @lru_cache(maxsize=32)
@@ -94,7 +40,7 @@ def _described(moment: Moment, game: Game, environment: Environment) -> Json:
         return {"label": label, "kind": "question", "about": _answers_at(moment.second, game, environment)}
     said = game.utterances[moment.place]
     is_key = said.move is not None and said.move.name == environment.key_move
-    when = _when(moment.second, said.text, environment)
+    when = sent_at(moment.second, said.text, environment)
     label = f"{when} · message {moment.heard}" if environment.has_clock else when
     return {"label": label, "kind": "key-message" if is_key else "message", "about": ""}
 

@@ -1,25 +1,33 @@
 """The part of Play on which a person plays with an agent."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import streamlit as st
 
-from cpa.core.errors import CpaError, listed
-from cpa.core.play import LONGEST_ACTION, Play
-from cpa.core.turns import Act, ActionForm, Observation, Unreadable
-from cpa.environments.sources import as_source
-from cpa.runs import sittings
-from cpa.runs.sittings import Sitting
-from cpa.ui import address, agents, sitting_viewer
+from cpa.core.errors import CpaError, counted, listed
+from cpa.core.players import partner_of
+from cpa.people import moves, partners, sittings, withdrawal
+from cpa.people.screen import screen
+from cpa.people.sittings import Gone, Sitting
+from cpa.ui import address, agents, people, sitting_viewer, web
 from cpa.ui.faults import fault
 from cpa.ui.session import current, next_steps
 from cpa.ui.text import Opening, literal_label, notice, small
 
 _ANY_GAME = "any"
 _SIDES = {"1": "You", "2": "Your partner"}  # By the person's player.
-_REFUSED, _LAST = "refused action", "last sitting"
+_REFUSED = "refused move"
+_MOST_LISTED = 3
 _TO_THE_TEAMS = ("play", "See how agents do with each other", {"part": "teams"})
+
+
+def _draw_unfinished() -> None:
+    corpus = current().corpus
+    played = sittings.of_study(sittings.study_on_play(corpus.name, corpus.environment.name).name)
+    for sitting in [sitting for sitting in reversed(played) if sitting.state == "under way"][:_MOST_LISTED]:
+        label = literal_label(f"Go on with {sitting.condition}, after {counted(len(sitting.turns), 'turn')}")
+        st.button(label, f"resume-{sitting.id}", on_click=address.write, args=("play", sitting.id))
 
 
 def _draw_start(opening: Opening) -> None:
@@ -39,158 +47,112 @@ def _draw_start(opening: Opening) -> None:
     with st.container(horizontal=True):
         if st.button("Start the game", type="primary"):
             game = secrets.choice(corpus.games) if chosen == _ANY_GAME else corpus.game(chosen)
-            address.write("play", sittings.begin(corpus, game, player, agent).id)
+            address.write("play", sittings.begin_on_play(corpus, game.id, agent, partner_of(player)))
             st.rerun()
-        last = st.session_state.get(_LAST, {}).get(corpus.digest, "")
-        if sittings.exists(last):
-            st.button("Back to your last game", on_click=address.write, args=("play", last))
+        _draw_unfinished()
+    small("The game is kept on the server's machine until you delete it. It is used for research only if you agree.")
     agents.add_agent()
 
 
-def _act(sitting: Sitting, action: str) -> None:
+def _draw_table(sitting: Sitting, person: int) -> None:
+    key = f"table-{sitting.id}"
+
+    def take_move() -> None:
+        try:
+            if sent := st.session_state[key].move:
+                moves.make(sitting.id, person, moves.Move.model_validate(sent))
+        except moves.Outdated:
+            pass  # A second click, or a second tab. The page now shows the game as it stands.
+        except CpaError as error:
+            st.session_state[_REFUSED] = str(error)
+
+    data = screen(sitting, person) | {"notes": sitting_viewer.misunderstood(sitting)}
+    data["problem"] = st.session_state.pop(_REFUSED, "")
+    web.component("play/main.js", "viewer/viewer.css", "play/table.css")(key=key, data=data, on_move_change=take_move)
+
+
+def _draw_exits(sitting: Sitting, person: int) -> None:
+    with st.container(horizontal=True):
+        if st.button("Give up", type="tertiary"):
+            moves.leave(sitting.id, person)
+            st.rerun()
+        st.button("Go on later", type="tertiary", on_click=_leave)
+
+
+def _let_the_agent_reply(sitting: Sitting, person: int) -> Sitting:
     try:
-        sittings.act(sitting.id, current().corpus, action)
-    except CpaError as error:
-        st.session_state[_REFUSED] = action, error
-
-
-def _send_typed(sitting: Sitting, play: Play) -> None:
-    _act(sitting, play.action_meant(st.session_state["typed"] or ""))
-
-
-def _draw_refusal(sitting: Sitting) -> None:
-    action, error = st.session_state.pop(_REFUSED, ("", None))
-    if not isinstance(error, Unreadable):
-        if error:
-            fault(error)
-        return
-    notice(f"Not taken: “{action.removeprefix('say ')[:300]}”. {error} It is still your turn.", "warning")
-    if not action.lower().startswith(Act.SAY):
-        st.button("Send it as a message", on_click=_act, args=(sitting, f"{Act.SAY} {action}"))
-
-
-def _draw_form(sitting: Sitting, form: ActionForm) -> None:
-    keys = {label: f"form-{sitting.id}-{len(sitting.turns)}-{label}" for label in form.fields}
-
-    def submit() -> None:
-        values = {label: st.session_state[key] for label, key in keys.items()}
-        chosen: Mapping[str, Sequence[str]] = (
-            {label: [value] for label, value in values.items()} if form.defaults else values
-        )
-        _act(sitting, form.action(chosen))
-
-    with st.form("action", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        for label, choices in form.fields.items():
-            if form.defaults:
-                st.selectbox(label, choices, choices.index(form.defaults[label]), key=keys[label], width=140)
-            else:
-                st.multiselect(
-                    label, choices, key=keys[label], placeholder=f"{label} to try", label_visibility="collapsed"
-                )
-        st.form_submit_button(form.verb.capitalize(), on_click=submit)
-
-
-def _draw_controls(sitting: Sitting, play: Play, observation: Observation) -> None:
-    acting, talking = st.columns([2, 1])
-    with talking:
-        hint = "Write to your partner"
-        st.chat_input(hint, key="typed", max_chars=LONGEST_ACTION, on_submit=_send_typed, args=(sitting, play))
-    with acting:
-        _draw_refusal(sitting)
-        with st.container(horizontal=True):
-            for action in dict.fromkeys(play.shortcuts(observation)):
-                label = literal_label(action[0].upper() + action[1:])
-                st.button(label, key=f"act-{action}", on_click=_act, args=(sitting, action))
-            st.button("Give up", type="tertiary", on_click=sittings.give_up, args=(sitting.id,))
-        _draw_form(sitting, play.form(observation))
-    with st.expander("The rules"):
-        st.text(observation.rules)
-        small("The chat box takes actions too, and a message needs no “say”.")
-        small("The game is kept on the server's machine until you delete it. It joins a corpus only if you agree.")
-
-
-def _let_the_agent_reply(sitting: Sitting) -> Sitting:
-    try:
-        with st.spinner("Your partner is thinking"):
-            sittings.reply(sitting, current().corpus)
+        partners.reply(sitting.id)
     except CpaError as error:
         fault(error)
-        with st.container(horizontal=True):
-            st.button("Try again")
-            st.button("Give up", on_click=sittings.give_up, args=(sitting.id,))
+        st.button("Try again")
+        _draw_exits(sitting, person)
         raise address.Incomplete from None
     return sittings.load(sitting.id)
 
 
-def _result(sitting: Sitting, play: Play) -> str:
-    scores = play.scores()
-    figures = listed([f"{outcome.label} {round(scores[outcome.name], 1):g}" for outcome in play.outcomes])
+def _result(sitting: Sitting) -> str:
+    play = sitting.play
+    figures = listed([f"{outcome.label} {round(play.scores()[outcome.name], 1):g}" for outcome in play.outcomes])
     if play.is_finished:
-        return f"You finished with {sitting.agent.called}: {figures}."
-    return f"{'You gave up' if sitting.was_given_up else 'The turns ran out'}: {figures}."
+        return f"You finished with {sitting.agent.called if sitting.agent else sitting.condition}: {figures}."
+    return f"{'The turns ran out' if play.is_over else 'You gave up'}: {figures}."
 
 
-def _leave(sitting: Sitting | None = None) -> None:
-    """With a `sitting`, it is deleted."""
-    if sitting:
-        sittings.delete(sitting, current().corpus)
+def _leave() -> None:
     for key in ("play", "message"):
         address.write(key, None)
 
 
-def _draw_end(sitting: Sitting) -> None:
-    corpus = current().corpus
+def _draw_end(sitting: Sitting, person: int) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Play again", type="primary", on_click=_leave)
-        if not sitting.is_saved and any(noted.turn.player == sitting.player for noted in sitting.turns):
+        if not sitting.is_kept and any(noted.turn.player == person for noted in sitting.turns):
             consents = st.checkbox("I agree that this game, with all that I wrote, is kept for research")
-            st.button("Save it", disabled=not consents, on_click=sittings.save, args=(sitting, corpus))
-        st.button("Delete it", type="tertiary", on_click=_leave, args=(sitting,))
+            if st.button("Save it", disabled=not consents):
+                sittings.keep(sitting.id)
+                st.rerun()
+        if st.button("Delete it", type="tertiary"):
+            people.tell_later(withdrawal.withdraw(sitting.id).in_words)
+            _leave()
+            st.rerun()
     steps = [_TO_THE_TEAMS]
-    if sitting.is_saved:
-        saved = sittings.people_corpus(corpus)
-        notice(f"Saved as game {sitting.began} of the corpus in {saved}. Deleting it takes it out again.", "success")
-        steps.insert(0, ("games", "Open it in that corpus", {"corpus": as_source(saved), "game": str(sitting.began)}))
+    if sitting.is_kept:
+        notice(f"Saved as game {sitting.name}.", "success")
+        steps.insert(0, ("people", "Export the saved games as a corpus", {"study": sitting.study.name}))
     next_steps(*steps)
 
 
 def _open_sitting() -> Sitting | None:
-    """None if the address names none, or if the user has since chosen another corpus."""
+    """None if the address names none. A game has its own plan, so it opens whichever corpus is chosen."""
     asked = address.read("play")
     if asked is None:
         return None
-    corpus = current().corpus
-    sitting = sittings.load(asked) if sittings.exists(asked) else None
-    if sitting and sitting.corpus.digest == corpus.digest:
-        st.session_state.setdefault(_LAST, {})[corpus.digest] = asked
-        return sitting
+    with suppress(Gone):
+        sitting = sittings.load(asked)
+        if not sitting.study.is_hosted:
+            return sitting
     if address.is_opening():
-        address.refuse("play", "It was deleted, or belongs to another corpus or workspace.")
+        address.refuse("play", "It was deleted, or belongs to another workspace.")
     _leave()
     return None
 
 
 def draw(opening: Opening) -> None:
-    corpus = current().corpus
+    with st.container():
+        people.catch_up()
     sitting = _open_sitting()
-    if sitting is None:
+    if sitting is None or sitting.agents_side is None:
         _draw_start(opening)
+        next_steps(_TO_THE_TEAMS, ("people", "All games that people played here", {}))
+        return
+    person = partner_of(sitting.agents_side)
+    if sitting.agents_side in sitting.awaited:
+        sitting = _let_the_agent_reply(sitting, person)
+    if sitting.awaited:
+        _draw_table(sitting, person)
+        _draw_exits(sitting, person)
         next_steps(_TO_THE_TEAMS)
-        return
-    play = sitting.play(corpus)
-    if sitting.awaits_agent(play):
-        sitting = _let_the_agent_reply(sitting)
-        play = sitting.play(corpus)
-
-    if sitting.has_ended(play):
-        opening.answer(
-            _result(sitting, play), "Step through the game to see what your partner thought, and why it acted."
-        )
-        sitting_viewer.draw_replay(sitting, play)
-        _draw_end(sitting)
-        return
-    observation = play.observe(sitting.player)
-    opening.answer(observation.task, f"It is your turn, number {len(play.turns) + 1} of at most {play.limit}.")
-    sitting_viewer.draw_live(sitting, play)
-    _draw_controls(sitting, play, observation)
-    next_steps(_TO_THE_TEAMS)
+    else:
+        opening.answer(_result(sitting), "Step through the game to see what your partner thought, and why it acted.")
+        sitting_viewer.draw_replay(sitting)
+        _draw_end(sitting, person)

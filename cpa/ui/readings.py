@@ -3,21 +3,14 @@
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from cpa.core.environment import Environment
 from cpa.core.events import Message
 from cpa.core.game import Game
 from cpa.core.players import PLAYERS, partner_of
 from cpa.core.view import Part
+from cpa.predictors import listener
 from cpa.ui.session import current
 
-NOT_UNDERSTOOD = "Not understood as a claim"
-
-
-@lru_cache(maxsize=16)
-def _claims(
-    environment: Environment, chat: tuple[Message, ...], part: Part, player: int
-) -> Sequence[Sequence[str]] | None:
-    return environment.claims(chat, part, player)
+_claims = lru_cache(maxsize=16)(listener.readings)
 
 
 def _lines(said: Message, claims: Sequence[str], player: int | None) -> list[str]:

@@ -15,10 +15,10 @@ from cpa.environments.sources import as_source, is_present, subsets_of
 from cpa.experiments.study import plan_study
 from cpa.files.downloads import corpus_root
 from cpa.files.workspace import folder, home
+from cpa.people import exports
 from cpa.predictors import registry
 from cpa.runs import packing, queue
 from cpa.runs.queue import Priority
-from cpa.runs.sittings import people_corpora
 from cpa.runs.store import State, StoredJob, folder_stamps, statuses
 from cpa.runs.worker import pool
 from cpa.ui import address, browser
@@ -65,7 +65,7 @@ def _corpus_picker(jobs: Jobs) -> str:
     if moved and moved != asked and not is_present(asked or ""):
         address.write("corpus", moved)
     downloaded = [name for name in downloads() if corpus_root(name).is_dir()]
-    gathered = map(as_source, people_corpora())
+    gathered = map(as_source, exports.in_workspace())
     opened = {source: corpus for source, (_, corpus) in st.session_state.get("corpora", {}).items()}
     subsets = [subset for corpus in opened.values() for subset in subsets_of(corpus)]
     sources = [SIMULATED, *downloaded, address.read("corpus") or SIMULATED, *opened, *subsets, *used.values()]

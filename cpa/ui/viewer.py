@@ -113,12 +113,8 @@ def draw(
     notes: Mapping[int, str] | None = None,
     evidence: Evidence | None = None,
     offer: ReplayOffer | None = None,
-    is_live: bool = False,
 ) -> None:
-    """Without a game that is `replayed` it has no slider. `notes` go under messages, by their place.
-
-    A game that `is_live` keeps its latest message in sight.
-    """
+    """Without a game that is `replayed` it has no slider. `notes` go under messages, by their place."""
     environment = current().environment
     timeline = replayed.moments if replayed else []
 
@@ -143,7 +139,6 @@ def draw(
         "notable": NOTABLE,
         "replay": offer and asdict(offer),
         "evidence": evidence and asdict(evidence),
-        "isLive": is_live,
         "exports": any(panel.exhibit for panel in panels),
     }
     answer = web.component("viewer/main.js", "viewer/viewer.css")(

@@ -46,13 +46,13 @@ def text_of(name: str) -> str:
     return (WEB / name).read_text(encoding="utf-8")
 
 
-def component(module: str, style_sheet: str | None = None) -> Callable[..., Any]:
+def component(module: str, *style_sheets: str) -> Callable[..., Any]:
     """A component is one text to Streamlit, so that text only imports the module."""
     address = f'new URL("{_folder()}/{module}", location.href)'
     return st.components.v2.component(
         f"cpa_{Path(module).parent.name}",
         # Streamlit would take a single line for a path.
         js=f"const loading = import({address});\nexport default async (given) => (await loading).default(given);",
-        css=style_sheet and text_of(style_sheet),
+        css="\n".join(map(text_of, style_sheets)) or None,
         isolate_styles=False,
     )

@@ -17,9 +17,10 @@ from cpa.core.view import node_names
 from cpa.evaluation.sources import Source
 from cpa.experiments.what_if import ask, explain, warm_up
 from cpa.predictors.predictions import EdgeRow
+from cpa.report.chat_data import messages_data
 from cpa.report.picture_data import Json
 from cpa.runs.spec import TOM_INPUT_NAMES
-from cpa.ui import address, chat, explanations, readings, show, steering, viewer
+from cpa.ui import address, explanations, readings, show, steering, viewer
 from cpa.ui.predictions import Prediction, warn
 from cpa.ui.session import current
 from cpa.ui.text import notice, small
@@ -86,7 +87,7 @@ def _chat(shown: Prediction, edit: Edit) -> tuple[list[Json], dict[int, str]]:
     messages = [*game.messages, *map(part.read, edit.added)]
     kept = {place: said for place, said in enumerate(messages) if place not in edit.removed}
     read = readings.of_view(kept, part, shown.player)
-    return chat.messages_data(messages, current().environment, read, added=added, removed=edit.removed), added
+    return messages_data(messages, current().environment, read, added=added, removed=edit.removed), added
 
 
 def before_and_after(shown: Prediction) -> str:

@@ -16,7 +16,7 @@ from cpa.agents import registry
 from cpa.core.errors import CpaError
 from cpa.evaluation.teams import teams_of
 from cpa.experiments.teamwork import matches_between
-from cpa.runs import queue, sittings
+from cpa.runs import queue
 from cpa.runs.played import games_of
 from cpa.runs.requests import requested
 from cpa.runs.store import PLAYED, SCORES, SOURCE, TURNS, State, StoredJob, statuses, stored_jobs
@@ -343,6 +343,3 @@ def test_a_stored_match_and_a_persons_stored_game_still_open(home, cpa):
     (team,) = cpa("teams", "--corpus", corpus.source, "--json").json["teams"]
     assert (team["team"], team["finished"]) == ("belief+helpful", 3)
     assert [game.play.scores()["actions"] for game in games_of(entry, corpus)] == list(entry.table(SCORES)["actions"])
-    (file,) = (home / "sittings").glob("*.json")
-    sitting = sittings.load(file.stem)
-    assert sitting.play(corpus).utterances[0].text == "what do you need?" and sitting.turns[1].belief

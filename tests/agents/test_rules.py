@@ -126,7 +126,7 @@ def test_a_game_of_matching_ends_when_a_proposal_is_accepted():
     game = invented_game(1)
     play = MatchingPlay(game, 1)
     assert play.step("accept").result == "There is no proposal to accept."
-    for action in (DIAGONAL, "say Ava is bad for BLEU / sorry", DIAGONAL, "reject", DIAGONAL):
+    for action in (DIAGONAL, "reject Ava is bad for BLEU / sorry", DIAGONAL, "reject", DIAGONAL):
         play.step(action)
     diagonal = frozenset(zip(REVIEWERS, PAPERS, strict=True))
     assert play.observe(1).proposal == diagonal and play.observe(2).proposal is None
@@ -171,29 +171,18 @@ def test_the_caller_can_own_the_loop(small):
     assert (play.step("pass").player, play.player) == (1, 2)
 
 
-@pytest.mark.parametrize("typed", ["make red + iron", "Make gold from red n iron!", "make gold", "pass.", "say hi"])
-def test_a_plain_action_in_the_chat_box_is_an_action(typed):
-    assert tiny_play().action_meant(typed) == typed
-
-
-@pytest.mark.parametrize("typed", ["make it with red and iron", "make sure you do red", "pass me the iron", "gold?"])
-def test_talk_that_begins_like_an_action_is_a_message(typed):
-    assert tiny_play().action_meant(typed) == f"say {typed}"
-
-
-def test_a_plain_yes_or_no_answers_a_proposal():
+def test_talking_leaves_a_proposal_open():
     play = MatchingPlay(invented_game(1), 1)
-    assert [play.action_meant(typed) for typed in ("ok", "propose something")] == ["say ok", "say propose something"]
-    play.step(DIAGONAL)
-    for typed in ("looks good to me!", "Yes", "ok deal, thanks", "let's go with that", "accept it", "that's fine"):
-        assert play.action_meant(typed) == "accept"
-    assert play.action_meant("nope") == "reject"
-    for typed in ("ok but ava is bad", "not good", "good?", "thanks", "i don't like it"):
-        assert play.action_meant(typed) == f"say {typed}"
+    for action in (DIAGONAL, "say fine with me", "pass", "say yup"):
+        play.step(action)
+    assert play.observe(1).own_proposal == play.observe(2).proposal is not None
+    assert play.step("accept").act is Act.UNREADABLE  # It is their own.
+    play.step("accept")
+    assert (play.scores()["finished"], play.scores()["mistakes"]) == (True, 0)
 
 
 def test_a_recorded_game_counts_its_turns_as_a_played_one_does():
     play = MatchingPlay(invented_game(1), 1)
-    for action in (DIAGONAL, "say no", DIAGONAL, "reject", DIAGONAL, DIAGONAL, "accept"):
+    for action in (DIAGONAL, "reject no", DIAGONAL, "reject", DIAGONAL, DIAGONAL, "accept"):
         play.step(action)
     assert MatchingPlay.recorded_scores(play.as_game("1")).items() <= play.scores().items()

@@ -14,11 +14,12 @@ from cpa.agents.weighing import NOT_UNDERSTOOD
 from cpa.core.events import Utterance
 from cpa.environments.crafting.made_up import kitchen_corpus, told_game
 from cpa.environments.crafting.play.rules import CraftingPlay
-from cpa.environments.matching.claims import read_claims
 from cpa.environments.matching.game import MatchingGame
 from cpa.environments.matching.grades import grade_of_value
 from cpa.environments.matching.play import wording
 from cpa.environments.matching.play.rules import MatchingPlay
+from cpa.predictors.listener import readings
+from cpa.predictors.listener.matching.claims import read_claims
 from cpa.runs.store import stored_jobs
 from tests.agents.test_rules import DIAGONAL, tiny_play
 from tests.matching_games import AVA, CELLS, NOAH
@@ -30,7 +31,7 @@ PINNED = {
     "actions": [6.25, 6.25, 6.15, 6.45, 7.85, 10.25, 6.15, 6.65, 6.45],
     "words": [50.0, 52.33, 49.0, 76.0, 20.33, 145.67, 68.33, 77.33, 63.53],
 }
-PINNED_VERSIONS = {"rules": 1, "agents": {"1"}}
+PINNED_VERSIONS = {"rules": {1, 2}, "agents": {"1", "2"}}
 
 
 def reply_to(play, *actions, agent):
@@ -46,7 +47,7 @@ def test_each_keeps_the_contract_in_both_environments(name, matching):
 
 
 def test_the_results_of_a_match_are_pinned_to_its_versions(matching):
-    """To change one on purpose, raise the agent's `version`, or `RULES_VERSION`."""
+    """To change one on purpose, raise the agent's `version`, or that of the rules."""
     played = {"actions": [], "words": []}
     for corpus, score in ((SMALL, "actions"), (matching, "words")):
         for name in BUILT_IN:
@@ -54,7 +55,8 @@ def test_the_results_of_a_match_are_pinned_to_its_versions(matching):
             assert summary["finished"] == summary["games"] and not summary["unreadable"]
             played[score].append(round(summary[score], 2))
     matches = [entry.match() for entry in stored_jobs("jobs")]
-    versions = {"rules": matches[0].rules, "agents": {agent.version for match in matches for agent in match.agents}}
+    versions = {"rules": {match.rules for match in matches}}
+    versions["agents"] = {agent.version for match in matches for agent in match.agents}
     assert (played, versions) == (PINNED, PINNED_VERSIONS)
 
 
@@ -124,7 +126,7 @@ def test_saying_that_it_did_not_understand_claims_nothing():
     for action in ("say blue is iron + sand", f"say {NOT_UNDERSTOOD}"):
         play.step(action)
     view = play.observe().view
-    assert api.load_corpus(SMALL).environment.claims(view.utterances, view.plan, 1)[1] == []
+    assert readings(api.load_corpus(SMALL).environment, view.utterances, view.plan, 1)[1] == []
     assert NOT_UNDERSTOOD not in Belief().act(play.observe())
 
 

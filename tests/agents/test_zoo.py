@@ -34,6 +34,17 @@ def test_every_allowed_choice_leads_to_a_readable_action_and_a_forbidden_one_cos
     assert env.agent_selection == "player_2" and "lost the turn" in env.infos["player_1"]["text"]
 
 
+def test_the_deadline_of_matching_ends_the_task_and_is_seen_to_come(matching):
+    env = api.make_env(matching)
+    env.reset(seed=1)
+    turns_left = []
+    for _ in range(60):
+        turns_left.append(env.last()[0]["observation"][-1])
+        env.step(PASS)
+    assert turns_left == pytest.approx(np.arange(60, 0, -1) / 60)
+    assert env.last()[1:4] == (0, True, False)
+
+
 def test_the_arrays_hold_enough_to_win_and_the_return_is_minus_the_turns(small):
     size = max(len(game.plan.nodes) for game in small.games)
     env = api.make_env(small)

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cpa as api
-from cpa.environments.crafting.chat.conversation import read_chat
 from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.simulator import simulate
 from cpa.predictors import Listener
+from cpa.predictors.listener import readings
+from cpa.predictors.listener.crafting.chat.conversation import read_chat
 from tests.predictors.dialogues.scoring import FOLDER, Judge, read, view_of
 
 KINDS = read(FOLDER / "kinds.toml")
@@ -52,7 +53,7 @@ def test_a_page_is_told_how_each_message_was_read():
         "2: my cat ate the iron",
     ]
     view = view_of("blocks", lines)
-    assert CRAFTING.claims(view.utterances, view.plan, 1) == [
+    assert readings(CRAFTING, view.utterances, view.plan, 1) == [
         ["denies: gold block = lime wool + green wool"],
         ["asks if the other knows: the recipe of iron block"],
         ["lacks: the recipe of iron block"],
@@ -75,7 +76,7 @@ def test_a_page_is_told_how_each_message_was_read():
 )
 def test_talk_of_blocks_answers_no_question_on_a_recipe(remark):
     view = view_of("blocks", ["1: how do i make gold?", f"2: {remark}"])
-    assert CRAFTING.claims(view.utterances, view.plan, 1)[1] == []
+    assert readings(CRAFTING, view.utterances, view.plan, 1)[1] == []
 
 
 WORDS = "gold iron lime cyan and + = not no yes ? , . * or i you know how the first latter both nvm it is for but only"
@@ -87,7 +88,7 @@ MESSAGES = st.tuples(st.sampled_from("12"), st.lists(st.sampled_from(WORDS.split
 def test_any_chat_is_read_and_no_reading_depends_on_a_later_message(lines, player):
     view = view_of("blocks", lines)
     whole, cut = (read_chat(chat, view.plan, player) for chat in (view.utterances, view.utterances[:-1]))
-    said = [[[claim.in_words for claim in reading.claims] for reading in readings] for readings in (whole, cut)]
+    said = [[[claim.in_words for claim in reading.claims] for reading in each] for each in (whole, cut)]
     assert said[0][:-1] == said[1]
     assert sum(chance for chance, _ in Listener("omk").predict(view).values()) == pytest.approx(4)
 

@@ -43,5 +43,31 @@ def drawn(page, name):
     return sorted(panel(page, name).locator(ACCEPTED).evaluate_all("edges => edges.map(edge => edge.dataset.edge)"))
 
 
+def make_move(page, move):
+    """With the table's own controls. It returns once the move has been taken."""
+    table = page.locator(".cpa-playing")
+    if "answers" in move:
+        for place, answer in enumerate(move["answers"]):
+            table.locator(f'input[name="{place}"][value="{answer}"]').check()
+        table.get_by_role("button", name="Send the answers").click()
+        expect(page.locator(".cpa-questions")).to_have_count(0)
+        return
+    expect(table.locator(".cpa-status")).to_contain_text(f"Your turn, number {move.get('turn', 0) + 1}.")
+    if "say" in move:
+        table.get_by_label("Your message").fill(move["say"])
+        table.get_by_role("button", name="Send", exact=True).click()
+    elif "press" in move:
+        table.get_by_role("button", name=move["press"].capitalize(), exact=True).click()
+    else:
+        for label, choices in move["chosen"].items():
+            for choice in choices:
+                if label == "Ingredients":
+                    table.get_by_label(choice, exact=True).check()
+                else:
+                    table.get_by_label(label, exact=True).select_option(choice)
+        table.locator(".cpa-action button").click()
+    expect(page.locator(".cpa-status", has_text=f"Your turn, number {move.get('turn', 0) + 1}.")).to_have_count(0)
+
+
 def asked_for(page):
     return {key: value for key, (value,) in parse_qs(urlsplit(page.url).query).items()}

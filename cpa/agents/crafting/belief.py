@@ -11,12 +11,12 @@ from cpa.agents.crafting.experiments import next_experiment
 from cpa.agents.weighing import Believer, Choice, is_unclear, last_heard, with_apology
 from cpa.core.events import Message
 from cpa.core.turns import Act
-from cpa.environments.crafting.chat.claims import NOT_KNOWING, Kind, Reading, standing
 from cpa.environments.crafting.play import wording
 from cpa.environments.crafting.play.observation import CraftingObservation
 from cpa.environments.crafting.vocabulary import spoken
 from cpa.predictors.interface import options
 from cpa.predictors.listener.crafting import partner, plan_prior
+from cpa.predictors.listener.crafting.chat.claims import NOT_KNOWING, Kind, Reading, standing
 from cpa.predictors.listener.crafting.hearing import Hearing
 from cpa.predictors.listener.crafting.own_plan import own_plans
 from cpa.predictors.listener.logit import Logit
@@ -119,7 +119,12 @@ class Belief(Believer):
             return wording.making(mix)
         heard = last_heard(observation)
         is_left_unanswered = heard is not None and "?" in heard.text and best.action == "pass"
-        if is_left_unanswered or (is_unclear(heard, readings and readings[-1].claims) and not _offers_help(heard)):
+        is_unsure = heard is not None and readings[-1].is_unsure
+        if (
+            is_left_unanswered
+            or is_unsure
+            or (is_unclear(heard, readings and readings[-1].claims) and not _offers_help(heard))
+        ):
             self.understood = False
             return with_apology(best.action)
         return best.action

@@ -4,13 +4,10 @@ import re
 from collections.abc import Sequence
 
 from cpa.agents.weighing import Believer, is_unclear, last_heard, with_apology
-from cpa.core.events import Message
 from cpa.core.players import partner_of
 from cpa.core.tasks import Edge
-from cpa.core.turns import Act
+from cpa.core.turns import Act, Turn
 from cpa.environments.matching.assignment import best_assignment
-from cpa.environments.matching.claims import Claim, claims_by_message
-from cpa.environments.matching.clauses import Clause, sentences
 from cpa.environments.matching.grades import TYPICAL_VALUES, grade_of_value
 from cpa.environments.matching.play import wording
 from cpa.environments.matching.play.observation import MatchingObservation
@@ -18,6 +15,8 @@ from cpa.environments.matching.table import Table
 from cpa.environments.matching.vocabulary import UNSEEN_VALUE
 from cpa.predictors.interface import options
 from cpa.predictors.listener.matching.cells import PRIOR, CellBelief, Cells, Weights, cell_model
+from cpa.predictors.listener.matching.claims import Claim, read_chat
+from cpa.predictors.listener.matching.clauses import passages
 from cpa.predictors.listener.matching.evidence import Sign
 from cpa.predictors.listener.matching.worlds import Worlds
 
@@ -30,6 +29,7 @@ _WORLDS = 400
 _OPEN_QUESTION = "Which pairs are best for you?"
 _STANDS = "My proposal stands, unless you make one."
 _ASKS_WHY = "Which pair would you change?"
+_QUESTION_WORD = re.compile(r"\W*(?:how|what|who|where|which|(?:do|can|would|are) (?:you|u))\b", re.IGNORECASE)
 _ASKS_FOR_A_PLAN = re.compile(
     r"\b(?:wh\w+|any|your|you|u)\b.*\b(?:best|good|great|high|top|green|have|got|see)|propos|suggest", re.IGNORECASE
 )
@@ -58,12 +58,13 @@ class Belief(Believer):
 
     def act(self, observation: MatchingObservation) -> str:
         view = observation.view
-        claims = claims_by_message(view.utterances)
+        readings = read_chat(view.utterances)
+        claims = [reading.claims for reading in readings]
         belief = CellBelief(self.cells(observation), _MODEL)
         chances = Worlds.drawn(belief, view, _WORLDS).in_plan.mean(0)
         in_plan = dict(zip(view.plan.grid, chances.tolist(), strict=True))
         unseen = self.partner_lacks(observation, belief)
-        self.belief = {cell: in_plan[cell] * unseen[cell] for cell in view.plan.cells}
+        self.belief = {cell: unseen[cell] for cell in view.plan.cells}
 
         heard = last_heard(observation)
         last_claims = claims[-1] if heard else []
@@ -83,7 +84,8 @@ class Belief(Believer):
         else:
             action = self._deal(observation, belief, last_claims)
 
-        if is_unclear(heard, last_claims or answers) and not _is_open_question(observation):
+        is_unsure = heard is not None and readings[-1].is_unsure
+        if is_unsure or (is_unclear(heard, last_claims or answers) and not _is_open_question(observation)):
             self.understood = False
             if not action.startswith("say "):
                 action, self.reason = "pass", "It would rather understand before it proposes."
@@ -116,13 +118,15 @@ class Belief(Believer):
         if heard is None or asked:
             return asked
         seen = observation.view.plan.cells
-        lines = [name for clause in _questions(heard) for name in clause.names]
+        lines = [
+            name for passage in passages(heard) for clause in passage if _asks(clause.text) for name in clause.names
+        ]
         in_lines = [[cell for cell in observation.view.plan.grid if name in cell] for name in lines]
         return [max(cells, key=lambda cell: seen.get(cell, -1)) for cells in in_lines]
 
     def _may_ask(self, observation: MatchingObservation) -> bool:
         has_asked = any(_OPEN_QUESTION in turn.text for turn in observation.own_turns)
-        return not has_asked and observation.proposal is None
+        return not (has_asked or observation.proposal or observation.own_proposal)
 
     def _deal(self, observation: MatchingObservation, belief: CellBelief, last_claims: Sequence[Claim]) -> str:
         view = observation.view
@@ -139,14 +143,14 @@ class Belief(Believer):
                     self.reason += " It gives way, so that the game ends."
                 return "accept"
         has_proposed_best = own_proposals[-1:] == [best]
-        if has_proposed_best and observation.turns[-1].act is Act.REJECT:
+        if has_proposed_best and observation.turns[-1] == Turn(partner_of(view.player), Act.REJECT):
             self.reason = "Its best proposal was turned down, and it does not know why."
             return f"say {_ASKS_WHY}"
-        unheeded = [claim.cell for claim in last_claims if _needs_a_reply(claim, view.plan)]
-        if has_proposed_best and unheeded and _STANDS not in observation.turns[-1].text:
-            self.reason = "What the partner said leaves its best plan as it was."
-            verdicts = (wording.statement(cell, view.plan.cells.get(cell)) for cell in dict.fromkeys(unheeded))
-            return " ".join(["say", *verdicts, _STANDS])
+        if observation.own_proposal == best:
+            self.reason = "Its best plan is the one that it has proposed."
+            unheeded = dict.fromkeys(claim.cell for claim in last_claims if _needs_a_reply(claim, view.plan))
+            verdicts = [wording.statement(cell, view.plan.cells.get(cell)) for cell in unheeded]
+            return " ".join(["say", *verdicts, _STANDS]) if verdicts else "pass"
         self.reason = f"It expects this to be worth {worth:.0f} points, the most of any."
         return wording.proposing(best, observation.view.plan)
 
@@ -168,11 +172,11 @@ def _needs_a_reply(claim: Claim, table: Table) -> bool:
     """A wish, or a verdict that its own value contradicts. If the plan stays, the partner cannot tell why."""
     if claim.grade in TYPICAL_VALUES and claim.cell in table.cells:
         return claim.names and claim.grade is not grade_of_value(table.cells[claim.cell])
-    return claim.names and not claim.grade and not claim.number
+    return claim.names and not claim.grade and claim.number is None
 
 
-def _questions(said: Message) -> list[Clause]:
-    return [clause for sentence in sentences(said) for clause in sentence if clause.asks]
+def _asks(text: str) -> bool:
+    return "?" in text or bool(_QUESTION_WORD.match(text))
 
 
 def _is_open_question(observation: MatchingObservation) -> bool:

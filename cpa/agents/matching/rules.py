@@ -9,7 +9,6 @@ from cpa.agents.interface import Agent
 from cpa.agents.templates import Template
 from cpa.core.game import Game
 from cpa.core.tasks import Edge
-from cpa.environments.matching.claims import read_claims
 from cpa.environments.matching.game import MatchingGame
 from cpa.environments.matching.grades import TYPICAL_VALUES, Grade, grade_of_value
 from cpa.environments.matching.mentions import mentions
@@ -18,6 +17,7 @@ from cpa.environments.matching.play.observation import MatchingObservation
 from cpa.environments.matching.vocabulary import LINE_BREAK, PAPERS
 from cpa.predictors.interface import options
 from cpa.predictors.interface.options import option
+from cpa.predictors.listener.matching.claims import read_claims
 
 _PRAISE = (Grade.GOOD, Grade.GREAT)
 
@@ -26,6 +26,7 @@ class Silent(Agent):
     """Once it has nothing to say, it accepts any proposal, or proposes the best that it knows of."""
 
     environments = ("matching",)
+    version = 2
     separator = " "  # Between the statements of one message.
 
     def __init__(self, **given: Any) -> None:
@@ -35,7 +36,7 @@ class Silent(Agent):
     def act(self, observation: MatchingObservation) -> str:
         if message := self.message(observation):
             self.reason = "It has more to say."
-            return f"say {message}"
+            return f"{'reject' if observation.proposal else 'say'} {message}"  # The partner may now do better.
         if observation.proposal:
             self.reason = "It has no more to say."
             return "accept"

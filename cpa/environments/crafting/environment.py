@@ -1,7 +1,6 @@
 """Crafting as an environment."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from types import MappingProxyType
 from typing import Any
@@ -17,10 +16,9 @@ from cpa.core.tasks import Edge, Task
 from cpa.core.view import View
 from cpa.core.vocabulary import Vocabulary
 from cpa.environments.crafting import search, slices, summary
-from cpa.environments.crafting.chat.conversation import read_chat
 from cpa.environments.crafting.features import CraftingFeatures
 from cpa.environments.crafting.game import CraftingGame
-from cpa.environments.crafting.plan import Node, Plan
+from cpa.environments.crafting.plan import Node
 from cpa.environments.crafting.play.rules import CraftingPlay
 from cpa.environments.crafting.prompts import CraftingPrompts, OwnWordsPrompts
 from cpa.environments.crafting.questions import ANSWERS
@@ -165,10 +163,6 @@ class Crafting(Environment[CraftingGame]):
                     asked = [message for message in before if message.speaker == player and message.names == (product,)]
                     return [*asked[-1:], said]
         return []
-
-    def claims(self, chat: Sequence[Message], part: Plan, player: int) -> list[list[str]]:
-        readings = read_chat([replace(said, move=None) for said in chat], part, player)
-        return [[claim.in_words for claim in reading.claims] for reading in readings]
 
     def find(self, game: CraftingGame, query: str, within: str) -> str | None:
         return search.find(game, query, within)

@@ -28,6 +28,7 @@ class CraftingGame(Game):
     unpaired: tuple[Submission, ...] = ()  # Records without the partner's.
     videos: Mapping[str, Video] = field(default_factory=dict, compare=False)
     asks_unpaired: bool = False  # Set in a corpus with no pairs: an unpaired record is then the partner's question.
+    agent: int | None = None  # The player who was an agent, where the other was a person.
 
     def account(self, player: int) -> int:
         return partner_of(player) if self.swapped else player
@@ -106,7 +107,13 @@ class CraftingGame(Game):
         return answers
 
     def paired_answers(self, task: Task) -> list[tuple[str, str]]:
-        return [(pair.record(1).answers[slot(task)], pair.record(2).answers[slot(task)]) for pair in self.pairs]
+        """An agent's answers are no human score."""
+        return [
+            (pair.record(partner_of(player)).answers[slot(task)], pair.record(player).answers[slot(task)])
+            for pair in self.pairs
+            for player in PLAYERS
+            if player != self.agent
+        ]
 
 
 def crafting_games(games: Sequence[Game]) -> Sequence[CraftingGame]:

@@ -1,15 +1,17 @@
 """The ways in which crafting's scores are sliced."""
 
 from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from cpa.core.environment import AMOUNT_OF_CHAT, Measure
-from cpa.core.players import PLAYERS, partner_of
+from cpa.core.events import Message
+from cpa.core.players import partner_of
 from cpa.core.tasks import Task
-from cpa.environments.crafting.chat.conversation import read_chat
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.questions import slot
-from cpa.environments.crafting.vocabulary import spoken
+from cpa.environments.crafting.vocabulary import LACKS_RECIPE, spoken
 
 MEASURES = (
     Measure("plan size", "materials", lambda game: len(game.plan.nodes)),
@@ -19,20 +21,30 @@ MEASURES = (
 
 
 class Talk(NamedTuple):
-    recipe_stated: bool = False  # A message or its label gave all its ingredients.
+    recipe_stated: bool = False  # One speaker's messages in a row, or their labels, name all its ingredients.
     recipe_asked_for: bool = False  # By a player who lacks it.
+
+
+def _named(said: Message) -> set[str | None]:
+    """By its text or its label. A question's label may hold the answer, which was not said."""
+    is_told = said.move is not None and said.move.name not in LACKS_RECIPE
+    return {*said.names, *(said.move.args if said.move and is_told else ())}
+
+
+def _asks_for(said: Message, product: str) -> bool:
+    if said.move:
+        return said.move.name in LACKS_RECIPE and product in (said.move.args[0], *said.names)
+    return said.names == (product,)
 
 
 @lru_cache(maxsize=4096)
 def talk_of(game: CraftingGame) -> dict[str, Talk]:
-    """By product."""
-    chats = (game.messages, game.view(1).without("M").utterances)
-    turns = [turn for chat in chats for turn in read_chat(chat, game.plan, PLAYERS[0])]
-    asked = {(turn.speaker, claim.product) for turn in turns if turn.asks for claim in turn.claims}
+    """By product. It goes by names and labels, so that no model's reading decides how that model is sliced."""
+    turns = [set().union(*map(_named, run)) for _, run in groupby(game.messages, attrgetter("speaker"))]
     return {
         product: Talk(
-            any(set(parts) <= set(turn.named) for turn in turns),
-            any((player, product) in asked and product in game.hidden[player - 1] for player in PLAYERS),
+            any(set(parts) <= named for named in turns),
+            any(product in game.hidden[said.speaker - 1] and _asks_for(said, product) for said in game.messages),
         )
         for product, parts in game.plan.recipes.items()
     }

@@ -17,13 +17,12 @@ from cpa.core.game import target_edges
 from cpa.core.players import PLAYERS, partner_of
 from cpa.core.tasks import Edge, Task
 from cpa.environments.matching.assignment import proposed_in_order
-from cpa.environments.matching.claims import claims_by_message, read_claims
 from cpa.environments.matching.features import MatchingFeatures
 from cpa.environments.matching.game import MatchingGame
 from cpa.environments.matching.grounding import MatchingGrounding
 from cpa.environments.matching.play.rules import MatchingPlay
 from cpa.environments.matching.prompts import MatchingPrompts
-from cpa.environments.matching.rules import RULES
+from cpa.environments.matching.rules import RULES, cells_named
 from cpa.environments.matching.vocabulary import ANSWERS, PAPERS, PROPOSE, REVIEWERS
 
 # The ids of the games that our models and the reader of the chat were designed on.
@@ -34,7 +33,7 @@ _SHORT_MESSAGE = 120  # Letters.
 
 @lru_cache(maxsize=4096)
 def _named_cells(game: MatchingGame) -> frozenset[Edge]:
-    return frozenset(claim.cell for claim in read_claims(game.messages))
+    return frozenset(cell for said in game.utterances for cell in cells_named(said.text, game.reviewers))
 
 
 def _proposals(game: MatchingGame) -> int:
@@ -161,17 +160,13 @@ class Matching(Environment[MatchingGame]):
     def exchange(self, game: MatchingGame, player: int) -> list[Message]:
         """A short message that puts forward a cell which the player lacks, after their question if there is one."""
         chat = {said.second: said for said in game.messages if said.text and len(said.text) <= _SHORT_MESSAGE}
-        for claim in read_claims(game.messages):
-            if claim.speaker != player and claim.cell in game.missing_edges(player) and claim.second in chat:
-                before = chat.get(claim.second - 1)
-                is_asked = (
-                    before and before.speaker == player and "?" in before.text and {*before.names} & {*claim.cell}
-                )
-                return [before, chat[claim.second]] if before and is_asked else [chat[claim.second]]
+        for second, said in chat.items():
+            lacked = [cell for cell in cells_named(said.text, game.reviewers) if cell in game.missing_edges(player)]
+            if said.speaker != player and lacked:
+                before = chat.get(second - 1)
+                is_asked = before and before.speaker == player and "?" in before.text and {*before.names} & {*lacked[0]}
+                return [before, said] if before and is_asked else [said]
         return []
-
-    def claims(self, chat: Sequence[Message], part: Any, player: int) -> list[list[str]]:
-        return [list(dict.fromkeys(claim.in_words for claim in claims)) for claims in claims_by_message(chat)]
 
     def view_slices(self, game: MatchingGame, player: int, task: Task) -> Mapping[str, str | None]:
         target = target_edges(game, player, task)

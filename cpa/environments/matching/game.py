@@ -28,6 +28,7 @@ class MatchingGame(Game):
     utterances: tuple[Utterance, ...]  # A proposal or a response has the number of the message before it.
     simulated: bool = False  # Agents played it.
     reviewers: Reviewers = REVIEWERS
+    guesses: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # Each player's answers to their `questions`, if asked.
 
     @cached_property
     def values(self) -> dict[Edge, int]:
@@ -87,6 +88,13 @@ class MatchingGame(Game):
             )
             for player in PLAYERS
             for place, cell in enumerate(self.part(partner_of(player)).highest)
+        ]
+
+    def paired_answers(self, task: Task) -> list[tuple[str, str]]:
+        return [
+            (YES if self.sees(partner_of(player), cell) else NO, guess)
+            for player in PLAYERS
+            for cell, guess in zip(self.part(player).highest, self.guesses[player - 1], strict=False)
         ]
 
     @cached_property

@@ -19,6 +19,7 @@ _Eight = Field(min_length=SIDE, max_length=SIDE)
 _Table = Annotated[list[Annotated[list[Annotated[int, Field(ge=0, le=100)]], _Eight]], _Eight]
 _Mask = Annotated[list[Annotated[list[bool], _Eight]], _Eight]
 _Place = Annotated[int, Field(ge=0, lt=SIDE)]
+_Guesses = Annotated[tuple[Annotated[str, Field(pattern="^(YES|NO)$")], ...], Field(max_length=SIDE)]
 _Positive = Annotated[float, Field(gt=0, lt=1e15)]
 _LINE_OF_A_PROPOSAL = re.compile(r"\s*-\s*(?P<paper>\w+):(?:.*:)?\s*(?P<reviewer>.*\S)\s*")  # "- BLEU: Ava Li"
 
@@ -67,6 +68,7 @@ class _Line(BaseModel):
     # Our own keys, for the games that we write.
     simulated: bool = False
     reviewers: Annotated[Reviewers, _Eight] = REVIEWERS
+    guesses: tuple[_Guesses, _Guesses] = ((), ())
 
 
 def _named_rows(action: _Proposal) -> dict[int, str]:
@@ -135,6 +137,7 @@ def read_game(text: str) -> MatchingGame:
         utterances=tuple(utterances),
         simulated=line.simulated,
         reviewers=reviewers,
+        guesses=line.guesses,
     )
 
 
@@ -163,5 +166,6 @@ def game_line(game: MatchingGame, *, simulated: bool) -> str:
         action_log=list(map(_action, game.utterances)),
         simulated=simulated,
         reviewers=game.reviewers,
+        guesses=game.guesses,
     )
     return line.model_dump_json(exclude_defaults=True)

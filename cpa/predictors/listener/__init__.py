@@ -7,9 +7,11 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
+from cpa.core.environment import Environment
 from cpa.core.errors import CpaError
+from cpa.core.events import Message
 from cpa.core.tasks import Edge
-from cpa.core.view import View
+from cpa.core.view import Part, View
 from cpa.predictors.interface import options
 from cpa.predictors.interface.declaration import Footprint, Traits
 from cpa.predictors.interface.examples import Example, Inputs
@@ -21,6 +23,14 @@ from cpa.predictors.listener.matching import MatchingMind
 from cpa.predictors.listener.mind import Mind
 
 _MINDS: dict[str, type[Mind]] = {"crafting": CraftingMind, "matching": MatchingMind}
+
+
+def readings(
+    environment: Environment, chat: Sequence[Message], part: Part, player: int
+) -> Sequence[Sequence[str]] | None:
+    """Each message's claims in words. An environment that the listener does not know may give its own, or None."""
+    read = _MINDS[environment.name].readings if environment.name in _MINDS else environment.claims
+    return read(chat, part, player)
 
 
 class Listener(Predictor):
@@ -55,7 +65,7 @@ class Listener(Predictor):
     environments = tuple(_MINDS)
     reads = "D+M"
     default_reads = "D"
-    version = 2
+    version = 3
     seeded = False
     threshold = False
     tom_inputs = ("labels",)

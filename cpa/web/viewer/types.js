@@ -84,7 +84,6 @@
  * @property {number} notable The least change of a probability that counts.
  * @property {?{key: string, eager: boolean}} replay How to ask for the missing frames, and whether to do so at once.
  * @property {?Evidence} evidence
- * @property {boolean} isLive The game is being played, so the chat shows its end.
  * @property {boolean} exports
  *
  * @typedef {object} Board A drawing whose edges can change.

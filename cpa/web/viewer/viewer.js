@@ -81,7 +81,6 @@ export class Viewer {
     this.replay.moment = isSameVisit ? remembered.moment : scene.start;
     this.replay.isHeld = scene.replay !== null;
     this.track.element.hidden = !scene.moments.length;
-    this.element.classList.toggle("live", scene.isLive);
     this.side.hidden = scene.chat === null;
 
     this.#drawPanels(isSameVisit ? this.panels : []);
@@ -95,7 +94,7 @@ export class Viewer {
     const place = panel?.places.get(scene.evidence?.edge ?? "");
     this.#setChosen(panel && place !== undefined ? { panel, place } : null, scene.evidence);
     this.#show();
-    this.chat.reveal(scene.isLive ? this.chat.messages.length - 1 : firstNote);
+    this.chat.reveal(firstNote);
     if (scene.replay?.eager || this.replay.moment < this.replay.last) this.#askForReplay();
   }
 

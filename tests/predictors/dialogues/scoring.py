@@ -132,7 +132,7 @@ class Judge:
 
 
 def main(path, corpus=None):
-    from cpa.environments.crafting.chat.conversation import read_chat
+    from cpa.predictors.listener.crafting.chat.conversation import read_chat
 
     judge, dialogues = Judge(corpus and cpa.load_corpus(corpus)), read(path)
     right = 0

@@ -6,10 +6,7 @@ import numpy as np
 
 from cpa.core.encoding import Encoding
 from cpa.core.play import Play
-from cpa.core.players import partner_of
 from cpa.core.turns import Act
-from cpa.environments.crafting.chat.claims import NOT_KNOWING, Kind, standing
-from cpa.environments.crafting.chat.conversation import read_chat
 from cpa.environments.crafting.play import wording
 from cpa.environments.crafting.play.observation import CraftingObservation
 
@@ -41,20 +38,20 @@ class CraftingEncoding(Encoding):
 
     def array(self, observation: CraftingObservation, pending: Sequence[int]) -> np.ndarray:
         view, plan = observation.view, observation.known_plan
-        claims = [claim for claim in standing(read_chat(view.utterances, view.plan, view.player)) if claim.product]
-        own = [claim for claim in claims if claim.speaker == view.player]
-        heard = [claim for claim in claims if claim.speaker == partner_of(view.player)]
+        # In the fixed words, a question names its product alone, and a statement its product first.
+        own = [said.names for said in view.utterances if said.speaker == view.player]
+        heard = [said.names for said in view.utterances if said.speaker != view.player]
         flagged = (
             plan.materials,
             observation.made,
             observation.can_make,
             plan.hidden,
             self._picked(observation, pending),
-            [claim.product for claim in heard if claim.kind in NOT_KNOWING],
-            [claim.product for claim in own if claim.kind in NOT_KNOWING],
-            [claim.product for claim in own if claim.kind is Kind.ASSERTS],
+            [product for product, *parts in heard if not parts],
+            [product for product, *parts in own if not parts],
+            [product for product, *parts in own if parts],
         )
-        told = [(part, str(claim.product)) for claim in heard if claim.kind is Kind.ASSERTS for part in claim.parts]
+        told = [(part, product) for product, *parts in heard for part in parts]
         tried = [(one, other) for parts in observation.mistakes_of(view.player) for one in parts for other in parts]
         flags = [self._flags(observation, names) for names in flagged]
         grids = [self._grid(observation, pairs) for pairs in (list(plan.edges), told, tried)]

@@ -80,6 +80,16 @@ class CraftingObservation(Observation[Plan]):
         )
 
     @property
+    def instructions(self) -> str:
+        return (
+            "You and a partner make the item at the top of your plan, in as few turns as you can. An arrow runs from "
+            "an ingredient to its product. Each product can be made by only one of you, and each of you lacks some "
+            "recipes, so ask and tell each other.\n\n"
+            "You take turns. In a turn, send a message, make something from ingredients that are at hand, or pass. "
+            f"A wrong mix costs the turn. A message may name materials at most {most_names(self.view.plan)} times."
+        )
+
+    @property
     def task(self) -> str:
         goal = (
             f"Together, make {spoken(self.view.plan.goal)} in few turns. What has a ✓ is at hand. "

@@ -2,22 +2,25 @@
 
 import random
 import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from cpa.core.drawing import Box, LayeredGraph
+from cpa.core.events import Move, Utterance
 from cpa.core.play import ACTIONS, MESSAGES, Outcome, Play
 from cpa.core.players import PLAYERS
-from cpa.core.turns import Act, ActionForm, Turn, Unreadable
+from cpa.core.tasks import Edge
+from cpa.core.turns import Act, ActionForm, Asking, Minutes, Turn, Unreadable
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.plan import Plan
+from cpa.environments.crafting.play import pop_ups
 from cpa.environments.crafting.play.observation import CraftingObservation, most_names
 from cpa.environments.crafting.play.wording import making
 from cpa.environments.crafting.vocabulary import colour_of, spoken
 
 TURNS_A_PRODUCT = 20  # The limit of a game.
 _AFTER_THE_PRODUCT = re.compile(r"\s*(?:[=:]|(?:from|with|using|out of)\b)", re.IGNORECASE)
-_JOINING_WORDS = frozenset(("and", "n", "plus", "from", "with", "using", "out", "of", "on", "a", "the", "some", "now"))
 
 
 def _dealt(plan: Plan, seed: int) -> dict[str, int]:
@@ -26,6 +29,17 @@ def _dealt(plan: Plan, seed: int) -> dict[str, int]:
     products = draw.sample(sorted(plan.recipes), len(plan.recipes))
     makers = draw.sample(PLAYERS, len(PLAYERS))
     return {product: makers[place % len(makers)] for place, product in enumerate(products)}
+
+
+def _events(turns: Sequence[Turn], seconds: Sequence[int]) -> Iterator[Utterance]:
+    """The messages, and the acts as moves. What was made is given without its recipe, which would be the answer."""
+    for turn, second in zip(turns, seconds, strict=True):
+        if turn.act is Act.SAY:
+            yield Utterance(second, turn.player, turn.text)
+        elif turn.act is Act.MAKE:
+            yield Utterance(second, turn.player, "", Move("Statement-StepDone", (turn.result,)))
+        elif turn.act is Act.MISTAKE:
+            yield Utterance(second, turn.player, "", Move("Statement-OwnAct"))
 
 
 class CraftingPlay(Play[CraftingGame]):
@@ -77,13 +91,6 @@ class CraftingPlay(Play[CraftingGame]):
             raise Unreadable(f"You were not shown the recipe of {spoken(first.name)}. Name the ingredients to try.")
         return set(self._plan.recipes[first.name])
 
-    def _is_action(self, rest: str) -> bool:
-        """Only names, and words that join them. To "make it with lime and iron" is advice."""
-        mentions = self._plan.lexicon.find(rest, self._plan.materials)
-        for mention in reversed(mentions):
-            rest = f"{rest[: mention.start]} {rest[mention.end :]}"
-        return bool(mentions) and _JOINING_WORDS.issuperset(re.findall(r"\w+", rest.lower()))
-
     def _check_product(self, product: str) -> None:
         if product in self._made:
             raise Unreadable(f"{spoken(product)} is at hand already. Name all the ingredients to combine.")
@@ -107,7 +114,28 @@ class CraftingPlay(Play[CraftingGame]):
 
     def as_game(self, name: str) -> CraftingGame:
         chat = self.utterances
-        return replace(self.game, id=name, duration=len(chat) + 1, utterances=chat, pairs=(), unpaired=(), videos={})
+        unasked = replace(self.game, pairs=(), unpaired=(), videos={}, agent=None)
+        return replace(unasked, id=name, duration=len(chat) + 1, utterances=chat)
+
+    def _round(self, turns: int) -> pop_ups.Round:
+        return pop_ups.Round.drawn(self._plan, self.seed_for(f"questions/{turns}"))
+
+    def questions(self, player: int) -> Sequence[Asking]:
+        is_due = pop_ups.is_due(len(self.turns)) and not self.is_over
+        return self._round(len(self.turns)).questions(player, self._plan) if is_due else ()
+
+    def agents_answers(self, player: int, partner_lacks: Mapping[Edge, float] | None) -> tuple[str, ...]:
+        return self._round(len(self.turns)).agents_answers(
+            cast(CraftingObservation, self.observe(player)), partner_lacks
+        )
+
+    def as_studied(self, name: str, minutes: Minutes) -> CraftingGame:
+        rounds = {given.turns: self._round(given.turns) for given in minutes.answered}
+        pairs = tuple(filter(None, (asked.pair(turns, minutes.answered) for turns, asked in rounds.items())))
+        chat = tuple(_events(self.turns, minutes.seconds))
+        duration = max([0, *minutes.seconds, *(pair.second for pair in pairs)]) + 1
+        agent = min(minutes.agents, default=None)
+        return replace(self.as_game(name), duration=duration, utterances=chat, pairs=pairs, agent=agent)
 
     @staticmethod
     def draw(observation: CraftingObservation) -> LayeredGraph:

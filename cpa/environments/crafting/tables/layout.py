@@ -21,7 +21,7 @@ TABLES = {
     PLANS: Columns(("game", "product", "ingredient", "hidden_from"), ("tool",)),
     CHAT: Columns(("game", "speaker", "text"), ("second", "move", *ARGUMENTS)),
     NAMES: Columns(("material", "alias")),
-    GAMES: Columns(("game",), ("split", "duration", "rules", "goal", "simulated")),
+    GAMES: Columns(("game",), ("split", "duration", "rules", "goal", "simulated", "agent")),
     MATERIALS: Columns(("game", "material"), ("tool", "mine")),
     QUESTIONS: Columns(
         ("game", "speaker", "second", "status_material", "status", "knowledge_material", "knowledge", "intention"),

@@ -114,8 +114,11 @@ class Speakers:
         names = sorted(in_corpus if len(in_corpus) == len(PLAYERS) else usual)
         self._players = _NUMBERS if set(usual) <= _NUMBERS.keys() else dict(zip(names, PLAYERS, strict=False))
 
-    def player(self, row: Row) -> int:
-        return self._players[row.required("speaker").casefold()]
+    def player(self, row: Row, column: str = "speaker") -> int:
+        name = row.required(column)
+        if name.casefold() not in self._players:
+            raise row.fault(f"{name[:60]!r} is no speaker of this game. Correct its {column}.")
+        return self._players[name.casefold()]
 
     def lacking(self, row: Row) -> frozenset[int]:
         name = row.optional("hidden_from").casefold()

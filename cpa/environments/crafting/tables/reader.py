@@ -69,7 +69,8 @@ def _game(
     pairs, unpaired = read_pop_ups(tables[QUESTIONS], materials, speakers)
     seconds = [said.second for said in chat] + [row.seconds("second") or 0 for row in tables[QUESTIONS]]
     duration = checked_seconds(settings, "duration") or max(seconds, default=0) + 1
-    return CraftingGame(name, 0, max(duration, 1), plan, hidden, chat, pairs, unpaired=unpaired)
+    agent = speakers.player(settings, "agent") if settings.optional("agent") else None
+    return CraftingGame(name, 0, max(duration, 1), plan, hidden, chat, pairs, unpaired=unpaired, agent=agent)
 
 
 def _vocabulary(games: Sequence[CraftingGame], has_clock: bool) -> Vocabulary | None:

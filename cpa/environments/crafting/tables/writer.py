@@ -75,6 +75,7 @@ def _settings(game: CraftingGame, corpus: Corpus) -> Record:
         "rules": layout.MINDCRAFT_RULES if plan.has_mindcraft_rules else None,
         "goal": plan.goal if is_goal_unclear else None,
         "simulated": layout.YES if corpus.simulated else None,
+        "agent": game.agent,
     }
 
 

@@ -8,7 +8,6 @@ from cpa.core.encoding import Encoding
 from cpa.core.play import Play
 from cpa.core.tasks import Edge
 from cpa.core.turns import Act
-from cpa.environments.matching.claims import read_claims
 from cpa.environments.matching.grades import TYPICAL_VALUES
 from cpa.environments.matching.play import wording
 from cpa.environments.matching.play.observation import MatchingObservation
@@ -26,21 +25,24 @@ def _cells(choices: Sequence[int], observation: MatchingObservation) -> list[Edg
 
 class MatchingEncoding(Encoding):
     choices = len(_PLAIN_CHOICES) + 2 * CELL_COUNT
-    features = _GRIDS * CELL_COUNT
+    features = _GRIDS * CELL_COUNT + 1
+    deadline_terminates = True
 
     def array(self, observation: MatchingObservation, pending: Sequence[int]) -> np.ndarray:
         view = observation.view
         grid = view.plan.grid
-        claims = read_claims(view.utterances)
-        heard = {
-            claim.cell: TYPICAL_VALUES[claim.grade]
-            for claim in claims
-            if claim.speaker != view.player and claim.grade in TYPICAL_VALUES
-        }
-        told = {claim.cell for claim in claims if claim.speaker == view.player}
+        heard, told = {}, set()
+        for said in (said for said in view.utterances if said.text):  # Each is one verdict in the fixed words.
+            cell = (said.names[0], said.names[1])
+            if said.speaker == view.player:
+                told.add(cell)
+            else:
+                heard[cell] = next(n for n in TYPICAL_VALUES.values() if wording.statement(cell, n) == said.text)
         valued = [[values.get(cell, 0) / _HIGHEST_VALUE for cell in grid] for values in (view.plan.cells, heard)]
         marked = (view.plan.cells, heard, told, observation.proposal or (), set(_cells(pending, observation)))
-        return np.ravel([*valued, *([cell in cells for cell in grid] for cells in marked)])
+        grids = np.ravel([*valued, *([cell in cells for cell in grid] for cells in marked)])
+        turns_left = observation.turns_left / (observation.turns_left + len(observation.turns))
+        return np.append(grids, turns_left)
 
     def mask(self, observation: MatchingObservation, pending: Sequence[int]) -> np.ndarray:
         """A proposal is picked reviewer by reviewer."""

@@ -33,24 +33,36 @@ class MatchingObservation(Observation[Table]):
             "Use few words. The actions are:\n"
             "say MESSAGE\n"
             "propose REVIEWER PAPER, REVIEWER PAPER, ...: with all eight pairs.\n"
-            "accept, or reject: your partner's proposal. Any other action turns it down too.\n"
+            "accept, or reject with any MESSAGE: your partner's proposal. It stays open while you talk.\n"
             "pass"
+        )
+
+    @property
+    def instructions(self) -> str:
+        return (
+            "You and a partner give each of eight reviewers one of eight papers. A number in your table says how well "
+            "the two fit, from 0 to 99. Your partner sees other cells, so tell each other what matters.\n\n"
+            "You take turns. In a turn, send a message or propose all eight pairs. A proposal stays open while you "
+            "talk, and the game ends when it is accepted. Aim for the highest total, in few words."
         )
 
     @property
     def task(self) -> str:
         if self.proposal:
-            return "Your partner proposes the outlined cells. Accept them, or say what is wrong with them."
+            return "Your partner proposes the outlined cells. Accept or reject them, or talk first."
+        if self.own_proposal:
+            return "You have proposed the outlined cells. Your partner has yet to accept or reject them."
         return "Give each reviewer one paper, for the highest total, in few words. Your partner sees other cells."
 
     @property
     def situation(self) -> str:
         waiting = "\nYour partner's proposal awaits your answer." if self.proposal else ""
+        waiting += "\nYour own proposal is still open." if self.own_proposal else ""
         return seen_cells_text(self.view.plan) + waiting
 
     def described(self, turn: Turn) -> str:
         if turn.act is Act.PROPOSE:
             return f"proposed {pairs(cells_of(turn, self.view.plan.reviewers), self.view.plan)}"
         if turn.act in (Act.ACCEPT, Act.REJECT):
-            return f"{turn.act}ed the proposal"
+            return f"{turn.act}ed the proposal" + (f", and said: {turn.text}" if turn.text else "")
         return super().described(turn)

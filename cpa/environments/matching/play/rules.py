@@ -1,7 +1,7 @@
 """Two players talk and propose, until one accepts the other's assignment."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -9,23 +9,15 @@ from typing import Any
 from cpa.core.drawing import Matrix, MatrixCell
 from cpa.core.events import Move
 from cpa.core.play import ACTIONS, MESSAGES, Outcome, Play
-from cpa.core.tasks import Edge
-from cpa.core.turns import Act, ActionForm, Turn, Unreadable
+from cpa.core.tasks import THRESHOLD, Edge
+from cpa.core.turns import Act, ActionForm, Asking, Minutes, Turn, Unreadable
 from cpa.environments.matching.assignment import Proposal
 from cpa.environments.matching.game import MatchingGame, count_words
 from cpa.environments.matching.mentions import mentions
 from cpa.environments.matching.play.observation import MatchingObservation, cells_of
-from cpa.environments.matching.vocabulary import ACCEPT, PAPERS, REJECT, Reviewers
+from cpa.environments.matching.vocabulary import ACCEPT, ANSWERS, NO, PAPERS, REJECT, YES, Reviewers
 
 _UNSCALED = (1.0, 1.0)  # Here both players are shown the values themselves.
-_YES = (
-    "accept(?:ed)?|yes|yeah|yep|ok|okay|sure|deal|agreed?|fine|good|great|perfect|works|go with|go for|do it|lgtm|like"
-)
-_FILLER = "i|it|it'?s|that|that'?s|this|is|looks|sounds|let'?s|all|very|to me|for me|by me|then|thanks|thx"
-_AGREEMENT = re.compile(
-    rf"\W*(?:(?:{_FILLER})\b\W*)*(?:{_YES})\b(?:[^\w?]*\b(?:{_YES}|{_FILLER})\b)*[^\w?]*", re.IGNORECASE
-)
-_REFUSAL = re.compile(r"\W*(?:no|nope|nah|(?:i )?reject(?: it| that)?)\W*", re.IGNORECASE)
 
 
 def _proposed_papers(text: str, reviewers: Reviewers) -> tuple[str, ...]:
@@ -50,44 +42,41 @@ class MatchingPlay(Play[MatchingGame]):
         MESSAGES,
     )
     limit = 60
+    version = 2
 
     def __init__(self, game: MatchingGame, seed: int) -> None:
         super().__init__(replace(game, scales=_UNSCALED), seed)
         self._proposal: frozenset[Edge] | None = None  # It awaits an answer, or was accepted.
+        self._proposer = 0
 
     def _observation(self, **common: Any) -> MatchingObservation:
-        is_asked = common["view"].player == self.player and not self.is_over
-        return MatchingObservation(**common, proposal=self._proposal if is_asked else None)
+        proposal = None if self.is_over else self._proposal
+        if common["view"].player == self._proposer:
+            return MatchingObservation(**common, own_proposal=proposal)
+        return MatchingObservation(**common, proposal=proposal)
 
-    def action_meant(self, typed: str) -> str:
-        """Any message would turn a proposal down, so a plain yes or no is taken as the answer."""
-        if self._proposal and _AGREEMENT.fullmatch(typed):
-            return Act.ACCEPT
-        if self._proposal and _REFUSAL.fullmatch(typed):
-            return Act.REJECT
-        return super().action_meant(typed)
-
-    def _is_action(self, rest: str) -> bool:
-        return bool(mentions(rest, self.game.reviewers))
+    @property
+    def _awaits_answer(self) -> bool:
+        """From the player whose turn it is."""
+        return self._proposal is not None and self._proposer != self.player
 
     def _read(self, verb: Act, rest: str) -> Turn:
         if verb is Act.PROPOSE:
             return Turn(self.player, verb, names=_proposed_papers(rest, self.game.reviewers))
-        if self._proposal is None:
+        if not self._awaits_answer:
             raise Unreadable(f"There is no proposal to {verb}.")
-        return Turn(self.player, verb)
+        return Turn(self.player, verb, rest if re.search(r"\w", rest) else "")
 
     def _apply(self, turn: Turn) -> None:
         if turn.act is Act.ACCEPT:
             self._record(turn.player, "", Move(ACCEPT))
             self.is_finished = True
-            return
-        if self._proposal:
+        elif turn.act in (Act.REJECT, Act.PROPOSE) and self._awaits_answer:
             self._record(turn.player, "", Move(REJECT))
             self._proposal = None
         if turn.act is Act.PROPOSE:
             self._record(turn.player, "", Proposal(args=turn.names, reviewers=self.game.reviewers))
-            self._proposal = cells_of(turn, self.game.reviewers)
+            self._proposal, self._proposer = cells_of(turn, self.game.reviewers), turn.player
 
     def scores(self) -> dict[str, float]:
         """A proposal that was turned down counts as a mistake. With no agreement the quality is 0."""
@@ -108,7 +97,22 @@ class MatchingPlay(Play[MatchingGame]):
         }
 
     def as_game(self, name: str) -> MatchingGame:
-        return replace(self.game, id=name, duration=self._messages + 1, utterances=self.utterances)
+        chat = self.utterances
+        return replace(self.game, id=name, duration=self._messages + 1, utterances=chat, guesses=((), ()))
+
+    def questions(self, player: int) -> Sequence[Asking]:
+        """At the end, those that the Knowledge task puts to a model."""
+        cells = self.game.part(player).highest if self.is_over else ()
+        return [Asking(f"Do you think that your partner sees {row} for {paper}?", ANSWERS) for row, paper in cells]
+
+    def agents_answers(self, player: int, partner_lacks: Mapping[Edge, float] | None) -> tuple[str, ...]:
+        """With no belief it says no, since a player sees fewer than half of the cells."""
+        chances = [(partner_lacks or {}).get(cell, 1) for cell in self.game.part(player).highest]
+        return tuple(YES if chance < THRESHOLD else NO for chance in chances)
+
+    def as_studied(self, name: str, minutes: Minutes) -> MatchingGame:
+        guesses = {given.player: given.answers for given in minutes.answered if given.player not in minutes.agents}
+        return replace(self.as_game(name), guesses=(guesses.get(1, ()), guesses.get(2, ())))
 
     @staticmethod
     def draw(observation: MatchingObservation) -> Matrix:
@@ -120,11 +124,8 @@ class MatchingPlay(Play[MatchingGame]):
 
     @staticmethod
     def form(observation: MatchingObservation) -> ActionForm:
-        """It starts from the last proposal, or from the best by the player's own cells."""
-        reviewers = observation.view.plan.reviewers
-        proposals = [cells_of(turn, reviewers) for turn in observation.turns if turn.act is Act.PROPOSE]
-        draft = proposals[-1] if proposals else observation.best_given({})
-        return ActionForm(Act.PROPOSE, dict.fromkeys(reviewers, PAPERS), "{label} {choice}", defaults=dict(draft))
+        fields = dict.fromkeys(observation.view.plan.reviewers, PAPERS)
+        return ActionForm(Act.PROPOSE, fields, "{label} {choice}", takes_several=False)
 
     @staticmethod
     def shortcuts(observation: MatchingObservation) -> list[str]:

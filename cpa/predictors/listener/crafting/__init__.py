@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,18 @@ from cpa.core.players import partner_of
 from cpa.core.stopping import check_stop
 from cpa.core.tasks import Task
 from cpa.core.view import View, candidates
-from cpa.environments.crafting.chat.claims import Reading
 from cpa.environments.crafting.plan import Plan
 from cpa.predictors.interface.examples import Example, Inputs
 from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.interface.predictor import Prediction, Predictor
 from cpa.predictors.listener.crafting import answers, partner, plan_prior
 from cpa.predictors.listener.crafting.belief import Belief
+from cpa.predictors.listener.crafting.chat.claims import Reading
+from cpa.predictors.listener.crafting.chat.conversation import read_chat
 from cpa.predictors.listener.crafting.hearing import Hearing
 from cpa.predictors.listener.crafting.own_plan import own_plans
 from cpa.predictors.listener.logit import Case, Logit
-from cpa.predictors.listener.mind import TEMPER, Mind
+from cpa.predictors.listener.mind import NOT_FOLLOWED, TEMPER, Mind
 
 # With a text encoder, a message that names one material asks for its recipe if it is nearest to one of the first two.
 _PROTOTYPES = (
@@ -56,6 +58,13 @@ class CraftingMind(Mind):
             self.answers = listener.environment.answers[self.task]
             self.shares = np.ones(len(self.answers))  # Each answer's count in training, plus one.
             self.models |= {"progress": self.progress, "answer": self.answer}
+
+    @staticmethod
+    def readings(chat: Sequence[Message], part: Plan, player: int) -> list[list[str]]:
+        return [
+            [*(claim.in_words for claim in reading.claims), *[NOT_FOLLOWED] * reading.is_unsure]
+            for reading in read_chat([replace(said, move=None) for said in chat], part, player)
+        ]
 
     def _sounds_like_asking(self, said: Message) -> bool:
         from cpa.predictors.neural.text import text_encoder

@@ -12,10 +12,10 @@ import numpy as np
 from cpa.core.events import Question
 from cpa.core.tasks import Task
 from cpa.core.view import View
-from cpa.environments.crafting.chat.claims import Reading
 from cpa.environments.crafting.plan import made_from
 from cpa.environments.crafting.vocabulary import NOT_SURE, YES_NO
 from cpa.predictors.listener.crafting.belief import Belief
+from cpa.predictors.listener.crafting.chat.claims import Reading
 from cpa.predictors.listener.logit import Case, Logit
 
 Stage = frozenset[str]  # The products that have been made so far.

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from cpa.core.events import Message
 from cpa.core.view import View
-from cpa.environments.crafting.chat.claims import Reading
-from cpa.environments.crafting.chat.conversation import read_chat
 from cpa.environments.crafting.plan import Plan
 from cpa.predictors.listener.crafting import partner_signs, recipe_signs
+from cpa.predictors.listener.crafting.chat.claims import Reading
+from cpa.predictors.listener.crafting.chat.conversation import read_chat
 
 
 class Hearing:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from cpa.core.view import View
-from cpa.environments.crafting.chat.claims import Reading
 from cpa.environments.crafting.completions import Completions, search
 from cpa.environments.crafting.plan import Plan
 from cpa.environments.crafting.possible_recipes import possible_recipes
 from cpa.predictors.listener.crafting import plan_prior, recipe_signs
+from cpa.predictors.listener.crafting.chat.claims import Reading
 from cpa.predictors.listener.crafting.hearing import Hearing
 
 _STRONG_EVIDENCE = 3.0  # A recipe with this much is kept even if it leaves materials unused.

@@ -12,9 +12,9 @@ from scipy import special
 
 from cpa.core.tasks import Task
 from cpa.core.view import View
-from cpa.environments.crafting.chat.claims import Reading
 from cpa.environments.crafting.plan import Plan
 from cpa.predictors.listener.crafting import partner_signs
+from cpa.predictors.listener.crafting.chat.claims import Reading
 from cpa.predictors.listener.crafting.hearing import Hearing
 from cpa.predictors.listener.logit import Weight
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
-from cpa.environments.crafting.chat.claims import NOT_KNOWING, Claim, Kind, Reading, standing
 from cpa.environments.crafting.plan import Plan
+from cpa.predictors.listener.crafting.chat.claims import NOT_KNOWING, Claim, Kind, Reading, standing
 from cpa.predictors.listener.crafting.roles import Role, by_role
 from cpa.predictors.listener.logit import Weight
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpa.environments.crafting.chat.claims import Claim, Kind, Reading, standing
 from cpa.environments.crafting.plan import Plan
 from cpa.environments.crafting.possible_recipes import Ingredients, Stated
+from cpa.predictors.listener.crafting.chat.claims import Claim, Kind, Reading, standing
 from cpa.predictors.listener.crafting.roles import Role, by_role
 from cpa.predictors.listener.logit import Weight
 

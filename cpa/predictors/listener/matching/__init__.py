@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cpa.core.events import Message
 from cpa.core.players import partner_of
 from cpa.core.stopping import check_stop
 from cpa.core.tasks import Edge, Task
@@ -18,8 +19,9 @@ from cpa.predictors.interface.examples import Example, Inputs
 from cpa.predictors.interface.explanation import BeliefRow, Explanation, strongest
 from cpa.predictors.interface.predictor import Prediction, Predictor
 from cpa.predictors.listener.matching.cells import FEATURES, CellBelief, Cells, cell_model
+from cpa.predictors.listener.matching.claims import read_chat
 from cpa.predictors.listener.matching.worlds import Worlds, best_set
-from cpa.predictors.listener.mind import TEMPER, Mind
+from cpa.predictors.listener.mind import NOT_FOLLOWED, TEMPER, Mind
 
 _HIGH_VALUE = 85  # The evidence for a cell that the player does not see is given for this value.
 _EVIDENCE_NOTES = {
@@ -35,6 +37,13 @@ class MatchingMind(Mind):
         super().__init__(listener)
         self.model = cell_model()
         self.answer_counts = np.ones(len(ANSWERS))
+
+    @staticmethod
+    def readings(chat: Sequence[Message], part: Table, player: int) -> list[list[str]]:
+        return [
+            [*dict.fromkeys(claim.in_words for claim in reading.claims), *[NOT_FOLLOWED] * reading.is_unsure]
+            for reading in read_chat(chat)
+        ]
 
     def _cells(self, inputs: Inputs) -> Cells:
         check_stop()

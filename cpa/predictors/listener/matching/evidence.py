@@ -11,10 +11,10 @@ import numpy as np
 from cpa.core.tasks import Edge
 from cpa.core.view import View
 from cpa.environments.matching.assignment import proposed
-from cpa.environments.matching.claims import Claim, read_claims
 from cpa.environments.matching.grades import Grade, grade_of_value
 from cpa.environments.matching.table import Table
 from cpa.environments.matching.vocabulary import LEAST_SCALE, MOST_SCALE, PROPOSE, SIDE, YES
+from cpa.predictors.listener.matching.claims import Claim, read_claims
 
 _TYPICAL_TOP = 90  # People quote their best cells, so their largest number stands for about this value.
 _LOW = 60  # A cell below this value is a poor choice.
@@ -72,7 +72,7 @@ def _with_numbers_graded(claims: Sequence[Claim], view: View[Table]) -> list[Cla
     partners_scale = min(max(guess, LEAST_SCALE), MOST_SCALE)
     graded = []
     for claim in claims:
-        if claim.number:
+        if claim.number is not None:
             scale = view.plan.scale if claim.speaker == view.player else partners_scale
             graded.append(replace(claim, grade=grade_of_value(claim.number / scale)))
         else:
@@ -87,7 +87,7 @@ def _verdicts(claims: Sequence[Claim], player: int) -> Counts:
     for claim in claims:
         first_speaker.setdefault(claim.cell, claim.speaker)
         if claim.speaker != player and claim.grade and not claim.asks:
-            may_be_polite = claim.grade in _PRAISE and not claim.number and first_speaker[claim.cell] == player
+            may_be_polite = claim.grade in _PRAISE and claim.number is None and first_speaker[claim.cell] == player
             sign = Sign.PRAISED_YOURS if may_be_polite else _BY_GRADE[claim.grade]
             counts[claim.cell, sign] += claim.share
     return counts
