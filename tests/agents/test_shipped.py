@@ -29,7 +29,7 @@ from tests.support import BLUE, GOLD, IRON, RED, SAND, SMALL, tiny_game
 # Each of `BUILT_IN` with belief: its turns in crafting, and its words in matching.
 PINNED = {
     "actions": [6.25, 6.25, 6.15, 6.45, 7.85, 10.25, 6.15, 6.65, 6.45],
-    "words": [50.0, 52.33, 49.0, 76.0, 20.33, 145.67, 68.33, 77.33, 63.53],
+    "words": [50.0, 52.67, 49.0, 76.0, 20.33, 145.67, 68.33, 77.33, 63.53],
 }
 PINNED_VERSIONS = {"rules": {1, 2}, "agents": {"1", "2"}}
 

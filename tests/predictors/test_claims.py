@@ -1,5 +1,6 @@
 """What the listener understands of a conversation. A language model wrote the dialogues and their meanings."""
 
+import random
 from dataclasses import replace
 
 import pytest
@@ -12,6 +13,11 @@ from cpa.environments.crafting.simulator import simulate
 from cpa.predictors import Listener
 from cpa.predictors.listener import readings
 from cpa.predictors.listener.crafting.chat.conversation import read_chat
+from cpa.predictors.listener.mind import NOT_FOLLOWED
+from cpa.predictors.listener.wording.classifier import meaning_of
+from cpa.predictors.listener.wording.meanings import OnCell, OnRecipe
+from cpa.predictors.listener.wording.sentences import written
+from tests.predictors.dialogues.claims import RIGHT, WRONG_WAY, scored
 from tests.predictors.dialogues.scoring import FOLDER, Judge, read, view_of
 
 KINDS = read(FOLDER / "kinds.toml")
@@ -31,6 +37,30 @@ def test_each_kind_of_claim_means_what_it_should(judge, dialogue):
 def test_most_varied_dialogues_are_wholly_right(name, share):
     judge, dialogues = Judge(), read(FOLDER / f"{name}.toml")
     assert sum(not judge.faults(dialogue) for dialogue in dialogues) >= share * len(dialogues)
+
+
+@pytest.mark.parametrize("name", ["loose_crafting", "loose_matching"])
+def test_loose_wordings_are_read_rightly_and_seldom_the_wrong_way(name):
+    outcomes = [outcome for *_, outcome in scored(FOLDER / f"{name}.toml")]
+    assert outcomes.count(RIGHT) >= 0.85 * len(outcomes) and outcomes.count(WRONG_WAY) <= 0.03 * len(outcomes)
+
+
+def test_the_shipped_weights_know_the_shipped_sentences():
+    for kind in (OnRecipe, OnCell):
+        sample = random.Random(0).sample(written(kind), 300)
+        assert sum(meaning_of(text, kind) is meaning for text, meaning in sample) >= 0.9 * len(sample)
+
+
+def test_where_it_is_unsure_it_moves_nothing_and_says_so(monkeypatch):
+    monkeypatch.setattr("cpa.predictors.listener.crafting.chat.clauses.meaning_of", lambda *_: None)
+    view = view_of("blocks", ["2: gold frobs lime gronk green"])
+    assert readings(CRAFTING, view.utterances, view.plan, 1) == [[NOT_FOLLOWED]]
+    assert Listener("omk").predict(view) == Listener("omk").predict(view_of("blocks", []))
+
+
+def test_a_denied_ingredient_is_about_the_recipe_that_was_named():
+    view = view_of("blocks", ["1: how do i make gold?", "2: iron doesnt need cyan"])
+    assert readings(CRAFTING, view.utterances, view.plan, 1)[1] == ["denies: iron block = cyan wool"]
 
 
 def test_a_meaning_survives_games_that_contradict_it():

@@ -4,7 +4,7 @@ import pytest
 
 from cpa.environments.matching.mentions import mentions
 from cpa.environments.matching.vocabulary import REVIEWERS
-from cpa.predictors.listener.matching.claims import read_claims
+from cpa.predictors.listener.matching.claims import read_claims, standing
 from tests.matching_games import chat, game_with
 
 
@@ -23,7 +23,7 @@ def test_names_are_found_in_any_part_and_with_typos(text, expected):
 
 
 def read(script):
-    claims = read_claims(game_with({}, {}, *chat(script)).messages)
+    claims = standing(read_claims(game_with({}, {}, *chat(script)).messages))
     return ", ".join(
         " ".join(
             map(str, filter(None, [c.speaker, c.cell[0].split()[0], c.cell[1], c.number or c.grade, "?" * c.asks]))
@@ -53,16 +53,24 @@ def read(script):
         ("2 Noah should not do GLUE", "2 Noah GLUE bad"),
         ("2 Noah has the lowest score for GLUE", "2 Noah GLUE bad"),
         ("2 Noah is good at SWAG but not GLUE", "2 Noah SWAG good, 2 Noah GLUE bad"),
-        ("2 Noah is not bad at GLUE", "2 Noah GLUE middling"),
-        ("2 No Noah is best for GLUE", "2 Noah GLUE great"),
+        ("2 Noah is not bad at GLUE", "2 Noah GLUE good"),
+        ("2 No, Noah is best for GLUE", "2 Noah GLUE great"),
         ("2 I want to put Noah on GLUE", "2 Noah GLUE"),
-        ("2 I have nothing better than Noah for GLUE", "2 Noah GLUE good"),
+        ("2 I have nothing better than Noah for GLUE", "2 Noah GLUE great"),
         ("2 Noah is good for GLUE Ethan is bad for SWAG", "2 Noah GLUE good, 2 Ethan SWAG bad"),
         ("2 Noah is red for GLUE, who do you have for SWAG?", "2 Noah GLUE bad"),
         ("2 Ava-BLEU-450/Noah GLUE 300", "2 Ava BLEU 450, 2 Noah GLUE 300"),
-        ("1 Is Noah good for GLUE? | 2 no", "1 Noah GLUE good ?, 2 Noah GLUE bad"),
-        ("1 Is Noah good for GLUE? | 2 yes", "1 Noah GLUE good ?, 2 Noah GLUE good"),
+        ("1 Is Noah good for GLUE? | 2 no", "1 Noah GLUE ?, 2 Noah GLUE bad"),
+        ("1 Is Noah good for GLUE? | 2 yes", "1 Noah GLUE ?, 2 Noah GLUE good"),
         ("1 Can you see Noah on GLUE? | 2 nope", "1 Noah GLUE ?, 2 Noah GLUE blank"),
+        ("2 definitely not ethan for electra", "2 Ethan Electra bad"),
+        ("2 i dont think ethan is any good for electra", "2 Ethan Electra bad"),
+        ("2 ethan sucks at electra", "2 Ethan Electra bad"),
+        ("2 keep morgan off quac", "2 Morgan QuAC bad"),
+        ("2 sofia is 95 on glue but 1 on llama", "2 Sofia GLUE 95, 2 Sofia LLaMA 1"),
+        ("2 electra - ethan 91 noah 14", "2 Ethan Electra 91, 2 Noah Electra 14"),
+        ("2 ethan is great on electra | 2 sorry my mistake, ethan is actually bad on electra", "2 Ethan Electra bad"),
+        ("2 ethan is great on electra | 1 ok | 2 scratch that", "1 Ethan Electra agreed"),
         ("1 hello | 2 that is great", ""),
     ],
 )

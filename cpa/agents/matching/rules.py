@@ -17,7 +17,7 @@ from cpa.environments.matching.play.observation import MatchingObservation
 from cpa.environments.matching.vocabulary import LINE_BREAK, PAPERS
 from cpa.predictors.interface import options
 from cpa.predictors.interface.options import option
-from cpa.predictors.listener.matching.claims import read_claims
+from cpa.predictors.listener.matching.claims import read_claims, standing
 
 _PRAISE = (Grade.GOOD, Grade.GREAT)
 
@@ -42,7 +42,7 @@ class Silent(Agent):
             return "accept"
         self.reason = "This is the best by its own cells, and the verdicts that it heard."
         partners_chat = [said for said in observation.view.utterances if said.speaker != observation.view.player]
-        verdicts = (claim for claim in read_claims(partners_chat) if not claim.asks)
+        verdicts = (claim for claim in standing(read_claims(partners_chat)) if not claim.asks)
         heard = {claim.cell: TYPICAL_VALUES[claim.grade] for claim in verdicts if claim.grade in TYPICAL_VALUES}
         return wording.proposing(observation.best_given(heard), observation.view.plan)
 

@@ -6,6 +6,7 @@ that came up last.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from cpa.predictors.listener.wording.meanings import VERDICTS, OnCell
 
 _PERSON = re.compile(r"\b(?:s?hes?|him|her|his|they|them|their)\b", re.IGNORECASE)
 _THING = re.compile(r"\b(?:it|that|there|this|too|also|instead)\b", re.IGNORECASE)
+_OPEN_QUESTION = re.compile(r"\W*(?:(?:and|but|so) )?(?:who|where)\b", re.IGNORECASE)
 _SHORT_VERDICT = 6  # Words, as in "Noah is 9/10". A longer one may be about the whole row.
 _CAN_CORRECT = 2  # For so many messages, a remark may be about the speaker's own last cell.
 _VERBS = {Grade.BLANK: "does not see", Grade.SAME: "also sees", Grade.AGREED: "agrees to"}
@@ -26,6 +28,7 @@ _GRADES = {
     OnCell.AGREES: Grade.AGREED,
     OnCell.DISAGREES: Grade.BAD,
 }
+_SIDES = {Grade.GREAT: "high", Grade.GOOD: "high", Grade.MIDDLING: "middling", Grade.BAD: "low", Grade.BLANK: "unseen"}
 # What a yes and a no mean after each kind of question.
 _ANSWERS = {
     OnCell.ASKS: {OnCell.AGREES: Grade.GOOD, OnCell.DISAGREES: Grade.BAD},
@@ -46,11 +49,13 @@ class Claim:
     share: float = 1.0  # Below 1 if a remark may be about any of several cells.
     takes_back: bool = False
 
-    @property
-    def is_verdict(self) -> bool:
-        """On this very cell's value, or on whether the speaker sees it."""
-        says_how_good = self.number is not None or self.grade not in (None, Grade.AGREED, Grade.SAME)
-        return says_how_good and self.share == 1 and not self.asks
+    def replaces(self, earlier: "Claim") -> bool:
+        """A speaker's later word on a cell counts, where the two disagree."""
+        if (earlier.speaker, earlier.cell) != (self.speaker, self.cell) or self.asks or self.share < 1:
+            return False
+        if self.takes_back or self.grade is Grade.BAD:
+            return self.takes_back or earlier.grade is not Grade.BAD
+        return self.grade in _SIDES and earlier.grade in _SIDES and _SIDES[self.grade] != _SIDES[earlier.grade]
 
     @property
     def in_words(self) -> str:
@@ -97,6 +102,8 @@ class _Topic:
 
 def _completed(clause: Clause, topic: _Topic, *, in_sentence: bool) -> list[Edge]:
     """The cells of a clause that names only reviewers or only papers. `in_sentence`: a name came earlier in it."""
+    if _OPEN_QUESTION.match(clause.text):
+        return []
     answers = topic.open_name and not same_kind(topic.open_name, clause.names[0])
     if clause.papers and topic.reviewer and (answers or in_sentence or _PERSON.search(clause.text)):
         return [(topic.reviewer, paper) for paper in clause.papers]
@@ -151,12 +158,16 @@ class _Message:
     def _hear_remark(self, clause: Clause) -> None:
         meaning, cells = clause.meaning(), self.latest
         when, own = self.topic.last_own.get(self.said.speaker, (0, []))
-        may_correct = meaning is OnCell.TAKES_BACK or (len(own) == 1 and meaning in VERDICTS)
+        may_correct = meaning is OnCell.TAKES_BACK or (
+            len(own) == 1 and (meaning in VERDICTS or clause.number is not None)
+        )
         if not cells and may_correct and self.said.second - when <= _CAN_CORRECT:
             cells = own
         # A bare no turns down one cell that the other has just put forward. After more, it may be about any.
         is_answer = len(cells) == 1 and self.topic.last_speaker != self.said.speaker
-        if meaning is not OnCell.DISAGREES or is_answer or self.topic.question:
+        if clause.number is not None and len(cells) > 1:
+            self.is_unsure = True
+        elif meaning is not OnCell.DISAGREES or is_answer or self.topic.question:
             for cell in cells:
                 self._claim(clause, cell, meaning, names=False, share=1 / len(cells))
 
@@ -166,6 +177,8 @@ class _Message:
         cells = recalled or (clause.cells if clause.is_whole else _completed(clause, topic, in_sentence=in_sentence))
         for cell in cells:
             meaning = clause.meaning(cell)
+            if meaning is OnCell.SUGGESTS and "?" in clause.text:
+                meaning = OnCell.ASKS
             self._claim(clause, cell, meaning, names=not recalled)
             self.question = meaning if meaning in _ANSWERS else None
         if not cells and clause.meaning() is OnCell.ASKS_IF_BAD:  # As "whom should I avoid for GLUE?" does.
@@ -182,8 +195,11 @@ class _Message:
             for place, clause in enumerate(passage):
                 if clause.names:
                     self._hear_names(clause, in_sentence=any(earlier.names for earlier in passage[:place]))
-                else:
+                elif len(passage) == 1 or not self.put_forward or _PERSON.search(clause.text):  # Or it only leads in.
                     self._hear_remark(clause)
+        is_stalling = self.topic.question and self.said.speaker != self.topic.last_speaker and not self.said.names
+        if is_stalling and not self.claims:  # As "let me look" is. The question is still open.
+            return Reading([], self.is_unsure)
         self.topic.last_cells = list(dict.fromkeys(self.put_forward))
         if self.put_forward:
             self.topic.last_own[self.said.speaker] = self.said.second, self.topic.last_cells
@@ -197,15 +213,13 @@ def read_chat(chat: Sequence[Message]) -> list[Reading]:
 
 
 def read_claims(chat: Sequence[Message]) -> list[Claim]:
-    """Those that stand. On one cell, a speaker's verdict replaces their earlier ones, and a retraction all claims."""
-    standing: list[Claim] = []
-    for claim in (claim for reading in read_chat(chat) for claim in reading.claims):
-        if claim.takes_back or claim.is_verdict:
-            own = [earlier for earlier in standing if (earlier.speaker, earlier.cell) == (claim.speaker, claim.cell)]
-            replaced = [earlier for earlier in own if claim.takes_back or earlier.is_verdict]
-            standing = [earlier for earlier in standing if earlier not in replaced]
-            # Whoever first put the cell forward still did so.
-            claim = replace(claim, names=claim.names or any(earlier.names for earlier in replaced))
-        if not claim.takes_back:
-            standing.append(claim)
-    return standing
+    return [claim for reading in read_chat(chat) for claim in reading.claims]
+
+
+def standing(claims: Sequence[Claim]) -> list[Claim]:
+    """Those that nothing later replaces. Any number must have been given its grade."""
+    by_cell: dict[Edge, list[int]] = defaultdict(list)
+    for place, claim in enumerate(claims):
+        kept = [earlier for earlier in by_cell[claim.cell] if not claim.replaces(claims[earlier])]
+        by_cell[claim.cell] = kept if claim.takes_back else [*kept, place]
+    return [claims[place] for place in sorted(place for places in by_cell.values() for place in places)]

@@ -23,8 +23,8 @@ _CLAUSE_END = re.compile(
 _SHARE = re.compile(r"\b(\d{1,3})\s*(?:(?:/|out of)\s*(10|99|100)\b|%)")
 # One digit is a score only where no noun follows it, and no row or rank goes before it.
 _SCORE = re.compile(
-    r"(?<![\w.:<#])(?<!\d[/-])(?<!not )(?<!row )(?<!column )(?<!number )(?<!top )(?<!other )"
-    r"(?:\d{2,3}|\d(?=\s*(?:$|[,!]|(?<!^.)[.)]|(?:on|for|with|at|in|there|and|but|points?|lol|haha)\b)))"
+    r"(?<![\w.:<#])(?<!\d[/-])(?<!not )(?<!row )(?<!column )(?<!number )(?<!top )(?<!other )(?<!of )"
+    r"(?:\d{2,3}|\d(?=\s*(?:$|[,!:]|(?<!^.)[.)]|(?:on|for|with|at|in|there|and|but|points?|lol|haha)\b)))"
     r"(?![\w%]|[/.-]\d)",
     re.IGNORECASE,
 )
@@ -66,7 +66,7 @@ class Clause:
     @property
     def is_list_item(self) -> bool:
         """It gives names of one kind, and no verdict."""
-        if not self.names or self.is_whole or self.number is not None:
+        if not self.names or self.is_whole or self.number is not None or self.share:
             return False
         return self._meaning(self.start, self.end, self.names) in (OnCell.SUGGESTS, OnCell.OTHER)
 

@@ -14,7 +14,7 @@ from cpa.environments.matching.assignment import proposed
 from cpa.environments.matching.grades import Grade, grade_of_value
 from cpa.environments.matching.table import Table
 from cpa.environments.matching.vocabulary import LEAST_SCALE, MOST_SCALE, PROPOSE, SIDE, YES
-from cpa.predictors.listener.matching.claims import Claim, read_claims
+from cpa.predictors.listener.matching.claims import Claim, read_claims, standing
 
 _TYPICAL_TOP = 90  # People quote their best cells, so their largest number stands for about this value.
 _LOW = 60  # A cell below this value is a poor choice.
@@ -102,7 +102,7 @@ def _suggestions(claims: Sequence[Claim], view: View[Table]) -> Counts:
         if claim.speaker != view.player and claim.grade is Grade.BLANK and claim.share == 1 and not claim.asks
     }
     named_by: dict[Edge, set[int]] = defaultdict(set)
-    standing: set[Edge] = set()  # Suggested, with no later suggestion in the same row or column.
+    unrivalled: set[Edge] = set()  # Suggested, with no later suggestion in the same row or column.
     for claim in claims:
         if not claim.names:
             continue
@@ -118,11 +118,11 @@ def _suggestions(claims: Sequence[Claim], view: View[Table]) -> Counts:
             elif cell not in unseen_by_partner:
                 counts[cell, Sign.RAISED] = 1
                 counts[cell, Sign.AS_QUESTION] = claim.asks
-                counts[cell, Sign.AS_FILLER] = len(standing) / SIDE
-            standing = {other for other in standing if not _crosses(cell, other)}
-            standing.add(cell)
+                counts[cell, Sign.AS_FILLER] = len(unrivalled) / SIDE
+            unrivalled = {other for other in unrivalled if not _crosses(cell, other)}
+            unrivalled.add(cell)
         named_by[cell].add(claim.speaker)
-    for cell in standing:
+    for cell in unrivalled:
         counts[cell, Sign.STANDS_SEEN if cell in view.plan.cells else Sign.STANDS_UNSEEN] = 1
     return counts
 
@@ -166,7 +166,7 @@ def _proposals(claims: Sequence[Claim], view: View[Table]) -> Counts:
 
 def signs(view: View[Table], answers: Sequence[str] = ()) -> np.ndarray:
     """Log counts, with a row a cell and a column a `Sign`. `answers` are Knowledge labels, if it is given any."""
-    claims = _with_numbers_graded(read_claims(view.utterances), view)
+    claims = standing(_with_numbers_graded(read_claims(view.utterances), view))
     counts = _suggestions(claims, view)
     raised = {cell for cell, sign in counts if sign is Sign.RAISED}
     counts = counts | _company(raised, view.plan) | _verdicts(claims, view.player) | _proposals(claims, view)

@@ -55,6 +55,7 @@ ALIKE: dict[type[StrEnum], tuple[tuple[StrEnum, ...], ...]] = {
         (OnRecipe.TELLS, OnRecipe.GUESSES, OnRecipe.YES),
         (OnRecipe.DENIES, OnRecipe.NO, OnRecipe.TAKES_BACK),
         (OnRecipe.LACKS, OnRecipe.ASKS, OnRecipe.NEEDS, OnRecipe.NO, OnRecipe.ASKS_IF_KNOWN),
+        (OnRecipe.TELLS, OnRecipe.NEEDS),  # As "we need lime" may be either.
         (OnRecipe.KNOWS, OnRecipe.HAS, OnRecipe.YES),
         (OnRecipe.ASKS_IF_ABLE, OnRecipe.ASKS_IF_KNOWN, OnRecipe.ASKS_IF_LACKED),
         (OnRecipe.OTHER,),

@@ -94,7 +94,8 @@ class Clause:
         for match in cues.EXCLUDING.finditer(self.whole):
             before = self.whole[: match.start()].split()
             negates_a_verb = match[0].startswith("not") and before[-1:] in (["is"], ["are"], ["do"], ["was"], ["be"])
-            if not negates_a_verb and not cues.AFTER_PRODUCT.search(self.whole[match.end() :].strip()):
+            is_needed = match[0].startswith("without") and "not" in before  # As in "you cannot make it without lime".
+            if not (negates_a_verb or is_needed) and not cues.AFTER_PRODUCT.search(self.whole[match.end() :].strip()):
                 return match
         return None
 

@@ -61,7 +61,11 @@ class _Conversation:
                 if clause.is_unclear and self._hear_unclear(clause):
                     is_unsure = True
                     continue
+                claims_before = floor.said_now
                 self._hear(clause)
+                if clause.names and clause.denies and floor.said_now == claims_before:
+                    is_unsure = True  # Or its names would count as a hint for what it denies.
+                    continue
                 named += [*clause.names, *clause.excluded]
             self._note_list(names_in(text[: text.index(sentence) + len(sentence)], self.plan.materials))
         if len(named) == 1 and not floor.said_now and may_ask():
@@ -82,7 +86,8 @@ class _Conversation:
         if floor.last_thing:
             (symbol,) = symbols([floor.last_thing], self.plan.materials)
             if symbol not in sentence:
-                sentence = cues.PRONOUN_AS_PART.sub(symbol, sentence.replace("combine with", "combine it with"), 1)
+                resolved = cues.PRONOUN_AS_PART.sub(symbol, sentence.replace("combine with", "combine it with"), 1)
+                sentence = resolved if symbol in resolved else sentence
         return sentence
 
     def _note_list(self, names: Sequence[str]) -> None:

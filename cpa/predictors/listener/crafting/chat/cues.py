@@ -50,6 +50,9 @@ GOES_ON = cue(
 )
 SHARING = cue("@ and (?:the )?@ (?:both|each) (?:use|need|take|have|require|contain)(?: the| some)? @$")
 THAT_IS_ALL = cue("nothing else|nothing more|no more|no others|done", "that is (?:it|all)")
+# Before and after a lone name that is no ingredient.
+ORDER = cue(f"(?:make|making|made|craft|next is|working on|we need|goal is|here is|got|now){_FILLER}$")
+REMARK = cue("^(?:is|are|was|next|done|looks?)")
 
 # How a recipe is put.
 

@@ -26,7 +26,8 @@ def hear_reply(floor: Floor, clause: Clause) -> bool:
         return False
     if clause.reply is False and clause.has(cues.THAT_IS_ALL):
         return False
-    is_verdict = clause.meaning is OnRecipe.DENIES and (clause.length <= _BRIEF or clause.has(cues.POINTS_BACK))
+    is_brief_denial = clause.meaning is OnRecipe.DENIES and clause.length <= _BRIEF
+    is_verdict = is_brief_denial or (clause.denies and clause.has(cues.POINTS_BACK))
     if (clause.meaning is OnRecipe.DENIES or clause.stance or clause.length > SHORT) and not is_verdict:
         return False
     if recipe.kind is Kind.DENIES:  # The other player may go along with it.

@@ -3,7 +3,7 @@
 from cpa.environments.crafting.plan import Plan
 from cpa.predictors.listener.crafting.chat import cues
 from cpa.predictors.listener.crafting.chat.claims import Kind
-from cpa.predictors.listener.crafting.chat.clauses import Clause
+from cpa.predictors.listener.crafting.chat.clauses import Clause, Stance
 
 SHORT = 7  # Words. A longer clause with one name, or none, is rarely a piece of a recipe or a reply to one.
 
@@ -89,14 +89,16 @@ def _is_about_the_name_itself(clause: Clause) -> bool:
     if not clause.stance:
         return False
     asks = clause.stance.kind in (Kind.ASKS, Kind.ASKS_IF_KNOWN) and not clause.has(cues.WHAT_ABOUT)
-    return asks or clause.has(cues.ABOUT_RECIPES)
+    return asks or clause.stance == Stance(Kind.LACKS) or clause.has(cues.ABOUT_RECIPES)
 
 
 def is_piece(clause: Clause) -> bool:
     """Whether it may be no more than ingredients."""
     if not clause.names or clause.length > SHORT + 2 * len(clause.names) or clause.is_off_topic:
         return False
-    return len(clause.names) > 1 or not _is_about_the_name_itself(clause)
+    if len(clause.names) == 1 and _is_about_the_name_itself(clause):
+        return False
+    return len(clause.names) > 1 or not (cues.ORDER.search(clause.gaps[0]) or cues.REMARK.search(clause.gaps[1]))
 
 
 def is_new_subject(clause: Clause, plan: Plan, product: str | None) -> bool:

@@ -107,7 +107,8 @@ def _hear_result(floor: Floor, clause: Clause) -> bool:
     if recipe and name == recipe.product and kind is Kind.DENIES:
         return floor.tell(kind, name, recipe.parts, is_implied=False)
 
-    if recipe and name not in recipe.names and (is_result or cues.THAT_IS.search(before)):
+    is_answer = recipe and recipe.kind is Kind.CHECKS and not recipe.product and name in floor.plan.hidden
+    if recipe and name not in recipe.names and (is_result or is_answer or cues.THAT_IS.search(before)):
         was_guessed_at = recipe.is_implied and recipe.kind is Kind.ASSERTS and is_result
         was_mistaken = recipe.kind is Kind.DENIES or floor.is_correcting
         if recipe.product is None or was_guessed_at or was_mistaken:
@@ -127,10 +128,21 @@ def _could_take(plan: Plan, product: str, parts: Sequence[str]) -> bool:
     return product not in plan.recipes or bool(set(parts) & set(plan.recipes[product]))
 
 
+def _revises(floor: Floor, clause: Clause) -> bool:
+    """Whether it gives the speaker's own last recipe anew. In MindCraft many recipes share an ingredient."""
+    recipe = floor.recipe_in_hand
+    if not recipe or not floor.is_own(recipe.speaker) or len(clause.names) < 2:
+        return False
+    is_close = recipe.place == floor.place or not floor.plan.has_mindcraft_rules
+    return is_close and not set(clause.names).isdisjoint(recipe.parts)
+
+
 def _implied_product(floor: Floor, clause: Clause) -> str | None:
     """That of a recipe which is given again, or else the one that was last asked for or named."""
     plan, recipe = floor.plan, floor.recipe_in_hand
-    is_again = recipe and (recipe.kind is not Kind.ASSERTS or floor.is_correcting or clause.has(cues.IT_IS))
+    is_again = recipe and (
+        recipe.kind is not Kind.ASSERTS or floor.is_correcting or clause.has(cues.IT_IS) or _revises(floor, clause)
+    )
     candidates = [recipe.product] if recipe and recipe.product and is_again else []
     is_fresh = floor.age(floor.subjects.place) <= _SUBJECT_LASTS and not floor.is_recipe_newest
     subjects = floor.subjects.names if is_fresh else ()
@@ -149,6 +161,8 @@ def _implied_product(floor: Floor, clause: Clause) -> str | None:
 
 def _is_first_ingredient(floor: Floor, clause: Clause, product: str) -> bool:
     """Whether a lone name begins the product's recipe."""
+    if clause.denies:
+        return True
     is_asked = product in floor.wanted.names
     is_answer = is_asked and floor.age(floor.wanted.place) == 1 and clause.names[0] not in floor.plan.hidden
     if is_new_subject(clause, floor.plan, product) and not is_answer:
@@ -161,7 +175,10 @@ def _hear_ingredients(floor: Floor, clause: Clause) -> bool:
     if not parts:  # As in "and no onion".
         if recipe and recipe.product and not clause.is_question:
             return floor.tell(Kind.DENIES, recipe.product, clause.excluded, is_implied=True)
-        return False
+        subjects = [
+            name for name in floor.loose.names[-1:] if name in plan.hidden and floor.age(floor.loose.place) <= 1
+        ]
+        return bool(subjects) and floor.tell(Kind.DENIES, subjects[0], clause.excluded, is_implied=True)
     is_combined = len(parts) > 1 and clause.has(cues.COMBINING)
     if len(parts) > plan.recipe_sizes[-1] or not (is_piece(clause) or is_combined):
         return False
