@@ -6,7 +6,7 @@ _FILLER = r"(?: (?:us|you|me|a|an|the|some|another|this|that|one|your|my|our|you
 _MAKE = r"(?:make|craft|do|get|create|build|cook|prepare|figure out|work out)"
 
 
-# Talk of things.
+# Progress.
 
 DONE = cue("made|done|finished|got|have|here is")
 WANTS = cue("need|needs|making|make|working on|next|now|get|do")
