@@ -142,7 +142,7 @@ def test_runs_stored_in_every_format_open_whole(cpa, home, layout, run):
     assert row["state"] == "finished" and entry.job().id == run
     assert bool(entry.curve()) == (row["model"] != "listener")
     assert api.predict(run, row["corpus"], split="all")["probability"].equals(entry.table()["probability"])
-    if versions := {"listener": (1, 2), "grounded": (2, 3)}.get(row["model"]):  # The stored one, and today's.
+    if versions := {"listener": (1, 3), "grounded": (2, 3)}.get(row["model"]):  # The stored one, and today's.
         refused = cpa("predict", run, "--corpus", "simulated:games=4,seed=8")
         assert refused.code == 2 and f"version {versions[0]}" in refused.err
         successor = cpa(*shlex.split(refused.err.partition("successor: cpa")[2]), "--json").json

@@ -180,7 +180,9 @@ def test_a_bundle_of_format_1_opens_whole_and_its_runs_keep_their_ids(cpa):
     assert api.train(corpus, task="omk", model=f"{examples / 'together.py'}:Together", reuse=True) == "585c6629fbb484df"
     assert not api.predict("585c6629fbb484df", "simulated:games=4,seed=8").empty
     played = api.play(f"{examples / 'asker.py'}:Asker", "belief", corpus, games=2, reuse=True)
-    assert (played["match"], played["actions"]) == ("match-5dabbb3e9b0bd0b7", 14)
+    stored = StoredJob("match-5dabbb3e9b0bd0b7")
+    assert stored.status().summary["actions"] == played["actions"] == 14
+    assert played["match"] != stored.id  # That one was played by version 1 of `belief`.
 
 
 def signed(files, name, content):
