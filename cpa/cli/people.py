@@ -150,12 +150,13 @@ def people(
     results = StudyResults.of(chosen)
     outcome = results.outcomes[0]
     conditions = as_text(results.table(outcome).table).to_dict("records")
-    lines = [f"{chosen.name}: {results.progress}", *results.findings(outcome)]
+    findings = results.findings(outcome)
+    lines = [f"{chosen.name}: {results.progress}", *findings]
     for rows in filter(None, (conditions, results.game_rows, results.participant_rows)):
         lines += ["", *aligned(rows, list(rows[0]))]
     if others := [repr(name) for name in studies if name != chosen.name]:
         lines += ["", f"Other studies: {', '.join(others)}."]
-    summary = {"study": chosen.name, "studies": list(studies), "findings": results.findings(outcome)}
+    summary = {"study": chosen.name, "studies": list(studies), "findings": findings}
     emit(as_json, summary | {"games": results.game_rows, "participants": results.participant_rows}, lines)
 
 

@@ -71,7 +71,7 @@ class Answered(NamedTuple):
     turns: int  # How many had been taken.
     player: int
     answers: tuple[str, ...]
-    second: int = 0
+    second: int
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Minutes:
 
     seconds: Sequence[int]  # Of each turn.
     answered: Sequence[Answered]
-    agents: frozenset[int]  # The players who were no people.
+    agent: int | None  # The player who was no person.
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ def _minutes(sitting: Sitting) -> Minutes:
             seconds.append(second)
         else:
             answered.append(Answered(order // 2, player, sitting.answers[order // 2, player][1], second))
-    return Minutes(seconds, answered, frozenset(filter(None, [sitting.agents_side])))
+    return Minutes(seconds, answered, sitting.agents_side)
 
 
 def _game(sitting: Sitting) -> Game:

@@ -163,9 +163,12 @@ class Host:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._signals[participant.game or WAITING_ROOM].wait(), seconds)
 
+    def _is_held_back(self, participant: Participant) -> bool:
+        return time.time() < self._seated_at.get(participant.pseudonym, 0)
+
     def seconds_left(self, participant: Participant) -> float | None:
         """Of their wait for a partner, or of the move that their game awaits."""
-        if participant.is_waiting or time.time() < self._seated_at.get(participant.pseudonym, 0):
+        if participant.is_waiting or self._is_held_back(participant):
             return self._deadline(participant.queued or 0, self.design.wait_seconds) - time.time()
         moved = self._moved.get(participant.game or WAITING_ROOM)
         return moved and self._deadline(moved, self.design.move_seconds) - time.time()
@@ -183,7 +186,7 @@ class Host:
                 "text": f"There is no game for you: {participant.dismissed}.",
                 "code": participant.code,
             }
-        if time.time() < self._seated_at.get(participant.pseudonym, 0):
+        if self._is_held_back(participant):
             return {"stage": "waiting"}
         sitting = sittings.load(participant.game)
         if sitting.has_ended_for(participant.player):

@@ -195,13 +195,13 @@ def waiting(db: sqlite3.Connection, design: Design) -> list[Participant]:
 def pair_up(db: sqlite3.Connection, design: Design, present: Collection[str]) -> list[str]:
     """Seats those who wait, if their pseudonyms are `present`. Returns the new games' ids."""
     there = [participant for participant in waiting(db, design) if participant.pseudonym in present]
-    pairs = zip(there[::2], there[1::2], strict=False) if PERSON in design.partners else ()
+    pairs = zip(there[::2], there[1::2], strict=False)
     return [game for pair in pairs if (game := _seat(db, design, PERSON, list(pair)))]
 
 
 def _condition(db: sqlite3.Connection, design: Design, present: Collection[str]) -> str:
     """One of those with the fewest people. Whoever comes while someone waits for a person joins them."""
-    if PERSON in design.partners and any(other.pseudonym in present for other in waiting(db, design)):
+    if any(other.pseudonym in present for other in waiting(db, design)):
         return PERSON
     counts = Counter(other.condition for other in where(db, "study = ?", design.name))
     fewest = min(counts[condition] for condition in design.partners)

@@ -38,8 +38,9 @@ def copied(origin: Corpus, game_id: str, name: str) -> str:
 
 
 def store(db: sqlite3.Connection, files: str) -> str:
-    db.execute("INSERT OR IGNORE INTO plans VALUES (?, ?)", (digest(files), files))
-    return digest(files)
+    plan_id = digest(files)
+    db.execute("INSERT OR IGNORE INTO plans VALUES (?, ?)", (plan_id, files))
+    return plan_id
 
 
 @lru_cache(maxsize=1024)

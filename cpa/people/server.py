@@ -43,7 +43,7 @@ class _TooMany(CpaError):
     pass
 
 
-_STATUSES = {Refused: 403, moves.Outdated: 409, Gone: 409, Unreadable: 422, _TooMany: 429}
+_STATUSES: dict[type[CpaError], int] = {Refused: 403, moves.Outdated: 409, Gone: 409, Unreadable: 422, _TooMany: 429}
 Handler = Callable[[Request, Participant | None], Awaitable[Json]]
 
 
@@ -97,7 +97,7 @@ class _Site:
                 return JSONResponse(await handler(request, participant), headers=_HEADERS)
             except ValidationError:
                 problem, status = "That is no move of this game.", 400
-            except (Refused, moves.Outdated, Gone, Unreadable, _TooMany) as error:
+            except tuple(_STATUSES) as error:
                 problem, status = str(error), _STATUSES[type(error)]
             except (CpaError, OSError) as error:
                 self.host.note_fault(error)  # Its text names the researcher's files.

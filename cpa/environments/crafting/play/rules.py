@@ -134,8 +134,7 @@ class CraftingPlay(Play[CraftingGame]):
         pairs = tuple(filter(None, (asked.pair(turns, minutes.answered) for turns, asked in rounds.items())))
         chat = tuple(_events(self.turns, minutes.seconds))
         duration = max([0, *minutes.seconds, *(pair.second for pair in pairs)]) + 1
-        agent = min(minutes.agents, default=None)
-        return replace(self.as_game(name), duration=duration, utterances=chat, pairs=pairs, agent=agent)
+        return replace(self.as_game(name), duration=duration, utterances=chat, pairs=pairs, agent=minutes.agent)
 
     @staticmethod
     def draw(observation: CraftingObservation) -> LayeredGraph:

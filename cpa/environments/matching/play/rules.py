@@ -111,7 +111,7 @@ class MatchingPlay(Play[MatchingGame]):
         return tuple(YES if chance < THRESHOLD else NO for chance in chances)
 
     def as_studied(self, name: str, minutes: Minutes) -> MatchingGame:
-        guesses = {given.player: given.answers for given in minutes.answered if given.player not in minutes.agents}
+        guesses = {given.player: given.answers for given in minutes.answered if given.player != minutes.agent}
         return replace(self.as_game(name), guesses=(guesses.get(1, ()), guesses.get(2, ())))
 
     @staticmethod

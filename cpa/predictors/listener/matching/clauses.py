@@ -68,7 +68,7 @@ class Clause:
         """It gives names of one kind, and no verdict."""
         if not self.names or self.is_whole or self.number is not None or self.share:
             return False
-        return self._meaning(self.start, self.end, self.names) in (OnCell.SUGGESTS, OnCell.OTHER)
+        return self.meaning() in (OnCell.SUGGESTS, OnCell.OTHER)
 
     @property
     def cells(self) -> list[Edge]:
@@ -77,13 +77,13 @@ class Clause:
             return list(zip(self.reviewers, self.papers, strict=True))
         return list(product(self.reviewers, self.papers))
 
-    @property
+    @cached_property
     def share(self) -> Grade | None:
         """A verdict such as 9/10."""
         shares = _SHARE.findall(self.text)
         return grade_of_value(100 * int(shares[-1][0]) / int(shares[-1][1] or 100)) if shares else None
 
-    @property
+    @cached_property
     def number(self) -> int | None:
         """As the speaker's screen showed it, which is the value times their own scale. A later one corrects."""
         scores = [] if self.share else _SCORE.findall(self.text)
@@ -142,9 +142,9 @@ def _goes_on(last: Clause, clause: Clause) -> bool:
         return True
     if not last.names:
         return False
-    is_further_item = clause.is_list_item and len(clause.text.split()) <= _LIST_ITEM
     if last.number is not None and clause.number is not None:
         return False
+    is_further_item = clause.is_list_item and len(clause.text.split()) <= _LIST_ITEM
     if same_kind(last.names[-1], clause.names[0]):
         return last.is_list_item or is_further_item
     return is_further_item and not last.is_whole  # As in "12 for Ava and GLUE".

@@ -14,7 +14,6 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
 from cpa.predictors.listener.wording.classifier import UNKNOWN, WEIGHTS, words_of
@@ -74,7 +73,7 @@ def _batches(sentences: Sequence[Sentence], rows: dict[str, int], draw: random.R
         by_length.setdefault(len(words), []).append((row_numbers, meaning))
     parts = [alike[first : first + _BATCH] for alike in by_length.values() for first in range(0, len(alike), _BATCH)]
     draw.shuffle(parts)
-    return [(pad_sequence([row for row, _ in part], True), [meaning for _, meaning in part]) for part in parts]
+    return [(torch.stack([row for row, _ in part]), [meaning for _, meaning in part]) for part in parts]
 
 
 def _loss(network: _Network, rows: Tensor, meanings: list[StrEnum]) -> Tensor:
