@@ -19,7 +19,8 @@ class FormatError(CpaError):
 def suggest(name: object, valid: Iterable[str]) -> str:
     """The remedy for a misspelt name: the nearest valid one, and all of them if they are few."""
     names = list(valid)
-    nearest = get_close_matches(str(name), names, n=1, cutoff=0.5)
+    is_number = str(name).isdigit()  # One number is no misspelling of another.
+    nearest = [] if is_number else get_close_matches(str(name), names, n=1, cutoff=0.5)
     hint = f"Did you mean {nearest[0]!r}? " if nearest else ""
     return (hint + (f"Choose from: {', '.join(names)}." if 0 < len(names) <= 16 else "")).strip()
 

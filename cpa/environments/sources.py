@@ -20,7 +20,8 @@ from cpa.environments.simulated import SIMULATED, is_simulated, simulated_corpus
 from cpa.files import places
 from cpa.files.archive import cached_copy, has_archive_name, is_archive, unpack_nested
 from cpa.files.downloads import corpus_root
-from cpa.files.sheets import SPREADSHEET_SUFFIXES
+from cpa.files.legacy import convert_to_unicode
+from cpa.files.sheets import WORKBOOK_SUFFIXES
 from cpa.files.workspace import file_stamp, user_path
 
 
@@ -100,7 +101,7 @@ def _place(source: str | os.PathLike[str]) -> Path:
 
 def _is_packed(path: Path) -> bool:
     """A workbook is a zip file too."""
-    return path.is_file() and path.suffix.lower() not in SPREADSHEET_SUFFIXES and is_archive(path)
+    return path.is_file() and path.suffix.lower() not in WORKBOOK_SUFFIXES and is_archive(path)
 
 
 def _named_corpora() -> str:
@@ -122,6 +123,7 @@ def _load(source: str | os.PathLike[str]) -> Corpus:
         raise CpaError(
             f"{source}: no such folder or archive. A corpus is one of those, a file of games, {_named_corpora()}."
         )
+    convert_to_unicode(path)
     if _is_packed(path):
         return _load_archive(path)
     return _read(*_reader_of(path), path, as_source(path), None)

@@ -1,6 +1,5 @@
-"""Text and JSON files as people have them: any common encoding, line end or terminal colouring."""
+"""Text and JSON files in Unicode, with any line end or terminal colouring."""
 
-import codecs
 import json
 import re
 import unicodedata
@@ -17,8 +16,7 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
-def read_lines(path: Path, limit: int = limits.TEXT_BYTES) -> list[str]:
-    """The file's lines. The last is empty if the file ends with a line end."""
+def read_bytes(path: Path, limit: int) -> bytes:
     try:
         if path.stat().st_size > limit:
             raise FormatError(path, f"is over the limit of {limit >> 20} MB. Check that it is the right file.")
@@ -27,34 +25,32 @@ def read_lines(path: Path, limit: int = limits.TEXT_BYTES) -> list[str]:
         raise FormatError(path, f"cannot be read ({error.strerror}). Check its permissions.") from error
     if data == DAMAGED_MEMBER:
         raise FormatError(path, "is damaged in its archive (its checksum is wrong). Fetch the archive again.")
-    return lines_in(data, path)
+    return data
+
+
+def read_lines(path: Path, limit: int = limits.TEXT_BYTES) -> list[str]:
+    """The file's lines. The last is empty if the file ends with a line end."""
+    return lines_in(read_bytes(path, limit), path)
+
+
+def decoded(data: bytes) -> str:
+    """UTF-8, unless its first bytes mark it as UTF-16 or UTF-32. Other encodings cannot be told apart."""
+    return data.decode(json.detect_encoding(data))
 
 
 def lines_in(data: bytes, path: Path) -> list[str]:
+    try:
+        text = decoded(data)
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode(error.encoding, errors="replace")
+        problem = 'is not Unicode, or is damaged. Save the file as UTF-8: in Excel, as "CSV UTF-8" or as a workbook.'
+        raise FormatError(path, problem, len(_lines(before))) from None
+    return _lines(_COLOUR_CODE.sub("", unicodedata.normalize("NFC", text)))
+
+
+def _lines(text: str) -> list[str]:
     # Not str.splitlines, which also splits at characters that chat may hold.
-    return re.split(r"\r*\n|\r", _COLOUR_CODE.sub("", unicodedata.normalize("NFC", _decode(data, path))))
-
-
-def _decode(data: bytes, path: Path) -> str:
-    head = data[:200]
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        wide = "utf-16"
-    elif head.count(0) > len(head) / 3:
-        wide = "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    else:
-        return "".join(map(_decode_line, data.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)))
-    try:
-        return data.decode(wide)
-    except UnicodeDecodeError:
-        raise FormatError(path, "is UTF-16 text that is cut off or damaged. Restore it from a copy.") from None
-
-
-def _decode_line(line: bytes) -> str:
-    # Line by line, since a UTF-8 log may hold chat from one Windows client.
-    try:
-        return line.decode("utf-8")
-    except UnicodeDecodeError:
-        return line.decode("cp1252", errors="replace")
+    return re.split(r"\r*\n|\r", text)
 
 
 def _int_if_whole(text: str) -> float:

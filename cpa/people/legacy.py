@@ -20,7 +20,7 @@ from cpa.core.errors import CpaError, FormatError
 from cpa.core.players import partner_of
 from cpa.core.turns import Act, Turn
 from cpa.environments.sources import load_corpus
-from cpa.files.sheets import read_csv
+from cpa.files.tables import csv_cells
 from cpa.files.workspace import home, remove
 from cpa.people import database, exports, plans, sittings
 from cpa.people.sittings import PERSON, NotedTurn
@@ -121,7 +121,7 @@ def _from_rows(corpus: Corpus, name: str, rows: list[dict[str, str]]) -> _Earlie
 def _adopt_corpus(place: Path) -> None:
     corpus = load_corpus(place)
     try:
-        header, *cells = read_csv(place / TURNS_FILE)
+        header, *cells = csv_cells(place / TURNS_FILE, ["game"])
         rows = defaultdict(list)
         for row in (dict(zip(header, row, strict=True)) for row in cells if any(row)):
             rows[row["game"]].append(row)

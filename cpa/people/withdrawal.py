@@ -15,7 +15,8 @@ from cpa.core.errors import CpaError, counted, listed
 from cpa.core.players import PLAYERS
 from cpa.environments.registry import downloads
 from cpa.environments.sources import load_corpus
-from cpa.files.sheets import CSV_SUFFIXES, read_csv, write_csv
+from cpa.files.sheets import CSV_SUFFIXES, write_csv
+from cpa.files.tables import csv_cells
 from cpa.files.workspace import home, replacing
 from cpa.people import database, exports, participants, sittings
 from cpa.people.sittings import Sitting
@@ -82,7 +83,7 @@ def _drop(name: str, file: Path) -> None:
     """Its rows or its line. All else stays, with whatever the researcher has changed."""
     with replacing(file) as scratch:
         if file.suffix.lower() in CSV_SUFFIXES:
-            write_csv(scratch, [row for row in read_csv(file) if any(row) and name not in row])
+            write_csv(scratch, [row for row in csv_cells(file, ["game"]) if any(row) and name not in row])
         else:
             lines = file.read_bytes().splitlines(keepends=True)
             scratch.write_bytes(b"".join(line for line in lines if not _marks(name).search(line)))

@@ -11,6 +11,7 @@ from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
 from cpa.core.hashing import digest
 from cpa.environments.sources import load_corpus
+from cpa.files.legacy import NEEDS_NO_CONVERSION
 from cpa.files.sheets import CSV_SUFFIXES
 from cpa.files.workspace import folder, replacing
 from cpa.ui import address
@@ -22,7 +23,9 @@ def open_uploaded(files: Mapping[str, bytes]) -> Corpus:
     content = digest(sorted([name, hashlib.sha256(data).hexdigest()] for name, data in files.items()))
     place = folder("corpora", "uploads") / f"upload-{content[:8]}"
     is_new = not place.exists()
-    place.mkdir(exist_ok=True)
+    if is_new:
+        place.mkdir()
+        (place / NEEDS_NO_CONVERSION).touch()
     paths = [place / Path(name).name for name in files]
     for path, data in zip(paths, files.values(), strict=True):
         if not path.exists():

@@ -13,7 +13,8 @@ from cpa.agents import registry
 from cpa.core.errors import CpaError
 from cpa.core.turns import Act, Unreadable
 from cpa.environments.matching.vocabulary import PAPERS, REJECT, REVIEWERS
-from cpa.files.sheets import read_csv, write_csv
+from cpa.files.sheets import write_csv
+from cpa.files.tables import csv_cells
 from cpa.files.workspace import folder, home
 from cpa.people import database, exports, legacy, moves, partners, sittings, withdrawal
 from cpa.people.moves import Move
@@ -99,7 +100,7 @@ def test_withdrawal_leaves_no_word_in_the_workspace_and_names_the_rest(corpus, t
         for file in inside.iterdir():
             archive.write(file, file.name)
     open_uploaded({"games.zip": (tmp_path / "games.zip").read_bytes()})
-    write_csv(inside / "turns.csv", [[*row, "mine"] for row in read_csv(inside / "turns.csv") if row])
+    write_csv(inside / "turns.csv", [[*row, "mine"] for row in csv_cells(inside / "turns.csv", ["game"]) if row])
     run = StoredJob(api.train(outside, task="omk", model="listener"))
     run.append(store.LOG, SECRET)
     (folder("cache", "text") / "vectors.sqlite").write_text(SECRET)
@@ -109,7 +110,7 @@ def test_withdrawal_leaves_no_word_in_the_workspace_and_names_the_rest(corpus, t
     assert (withdrawn.elsewhere, withdrawn.runs) == ([str(outside)], [run.id])
     assert run.status().finished and holding(SECRET, outside)
     assert [game.id for game in api.load_corpus(inside).games] == [sitting.name for sitting in kept]
-    assert read_csv(inside / "turns.csv")[1][-1] == "mine"
+    assert csv_cells(inside / "turns.csv", ["game"])[1][-1] == "mine"
     with pytest.raises(sittings.Gone):
         sittings.keep(gone.id)  # From a second tab.
 

@@ -56,20 +56,20 @@ def test_what_predict_prints_can_be_imported(cpa, tmp_path, task, control):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda t: t.assign(game=t["game"].mask(t.index == 3, "sim999")), "line 5: there is no game 'sim999'"),
+        (lambda t: t.assign(game=t["game"].mask(t.index == 3, "sim999")), "row 5: 'sim999' is not a game"),
         (
             lambda t: t.assign(product=t["product"].mask(t.index == 0, "WOOD")),
-            "line 2: 'WOOD' is not a possible product in",
+            "row 2: 'WOOD' is not a possible product in",
         ),
         (lambda t: t.rename(columns={"product": "ingredient", "ingredient": "product"}), "is reversed"),
-        (lambda t: pd.concat([t.head(2), t]), "line 4: it is a duplicate of line 2"),
+        (lambda t: pd.concat([t.head(2), t]), "row 4: it is a duplicate of row 2"),
         (lambda t: t.assign(probability=50), "is not from 0 to 1"),
         (lambda t: t.assign(player=0), "Write 1 or 2"),
         (lambda t: t.drop(columns=["predicted", "probability"]), "no column predicted or probability"),
         (lambda t: t.head(0), "has no rows"),
     ],
 )
-def test_a_fault_is_named_with_its_line_and_nothing_is_stored(cpa, edges, tmp_path, change, message):
+def test_a_fault_is_named_with_its_row_and_nothing_is_stored(cpa, edges, tmp_path, change, message):
     change(edges).to_csv(tmp_path / "p.csv", index=False)
     outcome = imported(cpa, tmp_path / "p.csv")
     assert outcome.code == 2 and "p.csv" in outcome.err and message in outcome.err and cpa("runs", "--json").json == []
@@ -105,6 +105,9 @@ def test_more_spellings_are_the_same_run(cpa, edges, tmp_path):
     assert run_of(edges.assign(task="Own missing knowledge", note=pd.NA, prediction=0.3)) == run
     edges.assign(vector=[[0.5, 1.0]] * len(edges)).to_parquet(tmp_path / "p.parquet")
     edges.to_csv(tmp_path / "p.csv.gz", index=False)
+    with pd.ExcelWriter(tmp_path / "p.xlsx") as book:
+        pd.DataFrame({"about": ["our model"]}).to_excel(book, sheet_name="notes")
+        edges.to_excel(book, sheet_name="omk", startrow=2)
     for name in ("p.jsonl", "p.json", "p.jsonl.gz"):
         edges.to_json(tmp_path / name, orient="records", lines=True)
     assert {imported(cpa, path).json["run"] for path in tmp_path.glob("p.*")} == {run}

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from cpa.core.events import Mention, Message
 from cpa.environments.crafting.mentions import mentions
-from cpa.environments.crafting.own_names import Aliases, own_mentions
+from cpa.environments.crafting.own_names import Aliases, own_mentions, without_overlaps
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,7 @@ class Lexicon:
         spellings = {alias.casefold() for alias, _ in self.aliases}
         own = own_mentions(text, materials, self.aliases)
         aliased = [mention for mention in own if text[mention.start : mention.end].casefold() in spellings]
-        others = [
-            mention
-            for mention in mentions(text, materials)
-            if all(mention.end <= alias.start or alias.end <= mention.start for alias in aliased)
-        ]
-        return tuple(sorted([*aliased, *others], key=lambda mention: mention.start))
+        return without_overlaps([*aliased, *mentions(text, materials)])
 
 
 MINECRAFT_NAMES = Lexicon()

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from rapidfuzz.distance import OSA
 
+from cpa.core.events import Mention
 from cpa.environments.crafting.mentions import EVERYDAY, GOAL_NAMES, MaterialMention
 
 Aliases = tuple[tuple[str, str], ...]  # Each alias with its material.
@@ -108,7 +109,9 @@ def _by_words(text: str, spellings: Mapping[Words, str]) -> Iterator[tuple[int, 
             run = tokens[first : first + len(words)]
             if len(run) < len(words) or not typed[first] or _slips(typed[first], words[0]) is None:
                 continue
-            slips = [_slips(word, wanted) for word, wanted in zip(typed[first:], words, strict=False)]
+            slips = [
+                _slips(word, wanted) for word, wanted in zip(typed[first : first + len(words)], words, strict=True)
+            ]
             if None not in slips and _are_adjacent(run, text):
                 yield sum(filter(None, slips)), MaterialMention(material, run[0].start(), run[-1].end())
 
@@ -125,8 +128,19 @@ def _without_ties(found: Iterable[tuple[int, MaterialMention]]) -> list[tuple[in
     return [(slips, mentions.pop()) for (slips, _, _), mentions in rivals.items() if len(mentions) == 1]
 
 
+def without_overlaps(mentions: Iterable[Mention]) -> tuple[Mention, ...]:
+    """In the order of the text. Of two that overlap, the one that is given first stays."""
+    kept = []
+    taken: set[int] = set()
+    for mention in mentions:
+        if taken.isdisjoint(span := range(mention.start, mention.end)):
+            kept.append(mention)
+            taken.update(span)
+    return tuple(sorted(kept, key=lambda mention: mention.start))
+
+
 @lru_cache(maxsize=65_536)
-def own_mentions(text: str, materials: tuple[str, ...], aliases: Aliases) -> tuple[MaterialMention, ...]:
+def own_mentions(text: str, materials: tuple[str, ...], aliases: Aliases) -> tuple[Mention, ...]:
     """Where names overlap, the longest counts: "tomato sauce" is not "tomato"."""
     found = [
         (-1, MaterialMention(material, *match.span()))
@@ -134,8 +148,5 @@ def own_mentions(text: str, materials: tuple[str, ...], aliases: Aliases) -> tup
         for match in pattern.finditer(text)
     ]
     found += _without_ties(_by_words(text, _spellings(materials, aliases)))
-    kept: list[MaterialMention] = []
-    for _, mention in sorted(found, key=lambda item: (item[1].start - item[1].end, item[0], item[1])):
-        if all(mention.end <= other.start or other.end <= mention.start for other in kept):
-            kept.append(mention)
-    return tuple(sorted(kept, key=lambda mention: mention.start))
+    longest_first = sorted(found, key=lambda item: (item[1].start - item[1].end, item[0], item[1]))
+    return without_overlaps(mention for _, mention in longest_first)

@@ -29,7 +29,7 @@ class _Action(BaseModel):
 
 
 class _Text(BaseModel):
-    data: str
+    data: Annotated[str, Field(max_length=limits.MESSAGE_CHARACTERS)]
 
 
 class _Message(_Action):

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -16,14 +16,14 @@ from cpa.core.game import Game, target_answers, views_of
 from cpa.core.splits import SPLITS, TEST
 from cpa.core.tasks import THRESHOLD, Edge, Task
 from cpa.core.view import View, candidates
+from cpa.files.tables import Row, RowError
 from cpa.predictors.checking import check_direction
 from cpa.predictors.predictions import AnswerRow, EdgeRow, predictions_table
-from cpa.runs.importing.columns import tidied, yes_or_no
-from cpa.runs.importing.files import Row
+from cpa.runs.importing.columns import end_columns, read_columns, tidied, yes_or_no
 from cpa.runs.importing.slips import Key, answer_slips, edge_slips
 
-_SHOWN = 5  # Faulty rows.
-ByView = dict[Key, dict[Any, tuple[str, Any]]]  # By edge, or by a question's place: its place in the file, and its row.
+_SHOWN = 5  # Faulty rows. The check ends there, since looking for a name that may be meant is slow.
+ByView = dict[Key, dict[Any, tuple[Row, Any]]]  # By edge, or by a question's place: as it was given, and as read.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +41,8 @@ def _number(text: str, column: str) -> float:
         raise CpaError(f"the {column} {text!r} is not a number. Correct it.") from None
 
 
-def _probability(cells: dict[str, str]) -> float | None:
-    if not (text := cells.get("probability")):
+def _probability(row: Row) -> float | None:
+    if not (text := row.text("probability")):
         return None
     chance = _number(text, "probability")
     if not 0 <= chance <= 1:
@@ -50,42 +50,47 @@ def _probability(cells: dict[str, str]) -> float | None:
     return chance
 
 
+@lru_cache(maxsize=65_536)
 def _plain(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", name.lower()))
+    """Without letter case, and with a space for whatever joins its words. Other signs count, as in C# and C++."""
+    return re.sub(r"(?<=\w)[\s_./>→-]+(?=\w)", " ", name.casefold())
 
 
-def _one_of(text: str, names: Collection[str], what: str) -> str:
-    """The name as the corpus spells it, whatever the text's letter case and whatever stands between its words."""
-    spellings = {_plain(name): name for name in names}
-    if _plain(text) not in spellings:
-        nearest = get_close_matches(_plain(text), spellings, n=1, cutoff=0.5)
-        raise CpaError(f"{text!r} is not {what}. {suggest(spellings[nearest[0]] if nearest else text, names)}")
-    return spellings[_plain(text)]
+def _spelt_like(text: str, names: Collection[str]) -> list[str]:
+    return [text] if text in names else [name for name in names if _plain(name) == _plain(text)]
 
 
-def _view(cells: dict[str, str], games: dict[str, Game], corpus: Corpus) -> View:
-    # A spreadsheet or pandas reads an id of digits as a number, and may write it back as 123.0.
-    spellings = cells["game"], cells["game"].lower(), re.sub(r"[.,]0+$", "", cells["game"])
-    game = next(filter(None, map(games.get, spellings)), None)
-    if game is None:
-        hint = suggest(cells["game"], corpus.splits) or "Check the corpus."
-        raise CpaError(f"there is no game {cells['game']!r} in {corpus.name}. {hint}")
-    player = re.fullmatch(r"(?:player[ _]?)?0*([12])(?:[.,]0+)?(?:e\+?0+)?", cells["player"].lower())
+def _named(row: Row, column: str, names: Collection[str], what: str) -> str:
+    """The one of `names` that the cell stands for."""
+    text = row.text(column)
+    alike = _spelt_like(text, names) or _spelt_like(row.name(column), names)
+    if len(alike) > 1:
+        raise CpaError(f"{text!r} may be {alike[0]!r} or {alike[1]!r}. Spell it as the corpus does.")
+    if not alike:
+        raise CpaError(f"{text[:60]!r} is not {what}. {suggest(text, names) or 'Check the corpus.'}")
+    return alike[0]
+
+
+def _view(row: Row, corpus: Corpus) -> View:
+    row.require_whole("game")
+    game = corpus.game(_named(row, "game", corpus.splits, f"a game of {corpus.name}"))
+    player = re.fullmatch(r"(?:player[ _]?)?0*([12])", row.name("player").lower())
     if not player:
-        raise CpaError(f"{cells['player']!r} is not a player. Write 1 or 2.")
+        raise CpaError(f"{row.text('player')!r} is not a player. Write 1 or 2.")
     return game.view(int(player[1]))
 
 
-def _edge(cells: dict[str, str], view: View, environment: Environment) -> EdgeRow:
-    source_name, target_name = environment.end_names
-    source = cells.get(source_name) or cells.get("source", "")
-    target = cells.get(target_name) or cells.get("target", "")
-    if _plain(target) in set(map(_plain, view.plan.sources)) - set(map(_plain, view.plan.targets)):
+def _edge(row: Row, view: View, environment: Environment) -> EdgeRow:
+    source_name, target_name = end_columns(environment)
+    source_column = source_name if row.text(source_name) else "source"
+    target_column = target_name if row.text(target_name) else "target"
+    source, target = row.text(source_column), row.text(target_column)
+    if _spelt_like(target, view.plan.sources) and not _spelt_like(target, view.plan.targets):
         raise CpaError(f"{source} → {target} is reversed. Edges run from {source_name} to {target_name}.")
-    source = _one_of(source, view.plan.sources, f"a possible {source_name} in {view.game}")
-    target = _one_of(target, view.plan.targets, f"a possible {target_name} in {view.game}")
-    chance = _probability(cells)
-    word = cells.get("predicted", "")
+    source = _named(row, source_column, view.plan.sources, f"a possible {source_name} in {view.game}")
+    target = _named(row, target_column, view.plan.targets, f"a possible {target_name} in {view.game}")
+    chance = _probability(row)
+    word = row.text("predicted")
     accepted = yes_or_no(word)
     if accepted is None:
         if word or chance is None:
@@ -94,14 +99,14 @@ def _edge(cells: dict[str, str], view: View, environment: Environment) -> EdgeRo
     return EdgeRow(source, target, float(accepted) if chance is None else chance, accepted)
 
 
-def _places(cells: dict[str, str], view: View, task: Task, environment: Environment) -> list[int]:
+def _places(row: Row, view: View, task: Task, environment: Environment) -> list[int]:
     """Of the questions that the row may answer: those at its second, or without a clock those on its subject."""
     asked = f"player {view.player} of {view.game}"
     if not environment.has_clock:
         subjects = [question.subject(task) or "" for question in view.questions]
-        subject = _one_of(cells["subject"], subjects, f"the subject of a question of {asked}")
+        subject = _named(row, "subject", dict.fromkeys(subjects), f"the subject of a question of {asked}")
         return [place for place, other in enumerate(subjects) if other == subject]
-    second = _number(cells["second"], "second")
+    second = _number(row.text("second"), "second")
     places = [place for place, question in enumerate(view.questions) if question.second == second]
     if not places:
         seconds = ", ".join(str(question.second) for question in view.questions) or "none"
@@ -110,42 +115,44 @@ def _places(cells: dict[str, str], view: View, task: Task, environment: Environm
 
 
 def _answer(
-    cells: dict[str, str], view: View, task: Task, taken: Collection[Any], environment: Environment
+    row: Row, view: View, task: Task, taken: Collection[Any], environment: Environment
 ) -> tuple[int, AnswerRow]:
     """The question's place in the view, and its row."""
-    places = _places(cells, view, task, environment)
+    places = _places(row, view, task, environment)
     place = next((place for place in places if place not in taken), places[0])
-    question, chance = view.questions[place], _probability(cells)
-    answer = _one_of(cells["predicted"], environment.answers[task], f"an answer to {task.label}")
+    question, chance = view.questions[place], _probability(row)
+    answer = _named(row, "predicted", environment.answers[task], f"an answer to {task.label}")
     return place, AnswerRow(question.second, question.subject(task), answer, 1.0 if chance is None else chance)
 
 
-def _require_task(cells: dict[str, str], task: Task) -> None:
+def _require_task(row: Row, task: Task) -> None:
     """A column of that name may also mean something else, so only the name of another task is a fault."""
-    named = _plain(cells.get("task", "")).removeprefix("task ")
+    named = _plain(row.text("task")).removeprefix("task ")
     if named != task and named in list(Task):
         raise CpaError(f"its task is {named}, not {task}. Import each task's rows on their own, under that task.")
 
 
-def _is_about_another_question(cells: dict[str, str], game: Game, player: int, place: int, task: Task) -> bool:
+def _is_about_another_question(row: Row, game: Game, player: int, place: int, task: Task) -> bool:
     """By the columns `subject` and `answer`, where the file has them."""
     ours = {
         "subject": game.view(player).questions[place].subject(task) or "",
         "answer": target_answers(game, player, task)[place],
     }
-    return any(cells.get(name) and _plain(cells[name]) != _plain(text) for name, text in ours.items())
+    return any(row.text(name) and _plain(row.text(name)) != _plain(text) for name, text in ours.items())
 
 
-def _reversed(by_view: ByView, corpus: Corpus, task: Task) -> list[str]:
+def _reversed(by_view: ByView, corpus: Corpus, task: Task) -> list[RowError]:
     """An edge is reversed if only its opposite can be missing. A file that judges both directions is not."""
     direction = " to ".join(corpus.environment.end_names)
     faults = []
     for (game, player), edges in by_view.items():
         offered = set(candidates(corpus.game(game).view(player), task))
         faults += [
-            f"{place}: {a} → {b} is reversed, as only {b} → {a} can be missing. Edges run from {direction}. "
-            "If yours do, check the task, and that player is the one who predicts."
-            for (a, b), (place, _) in edges.items()
+            row.fault(
+                f"{a} → {b} is reversed, as only {b} → {a} can be missing. Edges run from {direction}. "
+                "If yours do, check the task, and that player is the one who predicts."
+            )
+            for (a, b), (row, _) in edges.items()
             if (a, b) not in offered and (b, a) in offered and (b, a) not in edges
         ]
     return faults
@@ -161,53 +168,57 @@ def _mostly_reversed(by_view: ByView, corpus: Corpus, task: Task) -> bool:
     return False
 
 
-def _names_no_edge(cells: dict[str, str], environment: Environment) -> bool:
+def _names_no_edge(row: Row, environment: Environment) -> bool:
     """`cpa.predict` gives such a row to a view with nothing to judge."""
-    ends = (cells.get(name) for name in ("source", "target", *environment.end_names))
-    return not any(ends) and not cells.get("probability") and not yes_or_no(cells.get("predicted", ""))
+    ends = (row.text(name) for name in ("source", "target", *end_columns(environment)))
+    return not any(ends) and not row.text("probability") and not yes_or_no(row.text("predicted"))
 
 
 def check_rows(rows: Sequence[Row], task: Task, corpus: Corpus, fold: str | None) -> Checked:
     environment = corpus.environment
     rows, warnings = tidied(rows, task, environment)
-    games = {name: game for game in corpus.games for name in (game.id.lower(), game.id)}
+    columns = read_columns(environment)
     by_view: ByView = defaultdict(dict)
     marked_seen = set()
     stated_truth: dict[Key, dict[Edge, bool]] = defaultdict(dict)
     mismatched = []
-    faults = []
-    for place, cells in rows:
+    faults: list[RowError] = []
+    for row in rows:
+        if len(faults) == _SHOWN:
+            break
         try:
-            _require_task(cells, task)
-            view = _view(cells, games, corpus)
-            if yes_or_no(cells.get("seen", "")):
+            row.require_values(columns)
+            _require_task(row, task)
+            view = _view(row, corpus)
+            if yes_or_no(row.text("seen")):
                 marked_seen.add(view.game)
             view_rows = by_view[view.game, view.player]
             key: int | Edge
-            row: AnswerRow | EdgeRow
+            read: AnswerRow | EdgeRow
             if task.is_tom:
-                key, row = _answer(cells, view, task, view_rows, environment)
-                if _is_about_another_question(cells, games[view.game], view.player, key, task):
-                    mismatched.append(place)
-            elif _names_no_edge(cells, environment):
+                key, read = _answer(row, view, task, view_rows, environment)
+                if _is_about_another_question(row, corpus.game(view.game), view.player, key, task):
+                    mismatched.append(f"row {row.number}")
+            elif _names_no_edge(row, environment):
                 continue
             else:
-                row = _edge(cells, view, environment)
-                key = row.edge
-                if (is_missing := yes_or_no(cells.get("missing", ""))) is not None:
-                    stated_truth[view.game, view.player][row.edge] = is_missing
+                read = _edge(row, view, environment)
+                key = read.edge
+                if (is_missing := yes_or_no(row.text("missing"))) is not None:
+                    stated_truth[view.game, view.player][read.edge] = is_missing
             if key in view_rows:
+                earlier = view_rows[key][0].number
                 raise CpaError(
-                    f"it is a duplicate of {view_rows[key][0]}. Keep one, and import each task or seed on its own."
+                    f"it is a duplicate of row {earlier}. Keep one, and import each task or seed on its own."
                 )
-            view_rows[key] = place, row
+            view_rows[key] = row, read
         except CpaError as error:
-            faults.append(f"{place}: {error}")
+            faults.append(error if isinstance(error, RowError) else row.fault(str(error)))
     # A file with the truth in it may be `cpa predict`'s, and some of our models judge a few reversed pairs.
     if not task.is_tom and (not stated_truth or _mostly_reversed(by_view, corpus, task)):
         faults += _reversed(by_view, corpus, task)
     if faults:
-        raise CpaError("\n".join([f"{counted(len(faults), 'row')} cannot be imported, so none was.", *faults[:_SHOWN]]))
+        raise RowError("\n".join(["Nothing was imported.", *map(str, faults[:_SHOWN])]))
     covered = _covered_games({game for game, _ in by_view}, corpus, fold)
     table, gaps = _table(by_view, task, covered)
     slips = answer_slips(mismatched, task) if task.is_tom else edge_slips(table, stated_truth, task, covered)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import get_close_matches
+from itertools import chain
 
 from cpa.core.environment import Environment
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
-from cpa.runs.importing.files import Row
+from cpa.files.tables import Row, column_name
 
 _YES = ("true", "1", "yes", "y", "t", "wahr", "vrai", "verdadero", "x", "✓", "✔")
 _NO = ("false", "0", "no", "n", "f", "falsch", "faux", "falso")
@@ -16,6 +18,15 @@ _OTHER_NAMES = {
     "probability": ("probabilities", "prob", "proba", "y_prob"),
 }
 _MAY_MEAN = {"probability": ("score", "confidence", "p"), "predicted": ("decision", "label", "guess", "output")}
+_COLUMNS = ("game", "player", "source", "target", "second", "subject", "task", "seen", "missing", "answer")
+
+
+def end_columns(environment: Environment) -> list[str]:
+    return list(map(column_name, environment.end_names))
+
+
+def read_columns(environment: Environment) -> list[str]:
+    return list(dict.fromkeys([*_COLUMNS, *_OTHER_NAMES, *chain(*_OTHER_NAMES.values()), *end_columns(environment)]))
 
 
 def yes_or_no(text: str) -> bool | None:
@@ -28,7 +39,7 @@ def _meant_as(name: str, rows: Sequence[Row], task: Task) -> str:
     ours = next((ours for ours, others in _OTHER_NAMES.items() if name in others), name)
     if ours != "predicted" or ours == name or task.is_tom:
         return ours
-    texts = {cells.get(name, "") for _, cells in rows} - {""}
+    texts = {row.text(name) for row in rows} - {""}
     return ours if all(yes_or_no(text) is not None for text in texts) else "probability"
 
 
@@ -37,15 +48,15 @@ def _renamed(rows: Sequence[Row], task: Task) -> list[Row]:
     for name in list(renaming):
         if (ours := _meant_as(name, rows, task)) not in renaming.values():
             renaming[name] = ours
-    return [Row(place, {renaming[name]: text for name, text in cells.items()}) for place, cells in rows]
+    return [replace(row, cells={renaming[name]: text for name, text in row.cells.items()}) for row in rows]
 
 
 def _with_blanks_as_no(rows: list[Row]) -> list[Row]:
     """Where a column marks only the accepted edges."""
-    marks = {cells.get("predicted", "") for _, cells in rows} - {""}
+    marks = {row.text("predicted") for row in rows} - {""}
     if not marks or not all(map(yes_or_no, marks)):
         return rows
-    return [Row(place, cells | {"predicted": cells.get("predicted") or "no"}) for place, cells in rows]
+    return [replace(row, cells={**row.cells, "predicted": row.text("predicted") or "no"}) for row in rows]
 
 
 def _require(rows: Sequence[Row], task: Task, environment: Environment) -> None:
@@ -53,7 +64,7 @@ def _require(rows: Sequence[Row], task: Task, environment: Environment) -> None:
     if task.is_tom:
         needed += [("second",) if environment.has_clock else ("subject",), ("predicted",)]
     else:
-        source_name, target_name = environment.end_names
+        source_name, target_name = end_columns(environment)
         needed += [(source_name, "source"), (target_name, "target"), ("predicted", "probability")]
     for names in needed:
         if not all(set(names) & row.cells.keys() for row in rows):

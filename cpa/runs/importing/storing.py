@@ -11,10 +11,12 @@ from cpa.core.errors import CpaError, counted
 from cpa.core.fingerprints import recognise
 from cpa.core.hashing import digest
 from cpa.core.splits import TEST, TRAINING
+from cpa.files.tables import RowError
 from cpa.predictors.interface.declaration import ANY_MODALITY, Declaration
 from cpa.predictors.shipped import MODELS, control_names
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.importing.checks import Checked, check_rows
+from cpa.runs.importing.columns import read_columns
 from cpa.runs.importing.files import frame_rows, read_rows
 from cpa.runs.jobs import Training
 from cpa.runs.requests import requested
@@ -116,12 +118,15 @@ def import_predictions(
 ) -> tuple[StoredJob, list[str]]:
     """The run, and warnings. Imports of one name with several seeds or folds form one condition."""
     spec = _spec(corpus, task, name, seed, fold, trained_on)
-    is_frame = isinstance(source, pd.DataFrame)
-    rows = frame_rows(source) if isinstance(source, pd.DataFrame) else read_rows(source)
-    where = "The table" if is_frame else source
+    if isinstance(source, pd.DataFrame):
+        where, rows = "The table", frame_rows(source, "The table")
+    else:
+        where, rows = str(source), read_rows(source, read_columns(corpus.environment))
     try:
         checked = check_rows(rows, spec.task, corpus, spec.fold)
         _require_unseen_test_games(spec, corpus, checked.marked_seen)
+    except RowError:
+        raise
     except CpaError as error:
         raise CpaError(f"{where}: {error}") from None
     table = checked.table.rename(columns=dict(zip(("source", "target"), corpus.environment.end_names, strict=True)))

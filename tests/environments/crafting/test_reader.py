@@ -68,10 +68,18 @@ def test_another_spelling_reads_the_same(folder, spelling):
     assert (read.games, read.digest, read.skipped, read.warnings) == (clean.games, clean.digest, (), ())
 
 
-def test_windows_1252_chat_reads_as_its_utf8(folder):
+def test_a_log_that_is_not_unicode_is_skipped_with_the_remedy(folder):
     log = first(folder, "mcc*")
     log.write_bytes(log.read_bytes().replace(b"> ", "> café’s ".encode("cp1252"), 1))
-    assert read_corpus(folder).games[0].utterances[0].text.startswith("café’s ")
+    (skipped,) = read_corpus(folder).skipped
+    assert log.name in skipped and "Save the file as UTF-8" in skipped
+
+
+def test_a_message_over_the_limit_is_skipped_with_its_line(folder):
+    log = first(folder, "mcc*")
+    log.write_bytes(log.read_bytes().replace(b"> ", b"> " + b"a" * 10_001, 1))
+    (skipped,) = read_corpus(folder).skipped
+    assert log.name in skipped and "over the limit of 10,000" in skipped
 
 
 def test_litter_and_odd_paths_change_nothing_and_nothing_is_written(folder, tmp_path):

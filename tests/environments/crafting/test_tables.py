@@ -82,7 +82,7 @@ def test_an_alias_comes_from_the_corpus_and_changes_its_digest(tmp_path):
 
 
 RESAVED = {
-    "semicolons": lambda rows: as_csv(rows, delimiter=";").encode("cp1252"),
+    "semicolons": lambda rows: as_csv(rows, delimiter=";").encode(),
     "a hint for Excel": lambda rows: ("sep=;\r\n" + as_csv(rows, delimiter=";")).encode("utf-8-sig"),
     "unicode text": lambda rows: as_csv(rows, delimiter="\t").encode("utf-16"),
     "quoted, in another order": lambda rows: as_csv([row[::-1] for row in rows], quoting=csv.QUOTE_ALL).encode(),
@@ -166,7 +166,7 @@ def test_what_is_left_out_gets_a_warning(tmp_path, tables, message):
 @pytest.mark.parametrize(
     ("chat", "message"),
     [
-        (CHAT.replace('water"', "water"), r'chat.csv:3: has a quote \("\) that is not closed'),
+        (CHAT.replace('water"', "water"), r'chat.csv, row 3: has a quote \("\) that is not closed'),
         (CHAT.replace("speaker", "speeker"), "chat.csv, row 1: has no column 'speaker'. Rename 'speeker'"),
         (CHAT + "g1,Ana,yes, please\n", "chat.csv, row 5: has more cells than the header"),
         ("", "chat.csv: is empty"),
@@ -184,7 +184,7 @@ def test_a_fault_in_a_workbook_names_its_sheet(tmp_path):
     with pytest.raises(CpaError, match=r"lab.xlsx, sheet plans, row 1: has no column 'ingredient'"):
         api.load_corpus(tmp_path / "lab.xlsx")
     (tmp_path / "cut.xlsx").write_bytes((tmp_path / "lab.xlsx").read_bytes()[:300])
-    with pytest.raises(CpaError, match=r"cut.xlsx: cannot be read as a workbook"):
+    with pytest.raises(CpaError, match=r"cut.xlsx: is damaged"):
         api.load_corpus(tmp_path / "cut.xlsx")
 
 

@@ -55,6 +55,8 @@ def read_server_log(path: Path, opened: int | None) -> ServerLog:
         if number == len(lines) and stopped is None and (_HALF_A_PREFIX.fullmatch(line) or (is_chat and not said)):
             raise FormatError(path, "is cut off in this line. Restore the file, or remove the line.", number)
         if is_chat or said:
+            if said and len(said[2] or "") > limits.MESSAGE_CHARACTERS:
+                raise FormatError(path, f"this message {limits.too_long(said[2])} Shorten it.", number)
             if said and time is not None:
                 said_by.append((time, said[1].lower(), (said[2] or "").rstrip()))
         elif arrival := _JOINED.search(rest):

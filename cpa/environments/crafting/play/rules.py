@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any, cast
 
@@ -13,13 +13,14 @@ from cpa.core.players import PLAYERS
 from cpa.core.tasks import Edge
 from cpa.core.turns import Act, ActionForm, Asking, Minutes, Turn, Unreadable
 from cpa.environments.crafting.game import CraftingGame
-from cpa.environments.crafting.plan import Plan
+from cpa.environments.crafting.plan import MOST_INGREDIENTS, Plan
 from cpa.environments.crafting.play import pop_ups
 from cpa.environments.crafting.play.observation import CraftingObservation, most_names
 from cpa.environments.crafting.play.wording import making
 from cpa.environments.crafting.vocabulary import colour_of, spoken
 
 TURNS_A_PRODUCT = 20  # The limit of a game.
+_MOST_PIECES = 30  # Between the plus signs of an action.
 _AFTER_THE_PRODUCT = re.compile(r"\s*(?:[=:]|(?:from|with|using|out of)\b)", re.IGNORECASE)
 
 
@@ -70,11 +71,24 @@ class CraftingPlay(Play[CraftingGame]):
                 "Say one recipe at a time."
             )
 
-    def _ingredients(self, text: str) -> set[str]:
+    def _mixes(self, pieces: Sequence[str]) -> set[frozenset[str]]:
+        """Each way to read the pieces as materials. There are several only if a name holds " + "."""
+        before: list[set[frozenset[str]]] = [{frozenset()}]  # By the number of pieces that they cover.
+        for end in range(1, len(pieces) + 1):
+            names = {start: self._by_spelling.get(" + ".join(pieces[start:end])) for start in range(end)}
+            grown = (mix | {name} for start, name in names.items() if name for mix in before[start])
+            before.append({mix for mix in grown if len(mix) <= MOST_INGREDIENTS})
+        return before[-1]
+
+    def _product_of(self, parts: Set[str]) -> str | None:
+        """Among those that the player is to make."""
+        return next((name for name in self._to_make(self.player) if set(self._plan.recipes[name]) == parts), None)
+
+    def _ingredients(self, text: str) -> Set[str]:
         """Also of "make gold from lime and iron", and of "make gold" where its recipe is shown."""
-        as_shown = text.split(" + ")
-        if len(as_shown) > 1 and all(name in self._by_spelling for name in as_shown):
-            return {self._by_spelling[name] for name in as_shown}
+        pieces = text.split(" + ")
+        if 1 < len(pieces) <= _MOST_PIECES and (mixes := self._mixes(pieces)):
+            return min(mixes, key=lambda mix: (not mix <= self._made, not self._product_of(mix), len(mix), sorted(mix)))
         mentions = self._plan.lexicon.find(text, self._plan.materials)
         if not mentions:
             raise Unreadable("That names no material of this plan. Name the ingredients, as in: make a + b.")
@@ -102,9 +116,8 @@ class CraftingPlay(Play[CraftingGame]):
         if absent := parts - self._made:
             raise Unreadable(f"{spoken(min(absent))} is not at hand yet.")
         names = tuple(sorted(parts))
-        for product in self._to_make(self.player):
-            if set(self._plan.recipes[product]) == parts:
-                return Turn(self.player, Act.MAKE, names=names, result=product)
+        if product := self._product_of(parts):
+            return Turn(self.player, Act.MAKE, names=names, result=product)
         return Turn(self.player, Act.MISTAKE, names=names)
 
     def _apply(self, turn: Turn) -> None:

@@ -10,29 +10,20 @@ from cpa.core.events import Form, Move, Utterance
 from cpa.core.players import PLAYERS
 from cpa.core.tasks import TOM_TASKS
 from cpa.environments.crafting.questions import OPPOSITE, QuestionPair, Record, Submission
+from cpa.environments.crafting.tables.cells import required, seconds
 from cpa.environments.crafting.tables.layout import ARGUMENTS
 from cpa.environments.crafting.tables.names import Materials, Speakers
-from cpa.environments.crafting.tables.rows import Row
 from cpa.environments.crafting.vocabulary import MOVES, NOT_SURE, YES_NO
 from cpa.files import limits
+from cpa.files.tables import Row
 
 _MOVES = {name.lower(): name for name in MOVES}
-_SPREADSHEET_ERRORS = ("#NAME?", "#ERROR!", "#VALUE!", "#REF!")
 _MAY_BE_THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")
 
 
-def checked_seconds(row: Row, column: str) -> int | None:
-    seconds = row.seconds(column)
-    if seconds is not None and abs(seconds) > limits.GAME_SECONDS:
-        raise row.fault(
-            f"its {column}, {seconds}, is over the limit of {limits.GAME_SECONDS}. Count seconds from the game's start."
-        )
-    return seconds
-
-
 def _move(row: Row, materials: Materials) -> Move | None:
-    name = row.optional("move")
-    arguments = [materials.spelt(row.optional(column)) or None for column in ARGUMENTS]
+    name = row.name("move")
+    arguments = [materials.spelt(row.name(column)) or None for column in ARGUMENTS]
     while arguments and arguments[-1] is None:
         arguments.pop()
     return Move(_MOVES.get(name.lower(), name), tuple(arguments)) if name else None
@@ -44,15 +35,16 @@ def read_chat(
     """Without times, a message's second is its number. Among times, one that has none takes the last."""
     if len(rows) > limits.MESSAGES:
         raise rows[limits.MESSAGES].fault(f"the game has over {limits.MESSAGES} messages. Check its column game.")
-    has_times = any(row.optional("second") for row in rows)
+    has_times = any(row.text("second") for row in rows)
     chat: list[Utterance] = []
     for row in rows:
         text, move = row.text("text"), _move(row, materials)
-        if text in _SPREADSHEET_ERRORS or not (text or move):
+        if row.is_error("text") or not (text or move):
             remedy = "If it began with =, + or -, a spreadsheet took it for a formula: put an apostrophe before it."
             warnings.append(str(row.fault(f"has no text, so it is left out. {remedy}")))
             continue
-        second = checked_seconds(row, "second") if has_times else len(chat) + 1
+        row.require_values(["text"])
+        second = seconds(row, "second") if has_times else len(chat) + 1
         if second is None:
             second = chat[-1].second if chat else 0
         elif chat and second < chat[-1].second and _MAY_BE_THOUSANDS.fullmatch(row.text("second")):
@@ -65,7 +57,7 @@ def read_chat(
 
 
 def _one_of(row: Row, column: str, allowed: Sequence[str], default: str = "") -> str:
-    given = (row.optional(column) or default) or row.required(column)
+    given = (row.name(column) or default) or required(row, column)
     for name in allowed:
         if name.lower() == given.lower():
             return name
@@ -73,11 +65,11 @@ def _one_of(row: Row, column: str, allowed: Sequence[str], default: str = "") ->
 
 
 def _submission(row: Row, materials: Materials, speakers: Speakers) -> Submission:
-    second = checked_seconds(row, "second")
+    second = seconds(row, "second")
     if second is None:
         raise row.fault("has no second. Give the time of the answers, or the number of messages before them.")
     forms = tuple(cast(Form, _one_of(row, f"{task}_about", list(OPPOSITE), "self")) for task in TOM_TASKS)
-    is_unsure = row.required("intention").upper().replace(" ", "_") == NOT_SURE
+    is_unsure = required(row, "intention").upper().replace(" ", "_") == NOT_SURE
     intention = NOT_SURE if is_unsure else materials.named(row, "intention")
     answers = (_one_of(row, "status", YES_NO), _one_of(row, "knowledge", YES_NO), intention)
     subjects = materials.named(row, "status_material"), materials.named(row, "knowledge_material")
@@ -101,7 +93,7 @@ def read_pop_ups(
     """Those that both players answered, and the answers that have no partner's beside them."""
     rounds: dict[object, list[Row]] = defaultdict(list)
     for row in rows:
-        rounds[row.optional("pop_up") or row].append(row)
+        rounds[row.name("pop_up") or row].append(row)
     pairs, unpaired = [], []
     for shared in rounds.values():
         given = [_submission(row, materials, speakers) for row in shared]

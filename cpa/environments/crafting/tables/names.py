@@ -1,7 +1,7 @@
 """The names in a corpus's tables: its materials with their aliases, and each game's two speakers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 
 from cpa.core.errors import suggest
@@ -10,10 +10,9 @@ from cpa.environments.crafting import vocabulary
 from cpa.environments.crafting.lexicon import Lexicon
 from cpa.environments.crafting.mentions import NICKNAMES
 from cpa.environments.crafting.own_names import folded
+from cpa.environments.crafting.tables.cells import Tables, required
 from cpa.environments.crafting.tables.layout import BOTH, CHAT, MATERIALS, NAMES, PLANS, QUESTIONS
-from cpa.environments.crafting.tables.rows import Row
-
-Tables = Mapping[str, Sequence[Row]]
+from cpa.files.tables import Row
 
 _MATERIAL_COLUMNS = ((PLANS, "product"), (PLANS, "ingredient"), (MATERIALS, "material"))
 _NUMBERS = {str(player): player for player in PLAYERS}
@@ -24,7 +23,7 @@ def _doubtful_names(tables: Tables, spellings: Mapping[str, str]) -> Iterator[st
     first_rows: dict[str, Row] = {}
     for table, column in _MATERIAL_COLUMNS:
         for row in (row for row in tables[table] if row.text(column)):
-            first_rows.setdefault(row.required(column), row)
+            first_rows.setdefault(required(row, column), row)
     in_recipes = {row.text(column).casefold() for row in tables[PLANS] for column in ("product", "ingredient")}
     without_accents = {folded(name): name for name in spellings.values()}
     for name, row in first_rows.items():
@@ -47,7 +46,7 @@ class Materials:
 
     def __init__(self, tables: Tables, warnings: list[str]) -> None:
         written = Counter(
-            row.required(column) for table, column in _MATERIAL_COLUMNS for row in tables[table] if row.text(column)
+            required(row, column) for table, column in _MATERIAL_COLUMNS for row in tables[table] if row.text(column)
         )
         commonest_last = sorted(written, key=lambda name: (written[name], name))
         self._spellings = {name.casefold(): name for name in commonest_last}
@@ -59,7 +58,7 @@ class Materials:
 
         self._aliases: dict[str, set[str]] = defaultdict(set)  # The materials that each may mean.
         for row in tables[NAMES]:
-            material = self.spelt(row.optional("material") or row.text("material"))
+            material = self.spelt(row.name("material"))
             alias = " ".join(row.text("alias").casefold().split())
             if material.casefold() not in self._spellings:
                 warnings.append(str(row.fault(self._unknown(material))))
@@ -73,7 +72,7 @@ class Materials:
         return self._spellings.get(name.casefold(), name)
 
     def named(self, row: Row, column: str) -> str:
-        name = row.required(column)
+        name = required(row, column)
         if name.casefold() not in self._spellings:
             raise row.fault(self._unknown(name))
         return self.spelt(name)
@@ -92,10 +91,10 @@ def speakers_in(tables: Tables) -> Iterable[tuple[str, Row]]:
     """Each place that names a speaker."""
     for row in (*tables[CHAT], *tables[QUESTIONS]):
         if row.text("speaker"):
-            yield row.required("speaker"), row
+            yield required(row, "speaker"), row
     for row in tables[PLANS]:
-        if row.optional("hidden_from").casefold() not in ("", BOTH):
-            yield row.optional("hidden_from"), row
+        if row.name("hidden_from").casefold() not in ("", BOTH):
+            yield row.name("hidden_from"), row
 
 
 class Speakers:
@@ -115,13 +114,13 @@ class Speakers:
         self._players = _NUMBERS if set(usual) <= _NUMBERS.keys() else dict(zip(names, PLAYERS, strict=False))
 
     def player(self, row: Row, column: str = "speaker") -> int:
-        name = row.required(column)
+        name = required(row, column)
         if name.casefold() not in self._players:
             raise row.fault(f"{name[:60]!r} is no speaker of this game. Correct its {column}.")
         return self._players[name.casefold()]
 
     def lacking(self, row: Row) -> frozenset[int]:
-        name = row.optional("hidden_from").casefold()
+        name = row.name("hidden_from").casefold()
         if name == BOTH:
             return frozenset(PLAYERS)
         return frozenset([self._players[name]] if name else [])

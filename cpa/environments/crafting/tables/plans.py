@@ -8,11 +8,12 @@ from itertools import pairwise
 from cpa.core.errors import counted
 from cpa.core.players import PLAYERS
 from cpa.environments.crafting.plan import MOST_INGREDIENTS, Node, Plan, made_from
+from cpa.environments.crafting.tables.cells import Tables
 from cpa.environments.crafting.tables.layout import MATERIALS, MINDCRAFT_RULES, PLANS
-from cpa.environments.crafting.tables.names import Materials, Speakers, Tables
-from cpa.environments.crafting.tables.rows import Row
+from cpa.environments.crafting.tables.names import Materials, Speakers
 from cpa.environments.crafting.vocabulary import NO_MINE
 from cpa.files import limits
+from cpa.files.tables import Row
 
 Recipes = Mapping[str, Sequence[tuple[str, Row]]]  # By product, each ingredient with its row.
 
@@ -77,17 +78,17 @@ def _node(material: str, parts: Sequence[tuple[str, Row]], about: Mapping[str, R
     """`about` has the rows of the table of materials."""
 
     def stated(name: str, column: str) -> str | None:
-        return about[name].optional(column) or None if name in about else None
+        return about[name].name(column) or None if name in about else None
 
     if not parts:
         return Node(material, stated(material, "tool"), mine=stated(material, "mine") or NO_MINE)
-    tools = ((part, row.optional("tool")) for part, row in parts)
+    tools = ((part, row.name("tool")) for part, row in parts)
     own_tools = tuple((part, tool) for part, tool in tools if tool and tool != stated(part, "tool"))
     return Node(material, stated(material, "tool"), recipe=tuple(part for part, _ in parts), recipe_tools=own_tools)
 
 
 def _has_mindcraft_rules(settings: Row) -> bool:
-    rules = settings.optional("rules").lower()
+    rules = settings.name("rules").lower()
     if rules not in ("", MINDCRAFT_RULES):
         raise settings.fault(f"{rules[:60]!r} are no rules that we know. Write {MINDCRAFT_RULES}, or leave it blank.")
     return bool(rules)
@@ -107,7 +108,7 @@ def read_plan(
     _require_no_cycle(recipes)
     _require_sizes(recipes, has_mindcraft_rules)
 
-    goal = materials.named(settings, "goal") if settings.optional("goal") else _goal(recipes)
+    goal = materials.named(settings, "goal") if settings.name("goal") else _goal(recipes)
     if not has_mindcraft_rules and any(goal in parts for parts in _ingredients(recipes).values()):
         raise settings.fault(f"the goal {goal!r} is an ingredient of something else. Name the last product.")
     about = {materials.named(row, "material"): row for row in tables[MATERIALS]}

@@ -1,6 +1,5 @@
 """The reader of crafting games as tables."""
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,34 +12,19 @@ from cpa.core.vocabulary import Vocabulary
 from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.simulator import simulate
-from cpa.environments.crafting.tables.events import checked_seconds, read_chat, read_pop_ups
-from cpa.environments.crafting.tables.layout import CHAT, GAMES, NAMES, PLANS, QUESTIONS, TABLES, YES
-from cpa.environments.crafting.tables.names import Materials, Speakers, Tables, speakers_in
+from cpa.environments.crafting.tables.cells import Tables, seconds, with_empty_blanks
+from cpa.environments.crafting.tables.events import read_chat, read_pop_ups
+from cpa.environments.crafting.tables.games import by_game
+from cpa.environments.crafting.tables.layout import CHAT, GAMES, QUESTIONS, TABLES, YES
+from cpa.environments.crafting.tables.names import Materials, Speakers, speakers_in
 from cpa.environments.crafting.tables.plans import read_plan
-from cpa.environments.crafting.tables.rows import Row, RowError, find_files, read_tables
+from cpa.environments.crafting.tables.rows import find_files, read_tables
 from cpa.environments.crafting.tables.writer import write_tables
 from cpa.environments.crafting.vocabulary import MOVES, NOT_SURE, TOOLS
 from cpa.files.sheets import CSV_SUFFIXES
+from cpa.files.tables import Row, RowError
 
 _NO_SETTINGS = Row("", 0, {})
-
-
-def _by_game(tables: Tables, warnings: list[str]) -> dict[str, Tables]:
-    """Each game's own rows, in the order of the games' names."""
-    games: dict[str, dict[str, list[Row]]] = defaultdict(lambda: {table: [] for table in TABLES})
-    for row in tables[PLANS]:
-        games[row.required("game")][PLANS].append(row)
-    for table in (table for table in TABLES if table not in (PLANS, NAMES)):
-        strays: dict[str, list[Row]] = defaultdict(list)
-        for row in tables[table]:
-            game = row.required("game")
-            (games[game][table] if game in games else strays[game]).append(row)
-        for game, rows in strays.items():
-            remedy = f"Add its plan, or correct the name. {suggest(game, games)}".strip()
-            problem = f"the game {game[:60]!r} is unknown, since it has no plan. Left out: {counted(len(rows), 'row')}."
-            warnings.append(str(rows[0].fault(f"{problem} {remedy}")))
-    in_order = sorted(games, key=lambda game: game.zfill(12) if game.isdigit() else game)
-    return {game: games[game] for game in in_order}
 
 
 def _settings(tables: Tables) -> Row:
@@ -53,7 +37,7 @@ def _settings(tables: Tables) -> Row:
 
 
 def _split(settings: Row) -> str:
-    given = settings.optional("split") or UNASSIGNED
+    given = settings.name("split") or UNASSIGNED
     if split_named(given) not in (*SPLITS, UNASSIGNED):
         raise settings.fault(f"{given[:60]!r} is not a split. {suggest(given, SPLITS)}")
     return split_named(given)
@@ -62,14 +46,17 @@ def _split(settings: Row) -> str:
 def _game(
     name: str, tables: Tables, materials: Materials, all_speakers: Collection[str], warnings: list[str]
 ) -> CraftingGame:
+    for table, rows in tables.items():
+        for row in rows:  # A message that is lost does not spoil its game, so `read_chat` sees to the texts.
+            row.require_values(column for column in TABLES[table].all if column != "text")
     settings = _settings(tables)
     speakers = Speakers(tables, all_speakers)
     plan, hidden = read_plan(tables, settings, materials, speakers)
     chat = read_chat(tables[CHAT], materials, speakers, warnings)
     pairs, unpaired = read_pop_ups(tables[QUESTIONS], materials, speakers)
-    seconds = [said.second for said in chat] + [row.seconds("second") or 0 for row in tables[QUESTIONS]]
-    duration = checked_seconds(settings, "duration") or max(seconds, default=0) + 1
-    agent = speakers.player(settings, "agent") if settings.optional("agent") else None
+    times = [said.second for said in chat] + [seconds(row, "second") or 0 for row in tables[QUESTIONS]]
+    duration = seconds(settings, "duration") or max(times, default=0) + 1
+    agent = speakers.player(settings, "agent") if settings.name("agent") else None
     return CraftingGame(name, 0, max(duration, 1), plan, hidden, chat, pairs, unpaired=unpaired, agent=agent)
 
 
@@ -130,12 +117,12 @@ class CraftingTables(Reader):
     def read(self, path: Path, source: str, name: str | None) -> Corpus:
         files = find_files(path)
         warnings: list[str] = []
-        tables = read_tables(files, warnings)
+        tables = with_empty_blanks(read_tables(files, warnings))
         materials = Materials(tables, warnings)
         all_speakers = {speaker.casefold() for speaker, _ in speakers_in(tables)}
 
         games, skipped, splits = [], [], {}
-        for game_id, own in _by_game(tables, warnings).items():
+        for game_id, own in by_game(tables, warnings).items():
             try:
                 game = _game(game_id, own, materials, all_speakers, warnings)
                 splits[game_id] = _split(_settings(own))
@@ -150,12 +137,12 @@ class CraftingTables(Reader):
         games = [replace(game, asks_unpaired=has_no_pairs) for game in games]
         if set(splits.values()) == {UNASSIGNED}:
             splits = balanced_split(games)
-        simulated = any(row.optional("simulated").lower() in (YES, "true", "1") for row in tables[GAMES])
+        simulated = any(row.name("simulated").lower() in (YES, "true", "1") for row in tables[GAMES])
         warnings += [readable(f"{path}: {remark}") for remark in _remarks(games, splits, simulated=simulated)]
 
         name = name or readable(files[0].parent.name if files[0].suffix.lower() in CSV_SUFFIXES else files[0].stem)
         name = marked_name(name, simulated=simulated)
-        has_clock = any(row.optional("second") for row in tables[CHAT])
+        has_clock = any(row.text("second") for row in tables[CHAT])
         environment = CRAFTING.with_vocabulary(_vocabulary(games, has_clock))
         return Corpus(
             name, source, tuple(games), splits, simulated, tuple(skipped), tuple(warnings), environment=environment

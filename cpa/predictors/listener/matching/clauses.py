@@ -14,7 +14,7 @@ from cpa.environments.matching.mentions import MatchingMessage, mentions
 from cpa.environments.matching.vocabulary import LINE_BREAK, PAPERS, Reviewers
 from cpa.predictors.listener.wording.classifier import meaning_of
 from cpa.predictors.listener.wording.meanings import OTHER_PAPER, OTHER_REVIEWER, PAPER, REVIEWER, OnCell
-from cpa.predictors.listener.wording.spelling import plain, with_symbols
+from cpa.predictors.listener.wording.spelling import plain, stretches, with_symbols
 
 _SENTENCE = re.compile(r"(?:[^.?!\n]|\.(?=\d))+[.?!]*")
 _CLAUSE_END = re.compile(
@@ -167,5 +167,6 @@ def passages(said: Message) -> tuple[tuple[Clause, ...], ...]:
 
 @lru_cache(maxsize=16_384)
 def _read(text: str, reviewers: Reviewers) -> tuple[tuple[Clause, ...], ...]:
-    found = (passage for line in text.split(LINE_BREAK) for passage in _passages(line, reviewers))
+    lines = (stretch for line in text.split(LINE_BREAK) for stretch in stretches(line))
+    found = (passage for line in lines for passage in _passages(line, reviewers))
     return tuple(_clauses(passage, reviewers) for passage in found)

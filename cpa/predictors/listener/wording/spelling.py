@@ -1,13 +1,14 @@
 """Brings text into one plain spelling: lower-case words and signs, a space apart. A name is one character."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
 FIRST_SYMBOL = 0xE000  # Unicode leaves these characters to private use.
 NAME = "[\ue000-\uefff]"
+_LONGEST_STRETCH = 700  # Characters. The longest message in DialOp has 623.
 _TOKEN = re.compile(
     rf"{NAME}|[^\W_]+(?:'[a-z]+)?|'s\b|[-=]+>|!=|=/=|\.\.+|(?<=\s)-(?=\s)|[+&=>→≠:/*,.;!?\n—✅✓✔👍❌✗✘👎]"
 )
@@ -93,6 +94,17 @@ def with_symbols(text: str, names: Iterable[tuple[str, int, int]]) -> str:
         pieces += [re.sub(NAME, " ", text[done:start]), symbol]
         done = end
     return "".join([*pieces, re.sub(NAME, " ", text[done:])])
+
+
+def stretches(text: str) -> Iterator[str]:
+    """The whole text, unless it is very long. Readers take a stretch at a time, which keeps their time linear."""
+    start = 0
+    while len(text) - start > _LONGEST_STRETCH:
+        ends = (text.rfind(sign, start, start + _LONGEST_STRETCH) + 1 for sign in (". ", "\n", "? ", ", ", " "))
+        end = next((end for end in ends if end > start + _LONGEST_STRETCH // 2), start + _LONGEST_STRETCH)
+        yield text[start:end]
+        start = end
+    yield text[start:]
 
 
 def plain(text: str) -> str:

@@ -70,6 +70,18 @@ class Reading:
     wants: bool = False  # It may say that something is to be made.
     is_unsure: bool = False  # Of a clause that names something, which then counts for nothing.
 
+    def followed_by(self, rest: "Reading") -> "Reading":
+        """With that of the next stretch of the same message."""
+        return Reading(
+            self.second,
+            self.speaker,
+            tuple(dict.fromkeys(self.named + rest.named)),
+            self.claims + rest.claims,
+            self.done or rest.done,
+            self.wants or rest.wants,
+            self.is_unsure or rest.is_unsure,
+        )
+
     @property
     def product(self) -> str | None:
         return next((claim.product for claim in reversed(self.claims) if claim.product), None)

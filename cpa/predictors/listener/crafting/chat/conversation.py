@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 
 from cpa.core.events import Message, Move
 from cpa.environments.crafting.plan import Plan
@@ -11,7 +12,7 @@ from cpa.predictors.listener.crafting.chat.claims import Kind, Reading
 from cpa.predictors.listener.crafting.chat.clauses import Clause, clauses, sentences
 from cpa.predictors.listener.crafting.chat.floor import Floor
 from cpa.predictors.listener.crafting.chat.knowing import Knowing
-from cpa.predictors.listener.crafting.chat.spelling import names_in, plain_text, symbols
+from cpa.predictors.listener.crafting.chat.spelling import names_in, plain_stretches, symbols
 from cpa.predictors.listener.wording.meanings import OnRecipe
 from cpa.predictors.listener.wording.spelling import NAME
 
@@ -174,12 +175,14 @@ def read_chat(
     conversation = _Conversation(plan, player)
     readings = []
     for place, said in enumerate(chat):
-        text = plain_text(said, plan.materials)
-        if said.move:
-            text = _with_move(text, said.move, plan)
+        texts = plain_stretches(said, plan.materials)
+        if said.move and (labelled := _with_move(" ".join(texts), said.move, plan)) != " ".join(texts):
+            texts = (labelled,)
 
         def may_ask(said: Message = said) -> bool:
             return bool(also_asks and said.mentions and also_asks(said))
 
-        readings.append(conversation.read(place, said.second, said.speaker if player else None, text, may_ask))
+        speaker = said.speaker if player else None
+        parts = (conversation.read(place, said.second, speaker, text, may_ask) for text in texts)
+        readings.append(reduce(Reading.followed_by, parts))
     return readings

@@ -10,6 +10,7 @@ from cpa.predictors.listener.crafting.chat.claims import NOT_KNOWING, Claim, Kin
 from cpa.predictors.listener.crafting.chat.clauses import Clause
 
 _LONG_AGO = -1000
+_MOST_RECENT = 100  # Claims. Only a very long message makes more.
 
 # In messages.
 _CAN_TAKE_BACK = 6
@@ -136,7 +137,7 @@ class Floor:
             kind, self.place, self.second, self.speaker, product, ingredients, is_implied, is_vague, tuple(replaced)
         )
         self.said_now = [*(claim for claim in self.said_now if claim not in unsaid), made]
-        recent = (claim for claim in self.claims if self.age(claim.place) <= _CAN_TAKE_BACK)
+        recent = (claim for claim in self.claims[-_MOST_RECENT:] if self.age(claim.place) <= _CAN_TAKE_BACK)
         self.claims = [*(claim for claim in recent if claim not in replacing), made]
 
         self.is_recipe_newest = bool(ingredients)

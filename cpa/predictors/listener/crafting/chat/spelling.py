@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from cpa.core.events import Message
-from cpa.predictors.listener.wording.spelling import FIRST_SYMBOL, NAME, plain, with_symbols
+from cpa.predictors.listener.wording.spelling import FIRST_SYMBOL, NAME, plain, stretches, with_symbols
 
 
 def cue(*patterns: str) -> re.Pattern[str]:
@@ -48,6 +48,6 @@ def tidied(text: str) -> str:
 
 
 @lru_cache(maxsize=65_536)
-def plain_text(said: Message, materials: tuple[str, ...]) -> str:
+def plain_stretches(said: Message, materials: tuple[str, ...]) -> tuple[str, ...]:
     names = ((symbols([name], materials)[0], start, end) for name, start, end in said.mentions)
-    return tidied(with_symbols(said.text, names))
+    return tuple(map(tidied, stretches(with_symbols(said.text, names))))

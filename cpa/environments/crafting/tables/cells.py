@@ -1,0 +1,64 @@
+"""What a cell of a corpus's tables means: a name, a number of seconds, or a word for a blank."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from cpa.environments.crafting.tables.layout import ARGUMENTS, CHAT, GAMES, PLANS, QUESTIONS, TABLES
+from cpa.files import limits
+from cpa.files.tables import Row
+
+Tables = Mapping[str, Sequence[Row]]
+
+_BLANK_WORDS = ("-", "na", "n/a", "nan", "none", "null")  # As R, pandas and people leave a cell blank.
+_MAY_BE_BLANK = {table: columns.optional for table, columns in TABLES.items()} | {PLANS: ("hidden_from", "tool")}
+_OF_SPEAKERS = {PLANS: "hidden_from", GAMES: "agent"}
+_OF_MATERIALS = ("goal", *ARGUMENTS)
+
+
+def required(row: Row, column: str) -> str:
+    if not row.text(column):
+        raise row.fault(f"has no {column}. Fill it in, or remove the row.")
+    return row.name(column)
+
+
+def seconds(row: Row, column: str) -> int | None:
+    text = row.text(column)
+    if text.casefold() in ("", *_BLANK_WORDS):
+        return None
+    try:
+        number = math.floor(float(text.replace(",", ".")))
+    except (ValueError, OverflowError):
+        raise row.fault(f"{text[:60]!r} is no {column}. Give a number of seconds.") from None
+    if abs(number) > limits.GAME_SECONDS:
+        raise row.fault(
+            f"its {column}, {number}, is over the limit of {limits.GAME_SECONDS}. Count seconds from the game's start."
+        )
+    return number
+
+
+def _require_clear_blanks(rows: Sequence[Row], column: str, speakers: set[str]) -> None:
+    """A column with no empty cell may have a word for a blank, which must then be nobody's name."""
+    for row in rows if all(row.text(column) for row in rows) else ():
+        word = row.text(column)
+        if word.casefold() in _BLANK_WORDS and word in speakers:
+            raise row.fault(f"its {column}, {word!r}, may be a blank or the speaker of that name. Rename the speaker.")
+
+
+def with_empty_blanks(tables: Tables) -> Tables:
+    """Empties each cell that holds a word for a blank, unless a speaker or a material is called so."""
+    speakers = {row.text("speaker") for row in (*tables[CHAT], *tables[QUESTIONS])}
+    materials = {row.text(column) for row in tables[PLANS] for column in ("product", "ingredient")}
+    names = dict.fromkeys(_OF_MATERIALS, materials)
+    for table, column in _OF_SPEAKERS.items():
+        _require_clear_blanks(tables[table], column, speakers)
+        has_empty_cells = not all(row.text(column) for row in tables[table])
+        written = {row.text(column) for row in tables[table]} if has_empty_cells else set()
+        names[column] = {name for name in written if name.casefold() in map(str.casefold, speakers)}
+
+    def emptied(row: Row, columns: Sequence[str]) -> Row:
+        words = [column for column in columns if row.text(column).casefold() in _BLANK_WORDS]
+        blanks = {column: "" for column in words if row.text(column) not in names.get(column, ())}
+        return replace(row, cells={**row.cells, **blanks}) if blanks else row
+
+    return {table: [emptied(row, _MAY_BE_BLANK[table]) for row in rows] for table, rows in tables.items()}
