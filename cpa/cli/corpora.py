@@ -83,7 +83,7 @@ def export(
 def download(
     name: Annotated[str, typer.Argument(help="mindcraft or dialop.")] = "mindcraft", as_json: JsonOption = False
 ) -> None:
-    """Fetch a real corpus, resuming an earlier try, and check it."""
+    """Fetch a real corpus, keeping the whole files of an earlier try, and check it."""
     if not (wanted := downloads().get(name.strip().lower())):
         raise CpaError(f"{name!r} is no corpus to download. {suggest(name, downloads())}")
 

@@ -23,7 +23,7 @@ class Download:
     name: str  # What `cpa download` and --corpus call it.
     title: str
     about: str
-    fetch: Callable[..., Path]  # Takes a `Progress`, and `tell` for news of retries. Returns the corpus's folder.
+    fetch: Callable[..., Path]  # Takes a `Progress`, and `tell` for a warning. Returns the corpus's folder.
     audit: Callable[[Corpus], dict[str, Any]]  # Checks it against what was published.
     audit_lines: Callable[[dict[str, Any]], list[str]]
 

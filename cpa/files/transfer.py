@@ -1,109 +1,129 @@
-"""Fetches one file: it resumes, waits out a busy host, and checks what came."""
+"""Fetches files: by their address with pooch, and a Hugging Face data set's with its own client."""
 
-import hashlib
-import time
-from collections.abc import Callable, Mapping
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
-from typing import TypeVar
-
-import requests
+from typing import Any
+from urllib.parse import urlsplit
 
 from cpa.core.errors import CpaError
 from cpa.files.workspace import file_digest
 
 TIMEOUT = 30  # Seconds without a byte.
-PAUSES = (1, 2, 4, 8, 15)  # Between tries in a row that bring no new byte.
-BY_HAND = "Start the download again to resume it. The manual's page Data says how to fetch it by hand."
-_BUSY, _REFUSED = (408, 429, 500, 502, 503, 504), (401, 403)
-_LONGEST_PAUSE = 300
-T = TypeVar("T")
+RETRIES = 3
+_AGAIN = "Start the download again: whole files are kept. The manual's page Data says how to fetch it by hand."
+_TOKEN = (
+    "Accept the data set's terms on its page, log in to Hugging Face or set HF_TOKEN, and start the download again."
+)
 
 
-def partial_file(path: Path) -> Path:
-    return path.with_name(f".{path.name}.part")
+def _wrong_checksum(what: str) -> CpaError:
+    return CpaError(f"{what} came with the wrong checksum, and was discarded. Start the download again.")
+
+
+def _status(error: BaseException | None) -> HTTPStatus | None:
+    """The host's answer. The hub's client may wrap it in another error."""
+    while error and getattr(error, "response", None) is None:
+        error = error.__cause__
+    code = getattr(getattr(error, "response", None), "status_code", 0)
+    return next((status for status in HTTPStatus if status == code and code >= HTTPStatus.BAD_REQUEST), None)
+
+
+@contextmanager
+def _in_plain_words(what: str, address: str, *, takes_token: bool = False) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The two HTTP clients and the hub raise many unrelated types.
+        if isinstance(error, CpaError) or (isinstance(error, OSError) and error.errno):
+            raise  # A number marks a fault of this machine, such as a full disk.
+        host, status = urlsplit(address).hostname or address, _status(error)
+        if status is None:
+            cause = f"{host} cannot be reached, or the connection broke. Check the network and any proxy."
+        else:
+            cause = f"{host} answered {status.value} ({status.phrase})."
+        wants_token = takes_token and status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+        raise CpaError(f"{what} could not be fetched: {cause} {_TOKEN if wants_token else _AGAIN}") from error
+
+
+def fetch_url(url: str, path: Path, sha256: str | None = None) -> None:
+    """Only a whole and checked file gets its name. One that is there already stays."""
+    import pooch  # Pages import this module, and fetch nothing.
+    import requests
+
+    pooch.get_logger().setLevel("WARNING")
+    files = pooch.create(path.parent, "", registry={path.name: sha256}, urls={path.name: url}, retry_if_failed=RETRIES)
+    with _in_plain_words(path.name, url):
+        try:
+            files.fetch(path.name, downloader=pooch.HTTPDownloader(timeout=TIMEOUT))
+        except ValueError as error:
+            if isinstance(error, requests.RequestException):  # A faulty address is a ValueError too.
+                raise
+            raise _wrong_checksum(path.name) from None
 
 
 @dataclass(frozen=True)
-class Remote:
-    url: str
-    path: Path
-    size: int | None = None
-    sha256: str | None = None
-    blob_id: str | None = None  # Git's hash, which is all that the hub has for a small file.
+class HubFile:
+    data_set: str
+    revision: str
+    name: str
+    size: int
+    sha256: str | None  # Only a large file has one. A small one has Git's hash.
+    blob_id: str | None
 
-    @property
-    def part(self) -> Path:
-        return partial_file(self.path)
+    def is_at(self, path: Path) -> bool:
+        from huggingface_hub.utils.sha import git_hash
 
-    @property
-    def fetched(self) -> int:
-        return next((path.stat().st_size for path in (self.path, self.part) if path.exists()), 0)
-
-    def matches(self, file: Path) -> bool:
-        if self.size not in (None, file.stat().st_size):
+        if not path.is_file() or path.stat().st_size != self.size:
             return False
-        if self.sha256:
-            return self.sha256 == file_digest(file)
-        content = file.read_bytes()
-        return self.blob_id in (None, hashlib.sha1(b"blob %d\0%s" % (len(content), content)).hexdigest())
+        return self.sha256 == file_digest(path) if self.sha256 else self.blob_id in (None, git_hash(path.read_bytes()))
 
 
-def retrying(action: Callable[[], T], what: str, tell: Callable[[str], None], done: Callable[[], int] = int) -> T:
-    """Tries again after a lost connection or a busy host. The count starts anew whenever `done` has grown."""
-    failures = 0
-    while True:
-        before = done()
-        try:
-            return action()
-        except Exception as error:  # The hub and the two HTTP clients raise many unrelated types.
-            response = getattr(error, "response", None)
-            if isinstance(error, OSError) and error.errno and response is None:
-                raise  # A fault of this machine, such as a full disk.
-            status, cause = getattr(response, "status_code", 200), (str(error).strip() or repr(error)).splitlines()[0]
-            if status in _REFUSED:
-                raise CpaError(
-                    f"{what}: the host wants a token ({status}). Accept the data set's terms on its page, "
-                    "log in to Hugging Face on this machine or set HF_TOKEN, and start the download again."
-                ) from None
-            failures = 0 if done() > before else failures + 1
-            if failures > len(PAUSES) or (status >= 400 and status not in _BUSY):
-                raise CpaError(f"{what} ({cause}). {BY_HAND}") from None
-            asked = getattr(response, "headers", {}).get("Retry-After", "")
-            pause = min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else PAUSES[max(failures - 1, 0)]
-            tell(f"{what} ({cause}). Trying again in {pause} s.")
-            time.sleep(pause)
+def hub_files(data_set: str, endpoint: str | None) -> list[HubFile]:
+    """At the data set's present revision."""
+    from huggingface_hub import HfApi  # Slow to import.
+
+    hub = HfApi(endpoint)
+    with _in_plain_words(f"The data set {data_set}", hub.endpoint, takes_token=True):
+        info = hub.dataset_info(data_set, files_metadata=True, timeout=TIMEOUT)
+    files = []
+    for file in info.siblings or ():
+        sha256 = file.lfs.sha256 if file.lfs else None
+        files.append(HubFile(data_set, info.sha or "main", file.rfilename, file.size or 0, sha256, file.blob_id))
+    return files
 
 
-def _append(remote: Remote, headers: Mapping[str, str], on_bytes: Callable[[int], None]) -> None:
-    have = remote.fetched
-    asked = {**headers, "Accept-Encoding": "identity", **({"Range": f"bytes={have}-"} if have else {})}
-    with requests.get(remote.url, headers=asked, stream=True, timeout=TIMEOUT) as response:
-        if response.status_code == requests.codes.range_not_satisfiable:
-            return  # It was whole already.
-        response.raise_for_status()
-        # A server that ignores the range sends the file from its start.
-        with remote.part.open("ab" if response.status_code == requests.codes.partial_content else "wb") as file:
-            for chunk in response.iter_content(16_384):
-                file.write(chunk)
-                on_bytes(file.tell())
+def fetch_from_hub(file: HubFile, folder: Path, endpoint: str | None, on_bytes: Callable[[int], None]) -> None:
+    """The client resumes after a cut connection, but checks no hash."""
+    from huggingface_hub import HfApi
+    from huggingface_hub.utils import tqdm
 
+    class Reporting(tqdm):
+        done = 0
 
-def fetch(
-    remote: Remote, headers: Mapping[str, str], on_bytes: Callable[[int], None], tell: Callable[[str], None]
-) -> None:
-    """Goes on from where a cut connection or an earlier try ended. Only a checked file gets its name."""
-    if remote.path.exists():
-        if remote.matches(remote.path):
-            return
-        remote.path.unlink()
-    remote.path.parent.mkdir(parents=True, exist_ok=True)
-    remote.part.touch()
-    failed = f"{remote.url} could not be fetched"
-    retrying(lambda: _append(remote, headers, on_bytes), failed, tell, lambda: remote.fetched)
-    if not remote.matches(remote.part):
-        remote.part.unlink()
-        raise CpaError(
-            f"{remote.url} came with the wrong checksum or size, and was discarded. Start the download again."
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": True})
+
+        def update(self, n: float | None = 1) -> None:
+            self.done += int(n or 0)
+            on_bytes(self.done)
+
+    path, hub = folder / file.name, HfApi(endpoint)
+    if file.is_at(path):
+        return
+    shutil.rmtree(folder / ".cache", ignore_errors=True)  # The client's notes, and what a killed download left.
+    path.unlink(missing_ok=True)
+    with _in_plain_words(file.name, hub.endpoint, takes_token=True):
+        hub.hf_hub_download(
+            file.data_set,
+            file.name,
+            repo_type="dataset",
+            revision=file.revision,
+            local_dir=folder,
+            tqdm_class=Reporting,
         )
-    remote.part.replace(remote.path)
+    if not file.is_at(path):
+        path.unlink()
+        raise _wrong_checksum(file.name)

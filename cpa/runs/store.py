@@ -17,6 +17,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, suggest
 from cpa.files import places
+from cpa.files.locks import is_held
 from cpa.files.workspace import (
     Stamp,
     cached_digest,
@@ -105,16 +106,6 @@ def _table(path: Path, stamp: Stamp | None) -> "pd.DataFrame":
 
     with path.open("rb") as file:  # Arrow cannot take every path that the system can.
         return migrated_table(pd.read_parquet(file))
-
-
-def is_held(lock: BaseFileLock) -> bool:
-    try:
-        with lock.acquire(blocking=False):
-            return False
-    except Timeout:
-        return True
-    except OSError:  # A read-only workspace, where nothing can be running.
-        return False
 
 
 class StoredJob:

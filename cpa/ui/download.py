@@ -1,5 +1,6 @@
 """The button that fetches a real corpus. The download is `cpa download`, detached, so it outlives the tab."""
 
+import re
 import time
 from functools import lru_cache
 from pathlib import Path
@@ -10,14 +11,15 @@ from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
 from cpa.core.reader import DIFFERS, DISTRUST, Download
 from cpa.environments.sources import load_corpus
-from cpa.files.downloads import NOT_COMPLETED, cancel_download, corpus_root, download_lock
+from cpa.files.downloads import cancel_download, corpus_root, download_lock, last_failure
+from cpa.files.locks import is_held, require_locks
 from cpa.files.workspace import folder
-from cpa.runs.store import is_held
 from cpa.runs.worker.pool import detach
 from cpa.ui import address
 from cpa.ui.text import notice, small, without_folders
 
 _QUIET_SECONDS = 8  # The command takes its lock within this time, and prints its report within it afterwards.
+_PROGRESS = re.compile(r"^\d+ of \d+ MB: .*", re.MULTILINE)
 
 
 def _log(name: str) -> Path:
@@ -29,9 +31,11 @@ def _is_running(name: str) -> bool:
     return is_held(download_lock(name)) or (log.exists() and time.time() - log.stat().st_mtime < _QUIET_SECONDS)
 
 
-def _last_lines(name: str, count: int) -> str:
+def _progress(name: str) -> str:
+    """The command's last line of progress. Its log also has whatever the libraries print."""
     log = _log(name)
-    return "\n".join(log.read_text(encoding="utf-8", errors="replace").splitlines()[-count:]) if log.exists() else ""
+    lines = _PROGRESS.findall(log.read_text(encoding="utf-8", errors="replace")) if log.exists() else []
+    return lines[-1] if lines else "Starting the download."
 
 
 @st.fragment(run_every=1)
@@ -39,23 +43,11 @@ def _watch(name: str) -> None:
     if not _is_running(name):
         st.rerun()
     is_fetching = is_held(download_lock(name))
-    last_line = _last_lines(name, 1)
-    if is_fetching or not last_line:
-        notice(last_line or "Starting the download.")
-    else:
-        notice("Checking what has arrived.")
+    notice(_progress(name))
     if is_fetching and st.button("Cancel the download", key=f"cancel-{name}"):
         cancel_download(name)
         _log(name).unlink(missing_ok=True)
         st.rerun()
-
-
-def _last_failure(name: str) -> str:
-    """Of the command's output, the one message that is of use on a page."""
-    output = _last_lines(name, 20)
-    if "Error: " in output:
-        return output.rpartition("Error: ")[2]
-    return next((line for line in output.splitlines() if line.startswith(NOT_COMPLETED)), "")
 
 
 @lru_cache(maxsize=4)  # An audit reads every message, and Overview is drawn on every click.
@@ -86,11 +78,12 @@ def download_button(download: Download) -> None:
             return
         label = "Fetch the missing games"
     else:
-        small(f"{download.about} A download that was cut off resumes.")
+        small(f"{download.about} A download that was cut off keeps its whole files.")
         label = f"Download {download.title}"
-    if failure := _last_failure(name):
+    if failure := last_failure(name):
         notice(failure, "error")
     if st.button(label, key=f"download-{name}", icon=":material/download:"):
+        require_locks()
         _log(name).write_bytes(b"")
         detach(["-m", "cpa", "download", name], _log(name))
         st.rerun()

@@ -12,7 +12,7 @@ from cpa.core.reader import DIFFERS, LICENCE_FILE, Download, Progress
 from cpa.environments.matching.environment import DESIGN_GAMES
 from cpa.files.archive import unpack
 from cpa.files.downloads import downloaded
-from cpa.files.transfer import Remote, fetch
+from cpa.files.transfer import fetch_url
 from cpa.files.workspace import file_digest, remove
 
 DIALOP = "dialop"
@@ -30,23 +30,22 @@ def download(on_progress: Progress, *, tell: Callable[[str], None] = lambda text
     url = os.environ.get("CPA_DIALOP_URL", URL).rstrip("/")
 
     def fill(staging: Path) -> None:
-        licence = Remote(f"{url}/{LICENCE_FILE}", staging / LICENCE_FILE)
-        fetch(licence, {}, lambda done: None, tell)
-        if _LICENCE_NAME.encode() not in licence.path.read_bytes():
-            remove(licence.path)
-            raise CpaError(f"{licence.url} is not the data's licence. Check the mirror, if you named one.")
+        licence, archive, unpacked = staging / LICENCE_FILE, staging / "data.zip", staging / "unpacked"
+        fetch_url(f"{url}/{LICENCE_FILE}", licence)
+        if _LICENCE_NAME.encode() not in licence.read_bytes():
+            remove(licence)
+            raise CpaError(f"{url}/{LICENCE_FILE} is not the data's licence. Check the mirror, if you named one.")
 
-        archive = Remote(f"{url}/dialop/data.zip", staging / "data.zip", ARCHIVE_BYTES, ARCHIVE_SHA256)
-        fetch(archive, {}, lambda done: on_progress(archive.path.name, done, ARCHIVE_BYTES), tell)
-        unpacked = staging / "unpacked"
-        unpack(archive.path, unpacked)
+        on_progress(archive.name, 0, ARCHIVE_BYTES)
+        fetch_url(f"{url}/dialop/data.zip", archive, ARCHIVE_SHA256)
+        unpack(archive, unpacked)
         games = unpacked / "data" / GAMES_FILE
         if not games.is_file() or file_digest(games) != GAMES_SHA256:
             shutil.rmtree(unpacked)
-            raise CpaError(f"{archive.url} does not hold the published {GAMES_FILE}. Start the download again.")
+            raise CpaError(f"{archive.name} does not hold the published {GAMES_FILE}. Start the download again.")
         shutil.copy(games, staging)
         shutil.rmtree(unpacked)  # The archive's other files are other games.
-        remove(archive.path)
+        remove(archive)
 
     return downloaded(DIALOP, fill, _is_whole, tell)
 

@@ -11,6 +11,7 @@ from filelock import Timeout
 from cpa.core.errors import CpaError
 from cpa.core.stopping import Stopped
 from cpa.devices.machine import cores
+from cpa.files.locks import require_locks
 from cpa.files.workspace import remove
 from cpa.plugins.blame import CustomCodeError
 from cpa.plugins.process import in_fresh_process
@@ -109,6 +110,7 @@ def run_now(job: Job, device: str = "auto", on_start: Callable[[StoredJob], None
     """Does the job and the runs that it brings in, in the foreground. What is finished is returned as it is."""
     if StoredJob(job.id).status().finished:
         return StoredJob(job.id)
+    require_locks()
     for step in with_feeders(job):
         entry = StoredJob.create(step)
         if not entry.status().finished:

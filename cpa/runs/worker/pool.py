@@ -18,13 +18,14 @@ from cpa.core.errors import CpaError
 from cpa.core.hashing import digest
 from cpa.devices.available import check_device, devices
 from cpa.devices.machine import check_device_name, cores, cpu_device
+from cpa.files.locks import is_held, require_locks
 from cpa.files.workspace import PYTHON, child_environment, folder
 from cpa.runs import queue
 from cpa.runs.jobs import Job, Match
 from cpa.runs.provenance import StudyFile
 from cpa.runs.queue import Priority
 from cpa.runs.requests import is_made_anew
-from cpa.runs.store import State, StoredJob, is_held, spec_of
+from cpa.runs.store import State, StoredJob, spec_of
 
 _WORKER_BYTES = {"compact": 2.25 * 2**30, "paper": 6 * 2**30}  # What to keep free for one run.
 _RUNS_PER_GPU = {"compact": 4, "paper": 1}
@@ -119,6 +120,11 @@ def ensure_workers() -> None:
     _children[:] = [child for child in _children if child.poll() is None]  # Polling reaps ended processes.
     waiting = queue.tickets()
     for lane in {ticket.lane for ticket in waiting}:
+        try:
+            require_locks()
+        except CpaError as error:
+            queue.end_lane(lane, str(error))
+            continue
         in_lane = [ticket for ticket in waiting if ticket.lane == lane]
         wanted = max(ticket.workers for ticket in in_lane) if lane.startswith(queue.LOCAL) else 1
         busy = sum(is_held(slot_lock(lane, slot)) for slot in range(wanted))

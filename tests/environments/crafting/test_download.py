@@ -21,7 +21,7 @@ from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.sources import load_corpus
 from cpa.files import transfer
-from cpa.files.downloads import cancel_download, corpus_root
+from cpa.files.downloads import cancel_download, corpus_root, last_failure
 from cpa.files.workspace import child_environment
 
 REVISION = "a" * 40
@@ -37,11 +37,18 @@ def sha256(content):
 
 
 class Host(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        content = self.server.files[self.path]
+        self.send_response(200)
+        for name, value in {"X-Repo-Commit": REVISION, "ETag": sha256(content), "Content-Length": len(content)}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+
     def do_GET(self):
         server, path = self.server, self.path.partition("?")[0]
-        if server.refusals:
+        if server.refusals and path.startswith(server.refusing):
             code, wait = server.refusals.pop(0)
-            return time.sleep(wait) if code is None else self.send(code, b"", wait=wait)
+            return time.sleep(wait) if code is None else self.send(code, b"")
         if path.startswith("/api/datasets/"):
             prefix = f"{path.removeprefix('/api')}/resolve/{REVISION}/"
             files = {name.removeprefix(prefix): data for name, data in server.files.items() if name.startswith(prefix)}
@@ -58,10 +65,8 @@ class Host(BaseHTTPRequestHandler):
         body = server.tamper(path, server.files[path])[start:]
         return self.send(206 if start else 200, body, cut=server.cut and not start and path.endswith(".tar"))
 
-    def send(self, code, body, cut=False, wait=None):
+    def send(self, code, body, cut=False):
         self.send_response(code)
-        if wait:
-            self.send_header("Retry-After", str(wait))
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body[: len(body) // 2] if cut else body)
@@ -87,8 +92,10 @@ def host(tmp_path, monkeypatch):
             server.files[f"/datasets/sled-umich/MindCraft2/resolve/{REVISION}/{loose.name}/{name}"] = content
         server.files |= {f"/config/{name}": content for name, content in config.items()}
         server.asked, server.progress, server.cut, server.down = [], [], False, False
-        server.refusals, server.pauses = [], []
-        monkeypatch.setattr(transfer, "time", SimpleNamespace(sleep=server.pauses.append))
+        server.refusals, server.refusing = [], "/"
+        monkeypatch.setattr(transfer, "RETRIES", 0)
+        monkeypatch.setattr("huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE", 1024)
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
         server.tamper = lambda path, content: content
         address = server.address = f"http://127.0.0.1:{server.server_port}"
         server.download = lambda: download(
@@ -113,15 +120,15 @@ def test_it_survives_a_cut_connection_and_finds_games_at_any_depth(host):
     assert host.progress[-1][1] == host.progress[-1][2] > 0
 
 
-def test_a_later_try_resumes_and_until_then_there_is_no_corpus(host):
+def test_a_later_try_keeps_the_whole_files_and_until_then_there_is_no_corpus(host):
     host.cut = host.down = True
-    with pytest.raises(CpaError, match=r"all\.tar could not be fetched.*again to resume"):
+    with pytest.raises(CpaError, match=r"^all\.tar could not be fetched: 127.0.0.1 answered 503 \(Service Un"):
         host.download()
     with pytest.raises(CpaError, match="cpa download"):
         load_corpus("mindcraft")
     host.down, host.asked[:] = False, []
     host.download()
-    assert host.asked[0][0] == "all.tar" and host.asked[0][1] > 0
+    assert host.asked[0][0] == "all.tar" and last_failure("mindcraft") == ""
     assert len(load_corpus("mindcraft").games) == 12
 
 
@@ -154,17 +161,27 @@ def test_the_audit_notices_speakers_that_are_the_wrong_way_round():
     assert "speakers of swapped games are probably the wrong way round" in wrong and "of plain games" not in wrong
 
 
-def test_a_busy_or_silent_host_is_waited_for_and_the_revision_is_recorded(host, monkeypatch):
-    monkeypatch.setattr(transfer, "TIMEOUT", 1)
-    host.refusals += [(429, 7), (503, None), (None, 1.5)]
+def test_a_busy_host_is_asked_again_and_the_revision_is_recorded(host, monkeypatch):
+    monkeypatch.setattr(transfer, "RETRIES", 1)
+    host.refusals, host.refusing = [(503, None)], "/config"
     revisions = json.loads((host.download() / "revisions.json").read_text())
-    assert host.pauses[:3] == [7, 2, 4] and revisions["sled-umich/MindCraft2"] == REVISION
+    assert revisions["sled-umich/MindCraft2"] == REVISION
 
 
-def test_a_refusal_mentions_the_token(host):
-    host.refusals += [(401, None)]
-    with pytest.raises(CpaError, match="HF_TOKEN"):
+@pytest.mark.parametrize(("place", "wants_token"), [("/api", True), ("/datasets", True), ("/config", False)])
+def test_only_the_hubs_refusal_mentions_the_token_and_a_page_gets_the_whole_message(host, place, wants_token):
+    host.refusals, host.refusing = [(403, None)], place
+    with pytest.raises(CpaError, match=r"could not be fetched: 127.0.0.1 answered 403 \(Forbidden\)\. ") as refusal:
         host.download()
+    assert ("HF_TOKEN" in str(refusal.value)) == wants_token and last_failure("mindcraft") == str(refusal.value)
+
+
+def test_a_host_that_is_down_is_named_in_plain_words(host):
+    host.shutdown()
+    host.server_close()
+    for fetch in (host.download, lambda: transfer.fetch_url(f"{host.address}/a.zip", corpus_root("x") / "a.zip")):
+        with pytest.raises(CpaError, match=r"^[\w ./-]+ could not be fetched: 127.0.0.1 cannot be reached, or"):
+            fetch()
 
 
 def test_free_space_is_checked_first(host, monkeypatch):

@@ -1,21 +1,21 @@
 """Fetches the real MindCraft corpus: two Hugging Face data sets, and the move labels and split from GitHub."""
 
-import json
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 
 from cpa.core.errors import CpaError
+from cpa.core.hashing import digest
 from cpa.core.reader import Progress
 from cpa.environments.crafting.download.audit import PUBLISHED
 from cpa.environments.crafting.mindcraft.labels import LABELS_FILE
 from cpa.environments.crafting.mindcraft.reader import read_corpus
 from cpa.environments.crafting.mindcraft.split_file import SPLITS_FILE
-from cpa.files import transfer
 from cpa.files.archive import (
     DamagedArchive,
     content_beside,
@@ -26,7 +26,7 @@ from cpa.files.archive import (
     unpacked_folder,
 )
 from cpa.files.downloads import corpus_root, downloaded
-from cpa.files.transfer import Remote, fetch, partial_file, retrying
+from cpa.files.transfer import HubFile, fetch_from_hub, fetch_url, hub_files
 from cpa.files.workspace import remove, write_json
 
 MINDCRAFT = "mindcraft"
@@ -39,53 +39,32 @@ CHECKSUMS = {
 _UNSUPPORTED = re.compile(r"\.(7z|rar|z\d\d|\d{3}|part\d+|(tar|gz|zip)\.(part[-_]?)?a[a-z])$", re.IGNORECASE)
 
 
-def _listing(name: str, target: Path, endpoint: str | None, tell: Callable[[str], None]) -> tuple[str, list[Remote]]:
-    """The data set's present revision, and its files at that revision."""
-    from huggingface_hub import HfApi, hf_hub_url  # Slow to import, and pages import this module.
-
-    info = retrying(
-        lambda: HfApi(endpoint).dataset_info(name, files_metadata=True, timeout=transfer.TIMEOUT),
-        f"The Hugging Face data set {name} could not be listed",
-        tell,
-    )
-    remotes = []
-    for file in info.siblings or ():
-        path = target / file.rfilename
-        if path.suffix == ".pkl" or not path.resolve().is_relative_to(target.resolve()):
-            continue
-        url = hf_hub_url(name, file.rfilename, repo_type="dataset", revision=info.sha, endpoint=endpoint)
-        sha256 = file.lfs.sha256 if file.lfs else None
-        remotes.append(Remote(url, path, file.size, sha256, file.blob_id))
-    return info.sha or "main", remotes
+def _folder_of(file: HubFile, staging: Path) -> Path:
+    return staging / "data" / file.data_set.split("/")[1]
 
 
-def _discard(file: Path) -> None:
-    """With its partial copy, and whatever it held."""
-    remove(file)
-    remove(partial_file(file))
-    shutil.rmtree(unpacked_folder(file), ignore_errors=True)
+def _wanted_files(staging: Path, endpoint: str | None) -> dict[Path, HubFile]:
+    """By the place of each. Pickles are never opened, so they are not fetched."""
+    wanted = {}
+    for file in (file for name in DATA_SETS for file in hub_files(name, endpoint)):
+        path = _folder_of(file, staging) / file.name
+        if path.suffix != ".pkl" and path.resolve().is_relative_to(_folder_of(file, staging).resolve()):
+            wanted[path] = file
+    return wanted
 
 
-def _discard_outdated(staging: Path, data: Sequence[Remote]) -> None:
+def _discard_outdated(staging: Path, files: Iterable[HubFile]) -> None:
     """An earlier try may have fetched another revision, or from another mirror."""
-    record = staging / ".listing.json"
-    listing = {
-        remote.path.relative_to(staging).as_posix(): [remote.size, remote.sha256, remote.blob_id] for remote in data
-    }
-    for name, content in json.loads(record.read_bytes()).items() if record.exists() else ():
-        if listing.get(name) != content:
-            _discard(staging / name)
-    staging.mkdir(parents=True, exist_ok=True)
-    write_json(record, listing)
+    mark = staging / f".listing-{digest(list(map(astuple, files)))}"
+    if not mark.exists():
+        shutil.rmtree(staging, ignore_errors=True)
+        staging.mkdir(parents=True)
+        mark.touch()
 
 
-def _require_room(remotes: Sequence[Remote], place: Path) -> None:
-    needed = 0
-    for remote in remotes:
-        size = remote.size or 0
-        needed += max(size - remote.fetched, 0)
-        if has_archive_name(remote.path) and not remote.path.exists():
-            needed += size  # An archive that is yet to come takes at least as much again when it is unpacked.
+def _require_room(files: Mapping[Path, HubFile], place: Path) -> None:
+    # An archive takes at least as much again when it is unpacked.
+    needed = sum(file.size * (1 + has_archive_name(path)) for path, file in files.items() if not path.exists())
     free = shutil.disk_usage(place).free
     if needed > free:
         raise CpaError(
@@ -118,15 +97,14 @@ def _unpack_what_is_missing(archive: Path) -> None:
     unpack_beside(archive)
 
 
-def _unpack_and_read(staging: Path, data: Sequence[Remote]) -> None:
+def _unpack_and_read(staging: Path, files: Iterable[Path]) -> None:
     _require_supported(staging)
-    for remote in data:
-        if not has_archive_name(remote.path):
-            continue
+    for archive in filter(has_archive_name, files):
         try:
-            _unpack_what_is_missing(remote.path)
+            _unpack_what_is_missing(archive)
         except DamagedArchive:
-            _discard(remote.path)  # So that the next try fetches it again.
+            remove(archive)  # So that the next try fetches it again.
+            shutil.rmtree(unpacked_folder(archive), ignore_errors=True)
             raise
     _require_supported(staging)  # Again, for what the archives held.
     try:
@@ -153,36 +131,32 @@ def download(
     checksums: Mapping[str, str] = CHECKSUMS,
 ) -> Path:
     """The corpus's folder, which appears only once its games are read. HF_ENDPOINT and CPA_CONFIG_URL name mirrors."""
-    from huggingface_hub.utils import build_hf_headers
-
     config_url = config_url or os.environ.get("CPA_CONFIG_URL", CONFIG_URL)
 
     def fill(staging: Path) -> None:
-        listed = {name: _listing(name, staging / "data" / name.split("/")[1], endpoint, tell) for name in DATA_SETS}
-        data = [remote for _, remotes in listed.values() for remote in remotes]
+        files = _wanted_files(staging, endpoint)
         is_completing = staging == corpus_root(MINDCRAFT)
         if not is_completing:
-            _discard_outdated(staging, data)
-        _require_room(data, staging.parent)
-        config = [
-            Remote(f"{config_url}/{name}", staging / "config" / name, sha256=sha256)
-            for name, sha256 in checksums.items()
-        ]
-        done, total = 0, sum(remote.size or 0 for remote in data)
+            _discard_outdated(staging, files.values())
+        _require_room(files, staging.parent)
 
-        def report(remote: Remote, before: int, now: int) -> None:
-            on_progress(remote.path.name, before + min(now, remote.size or 0), total)
+        def may_be_mended(path: Path) -> bool:
+            return is_completing and path.exists() and not has_archive_name(path)
 
-        for remote in (*config, *data):
-            # The user's Hugging Face token, if any, goes to that host alone.
-            headers = build_hf_headers() if remote in data else {}
-            may_be_mended = is_completing and remote.path.exists() and not has_archive_name(remote.path)
-            if not may_be_mended:
-                fetch(remote, headers, partial(report, remote, done), tell)
-            done += remote.size or 0
+        def report(name: str, before: int, now: int) -> None:
+            on_progress(name, before + now, total)
+
+        for name, sha256 in checksums.items():
+            if not may_be_mended(staging / "config" / name):
+                fetch_url(f"{config_url}/{name}", staging / "config" / name, sha256)
+        done, total = 0, sum(file.size for file in files.values())
+        for path, file in files.items():
+            if not may_be_mended(path):
+                fetch_from_hub(file, _folder_of(file, staging), endpoint, partial(report, path.name, done))
+            done += file.size
         on_progress("unpacking", total, total)
-        _unpack_and_read(staging, data)
-        revisions = {name: revision for name, (revision, _) in listed.items()}
+        _unpack_and_read(staging, files)
+        revisions = {file.data_set: file.revision for file in files.values()}
         write_json(staging / "revisions.json", revisions | {"config": config_url})
 
     return downloaded(MINDCRAFT, fill, _is_whole, tell)
