@@ -14,9 +14,10 @@ from cpa.ui.fragments import draw_alone
 from cpa.ui.missing_runs import choose_setup, is_one_of, offer_runs, still_training
 from cpa.ui.predictions import Prediction
 from cpa.ui.session import current, link, next_steps
-from cpa.ui.text import Opening, notice, small
+from cpa.ui.text import Opening, small, terms
 
 QUESTION = "Does Theory of Mind help more in the games where it is more accurate?"
+TERMS = ("ToM", "OMK", "PMK", "F1")
 ONWARD = ("ablations", "See whether ToM features help on average", {"tab": "features"})
 
 
@@ -48,7 +49,7 @@ def offer_games(shown: list[CorrelationPanel], over_seeds: bool) -> None:
     labels = {
         name: f"{panel.cpa_task.label} with {panel.tom_task.label} · {game}" for name, (panel, game) in points.items()
     }
-    point = address.choose("Open a game", "point", {"none": "Click a point, or choose", **labels}, pin_default=False)
+    point = address.choose("Open a game", "point", {"none": "Click a point, or choose", **labels})
     # Each point opens on the player whose view changed most.
     address.clear_on_change("shown point", point, ["player"])
     if point in points:
@@ -57,33 +58,36 @@ def offer_games(shown: list[CorrelationPanel], over_seeds: bool) -> None:
 
 def draw() -> None:
     results = current().results
-    opening = Opening("Correlation", QUESTION, ("ToM", "OMK", "PMK", "F1"))
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    opening = Opening("Correlation", QUESTION)
+    choices, screen = st.container(horizontal=True, vertical_alignment="center"), st.container()
+    further = st.container(horizontal=True, vertical_alignment="bottom")
+    with choices:
         setup = choose_setup()
-        family = choose_family(setup, "features", both_tasks=True)
-        if setup.folds:
-            over_seeds = st.toggle("Mean over seeds", True, disabled=True, help="With folds it is always the mean.")
-        else:
-            hint = "In place of the seed that is best on validation."
-            over_seeds = address.switch("Mean over seeds", "mean", help=hint)
+        family = choose_family(setup, "features", further, both_tasks=True)
+    with further:
+        hint = "In place of the seed that is best on validation."
+        over_seeds = bool(setup.folds) or address.switch("Mean over seeds", "mean", help=hint)
     needed = [family.spec(task, tom) for task in CPA_TASKS for tom in (NO_TOM, *family.tom_tasks)]
     runs = [run for spec in needed for run in setup.runs_of(spec) if family.is_current]
-    offer_runs(f"{family.name} with each ToM feature", runs, "correlation")
+    with screen:
+        offer_runs(f"{family.name} with each ToM feature", runs, "correlation")
 
     shown = panels(results, family, over_seeds)
     waiting = still_training(is_one_of(needed))
     if not shown:
         opening.answer(waiting or "There is no answer yet, since the runs that it takes have not finished.")
+        terms(*TERMS)
         next_steps(ONWARD)
         return
     opening.answer(waiting or f"{correlation_answer(shown)} {learnt_nothing_note(shown)}".strip())
-    if all(panel.fit.r is None for panel in shown) and family.predictor.tie_note:
-        notice(family.predictor.tie_note)
     figure, table = exhibits.correlation(results, family, over_seeds)
     chosen = address.read("point")
     with_choice = correlation_figure(shown, family.tom_tasks, chosen) if chosen else None
-    show.exhibit(figure, open_point, titled=False, on_screen=with_choice, key="correlation")
-    explanations.family(family, "CPA")
+    with screen:
+        show.exhibit(figure, open_point, titled=False, on_screen=with_choice, key="correlation")
+        if all(panel.fit.r is None for panel in shown) and family.predictor.tie_note:
+            small(family.predictor.tie_note)
+        explanations.family(family, *TERMS, "CPA")
     offer_games(shown, over_seeds)
     show.exhibit(table, titled=False, key="correlation-table")
     next_steps(ONWARD)

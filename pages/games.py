@@ -19,7 +19,7 @@ from cpa.ui.chat import chat_data
 from cpa.ui.fragments import draw_alone
 from cpa.ui.missing_runs import offer_runs
 from cpa.ui.session import current, next_steps
-from cpa.ui.text import Opening, heading, small, terms
+from cpa.ui.text import UNLABELLED, Opening, heading, small, terms
 
 QUESTION = "Which links of the plan (edges) did each player know, and what did they say?"
 
@@ -28,9 +28,7 @@ def draw_search(game: Game) -> None:
     corpus = current().corpus
     with st.container(horizontal=True, vertical_alignment="bottom"):
         query = address.text("Search", "search", placeholder="names, words, or a game's name")
-        within = address.choose(
-            "In", "in", {"chat": "Chat", "plans": "Plans", "names": "Names"}, buttons=True, pin_default=False
-        )
+        within = address.choose("In", "in", {"chat": "Chat", "plans": "Plans", "names": "Names"}, buttons=True)
     found = search(corpus, query, within)
     rows = [{"id": row["id"], "match": found[row["id"]]} | row for row in game_rows(corpus) if row["id"] in found]
     # A tick is a row's number, so it starts afresh whenever the rows or the open game change.
@@ -66,8 +64,7 @@ def choose_model(game: Game, task: Task) -> Source | None:
     tested = (
         name for name, model in models.items() if not model.fold or corpus.splits_for(model.fold)[game.id] == TEST
     )
-    is_trained = any(model.entry for model in models.values())
-    return models[address.choose("Guessed by", "answers", labels, default=next(tested, None), pin_default=is_trained)]
+    return models[address.choose("Guessed by", "answers", labels, default=next(tested, None))]
 
 
 def draw_questions(game: Game) -> None:
@@ -92,9 +89,9 @@ def draw_questions(game: Game) -> None:
 def draw() -> None:
     corpus = current().corpus
     environment = corpus.environment
-    opening = Opening("Games", QUESTION, note=environment.edges_note)
+    opening = Opening("Games", QUESTION)
     with st.container(horizontal=True, vertical_alignment="center"):
-        game = games.choose_game(corpus, corpus.splits, label_visibility="collapsed")
+        game = games.choose_game(corpus, corpus.splits, **UNLABELLED)
         overlay = address.switch("Candidate edges", "candidates", help=glossary.tip("candidate"))
         is_searching = address.switch("Search all games", "browse")
     opening.answer(games.in_brief(game))
@@ -102,7 +99,7 @@ def draw() -> None:
         draw_search(game)
 
     viewer.draw(games.plans(corpus, game.id, overlay), chat_data(corpus, game.id, None), replayed=viewer.visit(game))
-    small(environment.timeline_note)
+    small(f"{environment.edges_note} {environment.timeline_note}")
     heading("In-game questions")
     draw_questions(game)
     if "V" in environment.modalities:

@@ -18,12 +18,12 @@ from cpa.ui import explanations, findings, games, show, viewer
 from cpa.ui.download import download_button
 from cpa.ui.missing_runs import choose_setup, is_one_of, is_plain, offer_study, still_training
 from cpa.ui.session import current, next_steps
-from cpa.ui.text import Opening, heading, paragraph, small, terms
+from cpa.ui.text import Opening, heading, paragraph, small
 
 session = current()
 corpus, results = session.corpus, session.results
 environment = corpus.environment
-opening = Opening("Does Theory of Mind help to acquire a plan?", "", ("ToM",))
+opening = Opening("Does Theory of Mind help to acquire a plan?", "")
 study_place = st.container()
 
 words, picture = st.columns([2, 3], gap="large")
@@ -34,7 +34,7 @@ with words:
         "From one player's side, a model looks for the links of the plan, or *edges*, that are missing:\n"
         "- those that this player lacks: own missing knowledge (**OMK**);\n"
         "- those that the partner lacks: partner's missing knowledge (**PMK**).\n\n"
-        "Does it do better if it also models the partner's mind?"
+        "Does it do better with a Theory of Mind (**ToM**): a model of what the partner knows, has done or intends?"
     )
     parts = {name: corpus.has(letter) for letter, name in environment.modalities.items()}
     parts["in-game questions"] = corpus.has_questions
@@ -66,9 +66,8 @@ if not still_training(is_plain(CPA_TASKS)) and (scores := scores_sentence(result
     paragraph(f"{scores} {against_rules_answer(results, setup, CPA_TASKS)}")
 scores_figure, *score_tables = exhibits.scoreboard(results, setup, False)
 show.exhibit(scores_figure)
-terms("F1")
 scored = [condition for task in CPA_TASKS for condition in standings(results, setup, task)]
-explanations.predictors((condition.spec.predictor for condition in scored), environment)
+explanations.predictors((condition.spec.predictor for condition in scored), environment, "F1")
 small(environment.scores_note)
 if corpus.simulated:
     small("We wrote the simulator's sentences, so a score from its text is no separate evidence.")

@@ -13,12 +13,12 @@ PARTS = {"conditions": "Conditions", "games": "Games", "participants": "Particip
 
 def draw_study(results: StudyResults, controls: st.delta_generator.DeltaGenerator) -> None:
     with controls:
-        part = address.choose("Show", "part", PARTS, buttons=True, pin_default=False)
+        part = address.choose("Show", "part", PARTS, buttons=True)
     if part == "conditions":
         outcomes = {outcome.name: outcome for outcome in results.outcomes}
         labels = {name: outcome.label.capitalize() for name, outcome in outcomes.items()}
         with controls:
-            outcome = outcomes[address.choose("Metric", "metric", labels, buttons=True, pin_default=False)]
+            outcome = outcomes[address.choose("Metric", "metric", labels, buttons=True)]
         people.conditions(results, outcome)
         people.follow_the_record()  # The other parts stay still, so that no row moves under a click.
     elif part == "games":
@@ -33,7 +33,7 @@ with st.container():
 if studies := {study.name: study for study in sittings.studies()}:
     controls = st.container(horizontal=True, gap="medium", vertical_alignment="bottom")
     with controls:
-        results = StudyResults.of(studies[address.choose("Study", "study", list(studies), width=300)])
+        results = StudyResults.of(studies[address.choose("Study", "study", list(studies), width=300, named=True)])
     opening.answer(results.progress)
     draw_study(results, controls)
 else:

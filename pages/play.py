@@ -18,7 +18,7 @@ def draw() -> None:
     titles = {name: title for name, (title, _) in PARTS.items()}
     part = "game"
     if address.read("play") is None:  # A game needs the room.
-        part = address.choose("Part", "part", titles, buttons=True, pin_default=False, label_visibility="collapsed")
+        part = address.choose("Part", "part", titles, buttons=True, label_visibility="collapsed")
     PARTS[part][1](opening)
 
 

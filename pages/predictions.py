@@ -1,7 +1,5 @@
 """Which edges did it get right, and why?"""
 
-from typing import Any
-
 import streamlit as st
 
 from cpa.core import glossary
@@ -12,14 +10,12 @@ from cpa.evaluation.sources import Source
 from cpa.runs.scoring import f1_by_game
 from cpa.ui import address, explanations, games, side_by_side, what_if
 from cpa.ui.fragments import draw_alone
-from cpa.ui.missing_runs import offer_inference, offer_runs
+from cpa.ui.missing_runs import offer_feeders, offer_inference, offer_runs
 from cpa.ui.predictions import Prediction
 from cpa.ui.session import current, next_steps
-from cpa.ui.text import Opening, small
+from cpa.ui.text import UNLABELLED, Opening
 
 QUESTION = "Which missing links of the plan (edges) does a predictor find, and why?"
-# The choices say what they are, which leaves more of a laptop's screen for the plans.
-UNLABELLED: dict[str, Any] = {"label_visibility": "collapsed"}
 SIDES = ("left", "right")
 
 
@@ -40,7 +36,7 @@ def choose_tasks(is_what_if: bool, players: tuple[int, ...]) -> tuple[Task, ...]
     """One for each predictor. A what-if needs both panels for one predictor, and so do two players."""
     if is_what_if or len(players) > 1:
         usual = Task.OMK if is_what_if else Task.PMK
-        return (address.task("Task", "task", CPA_TASKS, default=usual, buttons=True, pin_default=False, **UNLABELLED),)
+        return (address.task("Task", "task", CPA_TASKS, default=usual, buttons=True, **UNLABELLED),)
     labels = {"both": "OMK and PMK", "omk": "Compare on OMK", "pmk": "Compare on PMK"}
     chosen = address.choose("Task", "task", labels, buttons=True, **UNLABELLED)
     return CPA_TASKS if chosen == "both" else (Task(chosen), Task(chosen))
@@ -54,10 +50,7 @@ def choose_predictors(tasks: tuple[Task, ...]) -> dict[str, Source]:
         by_id = {predictor.id: predictor for predictor in offered}
         labels = {name: f"{task.label} · {predictor.in_words}" for name, predictor in by_id.items()}
         usual = rival(offered, chosen["left"]).id if chosen else None
-        is_trained = offered[0].run is not None
-        name = address.choose(
-            f"The {side} predictor", side, labels, default=usual, pin_default=is_trained, **UNLABELLED
-        )
+        name = address.choose(f"The {side} predictor", side, labels, default=usual, **UNLABELLED)
         chosen[side] = by_id[name]
     return chosen
 
@@ -71,11 +64,8 @@ def choose_threshold(chosen: dict[str, Source]) -> float:
 
 def choose_order(lead: Source) -> dict[str, float] | None:
     """Each game's F1, if the worst are to come first."""
-    can_rank = len(lead.covered) > 1
-    if not can_rank:
-        address.write("worst", None)
-    hint = "Sorts the games by the first predictor's F1." if can_rank else "It has predicted on one game only."
-    worst_first = address.switch("Worst games first", "worst", help=hint, disabled=not can_rank)
+    hint = "Sorts the games by the first predictor's F1."
+    worst_first = len(lead.covered) > 1 and address.switch("Worst games first", "worst", help=hint)
     return f1_by_game(lead.all_scores).to_dict() if worst_first else None
 
 
@@ -93,7 +83,7 @@ def predictions_of(
 def draw() -> None:
     corpus = current().corpus
     environment = corpus.environment
-    opening = Opening("Predictions", QUESTION, note=environment.edges_note)
+    opening = Opening("Predictions", QUESTION)
     offer_first_models()
     with st.container(horizontal=True, vertical_alignment="center"):
         game_place = st.container()  # It is filled last, since the games' order depends on the predictor.
@@ -106,21 +96,19 @@ def draw() -> None:
         threshold = choose_threshold(chosen)
         scores = choose_order(lead)
     with game_place:
-        game = games.choose_game(corpus, corpus.splits_for(lead.fold), scores, **UNLABELLED)
+        game = games.choose_game(corpus, corpus.splits_for(lead.fold), scores, lead.covered, **UNLABELLED)
 
     predictions = predictions_of(game, chosen, players, threshold)
-    names_tom = any("ToM" in predictor.in_words for predictor in chosen.values())
-    terms = ("OMK", "PMK", "ToM", "F1") if names_tom else ("OMK", "PMK", "F1")
-    if not predictions:
-        opening.answer(terms=terms)
-    elif is_what_if:
-        opening.answer(what_if.before_and_after(predictions["left"]), terms=terms)
-    else:
-        opening.answer(side_by_side.outcome(list(predictions.values())), terms=terms)
+    offer_feeders(predictor.run for predictor in chosen.values())
+    if predictions and is_what_if:
+        opening.answer(what_if.before_and_after(predictions["left"]))
+    elif predictions:
+        opening.answer(side_by_side.outcome(list(predictions.values())))
         side_by_side.draw(predictions, with_workings=True)
 
-    explanations.predictors((predictor.spec.predictor for predictor in chosen.values()), environment)
-    small(f"Corpus {corpus.name}. {environment.timeline_note} {corpus.note}")
+    note = f"{environment.edges_note} {environment.timeline_note} Corpus {corpus.name}. {corpus.note}"
+    declared = (predictor.spec.predictor for predictor in chosen.values())
+    explanations.predictors(declared, environment, "OMK", "PMK", "ToM", "F1", note=note)
     next_steps(
         ("compare", "Compare predictors over all test games", {"task": lead.task}),
         ("games", "See this game's questions", {"game": game.id}),

@@ -22,9 +22,10 @@ TABLE_3 = "Does a Theory of Mind model hold more about the partner than other ne
 def table_3() -> None:
     results = current().results
     heading("The paper's probes (its Table 3)")
-    with st.container(horizontal=True, gap="medium"):
+    choices = st.container(horizontal=True, vertical_alignment="bottom")
+    with choices:
         setup = choose_setup()
-        family = choose_family(setup, "features", tom_tasks=True)
+        family = choose_family(setup, "features", choices, tom_tasks=True)
     probes = exhibits.probe_families(results, setup).get(family)
     if not results.corpus.has_questions:
         answered(TABLE_3, f"These games cannot tell. Probes read in-game answers, and {results.corpus.name} has none.")

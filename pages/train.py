@@ -7,11 +7,10 @@ from cpa.ui.explanations import moves_term
 from cpa.ui.fragments import draw_alone
 from cpa.ui.jobs import queue_and_runs
 from cpa.ui.session import current, next_steps
-from cpa.ui.text import Opening
+from cpa.ui.text import Opening, terms
 from cpa.ui.training import show_form
 
-terms = ("run", "study", "OMK", "PMK", "ToM", *moves_term(current().environment))
-Opening("Train", "Start a run or a study, and follow it.", terms).answer()
+Opening("Train", "Start a run or a study, and follow it.")
 kinds = {
     "run": "One run",
     "study": "A study",
@@ -29,4 +28,5 @@ def draw_form() -> None:
 
 draw_alone(draw_form)
 queue_and_runs()
+terms("run", "study", "OMK", "PMK", "ToM", *moves_term(current().environment))
 next_steps(("predictions", "See predicted edges", {}), ("compare", "Compare finished runs", {}))

@@ -48,6 +48,7 @@ LATER_FLAGS = {
     "compare": "--metric",
     "import": "--trained-on",
     "simulate": "--materials",
+    "report": "--model",
 }
 SETUP = ["size", "folds", "epochs", "text_encoder"]
 FUNCTIONS = {  # The arguments that go by place, and those that go by name.

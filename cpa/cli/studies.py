@@ -90,12 +90,15 @@ def study(
 def report(
     out: Annotated[Path, typer.Argument(help="The folder to write into.")],
     corpus: CorpusOption = "simulated",
+    models: Annotated[
+        list[str] | None, typer.Option("--model", help="Only these models, beside the rules, as in listener,grounded.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write every table (CSV, LaTeX) and figure (HTML, SVG, PDF) that the finished runs allow."""
     from cpa.report.report import write_report
 
-    report = write_report(open_corpus(corpus), out)
+    report = write_report(open_corpus(corpus), out, models or ())
     files = [str(path) for path in report.written]
     emit(as_json, {"files": files, "left_out": report.left_out}, [account_for(report, out)])
 

@@ -31,7 +31,11 @@ def search(corpus: Corpus, text: str, within: str) -> dict[str, str]:
     if not text.strip():
         return {game.id: "" for game in corpus.games}
     if within == "names":
-        query = Query.of(text, ())
-        return {game: "" for game, split in corpus.splits.items() if query.finds(f"{game} {split}", set())}
+        parts = Query.of(text, ()).phrases or (text.strip(),)  # An id is no word, so any part of it counts.
+        return {
+            game: ""
+            for game, split in corpus.splits.items()
+            if all(part in f"{game.lower()} {split}" for part in parts)
+        }
     lines = {game.id: corpus.environment.find(game, text, within) for game in corpus.games}
     return {game: line for game, line in lines.items() if line is not None}

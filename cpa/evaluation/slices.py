@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -71,6 +71,12 @@ class Slice:
         """By game and player, each predictor's score; the first one's worst first."""
         scores = [evaluation.rows.groupby(["game", "player"])["score"].mean() for evaluation in self.evaluations]
         return pd.concat(scores, axis=1, keys=range(len(scores))).sort_values(0, kind="stable")
+
+    @cached_property
+    def worst_seeds(self) -> list[pd.Series]:
+        """For each predictor, by game and player, the seed with the lowest score."""
+        by_seed = (one.rows.groupby(["game", "player", "seed"])["score"].mean() for one in self.evaluations)
+        return [scores.unstack("seed").idxmin(axis=1) for scores in by_seed]
 
 
 def slices(evaluations: Sequence[Evaluation], corpus: Corpus, task: Task, margin: float = MARGIN) -> list[Slice]:

@@ -155,9 +155,7 @@ class Source:
         if self.run and not StoredJob(self.run).status().finished:
             return "The run that made these predictions was deleted."
         if self.run and not all(StoredJob(need).status().finished for need in StoredJob(self.run).needs()):
-            return (
-                "A ToM run that feeds it was deleted or has not finished. Start this run again on Train to remake it."
-            )
+            return "A ToM run that feeds it was deleted or has not finished, and must be trained again."
         return why_cannot_predict(StoredJob(self.run).training(), self.corpus) if self.run else None
 
     @property

@@ -45,26 +45,31 @@ def score_intervals(evaluations: Collection[Evaluation]) -> str:
     return _intervals("95% intervals", with_bars, [other for other in evaluations if not other.interval])
 
 
+def _sides(contrasts: Iterable[Contrast]) -> list[Evaluation]:
+    return [side for contrast in contrasts for side in (contrast.a, contrast.b)]
+
+
 def paired_intervals(contrasts: Collection[Contrast]) -> str:
     if not contrasts:
         return ""
-    with_bars = [side for contrast in contrasts if contrast.interval for side in (contrast.a, contrast.b)]
-    without = [side for contrast in contrasts if not contrast.interval for side in (contrast.a, contrast.b)]
+    with_bars = _sides(contrast for contrast in contrasts if contrast.interval)
+    without = _sides(contrast for contrast in contrasts if not contrast.interval)
+    widest = max(contrasts, key=lambda contrast: contrast.margin)
+    band = f"The band is ±{widest.margin:g} {widest.a.scale.unit}."
+    return sentences(_intervals("paired 95% intervals (thick: 90%)", with_bars, without), band)
+
+
+def on_verdicts(contrasts: Collection[Contrast]) -> str:
+    """For the notes of a figure that has `paired_intervals`."""
     family = count_range((contrast.family_size for contrast in contrasts if contrast.family_size > 1), "comparison")
     corrected, rest = "Verdicts", "bars"
     if any(contrast.family_size <= 1 for contrast in contrasts):
         corrected, rest = "The verdicts on choices of ToM input", "the other verdicts and the bars"
-    widest = max(contrasts, key=lambda contrast: contrast.margin)
-    margin = f"±{widest.margin:g} {widest.a.scale.unit}"
+    has_bars = any(contrast.interval for contrast in contrasts)
+    has_ties = any(gain.identical and gain.verdict is Verdict.INCONCLUSIVE for gain in contrasts)
     return sentences(
-        _intervals("paired 95% intervals", with_bars, without),
-        "A grey point at 0 changed no score, but has too few games for a verdict."
-        if any(gain.identical and gain.verdict is Verdict.INCONCLUSIVE for gain in contrasts)
-        else "",
-        "The thick part is the 90% interval." if with_bars else "",
-        f"Where it lies within the grey band of {margin}, the two count as equivalent."
-        if with_bars
-        else f"The grey band of {margin} counts as no difference.",
+        "Where a thick bar lies within the band, the two count as equivalent." if has_bars else "",
+        "A grey point at 0 changed no score, but has too few games for a verdict." if has_ties else "",
         f"{corrected} are corrected for {family} by Holm's method, and {rest} are not." if family else "",
     )
 
@@ -74,11 +79,9 @@ def bars_key(bars: Collection[Bar], games: Iterable[int]) -> str:
     seeds = count_range((len(bar.seeds) for bar in bars if len(bar.seeds) > 1), "seed")
     return sentences(
         f"A bar is the F1 on {count_range(games, 'test game') or 'the test games'}.",
-        f"Where it has dots, it and its number are the mean over {seeds}, and a dot is one seed's." if seeds else "",
-        "Grey bars are baselines, which a model must beat." if any(bar.colour == GREY for bar in bars) else "",
-        f"{LEARNT_NOTHING_MARK} It learnt nothing: training left it no better than the simplest rule."
-        if any(bar.learnt_nothing for bar in bars)
-        else "",
+        f"With dots, it is the mean over {seeds}." if seeds else "",
+        "Grey bars are baselines." if any(bar.colour == GREY for bar in bars) else "",
+        f"{LEARNT_NOTHING_MARK} It learnt nothing." if any(bar.learnt_nothing for bar in bars) else "",
     )
 
 
@@ -90,10 +93,7 @@ def scores_title(title: str, seeds: Iterable[int]) -> str:
 def points_key(panels: Sequence[CorrelationPanel]) -> str:
     games = count_range((len(panel.points) for panel in panels), "test game")
     return sentences(
-        f"A point is one of {games}. Across is how well the ToM model guessed the partner's answers in it.",
-        "Up is what that model's features add to the F1 on missing edges.",
+        f"A point is one of {games}.",
         "The dotted line is the fit." if any(panel.fit.p is not None for panel in panels) else "",
-        "A ring marks a gain although the ToM F1 is zero."
-        if any(panel.points["ringed"].any() for panel in panels)
-        else "",
+        "A ring marks a gain at ToM F1 0." if any(panel.points["ringed"].any() for panel in panels) else "",
     )

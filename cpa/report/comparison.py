@@ -88,7 +88,7 @@ def slices_figure(slices: Sequence[Slice], names: Sequence[str], measure: str) -
         "zeroline": False,
     }
     left = 20 + 6 * max(map(len, ticks), default=0)
-    return _figure(traces, 60 + 25 * len(slices), left, **panel(1, _titled(measure, **F1_FITTED), down))
+    return _figure(traces, 60 + 22 * len(slices), left, **panel(1, _titled(measure, **F1_FITTED), down))
 
 
 def _line(name: str, side: int, x: pd.Series, y: pd.Series, hover: list[str]) -> Trace:

@@ -1,5 +1,6 @@
 """A table or figure with its title and where its numbers come from. Pages, reports and exports share it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -15,6 +16,11 @@ from cpa.evaluation.sources import Source, import_cautions
 from cpa.report.pictures import Picture
 
 Content: TypeAlias = pd.DataFrame | go.Figure | Picture
+CAPTION_WORDS = 60
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return " ".join(filter(None, parts))
 
 
 def slug(text: str) -> str:
@@ -31,6 +37,7 @@ class Exhibit:
     setup: Setup | None  # None for published figures and matches, whose `note` is all their source.
     runs: tuple[Source, ...] = ()
     remark: str = ""  # What a reader must know about these scores.
+    background: str = ""  # What a careful reader may want to know. It is never in the caption.
     key: str = ""  # What a figure's marks and bars are, or a table's numbers.
     is_narrow: bool = False  # It is printed at a column's width, and not the page's.
     best_by_row: bool = False  # A table whose rivals stand side by side.
@@ -76,7 +83,7 @@ class Exhibit:
         return len(have) < len({spec for spec, _ in have}) * len(self.seeds)
 
     @cached_property
-    def source(self) -> str:
+    def _origin(self) -> str:
         if self.setup is None:
             return self.note
         runs = counted(len(self.run_ids), "run") if self.runs else "rules only"
@@ -87,17 +94,47 @@ class Exhibit:
         has_networks = any(run.spec.predictor.neural for run in self.runs)
         setups = (each.in_words if has_networks else each.testing_in_words for each in (self.setup, *self.other_setups))
         setup = " against ".join(sorted(set(setups)))
-        origin = f"Corpus {self.corpus}; {setup}; {runs}."
-        return " ".join(filter(None, [origin, self.remark, *import_cautions(self.runs), self.note]))
+        return f"Corpus {self.corpus}; {setup}; {runs}."
+
+    @property
+    def _cautions(self) -> list[str]:
+        return [self.remark, *import_cautions(self.runs)]
+
+    @property
+    def _corpus_note(self) -> str:
+        return self.note if self.setup else ""
+
+    @property
+    def source(self) -> str:
+        """All that is known of where its numbers come from."""
+        return _joined([self._origin, *self._cautions, self.background, self._corpus_note])
+
+    @cached_property
+    def _in_caption(self) -> list[str]:
+        """Its title and origin, and then what else fits, the weightiest first."""
+        parts = [f"{self.title}.", self._origin]
+        for part in (*self._cautions, self.key, self._corpus_note):
+            if len(_joined([*parts, part]).split()) <= CAPTION_WORDS:
+                parts.append(part)
+        return parts
+
+    @property
+    def _parts(self) -> list[str]:
+        return [f"{self.title}.", self.key, self._origin, *self._cautions, self.background, self._corpus_note]
 
     @property
     def caption(self) -> str:
-        return " ".join(filter(None, [f"{self.title}.", self.key, self.source]))
+        return _joined(part for part in self._parts if part in self._in_caption)
+
+    @property
+    def notes(self) -> str:
+        """What the caption has no room for."""
+        return _joined(part for part in self._parts if part not in self._in_caption)
 
     @cached_property
     def unique_name(self) -> str:
         """For downloads and LaTeX labels: two exports share it only if they show the same."""
         columns = list(map(str, self.table.columns)) if self.is_table else []
         return (
-            f"{self.name[:80]}-{slug(self.corpus)[:24]}-{digest([self.name, self.caption, self.run_ids, columns])[:5]}"
+            f"{self.name[:80]}-{slug(self.corpus)[:24]}-{digest([self.name, self._parts, self.run_ids, columns])[:5]}"
         )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 import pandas as pd
 
@@ -28,6 +29,7 @@ from cpa.evaluation.sources import Source
 from cpa.experiments import published
 from cpa.experiments.ablation import (
     MEASURES,
+    OVERALL,
     Family,
     ablation,
     ablations_by_measure,
@@ -43,7 +45,7 @@ from cpa.experiments.sensitivity import DialPoint, dial_points
 from cpa.report import captions, tables
 from cpa.report.ablation import ablation_figure, sensitivity_figure
 from cpa.report.differences import forest_figure
-from cpa.report.exhibit import Exhibit, slug
+from cpa.report.exhibit import Content, Exhibit, slug
 from cpa.report.inside_exhibits import inside_exhibits
 from cpa.report.picture_data import fits_a_column
 from cpa.report.pictures import Picture
@@ -62,10 +64,14 @@ _MOST_COLUMNS = 7  # Across the page, with the one that names the rows.
 Maker = Callable[..., Exhibit]
 
 
-def maker(results: Results, setup: Setup, runs: Iterable[Source], remark: str = "") -> Maker:
-    """Makes exhibits of these runs, each from a name, a title, its content and further fields."""
+def maker(results: Results, setup: Setup, runs: Iterable[Source], remark: str = "", shared: str = "") -> Maker:
+    """Makes exhibits of these runs, which have the `shared` background besides their own."""
     source = results.corpus.name, results.corpus.note, setup, tuple(runs), remark
-    return lambda name, title, content, **fields: Exhibit(slug(name), title, content, *source, **fields)
+
+    def make(name: str, title: str, content: Content, background: str = "", **fields: Any) -> Exhibit:
+        return Exhibit(slug(name), title, content, *source, captions.sentences(background, shared), **fields)
+
+    return make
 
 
 def _all_of(panels: Mapping[str, Mapping[str, Bar]]) -> list[Bar]:
@@ -92,8 +98,8 @@ def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, ...]
     scoring_note = human_note(corpus) if tom else free_views_note(corpus, setup, tasks)
     drawn = [condition for task in tasks for condition in standings(results, setup, task)]
     has_oracle = any(condition.spec.is_oracle for condition in drawn)
-    remark = captions.sentences(scoring_note, shortfalls, _ORACLE_RULE if has_oracle else "")
-    make = maker(results, setup, runs, remark)
+    background = captions.sentences(scoring_note, _ORACLE_RULE if has_oracle else "")
+    make = maker(results, setup, runs, shortfalls, background)
     name, title = (
         ("table1", "Guessing the partner's answers")
         if tom
@@ -101,7 +107,7 @@ def scoreboard(results: Results, setup: Setup, tom: bool) -> tuple[Exhibit, ...]
     )
     bars = {task.label: _bars(results, setup, task) for task in tasks}
     differences = tables.against_controls_table(results, setup, tasks)
-    make_figure = maker(results, setup, (run for condition in drawn for run in condition.runs), remark)
+    make_figure = maker(results, setup, (run for condition in drawn for run in condition.runs), shortfalls, background)
     key = captions.bars_key(_all_of(bars), (len(condition.games) for condition in drawn))
     table_title = captions.scores_title(title, (len(bar.seeds) for bar in _all_of(bars)))
     table = tables.scoreboard_table(results, setup, tasks)
@@ -135,17 +141,16 @@ def _ablation_maker(results: Results, shown: Sequence[Family]) -> Maker:
     swept = max((condition.swept for condition in started), default=1)
     if swept > 1:
         remarks.append(f"Each choice of ToM inputs has the best of {swept} settings on validation.")
-    remarks.append(free_views_note(results.corpus, setup, CPA_TASKS))
     specs = {family.spec(task, subset) for family in shown for task in CPA_TASKS for subset in family.subsets}
     failures = [failure for failure in results.failures_in(setup, CPA_TASKS) if unswept(failure.spec) in specs]
     remarks.append(shortfalls_note(started, failures))
     runs = [run for of_task in ablations for run in of_task.runs]
-    return maker(results, setup, runs, " ".join(filter(None, remarks)))
+    return maker(results, setup, runs, captions.sentences(*remarks), free_views_note(results.corpus, setup, CPA_TASKS))
 
 
 @lru_cache(maxsize=64)
 def ablation_plot(results: Results, family: Family, margin: float = MARGIN) -> Exhibit | None:
-    ablations = ablations_by_measure(results, family, margin)
+    ablations = [one for one in ablations_by_measure(results, family, margin) if one.measure != OVERALL]
     if not ablations:
         return None
     controls = [
@@ -154,17 +159,13 @@ def ablation_plot(results: Results, family: Family, margin: float = MARGIN) -> E
     ]
     scores = [evaluation for of_measure in ablations for evaluation in of_measure.evaluations.values()]
     contrasts = [difference for of_measure in ablations for difference in of_measure.contrasts.values()]
-    key = captions.sentences(
-        "A column is one choice of ToM inputs: it has those with a coloured dot under it.",
-        "Above is its test F1, with each rule as a dotted line and a letter.",
-        captions.score_intervals(scores),
-        "Below is its gain over no ToM." if contrasts else "",
-        captions.paired_intervals(contrasts),
-    )
+    key = captions.paired_intervals(contrasts) or captions.score_intervals(scores)
+    on_scores = "A score's bar is its own 95% interval."
     return _ablation_maker(results, [family])(
         f"ablation {family.tom_input} {family.label}",
         f"{family.name} with {TOM_INPUT_NAMES[family.tom_input]}",
         ablation_figure(ablations, controls, margin),
+        captions.sentences(on_scores, captions.on_verdicts(contrasts)),
         key=key,
         says_nothing=not any(of_measure.contrasts for of_measure in ablations),
     )
@@ -234,7 +235,7 @@ def mechanism_effects(
     parts = list(dict.fromkeys(effect.mechanism.name for effect in measured))
     title = f"What {parts[0] if len(parts) == 1 else 'each part'} adds"
     make_figure = maker(results, folded, [*runs, *runs_beside], remark)
-    make_table = maker(results, folded, runs, free_views_note(results.corpus, folded, CPA_TASKS))
+    make_table = maker(results, folded, runs, shared=free_views_note(results.corpus, folded, CPA_TASKS))
     colour = model_colour(measured[0].mechanism.whole.predictor)
     bars = {
         measure_label(measure): {name: Bar(list(scored.by_seed), colour) for name, scored in ladder.items()}
@@ -254,12 +255,15 @@ def mechanism_effects(
         if bars
         else []
     )
-    forest_key = captions.paired_intervals([difference for row in rows.values() for difference in row.values()])
+    drawn = [difference for row in rows.values() for difference in row.values()]
+    forest = forest_figure(rows, "gain in F1", margin)
     table_key = f"On {captions.design(scores)}. Verdicts have a margin of ±{margin:g}."
     table = tables.effects_table(measured)
     return (
         *ladders,
-        make_figure("partner-model-figure", title, forest_figure(rows, "gain in F1", margin), key=forest_key),
+        make_figure(
+            "partner-model-figure", title, forest, captions.on_verdicts(drawn), key=captions.paired_intervals(drawn)
+        ),
         make_table("partner-model", title, table, key=table_key, best_by_row=True, grouped_by=("model", "part")),
     )
 
@@ -319,7 +323,7 @@ def correlation(results: Results, family: Family, over_seeds: bool = False) -> t
     runs = [run for panel in shown for side in panel.conditions for run in side.runs if run.seed in panel.seeds]
     make = maker(results, family.setup, runs, learnt_nothing_note(shown))
     seeds = "mean over seeds" if takes_all_seeds(family, over_seeds) else "at the best seed on validation"
-    title = f"ToM score and gain from ToM by test game, for {family.name}, {seeds}"
+    title = f"Gain from ToM features against ToM score, for {family.name}, {seeds}"
     return (
         make(
             f"figure4 {family.label}",
@@ -349,10 +353,7 @@ def confusion(results: Results, family: Family, probes: tuple[Source, ...], task
 
 def plan(source: Source, game: Game, player: int, picture: Picture, remark: str = "") -> Exhibit:
     title = f"{source.task.label} edges of {source.spec.name} for player {player} of game {game.id}"
-    key = (
-        f"{source.corpus.environment.edges_note} "
-        "Thick solid ones were found, dotted orange ones missed, and dashed ones wrongly added."
-    )
+    key = "Thick solid edges were found, dotted orange ones missed, and dashed ones wrongly added."
     return Exhibit(
         slug(f"plan {source.task} {source.spec.model} {game.id} player {player}"),
         title,
@@ -362,7 +363,8 @@ def plan(source: Source, game: Game, player: int, picture: Picture, remark: str 
         Setup.of(source.spec),
         (source,) if source.entry else (),
         remark,
-        key=key.strip(),
+        source.corpus.environment.edges_note,
+        key=key,
         is_narrow=fits_a_column(picture),
     )
 
@@ -371,11 +373,11 @@ def sensitivity(results: Results, setup: Setup, points: Sequence[DialPoint]) -> 
     make = maker(results, setup, (run for point in points for run in point.runs))
     title = "Gain from all three ToM inputs, as more of the plan is shown and not said"
     contrasts = [point.contrast for point in points]
-    key = f'A filled mark is the verdict "helps", each tested alone. {captions.paired_intervals(contrasts)}'
+    key = f'A filled mark "helps", tested alone. {captions.paired_intervals(contrasts)}'
     sides = [side for difference in contrasts for side in (difference.a, difference.b)]
     table_key = f"On {captions.design(sides)}. Verdicts have a margin of ±{contrasts[0].margin:g}."
     return (
-        make("sensitivity-figure", title, sensitivity_figure(points), key=key),
+        make("sensitivity-figure", title, sensitivity_figure(points), captions.on_verdicts(contrasts), key=key),
         make("sensitivity", title, tables.sensitivity_table(points), key=table_key, grouped_by=("task", "model")),
     )
 

@@ -10,6 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from cpa.files.sheets import defused
+from cpa.report.captions import sentences
 from cpa.report.cells import as_numbers
 from cpa.report.chrome import PrintedPicture, draw
 from cpa.report.exhibit import Exhibit
@@ -28,7 +29,7 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
 
 
 def _csv(exhibit: Exhibit) -> bytes:
-    origin = {"corpus": exhibit.corpus, "note": f"{exhibit.remark} {exhibit.note}".strip()}
+    origin = {"corpus": exhibit.corpus, "note": sentences(exhibit.remark, exhibit.background, exhibit.note)}
     if exhibit.setup:
         origin |= {
             "size": exhibit.setup.label,
@@ -104,7 +105,7 @@ def for_print(exhibit: Exhibit) -> go.Figure | PrintedPicture:
 
 
 def _provenance(exhibit: Exhibit) -> str:
-    return f"{exhibit.caption} {_runs_line(exhibit)}"
+    return sentences(exhibit.caption, exhibit.notes, _runs_line(exhibit))
 
 
 def _html(exhibit: Exhibit) -> bytes:
@@ -114,7 +115,9 @@ def _html(exhibit: Exhibit) -> bytes:
     origin = html.escape(_provenance(exhibit))
     head = f'<title>{title}</title><meta name="description" content="{origin}">'
     start, _, end = page.replace("<head>", f"<head>{head}", 1).rpartition("</body>")
-    return f'{start}<p style="font-family:sans-serif">{html.escape(exhibit.caption)}</p></body>{end}'.encode()
+    texts = filter(None, [exhibit.caption, exhibit.notes])
+    below = "".join(f'<p style="font-family:sans-serif">{html.escape(text)}</p>' for text in texts)
+    return f"{start}{below}</body>{end}".encode()
 
 
 def _with_metadata(image: bytes, exhibit: Exhibit, kind: str) -> bytes:

@@ -106,22 +106,29 @@ def _provenance(exhibit: Exhibit) -> list[str]:
     return [f"% {line}" for line in textwrap.wrap(f"Runs: {' '.join(exhibit.run_ids) or 'none'}", 100)]
 
 
+def _notes(text: str) -> list[str]:
+    if not text.strip():
+        return []
+    return [rf"\par\smallskip{{\fontsize{{8}}{{9.5}}\selectfont\noindent {escaped(text.strip())}\par}}"]
+
+
 def table_tex(exhibit: Exhibit) -> str:
     """Every column stands in one table. Only rows go on in a further float."""
     table = printed(exhibit)
     kind = "table" if exhibit.is_narrow else "table*"
     typesetter = _Typesetter(table, kind)
-    bold = "The best score is in bold." if table.has_best else ""
-    caption = " ".join(filter(None, [f"{exhibit.title}.", exhibit.key, bold, exhibit.source]))
+    notes = _notes(f"{'The best score is in bold.' if table.has_best else ''} {exhibit.notes}")
     source = _provenance(exhibit)
     for number, body in enumerate(typesetter.bodies(), 1):
         label = f"tab:{exhibit.unique_name}" + (f"-{number}" if number > 1 else "")
+        caption = exhibit.caption if number == 1 else f"{exhibit.title} (continued)."
         source += [
             rf"\begin{{{kind}}}[tp]\sloppy",
-            rf"\caption{{{escaped(caption if number == 1 else f'{exhibit.title} (continued).')}}}\label{{{label}}}",
+            rf"\caption{{{escaped(caption)}}}\label{{{label}}}",
             r"\medskip\fontsize{8}{9.5}\selectfont\setlength{\tabcolsep}{4pt}",
             *typesetter.tabular(body),
             *_FITTED,
+            *(notes if number == 1 else ()),
             rf"\end{{{kind}}}",
             "",
         ]
@@ -142,6 +149,7 @@ def figure_tex(exhibit: Exhibit, stem: str, folders: Sequence[str] = ()) -> str:
             opening,
             rf"\centerline{{\includegraphics[width=\ifdim\linewidth<{width}\linewidth\else{width}\fi]{{{stem}.pdf}}}}",
             rf"\caption{{{escaped(exhibit.caption)}}}\label{{fig:{exhibit.unique_name}}}",
+            *_notes(exhibit.notes),
             rf"\end{{{kind}}}",
             "",
         ]

@@ -81,6 +81,14 @@ class PairExhibits:
         return [name.words for name in self._names]
 
     @property
+    def _who(self) -> str:
+        """Ends a title."""
+        if self.b is None:
+            return f": {self.names[0]}"
+        a, b = (name.removeprefix(f"{letter}: ") for letter, name in zip("AB", self.names, strict=True))
+        return f": A is {a}, and B is {b}"
+
+    @property
     def answer(self) -> str:
         measure = f"{metric_label(self.metric, self.task)} for {self.task.label}"
         if self.contrast:
@@ -105,13 +113,14 @@ class PairExhibits:
             for label, side in zip(self.names, self.sides, strict=True)
             for shortfall in side.shortfalls
         ]
-        remark = " ".join(filter(None, [free_views(views) if on_test_games else "", *shortfalls]))
         setup, *others = map(self._setup_of, self.sides)
-        make = maker(self.results, setup, runs, remark)
+        make = maker(
+            self.results, setup, runs, captions.sentences(*shortfalls), free_views(views) if on_test_games else ""
+        )
         models = " ".join(side.spec.model for side in self.sides)
         if self.metric != F1:
             name += f" {self.metric}"
-        full_title = f"{self.task.label} {title}: {' against '.join(self.names)}"
+        full_title = f"{self.task.label} {title}{self._who}"
         return make(f"{name} {self.task} {models}", full_title, content, other_setups=tuple(others), **fields)
 
     @cached_property
@@ -146,7 +155,13 @@ class PairExhibits:
         rows = {self.task.label: {"A minus B": self.contrast}}
         figure = forest_figure(rows, f"difference in {measure}: to the right, A is better", self.margin)
         key = captions.paired_intervals([self.contrast])
-        return self._exhibit("compare-figure", f"difference in {measure}", figure, key=key)
+        return self._exhibit(
+            "compare-figure",
+            f"difference in {measure}",
+            figure,
+            key=key,
+            background=captions.on_verdicts([self.contrast]),
+        )
 
     @cached_property
     def disagreements(self) -> pd.DataFrame:
@@ -179,7 +194,7 @@ class PairExhibits:
         unit: Head = "questions" if self.task.is_tom else Name("views", "cases")
         title = f"{measure} by slice"
         intervals = captions.score_intervals([evaluation for part in self.slices for evaluation in part.evaluations])
-        key = f"{intervals} Nothing is corrected for the many slices. In brackets, the number of {unit}."
+        key = f"{intervals} None is corrected. Brackets count {unit}."
         table_key = f"On {captions.design(self.evaluations)}. In brackets, 95% intervals."
         table = pd.DataFrame(self._slice_row(part, unit) for part in self.slices)
         return (

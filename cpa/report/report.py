@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from cpa.core.corpus import Corpus
-from cpa.core.errors import CpaError
-from cpa.evaluation.results import failures_in_words, load_results
+from cpa.core.errors import CpaError, suggest
+from cpa.evaluation.results import Jobs, failures_in_words, load_results
 from cpa.evaluation.scoreboard import score_table
 from cpa.experiments.published import TITLES
 from cpa.report.exhibit import Exhibit
 from cpa.report.exhibits import all_exhibits, published_exhibit
 from cpa.report.export import DRAWN_FORMATS, csv_bytes, exported, formats_of, images
 from cpa.report.tables import run_scores
-from cpa.runs.store import statuses
+from cpa.runs.jobs import Inference
+from cpa.runs.store import StoredJob, spec_of, statuses
 
 _EXPECTED = {"table1": "Table 1", "table2": "Table 2", "table3": "Table 3", "table4": "Table 4", "figure4": "Figure 4"}
 
@@ -27,9 +29,32 @@ class Report:
     left_out: list[str]
 
 
-def write_report(corpus: Corpus, out: Path) -> Report:
-    """A folder for each set-up, so that sizes are never mixed, and one for the published tables."""
-    jobs = statuses()
+def _model_of(entry: StoredJob) -> str | None:
+    """The one that a job trains or uses."""
+    with suppress(CpaError):  # It is a match or damaged, or its run is gone.
+        job = entry.model_job()
+        trained = entry.trained() if isinstance(job, Inference) else None
+        return (trained.spec if trained else spec_of(job)).model
+    return None
+
+
+def _of_models(jobs: Jobs, corpus: Corpus, models: Sequence[str]) -> Jobs:
+    results = load_results(corpus, jobs)
+    known = sorted({source.spec.model for source in (*results.runs, *results.inferences)})
+    # An import's name may hold a comma.
+    chosen = {part.strip() for name in models for part in ([name] if name in known else name.split(","))}
+    if unknown := sorted(chosen.difference(known)):
+        remedy = suggest(unknown[0], known) or "Train it first."
+        raise CpaError(f"{corpus.name} has no finished run of the model {unknown[0]!r}. {remedy}")
+    return [(entry, status) for entry, status in jobs if _model_of(entry) in chosen]
+
+
+def write_report(corpus: Corpus, out: Path, models: Sequence[str] = ()) -> Report:
+    """A folder for each set-up, so that sizes are never mixed, and one for the published tables.
+
+    Given `models`, it leaves out all others. The rules stay.
+    """
+    jobs = _of_models(statuses(), corpus, models) if models else statuses()
     results = load_results(corpus, jobs)
     published = TITLES if corpus.environment.is_the_papers else {}
     placed: list[tuple[Path, Exhibit]] = [(out / "published", published_exhibit(number)) for number in published]

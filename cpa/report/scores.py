@@ -14,7 +14,22 @@ from cpa.core.metrics import mean_score
 from cpa.core.tasks import CPA_TASKS, Task
 from cpa.evaluation.contrast import ALPHA, p_text
 from cpa.experiments.correlation import CorrelationPanel
-from cpa.report.style import BLUE, F1_AXIS, GREY, PINK, RED, Trace, axes, figure, heading, literal, margins, panel, span
+from cpa.report.style import (
+    BLUE,
+    F1_AXIS,
+    F1_PADDED,
+    GREY,
+    PINK,
+    RED,
+    Trace,
+    axes,
+    figure,
+    heading,
+    literal,
+    margins,
+    panel,
+    span,
+)
 
 LEARNT_NOTHING_MARK = "†"
 
@@ -34,7 +49,7 @@ def bars_figure(panels: Mapping[str, Mapping[str, Bar]]) -> go.Figure:
     """A panel a task: a bar for each mean, with every seed's point. Controls are grey, and come last."""
     colours = {name: bar.colour for bars in panels.values() for name, bar in bars.items()}
     names = sorted(colours, key=lambda name: colours[name] == GREY)
-    ticks = [textwrap.wrap(name, 46, max_lines=2, placeholder=" …") for name in names]
+    ticks = [textwrap.wrap(name, 56, max_lines=2, placeholder=" …") for name in names]
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": []}
     for number, (title, bars) in enumerate(panels.items(), 1):
@@ -87,7 +102,7 @@ def bars_figure(panels: Mapping[str, Mapping[str, Bar]]) -> go.Figure:
         layout["annotations"].append(heading(f"<b>{title}</b>", number))
     return figure(
         traces,
-        100 + (27 if all(len(lines) == 1 for lines in ticks) else 32) * len(names),
+        85 + (23 if all(len(lines) == 1 for lines in ticks) else 30) * len(names),
         showlegend=False,
         margin=margins(left=20 + 6 * max((len(line) for lines in ticks for line in lines), default=0), right=40),
         **layout,
@@ -190,7 +205,7 @@ def correlation_figure(
             number,
             {
                 "domain": span(tom_tasks.index(correlation.tom_task), len(tom_tasks), 0.07),
-                **F1_AXIS,
+                **F1_PADDED,
                 "zeroline": False,
                 "title": {"text": f"{correlation.tom_task.label} F1"},
             },
@@ -203,4 +218,4 @@ def correlation_figure(
             },
         )
         layout["annotations"].append(heading(summary, number, size=12))
-    return figure(traces, 560, showlegend=False, margin=margins(top=50), **layout)
+    return figure(traces, 500, showlegend=False, margin=margins(top=30), **layout)

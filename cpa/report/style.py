@@ -12,7 +12,9 @@ BLUE, SKY, GREEN, GREY = "#1782C5", "#56B4E9", "#009E73", "#8A8F98"
 ORANGE, RED, PINK = "#E69F00", "#D55E00", "#CC79A7"
 FAINT = "rgba(138,143,152,0.25)"
 F1_AXIS: dict[str, Any] = {"range": [0, 100], "tickvals": [0, 25, 50, 75, 100]}
-F1_FITTED: dict[str, Any] = {"autorangeoptions": {"clipmin": 0, "clipmax": 100}}  # Fits the data, within 0 to 100.
+# A mark at 0 or 100 must lie inside its axis, or it could not be clicked.
+F1_PADDED: dict[str, Any] = F1_AXIS | {"range": [-5, 105]}
+F1_FITTED: dict[str, Any] = {"autorangeoptions": {"clipmin": -2, "clipmax": 102}}  # Fits the data.
 # In pixels, of 0.75 points: a column and the text of a two-column A4 page with 2.5 cm margins, and type of 7.5 points.
 COLUMN_PIXELS, PAGE_PIXELS, TYPE_PIXELS = 294, 602, 10
 _MODEL_COLOURS = {"listener": RED, "grounded": GREEN, "graph": BLUE, "baseline": ORANGE}

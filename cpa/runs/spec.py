@@ -88,7 +88,9 @@ def _tom_input(value: object) -> str:
     return one_of("tom-input", TOM_INPUT_WORDS, flag(str(value)))
 
 
-def _fold(value: object) -> str:
+def _fold(value: object) -> str | None:
+    if str(value).strip().lower() in ("", "none"):
+        return None
     fold, _, folds = str(value).partition("/")
     count = _whole("number of folds (write the fold as k/n)", 3, MAX_FOLDS, folds)
     return f"{_whole('fold', 1, count, fold)}/{count}"

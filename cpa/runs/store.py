@@ -6,7 +6,7 @@ import re
 import shutil
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import lru_cache
 from pathlib import Path
@@ -191,6 +191,10 @@ class StoredJob:
             return list(_json(path, file_stamp(path))["needs"])
         except (OSError, ValueError, KeyError, TypeError):
             return []  # `job` reports the damage.
+
+    def feeders(self) -> tuple[Training, ...]:
+        """The ToM runs of a training run, under the ids by which it knows them."""
+        return replace(self.training(), fed_by=tuple(self.needs())).feeders
 
     def status(self) -> Status:
         # A worker marks its start before it takes the ticket, and its end before it lets go of the lock.

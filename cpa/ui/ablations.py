@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from cpa.core import glossary
 from cpa.core.tasks import CPA_TASKS, Task
@@ -33,7 +34,7 @@ from cpa.runs.spec import TOM_INPUT_NAMES, RunSpec
 from cpa.ui import address, explanations, findings, show
 from cpa.ui.missing_runs import is_one_of, is_plain, offer_runs, offer_study, still_running, still_training
 from cpa.ui.session import current, link
-from cpa.ui.text import small, terms
+from cpa.ui.text import UNLABELLED, small, terms
 
 _PARTS = {
     "verdicts": "Verdicts",
@@ -42,7 +43,7 @@ _PARTS = {
     "games": "Games that differ",
     "published": "Published figures",
 }
-_LEARNED = {"features": "Hidden states", "guesses": "Guesses", "joint": "Joint training"}
+_LEARNED = {"features": "ToM as hidden states", "guesses": "ToM as guesses", "joint": "ToM by joint training"}
 
 
 def _choose_inputs(setup: Setup, have: list[Family]) -> Family:
@@ -57,13 +58,16 @@ def _choose_inputs(setup: Setup, have: list[Family]) -> Family:
     ordered = sorted(map(switched, have), key=runs.__getitem__, reverse=True)
     words = {family: family.label.split(", ")[1:] for family in ordered}
     by_id = {"-".join(parts).replace("+", "").replace(" ", "-"): family for family, parts in words.items()}
-    labels = {name: ", ".join(family.details) for name, family in by_id.items()}
-    return by_id[address.choose("It reads", "modalities", labels, buttons=True)]
+    labels = {name: f"with {', '.join(family.details)}" for name, family in by_id.items()}
+    return by_id[address.choose("It reads", "modalities", labels, width=220, **UNLABELLED)]
 
 
-def choose_family(setup: Setup, tom_input: str, *, both_tasks: bool = False, tom_tasks: bool = False) -> Family:
+def choose_family(
+    setup: Setup, tom_input: str, further: DeltaGenerator, *, both_tasks: bool = False, tom_tasks: bool = False
+) -> Family:
     """Any model that takes this ToM input can be chosen, so that one without runs can be started.
 
+    Its variants are chosen in `further`.
     With `both_tasks`, only variants that OMK and PMK share are offered. With `tom_tasks`, those of all tasks.
     """
     session = current()
@@ -81,15 +85,15 @@ def choose_family(setup: Setup, tom_input: str, *, both_tasks: bool = False, tom
         if family.predictor.probing or not tom_tasks
     }
     default = next((family.model_id for family in have if family.model_id in names), None)
-    model = address.choose("Model", "model", names, default=default, buttons=len(names) < 6)
+    model = address.choose("Model", "model", names, default=default, buttons=len(names) < 4, **UNLABELLED)
     family = _choose_inputs(setup, [family for family in have if family.model_id == model] or [offered[model]])
     tasks = environment.tasks if tom_tasks else CPA_TASKS if both_tasks else CPA_TASKS[:1]
     for option in family.predictor.options:
         applies = option.works_in(environment) and all(map(option.applies_to, tasks))
         if option.is_variant and "enum" in option.schema and applies:
-            value = address.choose(
-                option.label, option.name, option.choices, buttons=True, help=option.schema.get("description")
-            )
+            with further:
+                hint = option.schema.get("description")
+                value = address.choose(option.label, option.name, option.choices, buttons=True, help=hint)
             family = replace(family, variants=(*family.variants, (option.name, value)))
     return replace(family, variants=family.spec(Task.OMK).variants)
 
@@ -121,6 +125,7 @@ def _differing_games(family: Family) -> None:
 def _verdicts(ablations: list[Ablation], margin: float) -> None:
     measures = {ablation.measure: ablation for ablation in ablations}
     labels = {measure: measure_label(measure) for measure in measures}
+    findings.tie_note(ablations)
     findings.sentences(measures[address.choose("Score", "score", labels, buttons=True, label_visibility="collapsed")])
     small(f"{glossary.TERMS['verdict'].more} p allows for trying several choices of input, by Holm's method.")
     if address.switch("As a table, to export", "export"):
@@ -147,28 +152,33 @@ def _offer_ablation(family: Family) -> None:
     offer_runs(what, missing, "subsets")
 
 
-def _choose_learned_input() -> str:
-    hint = glossary.tip(*(TOM_INPUT_NAMES[kind] for kind in _LEARNED))
-    return address.choose("ToM comes as", "kind", _LEARNED, buttons=True, help=hint, pin_default=False)
+def _choose_tom_input(labels: bool) -> str:
+    if labels:
+        hint = "Another game's answers say nothing about this one, so they should not help."
+        is_shuffled = address.switch("Shuffle the answers between games", "shuffled", help=hint)
+        return "shuffled-labels" if is_shuffled else "labels"
+    return address.choose("ToM comes as", "kind", _LEARNED, width=200, **UNLABELLED)
 
 
-def subsets_tab(setup: Setup, labels: str | None = None) -> str:
-    """For this kind of `labels`, or else for a kind of learned input that the user chooses."""
+def subsets_tab(setup: Setup, *, labels: bool = False) -> str:
+    """For true answers, or else for a kind of learned input that the user chooses."""
     results = current().results
-    with st.container(horizontal=True, gap="medium"):
-        tom_input = labels or _choose_learned_input()
-        family = choose_family(setup, tom_input, both_tasks=tom_input != "features")
+    choices, figure = st.container(horizontal=True, vertical_alignment="center"), st.container()
+    further = st.container(horizontal=True, vertical_alignment="bottom")
+    with further:
+        part = address.choose("Details", "part", _PARTS, buttons=True, **UNLABELLED)
         margin = _margin()
-    _offer_ablation(family)
+    with choices:
+        tom_input = _choose_tom_input(labels)
+        family = choose_family(setup, tom_input, further, both_tasks=tom_input != "features")
     ablations = ablations_by_measure(results, family, margin)
     waiting = still_training(is_one_of(family.specs))
-    if not waiting:
-        findings.tie_note(ablations)
-    if plot := exhibits.ablation_plot(results, family, margin):
-        explanations.family(family, "Overall")
-        show.exhibit(plot, titled=False, key="subsets")
+    with figure:
+        _offer_ablation(family)
+        if plot := exhibits.ablation_plot(results, family, margin):
+            show.exhibit(plot, titled=False, key="subsets")
+        explanations.family(family, TOM_INPUT_NAMES[tom_input.removeprefix("shuffled-")], "Overall")
 
-    part = address.choose("Details", "part", _PARTS, buttons=True, label_visibility="collapsed")
     groups = [group for group in exhibits.table_groups(families(results, setup, tom_input)) if family in group]
     if part == "published" and not current().environment.is_the_papers:
         small(f"No figures were published for {current().environment.name} games.")
@@ -191,21 +201,16 @@ def subsets_tab(setup: Setup, labels: str | None = None) -> str:
 
 def partner_tab(setup: Setup) -> str:
     results = current().results
-    if not setup.folds:
-        small(
-            "Here Listener is always tested by 5-fold cross-validation. "
-            "The set-up applies to the network that the second figure shows for comparison."
-        )
-    offers = st.container()
-    figures = st.container()
+    offers, figures = st.container(), st.container()
     st.write(
-        "Listener is fitted three times: with **no chat**, with the **words alone**, and with the **words and their "
-        "speakers**. The first step shows what the chat is worth. Only the second is evidence about ToM, since only "
-        "then does a claim count by what its speaker knows. For comparison, the gains also show learned ToM features "
-        "for the model that you choose here."
+        "Listener is fitted three times, always by cross-validation: with **no chat**, with the **words alone**, and "
+        "with the **words and their speakers**. The first step shows what the chat is worth. Only the second is "
+        "evidence about ToM, since only then does a claim count by what its speaker knows. For comparison, the gains "
+        "also show learned ToM features for the set-up above and the model below."
     )
-    with st.container(horizontal=True, gap="medium"):
-        beside, margin = choose_family(setup, "features", both_tasks=True), _margin()
+    choices = st.container(horizontal=True, vertical_alignment="bottom")
+    with choices:
+        beside, margin = choose_family(setup, "features", choices, both_tasks=True), _margin()
     _offer_ablation(beside)
     specs: dict[str, list[RunSpec]] = defaultdict(list)
     for mechanism in mechanisms(results, setup):
@@ -220,6 +225,11 @@ def partner_tab(setup: Setup) -> str:
             show.exhibit(exhibit)
     waiting = still_training(is_one_of(spec for of_model in specs.values() for spec in of_model))
     return waiting or answers.mechanisms_answer(effects(results, setup, margin))
+
+
+def _scoreboard(setup: Setup, *, tom: bool) -> None:
+    for exhibit in exhibits.scoreboard(current().results, setup, tom):
+        show.exhibit(exhibit, titled=exhibit.is_table)
 
 
 def modalities_tab(setup: Setup) -> str:
@@ -240,9 +250,8 @@ def modalities_tab(setup: Setup) -> str:
     )
     tasks = current().environment.tom_tasks
     if results.corpus.has_questions:
+        _scoreboard(setup, tom=True)
         terms(*(task.label for task in tasks))
-        for exhibit in exhibits.scoreboard(results, setup, True):
-            show.exhibit(exhibit)
     published(1, 5)
     if not results.corpus.has_questions:
         return "These games have no in-game questions, so there are no answers to guess."
@@ -254,14 +263,14 @@ def controls_tab(setup: Setup) -> str:
     usual = session.first_specs(CPA_TASKS)
     specs = [setup.spec(session.corpus, spec.task, model=spec.model, modalities=spec.modalities) for spec in usual]
     offer_runs("the first models", [run for spec in specs for run in setup.runs_of(spec)], "controls")
-    for exhibit in exhibits.scoreboard(current().results, setup, False):
-        show.exhibit(exhibit)
+    _scoreboard(setup, tom=False)
     waiting = still_training(is_plain(CPA_TASKS))
     return waiting or answers.against_rules_answer(session.results, setup, CPA_TASKS)
 
 
 def sensitivity_tab(setup: Setup) -> str:
     session = current()
+    screen = st.container()
     st.write(
         "Finding no effect means little unless the method could have found one. So the simulator has a dial, "
         "**reveal**, from 0 to 1. As it rises, more of the plan is shown by the partner's actions and never said, and "
@@ -270,12 +279,14 @@ def sensitivity_tab(setup: Setup) -> str:
     if not is_simulated(session.corpus.source):
         return "Only simulated games can tell. Choose the simulated corpus in the sidebar."
     overrides = {"size": setup.size, "folds": setup.folds, "epochs": setup.epochs}
-    offer_study("the sensitivity study", session.study("sensitivity", **overrides))
+    with screen:
+        offer_study("the sensitivity study", session.study("sensitivity", **overrides))
     points = dial_points(session.corpus, setup, session.jobs)
     waiting = still_running(lambda job: isinstance(job, Training) and is_simulated(job.corpus.source))
     if not points:
         return waiting
     figure, table = exhibits.sensitivity(session.results, setup, points)
-    show.exhibit(figure)
+    with screen:
+        show.exhibit(figure, titled=False)
     show.exhibit(table, titled=False)
     return waiting or answers.sensitivity_answer(points)

@@ -1,13 +1,13 @@
 """Widgets whose value lives in the page's address, so that every view has a link that restores it.
 
-The address is the only state. After each run it holds exactly the values that the page used, so it reopens as the
-same view in any tab. Streamlit's own binding writes labels, and silently drops a value that it does not know.
+The address holds what the user chose, and never a default, which may be another once more runs have finished.
+Streamlit's own binding writes labels, and silently drops a value that it does not know.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NoReturn
 
 import streamlit as st
 
@@ -15,7 +15,7 @@ from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
 from cpa.runs.store import is_job_id
-from cpa.ui.text import notice
+from cpa.ui.text import notice, strong
 
 _MISSING_RUN = "That run was deleted, has not finished, or belongs to another task, corpus or workspace."
 _CARRIED = ("corpus", "game", "player")  # To the next page that is opened from the sidebar, which has no address.
@@ -23,13 +23,20 @@ _CARRIED = ("corpus", "game", "player")  # To the next page that is opened from 
 
 @dataclass
 class _Tab:
+    """The browser's copy of the address lags behind a click, so it is read only when the user opens another."""
+
     page: str = ""
-    written: dict[str, str] = field(default_factory=dict)  # The address as this session last left it.
+    values: dict[str, str] = field(default_factory=dict)
+    sent: dict[str, str] = field(default_factory=dict)  # As the browser last got them.
+    brought: set[str] = field(default_factory=set)  # The keys of a link that the page has not yet accepted.
     carried: dict[str, str] = field(default_factory=dict)
     used: set[str] = field(default_factory=set)  # In this run.
     used_in_part: set[str] = field(default_factory=set)  # Those that only the page's fragment has used.
     is_opening: bool = True  # This run shows an address that the user brought, and follows no click on the page.
+    is_redrawing: bool = False  # We asked for this run.
     openings: int = 0
+    choices: int = 0
+    refusals: list[CpaError] | None = None  # While a form is drawn.
 
 
 def _tab() -> _Tab:
@@ -44,16 +51,13 @@ class Incomplete(Exception):
 @contextmanager
 def tracking(page: str) -> Iterator[None]:
     """Around one run of a page. Afterwards the values that it did not use leave the address."""
-    tab, now = _tab(), st.query_params.to_dict()
-    tab.is_opening = page != tab.page or now != tab.written
-    if tab.is_opening:
-        tab.written = {}
+    tab, given = _tab(), st.query_params.to_dict()
+    if page != tab.page or (given != tab.sent and not tab.is_redrawing):
+        tab.values, tab.sent, tab.brought = dict(given or tab.carried), given, set(given)
+        tab.is_opening = True
         tab.openings += 1
-    if tab.is_opening and not now:
-        for key, value in tab.carried.items():
-            write(key, value)
-    tab.page, tab.used = page, set()
-    with _tidying():
+    tab.page, tab.used, tab.is_redrawing = page, set(), False
+    with _sending():
         yield
 
 
@@ -74,21 +78,29 @@ def tracking_part() -> Iterator[None]:
     tab = _tab()
     tab.is_opening = False
     tab.used -= tab.used_in_part
-    with _tidying(), part():
+    with _sending(), part():
         yield
 
 
 @contextmanager
-def _tidying() -> Iterator[None]:
+def _sending() -> Iterator[None]:
     tab = _tab()
-    try:
+    with suppress(Incomplete):
         yield
-    except Incomplete:
-        return
-    if unused := [key for key in st.query_params if key not in tab.used]:
-        st.query_params.from_dict({key: value for key, value in st.query_params.items() if key not in unused})
-    tab.written = st.query_params.to_dict()
-    tab.carried |= {key: tab.written[key] for key in _CARRIED if key in tab.written}
+        if not tab.is_opening:  # A write before history.js has loaded would cost a press of Back.
+            tab.values = {key: value for key, value in tab.values.items() if key in tab.used}
+        carried = {key: value for key, value in tab.carried.items() if key not in tab.used} | tab.values
+        tab.carried = {key: carried[key] for key in _CARRIED if key in carried}
+        tab.is_opening, tab.brought = False, set()
+    if not tab.values == tab.sent == st.query_params.to_dict():
+        st.query_params.from_dict(tab.values)
+        tab.sent = dict(tab.values)
+
+
+def redraw() -> NoReturn:
+    """Draws the whole page again, with what the user has chosen."""
+    _tab().is_redrawing = True
+    st.rerun()
 
 
 def is_opening() -> bool:
@@ -100,22 +112,34 @@ def openings() -> int:
     return _tab().openings
 
 
+def actions() -> int:
+    """Grows whenever the user chooses something, or opens an address."""
+    return _tab().openings + _tab().choices
+
+
+def held() -> set[str]:
+    """The keys that it has."""
+    return set(_tab().values)
+
+
+def keep_all() -> None:
+    """For a part of a page that ended before it had used all its values."""
+    _tab().used |= held()
+
+
 def read(key: str) -> str | None:
     _tab().used.add(key)
-    return st.query_params.get(key)
+    return _tab().values.get(key)
 
 
 def write(key: str, value: str | None) -> None:
     tab = _tab()
     tab.used.add(key)
+    tab.brought.discard(key)
     if value is None:
-        tab.written.pop(key, None)
-        if key in st.query_params:
-            del st.query_params[key]
+        tab.values.pop(key, None)
     else:
-        tab.written[key] = value
-        if st.query_params.get(key) != value:
-            st.query_params[key] = value
+        tab.values[key] = value
 
 
 def clear_on_change(name: str, choice: str, keys: Iterable[str]) -> None:
@@ -128,34 +152,62 @@ def clear_on_change(name: str, choice: str, keys: Iterable[str]) -> None:
 
 def is_from_link(key: str) -> bool:
     """Whether the address holds a value that the user brought, and not one of ours that another choice outdated."""
-    return key in st.query_params and st.query_params[key] != _tab().written.get(key)
+    return key in _tab().brought
 
 
-def refuse(key: str, remedy: str) -> None:
+def refuse(key: str, remedy: str) -> NoReturn:
     """Says that the address holds a bad value, and shows nothing else in its place."""
-    notice(f"The address asks for {key} {st.query_params[key]!r}, which is not available here. {remedy}", "error")
+    notice(f"The address asks for {key} {read(key)!r}, which is not available here. {remedy}", "error")
     st.button("Use the default", key=f"default-{key}", on_click=write, args=(key, None))
     raise Incomplete
+
+
+@contextmanager
+def form() -> Iterator[None]:
+    """Around fields that belong together. A refused value ends the page only once all of them are drawn."""
+    tab = _tab()
+    refusals = tab.refusals = []
+    try:
+        yield
+    finally:
+        tab.refusals = None
+    if refusals:
+        raise refusals[0]
+
+
+def reject(error: CpaError) -> None:
+    """Refuses what the user typed."""
+    refusals = _tab().refusals
+    if refusals is None:
+        raise error
+    refusals.append(error)
 
 
 def _bound(
     widget: Callable[..., Any], label: str, key: str, shown: Any, to_text: Callable[[Any], str | None], **options: Any
 ) -> None:
     name = f"widget-{key}"
-    st.session_state[name] = shown
-    widget(label, key=name, on_change=lambda: write(key, to_text(st.session_state[name])), **options)
+
+    def note_choice() -> None:
+        _tab().choices += 1
+        write(key, to_text(st.session_state[name]))
+
+    # A value that is sent to the browser overwrites whatever the user has chosen or typed there meanwhile.
+    if name not in st.session_state or st.session_state[name] != shown:
+        st.session_state[name] = shown
+    widget(label, key=name, on_change=note_choice, **options)
 
 
-def one_of(key: str, options: Collection[str], *, default: str | None = None, pin_default: bool = True) -> str:
+def one_of(key: str, options: Collection[str], *, default: str | None = None) -> str:
     """The address's value, with no widget."""
     value = read(key)
-    if value not in options and is_from_link(key):
+    if value is not None and value in options:
+        return value
+    if is_from_link(key):
         # Don't suggest a similar id: run ids are random.
         refuse(key, _MISSING_RUN if is_job_id(value or "") else suggest(value, options))
-    chosen = value if value is not None and value in options else default if default in options else None
-    chosen = chosen or next(iter(options))
-    write(key, chosen if pin_default or value in options else None)
-    return chosen
+    write(key, None)
+    return default if default is not None and default in options else next(iter(options))
 
 
 def choose(
@@ -165,15 +217,19 @@ def choose(
     *,
     default: str | None = None,
     buttons: bool = False,
-    pin_default: bool = True,
+    named: bool = False,
     **widget_options: Any,
 ) -> str:
-    """One of `options` (ids, or ids to labels). Without `pin_default`, a default stays out of the address.
+    """One of `options` (ids, or ids to labels). A single one gets no control, and is shown as text if `named`.
 
     Users keep addresses, so a label may be reworded but an id never.
     """
     options = options if isinstance(options, Mapping) else {name: name for name in options}
-    chosen = one_of(key, options, default=default, pin_default=pin_default)
+    chosen = one_of(key, options, default=default)
+    if len(options) == 1:
+        if named:
+            strong(options[chosen])
+        return chosen
     # Labels are the widget's options, since Streamlit tells options apart by label and ours can change.
     labels = _distinct(options)
     ids = {text: name for name, text in labels.items()}
@@ -224,8 +280,9 @@ def _parsed(key: str, kind: type, least: Any, most: Any, default: Any, *, keeps_
     if value is not None and not least <= value <= most:
         if is_from_link(key):
             refuse(key, f"It must be a number from {least} to {most}.")
-        value = value if keeps_ours else default
-    write(key, None if value == default else str(value))
+        if not keeps_ours:
+            write(key, None)
+            return default
     return value
 
 
@@ -249,7 +306,8 @@ def number(
         widget_options |= {"min_value": least, "max_value": most}
     _bound(widget, label, key, value, lambda new: new if new is None else str(new), **widget_options)
     if value is not None and not least <= value <= most:
-        raise CpaError(f"{label} is {value}. Give a number from {least:,} to {most:,}.")
+        reject(CpaError(f"{label} is {value}. Give a number from {least:,} to {most:,}."))
+        return default
     return value
 
 
@@ -265,6 +323,5 @@ def switch(label: str, key: str, **widget_options: Any) -> bool:
     if read(key) not in (None, "0", "1") and is_from_link(key):
         refuse(key, "It must be 0 or 1.")
     on = read(key) == "1"
-    write(key, "1" if on else None)
-    _bound(st.toggle, label, key, on, lambda value: str(int(value)), **widget_options)
+    _bound(st.toggle, label, key, on, lambda value: "1" if value else None, **widget_options)
     return on

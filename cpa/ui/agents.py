@@ -7,8 +7,7 @@ from cpa.agents.reference import AgentRef, told_apart
 from cpa.agents.shipped import AGENTS
 from cpa.core.errors import CpaError
 from cpa.runs.spec_parsing import parse_settings
-from cpa.ui import address
-from cpa.ui.faults import fault
+from cpa.ui import address, outcomes
 from cpa.ui.session import current
 from cpa.ui.text import literal_label
 
@@ -49,12 +48,10 @@ def add_agent() -> None:
             typed = st.text_input("Agent", placeholder="folder/mine.py:Mine, or prompted", help=hint)
             settings = st.text_input("Options", placeholder="name=MODEL endpoint=http://127.0.0.1:8000/v1")
             if st.form_submit_button("Add it") and typed.strip():
-                try:
+                with outcomes.attempt("agent"):
                     address.write("agent", _key(_added(typed, settings)))
-                except CpaError as error:
-                    fault(error)
-                else:
-                    st.rerun()
+                    address.redraw()
+            outcomes.show("agent")
         named = registry.named(environment)
         with st.container(horizontal=True):
             for place, (agent, shown) in enumerate(zip(named, told_apart(named), strict=True)):

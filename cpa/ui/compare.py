@@ -1,6 +1,6 @@
 """The parts of the Compare page."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -12,6 +12,7 @@ from cpa.evaluation.conditions import Condition
 from cpa.evaluation.contenders import contenders, find_contender, on_same_games
 from cpa.evaluation.contrast import Contrast, signed
 from cpa.evaluation.differences import differing_fields
+from cpa.evaluation.edges import judged_rows
 from cpa.evaluation.sources import Source
 from cpa.evaluation.statistics import TOLERANCE
 from cpa.predictors.shipped import title_of
@@ -21,7 +22,7 @@ from cpa.runs.spec import TOM_INPUT_NAMES, inputs_in_words
 from cpa.ui import address, browser, games, show, side_by_side
 from cpa.ui.predictions import Prediction
 from cpa.ui.session import current
-from cpa.ui.text import notice, small, strong, terms
+from cpa.ui.text import UNLABELLED, notice, small, strong, terms
 
 _ALONE = "none"
 _MOST_ROWS = 200
@@ -45,7 +46,8 @@ def _choose(label: str, key: str, task: Task, default: Condition | None) -> Cond
     if key == "b":
         labels[_ALONE] = "nothing: analyse A alone"
     usual = next((name for name, condition in offered.items() if default and condition.id == default.id), _ALONE)
-    return offered.get(address.choose(label, key, labels, default=usual))
+    lettered = {name: f"{key.upper()}: {words}" for name, words in labels.items()}
+    return offered.get(address.choose(label, key, lettered, default=usual, named=True, **UNLABELLED))
 
 
 def choose_sides(task: Task) -> tuple[Condition, Condition | None]:
@@ -64,8 +66,17 @@ def _typical_source(side: Condition, game: str) -> Source:
     return side.source_for(game, (by_seed - by_seed.mean()).abs().idxmin())
 
 
-def _opener(shown: PairExhibits, text: str, game: str, player: int) -> show.Link:
-    ids = [_typical_source(side, game).id for side in shown.sides]
+def _as_most_seeds(side: Condition, row: Mapping[str, Any], is_right: bool) -> Source:
+    """A run that is right or wrong on this edge or question, as most of the side's seeds are."""
+    rows = judged_rows(side)
+    for key in ("game", "player", *(("question",) if side.task.is_tom else ("source", "target"))):
+        rows = rows[rows[key] == row[key]]
+    wrong = set(rows.loc[~rows["right"], "seed"])
+    return side.source_for(row["game"], min(set(side.evaluation.by_seed.index) - wrong if is_right else wrong))
+
+
+def _opener(shown: PairExhibits, text: str, game: str, player: int, runs: Sequence[Source]) -> show.Link:
+    ids = [run.id for run in runs]
     where = {"corpus": current().corpus.source, "game": game}
     if shown.task.is_tom:
         return show.Link(text, "games", where | {"question": shown.task, "answers": ids[0]})
@@ -118,10 +129,10 @@ def _games_that_differ(shown: PairExhibits, difference: Contrast) -> None:
     of_b = difference.b.by_game.mean()
     players = shown.disagreements.groupby("game")["player"].agg(lambda players: players.mode()[0])
     strong(f"They differ in {len(gaps)} of {counted(len(shown.games), 'game')}")
-    rows = [
-        (_opener(shown, game, game, players.get(game, 1)), f"{of_a[game]:.0f}", f"{of_b[game]:.0f}", signed(gap))
-        for game, gap in largest.items()
-    ]
+    rows = []
+    for game, gap in largest.items():
+        link = _opener(shown, game, game, players.get(game, 1), [_typical_source(side, game) for side in shown.sides])
+        rows.append((link, f"{of_a[game]:.0f}", f"{of_b[game]:.0f}", signed(gap)))
     show.table(pd.DataFrame(rows, columns=["game", "A", "B", "A − B"]), height=270)
 
 
@@ -138,7 +149,9 @@ def _rows_that_differ(shown: PairExhibits) -> None:
         else:
             text = environment.edge_text((row["source"], row["target"]))
             truth = "missing" if row["missing"] else "not missing"
-        link = _opener(shown, text, row["game"], row["player"])
+        rights = row["a"] > row["b"], row["b"] > row["a"]
+        runs = [_as_most_seeds(side, row, is_right) for side, is_right in zip(shown.sides, rights, strict=True)]
+        link = _opener(shown, text, row["game"], row["player"], runs)
         cells.append((link, row["game"], row["player"], truth, "A" if row["a"] > row["b"] else "B"))
     columns = ["question" if shown.task.is_tom else "edge", "game", "player", "truth", "right"]
     show.table(pd.DataFrame(cells, columns=columns), height=460)
@@ -148,11 +161,11 @@ def _replay(shown: PairExhibits, difference: Contrast) -> None:
     """Both on one game. Those on which they differ most come first."""
     gaps = difference.by_game.sort_values(key=abs, ascending=False, kind="stable")
     labels = {game: f"{game} · A minus B, over both players: {signed(gap)}" for game, gap in gaps.items()}
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        game = address.choose("Game", "game", labels, pin_default=False)
+    with st.container(horizontal=True):
+        game = address.choose("Game", "game", labels, named=True, **UNLABELLED)
         # Each game opens on the player for whom they differ most.
         address.clear_on_change("compared game", game, ["player"])
-        player = games.choose_player(int(difference.by_player(game).abs().idxmax()))
+        player = games.choose_player(int(difference.by_player(game).abs().idxmax()), **UNLABELLED)
     sides = dict(zip(("left", "right"), shown.sides, strict=True))
     predictions = {name: Prediction(_typical_source(side, game), game, player) for name, side in sides.items()}
     side_by_side.draw(predictions, {"left": "A", "right": "B"})
@@ -177,29 +190,31 @@ def slices(shown: PairExhibits) -> None:
         address.write("slice", name)
         st.session_state["slice clicked"] = True
 
-    terms("slice")
     figure, table = shown.by_slice
     show.exhibit(figure, open_slice, titled=False)
+    terms("slice")
     by_id = {part.id: part for part in shown.slices}
     labels = {"none": "Click a slice, or choose"} | {name: part.name for name, part in by_id.items()}
-    if chosen := by_id.get(address.choose("List the games of", "slice", labels, pin_default=False)):
-        rows = [
-            (_opener(shown, game, game, player), player, *(f"{score:.0f}" for score in view_scores))
-            for (game, player), *view_scores in chosen.views.head(_MOST_ROWS).itertuples()
-        ]
+    if chosen := by_id.get(address.choose("List the games of", "slice", labels)):
+        rows = []
+        for (game, player), *view_scores in chosen.views.head(_MOST_ROWS).itertuples():
+            seeds = (worst[game, player] for worst in chosen.worst_seeds)
+            runs = [side.source_for(game, seed) for side, seed in zip(shown.sides, seeds, strict=True)]
+            rows.append((_opener(shown, game, game, player, runs), player, *(f"{score:.0f}" for score in view_scores)))
         show.table(
             pd.DataFrame(rows, columns=["game, A's worst first", "player", *"AB"[: len(shown.sides)]]), height=300
         )
+        small("A score is the mean over seeds. A game opens on the seed at which each does worst in it.")
         if st.session_state.pop("slice clicked", False):
             browser.scroll_to("widget-slice")
     show.exhibit(table, titled=False)
 
 
 def calibration(shown: PairExhibits) -> None:
-    terms("calibration", "precision", "recall")
     for column, exhibit in zip(st.columns(2, gap="large"), shown.calibration, strict=True):
         with column:
             show.exhibit(exhibit, titled=False)
+    terms("calibration", "precision", "recall")
 
 
 def curves(shown: PairExhibits) -> None:

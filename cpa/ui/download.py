@@ -41,13 +41,13 @@ def _progress(name: str) -> str:
 @st.fragment(run_every=1)
 def _watch(name: str) -> None:
     if not _is_running(name):
-        st.rerun()
+        address.redraw()
     is_fetching = is_held(download_lock(name))
     notice(_progress(name))
     if is_fetching and st.button("Cancel the download", key=f"cancel-{name}"):
         cancel_download(name)
         _log(name).unlink(missing_ok=True)
-        st.rerun()
+        address.redraw()
 
 
 @lru_cache(maxsize=4)  # An audit reads every message, and Overview is drawn on every click.
@@ -86,4 +86,4 @@ def download_button(download: Download) -> None:
         require_locks()
         _log(name).write_bytes(b"")
         detach(["-m", "cpa", "download", name], _log(name))
-        st.rerun()
+        address.redraw()

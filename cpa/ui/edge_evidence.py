@@ -24,7 +24,7 @@ def chosen_edge(pictures: Mapping[str, Picture]) -> tuple[str, Edge] | None:
     if address.read("edge") is None:
         return None
     edges = {f"{side}-{edge_id(edge)}": (side, edge) for side in pictures for edge in edges_of(pictures[side])}
-    return edges.get(address.one_of("edge", ["none", *edges], pin_default=False))
+    return edges.get(address.one_of("edge", ["none", *edges]))
 
 
 def _features(belief: Explanation | None, edge: Edge) -> tuple[list[tuple[str, str]], str]:

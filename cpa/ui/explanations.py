@@ -1,6 +1,5 @@
 """What a predictor shows of its own workings, beside its edges or answers."""
 
-import html
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -60,12 +59,10 @@ def belief(source: Source, game_id: str, player: int, cut: Edit) -> Explanation 
     return explain(source, source.corpus.game(game_id).view(player), cut)
 
 
-def predictors(declared: Iterable[Declaration], environment: Environment) -> None:
-    """A line on what each does."""
+def predictors(declared: Iterable[Declaration], environment: Environment, *words: str, note: str = "") -> None:
+    """A line on what each does, and then these words of the glossary."""
     lines = {_predictor_name(predictor, environment): predictor.description for predictor in declared}
-    entries = [f"<b>{html.escape(name)}</b>. {html.escape(line)}" for name, line in lines.items() if line]
-    if entries:
-        st.html(f'<div class="cpa-terms">{"<br>".join(entries)}</div>')
+    terms(*words, note=note, after={name: line for name, line in lines.items() if line})
 
 
 def moves_term(environment: Environment) -> list[str]:
@@ -77,9 +74,8 @@ def moves_term(environment: Environment) -> list[str]:
 def family(shown: Family, *more_terms: str) -> None:
     """Its model, what that reads, and the kinds of question."""
     environment = current().environment
-    predictors([shown.predictor], environment)
     reads = moves_term(environment) if "M" in shown.modalities else []
-    terms(*reads, *(task.label for task in shown.tom_tasks), *more_terms)
+    predictors([shown.predictor], environment, *reads, *(task.label for task in shown.tom_tasks), *more_terms)
 
 
 def _predictor_name(predictor: Declaration, environment: Environment) -> str:

@@ -25,6 +25,8 @@ def _title(match: re.Match[str]) -> str:
 
 
 def in_page_words(message: object) -> str:
+    if isinstance(message, OSError):
+        message = f"{message}. Check the free disk space and the workspace's permissions."
     text = _COMMAND_ADVICE.sub("", _RUN.sub(_title, str(message)))
     return re.sub(r"(?<=\s)--(?:set )?(?=[a-z])", "", text).strip()
 
@@ -39,8 +41,7 @@ def reporting_faults() -> Iterator[None]:
     try:
         yield
     except (CpaError, OSError) as error:
-        advice = ". Check the free disk space and the workspace's permissions."
-        fault(f"{error}{advice}" if isinstance(error, OSError) else str(error))
+        fault(error)
         if "no such folder or archive" in str(error):
             notice("If these games lie elsewhere on this machine, type their folder into the sidebar.")
         asked, _ = split_subset(address.read("corpus") or "")

@@ -16,12 +16,12 @@ def _redraw(draw: Callable[[], None]) -> None:
     """What the shell does around a whole page, less the sidebar."""
     before = current()
     if address.read("corpus") != before.asked_corpus:
-        st.rerun()
+        address.redraw()
     with address.tracking_part(), registry.in_page(), reporting_faults():
         refresh()
         draw()
     if bool(current().active) != bool(before.active):  # The sidebar's progress must come or go.
-        st.rerun()
+        address.redraw()
 
 
 def draw_alone(draw: Callable[[], None]) -> None:
@@ -55,4 +55,4 @@ def allow_interruption() -> None:
     """Starts the page anew for slow work, since a click within a fragment would wait for that work to end."""
     if st.session_state.get("is alone"):
         st.session_state[_WHOLE] = True
-        st.rerun()
+        address.redraw()

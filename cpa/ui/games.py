@@ -1,6 +1,6 @@
 """Parts of a page about one game."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
@@ -54,17 +54,23 @@ def _inviting_game(corpus: Corpus, game_ids: tuple[str, ...]) -> str | None:
 
 
 def choose_game(
-    corpus: Corpus, splits: Mapping[str, str], scores: Mapping[str, float] | None = None, **looks: Any
+    corpus: Corpus,
+    splits: Mapping[str, str],
+    scores: Mapping[str, float] | None = None,
+    covered: Collection[str] = (),
+    **looks: Any,
 ) -> Game:
-    """Test games come first; with `scores`, the worst of them."""
+    """Test games come first; with `scores`, the worst of them. It opens on one that a predictor has `covered`."""
     ids = sorted(splits, key=lambda game: (_SPLIT_ORDER.get(splits[game], 3), (scores or {}).get(game, 101), game))
+    likely = [game for game in ids if game in covered] or ids
     labels = {
         game: f"{splits[game].capitalize()} game {game}"
         + (f" · F1 {scores[game]:.0f}" if scores and game in scores else "")
         for game in ids
     }
-    default = _inviting_game(corpus, tuple(game for game in ids if splits[game] == splits[ids[0]]))
-    return corpus.game(address.choose("Game", "game", labels, default=default, **looks))
+    of_first_split = tuple(game for game in likely if splits[game] == splits[likely[0]])
+    inviting = None if scores else _inviting_game(corpus, of_first_split)
+    return corpus.game(address.choose("Game", "game", labels, default=inviting or likely[0], named=True, **looks))
 
 
 def _both_lack_something(game: Game) -> bool:

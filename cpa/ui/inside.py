@@ -19,10 +19,10 @@ from cpa.report.pictures import reading_picture
 from cpa.runs.jobs import AtSite, Inspection
 from cpa.ui import address, chat, games, show, viewer
 from cpa.ui.inspections import looks_or_offer
-from cpa.ui.missing_runs import offer_runs
+from cpa.ui.missing_runs import offer_feeders, offer_runs
 from cpa.ui.progress import predicting
 from cpa.ui.session import current
-from cpa.ui.text import answered, notice, small
+from cpa.ui.text import UNLABELLED, answered, notice, small
 from cpa.ui.viewer import Panel, Visit
 
 _OURS = "grounded"
@@ -38,7 +38,9 @@ def _choose_network(offered: list[Condition]) -> Condition:
 
     by_id = {network.id: network for network in offered}
     labels = {name: f"{network.task.label} · {network.full_name.words}" for name, network in by_id.items()}
-    return by_id[address.choose("Network", "network", labels, default=min(offered, key=rank).id, pin_default=False)]
+    return by_id[
+        address.choose("Network", "network", labels, default=min(offered, key=rank).id, named=True, **UNLABELLED)
+    ]
 
 
 def _offer_our_network() -> None:
@@ -70,6 +72,7 @@ def _painted_game(look: Look) -> None:
     corpus = network.corpus
     if reason := network.runs[0].why_not_live():
         notice(f"No game can be shown. {reason}")
+        offer_feeders(run.run for run in network.runs)
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         site = address.choose("Site", "site", look.sites, width=160)
@@ -120,7 +123,7 @@ def draw() -> None:
     with st.container(horizontal=True):
         network = _choose_network(offered)
         labels = {name: concept.words[0].upper() + concept.words[1:] for name, concept in concepts.items()}
-        concept = concepts[address.choose("Concept", "concept", labels, pin_default=False)]
+        concept = concepts[address.choose("Concept", "concept", labels, named=True, **UNLABELLED)]
     probed, erased = looks_or_offer("probes and erasure at its sites", network, concept, "probe", "erase")
     if probed:
         _is_it_there(probed)

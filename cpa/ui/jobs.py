@@ -15,10 +15,11 @@ from cpa.report.curves import learning_figure
 from cpa.runs import queue, store
 from cpa.runs.jobs import Inference, Inspection, Match, Probing, Training
 from cpa.runs.listing import job_in_words, job_row, outcome
-from cpa.runs.store import LOG, State, Status, StoredJob, is_job_id
+from cpa.runs.store import LOG, SCORES, State, Status, StoredJob, is_job_id
 from cpa.runs.worker import pool
-from cpa.ui import address, show
+from cpa.ui import address, outcomes, show
 from cpa.ui.faults import fault
+from cpa.ui.missing_runs import offer_feeders
 from cpa.ui.session import current, link, refresh_when_done
 from cpa.ui.sharing import name_and_note
 from cpa.ui.text import heading, notice, small
@@ -38,12 +39,9 @@ _COLUMNS = {
 
 
 def _retry(entries: Sequence[StoredJob]) -> None:
-    try:
+    with outcomes.attempt(outcomes.TOP):
         pool.retry(entries)
-    except CpaError as error:
-        fault(error)
-    else:
-        st.rerun()
+    address.redraw()
 
 
 @st.dialog("Delete this run?")
@@ -55,7 +53,7 @@ def _confirm_delete(entry: StoredJob) -> None:
         show.table(pd.DataFrame(rows, columns=["job", "id"]), height=240, wrap=True)
     buttons = st.container(horizontal=True)
     if buttons.button("Keep it"):
-        st.rerun()
+        address.redraw()
     if buttons.button("Delete for good", icon=":material/delete:"):
         try:
             store.delete(entry)
@@ -64,7 +62,7 @@ def _confirm_delete(entry: StoredJob) -> None:
             return
         address.write("run", None)
         st.session_state["deleted"] = entry.id
-        st.rerun()
+        address.redraw()
 
 
 def _result_link(entry: StoredJob, status: Status) -> None:
@@ -81,7 +79,8 @@ def _result_link(entry: StoredJob, status: Status) -> None:
     elif isinstance(job, Training | Inference):
         trained = job if isinstance(job, Training) else entry.trained()
         where: dict[str, Any] = {"corpus": job.corpus.place}
-        where |= {"game": job.game} if isinstance(job, Inference) and job.game else {}
+        if isinstance(job, Inference) and (games := entry.table(SCORES)["game"].tolist()):
+            where["game"] = games[0]  # The page's own first game may be none that it has predicted on.
         if isinstance(trained, Training) and trained.spec.task in CPA_TASKS:
             link("predictions", "See its predictions", task=trained.spec.task, left=entry.id, **where)
         elif isinstance(trained, Training):
@@ -116,7 +115,7 @@ def _details(entry: StoredJob, status: Status) -> None:
         _result_link(entry, status)
         if status.active and st.button("Stop", key=f"stop-{entry.id}", icon=":material/stop_circle:"):
             queue.stop_with_feeders(entry)
-            st.rerun()
+            address.redraw()
         if status.state in (State.STOPPED, State.FAILED) and st.button(
             "Retry", key=f"retry-{entry.id}", icon=":material/replay:"
         ):
@@ -125,6 +124,8 @@ def _details(entry: StoredJob, status: Status) -> None:
             _confirm_delete(entry)
     if status.finished:
         name_and_note(entry)
+    if isinstance(status.job, Training):
+        offer_feeders([entry.id])
     st.fragment(_progress, run_every=1.5 if status.active else None)(entry)
     if status.active:
         refresh_when_done({entry.id})
@@ -174,7 +175,7 @@ def queue_and_runs() -> None:
 
     heading("Follow a run, or look at an earlier one")
     followed = address.choose(
-        "Run", "run", labels, default=min(by_id, key=rank, default=None), label_visibility="collapsed"
+        "Run", "run", labels, default=min(by_id, key=rank, default=None), named=True, label_visibility="collapsed"
     )
     _details(*by_id[followed])
 

@@ -5,22 +5,24 @@ from collections.abc import Callable, Iterable, Sequence
 
 import streamlit as st
 
-from cpa.core import glossary
 from cpa.core.errors import counted
 from cpa.core.splits import ALL
 from cpa.core.tasks import Task
 from cpa.evaluation.conditions import unswept
 from cpa.evaluation.setups import Setup
-from cpa.experiments.cost import estimate
+from cpa.experiments.cost import estimate, inference_cost
 from cpa.experiments.study import Study, StudyPlan, plan_study
 from cpa.predictors.interface.spec import NO_TOM
 from cpa.runs.corpus_ref import CorpusRef
-from cpa.runs.jobs import Inference, Job, Probing, Training
+from cpa.runs.jobs import Inference, Job, Match, Probing, Training
+from cpa.runs.provenance import StudyFile
 from cpa.runs.queue import Priority
 from cpa.runs.spec import RunSpec
+from cpa.runs.store import State, StoredJob
 from cpa.runs.successor import why_cannot_predict
 from cpa.runs.worker import pool
-from cpa.ui import address
+from cpa.ui import address, outcomes
+from cpa.ui.faults import fault
 from cpa.ui.session import current, refresh_when_done
 from cpa.ui.text import notice
 
@@ -72,26 +74,61 @@ def explain_impossible(plan: StudyPlan) -> None:
         notice(f"{counted(count, 'run')} cannot be made: {reason}.")
 
 
-def offer_study(what: str, study: Study, *, probes: bool = True, button: str = "") -> None:
+def _cause_of_failure(failed: Sequence[StoredJob]) -> str:
+    """The commonest. A job that lacked a run only passes on that run's."""
+    statuses = current().statuses
+    needs = {need for entry in failed for need in entry.needs() if need in statuses}
+    roots = [need for need in sorted(needs) if statuses[need].state is State.FAILED] or [entry.id for entry in failed]
+    return Counter(statuses[job].reason for job in roots).most_common(1)[0][0]
+
+
+def offer_jobs(what: str, jobs: Sequence[Job], key: str, button: str = "", study: StudyFile | None = None) -> None:
+    """Says whether they are under way, have failed or have not run, with a button that starts those that are left."""
     session = current()
-    plan = planned(study).requested(reuse=True)
-    finished = {entry.id for entry in session.finished}
-    left = [job for job in (plan.jobs if probes else plan.runs) if job.id not in finished]
+    states = {job.id: session.statuses[job.id].state for job in jobs if job.id in session.statuses}
+    left = [job for job in jobs if states.get(job.id) is not State.FINISHED]
+    coming = {job.id for job in left} & session.active
+    failed = [StoredJob(job.id) for job in left if states.get(job.id) is State.FAILED]
+    refresh_when_done(coming)
+    if failed:
+        share = f"{len(failed)} of {len(jobs)} failed" if len(jobs) > 1 else "It failed"
+        text, kind, button = f"{share}: {what}. {_cause_of_failure(failed)}", "error", "Try again"
+    elif len(coming) < len(left):
+        cost = session.remembered(tuple(job.id for job in left), lambda: _cost(left))
+        text, kind = f"Not yet run: {what}. To do: {cost}.", "info"
+    else:
+        if left:
+            notice(f"Under way: {what}. Still to finish: {len(left)}. This page fills in as they do.")
+        return
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        fault(text, kind)
+        if st.button(button or ("Start them" if len(left) > 1 else "Start it"), key=f"start-{key}", type="primary"):
+            with outcomes.attempt(key):
+                pool.start(left, priority=Priority.STUDY if len(left) > _FEW_JOBS else Priority.SINGLE, study=study)
+                address.redraw()
+    outcomes.show(key)
+
+
+def _cost(jobs: Sequence[Job]) -> str:
+    corpus = current().corpus
+    if isinstance(jobs[0], Match):
+        return f"{counted(len(jobs), 'pair')}, of a few seconds each for our agents"
+    if isinstance(jobs[0], Inference):
+        return "; ".join(str(inference_cost(job, corpus)) for job in jobs if isinstance(job, Inference))
+    return str(estimate(jobs, corpus, pool.default_workers(jobs, "cpu")))
+
+
+def offer_study(what: str, study: Study, *, probes: bool = True, button: str = "") -> None:
+    plan = current().remembered(study, lambda: planned(study).requested(reuse=True))
     explain_impossible(plan)
-    if not left:
-        return
-    if coming := {job.id for job in left} & session.active:
-        refresh_when_done(coming)
-    if len(coming) == len(left):
-        notice(f"Under way: {what}. Still to finish: {len(left)}. This page fills in as they do.")
-        return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        cost = estimate(left, session.corpus, pool.default_workers(left, "cpu"))
-        notice(f"Not yet run: {what}. To do: {cost}.")
-        label = button or ("Start them" if len(left) > 1 else "Start it")
-        if st.button(label, key=f"start-{study.name}", type="primary"):
-            pool.start(left, priority=Priority.STUDY if len(left) > _FEW_JOBS else Priority.SINGLE, study=study.file)
-            st.rerun()
+    offer_jobs(what, plan.jobs if probes else plan.runs, study.name, button, study.file)
+
+
+def offer_feeders(runs: Iterable[str | None]) -> None:
+    """The ToM runs that fed these, where they have been deleted."""
+    trained = [StoredJob(run) for run in runs if run and StoredJob(run).status().finished]
+    feeders = {feeder.id: feeder for entry in trained for feeder in entry.feeders() if not why_cannot_predict(feeder)}
+    offer_jobs("the ToM runs that it needs to predict anew", list(feeders.values()), "feeders", "Train them again")
 
 
 def _can_predict_here(job: Training) -> bool:
@@ -119,15 +156,9 @@ def offer_inference(tasks: Sequence[Task]) -> None:
     session = current()
     best = list(filter(None, map(_best_elsewhere, tasks)))
     jobs = [Inference(CorpusRef.to(session.corpus), trained.id, split=ALL) for trained in best]
-    if coming := {job.id for job in jobs} & session.active:
-        refresh_when_done(coming)
-    elif jobs:
-        names = dict.fromkeys(f"{trained.spec.in_words}, trained on {trained.corpus.name}," for trained in best)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            notice(f"{' and '.join(names)} can predict on these games without training.")
-            if st.button("Predict with them" if len(names) > 1 else "Predict with it", type="primary"):
-                pool.start(jobs)
-                st.rerun()
+    names = dict.fromkeys(f"{trained.spec.in_words}, trained on {trained.corpus.name}" for trained in best)
+    button = "Predict with them" if len(names) > 1 else "Predict with it"
+    offer_jobs(f"the predictions of {' and of '.join(names)}", jobs, "inference", button)
 
 
 def _offered_setups() -> list[Setup]:
@@ -142,9 +173,5 @@ def _offered_setups() -> list[Setup]:
 def choose_setup() -> Setup:
     """Asks only if there are several set-ups, which are never pooled."""
     setups = {setup.id: setup for setup in _offered_setups()}
-    if len(setups) == 1 and (not address.is_from_link("setup") or address.read("setup") in setups):
-        address.write("setup", None)
-        return next(iter(setups.values()))
-    hint = glossary.tip("set-up")
     labels = {name: setup.in_words for name, setup in setups.items()}
-    return setups[address.choose("Set-up", "setup", labels, help=hint, width=340)]
+    return setups[address.choose("Set-up", "setup", labels, label_visibility="collapsed", width=235)]

@@ -12,25 +12,18 @@ from cpa.files.workspace import file_stamp
 from cpa.people import database, exports, participants, withdrawal
 from cpa.people.legacy import adopt_earlier_games
 from cpa.people.results import StudyResults
-from cpa.ui import address, show, sitting_viewer
+from cpa.ui import address, outcomes, show, sitting_viewer
 from cpa.ui.session import link
 from cpa.ui.text import notice, paragraph, small
 
-_TOLD, _EXPORTED = "told about people", "exported games"
+_EXPORTED = "exported games"
 _ALL = "all"
 _WATCH_SECONDS = 3
-
-
-def tell_later(text: str) -> None:
-    """Once the page has been drawn anew."""
-    st.session_state[_TOLD] = text
 
 
 def catch_up() -> None:
     for problem in adopt_earlier_games():
         notice(problem, "warning")
-    if told := st.session_state.pop(_TOLD, None):
-        notice(told, "success")
 
 
 def follow_the_record() -> None:
@@ -40,7 +33,7 @@ def follow_the_record() -> None:
     @st.fragment(run_every=_WATCH_SECONDS)
     def watch() -> None:
         if file_stamp(database.path()) != drawn:
-            st.rerun()
+            address.redraw()
 
     watch()
 
@@ -49,7 +42,7 @@ def _draw_export(results: StudyResults) -> None:
     study, ready = results.study, exports.exportable(results.games)
     partners = {_ALL: "Every partner"} | {game.condition: f"With {game.condition}" for game in ready}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = address.choose("Games to export", "partner", partners, pin_default=False, width=220)
+        chosen = address.choose("Games to export", "partner", partners, width=220)
         count = sum(chosen in (_ALL, game.condition) for game in ready)
         if st.button(f"Export {counted(count, 'game')} as a corpus", type="primary", disabled=not count):
             place, _ = exports.export(study, condition=None if chosen == _ALL else chosen)
@@ -63,21 +56,21 @@ def _draw_export(results: StudyResults) -> None:
 
 
 def conditions(results: StudyResults, outcome: Outcome) -> None:
-    show.exhibit(results.table(outcome))
-    _draw_export(results)
     if figure := results.figure(outcome):
         show.exhibit(figure, key="conditions-figure")
     for finding in results.findings(outcome):
         paragraph(finding)
+    show.exhibit(results.table(outcome))
+    _draw_export(results)
 
 
 def _offer_withdrawal(what: str, name: str, key: str) -> None:
     with st.popover(f"Withdraw this {what}"):
         small("Its words are deleted for good: from the record, and from every export in the workspace.")
         if st.button("Delete for good", f"withdraw-{name}", type="primary"):
-            tell_later(withdrawal.withdraw(name).in_words)
+            outcomes.tell(outcomes.TOP, withdrawal.withdraw(name).in_words)
             address.write(key, None)
-            st.rerun()
+            address.redraw()
 
 
 def games(results: StudyResults) -> None:
@@ -87,7 +80,7 @@ def games(results: StudyResults) -> None:
         return
     labels = {name: f"{name} · with {game.condition} · {game.state}" for name, game in by_name.items()}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        sitting = by_name[address.choose("Game", "played", labels, width=420)]
+        sitting = by_name[address.choose("Game", "played", labels, width=420, named=True)]
         _offer_withdrawal("game", sitting.id, "played")
         if not sitting.study.is_hosted:
             link("play", "Open it on Play", play=sitting.id)
@@ -106,9 +99,11 @@ def people(results: StudyResults) -> None:
     small("The ids from the links are shown here so that you can pay people. Exports have the pseudonyms alone.")
     ids = {each.pseudonym: each.outside_id for each in results.people}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        pseudonym = address.choose("Participant", "participant", ids, width=300)
+        pseudonym = address.choose("Participant", "participant", ids, width=300, named=True)
         hint = "For someone who lost their browser. The next one to consent with this id takes their place."
         if st.button("Let them in again", help=hint):
-            participants.let_in_again(pseudonym)
-            notice("They can now open their link in another browser.", "success")
+            with outcomes.attempt("participant"):
+                participants.let_in_again(pseudonym)
+                outcomes.tell("participant", "They can now open their link in another browser.")
         _offer_withdrawal("participant", pseudonym, "participant")
+    outcomes.show("participant")

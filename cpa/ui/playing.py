@@ -10,7 +10,7 @@ from cpa.core.players import partner_of
 from cpa.people import moves, partners, sittings, withdrawal
 from cpa.people.screen import screen
 from cpa.people.sittings import Gone, Sitting
-from cpa.ui import address, agents, people, sitting_viewer, web
+from cpa.ui import address, agents, outcomes, people, sitting_viewer, web
 from cpa.ui.faults import fault
 from cpa.ui.session import current, next_steps
 from cpa.ui.text import Opening, literal_label, notice, small
@@ -34,21 +34,20 @@ def _draw_start(opening: Opening) -> None:
     corpus = current().corpus
     opening.answer(
         "Find out as its teammate. You see only your own part of a plan, and chat with an agent to finish it. "
-        "Afterwards a replay shows what it believed about you.",
-        terms=("agent",),
+        "Afterwards a replay shows what it believed about you."
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         agent = agents.choose_agent()
         games = {_ANY_GAME: "Any game"} | {game.id: f"Game {game.id}" for game in corpus.games}
         # Not "game", which would carry over the one whose whole plan the user has just seen.
-        chosen = address.choose("The plan of", "plan", games, pin_default=False)
-        player = int(address.choose("Who begins", "side", _SIDES, buttons=True, pin_default=False))
+        chosen = address.choose("The plan of", "plan", games)
+        player = int(address.choose("Who begins", "side", _SIDES, buttons=True))
     small(agents.about(agent))
     with st.container(horizontal=True):
         if st.button("Start the game", type="primary"):
             game = secrets.choice(corpus.games) if chosen == _ANY_GAME else corpus.game(chosen)
             address.write("play", sittings.begin_on_play(corpus, game.id, agent, partner_of(player)))
-            st.rerun()
+            address.redraw()
         _draw_unfinished()
     small("The game is kept on the server's machine until you delete it. It is used for research only if you agree.")
     agents.add_agent()
@@ -75,7 +74,7 @@ def _draw_exits(sitting: Sitting, person: int) -> None:
     with st.container(horizontal=True):
         if st.button("Give up", type="tertiary"):
             moves.leave(sitting.id, person)
-            st.rerun()
+            address.redraw()
         st.button("Go on later", type="tertiary", on_click=_leave)
 
 
@@ -110,11 +109,11 @@ def _draw_end(sitting: Sitting, person: int) -> None:
             consents = st.checkbox("I agree that this game, with all that I wrote, is kept for research")
             if st.button("Save it", disabled=not consents):
                 sittings.keep(sitting.id)
-                st.rerun()
+                address.redraw()
         if st.button("Delete it", type="tertiary"):
-            people.tell_later(withdrawal.withdraw(sitting.id).in_words)
+            outcomes.tell(outcomes.TOP, withdrawal.withdraw(sitting.id).in_words)
             _leave()
-            st.rerun()
+            address.redraw()
     steps = [_TO_THE_TEAMS]
     if sitting.is_kept:
         notice(f"Saved as game {sitting.name}.", "success")

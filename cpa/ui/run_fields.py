@@ -20,7 +20,7 @@ from cpa.predictors.interface.spec import flag, tom_kind
 from cpa.predictors.shipped import title_of
 from cpa.runs.spec import FIELDS, TOM_INPUT_NAMES, RunSpec
 from cpa.runs.spec_parsing import make_spec
-from cpa.ui import address
+from cpa.ui import address, outcomes
 from cpa.ui.session import current
 from cpa.ui.text import notice, small
 
@@ -34,11 +34,9 @@ _TEXTS = TypeAdapter(list[str])
 
 
 def _load_typed() -> None:
-    try:
+    with outcomes.attempt("model"):
         if typed := st.session_state["model source"].strip().strip("\"'"):
             address.write("new-model", registry.name_in_page(typed).source)
-    except CpaError as error:
-        st.session_state["model fault"] = str(error)
 
 
 def _choose_model() -> Declaration | None:
@@ -46,7 +44,7 @@ def _choose_model() -> Declaration | None:
     named = {model.source: f"{model.name} ({model.source.rpartition(':')[0]})" for model in registry.named()}
     installed = {name: name for name, source in registry.installed().items()}
     names = {model.name: title_of(model) for model in session.models} | installed | named | {_TYPED: "your own…"}
-    chosen = address.choose("Model", "new-model", names, pin_default=False)
+    chosen = address.choose("Model", "new-model", names)
     if chosen != _TYPED:
         return registry.find(chosen, session.environment.name)
     hint = "A subclass of cpa.Predictor. Loading it runs its code."
@@ -85,9 +83,8 @@ def _listed(option: Option, typed: str) -> list[Any]:
             return _TEXTS.validate_json(typed) or [typed]
         return [typed]
     if re.search(r"(?<![\d.])0,\d+(?![\d.])|\d,0\d", typed):  # As in 0,01 and 1,000.
-        raise CpaError(
-            f"{typed!r} could be one {option.name} or several. Write 0.5 and 1000, with a space after a comma."
-        )
+        advice = "Write 0.5 and 1000, with a space after a comma."
+        address.reject(CpaError(f"{typed!r} could be one {option.name} or several. {advice}"))
     return re.findall(r"[^\s,;\[\]]+", typed) or [typed]
 
 
@@ -98,7 +95,7 @@ def _values(option: Option, task: Task, size: str) -> list[Any]:
     if option.choices:
         by_id = {str(value).lower(): value for value in option.choices}
         ids = {name: _SWITCH_WORDS.get(name, name) for name in (*by_id, _EACH)}
-        chosen = address.choose(label, key, ids, default=str(usual).lower(), pin_default=False, help=hint, width=170)
+        chosen = address.choose(label, key, ids, default=str(usual).lower(), help=hint, width=170)
         return [by_id[chosen]] if chosen in by_id else list(by_id.values())
     if isinstance(usual, str) and "\n" in usual:
         return [address.text(label, key, widget=st.text_area, default=usual, help=hint, height=220, width=900)]
@@ -135,28 +132,27 @@ def _more_options(model: Declaration, task: Task, size: str) -> tuple[dict[str, 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         values = {option.name: _values(option, task, size) for option in options}
         fields = limits("new", SIZES[size], epochs=model.neural, encoder=model.encodes_text_in(environment.name))
-        fold = address.text("Fold", "new-fold", placeholder="k/n", help=FIELDS["fold"].help, width=170)
+        fold = address.text("Fold", "new-fold", placeholder="none, or k/n", help=FIELDS["fold"].help, width=170)
         fields["fold"] = fold or None
         if model.trains:
             fields |= _training_data()
     return {name: given for name, given in values.items() if given}, fields
 
 
-def run_specs() -> list[RunSpec]:
-    """One run, or one for each setting of a sweep. Empty while the form names no model."""
-    corpus, fields = current().corpus, dict[str, Any]()
-    environment = corpus.environment
+def _fields() -> tuple[dict[str, Any], dict[str, list[Any]]]:
+    """The run's fields, and the values of each option that was given any. Empty while the form names no model."""
+    environment = current().environment
+    fields: dict[str, Any] = {}
     with st.container(horizontal=True):
         first = st.container()
         if (model := _choose_model()) is None:
-            if fault := st.session_state.pop("model fault", None):
-                notice(fault, "error")
-            return []
+            outcomes.show("model")
+            return {}, {}
         with first:
             tasks = [task for task in model.tasks if task in environment.tasks] or model.tasks
             hint = glossary.tip(*(task.label for task in tasks))
-            task = address.task("Task", "new-task", tasks, default=Task.OMK, pin_default=False, help=hint)
-        size = address.choose("Size", "new-size", SIZE_WORDS, pin_default=False) if model.neural else "compact"
+            task = address.task("Task", "new-task", tasks, default=Task.OMK, help=hint)
+        size = address.choose("Size", "new-size", SIZE_WORDS) if model.neural else "compact"
         if model.seeded or (model.trains and address.read("new-train-games")):
             fields["seed"] = address.number(
                 st.number_input, "Seed", "new-seed", 0, 2**32 - 1, 1, help=glossary.tip("seed")
@@ -177,13 +173,12 @@ def run_specs() -> list[RunSpec]:
                 "Kind of ToM input",
                 "new-tom-input",
                 kinds,
-                pin_default=False,
                 disabled=not fields["tom"],
                 width=230,
                 help=glossary.tip(*(TOM_INPUT_NAMES[kind] for kind in TOM_INPUTS)),
             )
     swept: dict[str, list[Any]] = {}
-    changed = {key for key in st.query_params if key.startswith("new-")} - _MAIN_KEYS
+    changed = {key for key in address.held() if key.startswith("new-")} - _MAIN_KEYS
     more = st.expander(
         "More options", expanded=bool(changed) or not model.is_shipped or model.costly, on_change="rerun"
     )
@@ -191,11 +186,19 @@ def run_specs() -> list[RunSpec]:
         with more:
             swept, further = _more_options(model, task, size)
         fields |= further
+    return fields | {"task": task, "model": model, "size": size}, swept
+
+
+def run_specs() -> list[RunSpec]:
+    """One run, or one for each setting of a sweep."""
+    with address.form():
+        fields, swept = _fields()
+    if not fields:
+        return []
     if prod(map(len, swept.values())) > _MOST_SETTINGS:
         raise CpaError(f"This sweep has more than {_MOST_SETTINGS} settings. List fewer values, or write a study.")
-    fields |= {"task": task, "model": model, "size": size}
     settings = (dict(zip(swept, values, strict=True)) for values in product(*swept.values()))
-    specs = list(dict.fromkeys(make_spec(fields | {"options": setting}, corpus) for setting in settings))
+    specs = list(dict.fromkeys(make_spec(fields | {"options": setting}, current().corpus) for setting in settings))
     if not specs[0].text_encoder and fields.get("text_encoder"):
         notice("The text encoder has no effect, since this run does not read the chat text.")
     return specs

@@ -1,11 +1,11 @@
 """What one rerun knows: the corpus in use and the state of the workspace."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import streamlit as st
 
@@ -24,6 +24,7 @@ from cpa.runs.spec import RunSpec
 from cpa.runs.spec_parsing import make_spec
 from cpa.runs.store import Status, StoredJob, folder_stamps, statuses
 
+T = TypeVar("T")
 Jobs = list[tuple[StoredJob, Status]]
 _RECHECK_SECONDS = 3  # How long a folder is taken to be unchanged. Checking costs as much as a click.
 
@@ -34,6 +35,7 @@ class Session:
     jobs: Jobs
     asked_corpus: str  # As the address names it.
     stamps: Mapping[str, int]  # Of the jobs' folders, from just before `jobs` were read.
+    _worked_out: dict[Hashable, object] = field(default_factory=dict)
 
     @property
     def environment(self) -> Environment:
@@ -61,8 +63,14 @@ class Session:
         return load_study(name, self.corpus, **overrides)
 
     @cached_property
-    def finished(self) -> list[StoredJob]:
-        return [entry for entry, status in self.jobs if status.finished]
+    def statuses(self) -> dict[str, Status]:
+        return {entry.id: status for entry, status in self.jobs}
+
+    def remembered(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """For as long as neither the corpus nor any job changes."""
+        if key not in self._worked_out:
+            self._worked_out[key] = work_out()
+        return cast(T, self._worked_out[key])
 
     @cached_property
     def active(self) -> set[str]:

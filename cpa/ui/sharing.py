@@ -7,13 +7,13 @@ from pathlib import Path
 import streamlit as st
 
 from cpa.core.corpus import Corpus
-from cpa.core.errors import CpaError
 from cpa.report.exhibit import slug
 from cpa.runs import packing, unpacking
 from cpa.runs.store import StoredJob
-from cpa.ui import address, show
+from cpa.ui import address, outcomes, show
 from cpa.ui.session import current
-from cpa.ui.text import notice, small, strong
+from cpa.ui.text import small, strong
+from cpa.ui.upload import as_file
 
 
 def _packed(corpus: Corpus, with_games: bool) -> bytes:
@@ -43,18 +43,12 @@ def share_form() -> None:
         strong("Unpack")
         upload = st.file_uploader("Every file is checked. Nothing is overwritten, and nothing is run.", type="zip")
         if st.button("Unpack", type="primary", disabled=upload is None) and upload:
-            with tempfile.TemporaryDirectory() as scratch:
-                path = Path(scratch, "bundle.zip")
-                path.write_bytes(upload.getvalue())
-                try:
-                    added = unpacking.unpack(path)
-                except CpaError as error:
-                    raise CpaError(str(error).replace(str(path), upload.name)) from None
-            st.session_state["unpacked"] = unpacking.unpacked_in_words(added)
-            address.write("corpus", added["source"] or corpus.source)
-            st.rerun()
-        if said := st.session_state.pop("unpacked", None):
-            notice(said, "success")
+            with outcomes.attempt("unpack"), as_file(upload) as path:
+                added = unpacking.unpack(path)
+                outcomes.tell("unpack", unpacking.unpacked_in_words(added))
+                address.write("corpus", added["source"] or corpus.source)
+                address.redraw()
+        outcomes.show("unpack")
 
 
 def name_and_note(entry: StoredJob) -> None:
@@ -64,7 +58,8 @@ def name_and_note(entry: StoredJob) -> None:
     with st.container(horizontal=True):
         for field, text in entry.notes().items():
             key = f"{field}-{entry.id}"
-            st.session_state[key] = text
+            if st.session_state.get(key) != text:  # Or a redrawing would overwrite what is being typed.
+                st.session_state[key] = text
             st.text_input(
                 field.title(), key=key, on_change=save, args=(field, key), width=260 if field == "name" else "stretch"
             )

@@ -3,29 +3,21 @@
 import os
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import streamlit as st
 
-from cpa.core.corpus import Corpus
-from cpa.core.errors import CpaError, counted
-from cpa.environments.registry import downloads
-from cpa.environments.simulated import SIMULATED
-from cpa.environments.sources import as_source, is_present, subsets_of
+from cpa.core.errors import counted
 from cpa.experiments.study import plan_study
-from cpa.files.downloads import corpus_root
 from cpa.files.workspace import folder, home
-from cpa.people import exports
 from cpa.predictors import registry
-from cpa.runs import packing, queue
+from cpa.runs import queue
 from cpa.runs.queue import Priority
 from cpa.runs.store import State, StoredJob, folder_stamps, statuses
 from cpa.runs.worker import pool
-from cpa.ui import address, browser
-from cpa.ui.faults import fault, reporting_faults
+from cpa.ui import address, browser, corpora, outcomes
+from cpa.ui.faults import reporting_faults
 from cpa.ui.session import Jobs, Session, current, opened_corpus
-from cpa.ui.text import STYLE, small, without_folders
-from cpa.ui.upload import upload_form
+from cpa.ui.text import STYLE, small
 
 
 def serve(page: Callable[[], None], title: str = "") -> None:
@@ -36,56 +28,22 @@ def serve(page: Callable[[], None], title: str = "") -> None:
         stamps = folder_stamps()
         jobs = statuses()
         with st.sidebar:
-            source, summary = _corpus_picker(jobs), st.container()
-            _draw_progress(jobs)
-        st.session_state["session"] = Session(opened_corpus(source), jobs, source, stamps)
-        with summary:
-            _corpus_summary(current().corpus)
+            source = corpora.choose_corpus(jobs)
+            problems = st.container()
+            with st.container():  # Or the fields after it would be made anew whenever it comes or goes.
+                _draw_progress(jobs)
+            corpora.open_another()
+        with st.container():  # It is always there, so that the page's fragment keeps its place and its id.
+            outcomes.show(outcomes.TOP)
+        corpus = opened_corpus(source)
+        st.session_state["session"] = Session(corpus, jobs, source, stamps)
+        with problems:
+            corpora.problems(corpus)
+        with st.sidebar:
+            small(f"{counted(len(corpus.games), 'game')}. {corpus.note}")
         if _first_launch():
-            st.rerun()
+            address.redraw()
         page()
-
-
-def _corpus_picker(jobs: Jobs) -> str:
-    def open_typed() -> None:
-        # "Copy as path" on Windows adds the quotes.
-        typed = st.session_state["folder"].strip().strip("\"'")
-        try:
-            if typed:
-                address.write("corpus", opened_corpus(typed).source)
-            st.session_state["folder"], st.session_state["folder fault"] = "", ""
-        except (CpaError, OSError) as error:
-            st.session_state["folder fault"] = str(error)
-
-    refs = dict.fromkeys(status.job.corpus for _, status in jobs if status.job)
-    used = {ref.source: ref.place for ref in refs}
-    asked = address.read("corpus")
-    # A link from before the corpus moved, or from the workspace that a bundle came from.
-    moved = used.get(asked or "") or used.get(packing.without_paths(asked))
-    if moved and moved != asked and not is_present(asked or ""):
-        address.write("corpus", moved)
-    downloaded = [name for name in downloads() if corpus_root(name).is_dir()]
-    gathered = map(as_source, exports.in_workspace())
-    opened = {source: corpus for source, (_, corpus) in st.session_state.get("corpora", {}).items()}
-    subsets = [subset for corpus in opened.values() for subset in subsets_of(corpus)]
-    sources = [SIMULATED, *downloaded, address.read("corpus") or SIMULATED, *opened, *subsets, *used.values()]
-    sources += gathered
-    source = address.choose("Corpus", "corpus", {source: Path(source).name or source for source in sources})
-    st.text_input("Open a file, folder or archive", key="folder", on_change=open_typed, placeholder="path, then Enter")
-    if problem := st.session_state.get("folder fault"):
-        fault(problem)
-    upload_form()
-    return source
-
-
-def _corpus_summary(corpus: Corpus) -> None:
-    small(f"{counted(len(corpus.games), 'game')}. {corpus.note}")
-    for problems, noun in ((corpus.skipped, "skipped game"), (corpus.warnings, "warning")):
-        if problems:
-            title = counted(len(problems), noun)
-            with st.expander(title, icon=":material/warning:", expanded=problems is corpus.skipped):
-                for problem in problems[:50]:
-                    small(without_folders(problem, corpus.source))
 
 
 def _first_launch() -> bool:
@@ -128,7 +86,7 @@ def _progress() -> None:
     st.session_state["done"] += sum(state is State.FINISHED for _, state in watched)
     entries: list[StoredJob] = [entry for entry, _ in active]
     if not entries or st.session_state["awaited"] - {entry.id for entry in entries}:
-        st.rerun()
+        address.redraw()
     if time.monotonic() - st.session_state.get("ensured", 0) > 1.5:
         st.session_state["ensured"] = time.monotonic()
         pool.ensure_workers()

@@ -16,7 +16,7 @@ from cpa.report.chrome import find_chrome
 from cpa.report.exhibit import Exhibit
 from cpa.report.export import DRAWN_FORMATS, exported, formats_of
 from cpa.ui import web
-from cpa.ui.text import explained, small, strong
+from cpa.ui.text import caption, explained, strong
 from cpa.ui.theme import themed
 
 _FORMAT_NAMES = {"csv": "CSV", "tex": "LaTeX", "html": "HTML", "svg": "SVG", "pdf": "PDF"}
@@ -94,8 +94,8 @@ def exhibit(
         chart(on_screen, f"chart-{key or shown.name}", shown.unique_name, on_click)
     else:
         _mount(_themed(shown), shown.unique_name, shown.figure.layout.height, f"chart-{key or shown.name}", on_click)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        small(f"{shown.key} {shown.source}")
+    with st.container(horizontal=True):
+        caption(shown.caption.removeprefix(f"{shown.title}. " if titled else ""), shown.notes)
         downloads(shown, key or shown.name)
 
 

@@ -9,7 +9,6 @@ from cpa.core.game import Game
 from cpa.core.hashing import digest
 from cpa.evaluation.sources import Source
 from cpa.experiments.answers import as_sentence
-from cpa.experiments.cost import inference_cost
 from cpa.experiments.replay import is_replayed, replay
 from cpa.experiments.what_if import warm_up
 from cpa.report.exhibit import Exhibit
@@ -17,14 +16,13 @@ from cpa.report.pictures import Mark
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Inference
 from cpa.runs.requests import requested
-from cpa.runs.worker import pool
 from cpa.ui import address, chat, explanations, viewer
 from cpa.ui.edge_evidence import chosen_edge, evidence_for
 from cpa.ui.faults import fault
+from cpa.ui.missing_runs import offer_jobs
 from cpa.ui.predictions import Prediction, warn
 from cpa.ui.progress import predicting
-from cpa.ui.session import current, refresh_when_done
-from cpa.ui.text import small
+from cpa.ui.session import current
 from cpa.ui.viewer import Panel, ReplayOffer, Visit
 
 _SHORT_GAME = 120  # Moments.
@@ -41,15 +39,10 @@ def is_covered(source: Source, game: Game, side: str) -> bool:
         return True
     (job,) = requested([Inference(CorpusRef.to(session.corpus), source.run, game.id)], reuse=True)
     fault(f"{source.in_words} has not predicted on this game. {source.why_not_askable() or ''}", "info")
-    if job.id in {entry.id for entry in session.finished}:
+    if job.id in session.statuses and session.statuses[job.id].finished:
         st.button("Show the one that did", key=f"show-{side}", on_click=address.write, args=(side, job.id))
-    elif job.id in session.active:
-        refresh_when_done({job.id})
-    elif not source.why_not_askable() and st.button("Predict on it", key=f"predict-{side}"):
-        pool.start([job])
-        st.rerun()
-    elif not source.why_not_askable() and source.spec.predictor.costly:
-        small(f"That takes {inference_cost(job, session.corpus)}.")
+    elif not source.why_not_askable():
+        offer_jobs("its prediction on this game", [job], f"predict-{side}", "Predict on it")
     return False
 
 

@@ -37,7 +37,7 @@ def choose(shown: Prediction) -> AtSite | None:
     labels = {name: f"{session.environment.edge_text(row.edge)} ({row.probability:.2f})" for name, row in edges.items()}
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
-        chosen = address.choose("Steer its belief about an edge", KEY, {_NONE: "None"} | labels, pin_default=False)
+        chosen = address.choose("Steer its belief about an edge", KEY, {_NONE: "None"} | labels)
     if chosen == _NONE:
         return None
 

@@ -3,48 +3,21 @@
 import streamlit as st
 
 from cpa.core import glossary
-from cpa.core.errors import counted
 from cpa.environments.sources import as_source
 from cpa.evaluation.teams import Team, teams_of
 from cpa.experiments.teamwork import every_pair, save_games
 from cpa.files.workspace import folder
 from cpa.report.team_exhibits import TeamExhibits, team_exhibits
 from cpa.runs.jobs import Match
-from cpa.runs.queue import Priority
 from cpa.runs.requests import requested
-from cpa.runs.store import State, StoredJob
-from cpa.runs.worker import pool
+from cpa.runs.store import StoredJob
 from cpa.ui import address, agents, show
-from cpa.ui.faults import fault
-from cpa.ui.missing_runs import still_running
-from cpa.ui.session import current, link, next_steps, refresh_when_done
-from cpa.ui.text import Opening, notice, paragraph, small
+from cpa.ui.missing_runs import offer_jobs, still_running
+from cpa.ui.session import current, link, next_steps
+from cpa.ui.text import Opening, paragraph, small, terms
 
 _TERMS = ("agent", "team", "model of the partner")
 _MOST_SEEDS = 10**9
-
-
-def _offer_matches(seed: int) -> None:
-    session = current()
-    statuses = {entry.id: status for entry, status in session.jobs}
-    left = [
-        match
-        for match in requested(every_pair(session.corpus, seed), reuse=True)
-        if not (match.id in statuses and statuses[match.id].finished)
-    ]
-    coming = {match.id for match in left} & session.active
-    failed = [statuses[match.id] for match in left if match.id in statuses and statuses[match.id].state is State.FAILED]
-    if failed:
-        fault(f"{counted(len(failed), 'pair')} failed. {failed[0].reason}")
-    if coming:
-        refresh_when_done(coming)
-        notice(f"Under way. Still to finish: {counted(len(coming), 'pair')}. This page fills in as they do.")
-    elif left:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            notice(f"Not yet played: {counted(len(left), 'pair')} of agents. Each of ours takes a few seconds.")
-            if st.button("Let them play", type="primary"):
-                pool.start(left, priority=Priority.STUDY)
-                st.rerun()
 
 
 def _partner_model(shown: TeamExhibits) -> None:
@@ -72,8 +45,8 @@ def _two_teams(shown: TeamExhibits) -> None:
         b = _choose_team("B", shown.teams, "recorded", "silent+silent")
     contrast, table, figure = shown.pair(a, b)
     paragraph(" ".join([contrast.sentence_on_sides, *contrast.cautions]))
-    show.exhibit(table, key="two-teams")
     show.exhibit(figure, titled=False, key="teams-figure")
+    show.exhibit(table, key="two-teams")
     if a.agents and st.button("Open A's games as a corpus", help="To browse them, or to train a predictor on them."):
         out = folder("corpora") / a.id
         if not out.exists():
@@ -93,19 +66,22 @@ def draw(opening: Opening) -> None:
     outcomes = {outcome.name: outcome for outcome in session.environment.rules_of_play().outcomes}
     with st.container(horizontal=True, gap="large", vertical_alignment="bottom"):
         titles = {name: title for name, (title, _) in _SHOWN.items()}
-        view = address.choose("Show", "show", titles, buttons=True, pin_default=False)
+        view = address.choose("Show", "show", titles, buttons=True)
         labels = {name: outcome.label.capitalize() for name, outcome in outcomes.items()}
-        outcome = outcomes[address.choose("Metric", "metric", labels, buttons=True, pin_default=False)]
+        outcome = outcomes[address.choose("Metric", "metric", labels, buttons=True)]
         seed = address.number(st.number_input, "Seed", "seed", 0, _MOST_SEEDS, 1, width=130, help=glossary.tip("seed"))
-    _offer_matches(seed)
+    offer_jobs(
+        "every pair of agents", requested(every_pair(session.corpus, seed), reuse=True), "pairs", "Let them play"
+    )
     teams = teams_of(session.corpus, session.jobs, seed)
     if any(team.agents for team in teams):
         shown = team_exhibits(session.corpus, teams, seed, outcome)
         waiting = still_running(lambda job: isinstance(job, Match) and job.corpus.matches(session.corpus))
         answer = shown.answer or "Belief has yet to play with and without its model of the partner."
-        opening.answer(waiting or answer, terms=_TERMS)
+        opening.answer(waiting or answer)
         _SHOWN[view][1](shown)
     else:
-        opening.answer("No team has played these games yet.", terms=_TERMS)
+        opening.answer("No team has played these games yet.")
+    terms(*_TERMS)
     agents.add_agent()
     next_steps(("play", "Play a game yourself", {}))

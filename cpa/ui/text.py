@@ -3,7 +3,9 @@
 import html
 import re
 import string
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -11,6 +13,8 @@ from cpa.core import glossary
 from cpa.core.errors import readable
 
 INK = "49, 51, 63"  # Figures write in it, and the style sheet swaps it for the theme's colour.
+# For controls whose choices say what they are, which leaves more of a laptop's screen for the figure.
+UNLABELLED: dict[str, Any] = {"label_visibility": "collapsed"}
 _TINTS = {"info": "86,180,233", "warning": "230,159,0", "error": "213,94,0", "success": "0,158,115"}
 _TERM = re.compile(rf"\b({'|'.join(map(re.escape, sorted(glossary.TERMS, key=len, reverse=True)))})\b")
 
@@ -29,6 +33,12 @@ def paragraph(text: str) -> None:
 
 def small(text: str) -> None:
     st.html(f'<div class="cpa-small">{html.escape(readable(text))}</div>')
+
+
+def caption(text: str, notes: str) -> None:
+    """`notes` are folded away."""
+    more = f"<details><summary>Notes</summary>{html.escape(readable(notes))}</details>" if notes else ""
+    st.html(f'<div class="cpa-small">{html.escape(readable(text))}{more}</div>')
 
 
 def heading(text: str) -> None:
@@ -52,8 +62,9 @@ def literal_label(text: str) -> str:
 
 
 def without_folders(problem: str, root: str) -> str:
-    """A problem of a corpus with its file's name alone, so that the cause is in sight."""
-    return re.sub(rf"{re.escape(root)}(?:[/\\][^/\\:]+)*?[/\\]([^/\\:]+)(?=:)", r"\1", problem)
+    """Shortens each path at or within `root` to its last part, so that the cause is in sight."""
+    folders = rf"{re.escape(str(Path(root).parent))}[/\\](?:{re.escape(Path(root).name)}[/\\](?:[^/\\:,\n]+[/\\])*)?"
+    return re.sub(folders, "", problem) if Path(root).is_absolute() else problem
 
 
 def explained(text: str) -> str:
@@ -67,57 +78,53 @@ def _with_tip(term: str) -> str:
 
 
 class Opening:
-    """The top of a page: its question, its answer once that is known, and the words that it uses."""
+    """The top of a page: its question, and its answer once that is known."""
 
-    def __init__(self, title: str, question: str, terms: Sequence[str] = (), note: str = "") -> None:
-        """The `note` follows the terms."""
+    def __init__(self, title: str, question: str) -> None:
         st.html(f'<div class="cpa-head"><h1>{html.escape(title)}</h1><p>{explained(question)}</p></div>')
         self._place = st.container()
-        self._terms = terms
-        self._note = note
 
-    def answer(self, *sentences: str, points: Sequence[str] = (), terms: Sequence[str] | None = None) -> None:
-        """`points` follow as a list, and `terms` replace the page's usual ones."""
+    def answer(self, *sentences: str, points: Sequence[str] = ()) -> None:
+        """`points` follow as a list."""
         text = html.escape(readable(" ".join(filter(None, sentences))))
         if points:
             items = "".join(f"<li>{html.escape(readable(point))}</li>" for point in points)
             text = f"<b>{text}</b><ul>{items}</ul>"
-        box = f'<div class="cpa-answer">{text}</div>' if text else ""
-        if markup := box + _terms_html(self._terms if terms is None else terms, self._note):
-            self._place.html(markup)
+        if text:
+            self._place.html(f'<div class="cpa-answer">{text}</div>')
 
 
-def terms(*names: str) -> None:
-    """Spells out words of the glossary."""
-    st.html(_terms_html(names))
-
-
-def _terms_html(names: Sequence[str], note: str = "") -> str:
+def terms(*names: str, note: str = "", after: Mapping[str, str] | None = None) -> None:
+    """Spells out words of the glossary, `after` a line on each of some other names. It goes below a page's figure."""
+    lines = [f"<b>{html.escape(name)}</b>. {html.escape(line)}<br>" for name, line in (after or {}).items()]
     entries = [f"<b>{_with_tip(term)}</b>: {html.escape(glossary.TERMS[term].gist)}." for term in names]
-    text = " ".join([*entries, html.escape(note)]).strip()
-    return f'<div class="cpa-terms">{text}</div>' if text else ""
+    st.html(f'<div class="cpa-terms">{" ".join([*lines, *entries, html.escape(note)])}</div>')
 
 
 STYLE = """<style>
 [data-testid="stHeader"], [data-testid="stToolbar"], [data-testid="stToolbar"] div { pointer-events: none; }
 [data-testid="stHeader"] { background: none; }
 [data-testid="stHeader"] button { pointer-events: auto; }
-[data-testid="stMainBlockContainer"] { padding: 0.8rem 2.5rem 4rem; max-width: 1500px; }
-[data-testid="stMainBlockContainer"] > [data-testid="stVerticalBlock"] { gap: 0.7rem; }
+[data-testid="stMainBlockContainer"] { padding: 0.6rem 2rem 4rem; max-width: 1500px; }
+[data-testid="stMainBlockContainer"] [data-testid="stVerticalBlock"] { gap: 0.6rem; }
+[data-testid="stLayoutWrapper"]:has(> [data-testid="stVerticalBlock"]:empty) { display: none; }
+[data-testid="stSidebarHeader"] { height: 2rem; margin: 0; }
+[data-testid="stSidebarUserContent"] [data-testid="stVerticalBlock"] { gap: 0.6rem; }
 [data-testid="stMainBlockContainer"] h1 { font-size: 1.9rem; font-weight: 700; margin: 0; padding: 0; }
 [data-testid="stMainBlockContainer"] h3 { font-size: 1.25rem; font-weight: 600; margin: 0.6rem 0 0; padding: 0; }
 [data-testid="stElementContainer"]:has(> div > script) { display: none; }
 [data-testid="stSelectboxVirtualDropdown"] { min-width: min(34rem, 90vw); }
 .heatmap-label text, .main-svg text[style*="fill: rgb(INK)"] { fill: currentColor !important; }
-.cpa-notice { padding: 0.6rem 0.9rem; border-radius: 0.3rem; white-space: pre-wrap; overflow-wrap: anywhere; }
+.cpa-notice { padding: 0.45rem 0.9rem; border-radius: 0.3rem; white-space: pre-wrap; overflow-wrap: anywhere; }
 .cpa-head { display: flex; flex-wrap: wrap; align-items: baseline; column-gap: 1rem; }
 .cpa-head p { margin: 0; font-size: 1.15rem; }
 .cpa-answer { line-height: 1.45; padding: 0.5rem 0.9rem; border-radius: 5px; background: rgba(86,180,233,0.14); }
 .cpa-answer { overflow-wrap: anywhere; }
 .cpa-answer ul { margin: 0; padding-left: 1.2rem; }
-.cpa-terms { margin-top: 0.4rem; font-size: 0.85rem; opacity: 0.78; }
+.cpa-terms { font-size: 0.85rem; opacity: 0.78; }
 abbr[title] { text-decoration: underline dotted rgba(138,143,152,0.8); text-underline-offset: 0.2em; cursor: help; }
-.cpa-small { font-size: 0.85rem; opacity: 0.72; overflow-wrap: anywhere; }
+.cpa-small { font-size: 0.85rem; opacity: 0.72; overflow-wrap: anywhere; white-space: pre-line; }
+.cpa-small summary { cursor: pointer; }
 .st-key-next-steps { border-top: 1px solid #8a8f9844; padding-top: 0.6rem; }
 .cpa-strong { font-weight: 600; overflow-wrap: anywhere; }
 .cpa-table { overflow: auto; font-size: 0.87rem; container-type: inline-size; }

@@ -1,6 +1,5 @@
 """The forms that start one run, a study or an inference, and the one that imports predictions."""
 
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -24,18 +23,23 @@ from cpa.runs.requests import is_made_anew, requested
 from cpa.runs.spec import MAX_FOLDS
 from cpa.runs.successor import why_cannot_predict
 from cpa.runs.worker import pool
-from cpa.ui import address, run_fields
+from cpa.ui import address, outcomes, run_fields
 from cpa.ui.faults import fault
 from cpa.ui.missing_runs import explain_impossible, planned
 from cpa.ui.session import current
 from cpa.ui.sharing import share_form
-from cpa.ui.text import notice, small
+from cpa.ui.text import notice, small, without_folders
+from cpa.ui.upload import as_file
+
+_FORM = "form"
 
 
 def _device() -> str:
     names = {d.name: f"{d.name} · {d.description} · {d.memory / 2**30:.0f} GB" for d in available.devices()}
+    if len(names) == 1:
+        return address.one_of("device", ["auto", *names])
     names = {"auto": f"auto ({next(iter(names.values()))})", **names}
-    return address.choose("Device", "device", names, pin_default=False, width=280)
+    return address.choose("Device", "device", names, width=280)
 
 
 def _device_advice() -> None:
@@ -55,9 +59,10 @@ def _start(
     **options: Any,
 ) -> None:
     if st.button(label, type=kind, icon=":material/play_arrow:", disabled=not ready):
-        pool.start(jobs, **options)
-        address.write("run", jobs[0 if options.get("priority") else -1].id)
-        st.rerun()
+        with outcomes.attempt(_FORM):
+            pool.start(jobs, **options)
+            address.write("run", jobs[0 if options.get("priority") else -1].id)
+            address.redraw()
 
 
 def run_form() -> None:
@@ -81,22 +86,25 @@ def run_form() -> None:
 
 def study_form() -> None:
     corpus = current().corpus
-    with st.container(horizontal=True):
-        name = address.choose("Study", "study", {name: name for name in shipped_studies()} | {"file": "a TOML file"})
-        path = address.text("File", "study-file", placeholder="path, then Enter") if name == "file" else name
-        size = address.choose("Size", "study-size", {"own": "the study's"} | run_fields.SIZE_WORDS, pin_default=False)
-        hint = "Cross-validate, so that every game is tested once."
-        folds = address.number(
-            st.number_input, "Folds", "study-folds", 3, MAX_FOLDS, None, placeholder="the study's", help=hint
-        )
     overrides: dict[str, Any] = {}
     ray = ""
-    is_changed = any(key in st.query_params for key in ("study-epochs", "study-text-encoder", "ray"))
-    more = st.expander("More options", expanded=is_changed, on_change="rerun")
-    if more.open or is_changed:
-        with more, st.container(horizontal=True):
-            overrides = run_fields.limits("study", None)
-            ray = address.text("Ray cluster", "ray", placeholder="host:port", help="Empty runs it on this machine.")
+    with address.form():
+        with st.container(horizontal=True):
+            studies = {name: name for name in shipped_studies()} | {"file": "a TOML file"}
+            name = address.choose("Study", "study", studies)
+            path = address.text("File", "study-file", placeholder="path, then Enter") if name == "file" else name
+            size = address.choose("Size", "study-size", {"own": "the study's"} | run_fields.SIZE_WORDS)
+            hint = "Cross-validate, so that every game is tested once."
+            folds = address.number(
+                st.number_input, "Folds", "study-folds", 3, MAX_FOLDS, None, placeholder="the study's", help=hint
+            )
+        is_changed = bool(address.held() & {"study-epochs", "study-text-encoder", "ray"})
+        more = st.expander("More options", expanded=is_changed, on_change="rerun")
+        if more.open or is_changed:
+            with more, st.container(horizontal=True):
+                overrides = run_fields.limits("study", None)
+                hint = "Empty runs it on this machine."
+                ray = address.text("Ray cluster", "ray", placeholder="host:port", help=hint)
     if not path:
         return
     study = current().study(path, size=None if size == "own" else size, folds=folds, **overrides)
@@ -130,12 +138,12 @@ def inference_form() -> None:
         return
     labels = {run: f"{job.in_words} · trained on {job.corpus.name}" for run, job in trained.items()}
     suited = (run for run, job in trained.items() if job.spec.environment == session.environment.name)
-    run = address.choose("Finished run", "source", labels, default=next(suited, None))
+    run = address.choose("Finished run", "source", labels, default=next(suited, None), named=True)
     with st.container(horizontal=True):
         hint = "simulated, a downloaded corpus's name, or a file, folder or archive of games."
         corpus = load_corpus(address.text("On corpus", "on-corpus", default=session.corpus.source, help=hint))
         splits = {split: f"{split} games" for split in (TEST, *SPLITS[:2], ALL)}
-        on = address.choose("On games", "on", splits | {game.id: game.id for game in corpus.games}, pin_default=False)
+        on = address.choose("On games", "on", splits | {game.id: game.id for game in corpus.games})
     job = Inference(CorpusRef.to(corpus), run, *((None, on) if on in splits else (on,)))
     if reason := why_cannot_predict(trained[run], corpus):
         raise CpaError(reason)
@@ -150,53 +158,49 @@ def inference_form() -> None:
 def import_form() -> None:
     environment = current().environment
     small(
-        "CSV, Parquet, JSON or JSON Lines. OMK and PMK need the columns game, player, "
+        "CSV, a workbook, Parquet, JSON or JSON Lines. OMK and PMK need the columns game, player, "
         f"{', '.join(environment.end_names)}, and predicted or probability; an edge that is left out is not predicted. "
         f"ToM needs game, player, {'second' if environment.has_clock else 'subject'} and predicted."
     )
-    with st.container(horizontal=True):
-        task = address.task("Task", "import-task", environment.tasks, default=Task.OMK, pin_default=False)
-        name = address.text("Name", "import-name", placeholder="the file's name", help="What tables will call them.")
-        seed = address.number(st.number_input, "Seed", "import-seed", 0, 2**32 - 1, None, placeholder="none")
-        fold = address.text("Fold", "import-fold", placeholder="none, or k/n")
-        hint = "The games that their model saw are never scored. Type none if it saw no games, or name another corpus."
-        trained_on = address.text("Trained on", "import-trained-on", placeholder="this corpus's split", help=hint)
-    upload = st.file_uploader("Predictions", label_visibility="collapsed")
-    for warning in st.session_state.pop("import warnings", ()):
-        notice(warning, "warning")
+    with address.form():
+        with st.container(horizontal=True):
+            task = address.task("Task", "import-task", environment.tasks, default=Task.OMK)
+            hint = "What tables will call them."
+            name = address.text("Name", "import-name", placeholder="the file's name", help=hint)
+            seed = address.number(st.number_input, "Seed", "import-seed", 0, 2**32 - 1, None, placeholder="none")
+            fold = address.text("Fold", "import-fold", placeholder="none, or k/n")
+            hint = "The games that their model saw are never scored. Type none if it saw no games, or name a corpus."
+            trained_on = address.text("Trained on", "import-trained-on", placeholder=OWN_SPLIT, help=hint)
+        upload = st.file_uploader(
+            "Predictions", key="predictions", label_visibility="collapsed", on_change=outcomes.forget, args=(_FORM,)
+        )
     if st.button("Import", type="primary", icon=":material/upload:", disabled=upload is None) and upload:
-        with tempfile.TemporaryDirectory() as scratch:
-            path = Path(scratch, f"upload{Path(upload.name).suffix}")
-            path.write_bytes(upload.getvalue())
-            try:
-                entry, warnings = import_predictions(
-                    path,
-                    current().corpus,
-                    task,
-                    name or Path(upload.name).stem,
-                    seed,
-                    fold or None,
-                    trained_on or OWN_SPLIT,
-                )
-            except CpaError as error:
-                raise CpaError(str(error).replace(str(path), upload.name)) from None
-        st.session_state["import warnings"] = [warning.replace(str(path), upload.name) for warning in warnings]
-        address.write("run", entry.id)
-        st.rerun()
+        with outcomes.attempt(_FORM), as_file(upload) as path:
+            called = name or Path(upload.name).stem
+            entry, warnings = import_predictions(
+                path, current().corpus, task, called, seed, fold, trained_on or OWN_SPLIT
+            )
+            for warning in warnings:
+                outcomes.tell(_FORM, without_folders(warning, str(path)), "warning")
+            address.write("run", entry.id)
+            address.redraw()
 
 
 def show_form(kind: str) -> None:
-    """A fault in a form must not hide the queue below it."""
+    """A fault in a form must not hide the queue below it, nor cost the user any field."""
+    forms = {"run": run_form, "study": study_form, "inference": inference_form, "import": import_form}
     try:
-        try:
-            forms = {"run": run_form, "study": study_form, "inference": inference_form, "import": import_form}
-            (forms | {"share": share_form})[kind]()
-            if kind in ("run", "study", "inference"):
-                _device_advice()
-        except registry.NotNamed as unnamed:
-            notice(str(unnamed))
-            if st.button("Load it"):
+        (forms | {"share": share_form})[kind]()
+    except registry.NotNamed as unnamed:
+        address.keep_all()
+        notice(str(unnamed))
+        if st.button("Load it"):
+            with outcomes.attempt(_FORM):
                 registry.name_in_page(unnamed.source)
-                st.rerun()
+                address.redraw()
     except CpaError as error:
+        address.keep_all()
         fault(error, "warning")
+    outcomes.show(_FORM)
+    if kind in ("run", "study", "inference"):
+        _device_advice()

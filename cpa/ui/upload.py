@@ -1,11 +1,14 @@
-"""The sidebar's upload. Its files are kept in the workspace, since runs and workers open a corpus by its place."""
+"""Uploads. Those of games are kept in the workspace, since runs and workers open a corpus by its place."""
 
 import hashlib
 import shutil
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
-import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
@@ -13,49 +16,56 @@ from cpa.core.hashing import digest
 from cpa.environments.sources import load_corpus
 from cpa.files.legacy import NEEDS_NO_CONVERSION
 from cpa.files.sheets import CSV_SUFFIXES
-from cpa.files.workspace import folder, replacing
-from cpa.ui import address
-from cpa.ui.text import notice
+from cpa.files.workspace import folder, home, new_folder
+from cpa.ui.text import without_folders
+
+_UPLOADS = ("corpora", "uploads")
+
+
+@contextmanager
+def as_file(upload: UploadedFile) -> Iterator[Path]:
+    """For as long as it is read. A fault names it as the user does."""
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, Path(upload.name).name)
+        path.write_bytes(upload.getvalue())
+        try:
+            yield path
+        except CpaError as error:
+            raise CpaError(without_folders(str(error), str(path))) from None
+
+
+def _corpus_in(place: Path) -> Path:
+    """Its one workbook or archive, or else the folder."""
+    files = list(place.glob("[!.]*"))
+    return files[0] if len(files) == 1 and files[0].suffix.lower() not in CSV_SUFFIXES else place
+
+
+def kept_uploads() -> list[Path]:
+    return [_corpus_in(place) for place in sorted(home().resolve().joinpath(*_UPLOADS).glob("upload-*"))]
+
+
+def _free_name(name: str) -> str:
+    """A corpus goes by its file's name, so a second lab.xlsx becomes lab (2).xlsx."""
+    taken = {place.name for place in kept_uploads()}
+    stem, dot, suffixes = name.partition(".")
+    numbered = (f"{stem} ({number}){dot}{suffixes}" if number > 1 else name for number in count(1))
+    return next(candidate for candidate in numbered if candidate not in taken)
 
 
 def open_uploaded(files: Mapping[str, bytes]) -> Corpus:
     """`files` has each one's content by its name. The same upload gets the same place."""
     content = digest(sorted([name, hashlib.sha256(data).hexdigest()] for name, data in files.items()))
-    place = folder("corpora", "uploads") / f"upload-{content[:8]}"
+    place = folder(*_UPLOADS).resolve() / f"upload-{content[:8]}"
     is_new = not place.exists()
     if is_new:
-        place.mkdir()
-        (place / NEEDS_NO_CONVERSION).touch()
-    paths = [place / Path(name).name for name in files]
-    for path, data in zip(paths, files.values(), strict=True):
-        if not path.exists():
-            with replacing(path) as scratch:
-                scratch.write_bytes(data)
-    is_one_file = len(paths) == 1 and paths[0].suffix.lower() not in CSV_SUFFIXES
+        with new_folder(place) as scratch:
+            (scratch / NEEDS_NO_CONVERSION).touch()
+            for name, data in files.items():
+                (scratch / _free_name(Path(name).name)).write_bytes(data)
+    source = _corpus_in(place)
     try:
-        return load_corpus(paths[0] if is_one_file else place)
+        return load_corpus(source)
     except CpaError as error:
         if is_new:
             shutil.rmtree(place)
-        raise CpaError(str(error).replace(str(place / "_")[:-1], "").replace(str(place), "The upload")) from None
-
-
-def upload_form() -> None:
-    key = f"upload-{st.session_state.get('uploads', 0)}"  # A new key empties the widget.
-
-    def open_files() -> None:
-        try:
-            corpus = open_uploaded({file.name: file.getvalue() for file in st.session_state[key]})
-        except (CpaError, OSError) as error:
-            st.session_state["upload fault"] = str(error)
-            return
-        address.write("corpus", corpus.source)
-        st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
-
-    with st.expander("Upload games", icon=":material/upload:"):
-        files = st.file_uploader(
-            "A workbook, or plans.csv with chat.csv, or an archive", key=key, accept_multiple_files=True
-        )
-        st.button("Open", key="open upload", type="primary", disabled=not files, on_click=open_files)
-        if problem := st.session_state.pop("upload fault", None):
-            notice(problem, "error")
+        raise CpaError(without_folders(str(error), str(source)).replace(place.name, "The upload")) from None

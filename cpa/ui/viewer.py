@@ -13,7 +13,7 @@ from cpa.report.pictures import Mark, Picture
 from cpa.ui import address, chat, show, web
 from cpa.ui.progress import stops
 from cpa.ui.session import current
-from cpa.ui.text import small, strong
+from cpa.ui.text import caption, strong
 
 NOTABLE = 0.02  # The least change in an edge's probability that is worth showing.
 _KEY = "viewer"
@@ -100,7 +100,7 @@ def _export(panels: Sequence[Panel], moment: int) -> None:
         if panel.exhibit:
             exhibit = panel.exhibit(moment)
             strong(panel.title)
-            small(exhibit.caption)
+            caption(exhibit.caption, exhibit.notes)
             with st.container(horizontal=True):
                 show.downloads(exhibit, panel.name, ("pdf", "svg", "tex"))
 

@@ -14,8 +14,8 @@ from cpa.core.game import Game
 from cpa.core.hashing import digest
 from cpa.core.players import PLAYERS, partner_of
 from cpa.core.view import node_names
-from cpa.evaluation.sources import Source
 from cpa.experiments.what_if import ask, explain, warm_up
+from cpa.files import limits
 from cpa.predictors.predictions import EdgeRow
 from cpa.report.chat_data import messages_data
 from cpa.report.picture_data import Json
@@ -23,7 +23,7 @@ from cpa.runs.spec import TOM_INPUT_NAMES
 from cpa.ui import address, explanations, readings, show, steering, viewer
 from cpa.ui.predictions import Prediction, warn
 from cpa.ui.session import current
-from cpa.ui.text import notice, small
+from cpa.ui.text import UNLABELLED, notice, small
 from cpa.ui.viewer import NOTABLE, Panel
 
 _STORED = TypeAdapter(tuple[str, Edit])  # With the id of the game that it was made for.
@@ -38,11 +38,13 @@ def _is_known(move: Move, game: Game) -> bool:
 
 
 def _is_sound(edit: Edit, game: Game) -> bool:
+    changed = dict(edit.changed)
+    written = [*edit.added, *changed.values()]
     return (
         edit.until is None
-        and all(0 <= place < len(game.utterances) for place in edit.removed)
-        and all(said.speaker in PLAYERS for said in edit.added)
-        and all(_is_known(said.move, game) for said in edit.added if said.move)
+        and all(0 <= place < len(game.utterances) for place in (*edit.removed, *changed))
+        and all(said.speaker in PLAYERS and len(said.text) <= limits.MESSAGE_CHARACTERS for said in written)
+        and all(_is_known(said.move, game) for said in written if said.move)
     )
 
 
@@ -70,6 +72,8 @@ def _read_edit(game: Game) -> Edit:
 
 def _save(game: Game, edit: Edit) -> None:
     _drafts()[game.id] = edit
+    if edit != Edit():
+        address.write("game", game.id)  # The edit is of this game, whichever the page would open on.
     address.write(
         "edit", None if edit == Edit() else _STORED.dump_json((game.id, edit), exclude_defaults=True).decode()
     )
@@ -81,13 +85,14 @@ def _undo_all(game: Game) -> None:
 
 
 def _chat(shown: Prediction, edit: Edit) -> tuple[list[Json], dict[int, str]]:
-    """The edited chat, and a note on each message that was added."""
-    game, part = shown.game, shown.view.plan
-    added = {len(game.utterances) + place: "added" for place in range(len(edit.added))}
-    messages = [*game.messages, *map(part.read, edit.added)]
+    """The edited chat, and a note on each message that was added or changed."""
+    played, part = shown.game.utterances, shown.view.plan
+    notes = {len(played) + place: "added" for place in range(len(edit.added))}
+    notes |= {place: f"changed from “{_gist(played[place])}”" for place, _ in edit.changed}
+    messages = edit.messages(shown.view)
     kept = {place: said for place, said in enumerate(messages) if place not in edit.removed}
     read = readings.of_view(kept, part, shown.player)
-    return messages_data(messages, current().environment, read, added=added, removed=edit.removed), added
+    return messages_data(messages, current().environment, read, added=notes, removed=edit.removed), notes
 
 
 def before_and_after(shown: Prediction) -> str:
@@ -99,10 +104,12 @@ def before_and_after(shown: Prediction) -> str:
     if source.runs_in_worker:
         warm_up()
     edit = _read_edit(shown.game)
-    _editor(shown.game, shown.player, edit, source)
+    if source.spec.reads("D"):
+        _add_sentence(shown, edit)
+    screen = st.container()
+    _editor(shown, edit)
     steered = steering.choose(shown)
     is_edited = edit != Edit() or steered is not None
-    screen = st.container()
     before = shown.stored()
     with st.spinner("Predicting"):
         after = ask(source, shown.view, [edit], steered)[0] if is_edited else before
@@ -144,45 +151,43 @@ def _gist(said: Utterance) -> str:
     return said.text or (current().environment.move_name(said.move.name) if said.move else "")
 
 
-def _editor(game: Game, player: int, edit: Edit, source: Source) -> None:
+def _add_sentence(shown: Prediction, edit: Edit) -> None:
+    def say() -> None:
+        if text := st.session_state["sentence"].strip():
+            said = Utterance(shown.game.duration - 1, speaker, text)
+            _save(shown.game, replace(edit, added=(*edit.added, said)))
+        st.session_state["sentence"] = ""
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        speakers = {str(player): f"Player {player} says" for player in PLAYERS}
+        usual = str(partner_of(shown.player))
+        speaker = int(address.choose("Said by", "speaker", speakers, default=usual, buttons=True, **UNLABELLED))
+        # In a form, since a field of its own would send the sentence as soon as it loses the focus.
+        with st.form("new sentence", border=False), st.container(horizontal=True):
+            label = "Add a sentence to the chat"
+            st.text_input(label, key="sentence", max_chars=256, placeholder=label, **UNLABELLED)
+            st.form_submit_button("Add", on_click=say)
+
+
+def _with_message(edit: Edit, game: Game, place: int, said: Utterance | None) -> Edit:
+    """Puts `said` at this place of the edited chat. With None, the message there is removed."""
+    now = [said] if said else []
+    if place == _NEW:
+        return replace(edit, added=(*edit.added, *now))
+    if (extra := place - len(game.utterances)) >= 0:
+        return replace(edit, added=(*edit.added[:extra], *now, *edit.added[extra + 1 :]))
+    changed = [(other, message) for other, message in edit.changed if other != place]
+    if said:
+        return replace(edit, changed=(*changed, (place, said)))
+    return replace(edit, changed=tuple(changed), removed=tuple(sorted({*edit.removed, place})))
+
+
+def _editor(shown: Prediction, edit: Edit) -> None:
     environment = current().environment
-    spec, messages = source.spec, [*game.utterances, *edit.added]
+    game, player, spec, messages = shown.game, shown.player, shown.source.spec, edit.messages(shown.view)
     inputs = {name: words for name, words in environment.modalities.items() if spec.reads(name)}
     given = () if spec.joint_tasks else spec.tom_tasks
     inputs |= {task.value: f"{TOM_INPUT_NAMES[spec.tom_input]}: {task.label}" for task in given}
-
-    def say(speaker: int) -> None:
-        if text := st.session_state["sentence"].strip():
-            _save(game, replace(edit, added=(*edit.added, Utterance(game.duration - 1, speaker, text))))
-        st.session_state["sentence"] = ""
-
-    if spec.reads("D"):
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            speaker = int(
-                address.choose(
-                    "Said by",
-                    "speaker",
-                    {str(n): f"Player {n}" for n in PLAYERS},
-                    default=str(partner_of(player)),
-                    buttons=True,
-                    pin_default=False,
-                )
-            )
-            st.text_input(
-                "Add a sentence to the chat",
-                key="sentence",
-                on_change=say,
-                args=(speaker,),
-                max_chars=256,
-                placeholder="type, then Enter",
-            )
-
-    def without(place: int) -> Edit:
-        if place >= len(game.utterances):
-            extra = place - len(game.utterances)
-            return replace(edit, added=edit.added[:extra] + edit.added[extra + 1 :])
-        return edit if place == _NEW else replace(edit, removed=tuple(sorted({*edit.removed, place})))
-
     with st.container(horizontal=True, vertical_alignment="bottom"):
         labels = {_NEW: "A new message, or choose one to change or remove"}
         labels |= {
@@ -197,11 +202,11 @@ def _editor(game: Game, player: int, edit: Edit, source: Source) -> None:
         blank = Utterance(game.duration - 1, partner_of(player), "", first_move)
         with st.popover("Write" if place == _NEW else "Change", key=f"write-{key}"), st.container(width=660):
             if said := _message_form(game, blank if place == _NEW else messages[place]):
-                _save(game, replace(without(place), added=(*without(place).added, said)))
-                st.rerun()
+                _save(game, _with_message(edit, game, place, said))
+                address.redraw()
             if not spec.reads("D"):
                 small(f"This predictor does not read the text. {environment.moves_help}")
-        st.button("Remove", disabled=place == _NEW, on_click=_save, args=(game, without(place)))
+        st.button("Remove", disabled=place == _NEW, on_click=_save, args=(game, _with_message(edit, game, place, None)))
         is_unchanged = edit == Edit() and not address.read(steering.KEY)
         st.button("Undo all", disabled=is_unchanged, on_click=_undo_all, args=(game,))
         st.session_state["off"] = [name for name in edit.off if name in inputs]

@@ -15,7 +15,8 @@ from playwright.sync_api import expect
 
 from cpa.bench.server import DASHBOARD, serving
 from cpa.files.downloads import download_lock
-from cpa.runs.store import CURVE, State, StoredJob, is_held, statuses, stored_jobs
+from cpa.files.locks import is_held
+from cpa.runs.store import CURVE, State, StoredJob, statuses, stored_jobs
 from cpa.runs.worker.execute import run_now
 from tests.support import SMALL, eventually, job_of
 from tests.ui.browsing import IN_A_BROWSER, asked_for, dashboard, drawn, press, settled

@@ -165,7 +165,7 @@ class Crafting(Environment[CraftingGame]):
         return []
 
     def find(self, game: CraftingGame, query: str, within: str) -> str | None:
-        return search.find(game, query, within)
+        return search.find(game, query, within, tuple(self.names))
 
     def view_slices(self, game: CraftingGame, player: int, task: Task) -> Mapping[str, str | None]:
         return slices.view_slices(game, player, task)

@@ -10,14 +10,14 @@ from itertools import pairwise
 from rapidfuzz.distance import OSA
 
 from cpa.core.events import Mention
+from cpa.core.query import UNSPACED
 from cpa.environments.crafting.mentions import EVERYDAY, GOAL_NAMES, MaterialMention
 
 Aliases = tuple[tuple[str, str], ...]  # Each alias with its material.
 Words = tuple[str, ...]
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, Japanese and Chinese put no space between words.
-_LETTER = rf"[^\W_{_UNSPACED}]"
-_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+")
+_LETTER = rf"[^\W_{UNSPACED}]"
+_WORD = re.compile(rf"[{UNSPACED}]|{_LETTER}+")
 _SPACING = " \t\xa0_-'’"
 # A name that is one of these words counts only in its own case, and such a word never stands for a longer name.
 _COMMON = frozenset(

@@ -53,7 +53,7 @@ def _spec(
         Declaration(name, 1, "imported", tasks=(asked,), seeded=seed is not None, threshold=True),
         modalities=ANY_MODALITY,
         seed=FIELDS["seed"].parse(1 if seed is None else seed),
-        fold=FIELDS["fold"].parse(fold) if fold not in (None, "") else None,
+        fold=FIELDS["fold"].parse(fold),
         train_corpus=other,
         trained_on_nothing=keyword == NOTHING,
         environment=corpus.environment.name,

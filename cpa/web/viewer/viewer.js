@@ -4,6 +4,7 @@ import { MomentAddress } from "./address.js";
 import { Chat } from "./chat.js";
 import { html, svg } from "./dom.js";
 import { drawEvidence } from "./evidence.js";
+import { keepInWindow } from "./fitting.js";
 import { legendOf, SAMPLE } from "./legend.js";
 import { Panel } from "./panel.js";
 import { lightEdge, lightMoment, nothingLit, rowAt } from "./pointing.js";
@@ -61,6 +62,7 @@ export class Viewer {
     this.chat = this.#newChat();
     this.side.append(this.chat.element);
     addEventListener("keydown", (event) => this.#onKey(event), { signal: this.life.signal });
+    keepInWindow(this.element, this.life.signal);
     this.update(scene, server);
   }
 
