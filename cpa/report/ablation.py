@@ -108,11 +108,11 @@ def ablation_figure(
         named = {"ticktext": list(map(literal, rows)), "showticklabels": scores == 1}
         layout |= panel(
             scores,
-            {"domain": span(scores - 1, 2 * tasks, 0.04), "title": {"text": "test F1", "standoff": 6}, **F1_FITTED},
+            {"domain": span(scores - 1, 2 * tasks, 0.04), "title": {"text": "test F1", "standoff": 11}, **F1_FITTED},
             down | named | {"range": [height - 0.5, -0.5]},
         )
         # The gains have only the upper rows, which leaves room for the legend below them.
-        across = {"domain": span(gains - 1, 2 * tasks, 0.04), "title": {"text": "gain over no ToM", "standoff": 6}}
+        across = {"domain": span(gains - 1, 2 * tasks, 0.04), "title": {"text": "gain over no ToM", "standoff": 11}}
         layout |= panel(
             gains,
             across | {"zeroline": False} | ({"matches": axes(tasks + 1)["xaxis"]} if scores > 1 else {}),
@@ -121,9 +121,9 @@ def ablation_figure(
         layout["annotations"] += [heading(f"<b>{task}</b>", scores), heading(f"<b>{task} gain</b>", gains)]
         layout["shapes"] += margin_band(gains, margin, "x")
     legend = {"orientation": "v", "x": 1, "xanchor": "right", "y": 0, "yanchor": "bottom", "tracegroupgap": 0}
-    edges = margins(left=20 + round(5.3 * max(map(len, rows))), top=24, bottom=44)
+    edges = margins(left=20 + round(5.3 * max(map(len, rows))), top=24, bottom=48)
     return figure(
-        one_legend(traces), 68 + min(_PLOT_PIXELS, _MOST_ROW_PIXELS * height), margin=edges, legend=legend, **layout
+        one_legend(traces), 72 + min(_PLOT_PIXELS, _MOST_ROW_PIXELS * height), margin=edges, legend=legend, **layout
     )
 
 

@@ -30,33 +30,33 @@ def design(evaluations: Collection[Evaluation]) -> str:
     return f"{games} and {seeds}" if seeds else games
 
 
-def _intervals(kind: str, with_bars: Collection[Evaluation], without: Collection[Evaluation]) -> str:
+def _intervals(bars: str, kind: str, with_bars: Collection[Evaluation], without: Collection[Evaluation]) -> str:
     has_one_seed = any(len(evaluation.seeds) == 1 for evaluation in without)
     too_few = "only one seed" if has_one_seed else f"too few games ({design(without)})"
     if not with_bars:
         return f"There are no intervals, with {too_few}." if without else ""
     return sentences(
-        f"Bars are {kind} over {design(with_bars)}.", f"A point without one has {too_few}." if without else ""
+        f"{bars} are {kind} over {design(with_bars)}.", f"A point without one has {too_few}." if without else ""
     )
 
 
-def score_intervals(evaluations: Collection[Evaluation]) -> str:
+def score_intervals(evaluations: Collection[Evaluation], bars: str = "Bars") -> str:
     with_bars = [evaluation for evaluation in evaluations if evaluation.interval]
-    return _intervals("95% intervals", with_bars, [other for other in evaluations if not other.interval])
+    return _intervals(bars, "95% intervals", with_bars, [other for other in evaluations if not other.interval])
 
 
 def _sides(contrasts: Iterable[Contrast]) -> list[Evaluation]:
     return [side for contrast in contrasts for side in (contrast.a, contrast.b)]
 
 
-def paired_intervals(contrasts: Collection[Contrast]) -> str:
+def paired_intervals(contrasts: Collection[Contrast], bars: str = "Bars") -> str:
     if not contrasts:
         return ""
     with_bars = _sides(contrast for contrast in contrasts if contrast.interval)
     without = _sides(contrast for contrast in contrasts if not contrast.interval)
     widest = max(contrasts, key=lambda contrast: contrast.margin)
     band = f"The band is ±{widest.margin:g} {widest.a.scale.unit}."
-    return sentences(_intervals("paired 95% intervals (thick: 90%)", with_bars, without), band)
+    return sentences(_intervals(bars, "paired 95% intervals (thick: 90%)", with_bars, without), band)
 
 
 def on_verdicts(contrasts: Collection[Contrast]) -> str:

@@ -159,14 +159,14 @@ def ablation_plot(results: Results, family: Family, margin: float = MARGIN) -> E
     ]
     scores = [evaluation for of_measure in ablations for evaluation in of_measure.evaluations.values()]
     contrasts = [difference for of_measure in ablations for difference in of_measure.contrasts.values()]
-    key = captions.paired_intervals(contrasts) or captions.score_intervals(scores)
-    on_scores = "A score's bar is its own 95% interval."
+    on_scores = captions.score_intervals(scores, "Scores' bars")
+    on_gains = captions.paired_intervals(contrasts, "Gains' bars")
     return _ablation_maker(results, [family])(
         f"ablation {family.tom_input} {family.label}",
         f"{family.name} with {TOM_INPUT_NAMES[family.tom_input]}",
         ablation_figure(ablations, controls, margin),
-        captions.sentences(on_scores, captions.on_verdicts(contrasts)),
-        key=key,
+        captions.sentences(on_scores if on_gains else "", captions.on_verdicts(contrasts)),
+        key=on_gains or on_scores,
         says_nothing=not any(of_measure.contrasts for of_measure in ablations),
     )
 

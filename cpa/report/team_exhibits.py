@@ -123,7 +123,14 @@ class TeamExhibits:
         )
         title = f"What the model of the partner changes in {self.outcome.label}"
         key = captions.paired_intervals(list(rows.values()))
-        return self._exhibit(f"partner-model-figure-{self.outcome.name}", title, figure, *self._contrasted, key=key)
+        return self._exhibit(
+            f"partner-model-figure-{self.outcome.name}",
+            title,
+            figure,
+            *self._contrasted,
+            key=key,
+            background=captions.on_verdicts(list(rows.values())),
+        )
 
     @property
     def answer(self) -> str:
@@ -159,7 +166,13 @@ class TeamExhibits:
         rows_drawn = {label.capitalize(): {"A minus B": contrast}}
         figure = forest_figure(rows_drawn, axis_title(self.outcome, "A is better"), self.outcome.margin)
         key = captions.paired_intervals([contrast])
-        return contrast, table, self._exhibit(f"teams-figure-{name}", title, figure, a, b, key=key)
+        return (
+            contrast,
+            table,
+            self._exhibit(
+                f"teams-figure-{name}", title, figure, a, b, key=key, background=captions.on_verdicts([contrast])
+            ),
+        )
 
 
 team_exhibits = lru_cache(maxsize=16)(TeamExhibits)

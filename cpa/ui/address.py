@@ -36,6 +36,7 @@ class _Tab:
     is_redrawing: bool = False  # We asked for this run.
     openings: int = 0
     choices: int = 0
+    looks: dict[str, object] = field(default_factory=dict)  # By widget. One that looks otherwise is a new one.
     refusals: list[CpaError] | None = None  # While a form is drawn.
 
 
@@ -186,15 +187,17 @@ def reject(error: CpaError) -> None:
 def _bound(
     widget: Callable[..., Any], label: str, key: str, shown: Any, to_text: Callable[[Any], str | None], **options: Any
 ) -> None:
-    name = f"widget-{key}"
+    tab, name = _tab(), f"widget-{key}"
+    looks = widget.__name__, label, [option for option in options.values() if not callable(option)]
 
     def note_choice() -> None:
-        _tab().choices += 1
+        tab.choices += 1
         write(key, to_text(st.session_state[name]))
 
     # A value that is sent to the browser overwrites whatever the user has chosen or typed there meanwhile.
-    if name not in st.session_state or st.session_state[name] != shown:
+    if tab.is_opening or tab.looks.get(name) != looks or st.session_state.get(name, ...) != shown:
         st.session_state[name] = shown
+    tab.looks[name] = looks
     widget(label, key=name, on_change=note_choice, **options)
 
 

@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from cpa.environments.simulated import SIMULATED
 from cpa.predictors import registry
 from cpa.ui import address
 from cpa.ui.faults import reporting_faults
-from cpa.ui.session import current, refresh
+from cpa.ui.session import begin, current, latest_jobs
 
 _WHOLE = "wants whole reruns"
 
@@ -15,10 +16,10 @@ _WHOLE = "wants whole reruns"
 def _redraw(draw: Callable[[], None]) -> None:
     """What the shell does around a whole page, less the sidebar."""
     before = current()
-    if address.read("corpus") != before.asked_corpus:
+    if (address.read("corpus") or SIMULATED) != before.asked_corpus:
         address.redraw()
     with address.tracking_part(), registry.in_page(), reporting_faults():
-        refresh()
+        begin(before.asked_corpus, *latest_jobs())
         draw()
     if bool(current().active) != bool(before.active):  # The sidebar's progress must come or go.
         address.redraw()

@@ -21,7 +21,7 @@ def _offer(what: str, network: Condition, asked: Sequence[Inspection]) -> None:
         command = f"cpa {asked[0].method} {asked[0].run} --concept {asked[0].concept}"
         notice(f"Not yet run: {what}. That asks the language model many times, so start it in a terminal: {command}")
     else:
-        jobs = current().remembered(tuple(asked), lambda: requested(asked, reuse=True))
+        jobs = current().remembered(requested, tuple(asked), reuse=True)
         offer_jobs(what, jobs, "inspections", "Look inside")
 
 

@@ -65,8 +65,8 @@ def _plan(_study: Study, study: int, corpus: str, source: str) -> StudyPlan:
     return plan_study(_study, current().corpus)
 
 
-def planned(study: Study) -> StudyPlan:
-    return _plan(study, hash(study), current().corpus.digest, current().corpus.source)
+def requested_plan(study: Study, **how: bool) -> StudyPlan:
+    return _plan(study, hash(study), current().corpus.digest, current().corpus.source).requested(**how)
 
 
 def explain_impossible(plan: StudyPlan) -> None:
@@ -94,7 +94,7 @@ def offer_jobs(what: str, jobs: Sequence[Job], key: str, button: str = "", study
         share = f"{len(failed)} of {len(jobs)} failed" if len(jobs) > 1 else "It failed"
         text, kind, button = f"{share}: {what}. {_cause_of_failure(failed)}", "error", "Try again"
     elif len(coming) < len(left):
-        cost = session.remembered(tuple(job.id for job in left), lambda: _cost(left))
+        cost = session.remembered(_cost, tuple(left))
         text, kind = f"Not yet run: {what}. To do: {cost}.", "info"
     else:
         if left:
@@ -119,7 +119,7 @@ def _cost(jobs: Sequence[Job]) -> str:
 
 
 def offer_study(what: str, study: Study, *, probes: bool = True, button: str = "") -> None:
-    plan = current().remembered(study, lambda: planned(study).requested(reuse=True))
+    plan = current().remembered(requested_plan, study, reuse=True)
     explain_impossible(plan)
     offer_jobs(what, plan.jobs if probes else plan.runs, study.name, button, study.file)
 

@@ -15,7 +15,7 @@ from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
 from cpa.environments.sources import load_corpus
 from cpa.evaluation.results import Results, load_results
-from cpa.experiments.study import Study, load_study
+from cpa.experiments.study import Study, load_study, shipped_studies
 from cpa.files.workspace import dashboard_folder
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.shipped import models_in
@@ -60,16 +60,19 @@ class Session:
         return list(dict.fromkeys([*map(self.spec, tasks), *networks]))
 
     def study(self, name: str, **overrides: Any) -> Study:
-        return load_study(name, self.corpus, **overrides)
+        if name in shipped_studies():
+            return self.remembered(load_study, name, self.corpus, **overrides)
+        return load_study(name, self.corpus, **overrides)  # A user's file may be edited at any time.
 
     @cached_property
     def statuses(self) -> dict[str, Status]:
         return {entry.id: status for entry, status in self.jobs}
 
-    def remembered(self, key: Hashable, work_out: Callable[[], T]) -> T:
-        """For as long as neither the corpus nor any job changes."""
+    def remembered(self, work_out: Callable[..., T], *arguments: Hashable, **keywords: Hashable) -> T:
+        """The call's result, for as long as neither the corpus nor any job changes."""
+        key = work_out, arguments, tuple(keywords.items())
         if key not in self._worked_out:
-            self._worked_out[key] = work_out()
+            self._worked_out[key] = work_out(*arguments, **keywords)
         return cast(T, self._worked_out[key])
 
     @cached_property
@@ -101,18 +104,24 @@ def opened_corpus(source: str) -> Corpus:
     return known[source][1]
 
 
-def refresh() -> None:
-    """Looks at the corpus and the workspace again, and keeps what was worked out if neither has changed."""
-    session = current()
-    corpus, stamps = opened_corpus(session.asked_corpus), folder_stamps()
-    is_unchanged = (
-        corpus is session.corpus
-        and stamps == session.stamps
+def latest_jobs() -> tuple[Jobs, Mapping[str, int]]:
+    """With their folders' stamps. They are those of the last run, unless one has changed."""
+    session: Session | None = st.session_state.get("session")
+    stamps = folder_stamps()
+    if session and stamps == session.stamps:
         # A job that has ended cannot start again without a change in its folder.
-        and all(entry.state_since(status.state) is status.state for entry, status in session.jobs if status.active)
-    )
-    if not is_unchanged:
-        st.session_state["session"] = Session(corpus, statuses(), session.asked_corpus, stamps)
+        active = ((entry, status.state) for entry, status in session.jobs if status.active)
+        if all(entry.state_since(state) is state for entry, state in active):
+            return session.jobs, stamps
+    return statuses(), stamps
+
+
+def begin(source: str, jobs: Jobs, stamps: Mapping[str, int]) -> None:
+    """What was worked out is kept if neither the corpus nor the jobs have changed."""
+    session: Session | None = st.session_state.get("session")
+    corpus = opened_corpus(source)
+    if not (session and session.jobs is jobs and session.corpus is corpus and session.asked_corpus == source):
+        st.session_state["session"] = Session(corpus, jobs, source, stamps)
 
 
 def refresh_when_done(job_ids: set[str]) -> None:

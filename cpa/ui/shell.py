@@ -12,11 +12,11 @@ from cpa.files.workspace import folder, home
 from cpa.predictors import registry
 from cpa.runs import queue
 from cpa.runs.queue import Priority
-from cpa.runs.store import State, StoredJob, folder_stamps, statuses
+from cpa.runs.store import State, StoredJob, statuses
 from cpa.runs.worker import pool
 from cpa.ui import address, browser, corpora, outcomes
 from cpa.ui.faults import reporting_faults
-from cpa.ui.session import Jobs, Session, current, opened_corpus
+from cpa.ui.session import Jobs, begin, current, latest_jobs
 from cpa.ui.text import STYLE, small
 
 
@@ -25,8 +25,7 @@ def serve(page: Callable[[], None], title: str = "") -> None:
     browser.one_history_entry_a_page()
     st.session_state["awaited"] = set()
     with address.tracking(title), registry.in_page(), reporting_faults():
-        stamps = folder_stamps()
-        jobs = statuses()
+        jobs, stamps = latest_jobs()
         with st.sidebar:
             source = corpora.choose_corpus(jobs)
             problems = st.container()
@@ -35,8 +34,8 @@ def serve(page: Callable[[], None], title: str = "") -> None:
             corpora.open_another()
         with st.container():  # It is always there, so that the page's fragment keeps its place and its id.
             outcomes.show(outcomes.TOP)
-        corpus = opened_corpus(source)
-        st.session_state["session"] = Session(corpus, jobs, source, stamps)
+        begin(source, jobs, stamps)
+        corpus = current().corpus
         with problems:
             corpora.problems(corpus)
         with st.sidebar:

@@ -94,9 +94,10 @@ def exhibit(
         chart(on_screen, f"chart-{key or shown.name}", shown.unique_name, on_click)
     else:
         _mount(_themed(shown), shown.unique_name, shown.figure.layout.height, f"chart-{key or shown.name}", on_click)
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, wrap=False):
         caption(shown.caption.removeprefix(f"{shown.title}. " if titled else ""), shown.notes)
-        downloads(shown, key or shown.name)
+        with st.popover("Export", type="tertiary", icon=":material/download:"):  # Closed, it costs a click no time.
+            downloads(shown, key or shown.name)
 
 
 def downloads(shown: Exhibit, key: str, kinds: Sequence[str] = ()) -> None:

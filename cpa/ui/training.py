@@ -25,7 +25,7 @@ from cpa.runs.successor import why_cannot_predict
 from cpa.runs.worker import pool
 from cpa.ui import address, outcomes, run_fields
 from cpa.ui.faults import fault
-from cpa.ui.missing_runs import explain_impossible, planned
+from cpa.ui.missing_runs import explain_impossible, requested_plan
 from cpa.ui.session import current
 from cpa.ui.sharing import share_form
 from cpa.ui.text import notice, small, without_folders
@@ -71,7 +71,7 @@ def run_form() -> None:
         return
     corpus = current().corpus
     asked = [training(spec, corpus) for spec in specs]
-    runs = requested(asked)
+    runs = current().remembered(requested, tuple(asked))
     cost = estimate({job.id: job for run in runs for job in with_feeders(run)}.values(), corpus)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         device = _device()
@@ -108,7 +108,7 @@ def study_form() -> None:
     if not path:
         return
     study = current().study(path, size=None if size == "own" else size, folds=folds, **overrides)
-    plan = planned(study).requested()
+    plan = current().remembered(requested_plan, study)
     explain_impossible(plan)
     for reason in study.left_out:
         notice(f"Left out: {reason}")
@@ -116,7 +116,7 @@ def study_form() -> None:
         device = _device()
         usual = pool.default_workers(plan.jobs, device)
         workers = address.number(st.number_input, "Workers", "workers", 1, 256, usual, width=130, disabled=bool(ray))
-        cost = estimate(plan.jobs, corpus, workers)
+        cost = current().remembered(estimate, tuple(plan.jobs), corpus, workers)
         how: dict[str, Any] = {
             "device": device,
             "workers": workers,
@@ -126,7 +126,12 @@ def study_form() -> None:
         }
         _start("Start the study", plan.jobs, ready=cost.seconds > 0, **how)
         if cost.finished and any(map(is_made_anew, plan.jobs)):
-            _start("Start all runs anew", planned(study).requested(force=True).jobs, kind="secondary", **how)
+            _start(
+                "Start all runs anew",
+                current().remembered(requested_plan, study, force=True).jobs,
+                kind="secondary",
+                **how,
+            )
     small(f"{study.description} On {corpus.name}: {cost}.")
 
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -110,3 +112,16 @@ def test_an_import_with_missing_views_says_so_wherever_it_is_scored(small):
     api.import_predictions(edges[edges["game"] == edges["game"].iloc[0]], SMALL, task="pmk", name="theirs")
     assert "views are missing" in " ".join(api.compare("theirs", "copy", SMALL, task="pmk")["cautions"])
     assert "views are missing" in api.result_tables(SMALL)["cpa"].attrs["source"]
+
+
+def test_a_slice_and_a_disagreement_open_a_seed_that_shows_the_failure(small):
+    truth = api.predict("all-candidates", SMALL, task="omk").drop(columns=["probability", "seen"])
+    right, wrong = truth.assign(predicted=truth["missing"]), truth.assign(predicted=False)
+    runs = [
+        api.import_predictions(table, SMALL, task="omk", name="theirs", seed=seed)
+        for seed, table in enumerate([right, right, wrong])
+    ]
+    shown = markup(visit("compare", a="theirs", b="all-candidates", part="slices", slice="recipes-all-stated"))
+    assert set(re.findall(r"left=(\w+)", shown)) == {runs[2]}
+    shown = markup(visit("compare", a="theirs", b="all-candidates", part="games"))
+    assert runs[2] not in shown[shown.index("A alone is right") :]

@@ -27,6 +27,7 @@ from cpa.report.export import exported, images
 from cpa.report.pair_exhibits import PairExhibits
 from cpa.report.picture_data import layers
 from cpa.report.pictures import Frame, Mark, Picture, prediction_picture
+from cpa.runs.store import statuses
 from tests.support import AWKWARD, GOAL, SMALL, rule_rows, tiny_game
 
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
@@ -213,13 +214,33 @@ def test_captions_say_what_their_figures_hold(filled, small):
     results = load_results(small)
     (family,) = (family for family in families(results, Setup(epochs=2), "features") if family.model_id == "grounded")
     ablation = exhibits.ablation_plot(results, family, 3.5)
-    assert "Bars are paired 95% intervals over 4 test games and 2 seeds" in ablation.caption
+    assert "bars are paired 95% intervals (thick: 90%) over 4 test games and 2 seeds" in ablation.caption
     assert "±3.5" in ablation.caption
-    letters, *_ = ablation.figure.layout.annotations
-    assert all(control.name.words in letters.text for control in control_conditions(small, Task.PMK, None))
+    assert all(
+        control.name.words in ablation.figure.layout.yaxis.ticktext
+        for control in control_conditions(small, Task.PMK, None)
+    )
     assert "mean over 2 seeds" in exhibits.scoreboard(results, Setup(epochs=2), False)[0].caption
 
     figure, table, _ = exhibits.scoreboard(load_results(small, []), Setup(), False)
     assert "4 test games" in figure.caption and "seed" not in figure.key + table.title + table.key
     seedless = PairExhibits(results, *find_pair(results, Task.OMK, "listener", "plan-search"))
     assert not any("seed" in exhibit.key for exhibit in (seedless.difference, *seedless.by_slice))
+
+
+def test_a_caption_has_at_most_60_words_and_its_notes_have_the_rest(filled, small):
+    results = load_results(small)
+    pair = PairExhibits(results, *find_pair(results, Task.OMK, "listener", "plan-search"))
+    assert "A is Listener (chat text), and B is Rule: search the plan" in pair.difference_figure.caption
+    for exhibit in (*exhibits.all_exhibits(results, Setup(epochs=2), statuses()), *pair.all(), pair.difference_figure):
+        assert len(exhibit.caption.split()) <= 60 and small.name in exhibit.caption
+        whole = f"{exhibit.caption} {exhibit.notes}"
+        assert all(part in whole for part in (exhibit.key, exhibit.remark, exhibit.background, small.note))
+
+
+def test_a_report_can_be_limited_to_some_models(filled, cpa, tmp_path, monkeypatch):
+    monkeypatch.setattr("cpa.report.report.images", lambda wanted: [b""] * len(wanted))
+    files = cpa("report", tmp_path / "out", "--corpus", SMALL, "--model", "listener,graph", "--json").json["files"]
+    assert set(pd.read_csv(tmp_path / "out" / "runs.csv")["model"]) == {"listener", "graph"}
+    assert not [file for file in files if "grounded" in file]
+    assert "Did you mean 'graph'" in cpa("report", tmp_path / "out", "--corpus", SMALL, "--model", "grahp").err

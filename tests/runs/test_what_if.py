@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from cpa.core.edits import Edit
+from cpa.core.events import Utterance
 from cpa.core.tasks import Task
 from cpa.evaluation.choices import sources
 from cpa.evaluation.results import load_results
@@ -33,3 +36,11 @@ def test_the_warm_worker_replays_a_game_and_finds_what_an_edge_rests_on(small):
     plain, without_tom = ask(model, view, [Edit(), Edit(off=("knowledge",))])
     assert plain != without_tom
     assert small.game(view.game).view(1).utterances[place].move == move
+
+
+def test_a_changed_message_stays_before_an_answer_in_the_same_second(small):
+    view = small.games[0].view(1)
+    question, answer = (view.plan.read(Utterance(5, speaker, text)) for speaker, text in ((1, "how?"), (2, "so")))
+    view = replace(view, utterances=(question, answer))
+    edited = Edit(changed=((0, Utterance(5, 1, "why?")),)).apply(view)
+    assert [said.text for said in edited.utterances] == ["why?", "so"]

@@ -41,6 +41,11 @@ def press(app, label):
     return rerun(next(button for button in app.button if button.label == label).click())
 
 
+def add_sentence(app, text):
+    app.text_input(key="sentence").set_value(text)
+    return press(app, "Add")
+
+
 def sent_to(app, component):
     """The data of each viewer or chart on the page."""
     protos = (element.proto for element in app.get("bidi_component"))

@@ -13,7 +13,7 @@ from cpa.runs.jobs import Inference
 from cpa.runs.store import delete, stored_jobs
 from cpa.runs.worker.execute import execute, run_now
 from tests.support import ROOT, SMALL, job_of, say, train
-from tests.ui.driving import address_of, assert_sound, markup, press, rerun, sent_to, visit
+from tests.ui.driving import add_sentence, address_of, assert_sound, markup, press, rerun, sent_to, visit
 
 pytestmark = pytest.mark.usefixtures("no_workers", "what_ifs_in_this_process")
 OTHER = "simulated:games=5,seed=3"
@@ -59,9 +59,27 @@ def test_after_any_click_a_reload_shows_the_same(filled, page):
 
 
 def test_values_that_a_page_no_longer_uses_leave_its_address(filled):
-    app = visit("predictions?task=omk&edge=none&threshold=0.9&left=copy")
+    app = choose(visit("predictions?task=omk&threshold=0.9&left=copy&right=plan-rule"), "player", "Player 2")
     assert "right" in address_of(app) and "threshold" not in address_of(app)
-    assert not {"right", "edge"} & address_of(choose(app, "mode", "What if")).keys()
+    assert "right" not in address_of(choose(app, "mode", "What if"))
+
+
+@pytest.mark.parametrize("page", sorted(path.stem for path in (ROOT / "pages").glob("*.py")))
+def test_a_default_stays_out_of_the_address_and_a_control_has_a_choice(filled, page):
+    app = rerun(visit(page))
+    assert address_of(app) == {"corpus": SMALL}
+    single_choices = [group for group in app.get("button_group") if not isinstance(group.value, list)]
+    assert all(len(control.options) > 1 for control in (*app.selectbox, *single_choices))
+
+
+@pytest.mark.parametrize(
+    ("page", "button", "key"), [("compare", "Start it", "a"), ("predictions", "Start them", "left")]
+)
+def test_a_page_moves_on_from_a_rule_once_its_button_has_trained_a_model(page, button, key):
+    app = press(visit(page), button)
+    assert "Rule" in bound(app)[f"widget-{key}"].value
+    train(model="listener")
+    assert "Listener" in bound(rerun(app))[f"widget-{key}"].value
 
 
 def test_the_forms_of_one_run_and_of_a_study_share_nothing():
@@ -73,7 +91,7 @@ def test_the_forms_of_one_run_and_of_a_study_share_nothing():
 def test_an_edit_waits_while_another_game_is_shown(filled):
     app = visit("predictions?mode=what-if")
     first, (_, other, *_) = bound(app)["widget-game"].value, bound(app)["widget-game"].options[::-1]
-    app = rerun(app.text_input(key="sentence").set_value("hello there"))
+    app = add_sentence(app, "hello there")
     app = choose(app, "game", other)
     assert "hello there" not in markup(app)
     assert "hello there" in markup(choose(app, "game", first))

@@ -48,7 +48,7 @@ def test_one_button_leads_to_both_answers_and_a_cell_to_a_painted_game(small):
     app = visit("probing?site=layer 1")
     (scene,) = sent_to(app, "viewer")
     (panel,) = scene["panels"]
-    game = small.game(address_of(app)["game"])
+    game = small.game(app.selectbox(key="widget-game").value)
     assert panel["picture"]["paint"] == "the partner knows it"
     assert len(panel["picture"]["frames"]) == len(scene["moments"])
     assert set(last_chances(panel)) == {"-".join(edge) for edge in game.part(1).edges}
@@ -62,7 +62,7 @@ def test_a_failed_look_gives_its_cause(monkeypatch):
     monkeypatch.setattr("cpa.runs.worker.inspecting.survey", fail)
     with pytest.raises(CpaError):
         look(train(model="grounded"), "probe")
-    assert "failed. Its states are odd. Mend them." in markup(visit("probing"))
+    assert "1 of 2 failed: probes and erasure at its sites. Its states are odd. Mend them." in markup(visit("probing"))
 
 
 def test_steering_moves_an_edge_both_ways_and_can_be_undone():

@@ -9,7 +9,7 @@ from cpa.runs.jobs import Probing
 from cpa.runs.worker.execute import run_now
 from tests.lab_games import write_lab
 from tests.support import job_of, train
-from tests.ui.driving import assert_sound, markup, rerun, visit
+from tests.ui.driving import add_sentence, assert_sound, markup, visit
 
 pytestmark = pytest.mark.usefixtures("no_workers", "what_ifs_in_this_process")
 VIEWS = [
@@ -65,6 +65,6 @@ def test_what_if_says_how_a_sentence_was_read_or_that_it_was_not(lab):
     product = next(iter(game.view(1).plan.recipes))
     app = visit("predictions?mode=what-if&player=1", lab, game=game.id)
     assert "Not understood" not in markup(app)
-    app = rerun(app.text_input(key="sentence").set_value(f"i know how to make {product}"))
+    app = add_sentence(app, f"i know how to make {product}")
     assert f"Partner knows: the recipe of {product}" in markup(app)
-    assert "Not understood" in markup(rerun(app.text_input(key="sentence").set_value("wie bitte")))
+    assert "Not understood" in markup(add_sentence(app, "wie bitte"))

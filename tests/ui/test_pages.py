@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 import streamlit as st
 
+from cpa.core.errors import CpaError
 from cpa.devices import available, doctor
 from cpa.devices.machine import cpu_device
 from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import simulate
 from cpa.experiments import what_if
-from cpa.files import workspace
-from cpa.files.downloads import corpus_root
+from cpa.files.downloads import corpus_root, downloaded
 from cpa.runs import queue
 from cpa.runs.store import delete, stored_jobs
 from tests.support import AWKWARD, job_of, train
@@ -97,7 +97,10 @@ def test_predictions_opens_on_the_words_or_the_best_validation_score_but_never_o
         ]
     )
     means = honest.groupby(0)[2].transform("mean")
-    assert address_of(visit("predictions"))["left"] in set(honest.loc[means == means.max(), 1])
+    best = [visit("predictions", left=run) for run in honest.loc[means == means.max(), 1]]
+    assert visit("predictions").selectbox(key="widget-left").value in {
+        app.selectbox(key="widget-left").value for app in best
+    }
 
 
 def test_a_page_that_lacks_runs_starts_them():
@@ -233,7 +236,7 @@ def test_a_long_what_if_shows_its_progress_and_stop_leaves_it(monkeypatch):
     monkeypatch.setattr(what_if, "ask", ask_twice)
     page = visit("predictions?mode=time&left=copy")
     assert 0 < page.get("progress")[0].proto.value < 100
-    assert address_of(press(page, "Stop"))["mode"] == "end" and len(steps) == 3
+    assert "mode" not in address_of(press(page, "Stop")) and len(steps) == 3
 
 
 def test_train_says_why_a_card_is_not_used_and_gives_the_command(monkeypatch):
@@ -246,14 +249,17 @@ def test_train_says_why_a_card_is_not_used_and_gives_the_command(monkeypatch):
 
 
 def test_a_download_that_lacks_games_says_so_in_a_pages_words_and_can_be_completed(monkeypatch):
+    def run_out_of_room(place):
+        raise CpaError("OSError: No room.")
+
     started = []
     write_corpus(simulate(5), corpus_root("mindcraft"), video=False)
-    (workspace.folder() / "download-mindcraft.log").write_text("Error: No room.\n")
+    downloaded("mindcraft", run_out_of_room, lambda root: False, print)
     monkeypatch.setattr("cpa.ui.download._QUIET_SECONDS", 0)
     monkeypatch.setattr("cpa.ui.download.detach", lambda command, log: started.append(command))
     app = visit("overview")
     shown = markup(app)
-    assert "games: 5 here, 162 published" in shown and "No room." in shown and "Error:" not in shown
+    assert "games: 5 here, 162 published" in shown and "OSError: No room." in shown
     press(app, "Fetch the missing games")
     assert started == [["-m", "cpa", "download", "mindcraft"]]
 

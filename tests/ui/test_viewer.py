@@ -169,7 +169,7 @@ def test_users_text_stays_text(page, address, tiny):
     page.goto(address("games", corpus=tiny))
     expect(page.locator(".cpa-said > span")).to_have_text([said.text for said in CHAT])
     settled(page)
-    assert asked_for(page)["game"] == "*g* <i>$x$ [a](b)"
+    expect(page.get_by_text("game *g* <i>$x$ [a](b)")).to_be_visible()
     page.locator(".cpa-said").nth(2).hover()
     expect(page.locator(".cpa-readout")).to_contain_text(AWKWARD)
     page.get_by_role("link", name="Overview").click()
@@ -213,10 +213,11 @@ def test_no_label_overlaps_or_hides_on_a_narrow_screen_and_a_large_plan_pans_and
 def test_a_matrix_shows_the_stored_cells_and_a_click_asks_why(page, address, matching, root, monkeypatch):
     monkeypatch.setenv("CPA_HOME", str(root / "home"))
     run = train(matching, model="listener")
-    page.goto(address("predictions", corpus=matching))
+    game = run.table()["game"].iloc[-1]
+    page.goto(address("predictions", corpus=matching, game=game))
     cells = drawn(page, "left")
     settled(page)
-    stored = run.table().query(f"game == '{asked_for(page)['game']}' and player == 1 and predicted")
+    stored = run.table().query(f"game == '{game}' and player == 1 and predicted")
     assert cells and cells == sorted(stored["source"] + "-" + stored["target"])
     assert panel(page, "left").locator(".cpa-board").evaluate(FAULTS, False) == []
     panel(page, "left").locator(f'[data-edge="{cells[0]}"]').click()

@@ -1,7 +1,7 @@
-// Makes the plans of a viewer near the top of a page end within the first screen, as far as they stay legible.
+// Makes the plans of a viewer near the top of a page end within the first screen.
 
-const LEAST_HEIGHT = 230; // Pixels.
-const MOST_HEIGHT = 560;
+const LEAST_ROOM = 150; // Pixels. With less, the viewer is one that the user scrolls to.
+export const MOST_HEIGHT = 560;
 const MARGIN = 8;
 
 /** @param {HTMLElement} viewer @param {AbortSignal} signal Ends its work. */
@@ -12,7 +12,7 @@ export function keepInWindow(viewer, signal) {
     const board = viewer.querySelector(".cpa-board");
     if (!board) return;
     const room = innerHeight - (board.getBoundingClientRect().top - page.getBoundingClientRect().top) - MARGIN;
-    const tallest = room < LEAST_HEIGHT ? MOST_HEIGHT : Math.min(Math.floor(room), MOST_HEIGHT);
+    const tallest = room < LEAST_ROOM ? MOST_HEIGHT : Math.min(Math.floor(room), MOST_HEIGHT);
     viewer.style.setProperty("--tallest", `${tallest}px`);
   };
   // The page's height changes whenever something comes or goes above the viewer.

@@ -4,6 +4,7 @@ import { drawBoard } from "./board.js";
 import { Camera, ZOOM_STEP } from "./camera.js";
 import { drawCandidates } from "./candidates.js";
 import { html, iconButton, set, svg } from "./dom.js";
+import { MOST_HEIGHT } from "./fitting.js";
 import { Story } from "./story.js";
 import { curveSample } from "./track.js";
 
@@ -12,6 +13,7 @@ import { curveSample } from "./track.js";
 /** @typedef {{point: (panel: Panel, place: ?number) => void, choose: (panel: Panel, place: number) => void}} Listener */
 
 const LEAST_SCALE = 0.8; // Panels stand side by side while each can be drawn this large.
+const LEGIBLE_SCALE = 0.55; // A plan is not drawn smaller to fit the window.
 const MOST_SCALE = 1.1;
 const KEYS = "Up and down go through the edges, Enter chooses one, plus and minus zoom, and Shift with an arrow pans.";
 
@@ -47,7 +49,8 @@ export class Panel {
     const frame = svg(this.element, "svg", { class: "cpa-board", tabindex: 0, role: "group", "aria-label": label });
     this.frame = /** @type {SVGSVGElement} */ (frame);
     frame.style.aspectRatio = `${bounds.width} / ${bounds.height}`;
-    frame.style.maxHeight = `min(${bounds.height * MOST_SCALE}px, var(--tallest, 560px))`;
+    const legible = Math.min(bounds.height * LEGIBLE_SCALE, MOST_HEIGHT);
+    frame.style.maxHeight = `clamp(${legible}px, var(--tallest, ${MOST_HEIGHT}px), ${bounds.height * MOST_SCALE}px)`;
     frame.append(this.board.group);
     this.camera = new Camera(this.frame, bounds);
     iconButton(zoom, "Zoom out", "M4 8h8", () => this.camera.zoomBy(1 / ZOOM_STEP));
