@@ -18,6 +18,7 @@ from cpa.evaluation.choices import sources
 from cpa.evaluation.results import load_results
 from cpa.experiments import what_if
 from cpa.experiments.replay import replay
+from cpa.files import limits
 from cpa.runs.jobs import training
 from cpa.runs.spec_parsing import make_spec
 from cpa.runs.store import StoredJob
@@ -90,7 +91,14 @@ def _what_ifs(scratch: Path) -> dict[str, float]:
         figures[f"over_time_seconds_{model}"] = seconds(partial(replay, source, view.game, view.player))
     edits = [Edit(added=(Utterance(1, 2, f"it is gold and {name}"),)) for name in ("iron", "red", "lime")]
     typed = (seconds(partial(what_if.ask, source, view, [edit])) for edit in edits)
-    return figures | {"what_if_seconds_listener": median(typed)}
+
+    def reading(characters: int) -> float:
+        names = ", no wait ".join(map(corpus.environment.spoken, view.plan.sources))
+        edit = Edit(added=(Utterance(1, 2, (f"{names} " * characters)[:characters]),))
+        return seconds(partial(what_if.ask, source, replace(view, utterances=()), [edit]))
+
+    tenfold = reading(limits.MESSAGE_CHARACTERS) / reading(limits.MESSAGE_CHARACTERS // 10)
+    return figures | {"what_if_seconds_listener": median(typed), "tenfold_message_listener": tenfold}
 
 
 def measure(scratch: Path) -> dict[str, float]:

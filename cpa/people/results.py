@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -112,7 +112,8 @@ class StudyResults:
         axis = axis_title(outcome, "the first is better")
         figure = forest_figure({outcome.label.capitalize(): contrasts}, axis, outcome.margin)
         key = f"{captions.paired_intervals(list(contrasts.values()))} Games are paired by plan and deal."
-        return self._exhibit("contrasts", "How the conditions differ", figure, key)
+        exhibit = self._exhibit("contrasts", "How the conditions differ", figure, key)
+        return replace(exhibit, background=captions.on_verdicts(list(contrasts.values())))
 
     def findings(self, outcome: Outcome) -> list[str]:
         return [f"{name}, in {outcome.label}. {each.sentence}" for name, each in self.contrasts(outcome).items()]

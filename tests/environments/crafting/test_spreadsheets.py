@@ -181,6 +181,7 @@ AMBIGUOUS = {
         {"plans": PLANS + TEA.replace("g3,blend,mint", "g33,blend,mint"), "chat": CHAT + TEA_CHAT},
         "plans.csv, row 11: the game 'g33' has no chat, and this row would fit the plan of 'g3'",
     ),
+    "thousands": ({"chat": 'game,speaker,text,second\ng1,Ana,hi,"1,200"\n'}, "row 2: .* or a thousands separator"),
     "an error value": ({"plans": PLANS.replace("Ben", "#N/A")}, "row 7: its hidden_from is the spreadsheet's error"),
     "a very long cell": (
         {"chat": CHAT + f"g1,Ana,{'a' * 200_000}\n"},

@@ -131,7 +131,6 @@ def test_a_workbook_an_archive_and_sorted_rows_with_numbers_are_the_same_corpus(
         ({"plans": PLANS + "".join(f"g1,x{n},x{n + 1},\n" for n in range(130)) + "g1,pizza,x0,\n"}, "limit is 128"),
         ({"chat": CHAT + "g1,Anna,hi\n"}, r"chat.csv, row 5: 'Anna' is a third speaker"),
         ({"chat": "game,speaker,text,second\ng1,Ana,hi,soon\n"}, r"chat.csv, row 2: 'soon' is no second"),
-        ({"chat": 'game,speaker,text,second\ng1,Ana,hi,990\ng1,Ben,hi,"1,200"\n'}, "row 3: .* thousands separator"),
         ({"games": "game,split\ng1,tset\n"}, r"games.csv, row 2: 'tset' is not a split. Did you mean 'test'"),
         ({"games": "game,rules\ng1,mindcraft\n"}, r"row 4: 'pizza' has 3 ingredients, and MindCraft's rules allow two"),
     ],

@@ -1,8 +1,10 @@
 """What a cell of a corpus's tables means: a name, a number of seconds, or a word for a blank."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 
 from cpa.environments.crafting.tables.layout import ARGUMENTS, CHAT, GAMES, PLANS, QUESTIONS, TABLES
 from cpa.files import limits
@@ -13,6 +15,8 @@ Tables = Mapping[str, Sequence[Row]]
 _BLANK_WORDS = ("-", "na", "n/a", "nan", "none", "null")  # As R, pandas and people leave a cell blank.
 _MAY_BE_BLANK = {table: columns.optional for table, columns in TABLES.items()} | {PLANS: ("hidden_from", "tool")}
 _OF_SPEAKERS = {PLANS: "hidden_from", GAMES: "agent"}
+_OF_SECONDS = ((CHAT, "second"), (QUESTIONS, "second"), (GAMES, "duration"))
+_MAY_BE_THOUSANDS = re.compile(r"([1-9]|10)[.,]\d{3}")
 _OF_MATERIALS = ("goal", *ARGUMENTS)
 
 
@@ -35,6 +39,17 @@ def seconds(row: Row, column: str) -> int | None:
             f"its {column}, {number}, is over the limit of {limits.GAME_SECONDS}. Count seconds from the game's start."
         )
     return number
+
+
+def require_clear_decimals(tables: Tables) -> None:
+    """1,200 is a second with decimals only where another number of its column shows that the sign means that."""
+    for (table, column), sign in product(_OF_SECONDS, ".,"):
+        rows = [row for row in tables[table] if sign in row.text(column)]
+        if rows and all(_MAY_BE_THOUSANDS.fullmatch(row.text(column)) for row in rows):
+            raise rows[0].fault(
+                f"its {column}, {rows[0].text(column)}, may have decimals or a thousands separator. "
+                "Write it without the separator, or with two decimals."
+            )
 
 
 def _require_clear_blanks(rows: Sequence[Row], column: str, speakers: set[str]) -> None:

@@ -1,6 +1,5 @@
 """One game's messages and pop-ups from their rows."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import cast
@@ -18,7 +17,6 @@ from cpa.files import limits
 from cpa.files.tables import Row
 
 _MOVES = {name.lower(): name for name in MOVES}
-_MAY_BE_THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")
 
 
 def _move(row: Row, materials: Materials) -> Move | None:
@@ -47,11 +45,6 @@ def read_chat(
         second = seconds(row, "second") if has_times else len(chat) + 1
         if second is None:
             second = chat[-1].second if chat else 0
-        elif chat and second < chat[-1].second and _MAY_BE_THOUSANDS.fullmatch(row.text("second")):
-            raise row.fault(
-                f"{row.text('second')!r} reads as second {second}, which is before the row above. "
-                "Write seconds without a thousands separator, and the rows in their order."
-            )
         chat.append(Utterance(second, speakers.player(row), text, move))
     return tuple(sorted(chat, key=lambda said: said.second))
 

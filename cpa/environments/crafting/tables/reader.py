@@ -12,7 +12,7 @@ from cpa.core.vocabulary import Vocabulary
 from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.simulator import simulate
-from cpa.environments.crafting.tables.cells import Tables, seconds, with_empty_blanks
+from cpa.environments.crafting.tables.cells import Tables, require_clear_decimals, seconds, with_empty_blanks
 from cpa.environments.crafting.tables.events import read_chat, read_pop_ups
 from cpa.environments.crafting.tables.games import by_game
 from cpa.environments.crafting.tables.layout import CHAT, GAMES, QUESTIONS, TABLES, YES
@@ -118,6 +118,7 @@ class CraftingTables(Reader):
         files = find_files(path)
         warnings: list[str] = []
         tables = with_empty_blanks(read_tables(files, warnings))
+        require_clear_decimals(tables)
         materials = Materials(tables, warnings)
         all_speakers = {speaker.casefold() for speaker, _ in speakers_in(tables)}
 
