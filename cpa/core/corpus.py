@@ -111,4 +111,6 @@ class Corpus:
             raise CpaError(f"{split!r} is not a split. {suggest(split, (*SPLITS, ALL))}")
         if games := [self.game(game_id)] if game_id else list(self.games) if split == ALL else self.part(split, fold):
             return games
-        raise CpaError(f"{self.name} has no {split} games. Name a game with --game, or use --split all.")
+        raise CpaError(
+            f"{self.name} has no {split} games. Choose one game, or all. `cpa predict` has --game and --split all."
+        )

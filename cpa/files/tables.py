@@ -13,13 +13,15 @@ from cpa.core.errors import CpaError, readable
 from cpa.files import limits
 from cpa.files.sheets import Cells, as_typed
 from cpa.files.text import read_lines
-from cpa.files.workbooks import UNCALCULATED, Workbook
+from cpa.files.workbooks import UNCALCULATED, Workbook, fill_down
 
 _DELIMITERS = ",;\t|"
 _HEADER_SEARCH_ROWS = 100
+_KEY = "game"  # The column by which a line is known for a row.
 _ERROR = re.compile(r"#(N/A|(NAME|NOM)\?|(ERROR|VALUE|WERT|REF|BEZUG|DIV/0|NUM|NULL|SPILL|CALC)!)|Err:\d{3}")
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0+)?")
 _SCIENTIFIC = re.compile(r"\d(?:[.,](\d+))?E\+(\d{1,3})", re.IGNORECASE)
+_LONGEST_PLAIN = 10  # The power of ten up to which Excel writes a whole number out.
 _ROUNDED_AND_SAVED = re.compile(r"\d{6}0{7,}")  # Excel shows six digits of so long a number, and saves those.
 
 csv.field_size_limit(limits.CONFIG_BYTES)  # Its own limit would report a long cell as a broken file.
@@ -48,15 +50,17 @@ class Row:
             text = format(Decimal(text.replace(",", ".")), "f")
         return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else " ".join(text.split())
 
-    def require_whole(self, column: str) -> None:
-        """For an id, which would otherwise be taken for its neighbours'."""
+    def rounded(self, column: str) -> RowError:
+        return self.fault(
+            f"its {column}, {self.text(column)}, is a number that a spreadsheet has rounded. Go back to the original "
+            "file, and open it with that column as text. If it is meant so, put a letter before it."
+        )
+
+    def looks_rounded(self, column: str) -> bool:
+        """For an id, which would then be taken for its neighbours'."""
         number = _SCIENTIFIC.fullmatch(self.text(column))
-        lacks_digits = number is not None and len(number[1] or "") < int(number[2])
-        if lacks_digits or _ROUNDED_AND_SAVED.fullmatch(self.name(column)):
-            raise self.fault(
-                f"its {column}, {self.text(column)}, is a number that a spreadsheet has rounded. "
-                "Go back to the original file, and open it with that column as text."
-            )
+        lacks_digits = number is not None and max(len(number[1] or ""), _LONGEST_PLAIN) < int(number[2])
+        return lacks_digits or bool(_ROUNDED_AND_SAVED.fullmatch(self.name(column)))
 
     def is_error(self, column: str) -> bool:
         """Whether the cell holds a formula's failure in place of a value."""
@@ -66,9 +70,8 @@ class Row:
         for column in columns:
             text = self.text(column)
             if text == UNCALCULATED:
-                raise self.fault(
-                    f"its {column} is a formula with no stored value. Open it in a spreadsheet, and save it."
-                )
+                remedy = "Recalculate it in a spreadsheet (in LibreOffice with Ctrl+Shift+F9), and save it."
+                raise self.fault(f"its {column} is a formula with no stored value. {remedy}")
             if self.is_error(column):
                 raise self.fault(
                     f"its {column} is the spreadsheet's error {text}. Mend the formula, or type the value."
@@ -83,7 +86,7 @@ class Table(NamedTuple):
 
 
 def column_name(text: object) -> str:
-    return re.sub(r"[\s-]+", "_", str(text).strip().strip("\"'").lower())
+    return re.sub(r"[\s-]+", "_", str(text).strip().strip("\ufeff\"'").lower())
 
 
 def _known_in(cells: Iterable[str], known: Collection[str]) -> int:
@@ -108,20 +111,30 @@ def _table(sheet: str, cells: Cells, known: Collection[str]) -> Table:
         named = dict.fromkeys(header.cells, "") | {
             name: text for name, text in zip(names, values, strict=False) if name
         }
-        is_blank = not any(named.get(name) for name in known)  # A note may stand beside the table.
-        if not is_blank and named != header.cells:  # Files that were joined end to end repeat the header.
+        read = [name for name in known if named.get(name)]  # With none, the row is blank or a note beside the table.
+        headings = [name for name in read if column_name(named[name]) == name]  # Joined files repeat the header.
+        if len(headings) < min(len(read), 2):
             rows.append(Row(sheet, number, named))
     return Table(header, rows)
 
 
-def sheet_table(book: Workbook, name: str, known: Collection[str]) -> Table:
-    """`known` has the columns that are read."""
-    return _table(readable(f"{book.path}, sheet {name}"), book.cells(name), known)
+def sheet_table(book: Workbook, name: str, known: Collection[str], prose: str = "") -> Table:
+    """`known` has the columns that are read, and `prose` is the one that holds sentences."""
+    cells, merges = book.cells(name)
+    header = cells[_header_place(cells, known)] if cells else []
+    spoken = [place for place, text in enumerate(header) if prose and column_name(text) == prose]
+    # A merged cell holds for each of its rows, but a message is said once.
+    fill_down(cells, [merge for merge in merges if merge.column not in spoken])
+    return _table(readable(f"{book.path}, sheet {name}"), cells, known)
 
 
 class _Record(NamedTuple):
     cells: list[str]
     line: str  # Its first, as it stands in the file.
+
+
+def _at(cells: Sequence[str], place: int) -> str:
+    return cells[place] if place < len(cells) else ""
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -155,33 +168,50 @@ def csv_cells(path: Path, known: Collection[str]) -> Cells:
     return [record.cells for record in _records(readable(str(path)), lines, _delimiter(lines, known))]
 
 
+def _shape(name: str) -> str:
+    """The same for g1 and g12, since all of a game's rows may have been swallowed."""
+    return re.sub(r"\d+", "0", name.strip())
+
+
 def _require_no_swallowed_rows(table: Table, records: Sequence[_Record], delimiter: str) -> None:
     """A quote that opens one message and another that ends a later one make a cell of all the rows between."""
-    values = {(place, text) for record in records for place, text in enumerate(record.cells) if text}
+    names = list(map(column_name, records[table.header.number - 1].cells))
+    key = names.index(_KEY) if _KEY in names else 0
+    keys = {_shape(row.text(names[key])) for row in table.rows} - {""}
     for row in table.rows:
         for column, text in enumerate(records[row.number - 1].cells):
-            lines = [list(map(str.strip, line.split(delimiter))) for line in text.split("\n")] if "\n" in text else []
-            for parts in (parts for parts in lines if len(parts) > max(column, 1)):
-                if any(place != column and (place, part) in values for place, part in enumerate(parts)):
-                    raise row.fault(
-                        'has a quote (") that runs on over lines which look like rows. '
-                        'Write such a text as """hello"" there", or save the table as a workbook.'
-                    )
+            lines = [line.split(delimiter) for line in text.split("\n")] if "\n" in text else []
+            if any(len(parts) > max(column, key, 1) and _shape(parts[key]) in keys for parts in lines):
+                raise row.fault(
+                    'has a quote (") that runs on over lines which look like rows. If it is a part of the text, '
+                    'write that as """hello"" there". If the lines are, save the table as a workbook.'
+                )
 
 
-def _require_no_split_cells(table: Table, records: Sequence[_Record], delimiter: str, prose: str) -> None:
+def _require_no_split_cells(
+    table: Table, records: Sequence[_Record], delimiter: str, known: Collection[str], prose: str
+) -> None:
     """A delimiter within a cell moves the rest of the row on by one."""
-    names = list(map(column_name, records[table.header.number - 1].cells))
+    header = records[table.header.number - 1]
+    names = list(map(column_name, header.cells))
     width = max(place for place, name in enumerate(names, 1) if name)
-    lengths = Counter(len(records[row.number - 1].cells) for row in table.rows)
-    usual_length = max(len(names), lengths.most_common(1)[0][0])
-    after = names.index(prose) + 1 if prose in names else width
+    usual_length = Counter(len(records[row.number - 1].cells) for row in table.rows).most_common(1)[0][0]
+
+    def has_cut_text(cells: list[str], line: str) -> bool:
+        after = names.index(prose) + 1
+        following, name = _at(cells, after), _at(names, after)
+        is_quoted = _at(line.split(delimiter), after - 1).lstrip().startswith('"')
+        if not following or is_quoted:
+            return False
+        # Those who leave out blank cells at a row's end give a longer row for each value that we read.
+        is_long = len(cells) > (max(usual_length, len(names)) if name in known else usual_length)
+        is_spaced = f"{delimiter} {following}" in line and f"{delimiter} " not in header.line
+        return not name or is_long or is_spaced
+
     for row in table.rows:
         cells, line = records[row.number - 1]
-        is_nameless = after >= width or not names[after]
-        is_spaced_as_prose = f"{delimiter}{row.text(prose)}{delimiter} " in f"{delimiter}{line}"
-        runs_on = any(cells[after : after + 1]) and (is_nameless or len(cells) > usual_length or is_spaced_as_prose)
-        if runs_on or any(cells[width : width + 1]) or any(cells[len(names) :]):
+        has_cut_number = _at(cells, width).isdigit()
+        if any(cells[len(names) :]) or has_cut_number or (prose in names and has_cut_text(cells, line)):
             raise row.fault(
                 f"has more cells than the header names, or a text that is cut at {delimiter!r}. Put quotes around "
                 "a text or a number that holds that sign. If the cell is a note, give its column a name."
@@ -197,5 +227,5 @@ def csv_table(path: Path, lines: Sequence[str], known: Collection[str], prose: s
     table = _table(sheet, [record.cells for record in records], known)
     if table.rows:
         _require_no_swallowed_rows(table, records, delimiter)
-        _require_no_split_cells(table, records, delimiter, prose)
+        _require_no_split_cells(table, records, delimiter, known, prose)
     return table

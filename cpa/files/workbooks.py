@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile
 
@@ -21,7 +22,12 @@ _MOST_DIGITS = 15  # That a spreadsheet keeps of a number.
 _XLSX_INDEX, _ODS_CONTENT = "xl/workbook.xml", "content.xml"
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _DAMAGE = (CalamineError, BadZipFile, zlib.error, EOFError, KeyError, ValueError, SyntaxError, OSError)
-_Merge = tuple[tuple[int, int], tuple[int, int]]  # Its first and its last cell, each by row and column.
+
+
+class Merge(NamedTuple):
+    column: int
+    top: int
+    bottom: int
 
 
 @contextmanager
@@ -46,7 +52,7 @@ def _text(value: object) -> str:
     return "" if value is None else as_typed(str(value))
 
 
-def _ods_merges(data: bytes, name: str) -> Iterator[_Merge]:
+def _ods_merges(data: bytes, name: str) -> Iterator[Merge]:
     content = ElementTree.fromstring(ZipFile(io.BytesIO(data)).read(_ODS_CONTENT))
     sheet = next(table for table in content.iter(f"{_ODS}table") if table.get(f"{_ODS}name") == name)
     top = 0
@@ -54,14 +60,14 @@ def _ods_merges(data: bytes, name: str) -> Iterator[_Merge]:
         column = 0
         for cell in row:
             if height := cell.get(f"{_ODS}number-rows-spanned"):
-                yield (top, column), (top + int(height) - 1, column)
+                yield Merge(column, top, top + int(height) - 1)
             column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
         top += int(row.get(f"{_ODS}number-rows-repeated", 1))
 
 
-def _fill_down(cells: Cells, merges: list[_Merge]) -> None:
-    """A merged cell holds for each of its rows. A row with nothing of its own only makes the one above taller."""
-    for (top, column), (bottom, _) in merges:
+def fill_down(cells: Cells, merges: list[Merge]) -> None:
+    """A row with nothing of its own stays empty, since it only makes the one above taller."""
+    for column, top, bottom in merges:
         for row in range(top + 1, min(bottom + 1, len(cells))):
             if any(cells[row]) and column < len(cells[top]):
                 _put(cells, row, column, cells[top][column])
@@ -78,7 +84,8 @@ def _uncalculated(data: bytes, name: str, values: Sequence[Sequence[object]]) ->
         sheet.reset_dimensions()  # Some programs state a wrong size.
         formulas = [(cell.row - 1, cell.column - 1) for row in sheet.rows for cell in row if cell.data_type == "f"]
     for row, column in formulas:
-        if row >= len(values) or column >= len(values[row]) or values[row][column] in placeholders:
+        stored = values[row][column] if row < len(values) and column < len(values[row]) else None
+        if stored in placeholders and stored is not False:
             yield row, column
 
 
@@ -111,15 +118,17 @@ class Workbook:
         sheets = self._book.sheets_metadata
         self.sheet_names = [sheet.name for sheet in sheets if sheet.typ == SheetTypeEnum.WorkSheet]
 
-    def cells(self, name: str) -> Cells:
+    def cells(self, name: str) -> tuple[Cells, list[Merge]]:
         is_ods = _ODS_CONTENT in self._parts
         with _naming_faults(self.path):
             sheet = self._book.get_sheet_by_name(name, load_merged_cells=not is_ods)
             values = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
-            merges = list(_ods_merges(self._data, name)) if is_ods else sheet.merged_cell_ranges
+            if is_ods:
+                merges = list(_ods_merges(self._data, name))
+            else:
+                merges = [Merge(column, top, bottom) for (top, column), (bottom, _) in sheet.merged_cell_ranges]
             uncalculated = list(_uncalculated(self._data, name, values)) if _XLSX_INDEX in self._parts else []
         cells = [list(map(_text, row)) for row in values]
         for row, column in uncalculated:
             _put(cells, row, column, UNCALCULATED)
-        _fill_down(cells, merges)
-        return cells
+        return cells, merges

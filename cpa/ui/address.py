@@ -30,6 +30,7 @@ class _Tab:
     sent: dict[str, str] = field(default_factory=dict)  # As the browser last got them.
     brought: set[str] = field(default_factory=set)  # The keys of a link that the page has not yet accepted.
     carried: dict[str, str] = field(default_factory=dict)
+    passed_on: dict[str, str] = field(default_factory=dict)  # In this run.
     used: set[str] = field(default_factory=set)  # In this run.
     used_in_part: set[str] = field(default_factory=set)  # Those that only the page's fragment has used.
     is_opening: bool = True  # This run shows an address that the user brought, and follows no click on the page.
@@ -86,11 +87,12 @@ def tracking_part() -> Iterator[None]:
 @contextmanager
 def _sending() -> Iterator[None]:
     tab = _tab()
+    tab.passed_on = {}
     with suppress(Incomplete):
         yield
         if not tab.is_opening:  # A write before history.js has loaded would cost a press of Back.
             tab.values = {key: value for key, value in tab.values.items() if key in tab.used}
-        carried = {key: value for key, value in tab.carried.items() if key not in tab.used} | tab.values
+        carried = {key: value for key, value in tab.carried.items() if key not in tab.used} | tab.values | tab.passed_on
         tab.carried = {key: carried[key] for key in _CARRIED if key in carried}
         tab.is_opening, tab.brought = False, set()
     if not tab.values == tab.sent == st.query_params.to_dict():
@@ -124,8 +126,13 @@ def held() -> set[str]:
 
 
 def keep_all() -> None:
-    """For a part of a page that ended before it had used all its values."""
+    """Also the values that this run does not use."""
     _tab().used |= held()
+
+
+def pass_on(key: str, value: str) -> None:
+    """To the next page, although the address does not hold it."""
+    _tab().passed_on[key] = value
 
 
 def read(key: str) -> str | None:

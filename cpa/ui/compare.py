@@ -163,6 +163,7 @@ def _replay(shown: PairExhibits, difference: Contrast) -> None:
     labels = {game: f"{game} · A minus B, over both players: {signed(gap)}" for game, gap in gaps.items()}
     with st.container(horizontal=True):
         game = address.choose("Game", "game", labels, named=True, **UNLABELLED)
+        address.pass_on("game", game)
         # Each game opens on the player for whom they differ most.
         address.clear_on_change("compared game", game, ["player"])
         player = games.choose_player(int(difference.by_player(game).abs().idxmax()), **UNLABELLED)

@@ -64,13 +64,16 @@ def choose_game(
     ids = sorted(splits, key=lambda game: (_SPLIT_ORDER.get(splits[game], 3), (scores or {}).get(game, 101), game))
     likely = [game for game in ids if game in covered] or ids
     labels = {
-        game: f"{splits[game].capitalize()} game {game}"
-        + (f" · F1 {scores[game]:.0f}" if scores and game in scores else "")
+        game: (f"F1 {scores[game]:.0f} · " if scores and game in scores else "")
+        + f"{splits[game].capitalize()} game {game}"
         for game in ids
     }
     of_first_split = tuple(game for game in likely if splits[game] == splits[likely[0]])
     inviting = None if scores else _inviting_game(corpus, of_first_split)
-    return corpus.game(address.choose("Game", "game", labels, default=inviting or likely[0], named=True, **looks))
+    chosen = address.choose("Game", "game", labels, default=inviting or likely[0], named=True, **looks)
+    if scores:  # The next page would open on another.
+        address.pass_on("game", chosen)
+    return corpus.game(chosen)
 
 
 def _both_lack_something(game: Game) -> bool:

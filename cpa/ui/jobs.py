@@ -39,7 +39,7 @@ _COLUMNS = {
 
 
 def _retry(entries: Sequence[StoredJob]) -> None:
-    with outcomes.attempt(outcomes.TOP):
+    with outcomes.attempt("retry"):
         pool.retry(entries)
     address.redraw()
 
@@ -173,12 +173,19 @@ def queue_and_runs() -> None:
         is_here = status.job is not None and status.job.corpus.matches(session.corpus)
         return status.state is not State.RUNNING, not isinstance(status.job, Training), not is_here
 
+    # It must not give way to another while the user reads it, or types its note.
+    first_shown = st.session_state.setdefault("first run shown", {})
+    visit = address.openings(), session.corpus.source
+    if first_shown.get(visit) not in by_id:
+        first_shown[visit] = min(by_id, key=rank, default=None)
+
     heading("Follow a run, or look at an earlier one")
     followed = address.choose(
-        "Run", "run", labels, default=min(by_id, key=rank, default=None), named=True, label_visibility="collapsed"
+        "Run", "run", labels, default=first_shown[visit], named=True, label_visibility="collapsed"
     )
     _details(*by_id[followed])
 
+    outcomes.show("retry")
     heading("Queue and runs")
     if session.active:
         st.fragment(lambda: _listing(_rows(store.statuses())), run_every=4)()

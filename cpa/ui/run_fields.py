@@ -82,7 +82,8 @@ def _listed(option: Option, typed: str) -> list[Any]:
         with suppress(ValidationError):
             return _TEXTS.validate_json(typed) or [typed]
         return [typed]
-    if re.search(r"(?<![\d.])0,\d+(?![\d.])|\d,0\d", typed):  # As in 0,01 and 1,000.
+    decimal_comma = r"(?<![\d.e-])\d+,\d" if "number" in kinds else r"(?<![\d.])0,\d"
+    if re.search(rf"{decimal_comma}|\d,0\d|(?<!\d)\d,\d{{3}}\b", typed):  # As in 0,01 and 1,500.
         advice = "Write 0.5 and 1000, with a space after a comma."
         address.reject(CpaError(f"{typed!r} could be one {option.name} or several. {advice}"))
     return re.findall(r"[^\s,;\[\]]+", typed) or [typed]

@@ -63,7 +63,9 @@ def literal_label(text: str) -> str:
 
 def without_folders(problem: str, root: str) -> str:
     """Shortens each path at or within `root` to its last part, so that the cause is in sight."""
-    folders = rf"{re.escape(str(Path(root).parent))}[/\\](?:{re.escape(Path(root).name)}[/\\](?:[^/\\:,\n]+[/\\])*)?"
+    folders = (
+        rf"{re.escape(str(Path(root).parent))}[/\\](?:{re.escape(Path(root).name)}[/\\](?:[^/\\:,\n]+(?<! )[/\\])*)?"
+    )
     return re.sub(folders, "", problem) if Path(root).is_absolute() else problem
 
 

@@ -78,7 +78,7 @@ def run_form() -> None:
         _start("Start training", runs, device=device, ready=cost.seconds > 0)
         if not cost.seconds:
             _start("Train it again", requested(asked, force=True), device=device, kind="secondary")
-    done = "This run has finished already. To start another, change a field, such as the seed under More options."
+    done = "This run has finished already. To start another, change a field."
     small(f"On {corpus.name}: {cost}." if cost.seconds else done)
     if len(specs) > 1:
         small(f"A sweep of {len(specs)} settings. Tables show the one that is best on validation.")
@@ -192,19 +192,18 @@ def import_form() -> None:
 
 
 def show_form(kind: str) -> None:
-    """A fault in a form must not hide the queue below it, nor cost the user any field."""
+    """A fault in a form must not hide the queue below it."""
+    address.keep_all()  # Another form, another model or a fault must cost the user no field.
     forms = {"run": run_form, "study": study_form, "inference": inference_form, "import": import_form}
     try:
         (forms | {"share": share_form})[kind]()
     except registry.NotNamed as unnamed:
-        address.keep_all()
         notice(str(unnamed))
         if st.button("Load it"):
             with outcomes.attempt(_FORM):
                 registry.name_in_page(unnamed.source)
                 address.redraw()
     except CpaError as error:
-        address.keep_all()
         fault(error, "warning")
     outcomes.show(_FORM)
     if kind in ("run", "study", "inference"):

@@ -35,7 +35,7 @@ def as_file(upload: UploadedFile) -> Iterator[Path]:
 
 
 def _corpus_in(place: Path) -> Path:
-    """Its one workbook or archive, or else the folder."""
+    """The one workbook, archive or folder in it, or else itself."""
     files = list(place.glob("[!.]*"))
     return files[0] if len(files) == 1 and files[0].suffix.lower() not in CSV_SUFFIXES else place
 
@@ -52,6 +52,18 @@ def _free_name(name: str) -> str:
     return next(candidate for candidate in numbered if candidate not in taken)
 
 
+def _write(files: Mapping[str, bytes], place: Path) -> None:
+    """One workbook or archive under its own name, or else all files in a folder."""
+    (name, data), *others = files.items()
+    if not others and Path(name).suffix.lower() not in CSV_SUFFIXES:
+        (place / _free_name(Path(name).name)).write_bytes(data)
+        return
+    tables = place / _free_name("uploaded tables")
+    tables.mkdir()
+    for name, data in files.items():
+        (tables / Path(name).name).write_bytes(data)
+
+
 def open_uploaded(files: Mapping[str, bytes]) -> Corpus:
     """`files` has each one's content by its name. The same upload gets the same place."""
     content = digest(sorted([name, hashlib.sha256(data).hexdigest()] for name, data in files.items()))
@@ -60,12 +72,11 @@ def open_uploaded(files: Mapping[str, bytes]) -> Corpus:
     if is_new:
         with new_folder(place) as scratch:
             (scratch / NEEDS_NO_CONVERSION).touch()
-            for name, data in files.items():
-                (scratch / _free_name(Path(name).name)).write_bytes(data)
+            _write(files, scratch)
     source = _corpus_in(place)
     try:
         return load_corpus(source)
     except CpaError as error:
         if is_new:
             shutil.rmtree(place)
-        raise CpaError(without_folders(str(error), str(source)).replace(place.name, "The upload")) from None
+        raise CpaError(without_folders(str(error), str(source))) from None

@@ -106,7 +106,7 @@ def test_more_spellings_are_the_same_run(cpa, edges, tmp_path):
     edges.assign(vector=[[0.5, 1.0]] * len(edges)).to_parquet(tmp_path / "p.parquet")
     edges.to_csv(tmp_path / "p.csv.gz", index=False)
     with pd.ExcelWriter(tmp_path / "p.xlsx") as book:
-        pd.DataFrame({"about": ["our model"]}).to_excel(book, sheet_name="notes")
+        pd.DataFrame({"game": ["all"], "player": [1], "f1": [50]}).to_excel(book, sheet_name="notes")
         edges.to_excel(book, sheet_name="omk", startrow=2)
     for name in ("p.jsonl", "p.json", "p.jsonl.gz"):
         edges.to_json(tmp_path / name, orient="records", lines=True)

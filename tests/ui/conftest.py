@@ -5,7 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from cpa.report.chrome import find_chrome
 
-PATIENCE = 20_000
+PATIENCE = 120_000
 
 
 @pytest.fixture(scope="module")

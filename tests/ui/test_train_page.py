@@ -50,7 +50,9 @@ def test_a_list_of_values_starts_a_sweep(typed, count):
 def test_text_is_swept_as_json_and_a_decimal_comma_is_no_list():
     assert "A sweep of 2" in markup(visit('train?new-model=prompted&new-set-name=["a,b", "c"]'))
     assert "sweep of" not in markup(visit("train?new-model=prompted&new-set-name=a,b"))
-    assert "could be one rate or several" in markup(visit("train?new-model=grounded&new-set-rate=0,01"))
+    for typed in ("rate=0,01", "rate=1,5e-3", "width=1,500"):
+        assert "or several" in markup(visit(f"train?new-model=grounded&new-set-{typed}"))
+    assert "A sweep of 2" in markup(visit("train?new-model=grounded&new-set-rate=0.1,1e-3"))
 
 
 def test_a_number_out_of_range_is_refused_every_time_and_nothing_can_start():
@@ -83,6 +85,22 @@ def test_a_refused_value_costs_no_other_field(key, typed):
     press(rerun(field.set_value("0.01" if isinstance(typed, str) else 2)), "Start training")
     (spec,) = (entry.training().spec for entry in stored_jobs())
     assert (spec.epochs, spec.fold) == (3, "2/5")
+
+
+def test_a_form_is_as_it_was_left_after_a_look_at_another():
+    app = visit("train?new-model=grounded&new-epochs=3")
+    for form in ("A study", "One run"):
+        app = rerun(widget(app.get("button_group"), "Start").set_value(form))
+    assert widget(app.number_input, "Most epochs").value == 3
+
+
+def test_the_run_on_show_stays_when_another_finishes():
+    for task in ("omk", "pmk"):
+        train(model="listener", task=task)
+    app = visit("train")
+    shown = widget(app.selectbox, "Run").value
+    train(model="listener", task="status")
+    assert widget(rerun(app).selectbox, "Run").value == shown
 
 
 def test_none_is_a_fold():

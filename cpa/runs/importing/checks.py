@@ -72,7 +72,8 @@ def _named(row: Row, column: str, names: Collection[str], what: str) -> str:
 
 
 def _view(row: Row, corpus: Corpus) -> View:
-    row.require_whole("game")
+    if row.text("game") not in corpus.splits and row.looks_rounded("game"):
+        raise row.rounded("game")
     game = corpus.game(_named(row, "game", corpus.splits, f"a game of {corpus.name}"))
     player = re.fullmatch(r"(?:player[ _]?)?0*([12])", row.name("player").lower())
     if not player:

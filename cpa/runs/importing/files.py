@@ -36,8 +36,10 @@ def frame_rows(table: pd.DataFrame, source: str) -> list[Row]:
     return [_row(source, number, record) for number, record in enumerate(table.to_dict("records"), 1)]
 
 
-def _of_predictions(path: Path, tables: list[Table]) -> list[Row]:
+def _of_predictions(path: Path, tables: list[Table], known: Collection[str]) -> list[Row]:
     found = [table for table in tables if {"game", "player"} <= table.header.cells.keys()]
+    # A sheet of scores by game and player lacks the two further columns that predictions have.
+    found = [table for table in found if len(table.header.cells.keys() & set(known)) > 3] or found[:1]
     if len(found) > 1:
         sheets = listed([table.header.sheet.removeprefix(f"{path}, ") for table in found])
         raise FormatError(path, f"has predictions in {sheets}. Save each sheet as a file of its own.")
@@ -56,7 +58,7 @@ def read_rows(path: Path, known: Collection[str]) -> list[Row]:
         raise FormatError(path, "no such file. Name a CSV file, a workbook, or a Parquet or JSON file of predictions.")
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         book = Workbook(path)
-        return _of_predictions(path, [sheet_table(book, name, known) for name in book.sheet_names])
+        return _of_predictions(path, [sheet_table(book, name, known) for name in book.sheet_names], known)
     data = read_bytes(path, limits.CONFIG_BYTES)
     data = _unzipped(path) if data.startswith(_GZIP_START) else data
     if data.startswith(_PARQUET_START):
@@ -73,7 +75,7 @@ def read_rows(path: Path, known: Collection[str]) -> list[Row]:
         return list(_json_rows(path, records))
     if path.suffix.lower() == ".json" or f"{first}{second}".startswith(("[{", "[ {")):
         return list(_json_rows(path, json_in("\n".join(lines), path)))
-    return _of_predictions(path, [csv_table(path, lines, known)])
+    return _of_predictions(path, [csv_table(path, lines, known)], known)
 
 
 def _unzipped(path: Path) -> bytes:

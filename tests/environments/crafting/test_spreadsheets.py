@@ -166,8 +166,18 @@ AMBIGUOUS = {
     "a nameless last column": ({"chat": "game,speaker,text,\ng1,Ana,how?,\ng1,Ben,flour, water\n"}, CUT),
     "a blank last column": ({"chat": "game,speaker,text,move\ng1,Ana,how?\ng1,Ben,flour, water\n"}, CUT),
     "a blank last cell": ({"chat": "game,speaker,text,notes\ng1,Ana,how?,\ng1,Ben,flour,water,\ng1,Ana,ok,\n"}, CUT),
+    "a space before the text": ({"chat": "game,speaker,text,note\ng1,Ana,how?,\ng1,Ben, flour, water\n"}, CUT),
+    "a row longer than the others": ({"chat": "game,speaker,text,note\ng1,Ana,how?\ng1,Ben,1,000\ng1,Ana,ok\n"}, CUT),
+    "NA for one who never speaks": (
+        {"plans": PLANS.replace("Ben", "NA"), "chat": "game,speaker,text\ng1,Ana,hi\n"},
+        "row 7: its hidden_from, 'NA', may be a blank or a player",
+    ),
+    "the same slip in the chat": (
+        {"plans": PLANS + "g11,dough,salt,Ana\n", "chat": CHAT + "g11,Ben,and salt\n"},
+        "row 8: the game 'g11' .* would fit the plan of 'g1'",
+    ),
     "quotes in two messages": (
-        {"chat": 'game,speaker,text\ng1,Ana,"how\ng1,Ben,flour\ng1,Ana,so it is 12"\n'},
+        {"chat": 'game,speaker,text\ng1,Ana,"how\ng2,Ben,flour\ng2,Ana,so it is 12"\n'},
         "chat.csv, row 2: has a quote .* runs on over lines which look like rows",
     ),
     "NA for a blank and a speaker": (
@@ -179,7 +189,7 @@ AMBIGUOUS = {
     "two ids of one number": (with_ids("07", "7"), "plans.csv, row 8: the game '7' is the same number as '07'"),
     "a slip in a game's name": (
         {"plans": PLANS + TEA.replace("g3,blend,mint", "g33,blend,mint"), "chat": CHAT + TEA_CHAT},
-        "plans.csv, row 11: the game 'g33' has no chat, and this row would fit the plan of 'g3'",
+        "plans.csv, row 11: the game 'g33' has no chat or hardly a plan, and this row would fit the plan of 'g3'",
     ),
     "thousands": ({"chat": 'game,speaker,text,second\ng1,Ana,hi,"1,200"\n'}, "row 2: .* or a thousands separator"),
     "an error value": ({"plans": PLANS.replace("Ben", "#N/A")}, "row 7: its hidden_from is the spreadsheet's error"),
@@ -195,6 +205,30 @@ def test_an_ambiguous_table_is_refused_with_its_row_and_cause(tmp_path, case):
     tables, message = AMBIGUOUS[case]
     with pytest.raises(CpaError, match=message):
         api.load_corpus(write(tmp_path / "lab", **tables))
+
+
+ORDINARY = {
+    "files joined end to end": {"plans": PLANS + "\ufeff" + PLANS.splitlines()[0].title() + "\n"},
+    "a note right beside the plans": {"plans": PLANS.replace("from\n", "from,\n").replace("Ben\n", "Ben,check\n")},
+    "a note after a quoted text": {"chat": CHAT.replace("text\n", "text,\n").replace('water"', 'water",check')},
+}
+
+
+@pytest.mark.parametrize("case", ORDINARY)
+def test_an_ordinary_table_is_the_clean_corpus(tmp_path, clean, case):
+    corpus = api.load_corpus(write(tmp_path / "lab", **ORDINARY[case]))
+    assert (corpus.digest, corpus.warnings) == (clean, ())
+
+
+def test_a_second_line_that_names_a_speaker_and_a_round_id_among_others_are_meant_so(tmp_path):
+    tables = with_ids("1700000000000", "1700000000001")
+    tables["chat"] += '1700000000001,Ben,"done\nyes, Ana, that is it"\n'
+    assert api.load_corpus(write(tmp_path / "lab", **tables)).games[1].utterances[1].text.endswith("that is it")
+
+
+def test_a_message_in_a_merged_cell_is_said_once(tmp_path):
+    corpus = api.load_corpus(workbook(tmp_path / "lab.xlsx", lambda book: book["chat"].merge_cells("C2:C3")))
+    assert len(corpus.games[0].utterances) == 2 and "row 3: has no text" in corpus.warnings[0]
 
 
 def test_a_small_game_without_chat_loads_once_it_is_listed(tmp_path):

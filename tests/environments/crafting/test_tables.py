@@ -217,7 +217,7 @@ def test_matching_games_are_not_exported(cpa, tmp_path, matching):
 def test_an_upload_is_kept_in_the_workspace_unless_it_cannot_be_read(tmp_path, home):
     corpus = open_uploaded({"plans.csv": PLANS.encode(), "chat.csv": CHAT.encode()})
     assert api.load_corpus(corpus.source).digest == api.load_corpus(write(tmp_path / "lab")).digest
-    with pytest.raises(CpaError, match=r"^The upload: has no table chat"):
+    with pytest.raises(CpaError, match=r"^uploaded tables \(2\): has no table chat"):
         open_uploaded({"plans.csv": PLANS.encode()})
     assert len(list((home / "corpora" / "uploads").iterdir())) == 1
 

@@ -2,11 +2,13 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 
-from cpa.environments.crafting.tables.layout import ARGUMENTS, CHAT, GAMES, PLANS, QUESTIONS, TABLES
+from cpa.core.players import PLAYERS
+from cpa.environments.crafting.tables.layout import ARGUMENTS, BOTH, CHAT, GAMES, PLANS, QUESTIONS, TABLES
 from cpa.files import limits
 from cpa.files.tables import Row
 
@@ -60,10 +62,26 @@ def _require_clear_blanks(rows: Sequence[Row], column: str, speakers: set[str]) 
             raise row.fault(f"its {column}, {word!r}, may be a blank or the speaker of that name. Rename the speaker.")
 
 
+def _require_no_silent_speaker(tables: Tables) -> None:
+    """Beside empty cells, a word for a blank may be the name of a game's second player, who said nothing."""
+    speakers = defaultdict(set)
+    for table, column in ((CHAT, "speaker"), (QUESTIONS, "speaker"), (PLANS, "hidden_from")):
+        for row in tables[table]:
+            word = row.text(column).casefold()
+            if table != PLANS or word not in ("", BOTH, *_BLANK_WORDS):
+                speakers[row.name("game")].add(word)
+    has_empty_cells = not all(row.text("hidden_from") for row in tables[PLANS])
+    for row in tables[PLANS] if has_empty_cells else ():
+        word, named = row.text("hidden_from"), speakers[row.name("game")]
+        if word.isalpha() and word.casefold() in set(_BLANK_WORDS) - named and len(named) < len(PLAYERS):
+            raise row.fault(f"its hidden_from, {word!r}, may be a blank or a player. Empty it, or rename the player.")
+
+
 def with_empty_blanks(tables: Tables) -> Tables:
     """Empties each cell that holds a word for a blank, unless a speaker or a material is called so."""
     speakers = {row.text("speaker") for row in (*tables[CHAT], *tables[QUESTIONS])}
     materials = {row.text(column) for row in tables[PLANS] for column in ("product", "ingredient")}
+    _require_no_silent_speaker(tables)
     names = dict.fromkeys(_OF_MATERIALS, materials)
     for table, column in _OF_SPEAKERS.items():
         _require_clear_blanks(tables[table], column, speakers)

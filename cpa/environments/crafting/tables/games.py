@@ -6,14 +6,21 @@ from collections.abc import Mapping, Sequence
 from cpa.core.errors import counted, suggest
 from cpa.core.tasks import Edge
 from cpa.environments.crafting.tables.cells import Tables, required
-from cpa.environments.crafting.tables.layout import GAMES, NAMES, PLANS, TABLES
+from cpa.environments.crafting.tables.layout import CHAT, GAMES, NAMES, PLANS, TABLES
 from cpa.files.tables import Row
 
 
 def _game_of(row: Row) -> str:
     row.require_values(["game"])
-    row.require_whole("game")
     return required(row, "game")
+
+
+def _require_whole_ids(rows: Sequence[Row]) -> None:
+    """A round id is meant so if another of its length has all its digits."""
+    whole = {len(row.text("game")) for row in rows if row.text("game").isdigit() and not row.looks_rounded("game")}
+    for row in rows:
+        if row.looks_rounded("game") and not (row.text("game").isdigit() and len(row.text("game")) in whole):
+            raise row.rounded("game")
 
 
 def _edges(rows: Sequence[Row]) -> set[Edge]:
@@ -29,17 +36,17 @@ def _may_complete(piece: set[Edge], plan: set[Edge]) -> bool:
 
 
 def _require_no_stray_recipes(games: Mapping[str, Tables]) -> None:
-    """A slip in a game's name makes a game that only the table of plans knows."""
+    """A slip in a game's name makes a game that has no chat, or a plan of one row."""
     plans = {name: _edges(tables[PLANS]) for name, tables in games.items()}
     for name, tables in games.items():
-        if any(rows for table, rows in tables.items() if table != PLANS):
+        if tables[GAMES] or (tables[CHAT] and len(tables[PLANS]) > 1):
             continue
         if owners := [other for other, plan in plans.items() if _may_complete(plans[name], plan)]:
             row = tables[PLANS][0]
             nearest = min(owners, key=lambda owner: min(abs(own.number - row.number) for own in games[owner][PLANS]))
             raise row.fault(
-                f"the game {name[:60]!r} has no chat, and this row would fit the plan of {nearest[:60]!r}. "
-                f"Correct its name. If it is a game without chat, list it in the table {GAMES}."
+                f"the game {name[:60]!r} has no chat or hardly a plan, and this row would fit the plan of "
+                f"{nearest[:60]!r}. Correct its name. If it is a game of its own, list it in the table {GAMES}."
             )
 
 
@@ -56,6 +63,8 @@ def _require_one_spelling(rows: Sequence[Row]) -> None:
 def by_game(tables: Tables, warnings: list[str]) -> dict[str, Tables]:
     """Each game's own rows, in the order of the games' names."""
     games: dict[str, dict[str, list[Row]]] = defaultdict(lambda: {table: [] for table in TABLES})
+    for table in (PLANS, CHAT):
+        _require_whole_ids(tables[table])
     for row in tables[PLANS]:
         games[_game_of(row)][PLANS].append(row)
     for table in (table for table in TABLES if table not in (PLANS, NAMES)):

@@ -81,6 +81,9 @@ def _remarks(games: Sequence[CraftingGame], splits: Mapping[str, str], *, simula
         remarks.append(f"has no chat for {counted(len(silent), 'game')}, first {silent[0]}. Check the column game.")
     if not any(any(game.hidden) for game in games):
         remarks.append("hides no recipe from anyone, so there is nothing to predict. Fill in hidden_from.")
+    seconds_said = [said.second for game in games for said in game.utterances]
+    if len(seconds_said) > 1 and not any(seconds_said):
+        remarks.append("has every message at second 0. If the column second has formulas, recalculate them.")
     if left_out := [game.id for game in games if splits[game.id] == UNASSIGNED]:
         remarks.append(
             f"gives no split for {counted(len(left_out), 'game')}, first {left_out[0]}. "

@@ -102,7 +102,7 @@ def read_tables(files: list[Path], warnings: list[str]) -> dict[str, list[Row]]:
     def read(name: str) -> Table:
         place, known = names.index(name), TABLES[name].all
         if book:
-            return sheet_table(book, titles[place], known)
+            return sheet_table(book, titles[place], known, prose="text")
         return csv_table(files[place], read_lines(files[place], limits.CONFIG_BYTES), known, prose="text")
 
     return {name: _checked_rows(name, read(name), warnings) if name in names else [] for name in TABLES}
