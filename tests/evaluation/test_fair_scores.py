@@ -318,7 +318,7 @@ def test_the_partner_models_folds_leave_the_pages_where_they_were(no_workers):
     page = visit("overview")
     (selector,) = (box for box in page.selectbox if box.label == "Set-up")
     assert selector.options == ["one fixed split, small networks", "5-fold cross-validation, small networks"]
-    assert address_of(page)["setup"] == "compact"
+    assert selector.value == selector.options[0]
     assert address_of(rerun(selector.select_index(1)))["setup"] == "compact_folds-5"
 
 

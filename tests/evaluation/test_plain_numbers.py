@@ -66,9 +66,9 @@ def test_an_oracle_rule_is_never_the_best_in_bold(matching):
 def test_a_caption_claims_holms_correction_only_for_the_rows_that_got_it(small):
     alone = shown(small, "copy", "plan-rule").contrast
     corrected = list(as_family({"one": alone, "two": replace(alone)}).values())
-    assert "Verdicts are corrected for 2 comparisons" in captions.paired_intervals(corrected)
-    assert "the other verdicts and the bars are not" in captions.paired_intervals([alone, *corrected])
-    assert "Holm" not in captions.paired_intervals([alone])
+    assert "Verdicts are corrected for 2 comparisons" in captions.on_verdicts(corrected)
+    assert "the other verdicts and the bars are not" in captions.on_verdicts([alone, *corrected])
+    assert "Holm" not in captions.on_verdicts([alone])
 
 
 def test_compares_caption_is_the_same_whichever_predictor_is_a(small):

@@ -27,21 +27,25 @@ def _edges(rows: Sequence[Row]) -> set[Edge]:
     return {(row.text("ingredient").casefold(), row.text("product").casefold()) for row in rows}
 
 
-def _may_complete(piece: set[Edge], plan: set[Edge]) -> bool:
+def _may_complete(piece: set[Edge], plan: set[Edge], *, has_chat: bool) -> bool:
     """Whether a few edges may have strayed from this plan: it lacks them, and they join on to it."""
-    materials = {material for edge in plan for material in edge}
-    goals = {product for _, product in plan} - {ingredient for ingredient, _ in plan}
-    joins_on = any(product in materials or ingredient in goals for ingredient, product in piece)
-    return joins_on and len(piece) < len(plan) and piece.isdisjoint(plan)
+    if len(piece) >= len(plan) or not piece.isdisjoint(plan):
+        return False
+    ingredients = {ingredient for ingredient, _ in plan}
+    goals = {product for _, product in plan} - ingredients
+    if has_chat:  # The same slip in both tables is rare, and a small game with another's goal is not.
+        return all(product in ingredients for _, product in piece)
+    return any(product in ingredients | goals or ingredient in goals for ingredient, product in piece)
 
 
 def _require_no_stray_recipes(games: Mapping[str, Tables]) -> None:
     """A slip in a game's name makes a game that has no chat, or a plan of one row."""
     plans = {name: _edges(tables[PLANS]) for name, tables in games.items()}
     for name, tables in games.items():
-        if tables[GAMES] or (tables[CHAT] and len(tables[PLANS]) > 1):
+        has_chat = bool(tables[CHAT])
+        if tables[GAMES] or (has_chat and len(plans[name]) > 1):
             continue
-        if owners := [other for other, plan in plans.items() if _may_complete(plans[name], plan)]:
+        if owners := [other for other, plan in plans.items() if _may_complete(plans[name], plan, has_chat=has_chat)]:
             row = tables[PLANS][0]
             nearest = min(owners, key=lambda owner: min(abs(own.number - row.number) for own in games[owner][PLANS]))
             raise row.fault(
