@@ -8,7 +8,7 @@ from cpa.core.events import Mention
 
 _PHRASE = re.compile(r"""["“„”«]([^"“”«»]*)["“”»]""")
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, Japanese and Chinese put no space between words.
-_SPACED_LETTER = rf"[^\W_{UNSPACED}]"
+SPACED_LETTER = rf"[^\W_{UNSPACED}]"
 _WORD = re.compile(r"""[^\s,;"“„”«»]+""")
 
 
@@ -20,8 +20,8 @@ def _words(text: str) -> list[str]:
 
 def places_of(phrase: str, text: str) -> list[re.Match[str]]:
     """As whole words, perhaps in the plural. A script with no spaces has no word ends to go by."""
-    before = rf"(?<!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, phrase[0]) else ""
-    after = rf"(?:e?s)?(?!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, phrase[-1]) else ""
+    before = rf"(?<!{SPACED_LETTER})" if re.match(SPACED_LETTER, phrase[0]) else ""
+    after = rf"(?:e?s)?(?!{SPACED_LETTER})" if re.match(SPACED_LETTER, phrase[-1]) else ""
     return list(re.finditer(f"{before}{re.escape(phrase)}{after}", text, re.IGNORECASE))
 
 

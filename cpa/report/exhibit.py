@@ -1,6 +1,5 @@
 """A table or figure with its title and where its numbers come from. Pages, reports and exports share it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -13,14 +12,11 @@ from cpa.core.hashing import digest
 from cpa.evaluation.conditions import unswept
 from cpa.evaluation.setups import Setup
 from cpa.evaluation.sources import Source, import_cautions
+from cpa.report.captions import sentences
 from cpa.report.pictures import Picture
 
 Content: TypeAlias = pd.DataFrame | go.Figure | Picture
 CAPTION_WORDS = 60
-
-
-def _joined(parts: Iterable[str]) -> str:
-    return " ".join(filter(None, parts))
 
 
 def slug(text: str) -> str:
@@ -107,14 +103,14 @@ class Exhibit:
     @property
     def source(self) -> str:
         """All that is known of where its numbers come from."""
-        return _joined([self._origin, *self._cautions, self.background, self._corpus_note])
+        return sentences(self._origin, *self._cautions, self.background, self._corpus_note)
 
     @cached_property
     def _in_caption(self) -> list[str]:
         """Its title and origin, and then what else fits, the weightiest first."""
         parts = [f"{self.title}.", self._origin]
         for part in (*self._cautions, self.key, self._corpus_note):
-            if len(_joined([*parts, part]).split()) <= CAPTION_WORDS:
+            if len(sentences(*parts, part).split()) <= CAPTION_WORDS:
                 parts.append(part)
         return parts
 
@@ -124,12 +120,12 @@ class Exhibit:
 
     @property
     def caption(self) -> str:
-        return _joined(part for part in self._parts if part in self._in_caption)
+        return sentences(*(part for part in self._parts if part in self._in_caption))
 
     @property
     def notes(self) -> str:
         """What the caption has no room for."""
-        return _joined(part for part in self._parts if part not in self._in_caption)
+        return sentences(*(part for part in self._parts if part not in self._in_caption))
 
     @cached_property
     def unique_name(self) -> str:

@@ -10,7 +10,6 @@ from cpa.predictors.interface.declaration import Declaration
 
 BLUE, SKY, GREEN, GREY = "#1782C5", "#56B4E9", "#009E73", "#8A8F98"
 ORANGE, RED, PINK = "#E69F00", "#D55E00", "#CC79A7"
-FAINT = "rgba(138,143,152,0.25)"
 F1_AXIS: dict[str, Any] = {"range": [0, 100], "tickvals": [0, 25, 50, 75, 100]}
 # A mark at 0 or 100 must lie inside its axis, or it could not be clicked.
 F1_PADDED: dict[str, Any] = F1_AXIS | {"range": [-5, 105]}

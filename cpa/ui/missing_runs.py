@@ -114,7 +114,7 @@ def _cost(jobs: Sequence[Job]) -> str:
     if isinstance(jobs[0], Match):
         return f"{counted(len(jobs), 'pair')}, of a few seconds each for our agents"
     if isinstance(jobs[0], Inference):
-        return "; ".join(str(inference_cost(job, corpus)) for job in jobs if isinstance(job, Inference))
+        return "; ".join(inference_cost(job, corpus) for job in jobs if isinstance(job, Inference))
     return str(estimate(jobs, corpus, pool.default_workers(jobs, "cpu")))
 
 

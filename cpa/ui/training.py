@@ -194,9 +194,15 @@ def import_form() -> None:
 def show_form(kind: str) -> None:
     """A fault in a form must not hide the queue below it."""
     address.keep_all()  # Another form, another model or a fault must cost the user no field.
-    forms = {"run": run_form, "study": study_form, "inference": inference_form, "import": import_form}
+    forms = {
+        "run": run_form,
+        "study": study_form,
+        "inference": inference_form,
+        "import": import_form,
+        "share": share_form,
+    }
     try:
-        (forms | {"share": share_form})[kind]()
+        forms[kind]()
     except registry.NotNamed as unnamed:
         notice(str(unnamed))
         if st.button("Load it"):

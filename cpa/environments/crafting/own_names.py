@@ -10,14 +10,13 @@ from itertools import pairwise
 from rapidfuzz.distance import OSA
 
 from cpa.core.events import Mention
-from cpa.core.query import UNSPACED
+from cpa.core.query import SPACED_LETTER, UNSPACED
 from cpa.environments.crafting.mentions import EVERYDAY, GOAL_NAMES, MaterialMention
 
 Aliases = tuple[tuple[str, str], ...]  # Each alias with its material.
 Words = tuple[str, ...]
 
-_LETTER = rf"[^\W_{UNSPACED}]"
-_WORD = re.compile(rf"[{UNSPACED}]|{_LETTER}+")
+_WORD = re.compile(rf"[{UNSPACED}]|{SPACED_LETTER}+")
 _SPACING = " \t\xa0_-'’"
 # A name that is one of these words counts only in its own case, and such a word never stands for a longer name.
 _COMMON = frozenset(
@@ -89,8 +88,8 @@ def _spellings(materials: tuple[str, ...], aliases: Aliases) -> dict[Words, str]
 
 def _pattern(name: str) -> str:
     """The name as a whole word, in any case unless it is a common word."""
-    before = rf"(?<!{_LETTER})" if re.match(_LETTER, name) else ""
-    after = rf"(?!{_LETTER}|['’][mtd]\b)" if re.match(_LETTER, name[-1]) else ""
+    before = rf"(?<!{SPACED_LETTER})" if re.match(SPACED_LETTER, name) else ""
+    after = rf"(?!{SPACED_LETTER}|['’][mtd]\b)" if re.match(SPACED_LETTER, name[-1]) else ""
     return f"{before}{re.escape(name)}{after}" if folded(name) in _COMMON else f"{before}(?i:{re.escape(name)}){after}"
 
 
