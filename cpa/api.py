@@ -12,7 +12,17 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from cpa.agents import checking
+from cpa.analysis.asking.comparing import comparison_summary, named_pair
+from cpa.analysis.asking.predict import predict_now
+from cpa.analysis.experiments import teamwork
+from cpa.analysis.experiments.looking_inside import Look, find_network, look_inside, why_no_sites
+from cpa.analysis.scores.contrast import MARGIN, checked_margin, contrast
+from cpa.analysis.scores.metrics import F1, Chosen, parse_metric
+from cpa.analysis.scores.results import load_results
+from cpa.analysis.scores.setups import Setup
+from cpa.analysis.studies.study import load_study, plan_study
+from cpa.contracts import agent as checking
+from cpa.contracts import predictor as contract
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
 from cpa.core.play import Play
@@ -20,37 +30,28 @@ from cpa.core.splits import split_named
 from cpa.core.tasks import Task
 from cpa.devices.available import check_device
 from cpa.environments.sources import load_corpus
-from cpa.evaluation import scoreboard
-from cpa.evaluation.contrast import MARGIN, checked_margin, contrast
-from cpa.evaluation.metrics import F1, Chosen, parse_metric
-from cpa.evaluation.results import load_results
-from cpa.evaluation.setups import Setup
-from cpa.experiments import teamwork
-from cpa.experiments.comparing import comparison_summary, named_pair
-from cpa.experiments.looking_inside import Look, find_network, look_inside, why_no_sites
-from cpa.experiments.predict import predict_now
-from cpa.experiments.study import load_study, plan_study
 from cpa.files.workspace import require_new_folder
+from cpa.importing import storing as importing
 from cpa.inside.concepts import PARTNER_KNOWS
 from cpa.inside.samples import END
 from cpa.predictors import registry
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import with_end_names, with_every_view
-from cpa.report.cells import as_text
-from cpa.report.exhibit import Exhibit
-from cpa.report.exhibits import all_exhibits
-from cpa.report.export import standalone
-from cpa.report.inside_words import erase_rows, probe_rows
-from cpa.report.tables import run_scores
+from cpa.report.exhibits.exhibit import Exhibit
+from cpa.report.exhibits.study import all_exhibits
+from cpa.report.export.formats import standalone
+from cpa.report.tables import numbers
+from cpa.report.tables.cells import as_text
+from cpa.report.tables.numbers import run_scores
+from cpa.report.words.inside import erase_rows, probe_rows
+from cpa.report.words.jobs import job_row
 from cpa.runs import packing, unpacking
 from cpa.runs.corpus_ref import CorpusRef
-from cpa.runs.importing import storing as importing
 from cpa.runs.jobs import Inference, Job, Match, Method, training
-from cpa.runs.listing import job_row
 from cpa.runs.requests import requested
 from cpa.runs.spec_parsing import make_spec, remarks_on, task_in
 from cpa.runs.store import StoredJob, find_run, spec_of, statuses
-from cpa.runs.worker import contract, pool
+from cpa.runs.worker import pool
 from cpa.runs.worker.execute import run_now
 from cpa.runs.worker.loading import load_for_notebook, states_table
 
@@ -175,7 +176,7 @@ def scores(corpus: Source = "simulated") -> pd.DataFrame:
 
 def score_table(corpus: Source = "simulated") -> pd.DataFrame:
     """Numbers: a row for each set-up, task and predictor, over its seeds and folds, with controls and intervals."""
-    return scoreboard.score_table(load_results(_opened(corpus)))
+    return numbers.score_table(load_results(_opened(corpus)))
 
 
 def import_predictions(

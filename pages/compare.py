@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from cpa.analysis.asking.contenders import contenders
+from cpa.analysis.scores.metrics import metric_labels
 from cpa.core.tasks import Task
-from cpa.evaluation.contenders import contenders
-from cpa.evaluation.metrics import metric_labels
-from cpa.report.pair_exhibits import pair_exhibits
+from cpa.report.exhibits.pair import pair_exhibits
 from cpa.ui import address, compare, explanations
 from cpa.ui.fragments import draw_alone
 from cpa.ui.missing_runs import is_one_of, offer_runs, still_training

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
+from cpa.analysis.experiments.correlation import CorrelationPanel, panels
 from cpa.core.tasks import CPA_TASKS
-from cpa.experiments.answers import correlation_answer
-from cpa.experiments.correlation import CorrelationPanel, learnt_nothing_note, panels
 from cpa.predictors.interface.spec import NO_TOM
-from cpa.report import exhibits
-from cpa.report.scores import correlation_figure, point_id
+from cpa.report.exhibits import study as exhibits
+from cpa.report.figures.scores import correlation_figure, point_id
+from cpa.report.words.answers import correlation_answer
+from cpa.report.words.notes import learnt_nothing_note
 from cpa.ui import address, browser, explanations, games, show, side_by_side
 from cpa.ui.ablations import choose_family
 from cpa.ui.fragments import draw_alone

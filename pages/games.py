@@ -3,7 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from cpa.core import glossary
+from cpa.analysis.asking.choices import sources
+from cpa.analysis.scores.sources import Source
 from cpa.core.errors import counted
 from cpa.core.game import Game
 from cpa.core.hashing import digest
@@ -11,9 +12,8 @@ from cpa.core.players import PLAYERS
 from cpa.core.splits import TEST
 from cpa.core.tasks import Task
 from cpa.environments.browsing import game_rows, search
-from cpa.evaluation.choices import sources
-from cpa.evaluation.scoreboard import human_note
-from cpa.evaluation.sources import Source
+from cpa.report.words import glossary
+from cpa.report.words.notes import human_note
 from cpa.ui import address, explanations, games, viewer
 from cpa.ui.chat import chat_data
 from cpa.ui.fragments import draw_alone

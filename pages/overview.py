@@ -2,17 +2,17 @@
 
 import streamlit as st
 
+from cpa.analysis.experiments.ablation import ablation, families
+from cpa.analysis.scores.scoreboard import standings
 from cpa.core.errors import counted, listed
 from cpa.core.tasks import CPA_TASKS
 from cpa.environments.registry import downloads
-from cpa.evaluation.scoreboard import standings
-from cpa.experiments.ablation import ablation, families
-from cpa.experiments.answers import against_rules_answer
-from cpa.experiments.headline import has_a_role, scores_sentence, tom_sentences
 from cpa.predictors.interface.declaration import TOM_INPUTS
-from cpa.report import exhibits
-from cpa.report.chat_data import messages_data
-from cpa.report.pictures import task_picture
+from cpa.report.exhibits import study as exhibits
+from cpa.report.viewer.chat_data import messages_data
+from cpa.report.viewer.pictures import task_picture
+from cpa.report.words.answers import against_rules_answer
+from cpa.report.words.headline import has_a_role, scores_sentence, tom_sentences
 from cpa.runs.store import State
 from cpa.ui import explanations, findings, games, show, viewer
 from cpa.ui.download import download_button

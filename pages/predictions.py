@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from cpa.core import glossary
+from cpa.analysis.asking.choices import rival, sources
+from cpa.analysis.scores.sources import Source
 from cpa.core.game import Game
 from cpa.core.tasks import CPA_TASKS, THRESHOLD, Task
-from cpa.evaluation.choices import rival, sources
-from cpa.evaluation.sources import Source
-from cpa.runs.scoring import f1_by_game
+from cpa.predictors.scoring import f1_by_game
+from cpa.report.words import glossary
 from cpa.ui import address, explanations, games, side_by_side, what_if
 from cpa.ui.fragments import draw_alone
 from cpa.ui.missing_runs import offer_feeders, offer_inference, offer_runs

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from cpa.report import exhibits
-from cpa.runs.probing import PROBE_INPUTS
+from cpa.inside.diagnostic import PROBE_INPUTS
+from cpa.report.exhibits import study as exhibits
 from cpa.ui import address, explanations, inside, show
 from cpa.ui.ablations import choose_family, published
 from cpa.ui.fragments import draw_alone

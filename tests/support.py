@@ -7,11 +7,11 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cpa.analysis.scores.controls import control_rows
 from cpa.core.events import Move, Utterance
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.plan import Node, Plan
 from cpa.environments.sources import load_corpus
-from cpa.evaluation.controls import control_rows
 from cpa.predictors.interface.examples import Example, truth_of
 from cpa.runs import predicting
 from cpa.runs.jobs import Inspection, Probing, training

@@ -17,7 +17,7 @@ def test_no_modules_import_each_other_in_a_circle():
     assert [group for group in nx.strongly_connected_components(imports) if len(group) > 1] == []
 
 
-@pytest.mark.parametrize("package", ["core", "files", "runs", "evaluation", "experiments", "report", "ui", "../pages"])
+@pytest.mark.parametrize("package", ["core", "files", "runs", "importing", "analysis", "report", "ui", "../pages"])
 def test_no_code_outside_an_environment_names_one(package):
     """Only `legacy` may: every run of an older format was a crafting run."""
     files = [file for file in (ROOT / "cpa" / package).rglob("*.py") if "legacy" not in file.parts]

@@ -12,13 +12,13 @@ import typer
 from streamlit.web.cli import main_run as streamlit_run
 
 import cpa as api
+from cpa.analysis.studies.study import load_study, plan_study, shipped_studies
 from cpa.cli import app
-from cpa.core import glossary
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.matching.environment import DESIGN_GAMES
-from cpa.experiments.study import load_study, plan_study, shipped_studies
 from cpa.predictors.shipped import MODELS, control_names, shipped, title_of
-from cpa.report.chrome import find_chrome
+from cpa.report.export.chrome import find_chrome
+from cpa.report.words import glossary
 from tests.lab_games import write
 from tests.matching_games import invented_line, write_lines
 from tests.support import NETWORKS, ROOT, SMALL

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from cpa.agents import registry
 from cpa.agents.shipped import shipped_class
+from cpa.analysis.experiments.teamwork import matches_between
 from cpa.bench.commands import seconds
 from cpa.bench.matching import random_corpus
 from cpa.core.corpus import Corpus
 from cpa.environments.crafting.made_up import kitchen_corpus
 from cpa.environments.crafting.simulator import simulate
-from cpa.experiments.teamwork import matches_between
 from cpa.files import limits
 from cpa.people import database, moves, partners, sittings
 from cpa.people.sittings import NotedTurn

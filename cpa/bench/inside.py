@@ -5,13 +5,13 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from cpa.analysis.asking import what_if
+from cpa.analysis.experiments.looking_inside import find_network, finished_look
 from cpa.bench.commands import run_cpa, seconds, study_file
 from cpa.core.edits import Edit
 from cpa.core.game import views_of
 from cpa.core.splits import TEST
 from cpa.environments.crafting.simulator import GAMES, simulate
-from cpa.experiments import what_if
-from cpa.experiments.looking_inside import find_network, finished_look
 from cpa.inside.concepts import PARTNER_KNOWS
 from cpa.runs.jobs import AtSite
 from cpa.runs.store import statuses

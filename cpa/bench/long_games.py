@@ -5,6 +5,10 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from cpa.analysis.asking import what_if
+from cpa.analysis.asking.choices import sources
+from cpa.analysis.asking.replay import replay
+from cpa.analysis.scores.results import load_results
 from cpa.bench.commands import run_cpa, seconds
 from cpa.core.edits import Edit
 from cpa.core.events import Utterance
@@ -14,10 +18,6 @@ from cpa.environments.crafting.game import CraftingGame, crafting_games
 from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.sources import load_corpus
-from cpa.evaluation.choices import sources
-from cpa.evaluation.results import load_results
-from cpa.experiments import what_if
-from cpa.experiments.replay import replay
 from cpa.files import limits
 from cpa.runs.jobs import training
 from cpa.runs.spec_parsing import make_spec

@@ -7,6 +7,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from cpa.analysis.asking import what_if
+from cpa.analysis.scores.results import load_results
 from cpa.bench.commands import seconds
 from cpa.core.corpus import Corpus
 from cpa.core.edits import Edit
@@ -16,8 +18,6 @@ from cpa.core.splits import TEST
 from cpa.core.view import View
 from cpa.environments.matching.vocabulary import REVIEWERS, SIDE, grid_of
 from cpa.environments.sources import load_corpus
-from cpa.evaluation.results import load_results
-from cpa.experiments import what_if
 from cpa.runs.jobs import training
 from cpa.runs.spec_parsing import make_spec
 from cpa.runs.worker.execute import run_now

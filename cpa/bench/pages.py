@@ -8,10 +8,10 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from cpa.analysis.studies.study import load_study, plan_study
 from cpa.bench.commands import megabytes, run_cpa, study_file
 from cpa.bench.server import DASHBOARD, browser_page, serving
 from cpa.environments.crafting.simulator import simulate
-from cpa.experiments.study import load_study, plan_study
 from cpa.runs import queue
 from cpa.runs.queue import Priority
 from cpa.runs.worker import pool

@@ -6,16 +6,16 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
+from cpa.analysis.experiments.ablation import Family
+from cpa.analysis.scores.results import load_results
+from cpa.analysis.scores.setups import Setup
 from cpa.bench.commands import GRAPH_ON_MOVES, run_cpa, study_file
 from cpa.environments.crafting.mindcraft.reader import read_corpus
 from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import GAMES, simulate
 from cpa.environments.sources import load_corpus
-from cpa.evaluation.results import load_results
-from cpa.evaluation.setups import Setup
-from cpa.experiments.ablation import Family
-from cpa.report.exhibits import ablation_plot
-from cpa.report.style import figure
+from cpa.report.exhibits.study import ablation_plot
+from cpa.report.figures.style import figure
 from cpa.runs.spec_parsing import make_spec
 from cpa.runs.store import StoredJob
 

@@ -14,7 +14,7 @@ from typing import Any
 import psutil
 
 from cpa.core.errors import CpaError
-from cpa.report.chrome import find_chrome
+from cpa.report.export.chrome import find_chrome
 
 DASHBOARD = (sys.executable, "-m", "cpa", "app")
 HOST = (sys.executable, "-m", "cpa", "host")

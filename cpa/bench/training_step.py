@@ -14,11 +14,10 @@ from cpa.core.tasks import Task
 from cpa.devices.cards import choose_device
 from cpa.environments.crafting.simulator import simulate
 from cpa.predictors.graph.model import Graph
-from cpa.predictors.interface.examples import Example, Inputs
+from cpa.predictors.interface.examples import Example, Inputs, truth_of
 from cpa.predictors.neural.loop import Encoded, Stepper, chunks
 from cpa.predictors.neural.loop import encoded as encode_all
 from cpa.predictors.neural.text import text_encoder
-from cpa.runs.predicting import truth_of
 from cpa.runs.spec_parsing import make_spec
 from cpa.runs.worker.inference import untrained
 

@@ -51,8 +51,8 @@ def _command(method: "Method") -> Callable[..., None]:
         device: DeviceOption = "auto",
         as_json: JsonOption = False,
     ) -> None:
-        from cpa.experiments.looking_inside import find_network, look_inside
-        from cpa.report import inside_words
+        from cpa.analysis.experiments.looking_inside import find_network, look_inside
+        from cpa.report.words import inside as inside_words
 
         network = find_network(run, open_corpus(corpus) if corpus else None, task)
         run_all = partial(run_on_workers, title=method, device=device, workers=workers, ray=ray)

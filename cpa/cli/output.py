@@ -18,7 +18,7 @@ from cpa.predictors.interface.spec import flag
 from cpa.runs.spec import FIELDS, FLAGGED_OPTIONS
 
 if TYPE_CHECKING:
-    from cpa.report.report import Report
+    from cpa.report.export.folder import Report
 
 CorpusOption = Annotated[
     str, typer.Option("--corpus", help="simulated, a downloaded corpus's name, or a file, folder or archive of games.")

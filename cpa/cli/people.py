@@ -131,7 +131,7 @@ def people(
     """Show how a study with people fills and how its conditions compare, or export its games."""
     from cpa.people import exports, sittings
     from cpa.people.results import StudyResults
-    from cpa.report.cells import as_text
+    from cpa.report.tables.cells import as_text
 
     _adopt_earlier_games()
     studies = {each.name: each for each in sittings.studies()}

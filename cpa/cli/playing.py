@@ -51,10 +51,10 @@ def play(
     as_json: JsonOption = False,
 ) -> None:
     """Let two agents play each game of a corpus. If it is stopped, asking again resumes."""
+    from cpa.analysis.experiments import teamwork
     from cpa.devices.available import check_device
-    from cpa.experiments import teamwork
     from cpa.files.workspace import require_new_folder
-    from cpa.runs.listing import outcome
+    from cpa.report.words.jobs import outcome
     from cpa.runs.requests import requested
     from cpa.runs.spec_parsing import parse_settings
     from cpa.runs.worker.execute import run_now
@@ -105,10 +105,10 @@ def teams(
     as_json: JsonOption = False,
 ) -> None:
     """List the teams that have played, and what a model of the partner changes. With two teams: A minus B."""
-    from cpa.evaluation.teams import team_named, teams_of
-    from cpa.report.cells import as_numbers, as_text
-    from cpa.report.report import write_exhibits
-    from cpa.report.team_exhibits import TeamExhibits
+    from cpa.analysis.experiments.teams import team_named, teams_of
+    from cpa.report.exhibits.teams import TeamExhibits
+    from cpa.report.export.folder import write_exhibits
+    from cpa.report.tables.cells import as_numbers, as_text
     from cpa.runs.store import statuses
 
     opened = open_corpus(corpus)

@@ -34,7 +34,7 @@ from cpa.runs.spec import FIELDS, FLAGGED_OPTIONS
 from cpa.runs.spec_parsing import make_spec, parse_settings, remarks_on
 
 if TYPE_CHECKING:
-    from cpa.experiments.predict import Predicted
+    from cpa.analysis.asking.predict import Predicted
 
 
 def dashboard(context: typer.Context) -> None:
@@ -57,9 +57,9 @@ def train(
     **fields: Any,
 ) -> None:
     """Train one run in the foreground, after any ToM runs that it needs."""
-    from cpa.experiments.cost import estimate
+    from cpa.analysis.studies.cost import estimate
+    from cpa.report.words.jobs import job_row, outcome
     from cpa.runs.jobs import training, with_feeders
-    from cpa.runs.listing import job_row, outcome
     from cpa.runs.requests import requested
     from cpa.runs.store import StoredJob
     from cpa.runs.worker.execute import run_now
@@ -89,9 +89,9 @@ def train(
 
 def _remarks(run: str, corpus: Corpus) -> list[str]:
     """What must be known beside the run's score."""
-    from cpa.evaluation.conditions import LEARNT_NOTHING, alone
-    from cpa.evaluation.results import source_of
-    from cpa.runs.scoring import free_views
+    from cpa.analysis.scores.conditions import LEARNT_NOTHING, alone
+    from cpa.analysis.scores.results import source_of
+    from cpa.report.words.notes import free_views
     from cpa.runs.store import StoredJob
 
     source = source_of(StoredJob(run), corpus)
@@ -115,8 +115,8 @@ def import_(
     as_json: JsonOption = False,
 ) -> None:
     """Store predictions that were made elsewhere, so that they stand in every table and page."""
-    from cpa.runs.importing.storing import import_predictions
-    from cpa.runs.listing import job_row, outcome
+    from cpa.importing.storing import import_predictions
+    from cpa.report.words.jobs import job_row, outcome
 
     opened = open_corpus(corpus)
     entry, warnings = import_predictions(file, opened, task, name, seed, fold, trained_on)
@@ -153,7 +153,8 @@ def _rows_as_text(predicted: "Predicted", corpus: Corpus) -> list[str]:
 
 def _score_as_text(predicted: "Predicted", corpus: Corpus, *, counts_seen: bool) -> list[str]:
     """Games that the predictor has seen count only where they were asked for by name."""
-    from cpa.runs.scoring import f1, free_views, score
+    from cpa.predictors.scoring import f1, score
+    from cpa.report.words.notes import free_views
 
     games = [game for game in predicted.games if counts_seen or game.id not in predicted.seen]
     scores = score(predicted.table, predicted.task, games, corpus.splits)
@@ -176,7 +177,7 @@ def predict(
     as_json: JsonOption = False,
 ) -> None:
     """Predict with a finished run or a control, on any corpus."""
-    from cpa.experiments.predict import cost_of_predicting, predict_now
+    from cpa.analysis.asking.predict import cost_of_predicting, predict_now
 
     opened = open_corpus(corpus)
     if dry_run:
@@ -193,7 +194,7 @@ def predict(
 
 def runs(as_json: JsonOption = False) -> None:
     """List the workspace's runs and their states."""
-    from cpa.runs.listing import job_row
+    from cpa.report.words.jobs import job_row
     from cpa.runs.store import stored_jobs
 
     rows = [job_row(entry) for entry in stored_jobs()]

@@ -26,11 +26,11 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """A minus B, paired on the test games that neither has seen."""
-    from cpa.evaluation.contrast import checked_margin
-    from cpa.evaluation.metrics import parse_metric
-    from cpa.experiments.comparing import comparison_summary, named_pair
-    from cpa.report.pair_exhibits import PairExhibits
-    from cpa.report.report import write_exhibits
+    from cpa.analysis.asking.comparing import comparison_summary, named_pair
+    from cpa.analysis.scores.contrast import checked_margin
+    from cpa.analysis.scores.metrics import parse_metric
+    from cpa.report.exhibits.pair import PairExhibits
+    from cpa.report.export.folder import write_exhibits
     from cpa.runs.spec_parsing import task_in
 
     opened = open_corpus(corpus)

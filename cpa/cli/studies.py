@@ -43,10 +43,10 @@ def study(
     **fields: Any,
 ) -> None:
     """Run a grid of runs in dependency order. If it is stopped, asking again resumes."""
-    from cpa.experiments.cost import estimate
-    from cpa.experiments.study import load_study, plan_study
+    from cpa.analysis.studies.cost import estimate
+    from cpa.analysis.studies.study import load_study, plan_study
+    from cpa.report.words.jobs import job_row
     from cpa.runs.jobs import Training
-    from cpa.runs.listing import job_row
     from cpa.runs.store import StoredJob
     from cpa.runs.worker import pool
 
@@ -96,7 +96,7 @@ def report(
     as_json: JsonOption = False,
 ) -> None:
     """Write every table (CSV, LaTeX) and figure (HTML, SVG, PDF) that the finished runs allow."""
-    from cpa.report.report import write_report
+    from cpa.report.export.folder import write_report
 
     report = write_report(open_corpus(corpus), out, models or ())
     files = [str(path) for path in report.written]

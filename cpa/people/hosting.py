@@ -24,7 +24,7 @@ from cpa.people.participants import Design, Participant
 from cpa.people.screen import screen
 from cpa.people.sittings import PERSON, Gone, Sitting
 from cpa.plugins.process import end_with
-from cpa.report.picture_data import Json
+from cpa.report.viewer.picture_data import Json
 
 WAITING_ROOM = ""  # In place of a game's id.
 PRESENT_SECONDS = 5.0  # Whoever waits asks for news more often than this.

@@ -9,20 +9,20 @@ from typing import Any
 
 import pandas as pd
 
+from cpa.analysis.experiments.teams import Team, team_contrast
+from cpa.analysis.scores.contrast import Contrast, as_family
 from cpa.core.errors import counted
 from cpa.core.names import Name
 from cpa.core.play import Outcome
 from cpa.environments.registry import environment_named
-from cpa.evaluation.contrast import Contrast, as_family
-from cpa.evaluation.teams import Team, team_contrast
 from cpa.people import participants, sittings
 from cpa.people.participants import Participant
 from cpa.people.sittings import PERSON, Sitting, Study
-from cpa.report import captions
-from cpa.report.cells import number
-from cpa.report.differences import forest_figure
-from cpa.report.exhibit import Content, Exhibit, slug
-from cpa.report.team_exhibits import axis_title, interval_cell, score_cell
+from cpa.report.exhibits.exhibit import Content, Exhibit, slug
+from cpa.report.exhibits.teams import axis_title, interval_cell, score_cell
+from cpa.report.figures.differences import forest_figure
+from cpa.report.tables.cells import number
+from cpa.report.words import captions
 
 _COUNTED = ("under way", "left")
 

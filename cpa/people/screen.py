@@ -8,9 +8,9 @@ from cpa.core.turns import Act, Observation
 from cpa.people.moves import LONGEST_MESSAGE
 from cpa.people.sittings import Sitting
 from cpa.predictors import listener
-from cpa.report.chat_data import messages_data
-from cpa.report.picture_data import Json, picture_data
-from cpa.report.pictures import Frame, Mark, Picture
+from cpa.report.viewer.chat_data import messages_data
+from cpa.report.viewer.picture_data import Json, picture_data
+from cpa.report.viewer.pictures import Frame, Mark, Picture
 
 
 def _readings(sitting: Sitting, observation: Observation, speaker: int) -> dict[int, Sequence[str]]:

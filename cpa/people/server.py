@@ -23,7 +23,7 @@ from cpa.people import database, moves, participants
 from cpa.people.hosting import PRESENT_SECONDS, Host
 from cpa.people.participants import Design, Participant, Refused
 from cpa.people.sittings import Gone
-from cpa.report.picture_data import Json
+from cpa.report.viewer.picture_data import Json
 
 PARTICIPANTS_RATE = parse("100 per 10 seconds")
 STRANGERS_RATE = parse("1000 per minute")  # From one address, behind which a whole class may sit.

@@ -1,1 +1,1 @@
-"""Data in, plotly figure out; and the export of tables and figures."""
+"""Every label, sentence, table and figure."""

@@ -6,14 +6,7 @@ from dataclasses import replace
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from cpa.core import glossary
-from cpa.core.tasks import CPA_TASKS, Task
-from cpa.environments.simulated import is_simulated
-from cpa.evaluation.contrast import MARGIN
-from cpa.evaluation.setups import Setup
-from cpa.evaluation.statistics import SEEDLESS
-from cpa.experiments import answers
-from cpa.experiments.ablation import (
+from cpa.analysis.experiments.ablation import (
     Ablation,
     Family,
     ablations_by_measure,
@@ -24,11 +17,17 @@ from cpa.experiments.ablation import (
     model_order,
     subset_label,
 )
-from cpa.experiments.mechanisms import effects, mechanisms
-from cpa.experiments.sensitivity import dial_points
+from cpa.analysis.experiments.mechanisms import effects, mechanisms
+from cpa.analysis.experiments.sensitivity import dial_points
+from cpa.analysis.scores.contrast import MARGIN
+from cpa.analysis.scores.setups import Setup
+from cpa.analysis.scores.statistics import SEEDLESS
+from cpa.core.tasks import CPA_TASKS, Task
+from cpa.environments.simulated import is_simulated
 from cpa.predictors import registry
 from cpa.predictors.interface.spec import tom_kind
-from cpa.report import exhibits
+from cpa.report.exhibits import study as exhibits
+from cpa.report.words import answers, glossary
 from cpa.runs.jobs import Training
 from cpa.runs.spec import TOM_INPUT_NAMES, RunSpec
 from cpa.ui import address, explanations, findings, show

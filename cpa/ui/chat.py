@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from cpa.analysis.asking.replay import Moment, moments
 from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
 from cpa.core.game import Game
-from cpa.experiments.replay import Moment, moments
-from cpa.report.chat_data import messages_data, sent_at
-from cpa.report.picture_data import Json
+from cpa.report.viewer.chat_data import messages_data, sent_at
+from cpa.report.viewer.picture_data import Json
 from cpa.ui import readings
 
 _MOST_ANSWERS = 3  # That a moment quotes.

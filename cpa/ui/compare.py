@@ -6,18 +6,18 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from cpa.analysis.asking.contenders import contenders, find_contender, on_same_games
+from cpa.analysis.mistakes.differences import differing_fields
+from cpa.analysis.mistakes.edges import judged_rows
+from cpa.analysis.scores.conditions import Condition
+from cpa.analysis.scores.contrast import Contrast, signed
+from cpa.analysis.scores.sources import Source
+from cpa.analysis.scores.statistics import TOLERANCE
 from cpa.core.errors import CpaError, counted
 from cpa.core.tasks import Task
-from cpa.evaluation.conditions import Condition
-from cpa.evaluation.contenders import contenders, find_contender, on_same_games
-from cpa.evaluation.contrast import Contrast, signed
-from cpa.evaluation.differences import differing_fields
-from cpa.evaluation.edges import judged_rows
-from cpa.evaluation.sources import Source
-from cpa.evaluation.statistics import TOLERANCE
 from cpa.predictors.shipped import title_of
-from cpa.report.export import csv_bytes
-from cpa.report.pair_exhibits import PairExhibits
+from cpa.report.exhibits.pair import PairExhibits
+from cpa.report.export.formats import csv_bytes
 from cpa.runs.spec import TOM_INPUT_NAMES, inputs_in_words
 from cpa.ui import address, browser, games, show, side_by_side
 from cpa.ui.predictions import Prediction

@@ -5,11 +5,11 @@ from functools import partial
 
 import streamlit as st
 
+from cpa.analysis.asking.what_if import reliance
 from cpa.core.tasks import Edge
-from cpa.experiments.what_if import reliance
 from cpa.predictors.interface.explanation import Explanation
-from cpa.report.picture_data import edges_of
-from cpa.report.pictures import Picture, edge_id
+from cpa.report.viewer.picture_data import edges_of
+from cpa.report.viewer.pictures import Picture, edge_id
 from cpa.ui import address, explanations
 from cpa.ui.predictions import Prediction
 from cpa.ui.progress import predicting

@@ -6,18 +6,18 @@ from functools import lru_cache
 import pandas as pd
 import streamlit as st
 
-from cpa.core import glossary
+from cpa.analysis.asking.what_if import explain
+from cpa.analysis.experiments.ablation import Family
+from cpa.analysis.scores.sources import Source
 from cpa.core.edits import Edit
 from cpa.core.environment import Environment
 from cpa.core.errors import counted
 from cpa.core.game import Game
 from cpa.core.names import with_details
-from cpa.evaluation.sources import Source
-from cpa.experiments.ablation import Family
-from cpa.experiments.what_if import explain
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.shipped import title_of
+from cpa.report.words import glossary
 from cpa.runs.spec import TOM_INPUT_NAMES, inputs_in_words
 from cpa.ui import show
 from cpa.ui.session import current

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pandas as pd
 
-from cpa.evaluation.contrast import Verdict
-from cpa.experiments.ablation import Ablation, measure_label, subset_label
+from cpa.analysis.experiments.ablation import Ablation, measure_label, subset_label
+from cpa.analysis.scores.contrast import Verdict
 from cpa.runs.spec import TOM_INPUT_NAMES, TOM_SUBSETS
 from cpa.ui import show
 from cpa.ui.text import notice

@@ -10,6 +10,7 @@ import pandas as pd
 import streamlit as st
 from PIL import Image
 
+from cpa.analysis.scores.sources import Source
 from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, counted
@@ -19,9 +20,8 @@ from cpa.core.players import PLAYERS, partner_of
 from cpa.core.tasks import Task
 from cpa.core.view import View, candidates, node_names
 from cpa.devices.machine import cores
-from cpa.evaluation.sources import Source
 from cpa.files import frame_cache
-from cpa.report.pictures import task_picture, view_picture
+from cpa.report.viewer.pictures import task_picture, view_picture
 from cpa.ui import address, show
 from cpa.ui.predictions import seen_note
 from cpa.ui.session import current

@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import streamlit as st
 
+from cpa.analysis.asking.replay import probe_replay
+from cpa.analysis.experiments.looking_inside import Look, networks
+from cpa.analysis.scores.conditions import Condition
+from cpa.analysis.scores.statistics import SEEDLESS
 from cpa.core.tasks import CPA_TASKS, Task
-from cpa.evaluation.conditions import Condition
-from cpa.evaluation.statistics import SEEDLESS
-from cpa.experiments.looking_inside import Look, networks
-from cpa.experiments.replay import probe_replay
 from cpa.inside.concepts import concepts_of
 from cpa.inside.samples import END, heard_by
-from cpa.report import inside_words
-from cpa.report.exhibit import Exhibit
-from cpa.report.inside_exhibits import clicked_cell, exhibit_of, presence_exhibits, use_exhibits
-from cpa.report.picture_data import fits_a_column
-from cpa.report.pictures import reading_picture
+from cpa.report.exhibits.exhibit import Exhibit
+from cpa.report.exhibits.inside import clicked_cell, exhibit_of, presence_exhibits, use_exhibits
+from cpa.report.viewer.picture_data import fits_a_column
+from cpa.report.viewer.pictures import reading_picture
+from cpa.report.words import inside as inside_words
 from cpa.runs.jobs import AtSite, Inspection
 from cpa.ui import address, chat, games, show, viewer
 from cpa.ui.inspections import looks_or_offer

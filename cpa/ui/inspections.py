@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from cpa.evaluation.conditions import Condition
-from cpa.experiments.looking_inside import Look, finished_look, inspections
+from cpa.analysis.experiments.looking_inside import Look, finished_look, inspections
+from cpa.analysis.scores.conditions import Condition
 from cpa.inside.concepts import Concept
 from cpa.runs.jobs import Inspection, Method
 from cpa.runs.requests import requested

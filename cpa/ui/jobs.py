@@ -7,14 +7,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from cpa.analysis.experiments.looking_inside import condition_around
+from cpa.analysis.scores.conditions import LEARNT_NOTHING, alone
 from cpa.core.errors import CpaError
 from cpa.core.tasks import CPA_TASKS
-from cpa.evaluation.conditions import LEARNT_NOTHING, alone
-from cpa.experiments.looking_inside import condition_around
-from cpa.report.curves import learning_figure
+from cpa.report.figures.curves import learning_figure
+from cpa.report.words.jobs import job_in_words, job_row, outcome
 from cpa.runs import queue, store
 from cpa.runs.jobs import Inference, Inspection, Match, Probing, Training
-from cpa.runs.listing import job_in_words, job_row, outcome
 from cpa.runs.store import LOG, SCORES, State, Status, StoredJob, is_job_id
 from cpa.runs.worker import pool
 from cpa.ui import address, outcomes, show

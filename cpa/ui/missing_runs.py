@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 
 import streamlit as st
 
+from cpa.analysis.scores.conditions import unswept
+from cpa.analysis.scores.setups import Setup
+from cpa.analysis.studies.cost import estimate, inference_cost
+from cpa.analysis.studies.study import Study, StudyPlan, plan_study
 from cpa.core.errors import counted
 from cpa.core.splits import ALL
 from cpa.core.tasks import Task
-from cpa.evaluation.conditions import unswept
-from cpa.evaluation.setups import Setup
-from cpa.experiments.cost import estimate, inference_cost
-from cpa.experiments.study import Study, StudyPlan, plan_study
 from cpa.predictors.interface.spec import NO_TOM
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Inference, Job, Match, Probing, Training

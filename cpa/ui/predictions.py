@@ -6,6 +6,9 @@ from functools import lru_cache
 
 import pandas as pd
 
+from cpa.analysis.asking.replay import replay
+from cpa.analysis.scores.conditions import LEARNT_NOTHING, alone
+from cpa.analysis.scores.sources import Source
 from cpa.core.errors import counted
 from cpa.core.game import Game, target_edges
 from cpa.core.metrics import mean_score
@@ -13,14 +16,11 @@ from cpa.core.players import partner_of
 from cpa.core.splits import SEEN
 from cpa.core.tasks import THRESHOLD, Task
 from cpa.core.view import View
-from cpa.evaluation.conditions import LEARNT_NOTHING, alone
-from cpa.evaluation.sources import Source
-from cpa.experiments.replay import replay
 from cpa.predictors.predictions import EdgeRow
-from cpa.report import exhibits
-from cpa.report.exhibit import Exhibit
-from cpa.report.pictures import Mark, Picture, prediction_picture
-from cpa.runs.scoring import score, with_threshold
+from cpa.predictors.scoring import score, with_threshold
+from cpa.report.exhibits import study as exhibits
+from cpa.report.exhibits.exhibit import Exhibit
+from cpa.report.viewer.pictures import Mark, Picture, prediction_picture
 from cpa.ui.text import notice
 
 

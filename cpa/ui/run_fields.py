@@ -9,7 +9,6 @@ from typing import Any
 import streamlit as st
 from pydantic import TypeAdapter, ValidationError
 
-from cpa.core import glossary
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
 from cpa.predictors import registry
@@ -18,6 +17,7 @@ from cpa.predictors.interface.options import Option
 from cpa.predictors.interface.sizes import SIZES, Size
 from cpa.predictors.interface.spec import flag, tom_kind
 from cpa.predictors.shipped import title_of
+from cpa.report.words import glossary
 from cpa.runs.spec import FIELDS, TOM_INPUT_NAMES, RunSpec
 from cpa.runs.spec_parsing import make_spec
 from cpa.ui import address, outcomes

@@ -9,13 +9,13 @@ from typing import Any, TypeVar, cast
 
 import streamlit as st
 
+from cpa.analysis.scores.results import Results, load_results
+from cpa.analysis.studies.study import Study, load_study, shipped_studies
 from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
 from cpa.environments.sources import load_corpus
-from cpa.evaluation.results import Results, load_results
-from cpa.experiments.study import Study, load_study, shipped_studies
 from cpa.files.workspace import dashboard_folder
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.shipped import models_in

@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from cpa.core.corpus import Corpus
-from cpa.report.exhibit import slug
+from cpa.report.exhibits.exhibit import slug
 from cpa.runs import packing, unpacking
 from cpa.runs.store import StoredJob
 from cpa.ui import address, outcomes, show

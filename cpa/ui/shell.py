@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from cpa.analysis.studies.study import plan_study
 from cpa.core.errors import counted
-from cpa.experiments.study import plan_study
 from cpa.files.workspace import folder, home
 from cpa.predictors import registry
 from cpa.runs import queue

@@ -12,9 +12,9 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from cpa.core.names import Name
-from cpa.report.chrome import find_chrome
-from cpa.report.exhibit import Exhibit
-from cpa.report.export import DRAWN_FORMATS, exported, formats_of
+from cpa.report.exhibits.exhibit import Exhibit
+from cpa.report.export.chrome import find_chrome
+from cpa.report.export.formats import DRAWN_FORMATS, exported, formats_of
 from cpa.ui import web
 from cpa.ui.text import caption, explained, strong
 from cpa.ui.theme import themed

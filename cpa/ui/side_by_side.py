@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import streamlit as st
 
+from cpa.analysis.asking.replay import is_replayed, replay
+from cpa.analysis.asking.what_if import warm_up
+from cpa.analysis.scores.sources import Source
 from cpa.core.game import Game
 from cpa.core.hashing import digest
-from cpa.evaluation.sources import Source
-from cpa.experiments.answers import as_sentence
-from cpa.experiments.replay import is_replayed, replay
-from cpa.experiments.what_if import warm_up
-from cpa.report.exhibit import Exhibit
-from cpa.report.pictures import Mark
+from cpa.report.exhibits.exhibit import Exhibit
+from cpa.report.viewer.pictures import Mark
+from cpa.report.words.answers import as_sentence
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Inference
 from cpa.runs.requests import requested

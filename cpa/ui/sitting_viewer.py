@@ -6,8 +6,8 @@ from cpa.core.players import PLAYERS, partner_of
 from cpa.core.tasks import THRESHOLD, Edge
 from cpa.people.screen import turns_data
 from cpa.people.sittings import Chances, NotedTurn, Sitting
-from cpa.report.picture_data import Json
-from cpa.report.pictures import Frame, Mark, Picture, task_picture
+from cpa.report.viewer.picture_data import Json
+from cpa.report.viewer.pictures import Frame, Mark, Picture, task_picture
 from cpa.ui import address, viewer
 from cpa.ui.viewer import Panel, Visit
 

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from cpa.experiments.looking_inside import condition_around, why_no_sites
+from cpa.analysis.experiments.looking_inside import condition_around, why_no_sites
 from cpa.inside.concepts import OF_CANDIDATES
 from cpa.inside.steering import can_be_steered
-from cpa.report.inside_words import steering_answer
-from cpa.report.pictures import edge_id
+from cpa.report.viewer.pictures import edge_id
+from cpa.report.words.inside import steering_answer
 from cpa.runs.jobs import AtSite
 from cpa.ui import address
 from cpa.ui.inspections import looks_or_offer

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from cpa.core import glossary
+from cpa.analysis.experiments.teams import Team, teams_of
+from cpa.analysis.experiments.teamwork import every_pair, save_games
 from cpa.environments.sources import as_source
-from cpa.evaluation.teams import Team, teams_of
-from cpa.experiments.teamwork import every_pair, save_games
 from cpa.files.workspace import folder
-from cpa.report.team_exhibits import TeamExhibits, team_exhibits
+from cpa.report.exhibits.teams import TeamExhibits, team_exhibits
+from cpa.report.words import glossary
 from cpa.runs.jobs import Match
 from cpa.runs.requests import requested
 from cpa.runs.store import StoredJob

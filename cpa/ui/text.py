@@ -9,8 +9,8 @@ from typing import Any
 
 import streamlit as st
 
-from cpa.core import glossary
 from cpa.core.errors import readable
+from cpa.report.words import glossary
 
 INK = "49, 51, 63"  # Figures write in it, and the style sheet swaps it for the theme's colour.
 # For controls whose choices say what they are, which leaves more of a laptop's screen for the figure.

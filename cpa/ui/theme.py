@@ -5,7 +5,7 @@ from typing import Any
 import plotly.graph_objects as go
 from plotly.io.json import to_json_plotly
 
-from cpa.report.style import GREY
+from cpa.report.figures.style import GREY
 from cpa.ui.text import INK
 
 _CLEAR, _GRID, _FADED = "rgba(0,0,0,0)", "rgba(138,143,152,0.18)", f"rgba({INK}, 0.7)"

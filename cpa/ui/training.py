@@ -6,17 +6,17 @@ from typing import Any, Literal
 
 import streamlit as st
 
+from cpa.analysis.asking.predict import inference_to_use, inference_warnings
+from cpa.analysis.studies.cost import estimate, inference_cost
+from cpa.analysis.studies.study import shipped_studies
 from cpa.core.errors import CpaError
 from cpa.core.splits import ALL, SPLITS, TEST
 from cpa.core.tasks import Task
 from cpa.devices import available, doctor
 from cpa.environments.sources import load_corpus
-from cpa.experiments.cost import estimate, inference_cost
-from cpa.experiments.predict import inference_to_use, inference_warnings
-from cpa.experiments.study import shipped_studies
+from cpa.importing.storing import OWN_SPLIT, import_predictions
 from cpa.predictors import registry
 from cpa.runs.corpus_ref import CorpusRef
-from cpa.runs.importing.storing import OWN_SPLIT, import_predictions
 from cpa.runs.jobs import Inference, Job, Training, training, with_feeders
 from cpa.runs.queue import Priority
 from cpa.runs.requests import is_made_anew, requested

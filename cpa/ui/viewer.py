@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, field
 
 import streamlit as st
 
+from cpa.analysis.asking.replay import Moment, moments
 from cpa.core.game import Game
-from cpa.experiments.replay import Moment, moments
-from cpa.report.exhibit import Exhibit
-from cpa.report.picture_data import Json, picture_data
-from cpa.report.pictures import Mark, Picture
+from cpa.report.exhibits.exhibit import Exhibit
+from cpa.report.viewer.picture_data import Json, picture_data
+from cpa.report.viewer.pictures import Mark, Picture
 from cpa.ui import address, chat, show, web
 from cpa.ui.progress import stops
 from cpa.ui.session import current

@@ -8,17 +8,17 @@ import pandas as pd
 import streamlit as st
 from pydantic import TypeAdapter, ValidationError
 
+from cpa.analysis.asking.what_if import ask, explain, warm_up
 from cpa.core.edits import Edit
 from cpa.core.events import Move, Utterance
 from cpa.core.game import Game
 from cpa.core.hashing import digest
 from cpa.core.players import PLAYERS, partner_of
 from cpa.core.view import node_names
-from cpa.experiments.what_if import ask, explain, warm_up
 from cpa.files import limits
 from cpa.predictors.predictions import EdgeRow
-from cpa.report.chat_data import messages_data
-from cpa.report.picture_data import Json
+from cpa.report.viewer.chat_data import messages_data
+from cpa.report.viewer.picture_data import Json
 from cpa.runs.spec import TOM_INPUT_NAMES
 from cpa.ui import address, explanations, readings, show, steering, viewer
 from cpa.ui.predictions import Prediction, warn

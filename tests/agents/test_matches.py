@@ -13,9 +13,9 @@ from scipy import stats
 
 import cpa as api
 from cpa.agents import registry
+from cpa.analysis.experiments.teams import teams_of
+from cpa.analysis.experiments.teamwork import matches_between
 from cpa.core.errors import CpaError
-from cpa.evaluation.teams import teams_of
-from cpa.experiments.teamwork import matches_between
 from cpa.runs import queue
 from cpa.runs.played import games_of
 from cpa.runs.requests import requested

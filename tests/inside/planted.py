@@ -17,10 +17,10 @@ import torch
 from threadpoolctl import threadpool_limits
 
 import cpa
+from cpa.analysis.experiments.inside_verdicts import Presence, Use
+from cpa.analysis.scores.contrast import ALPHA
 from cpa.core.splits import SPLITS
 from cpa.core.tasks import Task
-from cpa.evaluation.contrast import ALPHA
-from cpa.evaluation.inside import Presence, Use
 from cpa.inside.concepts import PARTNER_KNOWS
 from cpa.inside.probing import probe_sites
 from cpa.inside.raw_input import chat_features, own_part_features

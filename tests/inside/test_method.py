@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from cpa.analysis.experiments.inside_verdicts import Presence, Use
+from cpa.analysis.scores.evaluation import Evaluation
 from cpa.core.errors import CpaError
 from cpa.core.game import target_answers
 from cpa.core.tasks import Task
 from cpa.environments.sources import load_corpus
-from cpa.evaluation.evaluation import Evaluation
-from cpa.evaluation.inside import Presence, Use
 from cpa.inside.concepts import CONCEPTS, PARTNER_ALONE_KNOWS, PARTNER_KNOWS, concept_named
 from cpa.inside.erasure import control_for, eraser
 from cpa.inside.probes import Labelled, fit_probe

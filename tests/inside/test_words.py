@@ -4,11 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from cpa.analysis.experiments.inside_verdicts import Presence, Use
 from cpa.core.tasks import Task
-from cpa.evaluation.inside import Presence, Use
 from cpa.inside.concepts import CONCEPTS
 from cpa.inside.probing import INPUTS
-from cpa.report.inside_words import presence_answer, use_answer
+from cpa.report.words.inside import presence_answer, use_answer
 from tests.inside.made_up import scores_with
 from tests.support import job_of
 

@@ -17,7 +17,7 @@ from cpa.people import exports, moves, participants, sittings, withdrawal
 from cpa.people.moves import Move
 from cpa.people.results import StudyResults
 from cpa.people.screen import screen
-from cpa.runs.scoring import human_score
+from cpa.predictors.scoring import human_score
 from tests.people.playing import arrive, design_of, filled, holding, play_out, say
 from tests.ui.driving import assert_sound, markup, press, sent_to, visit
 from tests.ui.plain_words import assert_plain

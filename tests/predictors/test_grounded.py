@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from cpa.analysis.scores.controls import control_scores, controls_of
 from cpa.core.edits import Edit
 from cpa.core.events import Move
 from cpa.core.game import views_of
@@ -10,10 +11,9 @@ from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.plan import Node, Plan, made_from
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.crafting.vocabulary import MATERIALS
-from cpa.evaluation.controls import control_scores, controls_of
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.neural.loop import validate
-from cpa.runs.scoring import split_f1
+from cpa.predictors.scoring import split_f1
 from cpa.runs.worker.inference import load_predictor
 from tests.support import GOLD, IRON, RED, SAND, build, encoded_examples, predict, say, tiny_game, train
 

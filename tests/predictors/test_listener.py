@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 import cpa as api
+from cpa.analysis.experiments.mechanisms import effects
+from cpa.analysis.scores.contrast import Verdict
+from cpa.analysis.scores.results import load_results
+from cpa.analysis.scores.setups import Setup
 from cpa.core.events import Utterance
 from cpa.core.tasks import TOM_TASKS
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.plan import Node, Plan, made_from
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.crafting.vocabulary import MATERIALS
-from cpa.evaluation.contrast import Verdict
-from cpa.evaluation.results import load_results
-from cpa.evaluation.setups import Setup
-from cpa.experiments.mechanisms import effects
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.listener.crafting import generator
 from tests.support import BLUE, GOAL, GOLD, IRON, RED, SAND, build, predict, say, tiny_game, train

@@ -9,9 +9,8 @@ import torch
 from cpa.core.tasks import Task
 from cpa.environments.crafting.vocabulary import MATERIALS
 from cpa.predictors.grounded.sets import Scores
-from cpa.predictors.interface.examples import Inputs
+from cpa.predictors.interface.examples import Inputs, truth_of
 from cpa.predictors.neural.predictor import answer_loss
-from cpa.runs.predicting import truth_of
 from tests.support import GOLD, IRON, build, tiny_game
 
 

@@ -8,11 +8,11 @@ import pytest
 import torch
 
 import cpa as api
+from cpa.analysis.studies.study import load_study
 from cpa.core.splits import TEST, TRAINING, VALIDATION
 from cpa.core.tasks import Task, edge_f1
 from cpa.environments.matching.environment import MATCHING
 from cpa.environments.matching.made_up import made_up_corpus
-from cpa.experiments.study import load_study
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.neural.text import text_encoder
 from cpa.predictors.prompted import prompts, reading

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from cpa.analysis.scores.controls import control_predictions, controls_of
 from cpa.bench.training_step import max_error
 from cpa.core.edits import Edit
 from cpa.core.game import target_answers, views_of
@@ -14,7 +15,6 @@ from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.questions import ANSWERS
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.crafting.vocabulary import MATERIALS
-from cpa.evaluation.controls import control_predictions, controls_of
 from cpa.predictors.baseline.model import decode_omk, decode_pmk
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.neural.dropout import Dropout

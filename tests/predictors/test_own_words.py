@@ -3,12 +3,12 @@
 import pytest
 
 import cpa as api
+from cpa.analysis.scores.controls import controls_of
 from cpa.core.errors import CpaError
 from cpa.core.game import target_edges
 from cpa.core.tasks import Task, edge_f1
 from cpa.environments.crafting.made_up import told_game
 from cpa.environments.crafting.plan import made_from
-from cpa.evaluation.controls import controls_of
 from cpa.files import limits
 from cpa.predictors import Graph, Inputs, Listener
 from cpa.predictors.prompted import prompts, reading

@@ -7,11 +7,11 @@ import pytest
 import torch
 
 import cpa as api
+from cpa.analysis.experiments.mechanisms import effects
+from cpa.analysis.scores.results import load_results
+from cpa.analysis.scores.setups import Setup
 from cpa.core.edits import Edit
 from cpa.core.tasks import Task
-from cpa.evaluation.results import load_results
-from cpa.evaluation.setups import Setup
-from cpa.experiments.mechanisms import effects
 from cpa.predictors import Listener, option
 from cpa.predictors.interface.examples import Example, Inputs, truth_of
 from cpa.predictors.shipped import MODELS

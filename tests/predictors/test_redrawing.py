@@ -10,15 +10,15 @@ import pytest
 import torch
 
 import cpa
+from cpa.analysis.scores.results import load_results
 from cpa.core.game import target_answers, target_edges, views_of
 from cpa.core.splits import TEST, TRAINING
 from cpa.core.tasks import Task, edge_f1
 from cpa.environments.matching.environment import MATCHING, Matching
-from cpa.evaluation.results import load_results
-from cpa.experiments.headline import tom_sentences
 from cpa.predictors import Grounded, mentions_in, text_vectors
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.neural.loop import Encoded, epoch_examples
+from cpa.report.words.headline import tom_sentences
 from cpa.runs import predicting
 from cpa.runs.jobs import why_untrainable
 from cpa.runs.store import StoredJob

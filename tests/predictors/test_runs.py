@@ -8,14 +8,14 @@ import pytest
 import torch
 from safetensors.numpy import load_file
 
+from cpa.analysis.studies.study import load_study, plan_study
 from cpa.core.errors import CpaError
 from cpa.core.game import views_of
 from cpa.core.view import candidates
 from cpa.environments.crafting.simulator import simulate
-from cpa.experiments.study import load_study, plan_study
 from cpa.predictors.neural.text import TextEncoder
+from cpa.predictors.scoring import f1, score
 from cpa.runs.jobs import Inference, Training
-from cpa.runs.scoring import f1, score
 from cpa.runs.store import SCORES, StoredJob, stored_jobs
 from cpa.runs.worker import inference
 from cpa.runs.worker.execute import run_now

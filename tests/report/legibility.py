@@ -2,7 +2,7 @@
 
 from playwright.sync_api import sync_playwright
 
-from cpa.report.chrome import find_chrome
+from cpa.report.export.chrome import find_chrome
 
 # Boxes are quadrilaterals, since text may be turned. A font's box is higher than its letters, so it is trimmed.
 FAULTS = """(svg, withMarks) => {

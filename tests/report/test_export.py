@@ -11,22 +11,22 @@ import plotly.graph_objects as go
 import pytest
 from pypdf import PdfReader
 
+from cpa.analysis.asking.contenders import find_pair
+from cpa.analysis.experiments.ablation import families
+from cpa.analysis.scores.grouping import control_conditions
+from cpa.analysis.scores.results import load_results
+from cpa.analysis.scores.setups import Setup
 from cpa.core.drawing import Matrix, MatrixCell
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
 from cpa.environments.crafting.environment import CRAFTING
-from cpa.evaluation.contenders import find_pair
-from cpa.evaluation.grouping import control_conditions
-from cpa.evaluation.results import load_results
-from cpa.evaluation.setups import Setup
-from cpa.experiments.ablation import families
-from cpa.report import exhibits
-from cpa.report.chrome import draw, find_chrome
-from cpa.report.exhibit import Exhibit
-from cpa.report.export import exported, images
-from cpa.report.pair_exhibits import PairExhibits
-from cpa.report.picture_data import layers
-from cpa.report.pictures import Frame, Mark, Picture, prediction_picture
+from cpa.report.exhibits import study as exhibits
+from cpa.report.exhibits.exhibit import Exhibit
+from cpa.report.exhibits.pair import PairExhibits
+from cpa.report.export.chrome import draw, find_chrome
+from cpa.report.export.formats import exported, images
+from cpa.report.viewer.picture_data import layers
+from cpa.report.viewer.pictures import Frame, Mark, Picture, prediction_picture
 from cpa.runs.store import statuses
 from tests.support import AWKWARD, GOAL, SMALL, rule_rows, tiny_game
 
@@ -239,7 +239,7 @@ def test_a_caption_has_at_most_60_words_and_its_notes_have_the_rest(filled, smal
 
 
 def test_a_report_can_be_limited_to_some_models(filled, cpa, tmp_path, monkeypatch):
-    monkeypatch.setattr("cpa.report.report.images", lambda wanted: [b""] * len(wanted))
+    monkeypatch.setattr("cpa.report.export.folder.images", lambda wanted: [b""] * len(wanted))
     files = cpa("report", tmp_path / "out", "--corpus", SMALL, "--model", "listener,graph", "--json").json["files"]
     assert set(pd.read_csv(tmp_path / "out" / "runs.csv")["model"]) == {"listener", "graph"}
     assert not [file for file in files if "grounded" in file]

@@ -5,17 +5,17 @@ from dataclasses import replace
 import pytest
 
 import cpa as api
+from cpa.analysis.asking.contenders import find_pair
+from cpa.analysis.experiments.ablation import ablation, families
+from cpa.analysis.experiments.sensitivity import DialPoint
+from cpa.analysis.scores.results import load_results
+from cpa.analysis.scores.setups import Setup
 from cpa.core.tasks import Task
-from cpa.evaluation.contenders import find_pair
-from cpa.evaluation.results import load_results
-from cpa.evaluation.setups import Setup
-from cpa.experiments.ablation import ablation, families
-from cpa.experiments.sensitivity import DialPoint
-from cpa.report import exhibits
-from cpa.report.chrome import find_chrome
-from cpa.report.export import images
-from cpa.report.pair_exhibits import PairExhibits
-from cpa.report.pictures import prediction_picture
+from cpa.report.exhibits import study as exhibits
+from cpa.report.exhibits.pair import PairExhibits
+from cpa.report.export.chrome import find_chrome
+from cpa.report.export.formats import images
+from cpa.report.viewer.pictures import prediction_picture
 from cpa.runs.store import statuses
 from tests.report.legibility import faults_in
 from tests.support import SMALL, train

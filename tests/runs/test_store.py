@@ -16,7 +16,7 @@ import torch
 import cpa as api
 from cpa.core.errors import CpaError
 from cpa.files.workspace import child_environment
-from cpa.report.chrome import find_chrome
+from cpa.report.export.chrome import find_chrome
 from cpa.runs import queue, store
 from cpa.runs.jobs import Inference
 from cpa.runs.store import JOB, STARTED, State, StoredJob

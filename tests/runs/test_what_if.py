@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import pytest
 
+from cpa.analysis.asking.choices import sources
+from cpa.analysis.asking.replay import moments, replay
+from cpa.analysis.asking.what_if import ask, reliance
+from cpa.analysis.scores.results import load_results
 from cpa.core.edits import Edit
 from cpa.core.events import Utterance
 from cpa.core.tasks import Task
-from cpa.evaluation.choices import sources
-from cpa.evaluation.results import load_results
-from cpa.experiments.replay import moments, replay
-from cpa.experiments.what_if import ask, reliance
 from tests.support import train
 
 

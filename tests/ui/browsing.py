@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cpa.bench.server import DASHBOARD, serving
-from cpa.report.chrome import find_chrome
+from cpa.report.export.chrome import find_chrome
 from tests.support import SMALL
 
 IN_A_BROWSER = [pytest.mark.browser, pytest.mark.skipif(not find_chrome(), reason="no Chrome or Chromium")]

@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from cpa.report.chrome import find_chrome
+from cpa.report.export.chrome import find_chrome
 
 PATIENCE = 120_000
 

@@ -3,7 +3,7 @@
 import html
 import re
 
-from cpa.core.glossary import TERMS
+from cpa.report.words.glossary import TERMS
 from tests.ui.driving import sent_to
 
 SPELT_OUT = {

@@ -2,8 +2,8 @@
 
 import pytest
 
+from cpa.analysis.experiments.looking_inside import find_network, look_inside
 from cpa.core.errors import CpaError
-from cpa.experiments.looking_inside import find_network, look_inside
 from cpa.runs import queue, store
 from cpa.runs.store import StoredJob, stored_jobs
 from cpa.runs.worker.execute import run_now

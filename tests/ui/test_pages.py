@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 import streamlit as st
 
+from cpa.analysis.asking import what_if
 from cpa.core.errors import CpaError
 from cpa.devices import available, doctor
 from cpa.devices.machine import cpu_device
 from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import simulate
-from cpa.experiments import what_if
 from cpa.files.downloads import corpus_root, downloaded
 from cpa.runs import queue
 from cpa.runs.store import delete, stored_jobs
@@ -224,7 +224,7 @@ def test_games_decodes_a_large_video_only_when_asked(tmp_path, monkeypatch, home
 
 
 def test_a_long_what_if_shows_its_progress_and_stop_leaves_it(monkeypatch):
-    monkeypatch.setattr("cpa.experiments.what_if._MESSAGES_A_STEP", 1)
+    monkeypatch.setattr("cpa.analysis.asking.what_if._MESSAGES_A_STEP", 1)
     steps, ask = [], what_if.ask
 
     def ask_twice(*arguments):

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 import cpa as api
 from cpa.agents import registry
+from cpa.analysis.experiments.teamwork import every_pair
 from cpa.environments.crafting.vocabulary import spoken
-from cpa.experiments.teamwork import every_pair
 from cpa.people import exports, sittings
 from cpa.runs.store import StoredJob
 from cpa.runs.worker.execute import run_now

@@ -167,7 +167,7 @@ def test_each_point_of_correlation_opens_on_its_own_player(filled):
 
 def test_probing_and_correlation_say_when_a_model_learnt_nothing(monkeypatch):
     monkeypatch.setattr(
-        "cpa.evaluation.conditions.Condition.learnt_nothing", property(lambda self: self.task == "status")
+        "cpa.analysis.scores.conditions.Condition.learnt_nothing", property(lambda self: self.task == "status")
     )
     for task in ("omk", "pmk"):
         train(model="grounded", task=task, tom="status")

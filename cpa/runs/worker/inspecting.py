@@ -25,10 +25,10 @@ from cpa.inside.subject import Subject, no_sites
 from cpa.inside.untrained import undo_training
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import EdgeRow, Rows, predictions_table
+from cpa.predictors.scoring import score
 from cpa.predictors.sites import INPUT
 from cpa.runs import predicting
 from cpa.runs.jobs import Inspection, WhatIf
-from cpa.runs.scoring import score
 from cpa.runs.seen import seen_games
 from cpa.runs.store import PREDICTIONS, SCORES, WEIGHTS, StoredJob
 from cpa.runs.worker import inference

@@ -21,17 +21,17 @@ from cpa.core.tasks import CPA_TASKS, Task
 from cpa.devices.machine import cores
 from cpa.files.frame_cache import decode_all
 from cpa.files.workspace import write_json
+from cpa.inside.diagnostic import probe
 from cpa.predictors import registry
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import predictions_table
 from cpa.predictors.prompted.replies import keeping_replies
+from cpa.predictors.scoring import f1, plan_qualities, score, split_f1
 from cpa.predictors.seeding import borrowed_process, seed_everything
 from cpa.runs import predicting
 from cpa.runs.jobs import Inference, Inspection, ModelJob, Probing, Training, WhatIf
-from cpa.runs.probing import probe
 from cpa.runs.provenance import keep_source, keep_versions
-from cpa.runs.scoring import f1, plan_qualities, score, split_f1
 from cpa.runs.seen import record_seen, seen_games, splits_of_run
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import (

@@ -9,7 +9,7 @@ import numpy as np
 from cpa.core.tasks import TOM_TASKS
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.vocabulary import STATES_RECIPE
-from cpa.runs.scoring import human_score
+from cpa.predictors.scoring import human_score
 
 
 def behaviour(games: Sequence[CraftingGame]) -> dict[str, float]:

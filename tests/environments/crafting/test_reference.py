@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from cpa.analysis.scores.controls import control_scores
 from cpa.core.tasks import Task
 from cpa.environments.sources import load_corpus
-from cpa.evaluation.controls import control_scores
-from cpa.runs.scoring import f1
+from cpa.predictors.scoring import f1
 
 
 def test_the_example_games_read_to_their_expected_values(reference, cpa):

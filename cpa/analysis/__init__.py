@@ -1,0 +1,1 @@
+"""Numbers from runs. It words no finding: `report` does."""

@@ -1,0 +1,110 @@
+"""Ablations with a mechanism: a model against itself with one of its parts switched off."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import permutations
+
+from cpa.analysis.experiments.ablation import MEASURES, Family, measured, tasks_of
+from cpa.analysis.scores.conditions import Condition
+from cpa.analysis.scores.contrast import MARGIN, Contrast, contrast
+from cpa.analysis.scores.evaluation import Evaluation
+from cpa.analysis.scores.results import Results
+from cpa.analysis.scores.setups import Setup
+from cpa.analysis.scores.sources import Source
+from cpa.core.tasks import CPA_TASKS
+from cpa.predictors.interface.options import Option
+from cpa.predictors.shipped import models_in
+from cpa.runs.spec import RunSpec
+
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Mechanism:
+    name: str  # Such as "knowing who spoke".
+    whole: Family
+    ablated: Family
+    is_offered: bool = True  # Otherwise it is shown only where its runs exist.
+
+    def specs(self) -> list[RunSpec]:
+        """The runs that it takes, if they can be started."""
+        families = (self.whole, self.ablated) if self.whole.is_current else ()
+        specs = [family.spec(task) for family in families for task in CPA_TASKS if task in family.predictor.tasks]
+        return [run for spec in specs for run in self.whole.setup.runs_of(spec)]
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    mechanism: Mechanism
+    measure: str
+    contrast: Contrast  # With it, minus without it.
+    runs: tuple[Source, ...]
+
+
+def _switched(family: Family, option: Option, *, is_on: bool) -> Family:
+    is_default = all(option.default(task, family.setup.size) == is_on for task in CPA_TASKS)
+    return family if is_default else replace(family, variants=tuple(sorted((*family.variants, (option.name, is_on)))))
+
+
+def mechanisms(results: Results, setup: Setup) -> list[Mechanism]:
+    """Those that a shipped model declares, or a user's that has runs here. They are always cross-validated."""
+    environment = results.corpus.environment
+    setup = replace(setup, folds=setup.folds or FOLDS)
+    predictors = dict.fromkeys([*models_in(environment.name), *(run.spec.predictor for run in results.runs)])
+    declared = []
+    for predictor in predictors:
+        usual = Family(setup, predictor, predictor.usual_modalities(environment), environment=environment.name)
+        for option in predictor.options:
+            if "ablates" in option.schema:
+                # An ablation removes one thing, so a part that another builds on is measured without that one.
+                above = predictor.option(option.schema.get("measured_without", ""))
+                rung = _switched(usual, above, is_on=False) if above else usual
+                whole, ablated = (_switched(rung, option, is_on=is_on) for is_on in (True, False))
+                declared.append(Mechanism(option.schema["ablates"], whole, ablated, option.schema.get("offered", True)))
+    return declared
+
+
+def _conditions(results: Results, family: Family, measure: str) -> list[Condition]:
+    """One for each of the measure's tasks, or none."""
+    by_task = [results.get(family.setup, family.spec(task)) for task in tasks_of(measure)]
+    return [] if None in by_task else list(filter(None, by_task))
+
+
+def _effect(results: Results, mechanism: Mechanism, measure: str, margin: float) -> Effect | None:
+    whole = _conditions(results, mechanism.whole, measure)
+    ablated = _conditions(results, mechanism.ablated, measure)
+    if not whole or not ablated or whole == ablated:  # They are equal where the switch applies to another task.
+        return None
+    with_it, without_it = measured(whole), measured(ablated)
+    if with_it is None or without_it is None:
+        return None
+    runs = tuple(run for condition in (*whole, *ablated) for run in condition.runs)
+    return Effect(mechanism, measure, contrast(with_it, without_it, margin), runs)
+
+
+@lru_cache(maxsize=16)
+def effects(results: Results, setup: Setup, margin: float = MARGIN) -> list[Effect]:
+    asked = [(mechanism, measure) for mechanism in mechanisms(results, setup) for measure in MEASURES]
+    return list(filter(None, (_effect(results, mechanism, measure, margin) for mechanism, measure in asked)))
+
+
+def rungs(measured: Sequence[Effect]) -> dict[str, dict[str, Evaluation]]:
+    """By measure, the scores along two ablations of which one builds on the other, from the bottom up."""
+    ladders = {}
+    for lower, upper in permutations(measured, 2):
+        if lower.measure == upper.measure and lower.mechanism.whole == upper.mechanism.ablated:
+            bottom, top = lower.mechanism, upper.mechanism
+            ladders[lower.measure] = {
+                _rung_name(bottom.ablated, bottom.whole): lower.contrast.b,
+                _rung_name(top.ablated, top.whole): upper.contrast.b,
+                _rung_name(top.whole, top.ablated): upper.contrast.a,
+            }
+    return ladders
+
+
+def _rung_name(family: Family, neighbour: Family) -> str:
+    """The words for the switch in which it differs from its neighbour."""
+    own = dict(family.variants)
+    (option,) = (o for o in family.predictor.options if own.get(o.name) != dict(neighbour.variants).get(o.name))
+    return option.words(own.get(option.name, option.schema["default"]))

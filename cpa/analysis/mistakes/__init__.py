@@ -1,0 +1,1 @@
+"""Where a predictor goes wrong: by edge, by slice, and against another."""

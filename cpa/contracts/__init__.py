@@ -1,0 +1,1 @@
+"""Tests a user's predictor or agent on a few games."""

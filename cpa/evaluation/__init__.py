@@ -1,1 +1,0 @@
-"""Scored predictions, grouped and compared: controls, statistics and slices."""

@@ -1,0 +1,1 @@
+"""Each table and figure with its title, caption and runs."""

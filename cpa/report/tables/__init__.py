@@ -1,0 +1,1 @@
+"""Numbers in, a table of cells out."""

@@ -1,0 +1,1 @@
+"""Games and predictions as the data that cpa/web/viewer draws."""

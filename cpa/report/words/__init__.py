@@ -1,0 +1,1 @@
+"""Findings, captions and terms in plain English."""
