@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from cpa.analysis.asking.ability import can_train
 from cpa.analysis.experiments.correlation import CorrelationPanel, panels
 from cpa.core.tasks import CPA_TASKS
 from cpa.predictors.interface.spec import NO_TOM
@@ -69,7 +70,7 @@ def draw() -> None:
         hint = "In place of the seed that is best on validation."
         over_seeds = bool(setup.folds) or address.switch("Mean over seeds", "mean", help=hint)
     needed = [family.spec(task, tom) for task in CPA_TASKS for tom in (NO_TOM, *family.tom_tasks)]
-    runs = [run for spec in needed for run in setup.runs_of(spec) if family.is_current]
+    runs = [run for spec in needed for run in setup.runs_of(spec) if can_train(run)]
     with screen:
         offer_runs(f"{family.name} with each ToM feature", runs, "correlation")
 

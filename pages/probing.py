@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from cpa.analysis.asking.ability import can_train
+from cpa.core.tasks import Task
 from cpa.inside.diagnostic import PROBE_INPUTS
 from cpa.report.exhibits import study as exhibits
 from cpa.ui import address, explanations, inside, show
@@ -35,7 +37,7 @@ def table_3() -> None:
         answered(TABLE_3, exhibits.probes_answer(probes), exhibits.probes_caution(results, family))
     else:
         answered(TABLE_3, "There is no answer yet, since no probe on this model has finished.")
-    if results.corpus.has_questions and family.is_current:
+    if results.corpus.has_questions and can_train(family.spec(Task.OMK)):
         probed = [run for task in current().environment.tasks for run in setup.runs_of(family.spec(task))]
         offer_runs(f"probes on {family.name}", probed, "probes", probes=True)
 

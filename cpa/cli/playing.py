@@ -22,6 +22,7 @@ from cpa.cli.output import (
 )
 from cpa.cli.waiting import following_logs, require_all_finished, run_on_workers, tell_what_is_kept
 from cpa.core.errors import CpaError, suggest
+from cpa.report.words.verdicts import sentence_on_sides
 
 _AGENT = "belief, silent, tell-all, another of ours, or file.py:Class. Several go with commas, and all means ours."
 _SeedOption = Annotated[int, typer.Option(min=0, help="The same seed gives the same games.")]
@@ -125,7 +126,7 @@ def teams(
     if a and b:
         contrast, table, figure = shown.pair(team_named(played, a), team_named(played, b))
         tables, others = {"teams": table}, [figure]
-        finding, verdict = " ".join([contrast.sentence_on_sides, *contrast.cautions]), {"verdict": contrast.verdict}
+        finding, verdict = " ".join([sentence_on_sides(contrast), *contrast.cautions]), {"verdict": contrast.verdict}
     else:
         tables, others = (
             {"teams": shown.table, "partner_model": shown.partner_table},

@@ -73,7 +73,7 @@ def train(
     if dry_run or spec.predictor.costly:
         cost = estimate(with_feeders(job), opened)
         if dry_run:
-            return emit(as_json, {"run": job.id, **vars(cost)}, [f"{job.title} on {opened.name}: {cost}."])
+            return emit(as_json, {"run": job.id, **vars(cost)}, [f"{job.name.label} on {opened.name}: {cost}."])
         warn(f"Cost: {cost}.")
     was_stored = StoredJob(job.id).status().finished
     if not was_stored:

@@ -10,6 +10,7 @@ import typer
 from cpa.cli.output import CorpusOption, JsonOption, account_for, emit, open_corpus, warn
 from cpa.core.errors import counted
 from cpa.core.metrics import METRICS
+from cpa.report.words.verdicts import sentence_on_sides
 from cpa.runs.spec import FIELDS
 
 _SIDE = "A run's id, ids joined by commas, a control, or a model with any fields, as in grounded,modalities=D."
@@ -50,7 +51,7 @@ def compare(
         f"A: {summary['a']}: {summary['metric']} {difference.a.score:.1f}",
         f"B: {summary['b']}: {summary['metric']} {difference.b.score:.1f}",
         f"They differ in: {'; '.join(differs) or 'nothing'}.",
-        f"On {opened.name}. {difference.sentence_on_sides}",
+        f"On {opened.name}. {sentence_on_sides(difference)}",
         *difference.cautions,
         opened.note,
     ]

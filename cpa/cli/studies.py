@@ -72,7 +72,7 @@ def study(
             "run": run.id,
             "state": state,
             "reason": reason,
-            "title": run.title,
+            "title": run.name.label,
             "corpus": run.corpus.name,
             **run.spec.as_dict(),
         }

@@ -29,7 +29,7 @@ def following_logs(verb: str) -> Iterator[Callable[["StoredJob"], None]]:
 
     def on_start(entry: "StoredJob") -> None:
         started.append(entry)
-        warn(f"{verb} {entry.job().title} ({entry.id})")
+        warn(f"{verb} {entry.job().name.label} ({entry.id})")
 
     def last_line() -> Text:
         return Text("".join(started[-1].text(LOG).splitlines()[-1:]) if started else "")

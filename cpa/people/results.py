@@ -23,6 +23,7 @@ from cpa.report.exhibits.teams import axis_title, interval_cell, score_cell
 from cpa.report.figures.differences import forest_figure
 from cpa.report.tables.cells import number
 from cpa.report.words import captions
+from cpa.report.words.verdicts import verdict_sentence
 
 _COUNTED = ("under way", "left")
 
@@ -116,7 +117,9 @@ class StudyResults:
         return replace(exhibit, background=captions.on_verdicts(list(contrasts.values())))
 
     def findings(self, outcome: Outcome) -> list[str]:
-        return [f"{name}, in {outcome.label}. {each.sentence}" for name, each in self.contrasts(outcome).items()]
+        return [
+            f"{name}, in {outcome.label}. {verdict_sentence(each)}" for name, each in self.contrasts(outcome).items()
+        ]
 
     @property
     def game_rows(self) -> list[dict[str, Any]]:

@@ -11,12 +11,14 @@ from cpa.core.edits import Edit
 from cpa.core.errors import CpaError, counted
 from cpa.core.game import Game
 from cpa.core.hashing import digest
+from cpa.core.names import Name
 from cpa.core.splits import ALL, SPLITS, TEST, TRAINING
 from cpa.core.tasks import Edge, Task
 from cpa.environments.registry import environment_named
 from cpa.predictors.interface.spec import NO_TOM
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.legacy.corpora import what_it_lacked
+from cpa.runs.naming import run_name
 from cpa.runs.spec import RunSpec
 
 Method = Literal["probe", "erase"]  # Of a look inside a network.
@@ -78,12 +80,8 @@ class Training(_Job):
         return [feeder.id for feeder in self.feeders]
 
     @property
-    def title(self) -> str:
-        return f"{self.spec.task.label} · {self.spec.label}"
-
-    @property
-    def in_words(self) -> str:
-        return f"{self.spec.task.label} · {self.spec.in_words}"
+    def name(self) -> Name:
+        return run_name(self.spec).within(f"{self.spec.task.label} · {{}}")
 
 
 @dataclass(frozen=True)
@@ -112,12 +110,9 @@ class Inference(_Job):
         return corpus.chosen_games(self.game, self.split, self.fold(trained))
 
     @property
-    def title(self) -> str:
-        return f"Inference · run {self.run} · {self.game or f'{self.split} games'}"
-
-    @property
-    def in_words(self) -> str:
-        return f"Inference on {self.game or f'{self.split} games'} with run {self.run}"
+    def name(self) -> Name:
+        games = self.game or f"{self.split} games"
+        return Name(f"Inference · run {self.run} · {games}", f"Inference on {games} with run {self.run}")
 
 
 @dataclass(frozen=True)
@@ -147,12 +142,9 @@ class Probing(_Job):
         return [feeder.id for feeder in self.feeders]
 
     @property
-    def title(self) -> str:
-        return f"Probes · {self.spec.label}"
-
-    @property
-    def in_words(self) -> str:
-        return f"Probes on {self.spec.in_words}"
+    def name(self) -> Name:
+        probed = run_name(self.spec)
+        return Name(f"Probes · {probed.label}", f"Probes on {probed}")
 
 
 @dataclass(frozen=True)
@@ -175,16 +167,9 @@ class Inspection(_Job):
         return [self.run]
 
     @property
-    def _noun(self) -> str:
-        return "Probes" if self.method == "probe" else "Erasure"
-
-    @property
-    def title(self) -> str:
-        return f"{self._noun} · {self.concept} · run {self.run}"
-
-    @property
-    def in_words(self) -> str:
-        return f"{self._noun} of {self.concept} in run {self.run}"
+    def name(self) -> Name:
+        noun = "Probes" if self.method == "probe" else "Erasure"
+        return Name(f"{noun} · {self.concept} · run {self.run}", f"{noun} of {self.concept} in run {self.run}")
 
 
 @dataclass(frozen=True)
@@ -220,12 +205,8 @@ class WhatIf(_Job):
         return [self.run]
 
     @property
-    def title(self) -> str:
-        return f"What if · run {self.run} · {self.game}"
-
-    @property
-    def in_words(self) -> str:
-        return f"A what-if on {self.game} with run {self.run}"
+    def name(self) -> Name:
+        return Name(f"What if · run {self.run} · {self.game}", f"A what-if on {self.game} with run {self.run}")
 
 
 @dataclass(frozen=True)
@@ -252,12 +233,9 @@ class Match(_Job):
         return corpus.chosen_games(split=self.split)[: self.most_games]
 
     @property
-    def title(self) -> str:
-        return f"Match · {team_name(self.agents).label} · seed {self.seed}"
-
-    @property
-    def in_words(self) -> str:
-        return f"Match of {team_name(self.agents)}, seed {self.seed}"
+    def name(self) -> Name:
+        team = team_name(self.agents)
+        return Name(f"Match · {team.label} · seed {self.seed}", f"Match of {team}, seed {self.seed}")
 
 
 ModelJob = Training | Inference | Probing | Inspection | WhatIf
@@ -303,5 +281,7 @@ def why_untrainable(spec: RunSpec, corpus: Corpus) -> str | None:
 
 def training(spec: RunSpec, corpus: Corpus) -> Training:
     if reason := why_untrainable(spec, corpus):
-        raise CpaError(f"Cannot train {spec.in_words} for {spec.task.label}: {reason}. Change the run or the corpus.")
+        raise CpaError(
+            f"Cannot train {run_name(spec).words} for {spec.task.label}: {reason}. Change the run or the corpus."
+        )
     return Training(CorpusRef.to(corpus), spec)

@@ -142,7 +142,7 @@ def ready(lane: str) -> Iterator[Ticket]:
 def waits_for(entry: StoredJob) -> str:
     """What stands before a queued job."""
     if needs := [need for need in map(StoredJob, entry.needs()) if need.status().active]:
-        return f"It waits for {' and '.join(need.job().in_words for need in needs)}."
+        return f"It waits for {' and '.join(need.job().name.words for need in needs)}."
     ahead = sum(1 for _ in takewhile(lambda ticket: ticket.id != entry.id, tickets()))
     if ahead:
         return f"It waits behind {counted(ahead, 'other job')}."

@@ -11,38 +11,24 @@ from typing import Any
 
 from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
-from cpa.core.errors import CpaError, counted
+from cpa.core.errors import CpaError
 from cpa.core.game import Game
-from cpa.core.names import Name, with_details
 from cpa.core.splits import TRAINING, VALIDATION
 from cpa.core.tasks import TOM_TASKS, Task
 from cpa.core.vocabulary import Vocabulary
 from cpa.environments.registry import environment_named
 from cpa.environments.sources import load_corpus
 from cpa.predictors.encoders import pinned
-from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES, Declaration
+from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES, TOM_INPUTS
 from cpa.predictors.interface.sizes import SIZES
 from cpa.predictors.interface.spec import NO_TOM, Spec, flag
 from cpa.predictors.interface.spelling import one_of, several_of
-from cpa.predictors.shipped import MODELS, title_of
+from cpa.predictors.shipped import MODELS
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.vintage import CURRENT, Vintage
 
 TOM_SUBSETS = tuple(",".join(tasks) or NO_TOM for count in range(4) for tasks in combinations(TOM_TASKS, count))
-TOM_INPUT_WORDS = {
-    "features": "features",
-    "guesses": "guesses",
-    "joint": "joint",
-    "labels": "labels (oracle)",
-    "shuffled-labels": "shuffled labels",
-}
-TOM_INPUT_NAMES = {
-    "features": "learned ToM features",
-    "guesses": "cross-fitted ToM guesses",
-    "joint": "joint ToM training",
-    "labels": "true ToM answers",
-    "shuffled-labels": "shuffled ToM answers",
-}
+TOM_INPUT_KINDS = (*TOM_INPUTS, "shuffled-labels")
 CROSS_FIT_PARTS = 3
 MAX_FOLDS = 100
 # Options of shipped models that have flags and columns of their own, with their defaults.
@@ -52,21 +38,6 @@ FLAGGED_OPTIONS = {"sampling": "candidate", "loss": "full-plan", "leaked_args": 
 def tom_subsets(environment: Environment) -> tuple[str, ...]:
     """Those of TOM_SUBSETS that it has the tasks for: none first, and all of them last."""
     return tuple(subset for subset in TOM_SUBSETS if set(subset.split(",")) <= {NO_TOM, *environment.tom_tasks})
-
-
-def inputs_in_words(modalities: str, environment: Environment) -> str:
-    """As in "chat text + video"."""
-    if modalities == ANY_MODALITY:
-        return "all inputs"
-    if not modalities:
-        return "no chat"
-    return " + ".join(environment.modalities.get(letter, letter) for letter in modalities.split("+"))
-
-
-def version_in_words(predictor: Declaration, vintage: Vintage) -> list[str]:
-    """What tells it from other versions of its model, if there can be any."""
-    code = [f"code version {predictor.id.rpartition('@')[2]}"] if predictor.kind == "custom" else []
-    return [*code, *vintage.words]
 
 
 def _whole(name: str, least: int, most: int, value: object) -> int:
@@ -85,7 +56,7 @@ def _tom(value: object) -> str:
 
 
 def _tom_input(value: object) -> str:
-    return one_of("tom-input", TOM_INPUT_WORDS, flag(str(value)))
+    return one_of("tom-input", TOM_INPUT_KINDS, flag(str(value)))
 
 
 def _fold(value: object) -> str | None:
@@ -246,89 +217,11 @@ class RunSpec(Spec):
         parts = {"features": [None], "guesses": range(1, CROSS_FIT_PARTS + 1)}.get(self.tom_input, ())
         return tuple(replace(self.for_task(task), left_out=part) for task in self.tom_tasks for part in parts)
 
-    def option_words(self, *, short: bool = False) -> list[str]:
-        given = dict(self.options)
-        return [
-            option.words(given[option.name], short=short) for option in self.predictor.options if option.name in given
-        ]
-
-    @cached_property
-    def variant(self) -> str:
-        """The model and all that is not its default, as commands and data frames give it."""
-        words = [self.predictor.id]
-        if self.predictor.kind == "imported":
-            words.append("imported")
-        words += self.vintage.words
-        if self.size != "compact":
-            words.append(f"{self.size} size")
-        if self.modalities not in (ANY_MODALITY, ""):
-            words.append(self.modalities)
-        if self.modalities == ANY_MODALITY and self.may_read_moves:
-            words.append(f"reads {environment_named(self.environment).modalities['M']}")
-        if self.tom != NO_TOM:
-            words.append(f"{self.tom.replace(',', '+')} {TOM_INPUT_WORDS[self.tom_input]}")
-        return " · ".join([*words, *self.option_words(), *self._training_words])
-
-    @property
-    def _training_words(self) -> list[str]:
-        size = SIZES[self.size]
-        words = []
-        if self.epochs and self.epochs != size.epochs:
-            words.append(counted(self.epochs, "epoch"))
-        usual_encoder = size.text_encoder if self.predictor.text_encoder == "needed" else None
-        if self.text_encoder and self.text_encoder != usual_encoder:
-            words.append(self.text_encoder)
-        if self.train_games:
-            words.append(counted(self.train_games, "training game"))
-        if self.left_out:
-            words.append(f"without part {self.left_out} of {CROSS_FIT_PARTS} of the training games")
-        if self.trained_on_nothing:
-            words.append("not trained")
-        if elsewhere := self.train_corpus or self.trained_on:
-            words.append(f"trained on {elsewhere.name}")
-        return words
-
-    @cached_property
-    def details(self) -> tuple[str, ...]:
-        """What it reads and all that is not its default, in plain words."""
-        inputs = inputs_in_words(self.modalities, environment_named(self.environment))
-        details = ["imported" if self.predictor.kind == "imported" else inputs]
-        if self.tom != NO_TOM:
-            tasks = " + ".join(task.label for task in self.tom_tasks)
-            details.append(f"{TOM_INPUT_NAMES[self.tom_input]}: {tasks}")
-        if self.size != "compact":
-            details.append("the paper's size")
-        given = dict(self.options)
-        details += [option.in_words(given[option.name]) for option in self.predictor.options if option.name in given]
-        return (*details, *version_in_words(self.predictor, self.vintage), *self._training_words)
-
-    @cached_property
-    def name(self) -> Name:
-        """Of all its seeds and folds."""
-        return Name(self.variant, with_details(title_of(self.predictor), list(self.details)))
-
     @property
     def may_read_moves(self) -> bool:
         """Whether we gave it the moves. What an import read is unknown."""
         has_moves = "M" in environment_named(self.environment).modalities
         return has_moves and self.reads("M") and self.predictor.kind != "imported"
-
-    @property
-    def _repeat_words(self) -> list[str]:
-        words = []
-        if self.is_seeded:
-            words.append(f"seed {self.seed}")
-        if self.fold:
-            words.append(f"fold {self.fold}")
-        return words
-
-    @property
-    def label(self) -> str:
-        return " · ".join([self.variant, *self._repeat_words])
-
-    @cached_property
-    def in_words(self) -> str:
-        return with_details(title_of(self.predictor), [*self.details, *self._repeat_words])
 
     def as_dict(self) -> dict[str, Any]:
         """The fields as a user names them, and the options that are not at their default."""

@@ -18,7 +18,7 @@ from cpa.analysis.experiments.ablation import (
     subset_label,
 )
 from cpa.analysis.experiments.mechanisms import effects, mechanisms
-from cpa.analysis.experiments.sensitivity import dial_points
+from cpa.analysis.experiments.sensitivity import dial_gains
 from cpa.analysis.scores.contrast import MARGIN
 from cpa.analysis.scores.setups import Setup
 from cpa.analysis.scores.statistics import SEEDLESS
@@ -29,7 +29,8 @@ from cpa.predictors.interface.spec import tom_kind
 from cpa.report.exhibits import study as exhibits
 from cpa.report.words import answers, glossary
 from cpa.runs.jobs import Training
-from cpa.runs.spec import TOM_INPUT_NAMES, RunSpec
+from cpa.runs.naming import TOM_INPUT_NAMES
+from cpa.runs.spec import RunSpec
 from cpa.ui import address, explanations, findings, show
 from cpa.ui.missing_runs import is_one_of, is_plain, offer_runs, offer_study, still_running, still_training
 from cpa.ui.session import current, link
@@ -280,12 +281,12 @@ def sensitivity_tab(setup: Setup) -> str:
     overrides = {"size": setup.size, "folds": setup.folds, "epochs": setup.epochs}
     with screen:
         offer_study("the sensitivity study", session.study("sensitivity", **overrides))
-    points = dial_points(session.corpus, setup, session.jobs)
+    dial = dial_gains(session.corpus, setup, session.jobs)
     waiting = still_running(lambda job: isinstance(job, Training) and is_simulated(job.corpus.source))
-    if not points:
+    if not dial:
         return waiting
-    figure, table = exhibits.sensitivity(session.results, setup, points)
+    figure, table = exhibits.sensitivity(session.results, setup, dial)
     with screen:
         show.exhibit(figure, titled=False)
     show.exhibit(table, titled=False)
-    return waiting or answers.sensitivity_answer(points)
+    return waiting or answers.sensitivity_answer(dial)

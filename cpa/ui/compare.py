@@ -10,7 +10,7 @@ from cpa.analysis.asking.contenders import contenders, find_contender, on_same_g
 from cpa.analysis.mistakes.differences import differing_fields
 from cpa.analysis.mistakes.edges import judged_rows
 from cpa.analysis.scores.conditions import Condition
-from cpa.analysis.scores.contrast import Contrast, signed
+from cpa.analysis.scores.contrast import Contrast
 from cpa.analysis.scores.sources import Source
 from cpa.analysis.scores.statistics import TOLERANCE
 from cpa.core.errors import CpaError, counted
@@ -18,7 +18,8 @@ from cpa.core.tasks import Task
 from cpa.predictors.shipped import title_of
 from cpa.report.exhibits.pair import PairExhibits
 from cpa.report.export.formats import csv_bytes
-from cpa.runs.spec import TOM_INPUT_NAMES, inputs_in_words
+from cpa.report.words.verdicts import signed
+from cpa.runs.naming import TOM_INPUT_NAMES, inputs_in_words
 from cpa.ui import address, browser, games, show, side_by_side
 from cpa.ui.predictions import Prediction
 from cpa.ui.session import current

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from cpa.analysis.asking.ability import why_not_live
 from cpa.analysis.asking.what_if import reliance
 from cpa.core.tasks import Edge
 from cpa.predictors.interface.explanation import Explanation
@@ -45,7 +46,7 @@ def _work_out(side: str, prediction: Prediction, picture: Picture, edge: Edge, v
     chance = picture.at(visit.moment).frames[0].chances.get(edge)
     if chance is None:
         return evidence(f"It is no candidate for {source.task.label}, so nothing is predicted."), {}
-    if reason := source.why_not_live():
+    if reason := why_not_live(source):
         return evidence(f"At the end its probability is {chance:.2f}. {reason}"), {}
 
     cut = visit.timeline[visit.moment].edit

@@ -18,7 +18,7 @@ from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.shipped import title_of
 from cpa.report.words import glossary
-from cpa.runs.spec import TOM_INPUT_NAMES, inputs_in_words
+from cpa.runs.naming import TOM_INPUT_NAMES, inputs_in_words
 from cpa.ui import show
 from cpa.ui.session import current
 from cpa.ui.text import notice, small, strong, terms

@@ -19,7 +19,7 @@ _COMMAND_ADVICE = re.compile(r"(?:(?<=\. )|^)[^.]*`cpa [^`]*`[^.]*\.|,? or write
 
 def _title(match: re.Match[str]) -> str:
     try:
-        return f"“{StoredJob(match[2]).job().in_words}”"
+        return f"“{StoredJob(match[2]).job().name.words}”"
     except CpaError:
         return f"{'That' if match[1][0] == 'R' else 'that'} run" if match[1] else match[0]
 

@@ -6,7 +6,9 @@ import pandas as pd
 
 from cpa.analysis.experiments.ablation import Ablation, measure_label, subset_label
 from cpa.analysis.scores.contrast import Verdict
-from cpa.runs.spec import TOM_INPUT_NAMES, TOM_SUBSETS
+from cpa.report.words.verdicts import disagreement, verdict_sentence
+from cpa.runs.naming import TOM_INPUT_NAMES
+from cpa.runs.spec import TOM_SUBSETS
 from cpa.ui import show
 from cpa.ui.text import notice
 
@@ -44,7 +46,7 @@ def tie_note(ablations: list[Ablation]) -> None:
 
 def sentences(ablation: Ablation) -> None:
     rows = [
-        (subset_label(subset), f"{difference.sentence} {difference.disagreement}")
+        (subset_label(subset), f"{verdict_sentence(difference)} {disagreement(difference)}")
         for subset, difference in ablation.contrasts.items()
     ]
     show.table(pd.DataFrame(rows, columns=[f"{measure_label(ablation.measure)} with", "against no ToM"]), wrap=True)
@@ -64,7 +66,7 @@ def headlines(ablations: list[Ablation]) -> None:
                 "model": ablation.family.name,
                 "task": measure_label(ablation.measure),
                 "ToM input": f"{TOM_INPUT_NAMES[ablation.family.tom_input]}: {name}",
-                "against no ToM": ablation.contrasts[subset].sentence,
+                "against no ToM": verdict_sentence(ablation.contrasts[subset]),
                 "all choices of input": ", ".join(
                     f"{verdict}: {counts[verdict]}" for verdict in Verdict if counts[verdict]
                 ),

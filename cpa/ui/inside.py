@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from cpa.analysis.asking.ability import why_not_live
 from cpa.analysis.asking.replay import probe_replay
 from cpa.analysis.experiments.looking_inside import Look, networks
 from cpa.analysis.scores.conditions import Condition
@@ -70,7 +71,7 @@ def _at_the_click(visit: Visit) -> Visit:
 def _painted_game(look: Look) -> None:
     network = look.network
     corpus = network.corpus
-    if reason := network.runs[0].why_not_live():
+    if reason := why_not_live(network.runs[0]):
         notice(f"No game can be shown. {reason}")
         offer_feeders(run.run for run in network.runs)
         return

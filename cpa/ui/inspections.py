@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cpa.analysis.asking.ability import why_not_askable
 from cpa.analysis.experiments.looking_inside import Look, finished_look, inspections
 from cpa.analysis.scores.conditions import Condition
 from cpa.inside.concepts import Concept
@@ -14,7 +15,7 @@ from cpa.ui.text import notice
 
 
 def _offer(what: str, network: Condition, asked: Sequence[Inspection]) -> None:
-    if reason := network.why_not_askable():
+    if reason := why_not_askable(*network.runs):
         fault(reason, "info")
         offer_feeders(run.run for run in network.runs)
     elif network.spec.predictor.costly:

@@ -12,7 +12,7 @@ from cpa.analysis.scores.conditions import LEARNT_NOTHING, alone
 from cpa.core.errors import CpaError
 from cpa.core.tasks import CPA_TASKS
 from cpa.report.figures.curves import learning_figure
-from cpa.report.words.jobs import job_in_words, job_row, outcome
+from cpa.report.words.jobs import job_name, job_row, outcome
 from cpa.runs import queue, store
 from cpa.runs.jobs import Inference, Inspection, Match, Probing, Training
 from cpa.runs.store import LOG, SCORES, State, Status, StoredJob, is_job_id
@@ -46,10 +46,10 @@ def _retry(entries: Sequence[StoredJob]) -> None:
 
 @st.dialog("Delete this run?")
 def _confirm_delete(entry: StoredJob) -> None:
-    notice(f"{job_in_words(entry)} ({entry.id}) will be removed, with its weights and predictions.", "warning")
+    notice(f"{job_name(entry).words} ({entry.id}) will be removed, with its weights and predictions.", "warning")
     if needing := store.dependents(entry.id):
         st.write("What depends on it keeps its results, but cannot predict again until this run is retrained:")
-        rows = [(job_in_words(other), other.id) for other in needing]
+        rows = [(job_name(other).words, other.id) for other in needing]
         show.table(pd.DataFrame(rows, columns=["job", "id"]), height=240, wrap=True)
     buttons = st.container(horizontal=True)
     if buttons.button("Keep it"):
@@ -133,7 +133,7 @@ def _details(entry: StoredJob, status: Status) -> None:
 
 def _rows(jobs: Sequence[tuple[StoredJob, Status]]) -> list[dict[str, Any]]:
     """The newest first."""
-    return [job_row(entry, status) | {"title": job_in_words(entry)} for entry, status in reversed(jobs)]
+    return [job_row(entry, status) | {"title": job_name(entry).words} for entry, status in reversed(jobs)]
 
 
 def _listing(rows: Sequence[dict[str, Any]]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 import streamlit as st
 
 from cpa.analysis.scores.conditions import unswept
+from cpa.analysis.scores.preference import preference
 from cpa.analysis.scores.setups import Setup
 from cpa.analysis.studies.cost import estimate, inference_cost
 from cpa.analysis.studies.study import Study, StudyPlan, plan_study
@@ -15,6 +16,7 @@ from cpa.core.tasks import Task
 from cpa.predictors.interface.spec import NO_TOM
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Inference, Job, Match, Probing, Training
+from cpa.runs.naming import run_name
 from cpa.runs.provenance import StudyFile
 from cpa.runs.queue import Priority
 from cpa.runs.spec import RunSpec
@@ -147,7 +149,7 @@ def _best_elsewhere(task: Task) -> Training | None:
         for status in latest.values()
         if isinstance(status.job, Training) and status.job.spec.task is task and _can_predict_here(status.job)
     }
-    ranked = sorted(validation_f1, key=lambda job: (job.spec.may_read_moves, -validation_f1[job]))
+    ranked = sorted(validation_f1, key=lambda job: preference(job.spec, validation_f1[job]))
     return next((job for job in ranked if not why_cannot_predict(job)), None)
 
 
@@ -156,7 +158,7 @@ def offer_inference(tasks: Sequence[Task]) -> None:
     session = current()
     best = list(filter(None, map(_best_elsewhere, tasks)))
     jobs = [Inference(CorpusRef.to(session.corpus), trained.id, split=ALL) for trained in best]
-    names = dict.fromkeys(f"{trained.spec.in_words}, trained on {trained.corpus.name}" for trained in best)
+    names = dict.fromkeys(f"{run_name(trained.spec).words}, trained on {trained.corpus.name}" for trained in best)
     button = "Predict with them" if len(names) > 1 else "Predict with it"
     offer_jobs(f"the predictions of {' and of '.join(names)}", jobs, "inference", button)
 

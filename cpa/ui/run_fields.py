@@ -18,7 +18,8 @@ from cpa.predictors.interface.sizes import SIZES, Size
 from cpa.predictors.interface.spec import flag, tom_kind
 from cpa.predictors.shipped import title_of
 from cpa.report.words import glossary
-from cpa.runs.spec import FIELDS, TOM_INPUT_NAMES, RunSpec
+from cpa.runs.naming import TOM_INPUT_NAMES
+from cpa.runs.spec import FIELDS, RunSpec
 from cpa.runs.spec_parsing import make_spec
 from cpa.ui import address, outcomes
 from cpa.ui.session import current

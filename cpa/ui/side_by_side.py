@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from cpa.analysis.asking.ability import needs_a_worker, why_not_askable, why_not_live
 from cpa.analysis.asking.replay import is_replayed, replay
 from cpa.analysis.asking.what_if import warm_up
 from cpa.analysis.scores.sources import Source
@@ -38,10 +39,10 @@ def is_covered(source: Source, game: Game, side: str) -> bool:
     if not source.run or source.covers(game.id):
         return True
     (job,) = requested([Inference(CorpusRef.to(session.corpus), source.run, game.id)], reuse=True)
-    fault(f"{source.in_words} has not predicted on this game. {source.why_not_askable() or ''}", "info")
+    fault(f"{source.in_words} has not predicted on this game. {why_not_askable(source) or ''}", "info")
     if job.id in session.statuses and session.statuses[job.id].finished:
         st.button("Show the one that did", key=f"show-{side}", on_click=address.write, args=(side, job.id))
-    elif not source.why_not_askable():
+    elif not why_not_askable(source):
         offer_jobs("its prediction on this game", [job], f"predict-{side}", "Predict on it")
     return False
 
@@ -54,7 +55,7 @@ def _load_replays(live: Mapping[str, Prediction], visit: Visit) -> ReplayOffer |
     key = digest([visit.id, [[shown.source.id, shown.player] for shown in live.values()]])
     is_in_address = address.read("mode") == "time" or visit.moment < len(visit.timeline) - 1
     if not (is_in_address or address.read("edge") or viewer.asked_replay() == key):
-        is_quick = len(visit.timeline) <= _SHORT_GAME and all(shown.source.runs_in_page for shown in missing)
+        is_quick = len(visit.timeline) <= _SHORT_GAME and all(not needs_a_worker(shown.source) for shown in missing)
         return ReplayOffer(key, eager=is_quick)
     with predicting("Predicting after each message", "time") as report:
         for shown in missing:
@@ -64,7 +65,7 @@ def _load_replays(live: Mapping[str, Prediction], visit: Visit) -> ReplayOffer |
 
 def _panel(side: str, shown: Prediction, visit: Visit, *, is_live: bool, has_replay: bool) -> Panel:
     picture = shown.picture(replayed=has_replay)
-    why_still = "" if is_live else f"These are its predictions at the end. {shown.source.why_not_live()}"
+    why_still = "" if is_live else f"These are its predictions at the end. {why_not_live(shown.source)}"
 
     def exhibit(moment: int) -> Exhibit:
         is_earlier = has_replay and moment < len(visit.timeline) - 1
@@ -103,8 +104,8 @@ def draw(
     """`predictions` are of one game, and go by side, as do `titles` that go before the usual ones."""
     first = next(iter(predictions.values()))
     visit = viewer.visit(first.game)
-    live = {side: shown for side, shown in predictions.items() if not shown.source.why_not_live()}
-    if any(shown.source.runs_in_worker for shown in live.values()):
+    live = {side: shown for side, shown in predictions.items() if not why_not_live(shown.source)}
+    if any(needs_a_worker(shown.source) for shown in live.values()):
         warm_up()
     has_both_players = len({shown.player for shown in predictions.values()}) > 1
 

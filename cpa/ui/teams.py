@@ -8,6 +8,7 @@ from cpa.environments.sources import as_source
 from cpa.files.workspace import folder
 from cpa.report.exhibits.teams import TeamExhibits, team_exhibits
 from cpa.report.words import glossary
+from cpa.report.words.verdicts import sentence_on_sides
 from cpa.runs.jobs import Match
 from cpa.runs.requests import requested
 from cpa.runs.store import StoredJob
@@ -44,7 +45,7 @@ def _two_teams(shown: TeamExhibits) -> None:
         a = _choose_team("A", shown.teams, "belief+belief")
         b = _choose_team("B", shown.teams, "recorded", "silent+silent")
     contrast, table, figure = shown.pair(a, b)
-    paragraph(" ".join([contrast.sentence_on_sides, *contrast.cautions]))
+    paragraph(" ".join([sentence_on_sides(contrast), *contrast.cautions]))
     show.exhibit(figure, titled=False, key="teams-figure")
     show.exhibit(table, key="two-teams")
     if a.agents and st.button("Open A's games as a corpus", help="To browse them, or to train a predictor on them."):

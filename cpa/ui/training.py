@@ -141,7 +141,7 @@ def inference_form() -> None:
     if not trained:
         notice("Inference needs a finished run. Train one first.")
         return
-    labels = {run: f"{job.in_words} · trained on {job.corpus.name}" for run, job in trained.items()}
+    labels = {run: f"{job.name.words} · trained on {job.corpus.name}" for run, job in trained.items()}
     suited = (run for run, job in trained.items() if job.spec.environment == session.environment.name)
     run = address.choose("Finished run", "source", labels, default=next(suited, None), named=True)
     with st.container(horizontal=True):

@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 from pydantic import TypeAdapter, ValidationError
 
+from cpa.analysis.asking.ability import needs_a_worker, why_not_live
 from cpa.analysis.asking.what_if import ask, explain, warm_up
 from cpa.core.edits import Edit
 from cpa.core.events import Move, Utterance
@@ -19,7 +20,7 @@ from cpa.files import limits
 from cpa.predictors.predictions import EdgeRow
 from cpa.report.viewer.chat_data import messages_data
 from cpa.report.viewer.picture_data import Json
-from cpa.runs.spec import TOM_INPUT_NAMES
+from cpa.runs.naming import TOM_INPUT_NAMES
 from cpa.ui import address, explanations, readings, show, steering, viewer
 from cpa.ui.predictions import Prediction, warn
 from cpa.ui.session import current
@@ -98,10 +99,10 @@ def _chat(shown: Prediction, edit: Edit) -> tuple[list[Json], dict[int, str]]:
 def before_and_after(shown: Prediction) -> str:
     """Returns the outcome in words."""
     source = shown.source
-    if reason := source.why_not_live():
+    if reason := why_not_live(source):
         notice(f"{reason} Choose another predictor for a what-if.")
         return ""
-    if source.runs_in_worker:
+    if needs_a_worker(source):
         warm_up()
     edit = _read_edit(shown.game)
     if source.spec.reads("D"):

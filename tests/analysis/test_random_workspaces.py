@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 import cpa as api
 from cpa.analysis.asking.contenders import contenders
 from cpa.analysis.mistakes.edges import judged_rows
-from cpa.analysis.scores.contrast import signed
 from cpa.analysis.scores.results import load_results
 from cpa.analysis.scores.scoreboard import distinct_names, plain_conditions
 from cpa.core.tasks import Task
+from cpa.report.words.verdicts import signed
 from cpa.runs.store import StoredJob
 from tests.analysis.memoriser import SURE, Guesser, Memoriser, f1_by_hand, predictions, renamed_copy
 from tests.ui.driving import markup, visit

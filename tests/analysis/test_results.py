@@ -7,7 +7,7 @@ import pytest
 from cpa.analysis.asking.choices import sources
 from cpa.analysis.experiments.ablation import Family, ablation, largest_differences
 from cpa.analysis.experiments.correlation import panels
-from cpa.analysis.experiments.sensitivity import dial_points
+from cpa.analysis.experiments.sensitivity import dial_gains
 from cpa.analysis.scores.contrast import Verdict
 from cpa.analysis.scores.controls import control_scores
 from cpa.analysis.scores.results import load_results
@@ -210,6 +210,6 @@ def test_the_positive_control_helps_with_true_labels_and_not_with_shuffled_ones(
                     tom_input=kind,
                     epochs=None,
                 )
-    points = dial_points(simulate(), Setup(), statuses())
-    top = {point.family.tom_input: point.contrast.verdict for point in points if point.reveal == 1}
+    dial = dial_gains(simulate(), Setup(), statuses())
+    top = {family.tom_input: gains[1].verdict for (family, _), gains in dial.items()}
     assert top["labels"] is Verdict.HELPS is not top["shuffled-labels"]

@@ -10,6 +10,7 @@ from cpa.analysis.scores.evaluation import Evaluation
 from cpa.analysis.scores.spread import VarianceComponents
 from cpa.analysis.scores.statistics import SEEDLESS, correlate, holm, jackknife_f1, paired_t
 from cpa.core.tasks import weighted_f1
+from cpa.report.words.verdicts import disagreement, verdict_sentence
 from tests.analysis import interval_rules
 from tests.support import ROOT
 
@@ -128,7 +129,7 @@ def tables(rng, seed_sd, game_sd, noise_sd, subsets=7, games=33, seeds=3):
 def test_degenerate_comparisons_are_explained(change, seeds, sentence):
     _, base = tables(np.random.default_rng(0), 1, 1, 1)
     base = base.iloc[:seeds]
-    assert compare({"x": base + change}, base)["x"].sentence == sentence
+    assert verdict_sentence(compare({"x": base + change}, base)["x"]) == sentence
 
 
 def test_each_verdict_is_reached_and_a_half_finished_study_uses_what_it_has():
@@ -149,7 +150,7 @@ def test_each_verdict_is_reached_and_a_half_finished_study_uses_what_it_has():
         "elsewhere": Verdict.EQUIVALENT,
         "noisy": Verdict.INCONCLUSIVE,
     }
-    assert found["down"].sentence.endswith("; 2 and 3 seeds on 33 games).")
+    assert verdict_sentence(found["down"]).endswith("; 2 and 3 seeds on 33 games).")
 
 
 # The standard deviations of seeds, games and noise: each dominant in turn, and a mixture.
@@ -202,7 +203,7 @@ def test_a_predictor_without_seeds_gets_the_t_interval_over_games():
     found = compare({"x": pd.DataFrame([first], [SEEDLESS])}, pd.DataFrame([second], [SEEDLESS]))["x"]
     test = stats.ttest_rel(first, second)
     assert (*found.interval, found.p) == pytest.approx((*test.confidence_interval(), test.pvalue))
-    assert f"With 20 games, a true difference of under {found.detectable:.1f} points" in found.sentence
+    assert f"With 20 games, a true difference of under {found.detectable:.1f} points" in verdict_sentence(found)
 
 
 def test_a_comparison_has_one_interval_whatever_stands_beside_it():
@@ -213,14 +214,14 @@ def test_a_comparison_has_one_interval_whatever_stands_beside_it():
 
 def test_a_significant_difference_within_the_margin_is_real_but_small():
     conditions, base = tables(np.random.default_rng(0), 0, 0.3, 0.3, subsets=1)
-    assert compare({"x": conditions[0] + 1}, base)["x"].sentence.startswith("Real but small: +")
+    assert verdict_sentence(compare({"x": conditions[0] + 1}, base)["x"]).startswith("Real but small: +")
 
 
 def test_a_t_test_that_the_verdict_overrules_is_explained():
     conditions, base = tables(np.random.default_rng(0), 0, 0, 1, subsets=1)
     found = compare({0: conditions[0].add([0, 1, 8], axis=0)}, base)[0]
-    assert found.verdict is Verdict.INCONCLUSIVE and "by game gives p < 0.05" in found.disagreement
-    assert "leaves out the variation between seeds" in found.disagreement
+    assert found.verdict is Verdict.INCONCLUSIVE and "by game gives p < 0.05" in disagreement(found)
+    assert "leaves out the variation between seeds" in disagreement(found)
 
 
 @pytest.mark.parametrize("sds", SOURCES)

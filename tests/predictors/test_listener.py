@@ -152,8 +152,8 @@ def test_on_simulated_games_it_beats_the_controls_that_read_no_labels_and_the_pa
     assert best["compact_folds-5", "omk"] == "listener" and {best["compact", task] for task in TOM_TASKS} == {
         "listener"
     }
-    (pmk,) = [effect for effect in effects(load_results(corpus), setup) if effect.measure == "pmk"]
-    assert pmk.contrast.verdict is Verdict.HELPS and "; 100 games)" in pmk.contrast.sentence
+    (by_measure,) = effects(load_results(corpus), setup).values()
+    assert by_measure["pmk"].verdict is Verdict.HELPS and len(by_measure["pmk"].games) == 100
 
 
 def test_true_answers_reach_the_belief_only_through_the_partner_model():

@@ -106,10 +106,10 @@ def test_a_subclass_keeps_the_ablation_of_the_partner_model(switch, name):
     for fold in Setup(folds=5).fold_names:
         for is_on in (True, False):
             api.train(corpus, task="pmk", model=Cautious, fold=fold, options={switch: is_on})
-    (effect,) = effects(load_results(corpus), Setup())
+    ((mechanism, by_measure),) = effects(load_results(corpus), Setup()).items()
     scores = api.score_table(corpus).query("model == 'Cautious'").set_index("options")["f1"]
-    assert (effect.mechanism.name, effect.measure) == (name, Task.PMK)
-    assert effect.contrast.difference == pytest.approx(scores["{}"] - scores[f'{{"{switch}": false}}'])
+    assert (mechanism.name, list(by_measure)) == (name, [Task.PMK])
+    assert by_measure[Task.PMK].difference == pytest.approx(scores["{}"] - scores[f'{{"{switch}": false}}'])
 
 
 class Generous(api.Predictor):
@@ -130,7 +130,7 @@ def test_a_mechanism_that_is_off_by_default_is_compared_on_against_off():
         api.train(corpus, task="omk", model=Generous, fold=fold)
         for generous in (True, False):
             api.train(corpus, task="pmk", model=Generous, fold=fold, options={"generous": generous})
-    by_measure = {effect.measure: effect.contrast for effect in effects(load_results(corpus), Setup())}
+    (by_measure,) = effects(load_results(corpus), Setup()).values()
     scores = api.score_table(corpus).query("model == 'Generous' and task == 'pmk'").set_index("options")["f1"]
     assert by_measure[Task.PMK].difference == pytest.approx(scores['{"generous": true}'] - scores["{}"])
     assert by_measure[Task.PMK].difference > 0 and Task.OMK not in by_measure

@@ -36,8 +36,8 @@ def test_every_kind_of_run_in_the_paper_study_trains_and_judges_each_view(encode
             judged = {
                 (v.game, v.player) for v in views_of(FEW.games) if (v.questions if task.is_tom else candidates(v, task))
             }
-            assert set(zip(table["game"], table["player"], strict=True)) == judged, job.title
-            assert table["probability"].nunique() > 1 and run.curve()[0]["loss"] > 0, job.title
+            assert set(zip(table["game"], table["player"], strict=True)) == judged, job.name.label
+            assert table["probability"].nunique() > 1 and run.curve()[0]["loss"] > 0, job.name.label
             assert run.status().summary["test_f1"] == f1(score(table, task, FEW.part("test"), FEW.splits))
 
 

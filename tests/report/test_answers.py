@@ -10,6 +10,7 @@ from cpa.analysis.scores.contrast import Verdict
 from cpa.analysis.scores.statistics import SEEDLESS, correlate
 from cpa.core.tasks import Task
 from cpa.report.words.answers import correlation_answer, effect_sentence, in_a_word, probing_answer
+from cpa.report.words.verdicts import sentence_on_sides, verdict_sentence
 from tests.analysis.test_statistics import compare
 
 NOISE = stats.zscore(np.arange(40.0), ddof=1) * np.sqrt(40)  # Its mean has a standard error of 1.
@@ -24,11 +25,11 @@ def test_equivalence_is_shown_with_the_interval_that_it_rests_on():
     near = gain(0.2)
     assert near.verdict is Verdict.EQUIVALENT and near.interval[1] > 2
     assert near.equivalence_interval == pytest.approx(stats.t.interval(0.9, 39, loc=0.2))
-    assert near.sentence.startswith("Equivalent within ±2: +0.2 points (90% interval -1.5 to +1.9")
+    assert verdict_sentence(near).startswith("Equivalent within ±2: +0.2 points (90% interval -1.5 to +1.9")
 
 
 def test_the_side_that_is_better_is_ahead_by_a_positive_number():
-    assert gain(-36.5).sentence_on_sides.startswith("B is better by 36.5 points (95% interval +34.5 to +38.5")
+    assert sentence_on_sides(gain(-36.5)).startswith("B is better by 36.5 points (95% interval +34.5 to +38.5")
 
 
 def test_a_gain_on_one_task_is_not_claimed_for_both():

@@ -7,7 +7,6 @@ import pytest
 import cpa as api
 from cpa.analysis.asking.contenders import find_pair
 from cpa.analysis.experiments.ablation import ablation, families
-from cpa.analysis.experiments.sensitivity import DialPoint
 from cpa.analysis.scores.results import load_results
 from cpa.analysis.scores.setups import Setup
 from cpa.core.tasks import Task
@@ -46,8 +45,8 @@ def dial(results):
     variants = [replace(family, modalities=letters) for letters in ("M", "D+M", "D+V+M")]
     shown = [*variants, *families(results, SETUP, "features")[1:]]
     gains = {task: ablation(results, family, task).contrasts["status"] for task in (Task.OMK, Task.PMK)}
-    points = [DialPoint(reveal, one, task, gains[task], ()) for reveal in (0, 1) for one in shown for task in gains]
-    return exhibits.sensitivity(results, SETUP, points)[0]
+    curves = {(one, task): {0: gain, 1: gain} for one in shown for task, gain in gains.items()}
+    return exhibits.sensitivity(results, SETUP, curves)[0]
 
 
 def test_every_kind_of_figure_is_legible(filled, small):

@@ -15,6 +15,7 @@ from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import simulate
 from cpa.files.downloads import corpus_root, downloaded
 from cpa.runs import queue
+from cpa.runs.naming import name_of
 from cpa.runs.store import delete, stored_jobs
 from tests.support import AWKWARD, job_of, train
 from tests.ui.driving import address_of, assert_sound, markup, press, visit
@@ -91,7 +92,7 @@ def test_predictions_opens_on_the_words_or_the_best_validation_score_but_never_o
         delete(entry)
     honest = pd.DataFrame(
         [
-            (s.variant, entry.id, summary["validation_f1"])
+            (name_of(s).label, entry.id, summary["validation_f1"])
             for entry, s, summary in runs
             if s.task == "omk" and s.model == "grounded" and not s.is_oracle
         ]

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from cpa.analysis.scores.conditions import neutral
 from cpa.analysis.scores.controls import can_fit, control_scores, controls_of, lacks
+from cpa.analysis.scores.preference import preference
 from cpa.analysis.scores.results import Results
 from cpa.analysis.scores.sources import Source, control_source
 from cpa.core.splits import VALIDATION
@@ -19,8 +20,7 @@ def _validation_f1(run: Source) -> float:
 
 
 def _control_rank(control: Source) -> tuple[bool, bool, float]:
-    validation_f1 = f1(control_scores(control.id, control.task, control.corpus, VALIDATION, None)) or 0
-    return control.spec.is_oracle, control.spec.reads("M"), -validation_f1
+    return preference(control.spec, f1(control_scores(control.id, control.task, control.corpus, VALIDATION, None)))
 
 
 @lru_cache(maxsize=32)

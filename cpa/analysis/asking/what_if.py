@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from cpa.analysis.asking.ability import needs_a_worker, why_not_live
 from cpa.analysis.scores.controls import control_rows
 from cpa.analysis.scores.sources import Source
 from cpa.core.edits import Edit
@@ -45,9 +46,9 @@ def ask(source: Source, view: View, edits: Sequence[Edit], at_site: AtSite | Non
     """The predictor's rows under each edit. A network can be steered or read `at_site`."""
     if source.run is None:
         return control_rows(source.id, source.task, source.corpus, [edit.apply(view) for edit in edits])
-    if reason := source.why_not_live():
+    if reason := why_not_live(source):
         raise CpaError(reason)
-    if source.runs_in_page:
+    if not needs_a_worker(source):
         return predict_stored(source.run, source.corpus, [view] * len(edits), edits, "cpu")
     corpus = CorpusRef.to(source.corpus)
     entry = _through_worker(WhatIf(corpus, source.run, view.game, view.player, tuple(edits), at_site=at_site))
@@ -63,16 +64,16 @@ def ask_in_steps(
     """In a long chat it asks a few edits at a time, so that the caller can show progress and give up."""
     step = max(_MESSAGES_A_STEP // max(len(view.utterances), 1), 1)
     for first in range(0, len(edits), step):
-        if len(edits) > step or source.runs_in_worker:
+        if len(edits) > step or needs_a_worker(source):
             on_progress(first / len(edits))
         yield from ask(source, view, edits[first : first + step], at_site)
 
 
 def explain(source: Source, view: View, edit: Edit) -> Explanation | None:
     """The belief behind the rows, for a predictor that has one."""
-    if not source.run or not source.spec.predictor.explains or source.why_not_live():
+    if not source.run or not source.spec.predictor.explains or why_not_live(source):
         return None
-    if source.runs_in_page:
+    if not needs_a_worker(source):
         stored = explain_stored(source.run, source.corpus, view, edit, "cpu")
     else:
         job = WhatIf(CorpusRef.to(source.corpus), source.run, view.game, view.player, (edit,), explains=True)

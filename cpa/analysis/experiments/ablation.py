@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from cpa.analysis.asking.ability import can_train
 from cpa.analysis.scores.conditions import Condition
 from cpa.analysis.scores.contrast import MARGIN, Contrast, as_family, contrast
 from cpa.analysis.scores.evaluation import Evaluation, mean_of, shared_seeds
@@ -22,11 +23,11 @@ from cpa.core.metrics import mean_score
 from cpa.core.names import Name, with_details
 from cpa.core.tasks import CPA_TASKS, Task
 from cpa.environments.registry import environment_named
-from cpa.predictors import registry
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.spec import NO_TOM, tom_kind
 from cpa.predictors.shipped import MODELS, title_of
-from cpa.runs.spec import RunSpec, inputs_in_words, tom_subsets, version_in_words
+from cpa.runs.naming import inputs_in_words, version_in_words
+from cpa.runs.spec import RunSpec, tom_subsets
 from cpa.runs.vintage import CURRENT, Vintage
 
 OVERALL = "overall"
@@ -83,11 +84,6 @@ class Family:
     def has(self, task: str) -> bool:
         """A variant of OMK alone, such as naive sampling, has no PMK runs of its own."""
         return task in self.predictor.tasks and self.spec(task).variants == self.variants
-
-    @property
-    def is_current(self) -> bool:
-        """Whether more of its runs can be started."""
-        return self.vintage.is_current and registry.is_available(self.predictor)
 
     @property
     def model_id(self) -> str:
@@ -237,7 +233,7 @@ def missing_specs(results: Results, family: Family) -> list[RunSpec]:
     """The runs that a whole ablation still lacks."""
     have = {run.spec for run in results.runs}
     specs = [family.spec(task, subset) for task in CPA_TASKS if family.has(task) for subset in family.subsets]
-    return [run for spec in specs for run in family.setup.runs_of(spec) if run not in have and family.is_current]
+    return [run for spec in specs for run in family.setup.runs_of(spec) if run not in have and can_train(run)]
 
 
 def control_f1(corpus: Corpus, setup: Setup, measure: str) -> dict[Name, float]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from cpa.analysis.asking.ability import why_not_askable
 from cpa.analysis.asking.contenders import find_contender
 from cpa.analysis.experiments.inside_verdicts import Presence, Use
 from cpa.analysis.scores.conditions import Condition, neutral
@@ -175,7 +176,7 @@ def look_inside(
     jobs = requested(asked, reuse=reuse, force=force)
     entries = tuple(StoredJob(job.id) for job in jobs)
     left = [job for job, entry in zip(jobs, entries, strict=True) if not entry.status().finished]
-    if left and (reason := network.why_not_askable()):
+    if left and (reason := why_not_askable(*network.runs)):
         raise CpaError(reason)
     run_all(left)
     for entry in entries:

@@ -1,17 +1,16 @@
 """Ablations with a mechanism: a model against itself with one of its parts switched off."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import permutations
+from itertools import permutations, product
 
+from cpa.analysis.asking.ability import can_train
 from cpa.analysis.experiments.ablation import MEASURES, Family, measured, tasks_of
 from cpa.analysis.scores.conditions import Condition
 from cpa.analysis.scores.contrast import MARGIN, Contrast, contrast
 from cpa.analysis.scores.evaluation import Evaluation
 from cpa.analysis.scores.results import Results
 from cpa.analysis.scores.setups import Setup
-from cpa.analysis.scores.sources import Source
 from cpa.core.tasks import CPA_TASKS
 from cpa.predictors.interface.options import Option
 from cpa.predictors.shipped import models_in
@@ -29,17 +28,16 @@ class Mechanism:
 
     def specs(self) -> list[RunSpec]:
         """The runs that it takes, if they can be started."""
-        families = (self.whole, self.ablated) if self.whole.is_current else ()
-        specs = [family.spec(task) for family in families for task in CPA_TASKS if task in family.predictor.tasks]
-        return [run for spec in specs for run in self.whole.setup.runs_of(spec)]
+        specs = [
+            family.spec(task)
+            for family in (self.whole, self.ablated)
+            for task in CPA_TASKS
+            if task in family.predictor.tasks
+        ]
+        return [run for spec in specs for run in self.whole.setup.runs_of(spec) if can_train(run)]
 
 
-@dataclass(frozen=True, eq=False)
-class Effect:
-    mechanism: Mechanism
-    measure: str
-    contrast: Contrast  # With it, minus without it.
-    runs: tuple[Source, ...]
+Effects = dict[Mechanism, dict[str, Contrast]]  # By measure: with it, minus without it.
 
 
 def _switched(family: Family, option: Option, *, is_on: bool) -> Family:
@@ -71,36 +69,37 @@ def _conditions(results: Results, family: Family, measure: str) -> list[Conditio
     return [] if None in by_task else list(filter(None, by_task))
 
 
-def _effect(results: Results, mechanism: Mechanism, measure: str, margin: float) -> Effect | None:
+def _effect(results: Results, mechanism: Mechanism, measure: str, margin: float) -> Contrast | None:
     whole = _conditions(results, mechanism.whole, measure)
     ablated = _conditions(results, mechanism.ablated, measure)
     if not whole or not ablated or whole == ablated:  # They are equal where the switch applies to another task.
         return None
     with_it, without_it = measured(whole), measured(ablated)
-    if with_it is None or without_it is None:
-        return None
-    runs = tuple(run for condition in (*whole, *ablated) for run in condition.runs)
-    return Effect(mechanism, measure, contrast(with_it, without_it, margin), runs)
+    return contrast(with_it, without_it, margin) if with_it and without_it else None
 
 
 @lru_cache(maxsize=16)
-def effects(results: Results, setup: Setup, margin: float = MARGIN) -> list[Effect]:
-    asked = [(mechanism, measure) for mechanism in mechanisms(results, setup) for measure in MEASURES]
-    return list(filter(None, (_effect(results, mechanism, measure, margin) for mechanism, measure in asked)))
+def effects(results: Results, setup: Setup, margin: float = MARGIN) -> Effects:
+    found: Effects = {}
+    for mechanism, measure in product(mechanisms(results, setup), MEASURES):
+        if effect := _effect(results, mechanism, measure, margin):
+            found.setdefault(mechanism, {})[measure] = effect
+    return found
 
 
-def rungs(measured: Sequence[Effect]) -> dict[str, dict[str, Evaluation]]:
+def rungs(found: Effects) -> dict[str, dict[str, Evaluation]]:
     """By measure, the scores along two ablations of which one builds on the other, from the bottom up."""
-    ladders = {}
-    for lower, upper in permutations(measured, 2):
-        if lower.measure == upper.measure and lower.mechanism.whole == upper.mechanism.ablated:
-            bottom, top = lower.mechanism, upper.mechanism
-            ladders[lower.measure] = {
-                _rung_name(bottom.ablated, bottom.whole): lower.contrast.b,
-                _rung_name(top.ablated, top.whole): upper.contrast.b,
-                _rung_name(top.whole, top.ablated): upper.contrast.a,
-            }
-    return ladders
+    return {
+        measure: {
+            _rung_name(bottom.ablated, bottom.whole): found[bottom][measure].b,
+            _rung_name(top.ablated, top.whole): upper.b,
+            _rung_name(top.whole, top.ablated): upper.a,
+        }
+        for bottom, top in permutations(found, 2)
+        if bottom.whole == top.ablated
+        for measure, upper in found[top].items()
+        if measure in found[bottom]
+    }
 
 
 def _rung_name(family: Family, neighbour: Family) -> str:

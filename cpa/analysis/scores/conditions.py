@@ -19,10 +19,10 @@ from cpa.analysis.scores.statistics import SEEDLESS
 from cpa.core.corpus import Corpus
 from cpa.core.errors import counted
 from cpa.core.hashing import digest
-from cpa.core.names import Name, with_details
+from cpa.core.names import Name
 from cpa.core.splits import VALIDATION
 from cpa.core.tasks import Task
-from cpa.predictors.shipped import title_of
+from cpa.runs.naming import name_of, run_name
 from cpa.runs.spec import RunSpec
 
 LEARNT_NOTHING = "It learnt nothing: on the validation games it is no better than the simplest rule."
@@ -87,17 +87,15 @@ class Condition:
             further.append(f"its fold {self.spec.fold}")
         if self.swept > 1:
             further.append(f"best of {self.swept} on validation")
-        label = " · ".join([self.spec.variant, *further]) + lacks(self.spec, self.corpus)
-        words = with_details(title_of(self.spec.predictor), [*self.spec.details, *further])
-        words += lacks(self.spec, self.corpus)
+        name = name_of(self.spec, *further).within("{}" + lacks(self.spec, self.corpus))
         given = " / ".join(sorted({run.name for run in self.runs} - {""}))
-        return Name(f"{given} ({label})", f"{given}: {words}") if given else Name(label, words)
+        return Name(f"{given} ({name.label})", f"{given}: {name}") if given else name
 
     @property
     def full_name(self) -> Name:
         """For a list that mixes set-ups."""
         if self.is_named_by_ids and len(self.runs) == 1:
-            return Name(self.runs[0].spec.label, self.runs[0].spec.in_words)
+            return run_name(self.runs[0].spec)
         if not self.runs or not self.folds:
             return self.name
         return self.name.within("{} · all games" if self.is_outside else f"{{}} · {self.folds} folds")
@@ -194,7 +192,9 @@ class Condition:
         ]
         rows = pd.concat([table for table in tables if not table.empty] or tables, ignore_index=True)
         is_percent = isinstance(metric, str)
-        return Evaluation(self.full_label, rows, self._seen, self.cautions, self.learnt_nothing, is_percent)
+        return Evaluation(
+            self.full_label, rows, self._seen, self.cautions, self.learnt_nothing, is_percent, runs=self.runs
+        )
 
     @cached_property
     def evaluation(self) -> Evaluation:
@@ -245,10 +245,6 @@ class Condition:
         if first is not None and kept <= first + MARGIN:
             return True
         return self._accepts_all_or_none
-
-    def why_not_askable(self) -> str | None:
-        """Why one of its runs cannot predict anew, if one cannot."""
-        return next(filter(None, (run.why_not_askable() for run in self.runs)), None)
 
     def source_for(self, game: str, seed: int) -> Source:
         """The one of this seed that is scored on `game`."""

@@ -10,6 +10,7 @@ from numbers import Real
 import pandas as pd
 
 from cpa.analysis.scores.evaluation import Evaluation
+from cpa.analysis.scores.sources import Source
 from cpa.analysis.scores.spread import LEAST_GAMES_WITHOUT_SPREAD, VarianceComponents, is_seedless, seed_by_seed
 from cpa.analysis.scores.statistics import TOLERANCE, PairedTest, holm, paired_t
 from cpa.core.errors import CpaError, counted
@@ -44,6 +45,10 @@ class Contrast:
         return sorted(self.a.games)
 
     @property
+    def runs(self) -> tuple[Source, ...]:
+        return self.a.runs + self.b.runs
+
+    @property
     def difference(self) -> float:
         """Each side counts with all its seeds, so this is the difference of the two scores that are shown."""
         return settled(self.a.score - self.b.score)
@@ -53,7 +58,7 @@ class Contrast:
         return self.a.scale.decimals
 
     @property
-    def _is_a_ahead(self) -> bool:
+    def is_a_ahead(self) -> bool:
         return self.difference <= 0 if self.a.scale.lower_is_better else self.difference >= 0
 
     @cached_property
@@ -134,7 +139,7 @@ class Contrast:
         return self.a.learnt_nothing and self.b.learnt_nothing
 
     @property
-    def _why_untestable(self) -> str | None:
+    def why_untestable(self) -> str | None:
         games = len(self.games)
         if games < 2:
             return "one game is too few"
@@ -148,7 +153,7 @@ class Contrast:
     def verdict(self) -> Verdict:
         if self.untrained:
             return Verdict.NO_EVIDENCE
-        if self.equivalence_interval is None or self._why_untestable:
+        if self.equivalence_interval is None or self.why_untestable:
             return Verdict.INCONCLUSIVE
         if self.p is None:  # The same difference in every game.
             is_different = not self.identical
@@ -159,86 +164,8 @@ class Contrast:
         if is_equivalent:
             return Verdict.SMALL if is_different else Verdict.EQUIVALENT
         if is_different:
-            return Verdict.HELPS if self._is_a_ahead else Verdict.HURTS
+            return Verdict.HELPS if self.is_a_ahead else Verdict.HURTS
         return Verdict.INCONCLUSIVE
-
-    @property
-    def _design(self) -> str:
-        games = counted(len(self.games), "game")
-        counts = dict.fromkeys(str(len(side.seeds)) for side in (self.a, self.b) if side.seeds)
-        return f"{' and '.join(counts)} seeds on {games}" if counts else games
-
-    def interval_in_words(self, sign: int = 1) -> str:
-        """The one that the verdict rests on. With a `sign` of -1 it is of B minus A."""
-        is_within_margin = self.verdict in (Verdict.EQUIVALENT, Verdict.SMALL)
-        level, interval = (90, self.equivalence_interval) if is_within_margin else (95, self.interval)
-        if interval is None:
-            return ""
-        low, high = sorted(sign * end for end in interval)
-        return f"{level}% interval {signed(low, self.decimals)} to {signed(high, self.decimals)}"
-
-    @property
-    def _power(self) -> str:
-        if self.detects_nothing:
-            return f"{self._design} are too few to show a difference of any size."
-        least = f"{self.detectable:.{self.decimals}f} {self.a.scale.unit}"
-        return f"With {self._design}, a true difference of under {least} would often go unnoticed."
-
-    def _finding(self, points: str, sign: int = 1) -> str:
-        """What follows the verdict in a sentence. `points` is the size of the difference."""
-        change = "identical scores in every game" if self.identical else f"{points} {self.a.scale.unit}"
-        if self.untrained:
-            return f"{change}, but neither model learnt anything, so this says nothing about what they were given."
-        if self._why_untestable:
-            return f"{change}, but {self._why_untestable}."
-        if self.p is None:
-            where = "" if self.identical else " in every game"
-            return f"{change}{where} and seed." if self.a.seeds or self.b.seeds else f"{change}{where}."
-        test = f"{self.interval_in_words(sign)}, {p_text(self.p)}"
-        if self.verdict is Verdict.INCONCLUSIVE:
-            return f"{change} ({test}). {self._power}"
-        return f"{change} ({test}; {self._design})."
-
-    @property
-    def sentence(self) -> str:
-        verdict = self.verdict.capitalize()
-        if self.verdict is Verdict.EQUIVALENT:
-            verdict += f" within ±{self.margin:g}"
-        return f"{verdict}: {self._finding(signed(self.difference, self.decimals))}"
-
-    @property
-    def sentence_on_sides(self) -> str:
-        """For two predictors that a page or a command calls A and B. It counts from the one that is ahead."""
-        ahead = "A" if self._is_a_ahead else "B"
-        finding = self._finding(f"{abs(self.difference):.{self.decimals}f}", 1 if self.difference >= 0 else -1)
-        lead = finding if self.identical else f"{ahead} is ahead by {finding}"
-        if self.verdict in (Verdict.HELPS, Verdict.HURTS):
-            return f"{ahead} is better by {finding}"
-        if self.verdict is Verdict.EQUIVALENT:
-            return f"They are equivalent within ±{self.margin:g}: {lead}"
-        if self.verdict is Verdict.SMALL:
-            return f"They differ, but by less than {self.margin:g}: {lead}"
-        return f"Neither is shown to be better: {lead}"
-
-    @property
-    def disagreement(self) -> str:
-        """Why an uncorrected t-test and the verdict differ, if they do."""
-        p_by_unit = {"seed": self.t_test_by_seed.p, "game": self.t_test_by_game.p}
-        significant = [unit for unit, p in p_by_unit.items() if p is not None and p < ALPHA]
-        if self.verdict in (Verdict.HELPS, Verdict.HURTS, Verdict.SMALL):
-            agrees = significant or self.p is None
-            return "" if agrees else "The verdict uses seeds and games together; a t-test uses one."
-        if not significant:
-            return ""
-        if self.untrained:
-            why = "neither model learnt anything"
-        elif self.uncorrected_p is not None and self.uncorrected_p < ALPHA:
-            why = "it does not survive Holm's correction for trying several"
-        elif len(significant) == 2:
-            why = "each leaves out the variation that the other counts"
-        else:
-            why = f"it leaves out the variation between {'games' if significant == ['seed'] else 'seeds'}"
-        return f"The t-test by {' and by '.join(significant)} gives p < {ALPHA}, but {why}."
 
 
 def checked_margin(margin: object) -> float:
@@ -279,14 +206,3 @@ def as_family(contrasts: Mapping[str, Contrast], planned: int = 0) -> dict[str, 
     tested = {name: member.uncorrected_p for name, member in contrasts.items() if member.uncorrected_p is not None}
     corrected = dict(zip(tested, holm([*tested.values(), *[1.0] * (size - len(tested))]), strict=False))
     return {name: replace(member, family_size=size, holm_p=corrected.get(name)) for name, member in contrasts.items()}
-
-
-def signed(points: float, decimals: int = 1) -> str:
-    """With its sign, unless it rounds to zero."""
-    return f"{points:+.{decimals}f}" if round(points, decimals) else f"{0:.{decimals}f}"
-
-
-def p_text(p: float) -> str:
-    if p < 0.001:
-        return "p < 0.001"
-    return f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"

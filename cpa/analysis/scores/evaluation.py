@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from cpa.analysis.scores.sources import Source
 from cpa.analysis.scores.spread import LEAST_GAMES_WITHOUT_SPREAD, VarianceComponents
 from cpa.analysis.scores.statistics import SEEDLESS, jackknife_f1
 from cpa.core.metrics import mean_score, settled
@@ -31,6 +32,7 @@ class Evaluation:
     learnt_nothing: bool = False
     is_percent: bool = True  # A user's metric may have any range.
     scale: Scale = field(default_factory=Scale)
+    runs: tuple[Source, ...] = ()
 
     @cached_property
     def games(self) -> frozenset[str]:
@@ -113,6 +115,7 @@ def mean_of(first: Evaluation, second: Evaluation) -> Evaluation | None:
         first.seen | second.seen,
         tuple(dict.fromkeys(first.cautions + second.cautions)),
         first.learnt_nothing and second.learnt_nothing,
+        runs=first.runs + second.runs,
     )
 
 

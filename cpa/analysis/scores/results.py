@@ -14,9 +14,8 @@ from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, counted
 from cpa.core.tasks import Task
 from cpa.files.workspace import home
-from cpa.predictors import registry
-from cpa.predictors.interface.declaration import Declaration
 from cpa.runs.jobs import Inference, Probing, Training
+from cpa.runs.naming import run_name
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import State, Status, StoredJob, statuses
 from cpa.runs.vintage import CURRENT
@@ -29,6 +28,7 @@ SweepKey = tuple[RunSpec, int | None]  # An `unswept` spec, and the number of fo
 class Failure:
     run: str
     spec: RunSpec
+    asked: int
 
 
 def _sweep_key(spec: RunSpec) -> SweepKey:
@@ -42,7 +42,7 @@ def _is_plain_control(spec: RunSpec, corpus: Corpus) -> bool:
 
 def failures_in_words(failures: Sequence[Failure]) -> str:
     first = failures[0]
-    example = f"{first.spec.task.label} · {first.spec.label} (run {first.run})"
+    example = f"{first.spec.task.label} · {run_name(first.spec).label} (run {first.run})"
     return f"{counted(len(failures), 'run')} that failed, {'such as' if len(failures) > 1 else 'namely'} {example}"
 
 
@@ -56,16 +56,18 @@ class Results:
 
     @cached_property
     def failures(self) -> list[Failure]:
-        """Those that still matter: no other run of the spec has finished, nor one of an edit of the model."""
+        """Those that still matter: no other run of the spec has finished, nor a later one of an edit of the model."""
         finished = {run.spec for run in self.runs}
-        in_use = {run.spec.predictor for run in self.runs}
-        names_in_use = {predictor.name for predictor in in_use}
+        in_use = {spec.predictor for spec in finished}
 
-        def was_mended(predictor: Declaration) -> bool:
-            return predictor.name in names_in_use and predictor not in in_use and not registry.is_available(predictor)
+        def was_mended(failure: Failure) -> bool:
+            failed = failure.spec.predictor
+            later = (run.spec.predictor for run in self.runs if run.chosen > failure.asked)
+            return failed not in in_use and any(
+                (edit.name, edit.source) == (failed.name, failed.source) for edit in later
+            )
 
-        unfinished = (failure for failure in self.all_failures if failure.spec not in finished)
-        return [failure for failure in unfinished if not was_mended(failure.spec.predictor)]
+        return [failure for failure in self.all_failures if failure.spec not in finished and not was_mended(failure)]
 
     def failures_in(self, setup: Setup, tasks: Sequence[Task]) -> list[Failure]:
         return [
@@ -179,7 +181,7 @@ def _failure(entry: StoredJob, corpus: Corpus) -> Failure | None:
         return None
     if not isinstance(job, Training) or job.spec.left_out:  # The run that it was to feed has failed too.
         return None
-    return Failure(entry.id, job.spec) if job.corpus.matches(corpus) else None
+    return Failure(entry.id, job.spec, entry.asked()) if job.corpus.matches(corpus) else None
 
 
 _results = lru_cache(maxsize=16)(Results)

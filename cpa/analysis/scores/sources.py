@@ -16,10 +16,10 @@ from cpa.core.tasks import Task
 from cpa.predictors.predictions import rows_by_view
 from cpa.predictors.scoring import score
 from cpa.runs.jobs import Inference
+from cpa.runs.naming import name_of, run_name
 from cpa.runs.seen import seen_games, splits_of_run
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import PLANS, SCORES, StoredJob
-from cpa.runs.successor import why_cannot_predict
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ class Source:
 
     @cached_property
     def in_words(self) -> str:
-        words = f"{self.name}: {self.spec.in_words}" if self.name else self.spec.in_words
+        words = f"{self.name}: {run_name(self.spec).words}" if self.name else run_name(self.spec).words
         if job := self.inference:
             words += f" on {job.game or f'{job.split} games'}"
         return words + lacks(self.spec, self.corpus)
@@ -79,7 +79,7 @@ class Source:
     @property
     def name_in_words(self) -> str:
         """Short enough for a sentence."""
-        return self.name or self.spec.name.words
+        return self.name or name_of(self.spec).words
 
     @cached_property
     def seen(self) -> dict[str, str]:
@@ -149,30 +149,6 @@ class Source:
 
     def curve(self) -> list[dict[str, float]]:
         return self.entry.curve() if self.entry else []
-
-    def why_not_askable(self) -> str | None:
-        """Why it cannot predict on changed or further views, if it cannot."""
-        if self.run and not StoredJob(self.run).status().finished:
-            return "The run that made these predictions was deleted."
-        if self.run and not all(StoredJob(need).status().finished for need in StoredJob(self.run).needs()):
-            return "A ToM run that feeds it was deleted or has not finished, and must be trained again."
-        return why_cannot_predict(StoredJob(self.run).training(), self.corpus) if self.run else None
-
-    @property
-    def runs_in_page(self) -> bool:
-        """It is ours and needs no torch, so a page asks it directly."""
-        return self.spec.predictor.is_shipped and not (self.spec.predictor.on_device or self.spec.text_encoder)
-
-    @property
-    def runs_in_worker(self) -> bool:
-        """A page asks it through a worker, which may first have to load torch."""
-        return self.run is not None and not self.runs_in_page
-
-    def why_not_live(self) -> str | None:
-        """Why a page may not ask it about changed views, unbidden."""
-        if self.spec.predictor.costly:
-            return "Each change would be another call to the language model, so none is made."
-        return self.why_not_askable()
 
 
 @lru_cache(maxsize=1024)

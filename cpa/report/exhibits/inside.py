@@ -10,7 +10,6 @@ import plotly.graph_objects as go
 
 from cpa.analysis.experiments.inside_verdicts import RIVALS, over_games
 from cpa.analysis.experiments.looking_inside import Look, finished_look, networks
-from cpa.analysis.scores.contrast import signed
 from cpa.analysis.scores.results import Jobs, Results
 from cpa.analysis.scores.setups import Setup
 from cpa.inside.concepts import concepts_of
@@ -24,6 +23,7 @@ from cpa.report.tables.cells import bounds, gain, number, p_value
 from cpa.report.viewer.pictures import Picture
 from cpa.report.words import captions
 from cpa.report.words.inside import cautions, erasure_caution
+from cpa.report.words.verdicts import signed
 
 _TITLES = {TRAINED: "Trained network", UNTRAINED: "Untrained", RAW: "Raw input", SHUFFLED: "Shuffled labels"}
 _CHANCE = 50

@@ -28,6 +28,7 @@ from cpa.report.tables.cells import Cell, Head, bounds, gain, number
 from cpa.report.tables.results import verdict_cells
 from cpa.report.words import captions
 from cpa.report.words.notes import free_views
+from cpa.report.words.verdicts import sentence_on_sides
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +94,7 @@ class PairExhibits:
         measure = f"{metric_label(self.metric, self.task)} for {self.task.label}"
         if self.contrast:
             a, b = (side.name for side in self.sides)
-            return f"A is {a}, B is {b}, and the score is {measure}. {self.contrast.sentence_on_sides}"
+            return f"A is {a}, B is {b}, and the score is {measure}. {sentence_on_sides(self.contrast)}"
         (evaluation,) = self.evaluations
         return f"{self.names[0]} scores {evaluation.score:.1f} in {measure}, on {captions.design([evaluation])}."
 

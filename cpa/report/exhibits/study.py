@@ -20,7 +20,7 @@ from cpa.analysis.experiments.ablation import (
 )
 from cpa.analysis.experiments.correlation import panels, takes_all_seeds
 from cpa.analysis.experiments.mechanisms import effects, rungs
-from cpa.analysis.experiments.sensitivity import DialPoint, dial_points
+from cpa.analysis.experiments.sensitivity import Dial, dial_gains
 from cpa.analysis.scores.conditions import neutral, unswept
 from cpa.analysis.scores.contrast import MARGIN, Contrast
 from cpa.analysis.scores.grouping import condition_of
@@ -51,7 +51,8 @@ from cpa.report.words.notes import (
     shortfalls_note,
     tasks_that_learnt_nothing,
 )
-from cpa.runs.spec import TOM_INPUT_NAMES, RunSpec
+from cpa.runs.naming import TOM_INPUT_NAMES, name_of
+from cpa.runs.spec import RunSpec
 from cpa.runs.store import StoredJob
 
 _PLAN_QUALITY = (
@@ -212,15 +213,17 @@ def mechanism_effects(
     results: Results, setup: Setup, beside: Family | None, margin: float = MARGIN
 ) -> tuple[Exhibit, ...]:
     """What each declared part adds to its model, in a figure `beside` a family's ToM subsets, and in a table."""
-    measured = effects(results, setup, margin)
-    if not measured:
+    found = effects(results, setup, margin)
+    if not found:
         return ()
-    folded = measured[0].mechanism.whole.setup
-    runs = [run for effect in measured for run in effect.runs]
+    model = next(iter(found)).whole
+    folded = model.setup
+    gains = [gain for by_measure in found.values() for gain in by_measure.values()]
+    runs = [run for gain in gains for run in gain.runs]
     rows: dict[str, dict[str, Contrast]] = defaultdict(dict)
-    for effect in measured:
-        mechanism = effect.mechanism
-        rows[measure_label(effect.measure)][f"{mechanism.whole.model_in_words}: {mechanism.name}"] = effect.contrast
+    for mechanism, by_measure in found.items():
+        for measure, gain in by_measure.items():
+            rows[measure_label(measure)][f"{mechanism.whole.model_in_words}: {mechanism.name}"] = gain
     runs_beside: list[Source] = []
     for subsets in ablations_by_measure(results, beside, margin) if beside else ():
         if subsets.contrasts and measure_label(subsets.measure) in rows:
@@ -231,33 +234,26 @@ def mechanism_effects(
     remark = (
         f"The other rows are learned ToM features, with {setup.in_words}." if runs_beside and setup != folded else ""
     )
-    parts = list(dict.fromkeys(effect.mechanism.name for effect in measured))
+    parts = list(dict.fromkeys(mechanism.name for mechanism in found))
     title = f"What {parts[0] if len(parts) == 1 else 'each part'} adds"
     make_figure = maker(results, folded, [*runs, *runs_beside], remark)
     make_table = maker(results, folded, runs, shared=free_views_note(results.corpus, folded, CPA_TASKS))
-    colour = model_colour(measured[0].mechanism.whole.predictor)
+    colour = model_colour(model.predictor)
     bars = {
         measure_label(measure): {name: Bar(list(scored.by_seed), colour) for name, scored in ladder.items()}
-        for measure, ladder in rungs(measured).items()
+        for measure, ladder in rungs(found).items()
     }
-    scores = [side for effect in measured for side in (effect.contrast.a, effect.contrast.b)]
+    scores = [side for gain in gains for side in (gain.a, gain.b)]
     rungs_key = captions.bars_key(_all_of(bars), (len(scored.games) for scored in scores))
     ladders = (
-        [
-            make_table(
-                "rungs-figure",
-                f"{measured[0].mechanism.whole.model_in_words}, as each part is added",
-                bars_figure(bars),
-                key=rungs_key,
-            )
-        ]
+        [make_table("rungs-figure", f"{model.model_in_words}, as each part is added", bars_figure(bars), key=rungs_key)]
         if bars
         else []
     )
     drawn = [difference for row in rows.values() for difference in row.values()]
     forest = forest_figure(rows, "gain in F1", margin)
     table_key = f"On {captions.design(scores)}. Verdicts have a margin of ±{margin:g}."
-    table = tables.effects_table(measured)
+    table = tables.effects_table(found)
     return (
         *ladders,
         make_figure(
@@ -351,7 +347,7 @@ def confusion(results: Results, family: Family, probes: tuple[Source, ...], task
 
 
 def plan(source: Source, game: Game, player: int, picture: Picture, remark: str = "") -> Exhibit:
-    title = f"{source.task.label} edges of {source.spec.name} for player {player} of game {game.id}"
+    title = f"{source.task.label} edges of {name_of(source.spec)} for player {player} of game {game.id}"
     key = "Thick solid edges were found, dotted orange ones missed, and dashed ones wrongly added."
     return Exhibit(
         slug(f"plan {source.task} {source.spec.model} {game.id} player {player}"),
@@ -368,16 +364,16 @@ def plan(source: Source, game: Game, player: int, picture: Picture, remark: str 
     )
 
 
-def sensitivity(results: Results, setup: Setup, points: Sequence[DialPoint]) -> tuple[Exhibit, Exhibit]:
-    make = maker(results, setup, (run for point in points for run in point.runs))
+def sensitivity(results: Results, setup: Setup, dial: Dial) -> tuple[Exhibit, Exhibit]:
+    contrasts = [gain for gains in dial.values() for gain in gains.values()]
+    make = maker(results, setup, (run for gain in contrasts for run in gain.runs))
     title = "Gain from all three ToM inputs, as more of the plan is shown and not said"
-    contrasts = [point.contrast for point in points]
     key = f'A filled mark "helps", tested alone. {captions.paired_intervals(contrasts)}'
     sides = [side for difference in contrasts for side in (difference.a, difference.b)]
     table_key = f"On {captions.design(sides)}. Verdicts have a margin of ±{contrasts[0].margin:g}."
     return (
-        make("sensitivity-figure", title, sensitivity_figure(points), captions.on_verdicts(contrasts), key=key),
-        make("sensitivity", title, tables.sensitivity_table(points), key=table_key, grouped_by=("task", "model")),
+        make("sensitivity-figure", title, sensitivity_figure(dial), captions.on_verdicts(contrasts), key=key),
+        make("sensitivity", title, tables.sensitivity_table(dial), key=table_key, grouped_by=("task", "model")),
     )
 
 
@@ -409,5 +405,5 @@ def all_exhibits(results: Results, setup: Setup, jobs: Jobs) -> Iterator[Exhibit
     for family in families(results, setup, "features"):
         if all(map(family.has, CPA_TASKS)) and panels(results, family):
             yield from correlation(results, family)
-    if points := dial_points(results.corpus, setup, jobs):
-        yield from sensitivity(results, setup, points)
+    if dial := dial_gains(results.corpus, setup, jobs):
+        yield from sensitivity(results, setup, dial)

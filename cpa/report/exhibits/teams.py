@@ -21,6 +21,7 @@ from cpa.report.figures.differences import forest_figure
 from cpa.report.tables.cells import Cell, bounds, gain, number
 from cpa.report.tables.results import verdict_cells
 from cpa.report.words import captions
+from cpa.report.words.verdicts import verdict_sentence
 
 
 def score_cell(evaluation: Evaluation) -> Cell:
@@ -139,7 +140,7 @@ class TeamExhibits:
         parts = []
         if ITSELF in contrasts:
             question = f"What does a model of the partner do for the {self.outcome.label} of two Belief agents?"
-            parts.append(f"{question} {contrasts[ITSELF].sentence}")
+            parts.append(f"{question} {verdict_sentence(contrasts[ITSELF])}")
         by_verdict: dict[Verdict, list[str]] = defaultdict(list)
         for name in (name for name in contrasts if name != ITSELF):
             by_verdict[contrasts[name].verdict].append(name.words)

@@ -8,8 +8,8 @@ from typing import Any
 import plotly.graph_objects as go
 
 from cpa.analysis.experiments.ablation import Ablation, measure_label, subset_label
-from cpa.analysis.experiments.sensitivity import DialPoint
-from cpa.analysis.scores.contrast import MARGIN, Verdict
+from cpa.analysis.experiments.sensitivity import Dial
+from cpa.analysis.scores.contrast import MARGIN, Contrast, Verdict
 from cpa.core.tasks import CPA_TASKS
 from cpa.report.figures.intervals import contrast_hover, contrast_traces, equivalence_bars, error_bars, margin_band
 from cpa.report.figures.style import (
@@ -32,7 +32,7 @@ from cpa.report.figures.style import (
     span,
 )
 from cpa.report.tables.cells import percent
-from cpa.runs.spec import TOM_INPUT_NAMES
+from cpa.runs.naming import TOM_INPUT_NAMES
 
 # In the order of TOM_INPUT_NAMES.
 _INPUT_STYLES = ((BLUE, "solid"), (SKY, "dashdot"), (ORANGE, "longdash"), (GREEN, "dash"), (PINK, "dot"))
@@ -127,12 +127,13 @@ def ablation_figure(
     )
 
 
-def _dial_traces(points: Sequence[DialPoint], kind: str) -> list[Trace]:
+def _dial_traces(by_reveal: Mapping[float, Contrast], kind: str) -> list[Trace]:
     place = list(TOM_INPUT_NAMES).index(kind)
     colour, dash = _INPUT_STYLES[place]
-    gains = [point.contrast.difference for point in points]
-    symbols = ["circle" if point.contrast.verdict is Verdict.HELPS else "circle-open" for point in points]
-    across = [point.reveal + 0.015 * (place - 2) for point in points]  # Apart, so that no bar hides another.
+    contrasts = list(by_reveal.values())
+    gains = [gain.difference for gain in contrasts]
+    symbols = ["circle" if gain.verdict is Verdict.HELPS else "circle-open" for gain in contrasts]
+    across = [reveal + 0.015 * (place - 2) for reveal in by_reveal]  # Apart, so that no bar hides another.
     line = {
         "x": across,
         "y": gains,
@@ -140,25 +141,24 @@ def _dial_traces(points: Sequence[DialPoint], kind: str) -> list[Trace]:
         "mode": "lines+markers",
         "line": {"color": colour, "dash": dash, "width": 1.5},
         "marker": {"size": 9, "symbol": symbols},
-        "error_y": error_bars(gains, [point.contrast.interval for point in points], colour),
-        "hovertext": [contrast_hover(f"reveal {point.reveal:g}", point.contrast) for point in points],
+        "error_y": error_bars(gains, [gain.interval for gain in contrasts], colour),
+        "hovertext": [contrast_hover(f"reveal {reveal:g}", gain) for reveal, gain in by_reveal.items()],
     }
-    return [equivalence_bars([point.contrast for point in points], across, "y", colour), line]
+    return [equivalence_bars(contrasts, across, "y", colour), line]
 
 
-def sensitivity_figure(points: Sequence[DialPoint]) -> go.Figure:
+def sensitivity_figure(dial: Dial) -> go.Figure:
     """A column a model and a row a task. A filled mark is the verdict "helps"."""
-    models = list(dict.fromkeys(point.family.name.words for point in points))
+    curves = {(family.name.words, task, family.tom_input): gains for (family, task), gains in dial.items()}
+    models = list(dict.fromkeys(model for model, _, _ in curves))
     wrapped = {model: textwrap.wrap(model, _LETTERS_ACROSS // len(models)) for model in models}
     heading_lines = max(map(len, wrapped.values()))
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": [], "shapes": []}
     for number, (task, model) in enumerate(product(CPA_TASKS, models), 1):
         row, column = divmod(number - 1, len(models))
-        in_panel = [point for point in points if (point.task, point.family.name.words) == (task, model)]
         for kind in TOM_INPUT_NAMES:
-            of_kind = [point for point in in_panel if point.family.tom_input == kind]
-            traces += [trace | axes(number) for trace in _dial_traces(of_kind, kind)]
+            traces += [trace | axes(number) for trace in _dial_traces(curves.get((model, task, kind), {}), kind)]
         across: dict[str, Any] = {"domain": span(column, len(models), 0.06), "zeroline": False}
         down: dict[str, Any] = {
             "domain": [(0.97 - 0.04 * heading_lines) * edge for edge in span(1 - row, 2, 0.1)],
@@ -171,5 +171,5 @@ def sensitivity_figure(points: Sequence[DialPoint]) -> go.Figure:
         layout |= panel(number, across, down)
         if row == 0:
             layout["annotations"].append(heading("<br>".join(map(literal, wrapped[model])), number))
-        layout["shapes"] += margin_band(number, points[0].contrast.margin, "y")
+        layout["shapes"] += margin_band(number, MARGIN, "y")
     return figure(one_legend(traces), 500, **layout)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from cpa.analysis.scores.contrast import Contrast, Verdict
 from cpa.report.figures.style import BLUE, GREEN, GREY, PINK, RED, Trace, axes, literal
+from cpa.report.words.verdicts import verdict_sentence
 
 Axis = Literal["x", "y"]
 Interval = tuple[float, float] | None
@@ -38,7 +39,7 @@ def error_bars(values: Sequence[float], intervals: Sequence[Interval], colour: s
 
 
 def contrast_hover(name: str, difference: Contrast) -> str:
-    return "<br>".join([literal(name), *textwrap.wrap(difference.sentence, _HOVER_LETTERS)])
+    return "<br>".join([literal(name), *textwrap.wrap(verdict_sentence(difference), _HOVER_LETTERS)])
 
 
 def equivalence_bars(differences: Sequence[Contrast], places: Sequence[float], along: Axis, colour: str) -> Trace:

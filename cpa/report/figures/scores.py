@@ -10,7 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from cpa.analysis.experiments.correlation import CorrelationPanel
-from cpa.analysis.scores.contrast import ALPHA, p_text
+from cpa.analysis.scores.contrast import ALPHA
 from cpa.core.environment import Environment
 from cpa.core.metrics import mean_score
 from cpa.core.tasks import CPA_TASKS, Task
@@ -30,6 +30,7 @@ from cpa.report.figures.style import (
     panel,
     span,
 )
+from cpa.report.words.verdicts import p_text
 
 LEARNT_NOTHING_MARK = "†"
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from cpa.analysis.scores.contrast import p_text, signed
 from cpa.analysis.scores.spread import is_seedless
 from cpa.analysis.scores.statistics import PairedTest
 from cpa.core.errors import counted
 from cpa.core.metrics import mean_score
 from cpa.core.names import Name
+from cpa.report.words.verdicts import p_text, signed
 
 
 @dataclass(frozen=True, eq=False)

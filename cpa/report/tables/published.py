@@ -12,7 +12,8 @@ from cpa.core.environment import Environment
 from cpa.core.names import Name
 from cpa.environments.registry import environments
 from cpa.report.tables.cells import Cell, Cells, Head, grid
-from cpa.runs.spec import TOM_SUBSETS, inputs_in_words
+from cpa.runs.naming import inputs_in_words
+from cpa.runs.spec import TOM_SUBSETS
 
 SOURCE = "Published by Bortoletto et al. (2024), from the real MindCraft logs; not computed here."
 TITLES = {

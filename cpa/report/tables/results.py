@@ -8,22 +8,15 @@ import pandas as pd
 
 from cpa.analysis.experiments.ablation import MEASURES, Ablation, control_f1, measure_label, subset_label
 from cpa.analysis.experiments.correlation import CorrelationPanel
-from cpa.analysis.experiments.mechanisms import Effect
-from cpa.analysis.experiments.sensitivity import DialPoint
+from cpa.analysis.experiments.mechanisms import Effects
+from cpa.analysis.experiments.sensitivity import Dial
 from cpa.analysis.scores.conditions import Condition, unswept
 from cpa.analysis.scores.contrast import Contrast, contrast
 from cpa.analysis.scores.evaluation import Evaluation
 from cpa.analysis.scores.grouping import control_conditions
 from cpa.analysis.scores.plan_quality import plan_quality, players_quality
 from cpa.analysis.scores.results import Results
-from cpa.analysis.scores.scoreboard import (
-    HUMAN,
-    against_controls,
-    distinct_names,
-    human_f1,
-    plain_conditions,
-    standings,
-)
+from cpa.analysis.scores.scoreboard import HUMAN, distinct_names, human_f1, plain_conditions, standings
 from cpa.analysis.scores.setups import Setup
 from cpa.analysis.scores.sources import Source
 from cpa.core.corpus import Corpus
@@ -31,7 +24,9 @@ from cpa.core.names import Name
 from cpa.core.tasks import CPA_TASKS, Task
 from cpa.predictors.scoring import f1
 from cpa.report.tables.cells import Cell, Cells, Head, bounds, gain, grid, mean_sd, number, p_value, percent, t_test
-from cpa.runs.spec import TOM_INPUT_NAMES, tom_subsets
+from cpa.report.words.verdicts import disagreement
+from cpa.runs.naming import TOM_INPUT_NAMES, name_of
+from cpa.runs.spec import tom_subsets
 
 _FROM_MOVES = Name("difference from M", "difference from moves alone")
 _DETECTABLE = Name("detectable", "smallest detectable")
@@ -158,7 +153,7 @@ def t_tests_table(ablations: Sequence[Ablation]) -> pd.DataFrame:
     notes = []
     for names, difference in _subset_contrasts(ablations):
         rows.append(names | {"difference": _rounded(difference)} | _t_test_cells(difference))
-        notes.append(difference.disagreement)
+        notes.append(disagreement(difference))
     table = pd.DataFrame(rows)
     return table.assign(**{"why the verdict differs": notes}) if any(notes) else table
 
@@ -181,11 +176,16 @@ def modality_tests_table(results: Results, setup: Setup, tasks: Sequence[Task]) 
 
 
 def against_controls_table(results: Results, setup: Setup, tasks: Sequence[Task]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"task": task.label, "model": model, "against": rival} | _interval_cells(difference)
-        for task in tasks
-        for (model, rival), difference in against_controls(results, setup, task).items()
-    )
+    """Each plain condition against each control and each rival model."""
+    rows = []
+    for task in tasks:
+        models = [condition for condition in standings(results, setup, task) if condition.runs]
+        controls = {control.name: control for control in control_conditions(results.corpus, task, setup.folds)}
+        for model, name in distinct_names(models).items():
+            for rival_name, rival in (controls | _rival_models(model, models)).items():
+                cells = _interval_cells(contrast(model.evaluation, rival.evaluation))
+                rows.append({"task": task.label, "model": name, "against": rival_name} | cells)
+    return pd.DataFrame(rows)
 
 
 def _quality_row(name: Head, quality: Evaluation, difference: Contrast | None) -> dict[str, object]:
@@ -214,17 +214,18 @@ def plan_quality_table(results: Results, setup: Setup) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def effects_table(effects: Sequence[Effect]) -> pd.DataFrame:
+def effects_table(found: Effects) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "model": effect.mechanism.whole.name,
-            "part": effect.mechanism.name,
-            "task": measure_label(effect.measure),
-            "with it": mean_sd(effect.contrast.a.by_seed),
-            "without it": mean_sd(effect.contrast.b.by_seed),
+            "model": mechanism.whole.name,
+            "part": mechanism.name,
+            "task": measure_label(measure),
+            "with it": mean_sd(effect.a.by_seed),
+            "without it": mean_sd(effect.b.by_seed),
         }
-        | verdict_cells(effect.contrast)
-        for effect in effects
+        | verdict_cells(effect)
+        for mechanism, by_measure in found.items()
+        for measure, effect in by_measure.items()
     )
 
 
@@ -253,15 +254,36 @@ def correlation_table(panels: Sequence[CorrelationPanel]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def sensitivity_table(points: Sequence[DialPoint]) -> pd.DataFrame:
-    ordered = sorted(points, key=lambda point: (point.task, point.family.label, point.family.tom_input, point.reveal))
+def sensitivity_table(dial: Dial) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "task": point.task.label,
-            "model": point.family.name,
-            "ToM input": Name(point.family.tom_input, TOM_INPUT_NAMES[point.family.tom_input]),
-            "reveal": point.reveal,
+            "task": task.label,
+            "model": family.name,
+            "ToM input": Name(family.tom_input, TOM_INPUT_NAMES[family.tom_input]),
+            "reveal": reveal,
         }
-        | verdict_cells(point.contrast)
-        for point in ordered
+        | verdict_cells(gain)
+        for family, task in sorted(dial, key=lambda key: (key[1], key[0].label, key[0].tom_input))
+        for reveal, gain in dial[family, task].items()
     )
+
+
+def _is_usual(condition: Condition) -> bool:
+    """A shipped model that was trained here, in a way that its label has nothing to add to."""
+    spec = condition.spec
+    is_trained_as_usual = not (spec.trained_on or spec.train_corpus or spec.train_games)
+    return spec.predictor.is_shipped and condition.label == name_of(spec).label and is_trained_as_usual
+
+
+def _rival_models(condition: Condition, models: Sequence[Condition]) -> dict[Name, Condition]:
+    """The other predictors, by name. Among shipped models, only those with the same inputs."""
+    rivals = {}
+    for other, name in distinct_names(models).items():
+        are_both_usual = condition.spec.predictor.is_shipped and _is_usual(other)
+        if other.spec.predictor == condition.spec.predictor or other.spec.variants:
+            continue
+        if are_both_usual and other.spec.modalities != condition.spec.modalities:
+            continue
+        is_default = are_both_usual and not other.spec.options and not other.spec.vintage.version
+        rivals[Name(other.spec.model, name.words) if is_default else name] = other
+    return rivals

@@ -1,6 +1,6 @@
 """The answer with which an analysis page opens, in a sentence or two. Each is said from the page's own numbers."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
@@ -8,9 +8,10 @@ import pandas as pd
 
 from cpa.analysis.experiments.ablation import OVERALL, Ablation, subset_label
 from cpa.analysis.experiments.correlation import CorrelationPanel
-from cpa.analysis.experiments.mechanisms import Effect, Mechanism
-from cpa.analysis.experiments.sensitivity import DialPoint
-from cpa.analysis.scores.contrast import ALPHA, MARGIN, Contrast, Verdict, contrast, signed
+from cpa.analysis.experiments.mechanisms import Effects, Mechanism
+from cpa.analysis.experiments.sensitivity import Dial
+from cpa.analysis.scores.contrast import ALPHA, MARGIN, Contrast, Verdict, contrast
+from cpa.analysis.scores.preference import best
 from cpa.analysis.scores.results import Results
 from cpa.analysis.scores.scoreboard import standings
 from cpa.analysis.scores.setups import Setup
@@ -18,7 +19,9 @@ from cpa.analysis.scores.statistics import holm
 from cpa.core.errors import counted, listed
 from cpa.core.tasks import CPA_TASKS, Task
 from cpa.inside.diagnostic import PROBE_INPUTS
-from cpa.runs.spec import TOM_INPUT_NAMES, TOM_SUBSETS
+from cpa.report.words.verdicts import interval_in_words, signed
+from cpa.runs.naming import TOM_INPUT_NAMES
+from cpa.runs.spec import TOM_SUBSETS
 
 _SAYS = {
     Verdict.HELPS: "helps",
@@ -57,7 +60,7 @@ def in_a_word(gains: Sequence[Contrast], planned: int) -> str:
 
 
 def _size(gain: Contrast) -> str:
-    interval = "" if gain.identical else gain.interval_in_words()
+    interval = "" if gain.identical else interval_in_words(gain)
     return ", ".join(filter(None, [f"{signed(gain.difference)} points", interval]))
 
 
@@ -98,18 +101,18 @@ def subsets_answer(ablations: Sequence[Ablation]) -> str:
     return f"{answer} For the other choices of input, the verdict is {tally} of {counted(others.total(), 'test')}."
 
 
-def gains_by_mechanism(measured: Sequence[Effect]) -> dict[Mechanism, dict[Task, Contrast]]:
+def gains_by_mechanism(found: Effects) -> dict[Mechanism, dict[Task, Contrast]]:
     """Of those that Ablations offers. One that is measured in the whole model comes before those that it builds on."""
-    gains: dict[Mechanism, dict[Task, Contrast]] = defaultdict(dict)
-    for effect in sorted(measured, key=lambda effect: len(effect.mechanism.whole.variants)):
-        if effect.mechanism.is_offered and effect.measure != OVERALL:
-            gains[effect.mechanism][Task(effect.measure)] = effect.contrast
-    return gains
+    return {
+        mechanism: {task: found[mechanism][task] for task in CPA_TASKS if task in found[mechanism]}
+        for mechanism in sorted(found, key=lambda mechanism: len(mechanism.whole.variants))
+        if mechanism.is_offered
+    }
 
 
-def mechanisms_answer(measured: Sequence[Effect]) -> str:
+def mechanisms_answer(found: Effects) -> str:
     """On the first mechanism alone, which is the one that the page asks about."""
-    for mechanism, gains in gains_by_mechanism(measured).items():
+    for mechanism, gains in gains_by_mechanism(found).items():
         sentence = effect_sentence(mechanism.name, mechanism.whole.model_in_words, gains)
         word = _verdict_on_all(list(gains.values()), sum(map(mechanism.ablated.has, CPA_TASKS)))
         return sentence if mechanism.whole.variants else f"{word} {sentence}"
@@ -125,8 +128,7 @@ def against_rules_answer(results: Results, setup: Setup, tasks: tuple[Task, ...]
         models = [condition for condition in ranked if condition.runs and condition.validation_f1 is not None]
         if not models:
             continue
-        # Move labels know more than was said, so a model without them goes first.
-        model = max(models, key=lambda model: (not model.spec.may_read_moves, model.validation_f1))
+        model = best(models)
         rules = [rule for rule in ranked if not rule.runs and not rule.spec.is_oracle]
         fair = [rule for rule in rules if model.spec.may_read_moves or not rule.spec.may_read_moves]
         if fair:
@@ -145,12 +147,12 @@ def against_rules_answer(results: Results, setup: Setup, tasks: tuple[Task, ...]
     return " ".join([*sentences, how])
 
 
-def sensitivity_answer(points: Sequence[DialPoint]) -> str:
+def sensitivity_answer(dial: Dial) -> str:
     def found_at(reveal: float) -> str:
-        verdicts = [point.contrast.verdict for point in points if point.reveal == reveal]
+        verdicts = [gains[reveal].verdict for gains in dial.values() if reveal in gains]
         return f"{verdicts.count(Verdict.HELPS)} of {counted(len(verdicts), 'comparison')}"
 
-    tested = [point.reveal for point in points]
+    tested = [reveal for gains in dial.values() for reveal in gains]
     return (
         f"With the simulator's dial at {max(tested):g}, ToM input helps in {found_at(max(tested))}. "
         f"At {min(tested):g} it helps in {found_at(min(tested))}."

@@ -1,5 +1,6 @@
 """The findings of a corpus's runs in plain sentences, for a reader who has not seen the paper."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from cpa.analysis.experiments.ablation import Family, ablation, families
 from cpa.analysis.experiments.mechanisms import effects
 from cpa.analysis.scores.conditions import Condition
 from cpa.analysis.scores.contrast import Contrast, Verdict
+from cpa.analysis.scores.preference import best
 from cpa.analysis.scores.results import Results
 from cpa.analysis.scores.scoreboard import standings
 from cpa.analysis.scores.setups import Setup
@@ -50,13 +52,10 @@ def _role(condition: Condition) -> str:
 
 
 def _by_role(results: Results, setup: Setup, task: Task) -> dict[str, Condition]:
-    """Words go before labels. Of the models the best on validation counts, and of the rules the strongest."""
-
-    def merit(condition: Condition) -> tuple[bool, float]:
-        return not condition.spec.reads("M"), (condition.validation_f1 or 0) if condition.runs else condition.f1
-
-    ranked = sorted(standings(results, setup, task), key=merit)
-    return {_role(condition): condition for condition in ranked if _role(condition)}
+    by_role = defaultdict(list)
+    for condition in standings(results, setup, task):
+        by_role[_role(condition)].append(condition)
+    return {role: best(conditions) for role, conditions in by_role.items() if role}
 
 
 def scores_sentence(results: Results, setup: Setup) -> str:

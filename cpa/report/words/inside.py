@@ -5,13 +5,14 @@ from typing import Any
 from cpa.analysis.experiments.inside_verdicts import over_games
 from cpa.analysis.experiments.looking_inside import Look
 from cpa.analysis.scores.conditions import LEARNT_NOTHING
-from cpa.analysis.scores.contrast import Contrast, Verdict, signed
+from cpa.analysis.scores.contrast import Contrast, Verdict
 from cpa.core.errors import counted, listed
 from cpa.core.tasks import Task
 from cpa.inside.erasure import CONTROL, ERASED, RESIDUAL, WHOLE
 from cpa.inside.probing import INPUTS, RAW, TRAINED, UNTRAINED
 from cpa.inside.samples import END, MOMENTS
 from cpa.report.words.captions import sentences
+from cpa.report.words.verdicts import signed
 
 _MOST_NAMED = 4  # Sites in one sentence.
 _ONE_SEED = "One seed cannot tell."

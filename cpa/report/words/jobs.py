@@ -4,6 +4,7 @@ from typing import Any
 
 from cpa.analysis.scores.conditions import refusals_in_words
 from cpa.core.errors import CpaError, counted, listed
+from cpa.core.names import Name
 from cpa.runs.jobs import Inference, Training
 from cpa.runs.store import Status, StoredJob
 
@@ -48,21 +49,23 @@ def job_row(entry: StoredJob, status: Status | None = None) -> dict[str, Any]:
     row = {"run": entry.id, "state": status.state.value, "reason": status.reason}
     notes = entry.notes()
     row |= {"name": notes["name"], "run_note": notes["note"]}  # Plain "note" is the corpus's.
+    row["title"] = job_name(entry).label
     try:
         job = entry.job()
     except CpaError as error:
-        return row | {"title": "unreadable", "corpus": "", "reason": str(error)}
-    made_by = entry.trained() if isinstance(job, Inference) else None
-    title = job.title.replace(f"run {made_by.id}", made_by.title) if made_by else job.title
+        return row | {"corpus": "", "reason": str(error)}
     spec = job.spec.as_dict() if isinstance(job, Training) else {}
-    return row | {"title": title, "corpus": job.corpus.name, **spec, **status.summary}
+    return row | {"corpus": job.corpus.name, **spec, **status.summary}
 
 
-def job_in_words(entry: StoredJob) -> str:
-    """For pages. An inference names the model that it uses."""
+def job_name(entry: StoredJob) -> Name:
+    """An inference names the model that it uses."""
     try:
         job = entry.job()
     except CpaError:
-        return "unreadable"
+        return Name("unreadable", "unreadable")
     made_by = entry.trained() if isinstance(job, Inference) else None
-    return job.in_words.replace(f"run {made_by.id}", made_by.in_words) if made_by else job.in_words
+    if made_by is None:
+        return job.name
+    run = f"run {made_by.id}"
+    return Name(job.name.label.replace(run, made_by.name.label), job.name.words.replace(run, made_by.name.words))

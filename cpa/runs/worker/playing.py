@@ -60,7 +60,7 @@ def play_match(job_id: str, asked_device: str, slot: int, threads: int) -> dict[
     job = entry.match()
     corpus = job.corpus.load()
     device = device_for(job.agents, asked_device, slot, partial(entry.append, LOG))
-    entry.append(LOG, f"{job.title}, on {job.corpus.name}, with {device}")
+    entry.append(LOG, f"{job.name.label}, on {job.corpus.name}, with {device}")
     with (
         stoppable(entry.path / STOP),
         keeping_replies(entry.path / REPLIES) as replies,

@@ -63,7 +63,7 @@ def work(job_id: str, asked_device: str, slot: int, threads: int) -> Summary:
     device = _device_for(entry, spec, asked_device, slot)
     began = time.perf_counter()
     cpu_began = time.process_time()
-    entry.append(LOG, f"{job.title}, on {job.corpus.name}, with {device}")
+    entry.append(LOG, f"{job.name.label}, on {job.corpus.name}, with {device}")
     with stoppable(entry.path / STOP), keeping_replies(entry.path / REPLIES, _language_model_of(job)):
         summary = _work(entry, device, threads)
     keep_versions(entry, spec.encoders)
