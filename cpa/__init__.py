@@ -1,7 +1,7 @@
 """Theory of Mind and collaborative plan acquisition in MindCraft.
 
-The names in `__all__` are the public API; docs/reference.md, docs/models.md and docs/agents.md describe them. All
-submodules are internal, but for the names that `cpa.predictors` exports.
+The names in `__all__` are the public API, with those that `cpa.predictors` and `cpa.environments` export. All other
+submodules are internal. docs/reference.md lists the names.
 """
 
 from importlib import import_module
@@ -33,9 +33,14 @@ if TYPE_CHECKING:
         train,
         unpack,
     )
+    from cpa.core.corpus import Corpus
+    from cpa.core.environment import Environment
     from cpa.core.errors import CpaError
+    from cpa.core.events import Message
+    from cpa.core.game import Game
+    from cpa.core.reader import Reader
     from cpa.core.turns import Observation
-    from cpa.core.view import View, candidates
+    from cpa.core.view import Part, View, candidates
     from cpa.environments.sources import load_corpus
     from cpa.predictors.interface.options import Options
     from cpa.predictors.interface.predictor import Predictor
@@ -44,10 +49,16 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Agent",
+    "Corpus",
     "CpaError",
+    "Environment",
+    "Game",
+    "Message",
     "Observation",
     "Options",
+    "Part",
     "Predictor",
+    "Reader",
     "TorchPredictor",
     "View",
     "candidates",
@@ -77,6 +88,12 @@ __all__ = [
 _MODULES = {
     "Agent": "agents.interface",
     "CpaError": "core.errors",
+    "Corpus": "core.corpus",
+    "Environment": "core.environment",
+    "Game": "core.game",
+    "Message": "core.events",
+    "Part": "core.view",
+    "Reader": "core.reader",
     "Observation": "core.turns",
     "Options": "predictors.interface.options",
     "Predictor": "predictors.interface.predictor",
@@ -94,6 +111,6 @@ def __getattr__(name: str) -> Any:
     # On first use, so that commands and workers do not wait for what they will not need.
     if name in __all__:
         return getattr(import_module(f"cpa.{_MODULES.get(name, 'api')}"), name)
-    if name == "predictors":
-        return import_module("cpa.predictors")
+    if name in ("predictors", "environments"):
+        return import_module(f"cpa.{name}")
     raise AttributeError(f"module 'cpa' has no attribute {name!r}")

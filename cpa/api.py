@@ -12,11 +12,11 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from cpa.analysis.asking.comparing import comparison_summary, named_pair
+from cpa.analysis.asking.comparing import comparison_summary, margin_for, named_pair
 from cpa.analysis.asking.predict import predict_now
 from cpa.analysis.experiments import teamwork
 from cpa.analysis.experiments.looking_inside import Look, find_network, look_inside, why_no_sites
-from cpa.analysis.scores.contrast import MARGIN, checked_margin, contrast
+from cpa.analysis.scores.contrast import contrast
 from cpa.analysis.scores.metrics import F1, Chosen, parse_metric
 from cpa.analysis.scores.results import load_results
 from cpa.analysis.scores.setups import Setup
@@ -214,9 +214,7 @@ def compare(
     opened = _opened(corpus)
     asked = task_in(opened.environment, task)
     metric = parse_metric(metric, asked)
-    if margin is None:
-        margin = 0.0 if callable(metric) else MARGIN
-    margin = checked_margin(margin)
+    margin = margin_for(metric, margin)
     _, side_a, side_b = named_pair(opened, asked, a, b)
     difference = contrast(side_a.evaluation_by(metric), side_b.evaluation_by(metric), margin)
     return comparison_summary(side_a, side_b, metric, difference)

@@ -12,6 +12,7 @@ from cpa.core.players import PLAYERS
 from cpa.core.splits import TEST
 from cpa.core.tasks import Task
 from cpa.environments.browsing import game_rows, search
+from cpa.environments.extensions.wording import Wording
 from cpa.report.words import glossary
 from cpa.report.words.notes import human_note
 from cpa.ui import address, explanations, games, viewer
@@ -99,7 +100,7 @@ def draw() -> None:
         draw_search(game)
 
     viewer.draw(games.plans(corpus, game.id, overlay), chat_data(corpus, game.id, None), replayed=viewer.visit(game))
-    small(f"{environment.edges_note} {environment.timeline_note}")
+    small(f"{Wording.of(environment).viewer_note}")
     heading("In-game questions")
     draw_questions(game)
     if "V" in environment.modalities:

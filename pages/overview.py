@@ -6,7 +6,8 @@ from cpa.analysis.experiments.ablation import ablation, families
 from cpa.analysis.scores.scoreboard import standings
 from cpa.core.errors import counted, listed
 from cpa.core.tasks import CPA_TASKS
-from cpa.environments.registry import downloads
+from cpa.environments.extensions.wording import Wording, note_on
+from cpa.environments.registry import downloads, is_the_papers
 from cpa.predictors.interface.declaration import TOM_INPUTS
 from cpa.report.exhibits import study as exhibits
 from cpa.report.viewer.chat_data import messages_data
@@ -23,6 +24,7 @@ from cpa.ui.text import Opening, heading, paragraph, small
 session = current()
 corpus, results = session.corpus, session.results
 environment = corpus.environment
+wording = Wording.of(environment)
 opening = Opening("Does Theory of Mind help to acquire a plan?", "")
 study_place = st.container()
 
@@ -30,7 +32,7 @@ words, picture = st.columns([2, 3], gap="large")
 example, player, exchange = games.telling_example(corpus)
 with words:
     st.markdown(
-        f"{environment.introduction} Filling in that plan is called collaborative plan acquisition (**CPA**). "
+        f"{wording.introduction} Filling in that plan is called collaborative plan acquisition (**CPA**). "
         "From one player's side, a model looks for the links of the plan, or *edges*, that are missing:\n"
         "- those that this player lacks: own missing knowledge (**OMK**);\n"
         "- those that the partner lacks: partner's missing knowledge (**PMK**).\n\n"
@@ -39,7 +41,7 @@ with words:
     parts = {name: corpus.has(letter) for letter, name in environment.modalities.items()}
     parts["in-game questions"] = corpus.has_questions
     contents = listed([name if present else f"no {name}" for name, present in parts.items()])
-    small(f"Corpus: {corpus.name}. It has {counted(len(corpus.games), 'game')}, with {contents}. {corpus.note}")
+    small(f"Corpus: {corpus.name}. It has {counted(len(corpus.games), 'game')}, with {contents}. {note_on(corpus)}")
     next_steps(("predictions", "See predicted edges", {}), ("games", "Browse the games", {}), key="first-steps")
 with picture:
     about = f"Player {player} learns of a missing edge in this piece of the chat." if exchange else ""
@@ -57,7 +59,7 @@ else:
 is_interrupted = any(status.state is State.STOPPED for _, status in session.jobs)
 if not on_tom or session.active or is_interrupted:
     with study_place:
-        if environment.is_the_papers:
+        if is_the_papers(environment):
             offer_study("the starter study, which fills every page", session.study("starter"))
         else:
             offer_study("our network with and without learned ToM features", session.study("features"))
@@ -68,7 +70,7 @@ scores_figure, *score_tables = exhibits.scoreboard(results, setup, False)
 show.exhibit(scores_figure)
 scored = [condition for task in CPA_TASKS for condition in standings(results, setup, task)]
 explanations.predictors((condition.spec.predictor for condition in scored), environment, "F1")
-small(environment.scores_note)
+small(wording.scores_note)
 if corpus.simulated:
     small("We wrote the simulator's sentences, so a score from its text is no separate evidence.")
 if environment.has_plan_quality:
@@ -85,7 +87,9 @@ ablations = [subsets for subsets in ablations if not still_training(is_one_of(su
 if any(subsets.contrasts for subsets in ablations):
     heading("Does ToM input help?")
     findings.headlines(ablations)
-    small(f"Corpus {corpus.name}; {setup.in_words}. p allows for trying several choices of ToM input. {corpus.note}")
+    small(
+        f"Corpus {corpus.name}; {setup.in_words}. p allows for trying several choices of ToM input. {note_on(corpus)}"
+    )
 
 for download in downloads().values():
     heading(f"The real {download.title} corpus")

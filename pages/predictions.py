@@ -6,6 +6,7 @@ from cpa.analysis.asking.choices import rival, sources
 from cpa.analysis.scores.sources import Source
 from cpa.core.game import Game
 from cpa.core.tasks import CPA_TASKS, THRESHOLD, Task
+from cpa.environments.extensions.wording import Wording, note_on
 from cpa.predictors.scoring import f1_by_game
 from cpa.report.words import glossary
 from cpa.ui import address, explanations, games, side_by_side, what_if
@@ -106,7 +107,7 @@ def draw() -> None:
         opening.answer(side_by_side.outcome(list(predictions.values())))
         side_by_side.draw(predictions, with_workings=True)
 
-    note = f"{environment.edges_note} {environment.timeline_note} Corpus {corpus.name}. {corpus.note}"
+    note = f"{Wording.of(environment).viewer_note} Corpus {corpus.name}. {note_on(corpus)}"
     declared = (predictor.spec.predictor for predictor in chosen.values())
     explanations.predictors(declared, environment, "OMK", "PMK", "ToM", "F1", note=note)
     next_steps(

@@ -15,7 +15,7 @@ import cpa as api
 from cpa.analysis.studies.study import load_study, plan_study, shipped_studies
 from cpa.cli import app
 from cpa.environments.crafting.simulator import simulate
-from cpa.environments.matching.environment import DESIGN_GAMES
+from cpa.environments.matching.wording import DESIGN_GAMES
 from cpa.predictors.shipped import MODELS, control_names, shipped, title_of
 from cpa.report.export.chrome import find_chrome
 from cpa.report.words import glossary

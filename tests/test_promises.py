@@ -88,8 +88,12 @@ PREDICTORS = (
     "Baseline BeliefRow EdgeMention Evidence Explanation Footprint Graph Grounded Inputs Listener Prompted Traits "
     "mentions_in option text_vectors"
 )
+ENVIRONMENTS = (
+    "Answer Box Browsing Download EdgeLabel Features Grounding LayeredGraph Matrix MatrixCell Measure Mention Move "
+    "Play Prompts Question Rule Slicing Utterance Vocabulary Wording balanced_split"
+)
 CLASSES = ("CpaError", "Options", "Predictor", "TorchPredictor", "View")
-LATER_CLASSES = ("Agent", "Observation")
+LATER_CLASSES = ("Agent", "Observation", "Corpus", "Environment", "Game", "Message", "Part", "Reader")
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -112,4 +116,5 @@ def test_a_function_keeps_its_arguments(name):
 def test_nothing_is_public_by_accident():
     assert set(cpa.__all__) == {*CLASSES, *LATER_CLASSES, *FUNCTIONS}
     assert set(cpa.predictors.__all__) == set(PREDICTORS.split())
+    assert {name for name in cpa.environments.__all__ if getattr(cpa.environments, name)} == set(ENVIRONMENTS.split())
     assert set(typer.main.get_command(app).commands) == set(COMMANDS)

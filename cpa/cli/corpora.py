@@ -13,6 +13,8 @@ from cpa.environments.browsing import game_details, game_rows
 from cpa.environments.crafting import simulator
 from cpa.environments.crafting.made_up import kitchen_corpus
 from cpa.environments.crafting.tables.writer import write_tables
+from cpa.environments.extensions.browsing import Browsing
+from cpa.environments.extensions.wording import Wording
 from cpa.environments.registry import downloads
 
 
@@ -30,17 +32,23 @@ def show(
     """Show one game: its plan, what each player lacks, and the chat."""
     opened = open_corpus(corpus)
     environment, shown = opened.environment, opened.game(game)
-    summary = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in environment.summary(shown).items())
+    summary = ", ".join(
+        f"{name.replace('_', ' ')} {value}" for name, value in Browsing.of(environment).summary(shown).items()
+    )
     chat = [
         {
             "second" if environment.has_clock else "message": said.second,
             "speaker": said.speaker,
             "move": said.move and said.move.name,
-            "text": environment.move_text(said.move) if said.move and not said.text else said.text,
+            "text": Wording.of(environment).move_text(said.move) if said.move and not said.text else said.text,
         }
         for said in shown.messages
     ]
-    lines = [f"{shown.id} ({opened.name}, {opened.splits[shown.id]}): {summary}", "", *environment.plan_lines(shown)]
+    lines = [
+        f"{shown.id} ({opened.name}, {opened.splits[shown.id]}): {summary}",
+        "",
+        *Browsing.of(environment).plan_lines(shown),
+    ]
     if chat:
         lines += ["", *aligned(chat, list(chat[0]))]
     emit(as_json, game_details(opened, shown), lines)

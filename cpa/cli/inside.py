@@ -18,6 +18,7 @@ from cpa.cli.output import (
     open_corpus,
 )
 from cpa.cli.waiting import run_on_workers
+from cpa.environments.extensions.wording import note_on
 
 if TYPE_CHECKING:
     from cpa.runs.jobs import Method
@@ -68,7 +69,9 @@ def _command(method: "Method") -> Callable[..., None]:
             )
             answer = f"Is it used? {inside_words.use_answer(look)}"
         title = f"{network.task.label} · {network.full_label}, on {network.corpus.name}"
-        emit(as_json, rows, filter(None, [title, *table, answer, *inside_words.cautions(look), network.corpus.note]))
+        emit(
+            as_json, rows, filter(None, [title, *table, answer, *inside_words.cautions(look), note_on(network.corpus)])
+        )
 
     return command
 

@@ -29,6 +29,7 @@ from cpa.core.errors import counted
 from cpa.core.players import PLAYERS
 from cpa.core.splits import TEST, TRAINING, VALIDATION
 from cpa.devices import available
+from cpa.environments.extensions.wording import note_on
 from cpa.files.workspace import PYTHON, dashboard_folder, home
 from cpa.runs.spec import FIELDS, FLAGGED_OPTIONS
 from cpa.runs.spec_parsing import make_spec, parse_settings, remarks_on
@@ -83,7 +84,7 @@ def train(
     entry.choose()
     if was_stored:
         warn(f"Run {job.id} is stored, and was not trained again. Add --force for a new one.")
-    row = job_row(entry) | {"note": opened.note, "stored": was_stored}
+    row = job_row(entry) | {"note": note_on(opened), "stored": was_stored}
     emit(as_json, row, [f"Run {job.id} on {opened.name}: {outcome(row)}.", *_remarks(job.id, opened)])
 
 
@@ -99,7 +100,7 @@ def _remarks(run: str, corpus: Corpus) -> list[str]:
     seen = sum(game.id in source.seen for game in corpus.part(TEST, source.fold))
     if seen:
         remarks.append(f"The score leaves out {counted(seen, 'test game')} that it saw in training or validation.")
-    return list(filter(None, [*remarks, free_views(source.test_scores), corpus.note]))
+    return list(filter(None, [*remarks, free_views(source.test_scores), note_on(corpus)]))
 
 
 def import_(
@@ -122,7 +123,7 @@ def import_(
     entry, warnings = import_predictions(file, opened, task, name, seed, fold, trained_on)
     for warning in warnings:
         warn(warning)
-    row = job_row(entry) | {"note": opened.note, "warnings": warnings}
+    row = job_row(entry) | {"note": note_on(opened), "warnings": warnings}
     emit(as_json, row, [f"Run {entry.id} on {opened.name}: {outcome(row)}.", *_remarks(entry.id, opened)])
 
 
@@ -189,7 +190,7 @@ def predict(
         warn(warning)
     counts_seen = game is not None or split.strip().lower() in (TRAINING, VALIDATION)
     lines = [*_rows_as_text(predicted, opened), "", *_score_as_text(predicted, opened, counts_seen=counts_seen)]
-    emit(as_json, _views_as_json(predicted, opened), [*lines, opened.note] if opened.note else lines)
+    emit(as_json, _views_as_json(predicted, opened), [*lines, note_on(opened)] if note_on(opened) else lines)
 
 
 def runs(as_json: JsonOption = False) -> None:

@@ -10,6 +10,7 @@ import typer
 from cpa.cli.output import CorpusOption, JsonOption, account_for, emit, open_corpus, warn
 from cpa.core.errors import counted
 from cpa.core.metrics import METRICS
+from cpa.environments.extensions.wording import note_on
 from cpa.report.words.verdicts import sentence_on_sides
 from cpa.runs.spec import FIELDS
 
@@ -21,14 +22,17 @@ def compare(
     b: Annotated[str, typer.Argument(help="The same, for what is subtracted.")],
     task: Annotated[str, typer.Option(help=FIELDS["task"].help)],
     corpus: CorpusOption = "simulated",
-    margin: Annotated[float, typer.Option(help="Differences smaller than this count as none.")] = 2.0,
-    metric: Annotated[str, typer.Option(help=f"{', '.join(METRICS)}; for ToM, f1 or accuracy.")] = "f1",
+    margin: Annotated[
+        float | None, typer.Option(help="A smaller difference counts as none: 2, or 0 for your metric.")
+    ] = None,
+    metric: Annotated[
+        str, typer.Option(help=f"{', '.join(METRICS)}; for ToM, f1 or accuracy; or file.py:function.")
+    ] = "f1",
     out: Annotated[Path | None, typer.Option(help="A folder for its tables and figures, slices and edges too.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """A minus B, paired on the test games that neither has seen."""
-    from cpa.analysis.asking.comparing import comparison_summary, named_pair
-    from cpa.analysis.scores.contrast import checked_margin
+    from cpa.analysis.asking.comparing import comparison_summary, margin_for, named_pair
     from cpa.analysis.scores.metrics import parse_metric
     from cpa.report.exhibits.pair import PairExhibits
     from cpa.report.export.folder import write_exhibits
@@ -36,24 +40,23 @@ def compare(
 
     opened = open_corpus(corpus)
     asked = task_in(opened.environment, task)
-    metric = str(parse_metric(metric, asked))
-    margin = checked_margin(margin)
+    chosen = parse_metric(metric, asked)
     with redirect_stdout(sys.stderr):
         results, side_a, side_b = named_pair(opened, asked, a, b)
-    exhibits = PairExhibits(results, side_a, side_b, margin, metric)
+    exhibits = PairExhibits(results, side_a, side_b, margin_for(chosen, margin), chosen)
     difference = exhibits.contrast
     assert difference
-    summary = comparison_summary(side_a, side_b, metric, difference)
+    summary = comparison_summary(side_a, side_b, chosen, difference)
     differs = [
         f"{name} ({of_a or 'none'} against {of_b or 'none'})" for name, (of_a, of_b) in summary["differs"].items()
     ]
     lines = [
-        f"A: {summary['a']}: {summary['metric']} {difference.a.score:.1f}",
-        f"B: {summary['b']}: {summary['metric']} {difference.b.score:.1f}",
+        f"A: {summary['a']}: {summary['metric']} {difference.a.score:.{difference.decimals}f}",
+        f"B: {summary['b']}: {summary['metric']} {difference.b.score:.{difference.decimals}f}",
         f"They differ in: {'; '.join(differs) or 'nothing'}.",
         f"On {opened.name}. {sentence_on_sides(difference)}",
         *difference.cautions,
-        opened.note,
+        note_on(opened),
     ]
     if out:
         edges = {out / f"edges-{exhibits.difference.name}.csv": exhibits.edges()}

@@ -16,6 +16,7 @@ from cpa.environments.sources import load_corpus
 from cpa.predictors import registry
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.examples import Inputs
+from cpa.predictors.interface.parts import GivesFeatures, Probeable, load_state, needed_part, state_of
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import AnswerRow, EdgeRow, Rows
 from cpa.predictors.seeding import borrowed_process
@@ -71,14 +72,14 @@ def _breach_of_predict(
 
 
 def _breach_of_state(predictor: Predictor, spec: RunSpec, views: Sequence[View], rows: Sequence[Rows]) -> str | None:
-    state = predictor.state()
+    state = state_of(predictor)
     if state is None:
         return None
     arrays = {name: np.asarray(array) for name, array in state.items()}
     if not all(array.dtype.kind in "biuf" for array in arrays.values()):
         return "`state` must give arrays of numbers, by name"
     loaded = untrained(spec, "cpu")
-    loaded.load_state(arrays)
+    load_state(loaded, arrays)
     if not _same(rows, _rows(loaded, views)):
         return "it predicts otherwise after `load_state`, so `state` leaves something out"
     return None
@@ -96,9 +97,13 @@ def _breaches(spec: RunSpec, corpus: Corpus) -> Iterator[str | None]:
         yield _breach_of_state(predictor, spec, views, rows)
         if not spec.task.is_tom:
             return
-        if "features" in spec.predictor.tom_inputs and len(predictor.tom_features(views)) != len(views):
+        if "features" in spec.predictor.tom_inputs and len(
+            needed_part(predictor, GivesFeatures, 'takes "features"').tom_features(views)
+        ) != len(views):
             yield "`tom_features` must give an array for each view"
-        if spec.predictor.probing and len(predictor.probe(views, spec.task)) != sum(map(len, rows)):
+        if spec.predictor.probing and len(
+            needed_part(predictor, Probeable, "declares probing").probe(views, spec.task)
+        ) != sum(map(len, rows)):
             yield "`probe` must give a row for each question"
 
 

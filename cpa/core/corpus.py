@@ -11,8 +11,6 @@ from cpa.core.game import Game
 from cpa.core.hashing import digest
 from cpa.core.splits import ALL, SEEN, SPLITS, TEST, TRAINING, VALIDATION, fold_split
 
-SIMULATED_NOTE = "Simulated games: scores say nothing about the real logs."
-
 
 def marked_name(name: str, *, simulated: bool) -> str:
     return f"{name} (simulated)" if simulated and "simulated" not in name else name
@@ -64,13 +62,6 @@ class Corpus:
     @cached_property
     def has_moves(self) -> bool:
         return any(said.move for game in self.games for said in game.utterances)
-
-    @property
-    def note(self) -> str:
-        """What a reader must know beside any figure from this corpus."""
-        if self.simulated:
-            return SIMULATED_NOTE
-        return self.environment.note(self.name, self.digest, self._by_id.keys())
 
     def has(self, modality: str) -> bool:
         return {"V": self.has_video, "M": self.has_moves}.get(modality, True)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from cpa.core.drawing import Drawing
+from cpa.core.encoding import Encoding
 from cpa.core.errors import CpaError
 from cpa.core.events import Message, Move, Utterance
 from cpa.core.game import Game
@@ -177,6 +178,11 @@ class Play(ABC, Generic[GameT]):
     @abstractmethod
     def as_game(self, name: str) -> GameT:
         """The plan with this chat, for a corpus."""
+
+    @staticmethod
+    def encoding(games: Sequence[Any]) -> Encoding:
+        """For reinforcement learning: one that fits all of these games."""
+        raise CpaError("These games have no form for reinforcement learning. Choose another corpus.")
 
     # The ToM questions of a study with people. By default there are none.
 

@@ -7,7 +7,7 @@ from typing import Generic, Protocol, TypeVar
 
 from cpa.core.errors import CpaError, suggest
 from cpa.core.events import Message, Question, Utterance, Video
-from cpa.core.tasks import Edge, Task
+from cpa.core.tasks import PAPERS_TASKS, Edge, Task
 
 
 class Part(Hashable, Protocol):
@@ -84,8 +84,8 @@ class View(Generic[PartT]):
 def candidates(view: View, task: str) -> list[Edge]:
     """The edges to judge, as (source, target)."""
     name = str(task).strip().lower()
-    if name not in list(Task):
-        raise CpaError(f"{task!r} is not a task. {suggest(name, map(str, Task))}")
+    if not isinstance(task, Task) and name not in PAPERS_TASKS:
+        raise CpaError(f"{task!r} is not a task. {suggest(name, PAPERS_TASKS)}")
     return sorted(view.plan.edges if name == Task.PMK else view.plan.unknown_edges())
 
 

@@ -5,12 +5,14 @@ from typing import Any
 from cpa.core.corpus import Corpus
 from cpa.core.game import Game
 from cpa.core.players import PLAYERS
-from cpa.core.query import Query
+from cpa.environments.extensions.browsing import Browsing
+from cpa.environments.extensions.query import Query
 
 
 def game_rows(corpus: Corpus) -> list[dict[str, Any]]:
     return [
-        {"id": game.id, "split": corpus.splits[game.id]} | corpus.environment.summary(game) for game in corpus.games
+        {"id": game.id, "split": corpus.splits[game.id]} | Browsing.of(corpus.environment).summary(game)
+        for game in corpus.games
     ]
 
 
@@ -22,7 +24,7 @@ def game_details(corpus: Corpus, game: Game) -> dict[str, Any]:
         "duration": game.duration,
         "plan_edges": sorted(game.plan_edges),
         "missing_edges": {f"player{player}": sorted(game.missing_edges(player)) for player in PLAYERS},
-        **corpus.environment.details(game),
+        **Browsing.of(corpus.environment).details(game),
     }
 
 
@@ -37,5 +39,5 @@ def search(corpus: Corpus, text: str, within: str) -> dict[str, str]:
             for game, split in corpus.splits.items()
             if all(part in f"{game.lower()} {split}" for part in parts)
         }
-    lines = {game.id: corpus.environment.find(game, text, within) for game in corpus.games}
+    lines = {game.id: Browsing.of(corpus.environment).find(game, text, within) for game in corpus.games}
     return {game: line for game, line in lines.items() if line is not None}

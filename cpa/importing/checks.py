@@ -16,6 +16,7 @@ from cpa.core.game import Game, target_answers, views_of
 from cpa.core.splits import SPLITS, TEST
 from cpa.core.tasks import THRESHOLD, Edge, Task
 from cpa.core.view import View, candidates
+from cpa.environments.registry import all_tasks
 from cpa.files.tables import Row, RowError
 from cpa.importing.columns import end_columns, read_columns, tidied, yes_or_no
 from cpa.importing.slips import Key, answer_slips, edge_slips
@@ -129,7 +130,7 @@ def _answer(
 def _require_task(row: Row, task: Task) -> None:
     """A column of that name may also mean something else, so only the name of another task is a fault."""
     named = _plain(row.text("task")).removeprefix("task ")
-    if named != task and named in list(Task):
+    if named != _plain(task) and named in all_tasks():
         raise CpaError(f"its task is {named}, not {task}. Import each task's rows on their own, under that task.")
 
 

@@ -10,8 +10,9 @@ from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, suggest
 from cpa.core.game import Game, target_answers, target_edges
 from cpa.core.players import PLAYERS, partner_of
-from cpa.core.tasks import TOM_TASKS, Edge, Task
+from cpa.core.tasks import Edge, Task
 from cpa.core.view import View, candidates
+from cpa.environments.registry import all_tasks
 from cpa.predictors.sites import edges_asked_about
 
 
@@ -99,21 +100,23 @@ PARTNER_ALONE_KNOWS = PartnerKnows(
     "partner-alone-knows", "which edges only the partner knows", "the partner knows it", Task.OMK
 )
 OF_CANDIDATES = {concept.task: concept for concept in (PARTNER_KNOWS, PARTNER_ALONE_KNOWS)}
-_OF_QUESTIONS = [
-    PartnerAnswers(
-        task.value,
-        f"the partner's answer to {task.label}",
-        "the partner is making it" if task is Task.INTENTION else "the partner says yes",
-        task,
-    )
-    for task in TOM_TASKS
-]
-CONCEPTS: dict[str, Concept] = {concept.name: concept for concept in (*OF_CANDIDATES.values(), *_OF_QUESTIONS)}
+
+
+def _of_questions(task: Task) -> Concept:
+    holds = "the partner is making it" if task is Task.INTENTION else "the partner says yes"
+    return PartnerAnswers(task.replace("_", "-"), f"the partner's answer to {task.label}", holds, task)
+
+
+def all_concepts() -> dict[str, Concept]:
+    concepts = (*OF_CANDIDATES.values(), *(_of_questions(task) for task in all_tasks() if task.is_tom))
+    return {concept.name: concept for concept in concepts}
 
 
 def concepts_of(corpus: Corpus) -> dict[str, Concept]:
     asked = corpus.environment.tom_tasks if corpus.has_questions else ()
-    return {name: concept for name, concept in CONCEPTS.items() if not concept.task.is_tom or concept.task in asked}
+    return {
+        name: concept for name, concept in all_concepts().items() if not concept.task.is_tom or concept.task in asked
+    }
 
 
 def concept_named(name: str, corpus: Corpus) -> Concept:
@@ -121,9 +124,9 @@ def concept_named(name: str, corpus: Corpus) -> Concept:
     offered = concepts_of(corpus)
     if plain in offered:
         return offered[plain]
-    if plain in CONCEPTS:
+    if plain in all_concepts():
         raise CpaError(
-            f"{corpus.name} has no {CONCEPTS[plain].task.label} questions, so it lacks that concept. "
+            f"{corpus.name} has no {all_concepts()[plain].task.label} questions, so it lacks that concept. "
             f"Choose from: {', '.join(offered)}."
         )
     raise CpaError(f"{name!r} is no concept. {suggest(plain, offered)}")

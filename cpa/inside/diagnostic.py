@@ -10,6 +10,7 @@ from cpa.core.corpus import Corpus
 from cpa.core.game import target_answers, views_of
 from cpa.core.splits import TEST, TRAINING, VALIDATION
 from cpa.core.tasks import Task, weighted_f1
+from cpa.environments.extensions.features import Features
 from cpa.inside.probes import regressions
 
 PROBE_INPUTS = ("ToM model", "OMK model", "PMK model", "untrained model", "random noise", "question alone", "majority")
@@ -40,7 +41,7 @@ def probe(states: Mapping[str, np.ndarray], task: Task, corpus: Corpus, fold: st
         [answer for view in views for answer in target_answers(corpus.game(view.game), view.player, task)]
     )
     splits = np.array([split_of[game] for game in games])
-    question_alone = corpus.environment.features.question_alone
+    question_alone = Features.of(corpus.environment).question_alone
     question_rows = [question_alone(question, task) for view in views for question in view.questions]
     controls = {
         "random noise": np.random.default_rng(seed).standard_normal(states["ToM model"].shape, np.float32),
@@ -48,5 +49,5 @@ def probe(states: Mapping[str, np.ndarray], task: Task, corpus: Corpus, fold: st
     }
     guesses = {name: fit_probe(features, answers, splits) for name, features in {**states, **controls}.items()}
     guesses["majority"] = Counter(answers[splits == TRAINING]).most_common(1)[0][0]
-    test = pd.DataFrame({"task": task.value, "game": games[splits == TEST], "answer": answers[splits == TEST]})
+    test = pd.DataFrame({"task": str(task), "game": games[splits == TEST], "answer": answers[splits == TEST]})
     return pd.concat([test.assign(input=name, predicted=predicted) for name, predicted in guesses.items()])

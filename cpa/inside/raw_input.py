@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from cpa.core.grounding import Grounding
 from cpa.core.players import partner_of
 from cpa.core.tasks import Edge
 from cpa.core.view import View, node_names
+from cpa.environments.extensions.grounding import Grounding
 from cpa.predictors import mentions
 
 

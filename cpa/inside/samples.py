@@ -14,6 +14,7 @@ from cpa.core.errors import CpaError
 from cpa.core.game import Game, views_of
 from cpa.core.players import PLAYERS
 from cpa.core.view import View
+from cpa.environments.extensions.grounding import Grounding
 from cpa.inside.concepts import Case, Concept
 from cpa.inside.raw_input import chat_features, own_part_features
 from cpa.inside.subject import Subject
@@ -104,7 +105,7 @@ def sample_to_edit(subject: Subject, games: Games, concept: Concept) -> Sample:
 
 
 def _sample(subject: Subject, games: Games, concept: Concept, cases: Sequence[Case], views: Sequence[View]) -> Sample:
-    grounding = games.environment.grounding
+    grounding = Grounding.of(games.environment)
     inputs = games.inputs_for(views)
     game_ids: list[str] = []
     labels: list[bool] = []

@@ -19,9 +19,9 @@ from cpa.people import participants, sittings
 from cpa.people.participants import Participant
 from cpa.people.sittings import PERSON, Sitting, Study
 from cpa.report.exhibits.exhibit import Content, Exhibit, slug
-from cpa.report.exhibits.teams import axis_title, interval_cell, score_cell
+from cpa.report.exhibits.teams import axis_title
 from cpa.report.figures.differences import forest_figure
-from cpa.report.tables.cells import number
+from cpa.report.tables.cells import interval_cell, number, score_cell
 from cpa.report.words import captions
 from cpa.report.words.verdicts import verdict_sentence
 

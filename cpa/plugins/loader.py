@@ -1,4 +1,4 @@
-"""Loads a user's class from "file.py:Class" or "module:Class"."""
+"""Loads a user's class or function from "file.py:Class" or "module:Class"."""
 
 import importlib
 import importlib.util
@@ -8,6 +8,7 @@ import types
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -113,7 +114,13 @@ def _import(name: str) -> types.ModuleType:
     return importlib.import_module(name)
 
 
-def _class_in(module: types.ModuleType, name: str, base: type[Base]) -> type[Base]:
+def _member(module: types.ModuleType, name: str, base: type | None) -> Any:
+    """A subclass of `base`, or with None a function."""
+    if base is None:
+        functions = {name: value for name, value in vars(module).items() if inspect.isfunction(value)}
+        if name not in functions:
+            raise CpaError(f"{module.__file__}: has no function called {name!r}. {suggest(name, functions)}")
+        return functions[name]
     classes = {name: value for name, value in vars(module).items() if inspect.isclass(value)}
     derived = {name: value for name, value in classes.items() if issubclass(value, base)}
     if name not in derived:
@@ -122,17 +129,18 @@ def _class_in(module: types.ModuleType, name: str, base: type[Base]) -> type[Bas
     return derived[name]
 
 
-def load(source: str, base: type[Base], what: str, folders: Sequence[str] = ()) -> Plugin[Base]:
-    """The class must derive from `base`. Messages call it your `what`. It may import from the further `folders`."""
+def load(source: str, base: type[Base] | None, what: str, folders: Sequence[str] = ()) -> Plugin[Base]:
+    """A subclass of `base`, or with None a function. Messages call it your `what`. It may import from `folders`."""
     place, _, name = source.rpartition(":")
     importlib.invalidate_caches()
     if not place.endswith(".py"):
         sys.path += [folder for folder in folders if folder not in sys.path]
         with blaming(name, what):
-            return Plugin(_class_in(_import(place), name, base))
+            return Plugin(_member(_import(place), name, base))
     file = Path(place)
     if not file.is_file():
-        raise CpaError(f"{file}: no such file. Name your {what} as file.py:Class or module:Class.")
+        kind = "Class" if base else "function"
+        raise CpaError(f"{file}: no such file. Name your {what} as file.py:{kind} or module:{kind}.")
     folders = folders or user_folders()
     modules = _OwnModules(file, folders)
     modules.note_files(folders)
@@ -141,4 +149,17 @@ def load(source: str, base: type[Base], what: str, folders: Sequence[str] = ()) 
         module = _run_file(file)
         modules.note_files(user_folders())  # It may have put further folders on the path.
         _forget_compiled(file, user_folders())
-        return Plugin(_class_in(module, name, base), modules.active)
+        return Plugin(_member(module, name, base), modules.active)
+
+
+def load_function(source: str, what: str) -> Callable[..., Any]:
+    """From "file.py:function" or "module:function". Its helpers can be imported whenever it is called."""
+    place, _, name = source.rpartition(":")
+    plugin: Plugin[Any] = load(full_source(place, name, Path.cwd()), None, what)
+
+    @wraps(plugin.cls)
+    def call(*arguments: Any) -> Any:
+        with plugin.surroundings():
+            return plugin.cls(*arguments)
+
+    return call

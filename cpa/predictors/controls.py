@@ -7,8 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from cpa.core.environment import Rule
-from cpa.core.tasks import TOM_TASKS, Edge
+from cpa.core.tasks import Edge
 from cpa.core.view import View, candidates
+from cpa.environments.extensions.features import Features
 from cpa.predictors.interface.declaration import Traits
 from cpa.predictors.interface.examples import Example, Inputs
 from cpa.predictors.interface.predictor import Prediction, Predictor
@@ -50,7 +51,6 @@ def rule_predictor(rule: Rule) -> type[Predictor]:
 class Majority(Predictor):
     """Gives the commonest answer of the training games."""
 
-    tasks = TOM_TASKS
     reads = ""
     seeded = False
 
@@ -70,7 +70,7 @@ class QuestionOnly(Majority):
 
     def _features(self, views: Sequence[View]) -> np.ndarray:
         questions = [question for view in views for question in view.questions]
-        return np.array([self.environment.features.question_alone(question, self.task) for question in questions])
+        return np.array([Features.of(self.environment).question_alone(question, self.task) for question in questions])
 
     def fit(self, training: Sequence[Example], validation: Sequence[Example]) -> None:
         from sklearn.linear_model import LogisticRegression  # A second to import, and rarely needed.

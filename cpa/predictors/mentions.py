@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cpa.core.events import Mention, Message
-from cpa.core.grounding import Grounding, Row
 from cpa.core.tasks import Edge
 from cpa.core.view import Part, View, node_names
+from cpa.environments.extensions.grounding import Grounding, Row
 
 # The number of columns in the `form` of a mention.
 EDGE_FORM_WIDTH = 31

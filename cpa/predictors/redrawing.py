@@ -7,13 +7,14 @@ from itertools import cycle, islice
 from cpa.core.game import Game, views_of
 from cpa.core.stopping import check_stop
 from cpa.core.tasks import Edge
+from cpa.environments.extensions.grounding import Grounding
 from cpa.predictors.interface.examples import Example
 from cpa.predictors.interface.spec import Spec
 from cpa.predictors.mentions import named_edges
 
 
 def _named(games: Sequence[Game], spec: Spec) -> Iterator[tuple[Game, set[Edge]]]:
-    grounding = spec.fitted_in.grounding
+    grounding = Grounding.of(spec.fitted_in)
     for game in games:
         yield game, {edge for view in views_of([game]) for edge in named_edges(spec.visible(view), grounding)}
 

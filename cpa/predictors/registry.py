@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 
 from cpa.core.errors import CpaError, suggest
 from cpa.core.hashing import digest
+from cpa.core.tasks import PAPERS_TASKS
 from cpa.files.workspace import folder, home, write_json
 from cpa.plugins import blame, loader
 from cpa.plugins.loader import Plugin
@@ -22,6 +23,7 @@ from cpa.plugins.process import handle_for, in_fresh_process, passed
 from cpa.plugins.source import file_of, file_source, is_packaged, source_of, user_folders
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.declaring import declare
+from cpa.predictors.interface.options import Option
 from cpa.predictors.interface.predictor import Predictor, validated_options
 from cpa.predictors.shipped import MODELS, declaring_class, implementation, is_shipped, name_of_class, shipped
 
@@ -85,11 +87,17 @@ def name_in_page(model: str) -> Declaration:
     return _describe(_full_source(model.strip(), Path.cwd()))
 
 
+def _as_hashed(option: Option) -> dict[str, Any]:
+    """Without its defaults for further tasks, or installing an environment would make it another model."""
+    defaults = {key: value for key, value in option.defaults.items() if key.partition("/")[0] in PAPERS_TASKS}
+    return asdict(replace(option, defaults=defaults))
+
+
 def _custom(cls: type[Predictor], source: str = "") -> Declaration:
     parent = next(filter(None, map(name_of_class, cls.__mro__)), "")
     with blame.blaming(cls.__name__):
         declared = declare(cls, cls.__name__, kind="custom", source=source, parent=parent)
-    content = [source_of(cls).digest, cls.version, [asdict(option) for option in declared.options]]
+    content = [source_of(cls).digest, cls.version, list(map(_as_hashed, declared.options))]
     # A shipped parent's new version changes what it computes too.
     versions = [vars(base).get("version", 1) for base in cls.__mro__ if is_packaged(base)]
     content += [version for version in versions if version > 1]

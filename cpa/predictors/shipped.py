@@ -1,5 +1,6 @@
 """The predictors that come with the package, and each environment's controls."""
 
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 
@@ -87,7 +88,10 @@ def shipped(name: str, environment: str) -> Declaration:
     if name in MODELS:
         return declare(cls, name)
     homes = tuple(other for other in environments() if name in control_names(other))
-    return declare(cls, name, kind="control", environments=homes)
+    declared = declare(cls, name, kind="control", environments=homes)
+    if name in _TOM_CONTROLS:
+        return replace(declared, tasks=tuple(task for task in declared.tasks if task.is_tom))
+    return declared
 
 
 def models_in(environment: str) -> list[Declaration]:

@@ -13,15 +13,24 @@ from cpa.core.view import View
 from cpa.predictors import registry
 from cpa.predictors.checking import as_rows, check_direction, edge_rows
 from cpa.predictors.interface.examples import Example, Inputs, is_asked, truth_of
-from cpa.predictors.interface.predictor import Predictor, predictions_of, require_own_members, with_tom_input_of
+from cpa.predictors.interface.parts import ChoosesPlans
+from cpa.predictors.interface.predictor import (
+    Predictor,
+    from_spec,
+    predictions_of,
+    require_own_members,
+    with_tom_input_of,
+)
 from cpa.predictors.predictions import Rows
 from cpa.runs.spec import RunSpec
+
+_PLAN_COLUMNS = ["game", "player", "source", "target"]
 
 
 def build(spec: RunSpec) -> Predictor:
     cls = registry.plugin_of(spec.predictor, spec.environment).cls
     with registry.blaming(spec.predictor):
-        return cls.from_spec(spec)
+        return from_spec(cls, spec)
 
 
 def examples_of(spec: RunSpec, games: Sequence[Game]) -> list[Example]:
@@ -82,8 +91,9 @@ def choose_plans(predictor: Predictor, batch: Sequence[Inputs]) -> pd.DataFrame:
     declared = predictor.spec.predictor
     environment = _environment(predictor)
     rows = []
-    is_scored = predictor.task is Task.OMK and environment.has_plan_quality
-    for item in batch if is_scored else ():
+    if predictor.task is not Task.OMK or not environment.has_plan_quality or not isinstance(predictor, ChoosesPlans):
+        return pd.DataFrame(columns=_PLAN_COLUMNS)
+    for item in batch:
         with registry.blaming(declared):
             plan = with_tom_input_of(item, predictor, predictor.choose_plan)
         if plan is None:
@@ -94,4 +104,4 @@ def choose_plans(predictor: Predictor, batch: Sequence[Inputs]) -> pd.DataFrame:
         except ValueError as error:
             raise _breach(item.view, f"{declared.name}.choose_plan", error) from None
         rows += [(item.view.game, item.view.player, *edge) for edge in edges]
-    return pd.DataFrame(rows, columns=["game", "player", "source", "target"])
+    return pd.DataFrame(rows, columns=_PLAN_COLUMNS)

@@ -16,8 +16,8 @@ FORMAT = 4  # Of a job's folder. Raising it needs a migration in `legacy`.
 _KINDS = {kind.__name__: kind for kind in (Training, Inference, Probing, Inspection, WhatIf, Match)}
 
 
-class NewerFormat(CpaError):
-    """A job that a later release stored. It is never rewritten."""
+class NotInstalled(CpaError):
+    """A job that needs a later release, or an environment that is absent. It is never rewritten."""
 
 
 @cache
@@ -39,18 +39,18 @@ def job_to_json(job: Job) -> Record:
 def _with_declaration(spec: Record) -> Record:
     name, environment = spec["predictor"], spec["environment"]
     if environment not in environments():
-        raise NewerFormat(f"its environment, {environment}, is not installed: install it, or upgrade mindcraft-cpa")
+        raise NotInstalled(f"its environment, {environment}, is not installed: install it, or upgrade mindcraft-cpa")
     if not isinstance(name, str):
         return spec
     if not is_shipped(name) or spec["vintage"]["version"] > shipped(name, environment).version:
-        raise NewerFormat(f"it was made by a later version of {name}: upgrade mindcraft-cpa")
+        raise NotInstalled(f"it was made by a later version of {name}: upgrade mindcraft-cpa")
     declared = shipped(name, environment)
     return spec | {"predictor": declared} | ({"vintage": {}} if spec["vintage"]["version"] == declared.version else {})
 
 
 def job_from_json(record: Record, job_id: str) -> Job:
     if record["format"] > FORMAT:
-        raise NewerFormat(f"it has format {record['format']} and this version reads {FORMAT}: upgrade mindcraft-cpa")
+        raise NotInstalled(f"it has format {record['format']} and this version reads {FORMAT}: upgrade mindcraft-cpa")
     record = migrated(record) | {"given_id": job_id, "fed_by": record["needs"]}
     if "spec" in record:
         record = record | {"spec": _with_declaration(record["spec"])}

@@ -14,9 +14,9 @@ from cpa.core.environment import Environment
 from cpa.core.errors import CpaError
 from cpa.core.game import Game
 from cpa.core.splits import TRAINING, VALIDATION
-from cpa.core.tasks import TOM_TASKS, Task
+from cpa.core.tasks import Task
 from cpa.core.vocabulary import Vocabulary
-from cpa.environments.registry import environment_named
+from cpa.environments.registry import all_tasks, environment_named
 from cpa.environments.sources import load_corpus
 from cpa.predictors.encoders import pinned
 from cpa.predictors.interface.declaration import ANY_MODALITY, MODALITIES, TOM_INPUTS
@@ -27,7 +27,6 @@ from cpa.predictors.shipped import MODELS
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.vintage import CURRENT, Vintage
 
-TOM_SUBSETS = tuple(",".join(tasks) or NO_TOM for count in range(4) for tasks in combinations(TOM_TASKS, count))
 TOM_INPUT_KINDS = (*TOM_INPUTS, "shuffled-labels")
 CROSS_FIT_PARTS = 3
 MAX_FOLDS = 100
@@ -36,8 +35,9 @@ FLAGGED_OPTIONS = {"sampling": "candidate", "loss": "full-plan", "leaked_args": 
 
 
 def tom_subsets(environment: Environment) -> tuple[str, ...]:
-    """Those of TOM_SUBSETS that it has the tasks for: none first, and all of them last."""
-    return tuple(subset for subset in TOM_SUBSETS if set(subset.split(",")) <= {NO_TOM, *environment.tom_tasks})
+    """Each choice of its ToM tasks: none first, and all of them last."""
+    tasks = environment.tom_tasks
+    return tuple(",".join(chosen) or NO_TOM for count in range(len(tasks) + 1) for chosen in combinations(tasks, count))
 
 
 def _whole(name: str, least: int, most: int, value: object) -> int:
@@ -51,8 +51,15 @@ def _modalities(value: object) -> str:
 
 
 def _tom(value: object) -> str:
-    subset = several_of("ToM task", (NO_TOM, *map(str, TOM_TASKS)), ",", value or NO_TOM)
-    return one_of("tom", TOM_SUBSETS, subset)
+    tom_tasks = [str(task) for task in all_tasks() if task.is_tom]
+    subset = several_of("ToM task", (NO_TOM, *tom_tasks), ",", value or NO_TOM)
+    if subset.startswith(f"{NO_TOM},"):
+        raise CpaError(f"{value!r} is not a valid tom. Give {NO_TOM}, or ToM tasks, but not both.")
+    return subset
+
+
+def _task(value: object) -> Task:
+    return Task(one_of("task", all_tasks(), value))
 
 
 def _tom_input(value: object) -> str:
@@ -79,9 +86,7 @@ class Field:
 
 
 FIELDS = {
-    "task": Field(
-        None, "status, knowledge, intention, omk or pmk.", lambda v: Task(one_of("task", [*map(str, Task)], v))
-    ),
+    "task": Field(None, "omk, pmk, or a ToM task: status, knowledge, intention or your environment's.", _task),
     "model": Field(None, f"{', '.join(MODELS)}, or file.py:Class. By default grounded.", lambda model: model),
     "size": Field("compact", "compact (the default) or paper.", partial(one_of, "size", SIZES)),
     "modalities": Field(None, "D (text), V (video) and M (moves), joined by +; by default the text.", _modalities),
@@ -225,7 +230,7 @@ class RunSpec(Spec):
 
     def as_dict(self) -> dict[str, Any]:
         """The fields as a user names them, and the options that are not at their default."""
-        fields = {name: getattr(self, name) for name in FIELDS} | {"task": self.task.value}
+        fields = {name: getattr(self, name) for name in FIELDS} | {"task": str(self.task)}
         fields["train_corpus"] = self.train_corpus and self.train_corpus.name
         options = dict(self.options)
         is_shipped = self.predictor.is_shipped  # A user's option of such a name is their own.

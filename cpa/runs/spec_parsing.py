@@ -8,6 +8,7 @@ from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
+from cpa.environments.registry import all_tasks
 from cpa.files.text import read_lines
 from cpa.files.workspace import user_path
 from cpa.predictors import registry
@@ -53,7 +54,7 @@ def _require_known(given: Mapping[str, Any]) -> None:
             hint = suggest(flag(name), map(flag, known))
             raise CpaError(f"{flag(name)!r} is not a field of a run. {hint} A model's own options go under options.")
     if "task" not in given:
-        raise CpaError(f"A run needs a task. {suggest('', map(str, Task))}")
+        raise CpaError(f"A run needs a task. {suggest('', all_tasks())}")
 
 
 def _take_options(given: dict[str, Any]) -> dict[str, Any]:

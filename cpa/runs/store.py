@@ -34,7 +34,7 @@ from cpa.runs.jobs import Job, Match, ModelJob, Probing, Training
 from cpa.runs.legacy.corpora import with_todays_names
 from cpa.runs.legacy.summaries import migrated_summary
 from cpa.runs.legacy.tables import migrated_table
-from cpa.runs.records import NewerFormat, job_from_json, job_to_json
+from cpa.runs.records import NotInstalled, job_from_json, job_to_json
 from cpa.runs.spec import RunSpec
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class Status:
     state: State
     reason: str = ""
     summary: dict[str, Any] = field(default_factory=dict)  # Of a finished job: its scores and timings.
-    job: Job | None = None  # Of a finished job.
+    job: Job | None = None  # Of a finished job, unless the `reason` says why it cannot be opened here.
 
     @property
     def finished(self) -> bool:
@@ -125,22 +125,18 @@ class StoredJob:
     def create(job: Job) -> "StoredJob":
         """Records the job, unless it is finished. Writing it anew notes where its corpus is now."""
         entry = StoredJob(job.id)
+        try:
+            entry.job()
+        except NotInstalled:
+            raise
+        except CpaError:
+            pass  # Absent or damaged, so it may be written.
         if not entry.status().finished:
-            entry._refuse_newer_format()
             for host in (*job.spec.hosts, *job.spec.other_encoders) if isinstance(job, Training) else ():
                 registry.name_host(host)
             write_json(folder(str(entry.path)) / JOB, job_to_json(job))
             places.remember(job.corpus.digest, job.corpus.source)
         return entry
-
-    def _refuse_newer_format(self) -> None:
-        path = self._files[JOB]
-        try:
-            _job(path, file_stamp(path), self.id)
-        except NewerFormat as error:
-            raise CpaError(f"{path} cannot be opened: {error}.") from None
-        except (CpaError, OSError, ValueError, KeyError, TypeError):
-            pass  # Absent or damaged, so it may be written.
 
     def lock(self) -> BaseFileLock:
         # Outside the job's folder, since Windows cannot delete a folder with an open file.
@@ -153,7 +149,8 @@ class StoredJob:
         except FileNotFoundError:
             raise CpaError(f"{path} is missing. Ask for the run again.") from None
         except CpaError as error:
-            raise CpaError(f"{path} cannot be opened: {error}.") from None
+            kind = NotInstalled if isinstance(error, NotInstalled) else CpaError
+            raise kind(f"{path} cannot be opened: {error}.") from None
         except (OSError, ValueError, KeyError, TypeError):
             raise CpaError(f"{path} is damaged. Ask for the run again, or delete it.") from None
 
@@ -240,6 +237,8 @@ class StoredJob:
                 if now != (size, changed) and cached_digest(path, now) != sha256:
                     raise ValueError(name)
             return Status(State.FINISHED, summary=_summary(self._files[DONE], stamp), job=self.job())
+        except NotInstalled as error:
+            return Status(State.FINISHED, str(error))
         except CpaError as error:
             return Status(State.FAILED, str(error))
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
@@ -422,7 +421,7 @@ def folder_stamps() -> dict[str, int]:
 
 
 def finished_jobs() -> list[StoredJob]:
-    return [entry for entry, status in statuses() if status.finished]
+    return [entry for entry, status in statuses() if status.job]
 
 
 def runs_beginning(name: str) -> list[StoredJob]:

@@ -20,7 +20,7 @@ from cpa.runs import store
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.legacy.bundles import FURTHER_FILES, source_of_games
 from cpa.runs.packing import FORMAT, GAMES, MANIFEST, NUMBERS, QUOTING_GAMES, RECORDS, SOURCE_SUFFIXES
-from cpa.runs.records import NewerFormat, job_from_json
+from cpa.runs.records import NotInstalled, job_from_json
 from cpa.runs.store import StoredJob
 
 _JOB_FILES = (*RECORDS, *NUMBERS, *QUOTING_GAMES, *FURTHER_FILES)
@@ -113,7 +113,7 @@ def unpack(path: Path) -> dict[str, Any]:
         try:
             corpus, games = _extract(path, scratch)
             entries = _checked_jobs(scratch, corpus)
-        except NewerFormat as error:
+        except NotInstalled as error:
             raise FormatError(path, f"has a job that cannot be opened, since {error}.") from None
         except _DAMAGE as error:
             raise FormatError(

@@ -23,6 +23,7 @@ from cpa.analysis.scores.contrast import MARGIN
 from cpa.analysis.scores.setups import Setup
 from cpa.analysis.scores.statistics import SEEDLESS
 from cpa.core.tasks import CPA_TASKS, Task
+from cpa.environments.registry import is_the_papers
 from cpa.environments.simulated import is_simulated
 from cpa.predictors import registry
 from cpa.predictors.interface.spec import tom_kind
@@ -99,7 +100,7 @@ def choose_family(
 
 
 def published(*numbers: int) -> None:
-    if not current().environment.is_the_papers:
+    if not is_the_papers(current().environment):
         return
     terms("CPA")
     for number in numbers:
@@ -180,7 +181,7 @@ def subsets_tab(setup: Setup, *, labels: bool = False) -> str:
         explanations.family(family, TOM_INPUT_NAMES[tom_input.removeprefix("shuffled-")], "Overall")
 
     groups = [group for group in exhibits.table_groups(families(results, setup, tom_input)) if family in group]
-    if part == "published" and not current().environment.is_the_papers:
+    if part == "published" and not is_the_papers(current().environment):
         small(f"No figures were published for {current().environment.name} games.")
     elif part == "published":
         published(*((4,) if tom_kind(tom_input) == "labels" else (2, 6)))

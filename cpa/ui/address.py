@@ -14,6 +14,7 @@ import streamlit as st
 from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
+from cpa.environments.extensions.wording import Wording
 from cpa.runs.store import is_job_id
 from cpa.ui.text import notice, strong
 
@@ -255,7 +256,7 @@ def _distinct(options: Mapping[str, str]) -> dict[str, str]:
 
 
 def task(label: str, key: str, tasks: Iterable[Task], **choose_options: Any) -> Task:
-    return Task(choose(label, key, {task.value: task.label for task in tasks}, **choose_options))
+    return Task(choose(label, key, {str(task): task.label for task in tasks}, **choose_options))
 
 
 def several(label: str, key: str, options: Mapping[str, str], default: Sequence[str] = ()) -> list[str]:
@@ -325,7 +326,15 @@ def game_time(key: str, last: int, default: int, environment: Environment) -> in
     """A slider that shows time as the chat does. The address holds seconds, or the message's number."""
     second: int = _parsed(key, int, 0, max(last, 1), default)
     label = "Game time" if environment.has_clock else "Up to"
-    _bound(st.select_slider, label, key, second, str, options=range(max(last, 1) + 1), format_func=environment.when)
+    _bound(
+        st.select_slider,
+        label,
+        key,
+        second,
+        str,
+        options=range(max(last, 1) + 1),
+        format_func=Wording.of(environment).when,
+    )
     return second
 
 

@@ -7,6 +7,7 @@ from cpa.analysis.asking.replay import Moment, moments
 from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
 from cpa.core.game import Game
+from cpa.environments.extensions.wording import Wording
 from cpa.report.viewer.chat_data import messages_data, sent_at
 from cpa.report.viewer.picture_data import Json
 from cpa.ui import readings
@@ -36,10 +37,12 @@ def _answers_at(second: int, game: Game, environment: Environment) -> str:
 def _described(moment: Moment, game: Game, environment: Environment) -> Json:
     """One between the start and the end."""
     if moment.place is None:
-        label = f"{environment.when(moment.second)} · question" if environment.has_clock else "the questions"
+        label = (
+            f"{Wording.of(environment).when(moment.second)} · question" if environment.has_clock else "the questions"
+        )
         return {"label": label, "kind": "question", "about": _answers_at(moment.second, game, environment)}
     said = game.utterances[moment.place]
-    is_key = said.move is not None and said.move.name == environment.key_move
+    is_key = said.move is not None and said.move.name == Wording.of(environment).key_move
     when = sent_at(moment.second, said.text, environment)
     label = f"{when} · message {moment.heard}" if environment.has_clock else when
     return {"label": label, "kind": "key-message" if is_key else "message", "about": ""}

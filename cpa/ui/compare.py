@@ -15,6 +15,7 @@ from cpa.analysis.scores.sources import Source
 from cpa.analysis.scores.statistics import TOLERANCE
 from cpa.core.errors import CpaError, counted
 from cpa.core.tasks import Task
+from cpa.environments.extensions.wording import Wording
 from cpa.predictors.shipped import title_of
 from cpa.report.exhibits.pair import PairExhibits
 from cpa.report.export.formats import csv_bytes
@@ -119,7 +120,7 @@ def _question_text(row: Mapping[str, Any], task: Task) -> str:
     """Its time, or where there is no clock, its subject."""
     session = current()
     if session.environment.has_clock:
-        return session.environment.when(row["second"])
+        return Wording.of(session.environment).when(row["second"])
     return session.corpus.game(row["game"]).view(row["player"]).questions[row["question"]].subject(task) or ""
 
 
@@ -148,7 +149,7 @@ def _rows_that_differ(shown: PairExhibits) -> None:
             text = _question_text(row, shown.task)
             truth = environment.spoken(row["answer"])
         else:
-            text = environment.edge_text((row["source"], row["target"]))
+            text = Wording.of(environment).edge_text((row["source"], row["target"]))
             truth = "missing" if row["missing"] else "not missing"
         rights = row["a"] > row["b"], row["b"] > row["a"]
         runs = [_as_most_seeds(side, row, is_right) for side, is_right in zip(shown.sides, rights, strict=True)]

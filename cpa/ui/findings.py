@@ -6,9 +6,9 @@ import pandas as pd
 
 from cpa.analysis.experiments.ablation import Ablation, measure_label, subset_label
 from cpa.analysis.scores.contrast import Verdict
+from cpa.core.tasks import MINDCRAFT_TOM_TASKS
 from cpa.report.words.verdicts import disagreement, verdict_sentence
 from cpa.runs.naming import TOM_INPUT_NAMES
-from cpa.runs.spec import TOM_SUBSETS
 from cpa.ui import show
 from cpa.ui.text import notice
 
@@ -58,8 +58,8 @@ def headlines(ablations: list[Ablation]) -> None:
     for ablation in ablations:
         if not ablation.contrasts:
             continue
-        subset = max(ablation.contrasts, key=TOM_SUBSETS.index)
-        name = "all three" if subset == TOM_SUBSETS[-1] else subset_label(subset)
+        subset = max(ablation.contrasts, key=ablation.family.subsets.index)
+        name = "all three" if subset == ",".join(MINDCRAFT_TOM_TASKS) else subset_label(subset)
         counts = Counter(difference.verdict for difference in ablation.contrasts.values())
         rows.append(
             {

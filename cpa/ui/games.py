@@ -20,6 +20,8 @@ from cpa.core.players import PLAYERS, partner_of
 from cpa.core.tasks import Task
 from cpa.core.view import View, candidates, node_names
 from cpa.devices.machine import cores
+from cpa.environments.extensions.browsing import Browsing
+from cpa.environments.extensions.wording import Wording
 from cpa.files import frame_cache
 from cpa.report.viewer.pictures import task_picture, view_picture
 from cpa.ui import address, show
@@ -48,8 +50,12 @@ def _inviting_game(corpus: Corpus, game_ids: tuple[str, ...]) -> str | None:
     environment = corpus.environment
     with_targets = list(filter(_both_lack_something, map(corpus.game, game_ids)))
     small_games = [game for game in with_targets if len(node_names(game.view(1).plan)) <= 7]
-    best_games = (game for game in small_games if environment.exchange(game, 1) and _needs_the_chat(game, environment))
-    telling_games = (game for game in with_targets if environment.exchange(game, 1))
+    best_games = (
+        game
+        for game in small_games
+        if Browsing.of(environment).exchange(game, 1) and _needs_the_chat(game, environment)
+    )
+    telling_games = (game for game in with_targets if Browsing.of(environment).exchange(game, 1))
     return next((game.id for game in chain(best_games, small_games, telling_games)), None)
 
 
@@ -86,12 +92,12 @@ def telling_example(corpus: Corpus) -> tuple[Game, int, list[Message]]:
 
     def merit(view: View) -> tuple[bool, int, int]:
         game = corpus.game(view.game)
-        exchange = corpus.environment.exchange(game, view.player)
+        exchange = Browsing.of(corpus.environment).exchange(game, view.player)
         return _both_lack_something(game), len(exchange), -abs(len(node_names(view.plan)) - 6)
 
     best = max(views_of(corpus.games[:200]), key=merit)
     game = corpus.game(best.game)
-    return game, best.player, corpus.environment.exchange(game, best.player)
+    return game, best.player, Browsing.of(corpus.environment).exchange(game, best.player)
 
 
 def choose_player(default: int = 1, **looks: Any) -> int:
@@ -113,13 +119,13 @@ def plans(corpus: Corpus, game_id: str, with_candidates: bool) -> list[Panel]:
     for player in PLAYERS:
         overlay = candidates(game.view(player), Task.OMK) if with_candidates else []
         picture = view_picture(environment, game, player, overlay)
-        lacks = f"Lacks {environment.lacks(game, player)}."
+        lacks = f"Lacks {Browsing.of(environment).lacks(game, player)}."
         panels.append(Panel(f"player-{player}", f"What player {player} knows", picture, lacks))
     return panels
 
 
 def in_brief(game: Game) -> str:
-    lacks = [current().environment.lacks(game, player) for player in PLAYERS]
+    lacks = [Browsing.of(current().environment).lacks(game, player) for player in PLAYERS]
     messages = counted(sum(bool(said.text) for said in game.utterances), "message")
     return f"Here player 1 lacks {lacks[0]}, and player 2 lacks {lacks[1]}. They send {messages}."
 
@@ -135,7 +141,7 @@ def questions(game: Game, task: Task, model: Source | None) -> None:
     for given in game.answers(task):
         answer = environment.spoken(given.answer)
         row = {
-            "time": environment.when(given.second),
+            "time": Wording.of(environment).when(given.second),
             "player": given.player,
             "question": f"{given.wording}?",
             "answer": f"{answer} (the partner gave no answer, so it is not scored)" if given.place is None else answer,
@@ -178,7 +184,7 @@ def video(game: Game) -> None:
                 picture = Image.fromarray(frames[shown[min(second, game.duration - 1)]])
                 st.image(
                     picture.resize((192, 192), Image.Resampling.NEAREST),
-                    f"{names[view]} at {current().environment.when(second)}",
+                    f"{names[view]} at {Wording.of(current().environment).when(second)}",
                 )
             except CpaError as error:
                 notice(str(error), "error")

@@ -168,7 +168,7 @@ def _fields() -> tuple[dict[str, Any], dict[str, list[Any]]]:
         fields["modalities"] = usual if set(chosen) == set(start) else chosen
         if model.tom_inputs and environment.tom_tasks and not task.is_tom:
             fields["tom"] = address.several(
-                "Add ToM input from these questions", "new-tom", {tom.value: tom.label for tom in environment.tom_tasks}
+                "Add ToM input from these questions", "new-tom", {str(tom): tom.label for tom in environment.tom_tasks}
             )
             kinds = {kind: name for kind, name in TOM_INPUT_NAMES.items() if tom_kind(kind) in model.tom_inputs}
             fields["tom_input"] = address.choose(

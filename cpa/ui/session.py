@@ -15,6 +15,7 @@ from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
+from cpa.environments.registry import is_the_papers
 from cpa.environments.sources import load_corpus
 from cpa.files.workspace import dashboard_folder
 from cpa.predictors.interface.declaration import Declaration
@@ -52,7 +53,7 @@ class Session:
 
     def first_specs(self, tasks: Sequence[Task]) -> list[RunSpec]:
         """Of the featured model and of a network: on the paper's games its own, as `starter` has it, or else ours."""
-        if self.environment.is_the_papers:
+        if is_the_papers(self.environment):
             inputs = "M" if self.corpus.has_moves else "D"
             networks = [self.spec(task, "graph", modalities=inputs) for task in tasks]
         else:

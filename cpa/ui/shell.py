@@ -8,6 +8,7 @@ import streamlit as st
 
 from cpa.analysis.studies.study import plan_study
 from cpa.core.errors import counted
+from cpa.environments.extensions.wording import note_on
 from cpa.files.workspace import folder, home
 from cpa.predictors import registry
 from cpa.runs import queue
@@ -39,7 +40,7 @@ def serve(page: Callable[[], None], title: str = "") -> None:
         with problems:
             corpora.problems(corpus)
         with st.sidebar:
-            small(f"{counted(len(corpus.games), 'game')}. {corpus.note}")
+            small(f"{counted(len(corpus.games), 'game')}. {note_on(corpus)}")
         if _first_launch():
             address.redraw()
         page()

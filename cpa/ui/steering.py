@@ -3,6 +3,7 @@
 import streamlit as st
 
 from cpa.analysis.experiments.looking_inside import condition_around, why_no_sites
+from cpa.environments.extensions.wording import Wording
 from cpa.inside.concepts import OF_CANDIDATES
 from cpa.inside.steering import can_be_steered
 from cpa.report.viewer.pictures import edge_id
@@ -21,7 +22,7 @@ _BELIEFS = {"knows": "knows it", "lacks": "does not"}
 
 def in_words(steering: AtSite) -> str:
     assert steering.edge
-    edge = current().environment.edge_text(steering.edge)
+    edge = Wording.of(current().environment).edge_text(steering.edge)
     belief = "knows" if steering.holds else "does not know"
     return f"Steered at {steering.site} to believe that the partner {belief} {edge}."
 
@@ -34,7 +35,10 @@ def choose(shown: Prediction) -> AtSite | None:
         return None
     likeliest_first = sorted(shown.stored(), key=lambda row: -row.probability)
     edges = {edge_id(row.edge): row for row in likeliest_first}
-    labels = {name: f"{session.environment.edge_text(row.edge)} ({row.probability:.2f})" for name, row in edges.items()}
+    labels = {
+        name: f"{Wording.of(session.environment).edge_text(row.edge)} ({row.probability:.2f})"
+        for name, row in edges.items()
+    }
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
         chosen = address.choose("Steer its belief about an edge", KEY, {_NONE: "None"} | labels)

@@ -99,7 +99,11 @@ class Opening:
 def terms(*names: str, note: str = "", after: Mapping[str, str] | None = None) -> None:
     """Spells out words of the glossary, `after` a line on each of some other names. It goes below a page's figure."""
     lines = [f"<b>{html.escape(name)}</b>. {html.escape(line)}<br>" for name, line in (after or {}).items()]
-    entries = [f"<b>{_with_tip(term)}</b>: {html.escape(glossary.TERMS[term].gist)}." for term in names]
+    entries = [
+        f"<b>{_with_tip(term)}</b>: {html.escape(glossary.TERMS[term].gist)}."
+        for term in names
+        if term in glossary.TERMS
+    ]
     st.html(f'<div class="cpa-terms">{" ".join([*lines, *entries, html.escape(note)])}</div>')
 
 

@@ -7,6 +7,7 @@ import streamlit as st
 
 from cpa.analysis.asking.replay import Moment, moments
 from cpa.core.game import Game
+from cpa.environments.extensions.wording import Wording
 from cpa.report.exhibits.exhibit import Exhibit
 from cpa.report.viewer.picture_data import Json, picture_data
 from cpa.report.viewer.pictures import Mark, Picture
@@ -134,7 +135,7 @@ def draw(
         "chat": messages,
         "notes": notes or {},
         "moments": timeline,
-        "keyMove": environment.move_name(environment.key_move),
+        "keyMove": Wording.of(environment).move_name(Wording.of(environment).key_move),
         "start": replayed.moment if replayed else 0,
         "notable": NOTABLE,
         "replay": offer and asdict(offer),

@@ -16,6 +16,7 @@ from cpa.core.game import Game
 from cpa.core.hashing import digest
 from cpa.core.players import PLAYERS, partner_of
 from cpa.core.view import node_names
+from cpa.environments.extensions.wording import Wording
 from cpa.files import limits
 from cpa.predictors.predictions import EdgeRow
 from cpa.report.viewer.chat_data import messages_data
@@ -34,7 +35,10 @@ _NEW = -1
 def _is_known(move: Move, game: Game) -> bool:
     """It is one that the form can write, or one of this game's."""
     environment = current().environment
-    can_be_written = move.name in environment.moves and set(move.args) <= {None, *environment.move_arguments}
+    can_be_written = move.name in environment.moves and set(move.args) <= {
+        None,
+        *Wording.of(environment).move_arguments,
+    }
     return can_be_written or any(said.move == move for said in game.utterances)
 
 
@@ -141,7 +145,9 @@ def _changes(before: Sequence[EdgeRow], after: Sequence[EdgeRow]) -> None:
     was, now = (defaultdict(float, {row.edge: row.probability for row in rows}) for rows in (before, after))
     shifts = {edge: abs(now[edge] - was[edge]) for edge in sorted({*was, *now})}
     moved = sorted((edge for edge in shifts if shifts[edge] >= NOTABLE), key=shifts.__getitem__, reverse=True)
-    cells = [(current().environment.edge_text(edge), f"{was[edge]:.2f}", f"{now[edge]:.2f}") for edge in moved]
+    cells = [
+        (Wording.of(current().environment).edge_text(edge), f"{was[edge]:.2f}", f"{now[edge]:.2f}") for edge in moved
+    ]
     if cells:
         show.table(pd.DataFrame(cells, columns=["probability of", "before", "after"]), height=260, wrap=True)
     else:
@@ -149,7 +155,7 @@ def _changes(before: Sequence[EdgeRow], after: Sequence[EdgeRow]) -> None:
 
 
 def _gist(said: Utterance) -> str:
-    return said.text or (current().environment.move_name(said.move.name) if said.move else "")
+    return said.text or (Wording.of(current().environment).move_name(said.move.name) if said.move else "")
 
 
 def _add_sentence(shown: Prediction, edit: Edit) -> None:
@@ -188,25 +194,25 @@ def _editor(shown: Prediction, edit: Edit) -> None:
     game, player, spec, messages = shown.game, shown.player, shown.source.spec, edit.messages(shown.view)
     inputs = {name: words for name, words in environment.modalities.items() if spec.reads(name)}
     given = () if spec.joint_tasks else spec.tom_tasks
-    inputs |= {task.value: f"{TOM_INPUT_NAMES[spec.tom_input]}: {task.label}" for task in given}
+    inputs |= {str(task): f"{TOM_INPUT_NAMES[spec.tom_input]}: {task.label}" for task in given}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         labels = {_NEW: "A new message, or choose one to change or remove"}
         labels |= {
-            n: f"{n + 1}. {environment.when(u.second)} player {u.speaker}: {_gist(u)}"
+            n: f"{n + 1}. {Wording.of(environment).when(u.second)} player {u.speaker}: {_gist(u)}"
             for n, u in enumerate(messages)
             if n not in edit.removed
         }
         # New keys for each edit, so that the form starts afresh and closed.
         key = f"{game.id}-{hash(edit)}"
         place = st.selectbox("Message", list(labels), format_func=labels.__getitem__, key=f"message-{key}")
-        first_move = Move(environment.key_move) if environment.moves and spec.reads("M") else None
+        first_move = Move(Wording.of(environment).key_move) if environment.moves and spec.reads("M") else None
         blank = Utterance(game.duration - 1, partner_of(player), "", first_move)
         with st.popover("Write" if place == _NEW else "Change", key=f"write-{key}"), st.container(width=660):
             if said := _message_form(game, blank if place == _NEW else messages[place]):
                 _save(game, _with_message(edit, game, place, said))
                 address.redraw()
             if not spec.reads("D"):
-                small(f"This predictor does not read the text. {environment.moves_help}")
+                small(f"This predictor does not read the text. {Wording.of(environment).moves_help}")
         st.button("Remove", disabled=place == _NEW, on_click=_save, args=(game, _with_message(edit, game, place, None)))
         is_unchanged = edit == Edit() and not address.read(steering.KEY)
         st.button("Undo all", disabled=is_unchanged, on_click=_undo_all, args=(game,))
@@ -229,7 +235,11 @@ def _move_fields(game: Game, old: Move | None) -> Move | None:
     names = list(dict.fromkeys([*node_names(game.part(1)), *filter(None, old_args)]))
     moves = list(dict.fromkeys([*environment.moves, *([old.name] if old else [])]))  # A corpus may have its own.
     name = st.selectbox(
-        "Move", moves, moves.index(old.name) if old else None, placeholder="none", format_func=environment.move_name
+        "Move",
+        moves,
+        moves.index(old.name) if old else None,
+        placeholder="none",
+        format_func=Wording.of(environment).move_name,
     )
     with st.container(horizontal=True):
         args = [
@@ -255,7 +265,7 @@ def _message_form(game: Game, said: Utterance) -> Utterance | None:
             when = "Second" if environment.has_clock else "At message"
             second = st.number_input(when, value=said.second, step=1, width=100)
             submitted = st.form_submit_button("Apply", type="primary")
-    if submitted and not text.strip() and move in (None, Move(environment.key_move)):
+    if submitted and not text.strip() and move in (None, Move(Wording.of(environment).key_move)):
         notice("This message says nothing. Give it a text, another move or a name.", "warning")
         return None
     return Utterance(second, speaker, text, move) if submitted else None

@@ -9,7 +9,7 @@ import cpa as api
 from cpa.core.metrics import METRICS, Metric
 from cpa.core.tasks import weighted_f1
 from cpa.environments.crafting import slices
-from tests.support import SMALL
+from tests.support import ROOT, SMALL
 from tests.ui.driving import assert_sound, markup, visit
 
 PAIR = ("plan-search", "plan-rule")
@@ -88,7 +88,21 @@ def test_one_new_entry_of_metrics_reaches_every_surface(monkeypatch, no_workers)
 
 def test_one_new_slice_of_an_environment_reaches_compare(monkeypatch, no_workers):
     corpus = "simulated:games=10,seed=72"  # Of this test alone, since slices are cached by corpus.
-    monkeypatch.setattr(slices, "view_slices", lambda game, player, task: {"seat": f"seat {player}"})
+    monkeypatch.setattr(
+        slices.CraftingSlicing, "view_slices", lambda self, game, player, task: {"seat": f"seat {player}"}
+    )
     page = visit("compare", corpus, a=PAIR[0], b=PAIR[1], part="slices", slice="seat-seat-2")
     assert_sound(page)
     assert "seat: seat 2" in [box.format_func(box.value) for box in page.selectbox]
+
+
+def test_a_metric_in_a_file_reaches_the_command_and_its_tables(cpa, tmp_path):
+    metric = f"{ROOT / 'examples' / 'jaccard.py'}:jaccard"
+    words = ["compare", "copy", "all-candidates", "--task", "omk", "--corpus", SMALL, "--metric", metric]
+    compared = cpa(*words, "--json").json
+    edges = api.predict("all-candidates", SMALL, task="omk")
+    is_right = edges["missing"] | edges["source"].isna()  # A view with no candidates has one row, and scores 1.
+    by_hand = is_right.groupby([edges["game"], edges["player"]]).mean().mean()
+    assert (compared["metric"], compared["b_score"]) == ("jaccard", pytest.approx(by_hand))
+    assert f"jaccard {by_hand:.3f}" in cpa(*words).out
+    assert "has no function called 'other'" in cpa(*words[:-1], metric.replace(":jaccard", ":other")).err

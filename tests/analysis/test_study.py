@@ -9,9 +9,10 @@ from cpa.analysis.scores.setups import Setup
 from cpa.analysis.studies.cost import estimate
 from cpa.analysis.studies.study import load_study, plan_study, shipped_studies
 from cpa.core.errors import CpaError
+from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.simulator import simulate
 from cpa.environments.sources import load_corpus
-from cpa.runs.spec import TOM_SUBSETS
+from cpa.runs.spec import tom_subsets
 from tests.support import SMALL, job_of, train
 
 
@@ -52,7 +53,7 @@ def test_starter_begins_with_the_listeners_five_folds_and_has_all_of_graphs_subs
     wanted = [
         job_of(task=t, tom=tom, seed=s, epochs=None).spec
         for t in ("omk", "pmk")
-        for tom in TOM_SUBSETS
+        for tom in tom_subsets(CRAFTING)
         for s in (1, 42, 123)
     ]
     assert set(wanted) <= set(specs)

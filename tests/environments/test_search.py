@@ -4,6 +4,7 @@ from cpa.environments.browsing import search
 from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.plan import Node, Plan
+from cpa.environments.extensions.browsing import Browsing
 from cpa.environments.matching.environment import MATCHING
 from cpa.environments.matching.made_up import made_up_corpus
 from cpa.environments.sources import load_corpus
@@ -46,13 +47,13 @@ def game_saying(text):
     ],
 )
 def test_what_a_query_finds(query, said, is_found):
-    assert CRAFTING.find(game_saying(said), query, "chat") == (said if is_found else None)
+    assert Browsing.of(CRAFTING).find(game_saying(said), query, "chat") == (said if is_found else None)
 
 
 def test_quotes_and_commas_change_nothing_in_matching():
     game = made_up_corpus(1).games[0]
     said = next(said for said in game.messages if len(said.names) > 1)
-    assert MATCHING.find(game, ", ".join(f'"{name}"' for name in said.names), "chat") == said.text
+    assert Browsing.of(MATCHING).find(game, ", ".join(f'"{name}"' for name in said.names), "chat") == said.text
 
 
 @pytest.mark.parametrize(

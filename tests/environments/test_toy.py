@@ -9,7 +9,7 @@ import pytest
 import cpa as api
 from cpa.environments import registry
 from cpa.runs.store import SOURCE, StoredJob
-from tests.support import ROOT, command
+from tests.support import ROOT, SMALL, command, train
 from tests.toy import made_up_routes
 from tests.ui.driving import assert_sound, markup, visit
 
@@ -112,4 +112,7 @@ def test_its_runs_are_left_alone_where_it_is_not_installed(routes, cpa, monkeypa
     registry.readers.cache_clear()
     (home / "runs" / run / "job.json").touch()
     (listed,) = cpa("runs", "--json").json
-    assert "routes, is not installed" in listed["reason"]
+    assert listed["state"] == "finished" and "routes, is not installed" in listed["reason"]
+    assert_sound(visit(f"train?run={run}"))
+    train(model="listener")
+    assert cpa("pack", home / "runs.zip", "--corpus", SMALL, "--json").json["runs"] == 1

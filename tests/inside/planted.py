@@ -21,6 +21,7 @@ from cpa.analysis.experiments.inside_verdicts import Presence, Use
 from cpa.analysis.scores.contrast import ALPHA
 from cpa.core.splits import SPLITS
 from cpa.core.tasks import Task
+from cpa.environments.extensions.grounding import Grounding
 from cpa.inside.concepts import PARTNER_KNOWS
 from cpa.inside.probing import probe_sites
 from cpa.inside.raw_input import chat_features, own_part_features
@@ -76,7 +77,9 @@ class Planted(cpa.TorchPredictor):
         view = inputs.view
         edges = cpa.candidates(view, "pmk")
         planted = [_planted_inputs(self.options.corpus, view.game, view.player, edge) for edge in edges]
-        plain = [features(view, edges, self.environment.grounding) for features in (own_part_features, chat_features)]
+        plain = [
+            features(view, edges, Grounding.of(self.environment)) for features in (own_part_features, chat_features)
+        ]
         # The partner always knows the goal's recipe.
         cue = [1.0 if target == view.plan.goal else -1.0 for _, target in edges]
         return edges, torch.tensor(np.column_stack([planted, cue, *plain]), dtype=torch.float)[:, :64]

@@ -13,7 +13,7 @@ from cpa.core.errors import CpaError
 from cpa.core.game import target_answers
 from cpa.core.tasks import Task
 from cpa.environments.sources import load_corpus
-from cpa.inside.concepts import CONCEPTS, PARTNER_ALONE_KNOWS, PARTNER_KNOWS, concept_named
+from cpa.inside.concepts import PARTNER_ALONE_KNOWS, PARTNER_KNOWS, all_concepts, concept_named
 from cpa.inside.erasure import control_for, eraser
 from cpa.inside.probes import Labelled, fit_probe
 from cpa.inside.probing import INPUTS, auc_by_game
@@ -187,7 +187,7 @@ def test_a_tom_concept_is_what_the_partner_said_of_themselves_then(small, task):
         view = game.view(1)
         asked = zip(view.questions, target_answers(game, 1, task), strict=True)
         of_themselves = {view.step(q.second): (q, answer) for q, answer in asked if q.form(task) == "partner"}
-        for then, labels in CONCEPTS[task].cases(game, 1, small.environment):
+        for then, labels in all_concepts()[task].cases(game, 1, small.environment):
             question, answer = of_themselves[then.duration - 1]
             products = {product for (_, product), holds in labels.items() if holds}
             assert products <= {answer if task is Task.INTENTION else question.subject(task)}

@@ -9,7 +9,7 @@ import cpa as api
 from cpa.core.errors import CpaError
 from cpa.core.game import views_of
 from cpa.core.view import candidates
-from cpa.inside.concepts import CONCEPTS, PARTNER_KNOWS
+from cpa.inside.concepts import PARTNER_KNOWS, all_concepts
 from cpa.inside.samples import Games, sample_to_edit
 from cpa.inside.untrained import undo_training
 from cpa.predictors.interface.examples import Inputs
@@ -250,7 +250,7 @@ def test_an_unknown_site_is_refused_with_those_that_there_are():
 def test_a_tom_concept_is_erased_from_the_states_that_a_cpa_network_predicts_from(small):
     model = build(model="grounded", task="pmk")
     games = Games("training", small.games, small.environment, lambda views: list(map(model.inputs_for, views)))
-    subject, concept = subject_of(model), CONCEPTS["knowledge"]
+    subject, concept = subject_of(model), all_concepts()["knowledge"]
     fitted_on = sample_to_edit(subject, games, concept)
     view, labels = next(case for game in small.games for case in concept.cases(game, 1, small.environment))
     first = list(fitted_on.games).index(view.game)

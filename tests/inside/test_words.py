@@ -6,7 +6,7 @@ import pytest
 
 from cpa.analysis.experiments.inside_verdicts import Presence, Use
 from cpa.core.tasks import Task
-from cpa.inside.concepts import CONCEPTS
+from cpa.inside.concepts import all_concepts
 from cpa.inside.probing import INPUTS
 from cpa.report.words.inside import presence_answer, use_answer
 from tests.inside.made_up import scores_with
@@ -16,7 +16,7 @@ from tests.support import job_of
 def look_at(concept="partner-knows", found=None, **fields):
     spec = job_of(model="grounded", **fields).spec
     network = SimpleNamespace(spec=spec, runs=[SimpleNamespace(seed=seed) for seed in (1, 2, 3)])
-    about = {"concept": CONCEPTS[concept], "sites": ["a"], "task": spec.task, "is_the_answer": False}
+    about = {"concept": all_concepts()[concept], "sites": ["a"], "task": spec.task, "is_the_answer": False}
     return SimpleNamespace(network=network, presence=found, use=found, **about)
 
 

@@ -9,7 +9,7 @@ import pytest
 import cpa as api
 from cpa.agents import registry
 from cpa.core.errors import CpaError
-from cpa.core.tasks import TOM_TASKS, Task
+from cpa.core.tasks import MINDCRAFT_TOM_TASKS, Task
 from cpa.core.turns import Unreadable
 from cpa.environments.matching.vocabulary import PAPERS, REVIEWERS
 from cpa.files.workspace import home
@@ -98,7 +98,7 @@ def test_the_papers_study_runs_on_a_crafting_export_with_a_human_score(small, cp
     for sitting in games:
         game = corpus.game(sitting.name)
         assert len(game.paired_answers(Task.STATUS)) == len(game.pairs) * (1 if sitting.agent else 2) > 0
-    assert all(human_score(corpus.games, task) is not None for task in TOM_TASKS)
+    assert all(human_score(corpus.games, task) is not None for task in MINDCRAFT_TOM_TASKS)
     planned = cpa("study", "paper", "--corpus", place, "--dry-run", "--json").json
     assert {run["state"] for run in planned if "video" not in (run["reason"] or "")} == {"planned"}
     api.train(corpus, task="pmk", model="graph", modalities="M", tom="knowledge", epochs=1)

@@ -11,7 +11,7 @@ from cpa.analysis.scores.contrast import Verdict
 from cpa.analysis.scores.results import load_results
 from cpa.analysis.scores.setups import Setup
 from cpa.core.events import Utterance
-from cpa.core.tasks import TOM_TASKS
+from cpa.core.tasks import MINDCRAFT_TOM_TASKS
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.plan import Node, Plan, made_from
 from cpa.environments.crafting.simulator import simulate
@@ -145,11 +145,11 @@ def test_on_simulated_games_it_beats_the_controls_that_read_no_labels_and_the_pa
     for fold in setup.fold_names:
         for task, partner in ((task, partner) for task in ("omk", "pmk") for partner in (True, False)):
             train(corpus, model="listener", task=task, fold=fold, options={"partner": partner})
-    for task in TOM_TASKS:
+    for task in MINDCRAFT_TOM_TASKS:
         train(corpus, model="listener", task=task)
     scores = api.score_table(corpus).query("modalities != 'M' and options == '{}'")
     best = scores.loc[scores.groupby(["setup", "task"])["f1"].idxmax()].set_index(["setup", "task"])["model"]
-    assert best["compact_folds-5", "omk"] == "listener" and {best["compact", task] for task in TOM_TASKS} == {
+    assert best["compact_folds-5", "omk"] == "listener" and {best["compact", task] for task in MINDCRAFT_TOM_TASKS} == {
         "listener"
     }
     (by_measure,) = effects(load_results(corpus), setup).values()

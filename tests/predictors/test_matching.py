@@ -11,6 +11,7 @@ import cpa as api
 from cpa.analysis.studies.study import load_study
 from cpa.core.splits import TEST, TRAINING, VALIDATION
 from cpa.core.tasks import Task, edge_f1
+from cpa.environments.extensions.prompts import Prompts
 from cpa.environments.matching.environment import MATCHING
 from cpa.environments.matching.made_up import made_up_corpus
 from cpa.predictors.interface.examples import Inputs
@@ -226,7 +227,7 @@ def test_the_listener_keeps_the_contract():
 
 def test_a_prompt_holds_my_cells_alone_and_its_reply_is_read():
     view = game_with(MINE, {(NOAH, "SWAG"): 77}, *chat("2 Noah for SWAG")).view(1)
-    text = prompts.filled(prompts.TEMPLATE, MATCHING, view, MATCHING.prompts.edge_request(view, Task.OMK))
+    text = prompts.filled(prompts.TEMPLATE, MATCHING, view, Prompts.of(MATCHING).edge_request(view, Task.OMK))
     assert "Ava Li: BLEU 90, GLUE 40" in text and "Partner: Noah for SWAG" in text and "77" not in text
     assert reading.read_edges("Sure:\n- noah -> swag\n- BLEU: Ava Li", view, Task.OMK, MATCHING) == {
         (NOAH, "SWAG"),

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from cpa.core.decoding import best_independent_edges
 from cpa.core.events import Mention
 from cpa.core.tasks import edge_f1
+from cpa.environments.extensions.grounding import Grounding
 from cpa.environments.matching.environment import MATCHING
 from cpa.predictors import mentions_in
 from cpa.predictors.mentions import EDGE_FORM_WIDTH, _spans, named_edges
@@ -54,8 +55,8 @@ def test_no_clause_ends_within_a_name():
 
 def test_proposals_name_their_cells_only_for_a_model_that_reads_them():
     view = game_with({}, {}, *chat("1 Ava for SWAG"), proposal(2, range(8))).view(1)
-    assert len(named_edges(view, MATCHING.grounding)) == 9
-    assert named_edges(view.without("M"), MATCHING.grounding) == {(AVA, "SWAG")}
+    assert len(named_edges(view, Grounding.of(MATCHING))) == 9
+    assert named_edges(view.without("M"), Grounding.of(MATCHING)) == {(AVA, "SWAG")}
 
 
 @given(st.lists(st.floats(0, 1), max_size=6))

@@ -10,7 +10,7 @@ from cpa.analysis.scores.controls import control_predictions, controls_of
 from cpa.bench.training_step import max_error
 from cpa.core.edits import Edit
 from cpa.core.game import target_answers, views_of
-from cpa.core.tasks import CPA_TASKS, TOM_TASKS, Task, edge_f1, weighted_f1
+from cpa.core.tasks import CPA_TASKS, MINDCRAFT_TOM_TASKS, PAPERS_TASKS, Task, edge_f1, weighted_f1
 from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.questions import ANSWERS
 from cpa.environments.crafting.simulator import simulate
@@ -57,7 +57,9 @@ def chances(model, *inputs):
     return np.array([row.probability for rows in predict(model, inputs) for row in rows])
 
 
-@pytest.mark.parametrize(("task", "name"), [(task, name) for task in Task for name in controls_of(task, CRAFTING)])
+@pytest.mark.parametrize(
+    ("task", "name"), [(task, name) for task in PAPERS_TASKS for name in controls_of(task, CRAFTING)]
+)
 def test_controls_do_not_see_the_test_games_secrets(task, name, small):
     tested = small.part("test")
     changed = replace(small, games=tuple(with_other_secrets(g, 1) if g in tested else g for g in small.games))
@@ -72,16 +74,18 @@ def test_each_modality_reaches_the_model(model, modality, encoder):
     assert np.abs(chances(built, *map(Inputs, VIEWS)) - chances(built, *without)).max() > 1e-5
 
 
-@pytest.mark.parametrize(("model", "kind", "task"), list(product(NETWORKS, ["features", "labels"], TOM_TASKS)))
+@pytest.mark.parametrize(
+    ("model", "kind", "task"), list(product(NETWORKS, ["features", "labels"], MINDCRAFT_TOM_TASKS))
+)
 def test_each_tom_input_reaches_the_model(model, kind, task):
-    built = shaken(build(model=model, task="pmk", tom=TOM_TASKS, tom_input=kind))
+    built = shaken(build(model=model, task="pmk", tom=MINDCRAFT_TOM_TASKS, tom_input=kind))
     if kind == "labels":
-        given = [{t: target_answers(FEW.game(v.game), v.player, t) for t in TOM_TASKS} for v in VIEWS]
+        given = [{t: target_answers(FEW.game(v.game), v.player, t) for t in MINDCRAFT_TOM_TASKS} for v in VIEWS]
         other = [by_task | {task: [ANSWERS[task][0]] * len(by_task[task])} for by_task in given]
     else:
         source = build(model=model, task="status").eval()
         with torch.no_grad():
-            given = [dict.fromkeys(TOM_TASKS, source.features([v])[0]) for v in VIEWS]
+            given = [dict.fromkeys(MINDCRAFT_TOM_TASKS, source.features([v])[0]) for v in VIEWS]
         other = [by_task | {task: -by_task[task]} for by_task in given]
     before, after = (
         [Inputs(v, **{kind: by_task}) for v, by_task in zip(VIEWS, side, strict=True)] for side in (given, other)
@@ -152,7 +156,7 @@ def test_graph_fits_a_few_games_far_above_all_candidates(task):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("model", "task"), list(product(NETWORKS, TOM_TASKS)))
+@pytest.mark.parametrize(("model", "task"), list(product(NETWORKS, MINDCRAFT_TOM_TASKS)))
 def test_each_tom_model_fits_a_few_games(model, task):
     f1, few = fitted_f1(model=model, task=task, epochs=100 if model != "grounded" else 300)
     answers = [answer for example in few for answer in example.truth.answers]
@@ -171,12 +175,18 @@ def test_the_baseline_accounts_for_the_published_parameter_counts():
     zeroed_plans = 2 * plan_gru + 2 * 32 * 512
     assert count(model="baseline", task="status") + other_heads + zeroed_plans == 17_946_302
     # The official CPA model has plan GRUs and two feature blocks that do nothing, and no input for moves.
-    assert count(model="baseline", tom=TOM_TASKS) + 3 * plan_gru + 2 * gates * 1024 - gates * 157 == 33_698_691
+    assert (
+        count(model="baseline", tom=MINDCRAFT_TOM_TASKS) + 3 * plan_gru + 2 * gates * 1024 - gates * 157 == 33_698_691
+    )
 
 
 def test_the_manual_gives_each_models_parameter_count():
     manual = (ROOT / "docs" / "method.md").read_text(encoding="utf-8")
-    counts = [count(model=model, **fields) for model in NETWORKS for fields in ({"task": "status"}, {"tom": TOM_TASKS})]
+    counts = [
+        count(model=model, **fields)
+        for model in NETWORKS
+        for fields in ({"task": "status"}, {"tom": MINDCRAFT_TOM_TASKS})
+    ]
     assert [f"{n:,}" for n in counts if f"{n:,}" not in manual] == []
 
 

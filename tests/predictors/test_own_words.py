@@ -6,9 +6,10 @@ import cpa as api
 from cpa.analysis.scores.controls import controls_of
 from cpa.core.errors import CpaError
 from cpa.core.game import target_edges
-from cpa.core.tasks import Task, edge_f1
+from cpa.core.tasks import PAPERS_TASKS, Task, edge_f1
 from cpa.environments.crafting.made_up import told_game
 from cpa.environments.crafting.plan import made_from
+from cpa.environments.extensions.prompts import Prompts
 from cpa.files import limits
 from cpa.predictors import Graph, Inputs, Listener
 from cpa.predictors.prompted import prompts, reading
@@ -34,7 +35,9 @@ def test_a_model_trains_on_them_and_predicts_on_games_with_other_names(lab, tmp_
 def test_every_control_scores_them(lab):
     corpus = api.load_corpus(lab)
     scores = api.score_table(corpus).groupby(["task", "model"])["f1"].mean()
-    assert set(scores.index) == {(task, name) for task in Task for name in controls_of(task, corpus.environment)}
+    assert set(scores.index) == {
+        (task, name) for task in PAPERS_TASKS for name in controls_of(task, corpus.environment)
+    }
     assert scores["omk", "plan-and-moves"] == 100 > scores["omk", "plan-search"] > scores["omk", "all-candidates"]
 
 
@@ -59,10 +62,10 @@ def test_a_language_model_is_asked_and_read_in_their_words(lab):
     corpus = api.load_corpus(lab)
     game, environment = corpus.games[0], corpus.environment
     text = prompts.filled(
-        prompts.TEMPLATE, environment, game.view(1), environment.prompts.edge_request(game.view(1), Task.OMK)
+        prompts.TEMPLATE, environment, game.view(1), Prompts.of(environment).edge_request(game.view(1), Task.OMK)
     )
     assert "Minecraft" not in text and "block" not in text and "? + ?" not in text
-    reply = environment.prompts.edge_reply(game.missing_edges(1), Task.OMK)
+    reply = Prompts.of(environment).edge_reply(game.missing_edges(1), Task.OMK)
     assert reading.read_edges(reply, game.view(1), Task.OMK, environment) == game.missing_edges(1)
 
 

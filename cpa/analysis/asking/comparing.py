@@ -6,7 +6,7 @@ from cpa.analysis.asking.contenders import find_pair
 from cpa.analysis.asking.predict import inference_to_use
 from cpa.analysis.mistakes.differences import differing_fields
 from cpa.analysis.scores.conditions import Condition
-from cpa.analysis.scores.contrast import Contrast
+from cpa.analysis.scores.contrast import MARGIN, Contrast, checked_margin
 from cpa.analysis.scores.metrics import Chosen, metric_label
 from cpa.analysis.scores.results import Results, load_results
 from cpa.core.corpus import Corpus
@@ -50,7 +50,7 @@ def comparison_summary(a: Condition, b: Condition, metric: Chosen, difference: C
     return {
         "a": a.full_label,
         "b": b.full_label,
-        "task": a.task.value,
+        "task": str(a.task),
         "corpus": a.corpus.name,
         "metric": metric_label(metric, a.task),
         "a_score": difference.a.score,
@@ -67,3 +67,10 @@ def comparison_summary(a: Condition, b: Condition, metric: Chosen, difference: C
         "differs": differing_fields(a, b),
         "cautions": list(difference.cautions),
     }
+
+
+def margin_for(metric: Chosen, given: float | None) -> float:
+    """Unless one is given, a user's metric has none, since we cannot know its scale."""
+    if given is None:
+        return 0.0 if callable(metric) else MARGIN
+    return checked_margin(given)

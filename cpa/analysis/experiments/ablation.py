@@ -40,7 +40,7 @@ def measure_label(measure: str) -> str:
 
 
 def subset_label(subset: str) -> str:
-    return "no ToM" if subset == NO_TOM else " + ".join(task.title() for task in subset.split(","))
+    return "no ToM" if subset == NO_TOM else " + ".join(Task(task).label for task in subset.split(","))
 
 
 def tasks_of(measure: str) -> tuple[Task, ...]:

@@ -19,7 +19,7 @@ from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
 from cpa.environments.sources import load_corpus
-from cpa.inside.concepts import CONCEPTS, Concept, concept_named
+from cpa.inside.concepts import Concept, all_concepts, concept_named
 from cpa.inside.subject import no_sites
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Inspection, Method
@@ -112,7 +112,7 @@ class Look:
 
     @property
     def concept(self) -> Concept:
-        return CONCEPTS[self._summary["concept"]]
+        return all_concepts()[self._summary["concept"]]
 
     @property
     def asked(self) -> Inspection:

@@ -16,6 +16,7 @@ from cpa.core.errors import CpaError
 from cpa.core.names import Name
 from cpa.core.play import Outcome
 from cpa.core.splits import ALL, split_named
+from cpa.environments.extensions.wording import note_on
 from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Match
 from cpa.runs.played import games_of, write_played
@@ -84,7 +85,7 @@ def match_summary(entry: StoredJob, corpus: Corpus) -> dict[str, Any]:
 
 
 def matches_note(corpus: Corpus) -> str:
-    about_plans = "The corpus is simulated." if corpus.simulated else corpus.note
+    about_plans = "The corpus is simulated." if corpus.simulated else note_on(corpus)
     return f"No person took part in a match between agents. {about_plans}".strip()
 
 

@@ -14,6 +14,7 @@ from cpa.analysis.scores.evaluation import Evaluation
 from cpa.core.corpus import Corpus
 from cpa.core.players import PLAYERS
 from cpa.core.tasks import Task
+from cpa.environments.extensions.slicing import Slicing
 from cpa.predictors.predictions import with_end_names
 
 
@@ -35,12 +36,12 @@ def slice_table(corpus: Corpus, task: Task) -> pd.DataFrame:
         for player in PLAYERS:
             view = {"game": game.id, "player": player}
             if task.is_tom:
-                questions = enumerate(environment.question_slices(game, player, task))
+                questions = enumerate(Slicing.of(environment).question_slices(game, player, task))
                 rows += [{**view, "question": place, **slices} for place, slices in questions]
             else:
-                rows.append({**view, **environment.view_slices(game, player, task)})
+                rows.append({**view, **Slicing.of(environment).view_slices(game, player, task)})
     table = pd.DataFrame(rows)
-    for measure in environment.measures:
+    for measure in Slicing.of(environment).measures:
         by_game = pd.Series({game.id: measure.of(game) for game in corpus.games})
         table[measure.name] = table["game"].map(_thirds(by_game, measure.unit))
     return table
@@ -99,7 +100,10 @@ def edge_table(condition: Condition, games: Sequence[str]) -> pd.DataFrame:
     table = rows[rows["game"].isin(games)].merge(slice_table(corpus, condition.spec.task))
     if not condition.spec.task.is_tom:
         edges = table[["game", "source", "target"]].itertuples(index=False)
-        facts = [corpus.environment.edge_facts(corpus.game(game), (source, target)) for game, source, target in edges]
+        facts = [
+            Slicing.of(corpus.environment).edge_facts(corpus.game(game), (source, target))
+            for game, source, target in edges
+        ]
         table = table.join(pd.DataFrame(facts, index=table.index))
     seeds = table["seed"].where(table["seed"] >= 0).astype("Int64")
     table = table.assign(seed=seeds, predictor=condition.label, corpus=corpus.name)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from cpa.analysis.scores.contrast import MARGIN
 from cpa.analysis.scores.controls import lacks, trivial_validation_f1
-from cpa.analysis.scores.evaluation import Evaluation
+from cpa.analysis.scores.evaluation import Evaluation, Scale
 from cpa.analysis.scores.metrics import F1, Chosen, scored_rows
 from cpa.analysis.scores.setups import Setup
 from cpa.analysis.scores.sources import Source
@@ -22,6 +22,7 @@ from cpa.core.hashing import digest
 from cpa.core.names import Name
 from cpa.core.splits import VALIDATION
 from cpa.core.tasks import Task
+from cpa.environments.extensions.wording import Wording
 from cpa.runs.naming import name_of, run_name
 from cpa.runs.spec import RunSpec
 
@@ -172,7 +173,7 @@ class Condition:
         if self.spec.is_seeded and len({source.seed for source in self.sources}) == 1:
             cautions.append("has one seed, so there is no interval: other seeds could score otherwise.")
         if self.spec.may_read_moves:
-            cautions.append(f"reads {environment.modalities['M']}, which {environment.moves_caution}.")
+            cautions.append(f"reads {environment.modalities['M']}, which {Wording.of(environment).moves_caution}.")
         if self.spec.tom_input == "labels":
             cautions.append("is given the partner's true answers, which no player has.")
         if self.learnt_nothing:
@@ -192,8 +193,9 @@ class Condition:
         ]
         rows = pd.concat([table for table in tables if not table.empty] or tables, ignore_index=True)
         is_percent = isinstance(metric, str)
+        scale = Scale(decimals=1 if is_percent else 3)
         return Evaluation(
-            self.full_label, rows, self._seen, self.cautions, self.learnt_nothing, is_percent, runs=self.runs
+            self.full_label, rows, self._seen, self.cautions, self.learnt_nothing, is_percent, scale, self.runs
         )
 
     @cached_property

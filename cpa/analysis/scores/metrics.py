@@ -14,6 +14,7 @@ from cpa.core.game import target_answers, target_edges
 from cpa.core.metrics import METRICS
 from cpa.core.tasks import Task
 from cpa.plugins.blame import blaming
+from cpa.plugins.loader import load_function
 from cpa.predictors.predictions import rows_by_view
 
 F1, ACCURACY = "f1", "accuracy"
@@ -33,8 +34,11 @@ def metric_label(metric: Chosen, task: Task) -> str:
 
 
 def parse_metric(given: object, task: Task) -> Chosen:
+    """It may load a user's file, so a page never calls it."""
     if callable(given):
         return given
+    if ":" in str(given):
+        return load_function(str(given), "metric")
     name = "_".join(str(given).lower().replace("-", " ").replace("_", " ").split())
     name = {"exact": "exact_match"}.get(name, name)
     if name not in metric_labels(task):

@@ -11,6 +11,7 @@ from cpa.core.game import Game
 from cpa.core.splits import TEST, TRAINING, VALIDATION
 from cpa.files.workspace import home
 from cpa.predictors import registry
+from cpa.predictors.interface.parts import Forecasts
 from cpa.predictors.prompted.replies import keeping_replies
 from cpa.runs import predicting
 from cpa.runs.jobs import Inference, Job, Training
@@ -151,4 +152,5 @@ def _forecast(job: Training | Inference) -> tuple[int, int]:
         predicting.fit(predictor, predicting.examples_of(spec, training), [])
         asked = predicting.examples_of(spec, games)
         with registry.blaming(spec.predictor):
-            return predictor.forecast([example.inputs for example in asked])
+            batch = [example.inputs for example in asked]
+            return predictor.forecast(batch) if isinstance(predictor, Forecasts) else (0, 0)

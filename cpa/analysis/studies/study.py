@@ -13,6 +13,7 @@ from typing import Any
 from cpa.core.corpus import Corpus
 from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, FormatError, suggest
+from cpa.environments.registry import is_the_papers
 from cpa.environments.simulated import is_simulated, with_reveal
 from cpa.environments.sources import load_corpus
 from cpa.files.text import read_lines
@@ -25,7 +26,7 @@ from cpa.runs.corpus_ref import CorpusRef
 from cpa.runs.jobs import Job, Probing, Training, why_untrainable, with_feeders
 from cpa.runs.provenance import StudyFile
 from cpa.runs.requests import requested
-from cpa.runs.spec import FIELDS, FLAGGED_OPTIONS, MAX_FOLDS, TOM_SUBSETS, RunSpec
+from cpa.runs.spec import FIELDS, FLAGGED_OPTIONS, MAX_FOLDS, RunSpec, tom_subsets
 from cpa.runs.spec_parsing import Inapplicable, idle_fields, make_spec, option_in_file
 
 MAX_RUNS = 20_000
@@ -106,7 +107,7 @@ def _suited(table: dict[str, Any], corpus: Corpus) -> dict[str, Any]:
             suited.setdefault("folds", environment.folds)
     if "modalities" in table:
         named = _listed(table["modalities"])
-        keeps_moves = corpus.has_moves and (environment.is_the_papers or named != ["M"])
+        keeps_moves = corpus.has_moves and (is_the_papers(environment) or named != ["M"])
         given = named if keeps_moves else ["D" if letters == "M" else letters for letters in named]
         suited["modalities"] = [*given, *(fewer for fewer in map(narrowed, given) if fewer not in given)]
     return suited
@@ -168,7 +169,10 @@ def _refuse_idle_keys(tables: list[dict[str, Any]], specs: list[RunSpec], other_
     checked = {} if other_model else {"tom": NO_TOM, "tom_input": "features"} | FLAGGED_OPTIONS
     for name, usual in checked.items():
         given = [value for table in tables for value in _listed(table.get(flag(name), []))]
-        unusual = any(not isinstance(value, dict) and str(value).lower() != str(usual).lower() for value in given)
+        unusual = any(
+            not isinstance(value, dict) and str(value).lower() not in (str(usual).lower(), ALL_SUBSETS)
+            for value in given
+        )
         if unusual and all((spec.as_dict() | dict(spec.options))[name] == usual for spec in specs):
             raise CpaError(f"{flag(name)} applies to none of its runs. Remove it, or check task, model and tom.")
     options = (option for spec in specs for option in spec.predictor.options if option.applies_to(spec.task))
@@ -230,7 +234,8 @@ def _axes(tables: list[dict[str, Any]], folder: Path, environment: Environment) 
         toms = _listed(grid["tom"])
         if near := [value for value in toms if str(value).lower().startswith("all") and value != ALL_SUBSETS]:
             raise CpaError(f"{near[0]!r} is not a valid tom. Did you mean {ALL_SUBSETS!r}?")
-        grid["tom"] = [subset for value in toms for subset in (TOM_SUBSETS if value == ALL_SUBSETS else [value])]
+        subsets = tom_subsets(environment)
+        grid["tom"] = [subset for value in toms for subset in (subsets if value == ALL_SUBSETS else [value])]
     axes: dict[tuple[str, ...], list[Any]] = {(key,): _listed(value) for key, value in grid.items()}
     for options in (table.get("options", {}) for table in tables):
         if not isinstance(options, dict):

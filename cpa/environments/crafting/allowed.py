@@ -10,12 +10,12 @@ from itertools import combinations, islice
 import numpy as np
 
 from cpa.core.events import Message
-from cpa.core.grounding import AllowedSet, Row
 from cpa.core.tasks import Task
 from cpa.core.view import View
 from cpa.environments.crafting.completions import completions
 from cpa.environments.crafting.plan import Plan, Recipe
 from cpa.environments.crafting.vocabulary import LACKS_RECIPE
+from cpa.environments.extensions.grounding import AllowedSet, Row
 
 _RECIPE_WIDTH = 8
 SET_WIDTH = 6 + _RECIPE_WIDTH

@@ -1,23 +1,25 @@
 """A crafting view as numbers, as Bara et al. (2023) and Bortoletto et al. (2024) encode it."""
 
-from collections.abc import Sequence
+from typing import Any
 
 from cpa.core.events import Message, Question
-from cpa.core.features import Features, PlanGraph, one_hot
 from cpa.core.players import PLAYERS, partner_of
 from cpa.core.tasks import Task
 from cpa.environments.crafting.plan import Plan
 from cpa.environments.crafting.vocabulary import MINES, MOVES
+from cpa.environments.extensions.features import Features, PlanGraph, one_hot
 
 _FORMS = ("partner", "self")
 _MOVE_ARGUMENTS = 3
 
 
 class CraftingFeatures(Features):
-    def __init__(self, materials: Sequence[str], tools: Sequence[str]) -> None:
-        super().__init__(materials)
-        self.tools = tools or ("",)  # A layer needs an input, even if it is always 0.
-        self.arguments = (None, *materials, *MINES, *tools)
+    asks_at_the_end = False
+
+    def __init__(self, environment: Any) -> None:
+        super().__init__(environment)
+        self.tools = environment.tools or ("",)  # A layer needs an input, even if it is always 0.
+        self.arguments = (None, *self.names, *MINES, *environment.tools)
         self.edge_width = len(self.tools)
         self.move_width = len(PLAYERS) + len(MOVES) + _MOVE_ARGUMENTS * len(self.arguments)
 

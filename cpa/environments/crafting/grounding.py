@@ -4,18 +4,14 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
-from numpy.typing import NDArray
-
-from cpa.core.events import Message, Video
-from cpa.core.features import one_hot
-from cpa.core.grounding import Act, AllowedSet, Grounding, Row
+from cpa.core.events import Message
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View
 from cpa.environments.crafting.allowed import SET_WIDTH, allowed_sets, move_arguments
 from cpa.environments.crafting.plan import Plan
-from cpa.environments.crafting.vocabulary import LACKS_RECIPE, STATES_RECIPE, colour_of
-from cpa.files.frame_cache import load_frames
+from cpa.environments.crafting.vocabulary import LACKS_RECIPE, STATES_RECIPE
+from cpa.environments.extensions.features import one_hot
+from cpa.environments.extensions.grounding import Act, AllowedSet, Grounding, Row
 
 # Moves that mean the same for a plan share a kind, since each alone is too rare to learn from.
 _KINDS = (
@@ -28,11 +24,6 @@ _KINDS = (
     ("Statement-NextStep", "Statement-OwnAct"),
 )
 _REPLIES = ("AnsAff", "AnsNeg", "APOLOGY")
-
-_SIGHT_SIDE = 32  # Frames are read at this many pixels a side.
-_COLOUR_TOLERANCE = 12  # In each channel, out of 255.
-_NEAR_SHARE = 0.03  # A block whose colour fills more of the frame than this is near.
-_FAR_SHARE = 0.002  # With no more than this, it is not in sight.
 
 
 @lru_cache(maxsize=8192)
@@ -86,17 +77,6 @@ def _relation(plan: Plan, ingredient: str, product: str) -> Row:
     ]
 
 
-@lru_cache(maxsize=64)
-def _colour_shares(video: Video, materials: tuple[str, ...]) -> NDArray[np.float32]:
-    """By second and material, the share of the frame that has the material's colour."""
-    frames, shown = load_frames(video, _SIGHT_SIDE)
-    shares = []
-    for material in materials:
-        distance = np.abs(frames.astype(np.int16) - colour_of(material)).max(-1)  # frame, row, column
-        shares.append((distance <= _COLOUR_TOLERANCE).mean((1, 2)))
-    return np.stack(shares, 1)[shown].astype(np.float32)
-
-
 class CraftingGrounding(Grounding):
     edge_width = 6
     node_width = 19
@@ -120,10 +100,9 @@ class CraftingGrounding(Grounding):
         """How much of each block's colour has been in sight: ever, far off, lately and now."""
         if view.video is None:
             return [[0.0] * self.sight_width for _ in view.plan.materials]
-        shares = _colour_shares(view.video, view.plan.materials)[: view.duration]
-        near = shares > _NEAR_SHARE
-        far = (shares > _FAR_SHARE) & (shares <= _NEAR_SHARE)
-        return list(np.stack([near.any(0), far.any(0), near[-45:].mean(0), near[-10:].mean(0)], 1))
+        from cpa.environments.crafting.sights import sights  # It loads NumPy.
+
+        return sights(view.video, view.plan.materials, view.duration)
 
     def acts(self, said: Message, following: Message | None, leaked_args: bool) -> list[Act]:
         """Its kind includes the next message's move, if that answers or takes back."""

@@ -10,8 +10,8 @@ from itertools import pairwise
 from rapidfuzz.distance import OSA
 
 from cpa.core.events import Mention
-from cpa.core.query import SPACED_LETTER, UNSPACED
 from cpa.environments.crafting.mentions import EVERYDAY, GOAL_NAMES, MaterialMention
+from cpa.environments.extensions.query import SPACED_LETTER, UNSPACED
 
 Aliases = tuple[tuple[str, str], ...]  # Each alias with its material.
 Words = tuple[str, ...]

@@ -5,12 +5,12 @@ from collections.abc import Sequence, Set
 from itertools import permutations
 
 from cpa.core.events import Move, Question
-from cpa.core.prompts import Choice, Prompts
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View
 from cpa.environments.crafting.plan import MOST_INGREDIENTS, Plan, recipe_text
 from cpa.environments.crafting.questions import OPPOSITE, wording
 from cpa.environments.crafting.vocabulary import NOT_SURE, spoken
+from cpa.environments.extensions.prompts import Choice, Prompts
 
 
 def _named(text: str, plan: Plan) -> list[str]:

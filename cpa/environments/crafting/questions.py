@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cpa.core.events import Form, Question
-from cpa.core.tasks import TOM_TASKS, Task
+from cpa.core.tasks import MINDCRAFT_TOM_TASKS, Task
 from cpa.environments.crafting.vocabulary import INTENTIONS, YES_NO
 
 ROUND_SECONDS = 75
@@ -24,7 +24,7 @@ WORDINGS: dict[Task, dict[Form, str]] = {
 
 def slot(task: Task) -> int:
     """Which of a pop-up's three questions this ToM task is."""
-    return TOM_TASKS.index(task)
+    return MINDCRAFT_TOM_TASKS.index(task)
 
 
 def wording(task: Task, form: Form, subjects: tuple[str, str]) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, counted
 from cpa.core.reader import DIFFERS, LICENCE_FILE, Download, Progress
-from cpa.environments.matching.environment import DESIGN_GAMES
+from cpa.environments.matching.wording import DESIGN_GAMES
 from cpa.files.archive import unpack
 from cpa.files.downloads import downloaded
 from cpa.files.transfer import fetch_url

@@ -3,8 +3,8 @@
 from functools import cache
 
 from cpa.core.events import Message
-from cpa.core.features import Features, PlanGraph, one_hot
 from cpa.core.players import PLAYERS
+from cpa.environments.extensions.features import Features, PlanGraph, one_hot
 from cpa.environments.matching.table import Table
 from cpa.environments.matching.vocabulary import ACCEPT, CELL_COUNT, PAPERS, PROPOSE, REJECT, SIDE, UNSEEN_VALUE
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from cpa.core.events import Message
-from cpa.core.grounding import Act, Grounding, Row
 from cpa.core.tasks import Edge
+from cpa.environments.extensions.grounding import Act, Grounding, Row
 from cpa.environments.matching.assignment import proposed_in_order
 from cpa.environments.matching.features import cell_features
 from cpa.environments.matching.table import Table

@@ -1,9 +1,9 @@
 """A matching view as text for a language model."""
 
 from cpa.core.events import Move, Question
-from cpa.core.prompts import Choice, Prompts
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View, candidates
+from cpa.environments.extensions.prompts import Choice, Prompts
 from cpa.environments.matching.assignment import proposed
 from cpa.environments.matching.table import Table
 from cpa.environments.matching.vocabulary import PAPERS, PROPOSE, UNSEEN_VALUE

@@ -10,10 +10,11 @@ from cpa.core.errors import CpaError, FormatError, readable
 from cpa.core.reader import Reader
 from cpa.core.splits import balanced_split
 from cpa.environments.matching.download import DIALOP, DOWNLOAD, GAMES_FILE, GAMES_SHA256
-from cpa.environments.matching.environment import DESIGN_GAMES, MATCHING
+from cpa.environments.matching.environment import MATCHING
 from cpa.environments.matching.game import MatchingGame
 from cpa.environments.matching.lines import game_line, read_game
 from cpa.environments.matching.made_up import made_up_corpus
+from cpa.environments.matching.wording import DESIGN_GAMES
 from cpa.files import limits
 from cpa.files.text import read_lines
 from cpa.files.workspace import file_digest, new_folder

@@ -10,11 +10,11 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from cpa.core.errors import CpaError
-from cpa.core.features import one_hot
 from cpa.core.tasks import Edge, Task
 from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.plan import Plan
 from cpa.environments.crafting.vocabulary import MINES
+from cpa.environments.extensions.features import one_hot
 from cpa.files import limits
 from cpa.predictors.baseline import BaselineDeclared
 from cpa.predictors.interface.examples import Inputs, Truth

@@ -15,9 +15,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch_geometric.nn import GATv2Conv
 
-from cpa.core.features import Features
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import Part, View, candidates, node_names
+from cpa.environments.extensions.features import Features
 from cpa.predictors.graph import GraphDeclared
 from cpa.predictors.graph.transformer import CausalBlock
 from cpa.predictors.interface.examples import Inputs, Truth
@@ -89,7 +89,7 @@ class PlanEncoder(nn.Module):
 class Graph(GraphDeclared, SequenceModel):
     def build(self) -> None:
         options, width = self.options, self.size.scaled(128, least=32)
-        self.plan = PlanEncoder(self.environment.features, width, options.dropout, options.edges)
+        self.plan = PlanEncoder(Features.of(self.environment), width, options.dropout, options.edges)
         if self.task.is_tom:
             self.head = self.tom_head(width)
         else:

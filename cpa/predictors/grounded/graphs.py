@@ -12,9 +12,9 @@ from torch import Tensor
 from torch_geometric.utils import cumsum
 
 from cpa.core.events import Message
-from cpa.core.grounding import Grounding
 from cpa.core.tasks import Edge
 from cpa.core.view import View, node_names
+from cpa.environments.extensions.grounding import Grounding
 from cpa.predictors import mentions
 from cpa.predictors.mentions import EdgeMention, NodeMention
 from cpa.predictors.neural.images import image_encoder

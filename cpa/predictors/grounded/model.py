@@ -15,6 +15,7 @@ from torch.nn import functional as F
 
 from cpa.core.tasks import Task
 from cpa.core.view import View
+from cpa.environments.extensions.grounding import Grounding
 from cpa.predictors.grounded import GroundedDeclared
 from cpa.predictors.grounded.graphs import Batch, Graph, Layout, Reading, batch_of, chat_of, graph_of, numbers
 from cpa.predictors.grounded.layers import Body, States, given_of
@@ -24,6 +25,7 @@ from cpa.predictors.grounded.sets import Choice, EdgeHead, Scores, choice_of
 from cpa.predictors.interface.examples import Example, Inputs, Truth
 from cpa.predictors.interface.predictor import Prediction
 from cpa.predictors.neural.loop import without_collecting
+from cpa.predictors.neural.network import layer_name
 from cpa.predictors.neural.predictor import ToMNetwork, answer_loss, likeliest_answers
 from cpa.predictors.sites import INPUT, Block, batched_site, is_watched
 
@@ -74,21 +76,25 @@ class Grounded(GroundedDeclared, ToMNetwork):
     def build(self) -> None:
         spec, options, environment = self.spec, self.options, self.environment
         self.reading = Reading(
-            environment.grounding, environment.has_clock, spec.reads("V"), options.leaked_args, options.image_encoder
+            Grounding.of(environment),
+            environment.has_clock,
+            spec.reads("V"),
+            options.leaked_args,
+            options.image_encoder,
         )
         if self.task.is_tom:
             self.filled_epoch = _TOM_EPOCH
         self.meanings = Meanings(spec.text_encoder)
         self.body = Body(self.reading, options.width, options.layers, options.dropout)
         # Every run has all heads and room for all ToM input, so that an ablation's runs begin as the same model.
-        self.edge_head = EdgeHead(options.width, environment.grounding.set_width)
+        self.edge_head = EdgeHead(options.width, Grounding.of(environment).set_width)
         heads = {task: AnswerHead(environment, task, options.width, options.dropout) for task in environment.tom_tasks}
-        self.answer_heads = nn.ModuleDict({task.value: head for task, head in heads.items()})
+        self.answer_heads = nn.ModuleDict({layer_name(task): head for task, head in heads.items()})
         self.slot_width = max([options.width, *(head.table_width for head in heads.values())])
         self.tom = nn.Parameter(torch.zeros(len(heads) * self.slot_width, options.width))
 
     def _head(self, task: Task) -> AnswerHead:
-        return cast(AnswerHead, self.answer_heads[task])
+        return cast(AnswerHead, self.answer_heads[layer_name(task)])
 
     def optimiser(self) -> torch.optim.Optimizer:
         readers = self.body.reader_parameters()

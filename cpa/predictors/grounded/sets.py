@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from cpa.core.decoding import best_expected_f1, best_independent_edges
-from cpa.core.grounding import Grounding
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View, candidates
+from cpa.environments.extensions.grounding import Grounding
 from cpa.predictors.grounded.graphs import Layout, Reading, floats, numbers
 from cpa.predictors.interface.examples import Truth
 from cpa.predictors.interface.predictor import Prediction

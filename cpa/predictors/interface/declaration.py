@@ -48,7 +48,7 @@ class Declaration(Traits):
     parent: str = ""  # The shipped predictor that a custom one derives from.
     description: str = ""
     environments: tuple[str, ...] = ()  # Empty for any.
-    tasks: tuple[Task, ...] = tuple(Task)
+    tasks: tuple[Task, ...] = ()
     reads: tuple[str, ...] = MODALITIES
     modalities: str = ANY_MODALITY  # Its default.
     options: tuple[Option, ...] = ()

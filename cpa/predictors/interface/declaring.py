@@ -5,9 +5,10 @@ from typing import Any
 
 from cpa.core.errors import CpaError, suggest
 from cpa.core.tasks import Task
-from cpa.environments.registry import environments
+from cpa.environments.registry import all_tasks, environments
 from cpa.predictors.interface.declaration import MODALITIES, TOM_INPUTS, Declaration, Traits
 from cpa.predictors.interface.options import Options, describe_options
+from cpa.predictors.interface.parts import Explains
 from cpa.predictors.interface.sizes import SIZES
 
 _TEXT = "D"
@@ -64,7 +65,7 @@ def declare(cls: Any, name: str, **fields: Any) -> Declaration:
     if not (isinstance(cls.Options, type) and issubclass(cls.Options, Options)):
         raise CpaError(f"{name}.Options must be a subclass of cpa.Options.")
     _require_switches(cls)
-    tasks = tuple(map(Task, _names(cls, "tasks", tuple(task.value for task in Task))))
+    tasks = tuple(map(Task, _names(cls, "tasks", all_tasks()))) or all_tasks()
     traits = _traits(cls)
     trains = overrides(cls, "fit") or traits.neural
     readable, default_modalities = _modalities(cls)
@@ -85,7 +86,7 @@ def declare(cls: Any, name: str, **fields: Any) -> Declaration:
         threshold=cls.threshold,
         tom_inputs=_names(cls, "tom_inputs", TOM_INPUTS),
         probing=cls.probing,
-        explains=overrides(cls, "explain"),
+        explains=issubclass(cls, Explains),
         **vars(traits),
     )
     return replace(declared, **fields)

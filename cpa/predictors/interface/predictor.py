@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import ValidationError
 
@@ -21,13 +21,9 @@ from cpa.predictors.interface.by_hand import spec_by_hand
 from cpa.predictors.interface.declaration import Traits
 from cpa.predictors.interface.declaring import definer, overrides
 from cpa.predictors.interface.examples import Example, Inputs, is_asked, truth_of
-from cpa.predictors.interface.explanation import Explanation
 from cpa.predictors.interface.guard import guard_methods, guarded
 from cpa.predictors.interface.spec import Spec, checked_options
 from cpa.predictors.redrawing import redrawn_games
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 # For OMK and PMK: the accepted edges, each edge's probability, or its probability and whether it is accepted.
 EdgePrediction = Set[Edge] | Mapping[Edge, float] | Mapping[Edge, tuple[float, bool]]
@@ -42,11 +38,11 @@ def _ignore(row: dict[str, float]) -> None:
 
 
 class Predictor:
-    """Predicts from one player's view. Only `predict` is required."""
+    """Predicts from one player's view. Only `predict` is required, and `parts` has what it may add."""
 
     Options: ClassVar[type[declared_options.Options]] = declared_options.Options
     environments: ClassVar[Sequence[str]] = ()  # The names of those that it works in. Empty for any.
-    tasks: ClassVar[Sequence[str]] = tuple(Task)
+    tasks: ClassVar[Sequence[str]] = ()  # Empty for all.
     reads: ClassVar[str | None] = None  # Modalities, such as "D+M". With None it gets the text.
     default_reads: ClassVar[str | None] = None  # The part of `reads` that it gets unless a run asks for more.
     seeded: ClassVar[bool | None] = None  # Whether seeds matter. With None, they do if it has `fit`.
@@ -89,18 +85,6 @@ class Predictor:
         self.report: Callable[[dict[str, float]], None] = _ignore  # Logs a row. One with "epoch" joins the curve.
         self.summary: dict[str, Any] = {}  # Stored with the run.
         self.build()
-
-    @classmethod
-    def from_spec(cls, spec: Spec) -> Self:
-        """How a run makes it. The constructor is called as by hand, and finds the rest of the spec in place."""
-        predictor = cls.__new__(cls)
-        vars(predictor)["spec"] = spec
-        constructor: Callable[..., None] = cls.__init__
-        constructor(predictor, spec.task, dict(spec.options), spec.seed)
-        if "summary" not in vars(predictor):
-            raise CpaError(f"{cls.__name__}.__init__ must call super().__init__(task, options, seed). Or use `build`.")
-        require_own_members(predictor)
-        return predictor
 
     @classmethod
     def defaults(cls, task: Task, size: str) -> dict[str, Any]:
@@ -153,40 +137,6 @@ class Predictor:
     def predict_batch(self, batch: Sequence[Inputs]) -> Sequence[Prediction]:
         """Override it to batch the work, or to read ToM input."""
         return _one_by_one(self, batch)
-
-    def choose_plan(self, view: View) -> Set[Edge] | None:
-        """The whole plan that it would propose. An OMK run is scored on it where plans have a quality."""
-        return None
-
-    def explain(self, inputs: Inputs) -> Explanation | None:
-        """What Predictions shows beside the edges."""
-        return None
-
-    def state(self) -> Mapping[str, Any] | None:
-        """What `fit` learnt, as named arrays. With None, it is fitted again whenever it must predict anew."""
-        return None
-
-    def load_state(self, state: Mapping[str, Any]) -> None:
-        raise NotImplementedError(f"{type(self).__name__} has state(), so it needs load_state(self, state) too.")
-
-    def tom_features(self, views: Sequence[View]) -> Sequence["NDArray[Any]"]:
-        """For each view, what this ToM model hands to the CPA models of its class."""
-        raise NotImplementedError(f'{type(self).__name__} takes "features", so it needs tom_features(self, views).')
-
-    def probe(self, views: Sequence[View], task: Task) -> "NDArray[Any]":
-        """A row of hidden state for each question of these views, for a probe on `task`."""
-        raise NotImplementedError(f"{type(self).__name__} declares probing, so it needs probe(self, views, task).")
-
-    def use_device(self, device: str) -> None:
-        """For a predictor that is `on_device`: moves it there."""
-
-    def forecast(self, batch: Sequence[Inputs]) -> tuple[int, int]:
-        """For a `costly` predictor: the calls that these inputs still need, and their tokens."""
-        return 0, 0
-
-    def transcript(self, inputs: Inputs) -> dict[str, Any] | None:
-        """For a `costly` predictor: what it asked and was told, as JSON, to be stored with the run."""
-        return None
 
 
 def _keep_inherited_options(cls: type[Predictor]) -> None:
@@ -252,3 +202,15 @@ def _answers_in_time(predictor: Predictor, view: View) -> Prediction:
             return []  # The caller reports the broken contract.
         answers.append(given[place])
     return answers
+
+
+def from_spec(cls: type[Predictor], spec: Spec) -> Predictor:
+    """How a run makes it. The constructor is called as by hand, and finds the rest of the spec in place."""
+    predictor = cls.__new__(cls)
+    vars(predictor)["spec"] = spec
+    constructor: Callable[..., None] = cls.__init__
+    constructor(predictor, spec.task, dict(spec.options), spec.seed)
+    if "summary" not in vars(predictor):
+        raise CpaError(f"{cls.__name__}.__init__ must call super().__init__(task, options, seed). Or use `build`.")
+    require_own_members(predictor)
+    return predictor

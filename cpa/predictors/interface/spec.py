@@ -74,7 +74,7 @@ class Spec:
 
     def _settle_tom_input(self) -> None:
         if self.predictor.oracle:
-            self._set("tom", self.predictor.oracle.value)
+            self._set("tom", str(self.predictor.oracle))
             if not self.is_oracle:
                 self._set("tom_input", "labels")
         if self.task.is_tom:

@@ -12,6 +12,7 @@ from cpa.core.errors import CpaError
 from cpa.core.events import Message
 from cpa.core.tasks import Edge
 from cpa.core.view import Part, View
+from cpa.environments.extensions.wording import Wording
 from cpa.predictors.interface import options
 from cpa.predictors.interface.declaration import Footprint, Traits
 from cpa.predictors.interface.examples import Example, Inputs
@@ -29,7 +30,7 @@ def readings(
     environment: Environment, chat: Sequence[Message], part: Part, player: int
 ) -> Sequence[Sequence[str]] | None:
     """Each message's claims in words. An environment that the listener does not know may give its own, or None."""
-    read = _MINDS[environment.name].readings if environment.name in _MINDS else environment.claims
+    read = _MINDS[environment.name].readings if environment.name in _MINDS else Wording.of(environment).claims
     return read(chat, part, player)
 
 

@@ -7,6 +7,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
+from cpa.core.tasks import PAPERS_TASKS, Task
 from cpa.core.view import View
 from cpa.devices.cards import advising_on_memory
 from cpa.predictors.interface.examples import Inputs, Truth
@@ -51,3 +52,8 @@ class Network(NeuralPredictor, nn.Module):
     def fits_in_one_pass(self, views: Sequence[View]) -> bool:
         """Whether one pass can hold these views. If not, they are split, and their gradients accumulated."""
         return True
+
+
+def layer_name(task: Task) -> str:
+    """For a ModuleDict, where an environment's own name, such as "values", could be taken. Stored weights have it."""
+    return str(task) if task in PAPERS_TASKS else f"{task} task"

@@ -11,6 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from cpa.core.tasks import Task
 from cpa.core.view import View
+from cpa.environments.extensions.features import Features
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.sizes import SIZES, Size
 from cpa.predictors.neural.dropout import Dropout
@@ -31,7 +32,7 @@ class SequenceModel(ToMNetwork):
 
     def tom_head(self, plan_width: int) -> nn.Module:
         """The head of Bara et al. (2023), over the plan, the question and the state."""
-        input_width = plan_width + self.environment.features.question_width + self.size.width
+        input_width = plan_width + Features.of(self.environment).question_width + self.size.width
         hidden_width = self.size.scaled(512)
         dropout = self.options.dropout
         return nn.Sequential(

@@ -12,15 +12,16 @@ from jaxtyping import Float, Int
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from cpa.core.features import Features, one_hot
 from cpa.core.players import PLAYERS
 from cpa.core.view import View
+from cpa.environments.extensions.features import Features, one_hot
 from cpa.files.frame_cache import load_frames
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.interface.sizes import Size
 from cpa.predictors.interface.spec import Spec
 from cpa.predictors.neural.frames import FrameEncoder
 from cpa.predictors.neural.images import image_encoder
+from cpa.predictors.neural.network import layer_name
 from cpa.predictors.neural.text import text_encoder
 
 
@@ -90,7 +91,7 @@ class TimelineReader(nn.Module):
         self.spec = spec
         self.size = size
         self.environment = spec.fitted_in
-        features = self.environment.features
+        features = Features.of(self.environment)
         image_encoder_name = spec.resolved_options["image_encoder"]
         self.images = image_encoder(image_encoder_name) if image_encoder_name else None
         self.cnn = FrameEncoder(self.size) if "V" in spec.modalities and not self.images else None
@@ -103,25 +104,27 @@ class TimelineReader(nn.Module):
             self.widths["frames"] = self.images.width if self.images else self.size.channels[-1]
         for task in spec.tom_tasks:
             label_width = features.question_width + len(self.environment.answers[task])
-            self.widths[task.value] = label_width if spec.is_oracle else self.size.width
+            self.widths[layer_name(task)] = label_width if spec.is_oracle else self.size.width
 
     def encode(self, inputs: Inputs) -> Timeline:
         view = inputs.view
-        features = self.environment.features
-        if self.environment.asks_at_the_end:
+        features = Features.of(self.environment)
+        if features.asks_at_the_end:
             view = _with_a_step_a_question(view)
         streams = {"questions": questions(view, features), "moves": _moves(view, features)}
         if self.spec.text_encoder:
             streams["utterances"] = _utterances(view, self.spec.text_encoder)
         for task in self.spec.tom_tasks:
             if task in inputs.labels:
-                streams[task.value] = _labels(streams["questions"], inputs.labels[task], self.environment.answers[task])
+                streams[layer_name(task)] = _labels(
+                    streams["questions"], inputs.labels[task], self.environment.answers[task]
+                )
             elif task in inputs.features:
-                streams[task.value] = Stream(torch.as_tensor(inputs.features[task]))
+                streams[layer_name(task)] = Stream(torch.as_tensor(inputs.features[task]))
             elif self.spec.is_oracle:  # Switched off, in a what-if.
-                streams[task.value] = _events(view, [], [], self.widths[task.value])
+                streams[layer_name(task)] = _events(view, [], [], self.widths[layer_name(task)])
             else:
-                streams[task.value] = Stream(torch.zeros(view.duration, self.size.width))
+                streams[layer_name(task)] = Stream(torch.zeros(view.duration, self.size.width))
         return Timeline(view, streams)
 
     def forward(self, batch: Sequence[Timeline], device: torch.device) -> dict[str, Stream]:

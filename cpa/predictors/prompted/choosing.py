@@ -7,9 +7,9 @@ from typing import Any
 
 from scipy.special import softmax
 
-from cpa.core.prompts import Choice
 from cpa.core.tasks import Edge
 from cpa.core.view import View, candidates
+from cpa.environments.extensions.prompts import Choice, Prompts
 from cpa.predictors.interface.examples import Example
 from cpa.predictors.interface.predictor import Prediction
 from cpa.predictors.prompted import prompts
@@ -26,7 +26,7 @@ class Choosing(Asking):
     is_untrained = False  # As a probe's control, it has random weights.
 
     def _choices(self, view: View) -> list[Choice]:
-        return self.environment.prompts.edge_choices(view, self.task)
+        return Prompts.of(self.environment).edge_choices(view, self.task)
 
     def _questions(self, view: View) -> list[_Question]:
         if self.task.is_tom:

@@ -6,6 +6,7 @@ from cpa.core.environment import Environment
 from cpa.core.events import Message, Question
 from cpa.core.tasks import Task
 from cpa.core.view import View
+from cpa.environments.extensions.prompts import Prompts
 
 Chat = list[dict[str, str]]
 
@@ -26,27 +27,27 @@ def _line(message: Message, player: int, environment: Environment) -> str:
     speaker = "You" if message.speaker == player else "Partner"
     line = f"{speaker}: {message.text}"
     if message.move:
-        line += f" [{environment.prompts.move(message.move)}]"
+        line += f" [{Prompts.of(environment).move(message.move)}]"
     return line
 
 
 def offered_answers(view: View, task: Task, environment: Environment) -> dict[str, str]:
     """A ToM task's answers, by the words in which they are offered."""
-    offered = environment.prompts.offered_answers(view, task, environment.answers[task])
+    offered = Prompts.of(environment).offered_answers(view, task, environment.answers[task])
     return {environment.spoken(answer): answer for answer in offered}
 
 
 def tom_request(view: View, task: Task, asked: Question, environment: Environment) -> str:
     return (
-        f'Your partner is now asked: "{environment.prompts.partners_question(asked, task)}?" '
+        f'Your partner is now asked: "{Prompts.of(environment).partners_question(asked, task)}?" '
         f"What do they answer? Reply with one of: {', '.join(offered_answers(view, task, environment))}."
     )
 
 
 def filled(template: str, environment: Environment, view: View, request: str) -> str:
     parts = {
-        "{rules}": environment.prompts.rules,
-        "{plan}": environment.prompts.plan(view),
+        "{rules}": Prompts.of(environment).rules,
+        "{plan}": Prompts.of(environment).plan(view),
         "{chat}": "\n".join(_line(message, view.player, environment) for message in view.utterances) or "(nothing)",
         "{question}": request,
     }

@@ -13,6 +13,7 @@ from cpa.core.environment import Environment
 from cpa.core.events import Utterance
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View
+from cpa.environments.extensions.prompts import Prompts
 from cpa.predictors.prompted.prompts import offered_answers
 
 _NAME = "\ue000"  # Stands in for each letter of a name, so that what a name holds is not taken for grammar.
@@ -171,9 +172,9 @@ def read_edges(reply: str, view: View, task: Task, environment: Environment) -> 
     """None if the reply is not clearly edges or "none"."""
 
     def edges_in(text: str) -> set[Edge]:
-        return environment.prompts.read_edges(text, view, task)
+        return Prompts.of(environment).read_edges(text, view, task)
 
-    statements = _statements(reply, view, _NOTHING, takes_links=not environment.prompts.names_targets_only(task))
+    statements = _statements(reply, view, _NOTHING, takes_links=not Prompts.of(environment).names_targets_only(task))
     answers = _answers(statements)
     edges = edges_in("\n".join(answers))
     says_none = any(_NOTHING.search(text.lower()) and not _LINK.search(text) for text in answers)
@@ -194,5 +195,5 @@ def read_answer(reply: str, view: View, task: Task, environment: Environment) ->
     words = "|".join(re.escape(words.lower()) for words in sorted(offered, key=len, reverse=True))
     stated = _answers(_statements(reply, view, re.compile(rf"\b({words})\b"), takes_links=False))
     allowed = environment.answers[task]
-    given = {answer for text in stated for answer in environment.prompts.read_answers(text, view, task, allowed)}
+    given = {answer for text in stated for answer in Prompts.of(environment).read_answers(text, view, task, allowed)}
     return given.pop() if len(given) == 1 else None

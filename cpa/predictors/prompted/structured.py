@@ -11,6 +11,7 @@ from cpa.core.environment import Environment
 from cpa.core.events import Utterance
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View, candidates
+from cpa.environments.extensions.prompts import Prompts
 from cpa.predictors.prompted.prompts import offered_answers
 
 
@@ -49,7 +50,7 @@ class Form:
     def _ends(self) -> dict[str, int]:
         """A record's fields, each with the end of an edge that it names."""
         source, target = self.environment.end_names
-        return {target: 1} if self.environment.prompts.names_targets_only(self.task) else {source: 0, target: 1}
+        return {target: 1} if Prompts.of(self.environment).names_targets_only(self.task) else {source: 0, target: 1}
 
     @property
     def instruction(self) -> str:

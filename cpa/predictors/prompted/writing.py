@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from cpa.core.view import View, candidates
+from cpa.environments.extensions.prompts import Prompts
 from cpa.predictors.interface.examples import Example
 from cpa.predictors.interface.predictor import Prediction
 from cpa.predictors.prompted import reading
@@ -30,7 +31,7 @@ class Writing(Asking):
             return self.tom_prompts(view, f" {form.instruction}" if form else "")
         if not candidates(view, self.task):
             return []
-        wording = self.environment.prompts
+        wording = Prompts.of(self.environment)
         if form:
             return [self.prompt(view, f"{wording.edge_question(view, self.task)} {form.instruction}")]
         return [self.prompt(view, wording.edge_request(view, self.task))]
@@ -43,7 +44,7 @@ class Writing(Asking):
         elif form:
             right = [form.edge_reply(example.truth.missing)]
         else:
-            right = [self.environment.prompts.edge_reply(example.truth.missing, self.task) or "none"]
+            right = [Prompts.of(self.environment).edge_reply(example.truth.missing, self.task) or "none"]
         return list(zip(self._prompts(example.view), right, strict=False))
 
     def unasked(self, view: View) -> list[Chat]:
@@ -70,7 +71,7 @@ class Writing(Asking):
         self.count(replies=len(readings), unreadable=readings.count(None))
         if not self.task.is_tom:
             return set().union(*filter(None, readings))
-        unsure = self.environment.prompts.unsure(self.task, self.environment.answers[self.task])
+        unsure = Prompts.of(self.environment).unsure(self.task, self.environment.answers[self.task])
         return [answer or unsure for answer in readings]
 
     def transcript(self, view: View) -> list[dict[str, Any]]:

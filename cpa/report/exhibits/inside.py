@@ -12,6 +12,7 @@ from cpa.analysis.experiments.inside_verdicts import RIVALS, over_games
 from cpa.analysis.experiments.looking_inside import Look, finished_look, networks
 from cpa.analysis.scores.results import Jobs, Results
 from cpa.analysis.scores.setups import Setup
+from cpa.environments.extensions.wording import note_on
 from cpa.inside.concepts import concepts_of
 from cpa.inside.erasure import CONTROL, ERASED, RESIDUAL, WHOLE
 from cpa.inside.probing import INPUTS, RAW, SHUFFLED, TRAINED, UNTRAINED
@@ -43,7 +44,7 @@ def exhibit_of(
     setup = Setup.of(network.runs[0].spec)
     remark = captions.sentences(*cautions(look))
     title = f"{title}, in {network.name} trained on {look.task.label}"
-    return Exhibit(file_name, title, content, corpus.name, corpus.note, setup, network.runs, remark, **fields)
+    return Exhibit(file_name, title, content, corpus.name, note_on(corpus), setup, network.runs, remark, **fields)
 
 
 def _site_axis(look: Look, *, labelled: bool = True) -> dict[str, Any]:

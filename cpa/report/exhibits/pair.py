@@ -13,7 +13,7 @@ from cpa.analysis.mistakes.slices import Slice, edge_table, slices
 from cpa.analysis.scores.conditions import Condition
 from cpa.analysis.scores.contrast import MARGIN, Contrast, contrast
 from cpa.analysis.scores.evaluation import Evaluation
-from cpa.analysis.scores.metrics import ACCURACY, F1, metric_label
+from cpa.analysis.scores.metrics import ACCURACY, F1, Chosen, metric_label
 from cpa.analysis.scores.results import Results
 from cpa.analysis.scores.setups import Setup
 from cpa.core.errors import CpaError
@@ -24,7 +24,7 @@ from cpa.report.exhibits.exhibit import Content, Exhibit
 from cpa.report.exhibits.study import maker
 from cpa.report.figures import comparison as figures
 from cpa.report.figures.differences import forest_figure
-from cpa.report.tables.cells import Cell, Head, bounds, gain, number
+from cpa.report.tables.cells import Cell, Head, bounds, gain, interval_cell, score_cell
 from cpa.report.tables.results import verdict_cells
 from cpa.report.words import captions
 from cpa.report.words.notes import free_views
@@ -37,7 +37,7 @@ class PairExhibits:
     a: Condition
     b: Condition | None
     margin: float = MARGIN
-    metric: str = F1
+    metric: Chosen = F1
 
     @property
     def task(self) -> Task:
@@ -120,7 +120,7 @@ class PairExhibits:
         )
         models = " ".join(side.spec.model for side in self.sides)
         if self.metric != F1:
-            name += f" {self.metric}"
+            name += f" {getattr(self.metric, '__name__', self.metric)}"
         full_title = f"{self.task.label} {title}{self._who}"
         return make(f"{name} {self.task} {models}", full_title, content, other_setups=tuple(others), **fields)
 
@@ -130,8 +130,8 @@ class PairExhibits:
         rows: list[dict[str, object]] = [
             {
                 "predictor": name,
-                measure: number(evaluation.score, is_score=True),
-                "95% interval": bounds(evaluation.interval, form=".1f"),
+                measure: replace(score_cell(evaluation), is_score=True),
+                "95% interval": interval_cell(evaluation),
             }
             for name, evaluation in zip(self._names, self.evaluations, strict=True)
         ]
@@ -141,7 +141,7 @@ class PairExhibits:
             rows.append(
                 {
                     "predictor": "difference",
-                    measure: gain(self.contrast.difference),
+                    measure: gain(self.contrast.difference, self.contrast.decimals),
                     "95% interval": cells["95% interval"],
                     "p": cells["p"],
                 }
@@ -170,7 +170,7 @@ class PairExhibits:
         return disagreements(self.a, self.b, self.games)
 
     @property
-    def _slice_metric(self) -> str:
+    def _slice_metric(self) -> Chosen:
         return ACCURACY if self.task.is_tom else self.metric  # Weighted F1 means little within one true answer.
 
     @cached_property
@@ -181,12 +181,12 @@ class PairExhibits:
     def _slice_row(self, part: Slice, unit: Head) -> dict[Head, object]:
         row: dict[Head, object] = {"slice": part.name, unit: part.count}
         for name, evaluation in zip(self._names, part.evaluations, strict=True):
-            interval = bounds(evaluation.interval, form=".0f")
-            text = f"{evaluation.score:.1f} {interval}".strip()
+            interval = bounds(evaluation.interval, form=f".{evaluation.scale.decimals - 1}f")
+            text = f"{score_cell(evaluation)} {interval}".strip()
             row[name] = Cell(text, {"": evaluation.score, **interval.numbers}, is_score=True)
         if part.contrast:
-            row["difference"] = gain(part.contrast.difference)
-            row["95% interval"] = bounds(part.contrast.interval)
+            row["difference"] = gain(part.contrast.difference, part.contrast.decimals)
+            row["95% interval"] = bounds(part.contrast.interval, decimals=part.contrast.decimals)
         return row
 
     @cached_property

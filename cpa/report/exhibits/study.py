@@ -31,6 +31,7 @@ from cpa.analysis.scores.sources import Source
 from cpa.core.errors import counted
 from cpa.core.game import Game
 from cpa.core.tasks import CPA_TASKS, Task
+from cpa.environments.extensions.wording import Wording, note_on
 from cpa.inside.diagnostic import PROBE_INPUTS
 from cpa.report.exhibits.exhibit import Content, Exhibit, slug
 from cpa.report.exhibits.inside import inside_exhibits
@@ -66,7 +67,7 @@ Maker = Callable[..., Exhibit]
 
 def maker(results: Results, setup: Setup, runs: Iterable[Source], remark: str = "", shared: str = "") -> Maker:
     """Makes exhibits of these runs, which have the `shared` background besides their own."""
-    source = results.corpus.name, results.corpus.note, setup, tuple(runs), remark
+    source = results.corpus.name, note_on(results.corpus), setup, tuple(runs), remark
 
     def make(name: str, title: str, content: Content, background: str = "", **fields: Any) -> Exhibit:
         return Exhibit(slug(name), title, content, *source, captions.sentences(background, shared), **fields)
@@ -354,11 +355,11 @@ def plan(source: Source, game: Game, player: int, picture: Picture, remark: str 
         title,
         picture,
         source.corpus.name,
-        source.corpus.note,
+        note_on(source.corpus),
         Setup.of(source.spec),
         (source,) if source.entry else (),
         remark,
-        source.corpus.environment.edges_note,
+        Wording.of(source.corpus.environment).edges_note,
         key=key,
         is_narrow=fits_a_column(picture),
     )

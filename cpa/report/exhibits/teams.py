@@ -11,26 +11,16 @@ from cpa.agents.shipped import AGENTS
 from cpa.analysis.experiments.teams import RECORDED, Team, team_contrast
 from cpa.analysis.experiments.teamwork import ITSELF, matches_note, partner_model_contrasts
 from cpa.analysis.scores.contrast import Contrast, Verdict
-from cpa.analysis.scores.evaluation import Evaluation
 from cpa.core.corpus import Corpus
 from cpa.core.errors import counted, listed
 from cpa.core.names import Name
 from cpa.core.play import Outcome
 from cpa.report.exhibits.exhibit import Content, Exhibit, slug
 from cpa.report.figures.differences import forest_figure
-from cpa.report.tables.cells import Cell, bounds, gain, number
+from cpa.report.tables.cells import Cell, gain, interval_cell, number, score_cell
 from cpa.report.tables.results import verdict_cells
 from cpa.report.words import captions
 from cpa.report.words.verdicts import verdict_sentence
-
-
-def score_cell(evaluation: Evaluation) -> Cell:
-    """It does not compete for bold type, which goes to the highest."""
-    return number(evaluation.score, f".{evaluation.scale.decimals}f")
-
-
-def interval_cell(evaluation: Evaluation) -> Cell:
-    return bounds(evaluation.interval, form=f".{evaluation.scale.decimals}f")
 
 
 def _row(team: Team) -> dict[str, object]:

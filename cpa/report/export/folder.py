@@ -11,6 +11,7 @@ import pandas as pd
 from cpa.analysis.scores.results import Jobs, failures_in_words, load_results
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError, suggest
+from cpa.environments.registry import is_the_papers
 from cpa.report.exhibits.exhibit import Exhibit
 from cpa.report.exhibits.study import all_exhibits, published_exhibit
 from cpa.report.export.formats import DRAWN_FORMATS, csv_bytes, exported, formats_of, images
@@ -55,7 +56,7 @@ def write_report(corpus: Corpus, out: Path, models: Sequence[str] = ()) -> Repor
     """
     jobs = _of_models(statuses(), corpus, models) if models else statuses()
     results = load_results(corpus, jobs)
-    published = TITLES if corpus.environment.is_the_papers else {}
+    published = TITLES if is_the_papers(corpus.environment) else {}
     placed: list[tuple[Path, Exhibit]] = [(out / "published", published_exhibit(number)) for number in published]
     left_out = []
     for setup in results.setups or [results.usual_setup]:

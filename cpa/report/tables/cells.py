@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from cpa.analysis.scores.evaluation import Evaluation
 from cpa.analysis.scores.spread import is_seedless
 from cpa.analysis.scores.statistics import PairedTest
 from cpa.core.errors import counted
@@ -101,3 +102,12 @@ def grid(cells: Cells, first_column: str, columns: Sequence[Head] = ()) -> pd.Da
     names = list(columns or dict.fromkeys(name for row in cells.values() for name in row))
     rows = [[label, *(row.get(name, "") for name in names)] for label, row in cells.items()]
     return pd.DataFrame(rows, columns=[first_column, *names])
+
+
+def score_cell(evaluation: Evaluation) -> Cell:
+    """It does not compete for bold type, which goes to the highest."""
+    return number(evaluation.score, f".{evaluation.scale.decimals}f")
+
+
+def interval_cell(evaluation: Evaluation) -> Cell:
+    return bounds(evaluation.interval, form=f".{evaluation.scale.decimals}f")

@@ -16,7 +16,7 @@ from cpa.predictors.scoring import nothing_to_find
 def _identity_cells(condition: Condition) -> dict[str, Any]:
     spec = condition.spec
     return {
-        "task": spec.task.value,
+        "task": str(spec.task),
         "predictor": condition.label,
         "model": spec.model,
         "kind": "trained elsewhere" if spec.trained_on else spec.predictor.kind,

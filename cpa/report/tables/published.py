@@ -1,7 +1,6 @@
 """The figures that Bortoletto et al. (2024) published. They come from the real logs, and none is ours."""
 
 from functools import cache
-from operator import attrgetter
 from pathlib import Path
 
 import pandas as pd
@@ -10,10 +9,10 @@ from cpa.analysis.experiments.ablation import measure_label, subset_label
 from cpa.analysis.scores.scoreboard import HUMAN
 from cpa.core.environment import Environment
 from cpa.core.names import Name
-from cpa.environments.registry import environments
+from cpa.environments.registry import environments, is_the_papers
 from cpa.report.tables.cells import Cell, Cells, Head, grid
 from cpa.runs.naming import inputs_in_words
-from cpa.runs.spec import TOM_SUBSETS
+from cpa.runs.spec import tom_subsets
 
 SOURCE = "Published by Bortoletto et al. (2024), from the real MindCraft logs; not computed here."
 TITLES = {
@@ -42,7 +41,7 @@ _PUBLISHED_MODELS = {
 
 def _published_name(name: str, environment: Environment) -> Head:
     """A model, a set of modalities, a ToM subset or a probe's input."""
-    if name in TOM_SUBSETS:
+    if name in tom_subsets(environment):
         return subset_label(name)
     if set(name.split("+")) <= set(environment.modalities):
         return Name(name, inputs_in_words(name, environment))
@@ -50,7 +49,7 @@ def _published_name(name: str, environment: Environment) -> Head:
 
 
 def published_table(number: int) -> pd.DataFrame:
-    environment = next(filter(attrgetter("is_the_papers"), environments().values()))
+    environment = next(filter(is_the_papers, environments().values()))
     cells: Cells = {}
     for task, model, condition, score, sd in published(number).itertuples(index=False):
         text = f"{score:.1f}" if pd.isna(sd) else f"{score:.1f} ± {sd:.1f}"

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from cpa.core.environment import Environment
 from cpa.core.events import Message
+from cpa.environments.extensions.wording import Wording
 from cpa.report.viewer.picture_data import Json
 
 NOT_UNDERSTOOD = "Not understood as a claim"
@@ -23,14 +24,14 @@ def _words(said: Message, environment: Environment) -> list[Json]:
 
 def sent_at(second: int, text: str, environment: Environment) -> str:
     """Without a clock, a move with no words has no number of its own."""
-    when = environment.when(second)
+    when = Wording.of(environment).when(second)
     return when if text or environment.has_clock else f"after {when}"
 
 
 def _about(said: Message, environment: Environment) -> str:
     parts = [sent_at(said.second, said.text, environment), f"player {said.speaker}"]
     if said.move:
-        words = environment.move_words(said.move)
+        words = Wording.of(environment).move_words(said.move)
         parts.append(f"label: {words}" if said.text else words)
     return " · ".join(parts)
 

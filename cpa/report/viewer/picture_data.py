@@ -10,6 +10,7 @@ import networkx as nx
 
 from cpa.core.drawing import Box, LayeredGraph, Matrix
 from cpa.core.tasks import Edge
+from cpa.environments.extensions.wording import Wording
 from cpa.report.viewer.pictures import Frame, Mark, Picture, edge_id
 
 Json = dict[str, Any]
@@ -122,7 +123,7 @@ def picture_data(picture: Picture) -> Json:
         drawing, details = _graph(picture.drawing, edges)
     for edge, described in zip(edges, details, strict=True):
         described |= {"id": edge_id(edge), "source": edge[0], "target": edge[1], "inPlan": edge in picture.plan}
-        described["text"] = picture.environment.edge_text(edge)
+        described["text"] = Wording.of(picture.environment).edge_text(edge)
     used = {mark for frame in picture.frames for mark in frame.marks.values()}
     legend = {mark: picture.legend.get(mark, mark.value) for mark in Mark if mark in used}
     frames = _frames(picture.frames, edges)

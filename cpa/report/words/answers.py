@@ -21,7 +21,6 @@ from cpa.core.tasks import CPA_TASKS, Task
 from cpa.inside.diagnostic import PROBE_INPUTS
 from cpa.report.words.verdicts import interval_in_words, signed
 from cpa.runs.naming import TOM_INPUT_NAMES
-from cpa.runs.spec import TOM_SUBSETS
 
 _SAYS = {
     Verdict.HELPS: "helps",
@@ -88,7 +87,7 @@ def subsets_answer(ablations: Sequence[Ablation]) -> str:
     if not compared:
         return ""
     family = compared[0].family
-    fullest = max((subset for ablation in compared for subset in ablation.contrasts), key=TOM_SUBSETS.index)
+    fullest = max((subset for ablation in compared for subset in ablation.contrasts), key=family.subsets.index)
     of_fullest = {Task(one.measure): one.contrasts[fullest] for one in compared if fullest in one.contrasts}
     what = f"adding {TOM_INPUT_NAMES[family.tom_input]} ({subset_label(fullest)})"
     gains = [gain for ablation in compared for gain in ablation.contrasts.values()]

@@ -125,7 +125,7 @@ TERMS = {
 
 def tip(*names: str) -> str:
     """For a tooltip."""
-    return "\n\n".join(f"{name}: {TERMS[name].gist}. {TERMS[name].more}".strip() for name in names)
+    return "\n\n".join(f"{name}: {TERMS[name].gist}. {TERMS[name].more}".strip() for name in names if name in TERMS)
 
 
 def as_markdown() -> str:

@@ -150,7 +150,7 @@ def _about(look: Look, games: int) -> dict[str, Any]:
     return {
         "concept": look.concept.name,
         "network": network.full_label,
-        "task": look.task.value,
+        "task": str(look.task),
         "corpus": network.corpus.name,
         "runs": len(network.runs),
         "games": games,

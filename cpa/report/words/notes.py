@@ -12,7 +12,8 @@ from cpa.analysis.scores.setups import Setup
 from cpa.analysis.scores.sources import Source
 from cpa.core.corpus import Corpus
 from cpa.core.errors import listed
-from cpa.core.tasks import Task
+from cpa.core.tasks import Task, in_order
+from cpa.environments.extensions.wording import Wording
 from cpa.predictors.scoring import nothing_to_find
 
 
@@ -30,7 +31,7 @@ _MOST_SHORTFALLS = 4  # In one caption.
 
 def human_note(corpus: Corpus) -> str:
     if not any(game.paired_answers(task) for task in corpus.environment.tom_tasks for game in corpus.games):
-        return corpus.environment.questions_note
+        return Wording.of(corpus.environment).questions_note
     players = "simulated agents" if corpus.simulated else "players"
     return f"The players themselves: how well the {players} guessed each other's answers."
 
@@ -67,7 +68,7 @@ def tasks_that_learnt_nothing(conditions: Iterable[Condition]) -> str:
     by_task: dict[Task, list[bool]] = {}
     for condition in conditions:
         by_task.setdefault(condition.task, []).append(condition.learnt_nothing)
-    return listed([task.label for task in Task if task in by_task and all(by_task[task])])
+    return listed([task.label for task in in_order(by_task) if all(by_task[task])])
 
 
 def import_cautions(sources: Iterable[Source]) -> list[str]:

@@ -108,7 +108,7 @@ def _attempt(entry: StoredJob, device: str, slot: int, threads: int, keep_ticket
 
 def run_now(job: Job, device: str = "auto", on_start: Callable[[StoredJob], None] = lambda entry: None) -> StoredJob:
     """Does the job and the runs that it brings in, in the foreground. What is finished is returned as it is."""
-    if StoredJob(job.id).status().finished:
+    if StoredJob(job.id).status().job:
         return StoredJob(job.id)
     require_locks()
     for step in with_feeders(job):

@@ -14,12 +14,13 @@ from cpa.core.edits import Edit
 from cpa.core.errors import CpaError
 from cpa.core.game import Game, views_of
 from cpa.core.players import PLAYERS
-from cpa.core.tasks import TOM_TASKS
+from cpa.core.tasks import MINDCRAFT_TOM_TASKS
 from cpa.core.view import View
 from cpa.files.workspace import folder, replacing
 from cpa.predictors import registry
 from cpa.predictors.interface.examples import Example, Inputs, truth_of
 from cpa.predictors.interface.explanation import Explanation
+from cpa.predictors.interface.parts import Explains, GivesFeatures, OnDevice, load_state, needed_part
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import AnswerRow, Rows
 from cpa.predictors.seeding import borrowed_process, seed_everything
@@ -40,7 +41,8 @@ def untrained(spec: RunSpec, device: str) -> Predictor:
     registry.plugin_of(spec.predictor, spec.environment)  # First, since it may import a library that must be seeded.
     seed_everything(spec.seed)
     predictor = predicting.build(spec)
-    predictor.use_device(device)
+    if isinstance(predictor, OnDevice):
+        predictor.use_device(device)
     seed_everything(spec.seed)  # Again, so that dropout does not depend on how many weights were drawn.
     return predictor
 
@@ -83,7 +85,7 @@ def load_predictor(run: str, device: str) -> Predictor:
     return _kept(entry.path, entry.completed(), device)
 
 
-@lru_cache(maxsize=len(TOM_TASKS) * CROSS_FIT_PARTS + 2)
+@lru_cache(maxsize=len(MINDCRAFT_TOM_TASKS) * CROSS_FIT_PARTS + 2)
 def _kept(path: Path, completed: int, device: str) -> Predictor:
     """`completed` is there to be part of the cache's key."""
     return restore(path.name, device)
@@ -105,7 +107,7 @@ def restore(run: str, device: str) -> Predictor:
     if entry.has(WEIGHTS):
         state = load(entry.file(WEIGHTS).read_bytes())
         with registry.blaming(job.spec.predictor):
-            predictor.load_state(state)
+            load_state(predictor, state)
     elif job.spec.predictor.trains:
         fit(predictor, job.spec, entry.needs(), job.corpus.load(), device)
     return predictor
@@ -123,7 +125,7 @@ def tom_features(run: str, views: Sequence[View], device: str) -> list[np.ndarra
     predictor = load_predictor(run, device)
     declared = predictor.spec.predictor
     with registry.blaming(declared), np.errstate(over="ignore"):
-        features = list(map(_as_array, predictor.tom_features(views)))
+        features = list(map(_as_array, needed_part(predictor, GivesFeatures, 'takes "features"').tom_features(views)))
     if len(features) != len(views):
         raise CpaError(f"{declared.name}.tom_features gave {len(features)} arrays for {len(views)} views.")
     if not all(np.isfinite(of_view).all() for of_view in features):
@@ -196,5 +198,5 @@ def explain_stored(run: str, corpus: Corpus, view: View, edit: Edit, device: str
     predictor = load_predictor(run, device)
     (inputs,) = edited_inputs(run, corpus, [view], [edit], device)
     with registry.blaming(predictor.spec.predictor):
-        explanation = predictor.explain(inputs)
+        explanation = needed_part(predictor, Explains, "is asked to explain").explain(inputs)
         return explanation.as_json(corpus.game(view.game)) if isinstance(explanation, Explanation) else None

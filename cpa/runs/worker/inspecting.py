@@ -15,7 +15,7 @@ from cpa.core.errors import CpaError, suggest
 from cpa.core.game import views_of
 from cpa.core.splits import TEST
 from cpa.core.tasks import Task
-from cpa.inside.concepts import CONCEPTS, OF_CANDIDATES, PARTNER_ALONE_KNOWS, PARTNER_KNOWS, Concept
+from cpa.inside.concepts import OF_CANDIDATES, PARTNER_ALONE_KNOWS, PARTNER_KNOWS, Concept, all_concepts
 from cpa.inside.erasure import INTACT, edits_at
 from cpa.inside.probes import Labelled, Probe, fit_probe
 from cpa.inside.probing import probe_sites
@@ -127,7 +127,7 @@ def inspect(entry: StoredJob, job: Inspection, corpus: Corpus, device: str) -> d
     run = StoredJob(job.run)
     splits = _splits(run, corpus, device)
     subject = subject_of(inference.load_predictor(job.run, device))
-    marked, concept = survey(subject, splits[0], CONCEPTS[job.concept])
+    marked, concept = survey(subject, splits[0], all_concepts()[job.concept])
     all_sites = [site for site in marked if site != INPUT]
     sites = chosen_sites(job.sites, all_sites)
     if job.method == "erase":
@@ -158,7 +158,7 @@ def what_if_at_site(job: WhatIf, corpus: Corpus, device: str) -> list[Rows]:
     run = StoredJob(job.run)
     views = [subject.as_of(view, cut) for cut in job.edits]
     inputs = inference.gather_inputs(run.training().spec, run.needs(), corpus, views, device)
-    about = set(CONCEPTS[stored.status().summary["concept"]].edges(view))
+    about = set(all_concepts()[stored.status().summary["concept"]].edges(view))
     readings: list[Rows] = []
     for states in subject.states(inputs):
         chances = {edge: float(probe.chances(state)) for edge, state in states.get(site, {}).items() if edge in about}

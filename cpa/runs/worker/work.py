@@ -24,6 +24,7 @@ from cpa.files.workspace import write_json
 from cpa.inside.diagnostic import probe
 from cpa.predictors import registry
 from cpa.predictors.interface.examples import Inputs
+from cpa.predictors.interface.parts import Probeable, Transcribes, needed_part, state_of
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import predictions_table
 from cpa.predictors.prompted.replies import keeping_replies
@@ -159,7 +160,7 @@ def _store(
     scores = score(table, predictor.task, games, splits)
     entry.write_table(PREDICTIONS, table)
     entry.write_table(SCORES, scores)
-    if predictor.spec.predictor.costly:  # It cannot be asked again for nothing.
+    if predictor.spec.predictor.costly and isinstance(predictor, Transcribes):  # It cannot be asked again for nothing.
         with registry.blaming(predictor.spec.predictor):
             transcripts = {f"{item.view.game}/{item.view.player}": predictor.transcript(item) for item in inputs}
         write_json(entry.path / EXPLANATIONS, transcripts)
@@ -191,7 +192,7 @@ def _train(entry: StoredJob, spec: RunSpec, corpus: Corpus, device: str) -> Summ
     inference.fit(predictor, spec, entry.needs(), corpus, device)
     fit_seconds = time.perf_counter() - began
     with registry.blaming(spec.predictor):
-        state = predictor.state()
+        state = state_of(predictor)
         if state is not None:
             inference.save_arrays(state, entry.path / WEIGHTS)
     if spec.predictor.costly:
@@ -256,7 +257,10 @@ def _probe(entry: StoredJob, spec: RunSpec, corpus: Corpus, device: str) -> Summ
         models |= {f"{other.label} model": inference.load_predictor(runs[other], device) for other in CPA_TASKS}
         models["untrained model"] = inference.untrained(spec.for_task(task), device)
         with registry.blaming(spec.predictor):
-            states = {name: model.probe(views, task) for name, model in models.items()}
+            states = {
+                name: needed_part(model, Probeable, "declares probing").probe(views, task)
+                for name, model in models.items()
+            }
         with threadpool_limits(1):
             tables.append(probe(states, task, corpus, spec.fold, spec.seed))
     entry.write_table(PREDICTIONS, pd.concat(tables, ignore_index=True))

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from cpa.core.tasks import TOM_TASKS
+from cpa.core.tasks import MINDCRAFT_TOM_TASKS
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.vocabulary import STATES_RECIPE
 from cpa.predictors.scoring import human_score
@@ -34,5 +34,5 @@ def behaviour(games: Sequence[CraftingGame]) -> dict[str, float]:
         "recipes stated": len(products) / len(games),
         "% conflicting": 100 * float(np.mean(wrong)),
         "% hidden never stated": 100 * float(np.mean([key not in products for key in hidden])),
-        **{f"agreement {task}": human_score(games, task) or 0.0 for task in TOM_TASKS},
+        **{f"agreement {task}": human_score(games, task) or 0.0 for task in MINDCRAFT_TOM_TASKS},
     }

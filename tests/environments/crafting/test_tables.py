@@ -13,6 +13,7 @@ from cpa.core.view import candidates
 from cpa.environments.browsing import search
 from cpa.environments.crafting.lexicon import Lexicon
 from cpa.environments.crafting.made_up import told_game
+from cpa.environments.extensions.wording import Wording
 from cpa.files import limits
 from cpa.ui.upload import open_uploaded
 from tests.lab_games import CHAT, PLANS, as_csv, write, write_lab
@@ -36,7 +37,7 @@ def test_the_tables_give_the_plan_the_views_and_the_chat(tmp_path):
         (2, 2, ("flour", "water")),
         (3, 2, ("tomato sauce",)),
     ]
-    assert corpus.environment.when(2) == "message 2" and not corpus.has_moves and not corpus.has_questions
+    assert Wording.of(corpus.environment).when(2) == "message 2" and not corpus.has_moves and not corpus.has_questions
     assert search(corpus, "creme", "plans") == {"g1": "pizza = crème fraîche + dough + tomato sauce"}
 
 

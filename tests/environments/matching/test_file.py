@@ -13,10 +13,11 @@ from pathlib import Path
 import pytest
 
 import cpa as api
+from cpa.environments.extensions.wording import note_on
 from cpa.environments.matching import download
-from cpa.environments.matching.environment import DESIGN_GAMES
 from cpa.environments.matching.reader import DialOpFile
 from cpa.environments.matching.vocabulary import PAPERS, REVIEWERS
+from cpa.environments.matching.wording import DESIGN_GAMES
 from cpa.files.downloads import corpus_root
 from cpa.runs.store import SCORES, StoredJob
 from tests.matching_games import chat, game_with, invented_line, proposal, response, write_lines
@@ -88,7 +89,7 @@ def test_a_subset_is_the_same_corpus_as_a_file_of_its_games(tmp_path):
     whole = write_lines(tmp_path / "whole.jsonl", [*map(invented_line, range(1, 5)), *design])
     subset = api.load_corpus(f"{whole}:design")
     assert subset.digest == api.load_corpus(write_lines(tmp_path / "part.jsonl", design)).digest
-    assert len(api.load_corpus(f"{whole}:fresh").games) == 4 and "6 of these" in api.load_corpus(whole).note
+    assert len(api.load_corpus(f"{whole}:fresh").games) == 4 and "6 of these" in note_on(api.load_corpus(whole))
     with pytest.raises(api.CpaError, match=r"no subset 'frsh'\. Did you mean 'fresh'"):
         api.load_corpus(f"{whole}:frsh")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cpa.core.errors import FormatError
 from cpa.core.events import Form
-from cpa.core.tasks import TOM_TASKS, Task
+from cpa.core.tasks import MINDCRAFT_TOM_TASKS, Task
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.mindcraft.clock import parse_clock, past_midnight
 from cpa.environments.crafting.questions import ANSWERS, WORDINGS, QuestionPair, Record, Submission, slot, wording
@@ -44,8 +44,10 @@ def _submission(line: str, opened: int, path: Path, number: int) -> Submission:
         problem = "is not a whole record (a time, a player, three questions and three answers); it may be cut off."
         raise FormatError(path, f"{problem} Restore the file, or remove the line.", number)
     values = [value.strip() for _, _, value in fields]
-    asked = [_question(values[slot(task)], task, path, number) for task in TOM_TASKS]
-    answers = [known_name(values[3 + slot(t)], ANSWERS[t], f"{t.label} answer", path, number) for t in TOM_TASKS]
+    asked = [_question(values[slot(task)], task, path, number) for task in MINDCRAFT_TOM_TASKS]
+    answers = [
+        known_name(values[3 + slot(t)], ANSWERS[t], f"{t.label} answer", path, number) for t in MINDCRAFT_TOM_TASKS
+    ]
     first, second = (known_name(name, MATERIALS, "material", path, number) for _, name in asked[:2])
     time = past_midnight(parse_clock(match[1], path, number), opened)
     return Submission(int(match[2]), (first, second), Record(time, tuple(f for f, _ in asked), tuple(answers)))
@@ -84,7 +86,8 @@ def web_log_text(game: CraftingGame, midnight: datetime) -> str:
     for submission in game.submissions:
         when = midnight + timedelta(seconds=game.start + submission.record.second)
         fields = [
-            f"QUESTION:{wording(task, submission.record.forms[slot(task)], submission.subjects)}" for task in TOM_TASKS
+            f"QUESTION:{wording(task, submission.record.forms[slot(task)], submission.subjects)}"
+            for task in MINDCRAFT_TOM_TASKS
         ]
         fields += [f"ANSWER:{answer}" for answer in submission.record.answers]
         lines.append(

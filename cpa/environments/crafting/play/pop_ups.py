@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cpa.core.events import Form
 from cpa.core.players import PLAYERS
-from cpa.core.tasks import THRESHOLD, TOM_TASKS, Edge, Task
+from cpa.core.tasks import MINDCRAFT_TOM_TASKS, THRESHOLD, Edge, Task
 from cpa.core.turns import Act, Answered, Asking
 from cpa.environments.crafting.plan import Plan
 from cpa.environments.crafting.play.observation import CraftingObservation
@@ -35,7 +35,7 @@ class Round:
         """It does not depend on who lacks what, so a question gives nothing away."""
         draw = random.Random(seed)
         status, knowledge = draw.choices(_products(plan), k=2)
-        return Round((status, knowledge), tuple(draw.choices(list(OPPOSITE), k=len(TOM_TASKS))))
+        return Round((status, knowledge), tuple(draw.choices(list(OPPOSITE), k=len(MINDCRAFT_TOM_TASKS))))
 
     def _forms(self, player: int) -> tuple[Form, ...]:
         return tuple(form if player == PLAYERS[0] else OPPOSITE[form] for form in self.forms_of_first)
@@ -45,7 +45,7 @@ class Round:
         intentions = (*_products(plan), NOT_SURE)
         return [
             Asking(f"{wording(task, form, (status, knowledge))}?", intentions if task is Task.INTENTION else YES_NO)
-            for task, form in zip(TOM_TASKS, self._forms(player), strict=True)
+            for task, form in zip(MINDCRAFT_TOM_TASKS, self._forms(player), strict=True)
         ]
 
     def pair(self, turns: int, answered: Sequence[Answered]) -> QuestionPair | None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from cpa.core.drawing import Box, LayeredGraph
+from cpa.core.encoding import Encoding
 from cpa.core.events import Move, Utterance
 from cpa.core.play import ACTIONS, MESSAGES, Outcome, Play
 from cpa.core.players import PLAYERS
@@ -171,3 +172,9 @@ class CraftingPlay(Play[CraftingGame]):
     @staticmethod
     def shortcuts(observation: CraftingObservation) -> list[str]:
         return [*(making(observation.view.plan.recipes[product]) for product in observation.ready), Act.PASS]
+
+    @staticmethod
+    def encoding(games: Sequence[CraftingGame]) -> Encoding:
+        from cpa.environments.crafting.play.encoding import CraftingEncoding  # It loads NumPy.
+
+        return CraftingEncoding(max(len(game.plan.nodes) for game in games))

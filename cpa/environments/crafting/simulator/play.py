@@ -4,7 +4,7 @@ from random import Random
 
 from cpa.core.events import Form
 from cpa.core.players import PLAYERS
-from cpa.core.tasks import TOM_TASKS
+from cpa.core.tasks import MINDCRAFT_TOM_TASKS
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.questions import ROUND_SECONDS, QuestionPair, Record, slot
 from cpa.environments.crafting.simulator.agent import Agent
@@ -157,14 +157,14 @@ class Match:
         first, second = (
             rng.choice(self.hideable if rng.random() < self.reveal else self.plan.materials) for _ in range(2)
         )
-        first_player_about_self = [rng.random() < 0.5 for _ in TOM_TASKS]
+        first_player_about_self = [rng.random() < 0.5 for _ in MINDCRAFT_TOM_TASKS]
 
         def record(agent: Agent) -> Record:
             is_first = agent.number == 1  # The second player gets the opposite forms.
             forms: list[Form] = [
                 "self" if about_self == is_first else "partner" for about_self in first_player_about_self
             ]
-            answers = [agent.answer(rng, task, forms[slot(task)], (first, second), now) for task in TOM_TASKS]
+            answers = [agent.answer(rng, task, forms[slot(task)], (first, second), now) for task in MINDCRAFT_TOM_TASKS]
             return Record(now + rng.randint(2, _ANSWER_SECONDS), tuple(forms), tuple(answers))
 
         self.pairs.append(QuestionPair((first, second), (record(self.agents[0]), record(self.agents[1]))))

@@ -7,7 +7,7 @@ from typing import cast
 from cpa.core.errors import suggest
 from cpa.core.events import Form, Move, Utterance
 from cpa.core.players import PLAYERS
-from cpa.core.tasks import TOM_TASKS
+from cpa.core.tasks import MINDCRAFT_TOM_TASKS
 from cpa.environments.crafting.questions import OPPOSITE, QuestionPair, Record, Submission
 from cpa.environments.crafting.tables.cells import required, seconds
 from cpa.environments.crafting.tables.layout import ARGUMENTS
@@ -61,7 +61,7 @@ def _submission(row: Row, materials: Materials, speakers: Speakers) -> Submissio
     second = seconds(row, "second")
     if second is None:
         raise row.fault("has no second. Give the time of the answers, or the number of messages before them.")
-    forms = tuple(cast(Form, _one_of(row, f"{task}_about", list(OPPOSITE), "self")) for task in TOM_TASKS)
+    forms = tuple(cast(Form, _one_of(row, f"{task}_about", list(OPPOSITE), "self")) for task in MINDCRAFT_TOM_TASKS)
     is_unsure = required(row, "intention").upper().replace(" ", "_") == NOT_SURE
     intention = NOT_SURE if is_unsure else materials.named(row, "intention")
     answers = (_one_of(row, "status", YES_NO), _one_of(row, "knowledge", YES_NO), intention)

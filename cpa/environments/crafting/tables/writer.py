@@ -6,7 +6,7 @@ from pathlib import Path
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
 from cpa.core.players import PLAYERS
-from cpa.core.tasks import TOM_TASKS
+from cpa.core.tasks import MINDCRAFT_TOM_TASKS
 from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.game import CraftingGame, crafting_games
 from cpa.environments.crafting.mentions import NICKNAMES
@@ -52,8 +52,8 @@ def _chat(game: CraftingGame, has_clock: bool) -> Iterator[Record]:
 def _answers(game: CraftingGame, given: Submission, pop_up: int | None) -> Record:
     row: dict[str, object] = {"game": game.id, "speaker": given.player, "second": given.record.second, "pop_up": pop_up}
     row["status_material"], row["knowledge_material"] = given.subjects
-    for task, form, answer in zip(TOM_TASKS, given.record.forms, given.record.answers, strict=True):
-        row |= {task.value: answer, f"{task}_about": form}
+    for task, form, answer in zip(MINDCRAFT_TOM_TASKS, given.record.forms, given.record.answers, strict=True):
+        row |= {str(task): answer, f"{task}_about": form}
     return row
 
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from cpa.core.drawing import Matrix, MatrixCell
+from cpa.core.encoding import Encoding
 from cpa.core.events import Move
 from cpa.core.play import ACTIONS, MESSAGES, Outcome, Play
 from cpa.core.tasks import THRESHOLD, Edge
@@ -130,3 +131,9 @@ class MatchingPlay(Play[MatchingGame]):
     @staticmethod
     def shortcuts(observation: MatchingObservation) -> list[str]:
         return [Act.ACCEPT, Act.REJECT] if observation.proposal else [Act.PASS]
+
+    @staticmethod
+    def encoding(games: Sequence[MatchingGame]) -> Encoding:
+        from cpa.environments.matching.play.encoding import MatchingEncoding  # It loads NumPy.
+
+        return MatchingEncoding()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from cpa.core.environment import Extension
 from cpa.core.events import Message, Question
 from cpa.core.players import PLAYERS
 from cpa.core.tasks import Edge, Task
@@ -20,15 +21,20 @@ class PlanGraph:
     edges: dict[Edge, list[float]]
 
 
-class Features:
+class Features(Extension):
     """By default a node is known by its name, a question by its two subjects, and a move by its speaker."""
 
     edge_width = 1
     move_width = len(PLAYERS)
 
-    def __init__(self, names: Sequence[str]) -> None:
-        """`names` are all that a node can have, in any game."""
-        self.names = names
+    @property
+    def names(self) -> Sequence[str]:
+        return self.environment.names
+
+    @property
+    def asks_at_the_end(self) -> bool:
+        """Whether all ToM questions come after the last message."""
+        return not self.environment.has_clock
 
     @property
     def node_width(self) -> int:

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
+from cpa.core.environment import Extension
 from cpa.core.events import Message
-from cpa.core.features import Features, one_hot
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View, node_names
+from cpa.environments.extensions.features import Features, one_hot
 
 Row = Sequence[float]
 
@@ -25,28 +26,24 @@ class AllowedSet(NamedTuple):
     features: Row
 
 
-class Grounding:
+class Grounding(Extension):
     """By default it knows what `Features` says of the known edges, and each move's name and arguments."""
 
     node_width = 0
     sight_width = 0
     set_width = 0
 
-    def __init__(self, features: Features, moves: Sequence[str]) -> None:
-        self.features = features
-        self.moves = moves
-
     @property
     def edge_width(self) -> int:
-        return self.features.edge_width
+        return Features.of(self.environment).edge_width
 
     @property
     def act_width(self) -> int:
-        return len(self.moves)
+        return len(self.environment.moves)
 
     def edges(self, part: Any, edges: Sequence[Edge]) -> Sequence[Row]:
         """What the player sees of each of these, which are the known edges and the candidates."""
-        known = self.features.graph(part).edges
+        known = Features.of(self.environment).graph(part).edges
         nothing = [0.0] * self.edge_width
         return [known.get(edge, nothing) for edge in edges]
 
@@ -61,7 +58,7 @@ class Grounding:
     def acts(self, said: Message, following: Message | None, leaked_args: bool) -> list[Act]:
         """Of a message that has a move."""
         assert said.move
-        return [Act(tuple(filter(None, said.move.args)), one_hot(said.move.name, self.moves))]
+        return [Act(tuple(filter(None, said.move.args)), one_hot(said.move.name, self.environment.moves))]
 
     def allowed_sets(self, view: View, task: Task, leaked_args: bool) -> Sequence[AllowedSet] | None:
         """None if any set of candidates may be the answer."""

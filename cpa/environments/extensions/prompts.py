@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import islice
 
+from cpa.core.environment import Extension
 from cpa.core.events import Move, Question, Utterance
 from cpa.core.tasks import Edge, Task
 from cpa.core.view import View, candidates
@@ -24,7 +25,7 @@ class Choice:
         return Choice(f"{question} Reply with one of: yes, no.", {"yes": frozenset(edges), "no": frozenset()})
 
 
-class Prompts:
+class Prompts(Extension):
     """By default the plan is a list of edges, and a reply gives an edge a line."""
 
     rules = "You and a partner are working out a plan. Each of you was shown a part of it."

@@ -1,0 +1,1 @@
+"""The optional parts of an environment, each with its defaults. An environment lists subclasses of them."""
