@@ -7,11 +7,10 @@ import tarfile
 import uuid
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
-from typing import IO
 
 from cpa.core.errors import FormatError
 from cpa.core.hashing import digest
@@ -19,8 +18,6 @@ from cpa.files import limits
 from cpa.files.workspace import Stamp, file_stamp, folder
 
 NESTING = 3  # Archives within archives.
-# Stands in for a damaged member, so that only what needs that file fails, and is not read as if it had none.
-DAMAGED_MEMBER = b"This file was damaged in its archive.\n"
 
 _SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 # RuntimeError is zipfile's word for a password or an unknown compression.
@@ -43,26 +40,40 @@ def archive_name(path: Path) -> str:
     return _SUFFIX.sub("", path.name)
 
 
-def _members(path: Path) -> Iterator[tuple[str, int, Callable[[], IO[bytes] | None]]]:
-    if path.suffix.lower() == ".zip" or not tarfile.is_tarfile(path):
-        with zipfile.ZipFile(path) as zipped:
-            _check_size(path, len(zipped.infolist()), sum(info.file_size for info in zipped.infolist()))
-            for info in zipped.infolist():
-                if not info.filename.endswith(("/", "\\")):
-                    yield info.filename, info.file_size, partial(zipped.open, info)
-    else:
-        with tarfile.open(path) as tarred:
-            for member in tarred:
-                if member.isfile():
-                    yield member.name, member.size, partial(tarred.extractfile, member)
-            if tarred.fileobj:  # The compression's checksum lies past the last member, after some padding.
-                tarred.fileobj.read(2**20)
+def _opened(path: Path) -> zipfile.ZipFile | tarfile.TarFile:
+    return (
+        zipfile.ZipFile(path) if path.suffix.lower() == ".zip" or not tarfile.is_tarfile(path) else tarfile.open(path)
+    )
 
 
-def _check_size(path: Path, files: int, size: int) -> None:
+def _zipped_files(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    for member in archive.infolist():
+        member.filename = member.filename.replace("\\", "/")  # As some Windows programs write it.
+    return [member for member in archive.infolist() if not member.is_dir()]
+
+
+def _require_room(path: Path, files: int, size: int, free: int) -> None:
     if files > limits.ARCHIVE_FILES or size > limits.ARCHIVE_BYTES:
         bounds = f"{limits.ARCHIVE_BYTES >> 30} GB or {limits.ARCHIVE_FILES} files"
         raise FormatError(path, f"unpacks to more than {bounds}. Unpack the games yourself and open the folder.")
+    if size > free:
+        raise FormatError(path, "unpacks to more than the disk has room for. Free some space.")
+
+
+def _extract(path: Path, target: Path) -> None:
+    free = shutil.disk_usage(target).free
+    with _opened(path) as archive:
+        if isinstance(archive, zipfile.ZipFile):
+            members = _zipped_files(archive)
+            _require_room(path, len(members), sum(member.file_size for member in members), free)
+            archive.extractall(target, members)
+            return
+        size = 0
+        for count, member in enumerate(filter(tarfile.TarInfo.isfile, archive), 1):
+            size += member.size
+            _require_room(path, count, size, free)
+            archive.extract(member, target, set_attrs=False, filter="data")
+        archive.fileobj.read(2**20)  # The compression's checksum lies past the last member, after some padding.
 
 
 @contextmanager
@@ -81,43 +92,21 @@ def member_names(path: Path) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1024)
 def _member_names(path: Path, stamp: Stamp | None) -> tuple[str, ...]:
-    with _naming_faults(path):
-        return tuple(name.replace("\\", "/") for name, _, _ in _members(path))
+    with _naming_faults(path), _opened(path) as archive:
+        if isinstance(archive, zipfile.ZipFile):
+            return tuple(member.filename for member in _zipped_files(archive))
+        return tuple(member.name for member in archive if member.isfile())
 
 
-def _extract(opener: Callable[[], IO[bytes] | None], file: Path, *, marks_damage: bool) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        if member := opener():
-            with member, file.open("wb") as out:
-                shutil.copyfileobj(member, out)
-    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError):
-        if not marks_damage:
-            raise
-        file.write_bytes(DAMAGED_MEMBER)
-
-
-def unpack(path: Path, target: Path, *, marks_damage: bool = False) -> None:
-    """Makes `target`, whole or not at all. An existing one is taken as done.
-
-    A zip checks each member apart, so with `marks_damage` the others come out too.
-    """
+def unpack(path: Path, target: Path) -> None:
+    """Makes `target`, whole or not at all. An existing one is taken as done."""
     if target.exists():
         return
     scratch = target.with_name(f".{uuid.uuid4().hex[:8]}")
     scratch.mkdir(parents=True)
     try:
         with _naming_faults(path):
-            marks_damage = marks_damage and not tarfile.is_tarfile(path)
-            total = 0
-            for count, (name, size, opener) in enumerate(_members(path), 1):
-                total += size
-                _check_size(path, count, total)
-                file = (scratch / name.replace("\\", "/")).resolve()
-                if not file.is_relative_to(scratch.resolve()):
-                    raise FormatError(path, f"holds {name!r}, which lies outside its folder. Repack it without that.")
-                if file.suffix.lower() != ".pkl":
-                    _extract(opener, file, marks_damage=marks_damage)
+            _extract(path, scratch)
             scratch.rename(target)
     except FormatError:
         if not target.exists():  # Otherwise another process got there first.
@@ -128,9 +117,9 @@ def unpack(path: Path, target: Path, *, marks_damage: bool = False) -> None:
 
 def cached_copy(archive: Path) -> Path:
     """The archive's content, in the workspace's cache."""
-    version = digest([str(archive), *(file_stamp(archive) or ())])
+    version = digest([str(archive), file_stamp(archive)])
     copy = folder("cache", "archives", version) / archive_name(archive)
-    unpack(archive, copy, marks_damage=True)
+    unpack(archive, copy)
     return copy
 
 
@@ -148,21 +137,13 @@ def _archives_in(place: Path) -> list[Path]:
     return [file for file in sorted(place.rglob("[!.]*")) if file.is_file() and has_archive_name(file)]
 
 
-def unpack_beside(archive: Path, depth: int = NESTING) -> None:
-    """With the archives that it holds. Any damage is an error."""
-    target = content_beside(archive)
-    unpack(archive, target)
-    for inner in _archives_in(target) if depth > 1 else ():
-        unpack_beside(inner, depth - 1)
-
-
 def unpack_nested(place: Path, depth: int = NESTING) -> list[FormatError]:
     """Unpacks each archive in `place` beside itself, and gives the faults of those that cannot be."""
     faults = []
     for archive in _archives_in(place) if depth else ():
         target = content_beside(archive)
         try:
-            unpack(archive, target, marks_damage=True)
+            unpack(archive, target)
             faults += unpack_nested(target, depth - 1)
         except FormatError as error:
             faults.append(error)

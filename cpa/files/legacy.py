@@ -40,7 +40,7 @@ def _convert_archive(file: Path, depth: int) -> bool:
     """It keeps its name, by which runs know it. An archive is opened by its content, so a tar file may become a zip."""
     with tempfile.TemporaryDirectory(prefix=".", dir=home()) as name, suppress(FormatError):
         content = Path(name, "content")
-        unpack(file, content, marks_damage=True)
+        unpack(file, content)
         if _convert_folder(content, depth - 1):
             with replacing(file) as scratch:
                 shutil.move(shutil.make_archive(str(content), "zip", content), scratch)

@@ -10,7 +10,6 @@ from typing import Any
 
 from cpa.core.errors import FormatError, suggest
 from cpa.files import limits
-from cpa.files.archive import DAMAGED_MEMBER
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
@@ -20,12 +19,9 @@ def read_bytes(path: Path, limit: int) -> bytes:
     try:
         if path.stat().st_size > limit:
             raise FormatError(path, f"is over the limit of {limit >> 20} MB. Check that it is the right file.")
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise FormatError(path, f"cannot be read ({error.strerror}). Check its permissions.") from error
-    if data == DAMAGED_MEMBER:
-        raise FormatError(path, "is damaged in its archive (its checksum is wrong). Fetch the archive again.")
-    return data
 
 
 def read_lines(path: Path, limit: int = limits.TEXT_BYTES) -> list[str]:

@@ -2,19 +2,17 @@
 
 import json
 import re
-import shutil
 import tempfile
-import zipfile
-import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import Timeout
+from pydantic import TypeAdapter
 
 from cpa.core.errors import FormatError, counted
 from cpa.environments.sources import is_present
-from cpa.files import limits, places
+from cpa.files import archive, places
 from cpa.files.workspace import file_digest, folder, home
 from cpa.runs import store
 from cpa.runs.corpus_ref import CorpusRef
@@ -25,54 +23,36 @@ from cpa.runs.store import StoredJob
 
 _JOB_FILES = (*RECORDS, *NUMBERS, *QUOTING_GAMES, *FURTHER_FILES)
 _IN_A_JOB = re.compile(r"(?:runs/|jobs/(?:predict|probe|match)-)[0-9a-f]{16}/(.+)")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, KeyError, TypeError, AttributeError)
-
-
-def _stays_inside(name: str) -> bool:
-    return not any(part in ("", ".", "..") or re.search(r"[\\:\0]", part) for part in name.split("/"))
+_DAMAGE = (ValueError, KeyError, TypeError, AttributeError)
 
 
 def _is_allowed(name: str) -> bool:
     if match := _IN_A_JOB.fullmatch(name):
         is_source = match[1].startswith(f"{store.SOURCE}/") and name.endswith(SOURCE_SUFFIXES)
-        return match[1] in _JOB_FILES or (is_source and _stays_inside(name))
-    return name.startswith(f"{GAMES}/") and _stays_inside(name)
+        return match[1] in _JOB_FILES or is_source
+    return name.startswith(f"{GAMES}/")
 
 
-def _extract(path: Path, scratch: Path) -> tuple[CorpusRef, str]:
+def _read_manifest(path: Path, scratch: Path) -> tuple[CorpusRef, str]:
     """The corpus of its runs, and its source among the packed games, if there are any."""
-    with zipfile.ZipFile(path) as bundle:
-        if MANIFEST not in bundle.namelist():
-            raise FormatError(path, "is no bundle of runs. A zip of games is opened as a corpus.")
-        if sum(info.file_size for info in bundle.infolist()) > min(
-            limits.ARCHIVE_BYTES, shutil.disk_usage(scratch).free
-        ):
-            raise FormatError(path, "unpacks to more than the disk has room for. Free some space.")
-        manifest = json.loads(bundle.read(MANIFEST))
-        if manifest["format"] > FORMAT:
-            raise FormatError(
-                path, f"has format {manifest['format']} and this version reads {FORMAT}. Upgrade mindcraft-cpa."
-            )
-        held = {name for name in bundle.namelist() if not name.endswith("/")} - {MANIFEST}
-        if odd := sorted(
-            name
-            for name in held | manifest["files"].keys()
-            if name not in held & manifest["files"].keys() or not _is_allowed(name)
-        ):
-            raise ValueError(f"{odd[0]} does not belong in it, or is missing")
-        for name, expected in manifest["files"].items():
-            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-            with bundle.open(name) as member, (scratch / name).open("wb") as file:
-                shutil.copyfileobj(member, file)
-            if file_digest(scratch / name) != expected:
-                raise ValueError(f"{name} has the wrong checksum")
-    corpus = CorpusRef(**manifest["corpus"])
+    manifest = json.loads((scratch / MANIFEST).read_bytes())
+    if manifest["format"] > FORMAT:
+        raise FormatError(
+            path, f"has format {manifest['format']} and this version reads {FORMAT}. Upgrade mindcraft-cpa."
+        )
+    held = {file.relative_to(scratch).as_posix() for file in scratch.rglob("*") if file.is_file()} - {MANIFEST}
+    for name in sorted(held | manifest["files"].keys()):
+        if name not in held or name not in manifest["files"] or not _is_allowed(name):
+            raise ValueError(f"{name} does not belong in it, or is missing")
+        if file_digest(scratch / name) != manifest["files"][name]:
+            raise ValueError(f"{name} has the wrong checksum")
+    corpus = TypeAdapter(CorpusRef).validate_python(manifest["corpus"])
     if not re.fullmatch("[0-9a-f]{16}", corpus.digest):
         raise ValueError("it names no corpus")
     if not (scratch / GAMES).is_dir():
         return corpus, ""
     games = manifest.get("games") or source_of_games(scratch / GAMES, manifest.get("subset", ""))
-    if not _stays_inside(games.replace(":", "")):
+    if not (scratch / GAMES / games).resolve().is_relative_to((scratch / GAMES).resolve()):
         raise ValueError("its games lie outside it")
     return corpus, games
 
@@ -109,9 +89,12 @@ def unpack(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise FormatError(path, "no such file. Name a bundle that `cpa pack` wrote.")
     with tempfile.TemporaryDirectory(prefix=".unpacking-", dir=folder()) as name:
-        scratch = Path(name)
+        if MANIFEST not in archive.member_names(path):
+            raise FormatError(path, "is no bundle of runs. A zip of games is opened as a corpus.")
+        scratch = Path(name, "bundle")
+        archive.unpack(path, scratch)
         try:
-            corpus, games = _extract(path, scratch)
+            corpus, games = _read_manifest(path, scratch)
             entries = _checked_jobs(scratch, corpus)
         except NotInstalled as error:
             raise FormatError(path, f"has a job that cannot be opened, since {error}.") from None

@@ -47,14 +47,11 @@ def test_one_broken_zip_among_zips_is_named_on_every_try(folder, games):
         sources._read_archive.cache_clear()
 
 
-@pytest.mark.parametrize("pattern", ["mcc*log", "web*log"])
-def test_one_wrong_checksum_costs_one_game(folder, games, pattern):
-    assert_only_skipped(load_corpus(with_wrong_checksum(folder, next(games[1].glob(pattern)))), games[1], "checksum")
-
-
-def test_a_damaged_split_is_not_taken_for_none(folder):
-    with pytest.raises(CpaError, match=r"dataset_splits\.json: is damaged in its archive"):
-        load_corpus(with_wrong_checksum(folder, folder / "config" / "dataset_splits.json"))
+@pytest.mark.parametrize("pattern", ["mcc*log", "web*log", "dataset_splits.json"])
+def test_an_archive_with_one_wrong_checksum_is_refused_and_the_file_is_named(folder, pattern):
+    damaged = min(folder.rglob(pattern))
+    with pytest.raises(CpaError, match=rf"not a readable zip.*{damaged.name}"):
+        load_corpus(with_wrong_checksum(folder, damaged))
 
 
 @pytest.mark.parametrize("packed", [False, True])

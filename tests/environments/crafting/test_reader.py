@@ -211,7 +211,7 @@ def test_too_many_frames_and_pickled_frames_are_refused(tmp_path, monkeypatch):
 def test_an_archive_cannot_write_outside_its_folder_or_past_the_limit(folder, tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "climbs.zip", "w") as archive:
         archive.writestr("../../../../escaped.txt", "x")
-    with pytest.raises(CpaError, match="outside its folder"):
+    with pytest.raises(CpaError, match="holds no MindCraft games"):
         load_corpus(tmp_path / "climbs.zip")
     with tarfile.open(tmp_path / "links.tar", "w") as archive:
         link = tarfile.TarInfo("out")
@@ -220,7 +220,8 @@ def test_an_archive_cannot_write_outside_its_folder_or_past_the_limit(folder, tm
         archive.addfile(tarfile.TarInfo("out/escaped.txt"))
     with pytest.raises(CpaError, match="holds no MindCraft games"):
         load_corpus(tmp_path / "links.tar")
-    assert not (tmp_path / "escaped.txt").exists()
+    assert all("archives" in file.parts for file in tmp_path.rglob("escaped.txt"))
+    assert not (tmp_path / "home" / "escaped.txt").exists()
     monkeypatch.setattr(limits, "ARCHIVE_BYTES", 100)
     with pytest.raises(CpaError, match="unpacks to more than"):
         load_corpus(shutil.make_archive(tmp_path / "big", "gztar", folder))

@@ -17,11 +17,11 @@ from cpa.environments.crafting.mindcraft.labels import LABELS_FILE
 from cpa.environments.crafting.mindcraft.reader import read_corpus
 from cpa.environments.crafting.mindcraft.split_file import SPLITS_FILE
 from cpa.files.archive import (
+    NESTING,
     DamagedArchive,
     content_beside,
     has_archive_name,
     unpack,
-    unpack_beside,
     unpack_nested,
     unpacked_folder,
 )
@@ -81,20 +81,18 @@ def _is_whole(root: Path) -> bool:
 
 
 def _unpack_what_is_missing(archive: Path) -> None:
-    """A file that is there already stays as it is, since the user may have mended it."""
+    """With the archives that it holds. A file that is there already stays, since the user may have mended it."""
     target = content_beside(archive)
-    if target.exists():
-        with tempfile.TemporaryDirectory(prefix=".", dir=archive.parent) as scratch:
-            fresh = Path(scratch, "fresh")
-            unpack(archive, fresh)
-            if faults := unpack_nested(fresh):
-                raise faults[0]
-            for file in sorted(filter(Path.is_file, fresh.rglob("*"))):
-                place = target / file.relative_to(fresh)
-                if not place.exists():
-                    place.parent.mkdir(parents=True, exist_ok=True)
-                    file.rename(place)
-    unpack_beside(archive)
+    with tempfile.TemporaryDirectory(prefix=".", dir=archive.parent) as scratch:
+        fresh = Path(scratch, "fresh")
+        unpack(archive, fresh)
+        if faults := unpack_nested(fresh, NESTING - 1):
+            raise faults[0]
+        for file in sorted(filter(Path.is_file, fresh.rglob("*"))):
+            place = target / file.relative_to(fresh)
+            if not place.exists():
+                place.parent.mkdir(parents=True, exist_ok=True)
+                file.rename(place)
 
 
 def _unpack_and_read(staging: Path, files: Iterable[Path]) -> None:
