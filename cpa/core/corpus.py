@@ -42,12 +42,6 @@ class Corpus:
         return digest(asked) if asked else None
 
     @cached_property
-    def stored_frames_digest(self) -> str | None:
-        """A hash of the .npz files that lie beside GIFs, and are read in their place."""
-        stored = [getattr(video, "stored_fingerprint", "") for game in self.games for video in game.videos.values()]
-        return digest(stored) if any(stored) else None
-
-    @cached_property
     def _by_id(self) -> dict[str, Game]:
         return {game.id: game for game in self.games}
 

@@ -22,12 +22,8 @@ _SIDES = (32, LARGE)
 _QUICK_BYTES = 2**20  # A file this small is decoded sooner than anyone would notice.
 
 
-def cache_key(video: Video) -> str:
-    return video.fingerprint + (video.stored_fingerprint if isinstance(video, VideoFile) else "")
-
-
 def _path(video: Video, side: int) -> Path:
-    return home() / "cache" / "frames" / f"{cache_key(video)}-{side}.npz"
+    return home() / "cache" / "frames" / f"{video.fingerprint}-{side}.npz"
 
 
 def _cached(video: Video, side: int) -> "Frames | None":
@@ -41,7 +37,7 @@ def _cached(video: Video, side: int) -> "Frames | None":
 def _decode(video: Video, side: int, *, wait: bool = True) -> "Frames":
     import numpy as np
 
-    with FileLock(folder("cache", "frames") / f"{cache_key(video)}.lock").acquire(blocking=wait):
+    with FileLock(folder("cache", "frames") / f"{video.fingerprint}.lock").acquire(blocking=wait):
         if frames := _cached(video, side):
             return frames
         if isinstance(video, VideoFile):  # Reading the file costs the same for one size as for all.

@@ -5,14 +5,13 @@ from __future__ import annotations
 import hashlib
 import struct
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import GifImagePlugin, Image
-
-from cpa.files import gif
 
 if TYPE_CHECKING:
     from cpa.core.events import Frames, Pixels, Video
@@ -47,13 +46,22 @@ def _stored(path: Path) -> Pixels:
     return data[..., ::-1]
 
 
+@contextmanager
+def _gif(path: Path) -> Iterator[Image.Image]:
+    try:
+        with Image.open(path, formats=["GIF"]) as gif:
+            yield gif
+    except Image.DecompressionBombError:
+        raise ValueError("its frames are far too large") from None
+
+
 def extent(path: Path) -> tuple[int, int]:
     """The number of raw frames, and their longer side."""
     if path.suffix.lower() != ".gif":
         count, *sides, _ = _stored(path).shape
         return count, max(sides)
-    size, frames = gif.layout(path)
-    return len(frames), max(size)
+    with _gif(path) as gif:
+        return getattr(gif, "n_frames", 1), max(gif.size)
 
 
 def _cropped(image: Image.Image, path: Path) -> Image.Image:
@@ -67,8 +75,10 @@ def _images(path: Path, picked: range, crop: bool) -> Iterator[Image.Image]:
     if path.suffix.lower() != ".gif":
         yield from map(Image.fromarray, _stored(path)[:: picked.step])
         return
-    for image in gif.pictures(path, picked):
-        yield _cropped(image, path) if crop else image
+    with _gif(path) as gif:
+        for number in picked:
+            gif.seek(number)
+            yield _cropped(gif, path) if crop else gif
 
 
 def decode(path: Path, picked: range, seconds: int, sides: Sequence[int], *, crop: bool) -> list[Frames]:

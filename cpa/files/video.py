@@ -5,7 +5,7 @@ import os
 import struct
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 _DAMAGE = (OSError, EOFError, SyntaxError, ValueError, TypeError, LookupError, struct.error, BadZipFile, zlib.error)
 _SAMPLE_BYTES = 65_536
-_STORED_SIDE = 96
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,6 @@ class VideoFile:
     path: Path
     duration: int
     outside: bool = False  # The third-person view, which is cropped.
-    beside: Path | None = None  # The official reader's .npz of this GIF, which spares decoding it.
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -51,11 +49,6 @@ class VideoFile:
                 return hashlib.sha256(head + file.read() + f"{size}/{self.duration}".encode()).hexdigest()[:16]
         except OSError:
             return "unreadable"  # `check` reports it.
-
-    @cached_property
-    def stored_fingerprint(self) -> str:
-        """That of the .npz beside it, if any, whose pixels may differ a little from ours."""
-        return VideoFile(self.beside, self.duration).fingerprint if self.beside else ""
 
     def check(self) -> None:
         """Raises for the damage that shows without decoding: a wrong start or a missing end."""
@@ -90,11 +83,8 @@ class VideoFile:
 
     def frames_at(self, sides: Sequence[int]) -> list["Frames"]:
         """Decodes it once for all of these sizes."""
-        from cpa.files.pixels import decode, extent
+        from cpa.files.pixels import decode
 
         picked = range(0, self.raw_frames, self.step)
-        with suppress(*_DAMAGE):  # The GIF is the original, so a damaged or stale copy is passed over.
-            if self.beside and extent(self.beside) == (self.raw_frames, _STORED_SIDE):
-                return decode(self.beside, picked, self.duration, sides, crop=False)
         with self._reading():
             return decode(self.path, picked, self.duration, sides, crop=self.outside)

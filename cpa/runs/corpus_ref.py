@@ -15,7 +15,6 @@ from cpa.files import places
 class CorpusRef:
     digest: str
     answers: str | None = None  # The corpus's `answers_digest`.
-    stored_frames: str | None = None  # Its `stored_frames_digest`.
     code: str | None = None  # The digest of its environment's source, if that is a user's.
     name: str = field(compare=False)  # The same games are the same corpus, wherever they lie.
     source: str = field(compare=False)
@@ -26,7 +25,6 @@ class CorpusRef:
         return CorpusRef(
             digest=corpus.digest,
             answers=corpus.answers_digest,
-            stored_frames=corpus.stored_frames_digest,
             code=code_of(corpus.environment.name),
             name=corpus.name,
             source=corpus.source,
@@ -35,7 +33,7 @@ class CorpusRef:
 
     @property
     def content(self) -> str:
-        return "".join(filter(None, [self.digest, self.answers, self.stored_frames, self.code]))
+        return "".join(filter(None, [self.digest, self.answers, self.code]))
 
     def matches(self, corpus: Corpus) -> bool:
         """A stored job may lack a hash, which then does not count."""

@@ -9,6 +9,7 @@ from cpa.core.tasks import Edge, Task
 from cpa.core.view import View
 from cpa.environments.crafting.allowed import SET_WIDTH, allowed_sets, move_arguments
 from cpa.environments.crafting.plan import Plan
+from cpa.environments.crafting.sights import sights
 from cpa.environments.crafting.vocabulary import LACKS_RECIPE, STATES_RECIPE
 from cpa.environments.extensions.features import one_hot
 from cpa.environments.extensions.grounding import Act, AllowedSet, Grounding, Row
@@ -100,8 +101,6 @@ class CraftingGrounding(Grounding):
         """How much of each block's colour has been in sight: ever, far off, lately and now."""
         if view.video is None:
             return [[0.0] * self.sight_width for _ in view.plan.materials]
-        from cpa.environments.crafting.sights import sights  # It loads NumPy.
-
         return sights(view.video, view.plan.materials, view.duration)
 
     def acts(self, said: Message, following: Message | None, leaked_args: bool) -> list[Act]:

@@ -18,7 +18,7 @@ from cpa.core.errors import CpaError
 from cpa.core.events import Video
 from cpa.core.hashing import digest
 from cpa.core.stopping import check_stop
-from cpa.files.frame_cache import LARGE, cache_key, in_parallel, load_frames
+from cpa.files.frame_cache import LARGE, in_parallel, load_frames
 from cpa.files.workspace import folder, replacing
 from cpa.predictors.neural.pretrained import load_pretrained, refusing
 
@@ -71,7 +71,7 @@ class ImageEncoder:
         return torch.cat(vectors).half().numpy()
 
     def _path(self, video: Video | None) -> Path:
-        video_key = cache_key(video) if video else "black"
+        video_key = video.fingerprint if video else "black"
         return folder("cache", "images") / f"{digest([self.name, _CACHE_VERSION])}-{video_key}.npy"
 
     def encode_all(self, videos: Iterable[Video], threads: int, on_progress: Callable[[int, int], None]) -> None:

@@ -119,9 +119,4 @@ def _videos(folder: GameFolder, duration: int, swapped: bool) -> dict[str, Video
         view: folder.find(f"{prefix}*gif") or folder.find(f"{prefix}*npz")
         for view, prefix in (("player1", one), ("player2", two), ("third", "third"))
     }
-    return {view: VideoFile(path, duration, view == "third", _beside(path)) for view, path in found.items() if path}
-
-
-def _beside(video: Path) -> Path | None:
-    stored = video.with_suffix(".npz")
-    return stored if video.suffix.lower() == ".gif" and stored.is_file() else None
+    return {view: VideoFile(path, duration, view == "third") for view, path in found.items() if path}

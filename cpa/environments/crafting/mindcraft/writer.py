@@ -60,7 +60,6 @@ def _write_game(game: CraftingGame, folder: Path, video: bool) -> None:
     for view, recording in game.videos.items() if video else ():
         name = f"{prefixes[view]}_{game.id}"
         if isinstance(recording, VideoFile):
-            for file in filter(None, (recording.path, recording.beside)):
-                shutil.copy(file, folder / f"{name}{file.suffix}")
+            shutil.copy(recording.path, folder / f"{name}{recording.path.suffix}")
         else:
             write_gif(recording, folder / f"{name}.gif", SIDE)
