@@ -25,6 +25,7 @@ from cpa.report.exhibits.exhibit import Exhibit
 from cpa.report.exhibits.pair import PairExhibits
 from cpa.report.export.chrome import draw, find_chrome
 from cpa.report.export.formats import exported, images
+from cpa.report.export.latex_text import escaped
 from cpa.report.viewer.picture_data import layers
 from cpa.report.viewer.pictures import Frame, Mark, Picture, prediction_picture
 from cpa.runs.store import statuses
@@ -149,7 +150,7 @@ def test_a_table_has_its_best_score_in_bold_true_minus_signs_and_numbers_in_csv(
     assert numbers[["OMK", "OMK sd", "OMK interval low", "PMK accepted"]].dtypes.eq(float).all()
     bold = re.findall(r"\\textbf\{\\boldmath ([\d.]+)", exported(table, "tex").decode())
     assert set(bold) == {f"{numbers[task].max():.1f}" for task in ("OMK", "PMK")}
-    assert "$-$" in (text := exported(differences, "tex").decode()) and not re.search(r"[ \[}]-\d", text)
+    assert r"\ensuremath{-}" in (text := exported(differences, "tex").decode()) and not re.search(r"[ \[}]-\d", text)
     other = exhibits.scoreboard(load_results(replace(small, name="other")), Setup(epochs=2), False)[1]
     assert other.unique_name != table.unique_name
 
@@ -244,3 +245,14 @@ def test_a_report_can_be_limited_to_some_models(filled, cpa, tmp_path, monkeypat
     assert set(pd.read_csv(tmp_path / "out" / "runs.csv")["model"]) == {"listener", "graph"}
     assert not [file for file in files if "grounded" in file]
     assert "Did you mean 'graph'" in cpa("report", tmp_path / "out", "--corpus", SMALL, "--model", "grahp").err
+
+
+@needs_latex
+def test_any_character_compiles_and_a_polish_name_prints(tmp_path):
+    assert escaped("Łukasz") == r"{\L}ukasz"
+    lines = [escaped(" ".join(map(chr, range(first, first + 32)))) for first in range(0, 0x2400, 32)]
+    (tmp_path / "all.tex").write_text(
+        "\n\n".join([r"\documentclass{article}\begin{document}", *lines, r"\end{document}"]), encoding="ascii"
+    )
+    done = subprocess.run(["pdflatex", "-halt-on-error", "all.tex"], cwd=tmp_path, capture_output=True, check=False)
+    assert done.returncode == 0, done.stdout[-500:]

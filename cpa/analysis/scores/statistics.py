@@ -1,13 +1,12 @@
 """Tests and intervals. Where a statistic is undefined, the result says why and holds no number."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import stats
 
 from cpa.core.tasks import weighted_f1
 
@@ -35,8 +34,8 @@ def paired_t(differences: ArrayLike) -> PairedTest:
         return PairedTest(len(values), note="needs two pairs")
     if is_constant(values):
         return PairedTest(len(values), note="constant difference")
-    t = float(values.mean() / values.std(ddof=1) * math.sqrt(len(values)))
-    return PairedTest(len(values), t, float(2 * special.stdtr(len(values) - 1, -abs(t))))
+    test = stats.ttest_1samp(values, 0)
+    return PairedTest(len(values), float(test.statistic), float(test.pvalue))
 
 
 def jackknife_f1(questions: pd.DataFrame) -> pd.Series:
@@ -60,7 +59,7 @@ def jackknife_f1(questions: pd.DataFrame) -> pd.Series:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    # Not statsmodels' own: it takes half a second to import, and collects garbage on every call.
+    # Not statsmodels' own: it collects garbage on every call, which adds 0.1 s a call to a click.
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))

@@ -3,7 +3,6 @@
 import os
 import re
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
@@ -26,8 +25,8 @@ _RESUME = "Replies so far are kept, so asking again resumes."
 _UNNAMED = "unnamed"  # For a server that lists no model.
 _OLLAMA = "fp_ollama"  # How its replies are marked.
 _RETRIES = 6
-_LONGEST_WAIT = 60.0
 _POLL_SECONDS = 0.1
+_REFUSING = (400, 422, 500, 501)  # The statuses with which servers refuse a parameter.
 _SPENT = re.compile(r"insufficient_quota|credit_balance_exhausted")  # By code: Gemini words a rate limit alike.
 _UNFINISHED = ("length", "content_filter", "abort")
 # Parameters that some servers refuse, with the words by which a refusal names them.
@@ -42,10 +41,19 @@ _MERGED_SHARE = 0.1  # Of those pieces, that a tokenizer may still join, as in "
 _FEWEST_REAL_TOKENS = 16  # A server that reports fewer does not count them.
 
 
+def _mark_final_faults(response: Any) -> None:
+    """By their status, the client would repeat a spent quota and a refused parameter."""
+    if response.is_error:
+        body = response.read().decode(errors="replace")
+        is_refusal = response.status_code in _REFUSING and any(named.search(body) for named in _OPTIONAL.values())
+        if is_refusal or _SPENT.search(body):
+            response.headers["x-should-retry"] = "false"
+
+
 @cache  # It is slow to make.
 def _client(endpoint: str, key: str) -> openai.OpenAI:
-    # The client's own retries would repeat a spent quota, and cannot be stopped.
-    return openai.OpenAI(base_url=endpoint, api_key=key, max_retries=0)
+    transport = openai.DefaultHttpxClient(event_hooks={"response": [_mark_final_faults]})
+    return openai.OpenAI(base_url=endpoint, api_key=key, max_retries=_RETRIES, http_client=transport)
 
 
 class Server:
@@ -62,7 +70,7 @@ class Server:
             return location(self.name)
         served: list[str] = []
         with suppress(openai.OpenAIError, AttributeError, TypeError):  # The request itself reports any real fault.
-            served = [model.id for model in _stoppably(self.client.models.list).data]
+            served = [model.id for model in _stoppably(self.client.with_options(max_retries=0).models.list).data]
         if len(served) > 1 and USUAL_MODEL not in served:
             raise CpaError(f"{self.endpoint} has several models, such as {served[0]}. Choose one: --set name=MODEL.")
         return USUAL_MODEL if len(served) > 1 else next(iter(served), _UNNAMED)
@@ -109,7 +117,6 @@ class Server:
         """With the parameters that it went without. A refusal holds for this request alone."""
         request = partial(self.client.chat.completions.create, model=self._model, messages=chat)
         refused: list[str] = []
-        retries = 0
         while True:
             parameters = self._parameters(schema, refused)
             try:
@@ -118,9 +125,6 @@ class Server:
             except openai.APIError as error:
                 if name := _refused_parameter(error, parameters):
                     refused.append(name)
-                elif retries < _RETRIES and _may_pass(error):
-                    _stoppably(partial(time.sleep, _pause(error, retries)))
-                    retries += 1
                 else:
                     raise
 
@@ -173,28 +177,13 @@ def _in_full(error: Exception) -> str:
 
 
 def _refused_parameter(error: Exception, sent: dict[str, Any]) -> str | None:
-    if _status(error) not in (400, 422, 500, 501):
+    if _status(error) not in _REFUSING:
         return None
     return next((name for name, named in _OPTIONAL.items() if name in sent and named.search(_in_full(error))), None)
 
 
 def _is_spent(error: Exception) -> bool:
     return _status(error) == 402 or bool(_SPENT.search(_in_full(error)))
-
-
-def _may_pass(error: Exception) -> bool:
-    if isinstance(error, openai.APIConnectionError):
-        return not isinstance(error, openai.APITimeoutError)  # That has taken ten minutes already.
-    return (_status(error) in (408, 409, 429) or _status(error) >= 500) and not _is_spent(error)
-
-
-def _pause(error: Exception, retries: int) -> float:
-    """As long as the server asks, or longer each time."""
-    headers = error.response.headers if isinstance(error, openai.APIStatusError) else {}
-    for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        if re.fullmatch(r"\d+(\.\d+)?", asked := headers.get(header, "")):
-            return min(float(asked) * unit, _LONGEST_WAIT)
-    return 0.5 * 2.0**retries
 
 
 def _quoted(error: object) -> str:

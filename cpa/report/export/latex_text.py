@@ -2,36 +2,25 @@
 
 import re
 import textwrap
-import unicodedata
+
+from pylatexenc.latexencode import unicode_to_latex
 
 _LONGEST_WORD = 24  # A word with more letters, such as a path, may be broken.
-_LATEX = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", '"': "''"},
-    **{"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " ", "\r": " "},
-    **{"±": r"$\pm$", "·": r"$\cdot$", "–": "--", "−": "$-$", "→": r"$\to$", "…": r"\ldots{}", "†": r"\dag{}"},
-}
-
-
-def _is_known(character: str) -> bool:
-    """pdfLaTeX knows the accented Latin letters, and stops at any other."""
-    accented = 0xC0 <= ord(character) <= 0xFF and unicodedata.decomposition(character) != ""
-    return character in _LATEX or ((character.isascii() or accented) and character.isprintable())
+# pdfLaTeX stops at what its default fonts lack: other scripts, most signs, and these few Latin letters.
+_NEEDS_OTHER_FONTS = re.compile("[^ -~¡-žΑ-ΡΣ-ω–—‘’“”…†−←→≤≥]|[«»ÐÞðþĄąĐđĘęĮįŉŊŋŲųĦħĸŦŧΪ-ΰ]")
+# In a table these would be read as part of the row's end before them. A plain | prints as a dash.
+_MISREAD = {"[": "{[}", "]": "{]}", "*": "{*}", "|": "$|$"}
 
 
 def _plain(value: object) -> str:
     """With true minus signs, and code points for what cannot be set."""
-    text = re.sub(r"(?<![\w.-])-(?=\d)", "−", str(value))
-    return "".join(character if _is_known(character) else f"[U+{ord(character):04X}]" for character in text)
+    text = re.sub(r"(?<![\w.-])-(?=\d)", "−", re.sub(r"[\r\n]", " ", str(value)))
+    return _NEEDS_OTHER_FONTS.sub(lambda found: f"[U+{ord(found[0]):04X}]", text)
 
 
 def _escaped_piece(piece: str) -> str:
-    source = ""
-    for place, character in enumerate(piece):
-        source += _LATEX.get(character, character)
-        if piece.startswith("--", place):
-            source += "{}"  # Or LaTeX joins the two hyphens into a dash.
-    return source
+    source: str = unicode_to_latex(piece).translate(str.maketrans(_MISREAD))
+    return re.sub("-(?=-)", "-{}", source)  # Or LaTeX joins two hyphens into a dash.
 
 
 def escaped(value: object) -> str:
