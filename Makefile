@@ -1,18 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# `make test SLOW_SHARE=3` adds one share of the slow tests.
-SELECTION := $(if $(SLOW_SHARE),--slow-share=$(SLOW_SHARE),-m "not slow")
 
-.PHONY: run test test-slow check
+.PHONY: run test test-slow bench check
 
 run: .venv/installed
 	$(BIN)/streamlit run app.py
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(SELECTION)
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder -m "not slow and not browser"
 
 test-slow: .venv/installed-dev
-	$(BIN)/pytest -n 2 -m slow
+	$(BIN)/pytest -n 2 --dist worksteal -m "slow or browser"
+
+bench: .venv/installed-dev
+	$(BIN)/python -m bench
 
 check: .venv/installed-dev node_modules/.package-lock.json
 	$(BIN)/ruff check .
@@ -25,7 +26,7 @@ node_modules/.package-lock.json: package-lock.json
 	npm ci --no-audit --no-fund
 
 .venv/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "This needs Python 3.11 or later. Name one: make run PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11, 4) and "This needs Python 3.11.4 or later. Name one: make run PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -r requirements.txt -e .
 	@touch $@

@@ -11,7 +11,7 @@ from cpa.environments.crafting.mindcraft.writer import write_corpus
 from cpa.environments.crafting.simulator import simulate
 from tests.support import ROOT, SMALL
 
-pytest_plugins = ["tests.installing", "tests.slow_share"]
+pytest_plugins = ["tests.installing"]
 
 # Tests run side by side, and threads that wait for a busy core slow torch tenfold.
 os.environ.setdefault("OMP_NUM_THREADS", "1")

@@ -24,6 +24,7 @@ from cpa.cli.output import (
     with_field_flags,
 )
 from cpa.cli.waiting import require_all_finished, run_on_workers, tell_what_is_kept
+from cpa.files.workspace import scratch_workspace
 from cpa.runs.spec_parsing import parse_settings
 
 
@@ -104,16 +105,22 @@ def report(
 
 
 def bench(
-    quick: Annotated[
-        bool, typer.Option("--quick", help="Only training_speedup and max_error, within a minute.")
-    ] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="Leave out the step with video.")] = False,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
 ) -> None:
-    """Measure speed and memory against their targets, in a scratch workspace."""
-    from cpa.bench import benchmark, verdict_rows
-    from cpa.devices.available import check_device
+    """Time the graph model's training step against its plain implementation."""
+    from cpa.cli.training_step import time_steps
+    from cpa.devices.available import check_device, hardware
 
-    figures = benchmark(quick=quick, device=check_device(device), on_step=warn)
-    rows = verdict_rows(figures)
-    emit(as_json, figures, [figures["hardware"], *aligned(rows, ["figure", "value", "target", "met"])])
+    device = check_device(device)
+    corpus = open_corpus("simulated")
+    steps = {"": "D+M"} if quick else {"": "D+M", "video_": "D+V+M"}
+    figures: dict[str, float] = {}
+    with scratch_workspace():
+        for prefix, modalities in steps.items():
+            warn(f"Timing the step with {modalities}.")
+            figures |= {prefix + name: value for name, value in time_steps(corpus, modalities, device).items()}
+    rows = [{"figure": name, "value": f"{value:.3g}"} for name, value in figures.items()]
+    about = {"hardware": hardware(), "corpus": "simulated", "left_out": []}
+    emit(as_json, about | figures, [hardware(), *aligned(rows, ["figure", "value"])])

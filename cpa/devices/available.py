@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -41,3 +42,12 @@ def check_device(name: str) -> str:
         cause = faults or f"this machine has no such GPU, only {', '.join(present)}."
         raise CpaError(f"Device {name!r} is not available: {cause} Use --device auto or cpu. {ASK_DOCTOR}")
     return name
+
+
+def hardware() -> str:
+    """For a benchmark's figures."""
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    processor = named[1] if named else platform.processor() or platform.machine()
+    found = [f"{device.name}: {device.description}, {device.memory / 2**30:.0f} GB" for device in devices()]
+    return "; ".join([processor, *found, f"{platform.system()}, Python {platform.python_version()}"])

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import sys
+import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
@@ -160,3 +161,16 @@ def file_stamp(path: Path) -> Stamp | None:
 def cached_digest(path: Path, stamp: Stamp | None) -> str:
     """Reads the file again only when its stamp changes."""
     return file_digest(path)
+
+
+@contextmanager
+def scratch_workspace() -> Iterator[Path]:
+    """Within it, the workspace is an empty one that is then deleted."""
+    usual = os.environ.pop("CPA_HOME", None)
+    try:
+        with tempfile.TemporaryDirectory(prefix="cpa-", ignore_cleanup_errors=True) as scratch:
+            os.environ["CPA_HOME"] = scratch
+            yield Path(scratch)
+    finally:
+        os.environ.pop("CPA_HOME", None)
+        os.environ.update({"CPA_HOME": usual} if usual else {})

@@ -25,7 +25,7 @@ def score_view(rows: Sequence[EdgeRow], game: Game, player: int, task: Task) -> 
 
 
 def _score_answers(rows: Sequence[AnswerRow], game: Game, player: int, task: Task) -> list[tuple[object, ...]]:
-    if not rows:  # The view was not asked, as by a run that is older than its questions.
+    if not rows:  # The view was not asked.
         return []
     pairs = zip(rows, target_answers(game, player, task), strict=True)
     return [(place, row.second, row.predicted, answer) for place, (row, answer) in enumerate(pairs)]

@@ -1,7 +1,7 @@
 """The kinds of work that need a model. Each is plain data, stored as job.json."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -17,7 +17,6 @@ from cpa.core.tasks import Edge, Task
 from cpa.environments.registry import environment_named
 from cpa.predictors.interface.spec import NO_TOM
 from cpa.runs.corpus_ref import CorpusRef
-from cpa.runs.legacy.corpora import what_it_lacked
 from cpa.runs.naming import run_name
 from cpa.runs.spec import RunSpec
 
@@ -58,14 +57,6 @@ class Training(_Job):
     @cached_property
     def id(self) -> str:
         return self._id("", self.spec.identity(), self.corpus.content, self.imported, self.needs)
-
-    def spec_on(self, corpus: Corpus) -> RunSpec:
-        """The spec, marked if the run was trained on another corpus, or on less than is read of this one today."""
-        spec = self.spec
-        if not self.corpus.matches(corpus):
-            return replace(spec, trained_on=self.corpus)
-        remark = what_it_lacked(self.corpus, spec, corpus)
-        return replace(spec, vintage=replace(spec.vintage, remark=remark)) if remark else spec
 
     def require_environment_of(self, corpus: Corpus) -> None:
         trained_in, asked_in = self.spec.environment, corpus.environment.name

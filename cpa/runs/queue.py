@@ -39,7 +39,7 @@ class Priority(IntEnum):
 
 @dataclass(frozen=True)
 class Ticket:
-    background: int  # Its `Priority`, under the name that stored tickets have.
+    background: int  # How far back it waits: a `Priority`.
     issued: int
     id: str
     lane: str

@@ -1,16 +1,19 @@
 """A job as its job.json."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter
 
+from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
 from cpa.environments.registry import environments
 from cpa.predictors.shipped import is_shipped, shipped
 from cpa.runs.jobs import Inference, Inspection, Job, Match, Probing, Training, WhatIf
+from cpa.runs.legacy.corpora import what_it_lacked
 from cpa.runs.legacy.records import Record, migrated
+from cpa.runs.spec import RunSpec
 
 FORMAT = 4  # Of a job's folder. Raising it needs a migration in `legacy`.
 _KINDS = {kind.__name__: kind for kind in (Training, Inference, Probing, Inspection, WhatIf, Match)}
@@ -56,3 +59,12 @@ def job_from_json(record: Record, job_id: str) -> Job:
         record = record | {"spec": _with_declaration(record["spec"])}
     job: Job = _adapter(record["kind"]).validate_python(record)
     return job
+
+
+def spec_on(job: Training, corpus: Corpus) -> RunSpec:
+    """The spec, marked if the run was trained on another corpus, or on less than is read of this one today."""
+    spec = job.spec
+    if not job.corpus.matches(corpus):
+        return replace(spec, trained_on=job.corpus)
+    remark = what_it_lacked(job.corpus, spec, corpus)
+    return replace(spec, vintage=replace(spec.vintage, remark=remark)) if remark else spec

@@ -7,6 +7,7 @@ from cpa.core.corpus import Corpus
 from cpa.predictors import registry
 from cpa.predictors.interface.spec import flag
 from cpa.runs.jobs import Training
+from cpa.runs.records import spec_on
 from cpa.runs.spec import FIELDS
 
 
@@ -27,7 +28,7 @@ def _training_command(job: Training) -> str:
 
 def why_cannot_predict(job: Training, corpus: Corpus | None = None) -> str | None:
     """On this corpus, if one is given."""
-    spec = job.spec_on(corpus) if corpus else job.spec
+    spec = spec_on(job, corpus) if corpus else job.spec
     declared = spec.predictor
     if not spec.vintage.is_current:
         cause = f"This run is of an earlier form of {spec.model} ({', '.join(spec.vintage.words)})."

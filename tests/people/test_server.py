@@ -9,7 +9,7 @@ import psutil
 import pytest
 import requests
 
-from cpa.bench.server import HOST, serving
+from bench.server import HOST, serving
 from cpa.files.workspace import home
 from cpa.people import participants, sittings
 from tests.people.playing import Script, holding

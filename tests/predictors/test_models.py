@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from cpa.analysis.scores.controls import control_predictions, controls_of
-from cpa.bench.training_step import max_error
+from cpa.cli.training_step import max_error
 from cpa.core.edits import Edit
 from cpa.core.game import target_answers, views_of
 from cpa.core.tasks import CPA_TASKS, MINDCRAFT_TOM_TASKS, PAPERS_TASKS, Task, edge_f1, weighted_f1

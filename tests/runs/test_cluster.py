@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from cpa.bench.server import free_port
+from bench.server import free_port
 from cpa.runs import queue
 from cpa.runs.store import TURNS, StoredJob
 from cpa.runs.worker import pool

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from cpa.bench.server import DASHBOARD, serving
+from bench.server import DASHBOARD, serving
 from cpa.report.export.chrome import find_chrome
 from tests.support import SMALL
 

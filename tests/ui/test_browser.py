@@ -13,7 +13,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from cpa.bench.server import DASHBOARD, serving
+from bench.server import DASHBOARD, serving
 from cpa.files.downloads import download_lock
 from cpa.files.locks import is_held
 from cpa.runs.store import CURVE, State, StoredJob, statuses, stored_jobs

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import cpa as api
-from cpa.bench.server import HOST, serving
+from bench.server import HOST, serving
 from cpa.people import exports, sittings
 from tests.people.playing import Script
 from tests.support import AWKWARD, SMALL

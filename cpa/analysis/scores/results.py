@@ -16,6 +16,7 @@ from cpa.core.tasks import Task
 from cpa.files.workspace import home
 from cpa.runs.jobs import Inference, Probing, Training
 from cpa.runs.naming import run_name
+from cpa.runs.records import spec_on
 from cpa.runs.spec import RunSpec
 from cpa.runs.store import State, Status, StoredJob, statuses
 from cpa.runs.vintage import CURRENT
@@ -164,7 +165,7 @@ def _source(
     entry = StoredJob(job_id, root)
     job = trained or entry.job()
     assert isinstance(job, Training | Probing)
-    spec = job.spec_on(corpus) if isinstance(job, Training) else job.spec
+    spec = spec_on(job, corpus) if isinstance(job, Training) else job.spec
     return Source(spec, corpus, entry, entry.status().summary, name, chosen)
 
 

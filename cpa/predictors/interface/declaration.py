@@ -88,7 +88,7 @@ class Declaration(Traits):
 
     def usual_modalities(self, environment: Environment) -> str:
         """Its default, as far as the environment has those modalities."""
-        if self.modalities == ANY_MODALITY:  # An early record of a user's model may say so too.
+        if self.modalities == ANY_MODALITY:  # Only an import may have read anything.
             return ANY_MODALITY if self.kind == "imported" else "D"
         return "+".join(letter for letter in self.modalities.split("+") if letter in environment.modalities)
 

@@ -1,12 +1,12 @@
 """How long the browser takes over one step of the replay, in a game with 500 messages."""
 
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import quantiles
 from urllib.parse import urlencode
 
-from cpa.bench.commands import run_cpa
-from cpa.bench.long_games import long_corpus
-from cpa.bench.server import DASHBOARD, browser_page, serving
+from bench.commands import run_cpa
+from bench.long_games import long_corpus
+from bench.server import DASHBOARD, browser_page, serving
 
 _STEPS = 400
 # Each step begins with a frame. A message that is posted then arrives once the frame has been laid out and painted.
@@ -35,4 +35,4 @@ def measure(scratch: Path) -> dict[str, float]:
             page.locator(".cpa-curve").nth(1).wait_for(state="attached", timeout=120_000)
             page.wait_for_selector('[data-test-script-state="notRunning"]')
             times = page.evaluate(_TIMED_STEPS, _STEPS)
-    return {"replay_step_ms": quantiles(times, n=20)[-1], "median_replay_step_ms": median(times)}
+    return {"replay_step_ms": quantiles(times, n=20)[-1]}

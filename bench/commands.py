@@ -2,8 +2,8 @@
 
 import json
 import os
+import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,7 +19,6 @@ from cpa.core.errors import CpaError
 @dataclass(frozen=True)
 class Measured:
     seconds: float
-    peak_mb: float
     output: Any
 
 
@@ -35,27 +34,13 @@ def megabytes(process: psutil.Process) -> float:
     return 0.0
 
 
-def _workers_of(process: psutil.Process) -> list[psutil.Process]:
-    with suppress(psutil.Error):
-        return list(process.children())
-    return []
-
-
-def run_cpa(workspace: Path, *arguments: object, with_workers: bool = False) -> Measured:
-    """The peak is that of the command, or `with_workers` that of the largest of its processes."""
+def run_cpa(workspace: Path, *arguments: object) -> Measured:
     command = [sys.executable, "-m", "cpa", *map(str, arguments), "--json"]
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-        began, peak = time.perf_counter(), 0.0
-        process = psutil.Popen(command, env=os.environ | {"CPA_HOME": str(workspace)}, stdout=output, stderr=errors)
-        while process.poll() is None:
-            peak = max(peak, *map(megabytes, [process, *(_workers_of(process) if with_workers else ())]))
-            time.sleep(0.02)
-        took = time.perf_counter() - began
-        output.seek(0)
-        errors.seek(0)
-        if process.returncode:
-            raise CpaError(f"`cpa {arguments[0]}` failed: {errors.read().decode(errors='replace')[-400:]}")
-        return Measured(took, peak, json.load(output))
+    began = time.perf_counter()
+    done = subprocess.run(command, env=os.environ | {"CPA_HOME": str(workspace)}, capture_output=True, check=False)
+    if done.returncode:
+        raise CpaError(f"`cpa {arguments[0]}` failed: {done.stderr.decode(errors='replace')[-400:]}")
+    return Measured(time.perf_counter() - began, json.loads(done.stdout))
 
 
 GRAPH_ON_MOVES = {"model": "graph", "modalities": "M"}  # It needs no download.

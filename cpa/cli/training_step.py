@@ -1,18 +1,15 @@
 """Times the graph model's training step against its plain implementation, and compares their numbers."""
 
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 import torch
 
-from cpa.bench.commands import seconds
 from cpa.core.corpus import Corpus
 from cpa.core.game import views_of
 from cpa.core.splits import TRAINING
 from cpa.core.tasks import Task
 from cpa.devices.cards import choose_device
-from cpa.environments.crafting.simulator import simulate
 from cpa.predictors.graph.model import Graph
 from cpa.predictors.interface.examples import Example, Inputs, truth_of
 from cpa.predictors.neural.loop import Encoded, Stepper, chunks
@@ -48,7 +45,7 @@ def max_error(model: Graph, batch: Sequence[Encoded]) -> float:
     return float((found[0] - found[1]).abs().max())
 
 
-def _prepared(corpus: Corpus, modalities: str, device: str, options: Mapping[str, str]) -> tuple[Graph, list[Encoded]]:
+def _prepared(corpus: Corpus, modalities: str, device: str) -> tuple[Graph, list[Encoded]]:
     """At paper size and on one thread, with 32 views that span the corpus's game lengths."""
     torch.set_num_threads(1)
     games = sorted(corpus.part(TRAINING), key=lambda game: game.duration)
@@ -58,23 +55,18 @@ def _prepared(corpus: Corpus, modalities: str, device: str, options: Mapping[str
     text_encoder(_STAND_IN).preload({text: torch.randn(1024, generator=generator).tanh() for text in sorted(texts)})
     fields = {"model": "graph", "size": "paper", "modalities": modalities, "text_encoder": _STAND_IN}
     spec = make_spec({"task": Task.OMK, **fields}, corpus)
-    model = untrained(replace(spec, options=tuple(options.items())), str(choose_device(device)))
+    model = untrained(spec, str(choose_device(device)))
     assert isinstance(model, Graph)
     examples = [Example(Inputs(v), truth_of(corpus.game(v.game), v.player, Task.OMK)) for v in views]
     return model, encode_all(model, examples)
 
 
-def step_seconds(modalities: str, options: Mapping[str, str]) -> float:
-    model, prepared = _prepared(simulate(), modalities, "cpu", options)
-    step = Stepper(model.train())
-    return min(seconds(lambda: [step(batch) for batch in chunks(prepared, _BATCH)]) for _ in range(4))
-
-
 def time_steps(corpus: Corpus, modalities: str, device: str) -> dict[str, float]:
     """Views a second, with the shortcut and without."""
-    model, prepared = _prepared(corpus, modalities, device, {})
+    model, prepared = _prepared(corpus, modalities, device)
     with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):  # Or a card's convolutions keep only 10 bits.
-        figures = {"max_error": max_error(model, prepared[::8])}
+        error = max_error(model, prepared[::8])
+    speeds = {}
     model.train()
     step = Stepper(model)
     for name, model.shortcut, size, passes in (("fast", True, _BATCH, 4), ("plain", False, 1, 1)):
@@ -82,5 +74,10 @@ def time_steps(corpus: Corpus, modalities: str, device: str) -> dict[str, float]
         began = time.perf_counter()
         for batch in list(chunks(prepared, size)) * passes:
             step(batch)
-        figures[name] = passes * len(prepared) / (time.perf_counter() - began)
-    return figures
+        speeds[name] = passes * len(prepared) / (time.perf_counter() - began)
+    return {
+        "training_speedup": speeds["fast"] / speeds["plain"],
+        "max_error": error,
+        "views_per_second": speeds["fast"],
+        "plain_views_per_second": speeds["plain"],
+    }

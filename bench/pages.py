@@ -8,9 +8,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from bench.commands import megabytes, run_cpa, study_file
+from bench.server import DASHBOARD, browser_page, serving
 from cpa.analysis.studies.study import load_study, plan_study
-from cpa.bench.commands import megabytes, run_cpa, study_file
-from cpa.bench.server import DASHBOARD, browser_page, serving
 from cpa.environments.crafting.simulator import simulate
 from cpa.runs import queue
 from cpa.runs.queue import Priority
@@ -78,8 +78,8 @@ def measure(scratch: Path) -> dict[str, float]:
 def _measure(page: Any, scratch: Path) -> dict[str, float]:
     # One epoch a run: a page's cost depends on how many runs there are, not on how good they are.
     grid = {"model": ["graph", "grounded"], "task": ["omk", "pmk"], "tom": "all-subsets", "seed": list(range(1, 9))}
-    stored = run_cpa(scratch, "study", study_file(scratch, **grid), "--epochs", 1, "--device", "cpu")
-    figures = {"stored_runs": float(len(stored.output)), "server_mb": 0.0}
+    run_cpa(scratch, "study", study_file(scratch, **grid), "--epochs", 1, "--device", "cpu")
+    figures = {"server_mb": 0.0}
     (scratch / "one_widget.py").write_text(_ONE_WIDGET)
     private = ("--server.address", "127.0.0.1", "--server.headless", "true", "--browser.gatherUsageStats", "false")
     with (
@@ -119,8 +119,4 @@ def _click_figures(
         # Only a visit's first click surely meets a figure that the browser has not drawn yet.
         "first_": {name: median(clicks[0] for clicks in visits) for name, visits in idle.items()},
     }
-    figures: dict[str, float] = {}
-    for prefix, times in medians.items():
-        figures |= {f"{prefix}click_ms_{name}": ms for name, ms in times.items()}
-        figures[f"{prefix}click_ratio"] = max(times.values()) / one_widget_ms
-    return figures | {f"click_ratio_{name}": medians[""][name] / one_widget_ms for name in ("games", "predictions")}
+    return {f"{prefix}click_ratio": max(times.values()) / one_widget_ms for prefix, times in medians.items()}

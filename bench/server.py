@@ -1,6 +1,5 @@
 """The dashboard or a study on a free loopback port, for the benchmark and the browser tests."""
 
-import importlib.util
 import os
 import socket
 import subprocess
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from playwright.sync_api import sync_playwright
 
 from cpa.core.errors import CpaError
 from cpa.report.export.chrome import find_chrome
@@ -54,9 +54,8 @@ def serving(
 @contextmanager
 def browser_page() -> Iterator[Any]:
     chrome = find_chrome()
-    if importlib.util.find_spec("playwright") is None or not chrome:
-        raise CpaError('it needs Chrome or Chromium, and Playwright (pip install ".[bench]").')
-    from playwright.sync_api import sync_playwright
+    if not chrome:
+        raise CpaError("The benchmark needs Chrome or Chromium. Install one, or set BROWSER_PATH.")
 
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chrome) as browser:
         yield browser.new_page(viewport={"width": 1366, "height": 768})

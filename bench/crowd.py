@@ -11,13 +11,12 @@ from statistics import quantiles
 from typing import Any
 from urllib.parse import urlsplit
 
-from cpa.bench.matching import random_corpus
-from cpa.bench.server import HOST, serving
+from bench.server import HOST, serving
 
 PARTICIPANTS = 100
 _TURNS = 16  # Of each game.
 _TYPING_SECONDS = (1.0, 3.0)  # Several times as fast as people.
-_MESSAGE = "I have Ava down as great for BLEU, and Noah is poor on GLUE. What do you see?"
+_MESSAGE = "I know how to make gold, but not blue wool. What do you see?"
 
 
 class _Participant:
@@ -69,14 +68,7 @@ async def _delays(port: int) -> list[float]:
     return delays
 
 
-def _slow_delay(scratch: Path, corpus: str, partners: str) -> float:
-    """19 messages in 20 are quicker."""
-    with serving([*HOST, "--corpus", corpus, "--partner", partners, "--wait", "10"], scratch) as (address, _):
-        return quantiles(asyncio.run(_delays(urlsplit(address).port or 0)), n=20)[-1]
-
-
 def measure(scratch: Path) -> dict[str, float]:
-    return {
-        "message_seconds_people": _slow_delay(scratch, random_corpus(scratch).source, "person"),
-        "message_seconds_with_agents": _slow_delay(scratch, "simulated", "person,belief"),
-    }
+    """Half of them play each other, and half an agent. 19 messages in 20 are quicker than the figure."""
+    with serving([*HOST, "--partner", "person,belief", "--wait", "10"], scratch) as (address, _):
+        return {"message_seconds": quantiles(asyncio.run(_delays(urlsplit(address).port or 0)), n=20)[-1]}
