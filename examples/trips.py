@@ -1,7 +1,6 @@
 """Two players plan a trip, and each is shown some of its legs. Each also prefers the bus or the train."""
 
 import json
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, permutations
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import cpa
-from cpa.environments import Answer, Box, LayeredGraph, Mention, Question, Utterance, balanced_split
+from cpa.environments import Answer, Box, LayeredGraph, Mention, Question, Utterance, balanced_split, find_names
 
 TOWNS = ("Ash", "Birch", "Cedar", "Elm", "Oak")
 Legs = frozenset[tuple[str, str]]
@@ -18,7 +17,7 @@ Legs = frozenset[tuple[str, str]]
 class TripMessage(cpa.Message):
     @cached_property
     def mentions(self) -> tuple[Mention, ...]:
-        return tuple(Mention(town[0], *town.span()) for town in re.finditer("|".join(TOWNS), self.text))
+        return find_names(self.text, TOWNS)
 
 
 @dataclass(frozen=True)

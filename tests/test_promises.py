@@ -90,7 +90,7 @@ PREDICTORS = (
 )
 ENVIRONMENTS = (
     "Answer Box Browsing Download EdgeLabel Features Grounding LayeredGraph Matrix MatrixCell Measure Mention Move "
-    "Play Prompts Question Rule Slicing Utterance Vocabulary Wording balanced_split"
+    "Play Prompts Question Rule Slicing Utterance Vocabulary Wording balanced_split find_names"
 )
 CLASSES = ("CpaError", "Options", "Predictor", "TorchPredictor", "View")
 LATER_CLASSES = ("Agent", "Observation", "Corpus", "Environment", "Game", "Message", "Part", "Reader")

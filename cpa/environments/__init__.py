@@ -26,6 +26,7 @@ _MODULES = {
     "Features": "environments.extensions.features",
     "Grounding": "environments.extensions.grounding",
     "Prompts": "environments.extensions.prompts",
+    "find_names": "environments.names",
     "Measure": "environments.extensions.slicing",
     "Slicing": "environments.extensions.slicing",
     "Wording": "environments.extensions.wording",

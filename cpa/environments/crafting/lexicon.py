@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cpa.core.events import Mention, Message
-from cpa.environments.crafting.mentions import mentions
-from cpa.environments.crafting.own_names import Aliases, own_mentions, without_overlaps
+from cpa.environments.crafting.mentions import GOAL_NAMES, mentions
+from cpa.environments.names import Aliases, find_names, without_overlaps
 
 
 @dataclass(frozen=True)
@@ -15,12 +15,12 @@ class Lexicon:
 
     def find(self, text: str, materials: tuple[str, ...]) -> tuple[Mention, ...]:
         """Each place where the text names one of a plan's `materials`, the first of which is its goal."""
-        if not self.is_minecraft:
-            return own_mentions(text, materials, self.aliases)
-        if not self.aliases:
+        if self.is_minecraft and not self.aliases:
             return mentions(text, materials)
+        own = find_names(text, materials, self.aliases, tuple((word, materials[0]) for word in GOAL_NAMES))
+        if not self.is_minecraft:
+            return own
         spellings = {alias.casefold() for alias, _ in self.aliases}
-        own = own_mentions(text, materials, self.aliases)
         aliased = [mention for mention in own if text[mention.start : mention.end].casefold() in spellings]
         return without_overlaps([*aliased, *mentions(text, materials)])
 

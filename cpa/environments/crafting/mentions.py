@@ -1,21 +1,13 @@
 """Finds the Minecraft blocks that a message names. A game has few, so words are matched loosely against those."""
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
-from pathlib import Path
+from functools import cache, lru_cache, partial
 
 from rapidfuzz.distance import OSA
 
 from cpa.core.events import Mention
 from cpa.environments.crafting.vocabulary import MATERIALS, spoken
-
-
-class MaterialMention(Mention):
-    @property
-    def material(self) -> str:
-        return self.name
-
+from cpa.environments.names import EVERYDAY, Matcher, Words
 
 NICKNAMES = {spoken(material).split()[0]: material for material in MATERIALS} | {
     "grey": "GRAY_WOOL",
@@ -38,13 +30,12 @@ NICKNAMES = {spoken(material).split()[0]: material for material in MATERIALS} | 
     "darkblue": "BLUE_WOOL",
 }
 GOAL_NAMES = ("goal", "target")
+_KNOWN = NICKNAMES | dict.fromkeys(GOAL_NAMES, "goal")
 # What a bare colour means in a plan that has no wool of that colour.
 _SIMILAR = {"GREEN_WOOL": "LIME_WOOL", "RED_WOOL": "REDSTONE_BLOCK"}
 _NOUNS = ("wool", "block", "material", "item")
 _TOOLS = ("pickaxe", "pick", "axe", "ax", "hoe", "shovel", "spade", "tool")
 _METALS = ("IRON_BLOCK", "GOLD_BLOCK", "DIAMOND_BLOCK")
-# English words that are one slip away from a name, such as "good", "time" and "while".
-EVERYDAY = frozenset(Path(__file__).with_name("everyday_words.txt").read_text(encoding="utf-8").split())
 _WORD = re.compile(r"[^\W\d_]+(?:['’]t\b)?")
 
 
@@ -55,21 +46,27 @@ def _sound(word: str) -> str:
     return word
 
 
-def _nearest(word: str, names: Iterable[str], before_noun: bool) -> list[str]:
-    """The names that `word` may be a misspelling or shortening of, the closest first."""
-    distances: dict[str, float] = {}
-    for name in names:
-        slips = min(OSA.distance(word, name), OSA.distance(_sound(word), _sound(name)) + 0.5)
-        allowed = 1 if len(name) < 6 or len(word) < 5 or word[0] != name[0] else 2 if len(name) < 9 else 3
-        if len(name) <= 3:  # A short name is one letter away from too many words.
-            close = (before_noun or set(word) == set(name)) and slips <= 1
-        else:
-            close = (
-                len(word) >= 3 and slips <= allowed + 0.5 * (len(word) >= 5) and (len(word) > 3 or word[0] == name[0])
-            )
-        if close or (len(word) >= 3 and name.startswith(word)):
-            distances[name] = slips if close else 2
-    return sorted(distances, key=distances.__getitem__)
+def _slips(word: str, name: str, before_noun: bool) -> float | None:
+    """A misspelling by its letters or its sound, or else a shortening."""
+    slips = min(OSA.distance(word, name), OSA.distance(_sound(word), _sound(name)) + 0.5)
+    allowed = 1 if len(name) < 6 or len(word) < 5 or word[0] != name[0] else 2 if len(name) < 9 else 3
+    if len(name) <= 3:  # A short name is one letter away from too many words.
+        close = (before_noun or set(word) == set(name)) and slips <= 1
+    else:
+        close = len(word) >= 3 and slips <= allowed + 0.5 * (len(word) >= 5) and (len(word) > 3 or word[0] == name[0])
+    if close:
+        return slips
+    return 2 if len(word) >= 3 and name.startswith(word) else None
+
+
+@cache
+def _matcher(before_noun: bool) -> Matcher:
+    # Other nicknames must be spelt right: a typo of one is more likely another word.
+    own_words = [
+        name for name, material in NICKNAMES.items() if name in material.replace("_", "").lower() or name == "grey"
+    ]
+    spellings: dict[Words, str] = {(name,): _KNOWN[name] for name in (*own_words, *GOAL_NAMES) if name != "stone"}
+    return Matcher(spellings, partial(_slips, before_noun=before_noun))
 
 
 @lru_cache(maxsize=16_384)
@@ -85,21 +82,14 @@ def _kind(word: str, kinds: tuple[str, ...]) -> str | None:
 @lru_cache(maxsize=65_536)
 def _meanings(word: str, before_noun: bool) -> tuple[str, ...]:
     """The materials, or "goal", that the word may mean. Before "wool" or "block", an everyday word may be a typo."""
-    known = NICKNAMES | dict.fromkeys(GOAL_NAMES, "goal")
-    if word in known:
-        return (known[word],)
+    if word in _KNOWN:
+        return (_KNOWN[word],)
     if re.sub(r"(.)\1\1+", r"\1\1", word) in EVERYDAY and not before_noun:
         return ()
     for cut in range(3, len(word) - 2):  # The space before the noun was left out.
-        if word[:cut] in known and _kind(word[cut:], _NOUNS):
-            return (known[word[:cut]],)
-    # Nicknames must be spelt right: a typo of one is more likely another word.
-    names = [
-        name for name, material in NICKNAMES.items() if name in material.replace("_", "").lower() or name == "grey"
-    ]
-    return tuple(
-        known[name] for name in _nearest(word, [*(n for n in names if n != "stone"), *GOAL_NAMES], before_noun)
-    )
+        if word[:cut] in _KNOWN and _kind(word[cut:], _NOUNS):
+            return (_KNOWN[word[:cut]],)
+    return tuple(_matcher(before_noun).meanings(word))
 
 
 def _material(word: str, following: str, materials: tuple[str, ...]) -> str | None:
@@ -132,7 +122,7 @@ def mentions(text: str, materials: tuple[str, ...]) -> tuple[Mention, ...]:
             last, word = first + 1, word + second
         if material := _material(word, joined(last + 1), materials):
             last += bool(_kind(joined(last + 1), _NOUNS))
-            found.append(MaterialMention(material, words[first].start(), words[last].end()))
+            found.append(Mention(material, words[first].start(), words[last].end()))
         first = last + 1
     return tuple(found)
 

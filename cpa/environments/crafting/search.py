@@ -8,10 +8,10 @@ from rapidfuzz.distance import OSA
 from cpa.core.events import Mention, Message
 from cpa.environments.crafting.game import CraftingGame
 from cpa.environments.crafting.mentions import GOAL_NAMES, NICKNAMES
-from cpa.environments.crafting.own_names import folded
 from cpa.environments.crafting.plan import Plan, recipe_text
 from cpa.environments.crafting.vocabulary import MATERIALS, spoken
 from cpa.environments.extensions.query import Query, places_of
+from cpa.environments.names import folded
 
 _LETTERS_A_SLIP = 4  # One slip in a short name, and two from eight letters on.
 

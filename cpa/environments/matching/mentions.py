@@ -9,6 +9,7 @@ from rapidfuzz.distance import OSA
 
 from cpa.core.events import Mention, Message
 from cpa.environments.matching.vocabulary import PAPERS, Reviewers
+from cpa.environments.names import Matcher, Words
 
 # These must be spelt right: a typo of one is more likely another word.
 _NICKNAMES = {
@@ -37,31 +38,28 @@ _SHORTEST_TYPO, _LONG_NAME = 4, 7  # Letters. A long name may have two slips.
 
 
 @lru_cache(maxsize=256)
-def _spellings(reviewers: Reviewers) -> dict[str, str]:
+def _matcher(reviewers: Reviewers) -> Matcher:
     """By each word of a name, and all its words joined. A word that two names share stands for neither."""
     names: dict[str, set[str]] = defaultdict(set)
     for name in (*reviewers, *PAPERS):
         words = _WORD.findall(name.lower())
         for word in (*words, "".join(words)):
             names[word].add(name)
-    return {word: min(named) for word, named in names.items() if len(named) == 1 and len(word) > 1}
+    spellings: dict[Words, str] = {(word,): name for word, name in _NICKNAMES.items() if name in (*reviewers, *PAPERS)}
+    spellings |= {(word,): min(named) for word, named in names.items() if len(named) == 1 and len(word) > 1}
+    return Matcher(spellings, _slips)
 
 
-@lru_cache(maxsize=16_384)
-def _name(word: str, reviewers: Reviewers) -> str | None:
-    spellings = _spellings(reviewers)
-    known = {nickname: name for nickname, name in _NICKNAMES.items() if name in (*reviewers, *PAPERS)} | spellings
-    if name := known.get(word) or known.get(word.removesuffix("s")):
-        return name
-    if len(word) < _SHORTEST_TYPO or word in _EVERYDAY:
+def _slips(word: str, spelling: str) -> float | None:
+    if word == spelling:
+        return 0
+    if word.removesuffix("s") == spelling:
+        return 0.5
+    may_be_a_typo = min(len(word), len(spelling)) >= _SHORTEST_TYPO and word[0] == spelling[0]
+    if not may_be_a_typo or word in _EVERYDAY or spelling in _NICKNAMES:
         return None
-    slips = {
-        spelling: OSA.distance(word, spelling)
-        for spelling in spellings
-        if spelling[0] == word[0] and len(spelling) >= _SHORTEST_TYPO
-    }
-    close = [spelling for spelling, count in slips.items() if count <= (2 if len(spelling) >= _LONG_NAME else 1)]
-    return spellings[min(close, key=slips.__getitem__)] if close else None
+    slips = OSA.distance(word, spelling)
+    return slips if slips <= (2 if len(spelling) >= _LONG_NAME else 1) else None
 
 
 def _is_surname(word: str, name: str) -> bool:
@@ -74,7 +72,7 @@ def mentions(text: str, reviewers: Reviewers) -> tuple[Mention, ...]:
     found: list[Mention] = []
     for match in _WORD.finditer(text):
         word = match[0].lower()
-        name = _name(word, reviewers)
+        name = next(iter(_matcher(reviewers).meanings(word)), None)
         if not name:
             continue
         follows_name = bool(found) and text[found[-1].end : match.start()] == " "

@@ -9,9 +9,9 @@ from cpa.core.players import PLAYERS
 from cpa.environments.crafting import vocabulary
 from cpa.environments.crafting.lexicon import Lexicon
 from cpa.environments.crafting.mentions import NICKNAMES
-from cpa.environments.crafting.own_names import folded
 from cpa.environments.crafting.tables.cells import Tables, required
 from cpa.environments.crafting.tables.layout import BOTH, CHAT, MATERIALS, NAMES, PLANS, QUESTIONS
+from cpa.environments.names import folded
 from cpa.files.tables import Row
 
 _MATERIAL_COLUMNS = ((PLANS, "product"), (PLANS, "ingredient"), (MATERIALS, "material"))

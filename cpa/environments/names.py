@@ -1,19 +1,19 @@
-"""Finds a corpus's own names in a message: as they are written, and else by their words."""
+"""The one matcher of names in a message. A vocabulary gives it the spellings, and says what counts as a slip."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
+from pathlib import Path
 
 from rapidfuzz.distance import OSA
 
 from cpa.core.events import Mention
-from cpa.environments.crafting.mentions import EVERYDAY, GOAL_NAMES, MaterialMention
 from cpa.environments.extensions.query import SPACED_LETTER, UNSPACED
 
-Aliases = tuple[tuple[str, str], ...]  # Each alias with its material.
+Aliases = tuple[tuple[str, str], ...]  # Each alias with its name.
 Words = tuple[str, ...]
 
 _WORD = re.compile(rf"[{UNSPACED}]|{SPACED_LETTER}+")
@@ -28,6 +28,8 @@ _COMMON = frozenset(
         to too top two up us use wait we well what with yes you""",
     )
 )
+# English words that are one slip away from a name, such as "good", "time" and "while".
+EVERYDAY = frozenset(Path(__file__).with_name("everyday_words.txt").read_text(encoding="utf-8").split())
 _SHORTEST_SHORTENING = 4
 _SHORTEST_WITH_TYPO = 5
 _SHORTEST_WITH_WRONG_LETTER = 7  # Below this, a changed letter gives another word too often: butter, better.
@@ -36,6 +38,36 @@ _SHORTEST_WITH_WRONG_LETTER = 7  # Below this, a changed letter gives another wo
 def folded(text: str) -> str:
     """Without case and accents."""
     return "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char))
+
+
+class Matcher:
+    """`slips` says how far a typed word is from a spelt one: 0 for the same, and None for another word."""
+
+    def __init__(self, spellings: Mapping[Words, str], slips: Callable[[str, str], float | None]) -> None:
+        self._spellings = spellings
+        self._slips = slips
+        self._beginning_with = lru_cache(maxsize=16_384)(self._nearest)
+
+    def _nearest(self, typed: str) -> list[Words]:
+        """The spellings that this word may begin, the closest first."""
+        slips = {words: self._slips(typed, words[0]) for words in self._spellings}
+        close = {words: count for words, count in slips.items() if count is not None}
+        return sorted(close, key=close.__getitem__)
+
+    def meanings(self, typed: str) -> list[str]:
+        """The names that one word may stand for, the closest first."""
+        return [self._spellings[words] for words in self._beginning_with(typed) if len(words) == 1]
+
+    def runs(self, text: str) -> Iterator[tuple[float, Mention]]:
+        """Every run of words that may be a name, with its number of slips."""
+        tokens = list(_WORD.finditer(text))
+        typed = [folded(token[0]) for token in tokens]
+        for first, word in enumerate(typed):
+            for words in self._beginning_with(word) if word else ():
+                run = tokens[first : first + len(words)]
+                slips = list(map(self._slips, typed[first : first + len(words)], words))
+                if len(run) == len(words) and None not in slips and _are_adjacent(run, text):
+                    yield sum(filter(None, slips)), Mention(self._spellings[words], run[0].start(), run[-1].end())
 
 
 def _singulars(word: str) -> set[str]:
@@ -64,26 +96,27 @@ def _words_of(name: str) -> Words:
 
 
 @lru_cache(maxsize=4096)
-def _spellings(materials: tuple[str, ...], aliases: Aliases) -> dict[Words, str]:
-    """The runs of words that mean a material: its names, and each part of a name that no other material shares."""
+def _matcher(names: tuple[str, ...], aliases: Aliases, fallbacks: Aliases) -> Matcher:
+    """The runs of words that mean a name: all of it, an alias, and each part that no other name shares."""
     whole: dict[Words, set[str]] = defaultdict(set)
     partial: dict[Words, set[str]] = defaultdict(set)
-    for name, material in (*((material, material) for material in materials), *aliases):
-        words = _words_of(name)
-        whole[words].add(material)
-        whole[("".join(words),)].add(material)
+    for spelling, name in (*((name, name) for name in names), *aliases):
+        words = _words_of(spelling)
+        whole[words].add(name)
+        whole[("".join(words),)].add(name)
         for start in range(len(words)):
             for end in range(start + 1, len(words) + 1):
                 part = words[start:end]
                 if all(len(word) > 2 and word not in _COMMON and not word.isdigit() for word in part):
-                    partial[part].add(material)
-    goal = {(name,): {materials[0]} for name in GOAL_NAMES}
-    meanings = goal | partial | whole
-    return {
+                    partial[part].add(name)
+    meanings: dict[Words, set[str]] = {(word,): {name} for word, name in fallbacks}
+    meanings |= partial | whole
+    spellings = {
         words: min(meant)
         for words, meant in meanings.items()
         if len(meant) == 1 and any(words) and " ".join(words) not in _COMMON
     }
+    return Matcher(spellings, _slips)
 
 
 def _pattern(name: str) -> str:
@@ -94,34 +127,18 @@ def _pattern(name: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _patterns(materials: tuple[str, ...], aliases: Aliases) -> list[tuple[re.Pattern[str], str]]:
-    names = (*((material, material) for material in materials), *aliases)
-    return [(re.compile(_pattern(name)), material) for name, material in names if name]
-
-
-def _by_words(text: str, spellings: Mapping[Words, str]) -> Iterator[tuple[int, MaterialMention]]:
-    """Every run of words that may be a name, with its number of slips."""
-    tokens = list(_WORD.finditer(text))
-    typed = [folded(token[0]) for token in tokens]
-    for first in range(len(tokens)):
-        for words, material in spellings.items():
-            run = tokens[first : first + len(words)]
-            if len(run) < len(words) or not typed[first] or _slips(typed[first], words[0]) is None:
-                continue
-            slips = [
-                _slips(word, wanted) for word, wanted in zip(typed[first : first + len(words)], words, strict=True)
-            ]
-            if None not in slips and _are_adjacent(run, text):
-                yield sum(filter(None, slips)), MaterialMention(material, run[0].start(), run[-1].end())
+def _patterns(names: tuple[str, ...], aliases: Aliases) -> list[tuple[re.Pattern[str], str]]:
+    spelt = (*((name, name) for name in names), *aliases)
+    return [(re.compile(_pattern(spelling)), name) for spelling, name in spelt if spelling]
 
 
 def _are_adjacent(run: Sequence[re.Match[str]], text: str) -> bool:
     return not any(text[one.end() : two.start()].strip(_SPACING) for one, two in pairwise(run))
 
 
-def _without_ties(found: Iterable[tuple[int, MaterialMention]]) -> list[tuple[int, MaterialMention]]:
-    """A word that fits two materials equally well names neither, as "rice" beside "rice paste" and "rice sauce"."""
-    rivals: dict[tuple[int, int, int], set[MaterialMention]] = defaultdict(set)
+def _without_ties(found: Iterable[tuple[float, Mention]]) -> list[tuple[float, Mention]]:
+    """A word that fits two names equally well names neither, as "rice" beside "rice paste" and "rice sauce"."""
+    rivals: dict[tuple[float, int, int], set[Mention]] = defaultdict(set)
     for slips, mention in found:
         rivals[slips, mention.start, mention.end].add(mention)
     return [(slips, mentions.pop()) for (slips, _, _), mentions in rivals.items() if len(mentions) == 1]
@@ -139,13 +156,18 @@ def without_overlaps(mentions: Iterable[Mention]) -> tuple[Mention, ...]:
 
 
 @lru_cache(maxsize=65_536)
-def own_mentions(text: str, materials: tuple[str, ...], aliases: Aliases) -> tuple[Mention, ...]:
-    """Where names overlap, the longest counts: "tomato sauce" is not "tomato"."""
-    found = [
-        (-1, MaterialMention(material, *match.span()))
-        for pattern, material in _patterns(materials, aliases)
+def find_names(
+    text: str, names: tuple[str, ...], aliases: Aliases = (), fallbacks: Aliases = ()
+) -> tuple[Mention, ...]:
+    """As they are written, or by a word of their own, in the plural or with a typo.
+
+    Where names overlap, the longest counts: "tomato sauce" is not "tomato". A fallback counts unless a name has it.
+    """
+    found: list[tuple[float, Mention]] = [
+        (-1, Mention(name, *match.span()))
+        for pattern, name in _patterns(names, aliases)
         for match in pattern.finditer(text)
     ]
-    found += _without_ties(_by_words(text, _spellings(materials, aliases)))
+    found += _without_ties(_matcher(names, aliases, fallbacks).runs(text))
     longest_first = sorted(found, key=lambda item: (item[1].start - item[1].end, item[0], item[1]))
     return without_overlaps(mention for _, mention in longest_first)
