@@ -1,9 +1,11 @@
 """The manual's commands and examples work as written."""
 
+import json
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -21,7 +23,7 @@ from cpa.report.export.chrome import find_chrome
 from cpa.report.words import glossary
 from tests.lab_games import write
 from tests.matching_games import invented_line, write_lines
-from tests.support import NETWORKS, ROOT, SMALL
+from tests.support import NETWORKS, ROOT, SMALL, command
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PAGES_WITH_LONG_COMMANDS = [
@@ -34,6 +36,7 @@ PAGES_WITH_LONG_COMMANDS = [
 ]
 AGENTS = "docs/agents.md"
 TUTORIAL = "docs/tutorial.md"
+ENVIRONMENTS = "docs/environments.md"
 TABLES = "docs/tables.md"
 # They need the network or participants, take too long, or never return.
 CANNOT_RUN = ("download", "bench", "app", "host", "people", "withdraw")
@@ -114,7 +117,8 @@ def shortened(words):
 
 @pytest.mark.parametrize("page", PAGES_WITH_LONG_COMMANDS)
 def test_a_pages_commands_run_but_studies_and_language_models_are_only_planned(cpa, page, invented_dialop):
-    shutil.copy(ROOT / "examples" / "together.py", ".")
+    for example in ("together.py", "jaccard.py"):
+        shutil.copy(ROOT / "examples" / example, ".")
     for study in blocks(page, "toml"):
         Path("folds.toml").write_text(study)
     for written in runnable_commands(page):
@@ -157,8 +161,41 @@ def test_the_page_on_agents_runs_and_shows_the_example_as_it_is(cpa):
         exec(example, {})
 
 
+@pytest.mark.slow
+def test_the_page_on_environments_runs_and_shows_the_example_as_it_is(encoder, monkeypatch):
+    (example,) = blocks(ENVIRONMENTS, "python")
+    assert example == (ROOT / "examples" / "trips.py").read_text(encoding="utf-8")
+    Path("trips.py").write_text(example, encoding="utf-8")
+    subprocess.run([sys.executable, "trips.py"], check=True)
+    monkeypatch.setenv("CPA_ENVIRONMENTS", "trips.py:TripFile")
+    train, compare = commands(ENVIRONMENTS)
+    for words in ([*train, "--text-encoder", encoder], compare):
+        output, errors = command(*words, "--json").communicate()
+        assert output, errors
+    compared = json.loads(output)
+    assert compared["a_score"] > 90 > compared["b_score"]
+
+
+def test_the_page_on_models_names_every_member_of_a_predictor():
+    from torch import nn
+
+    from cpa.predictors.interface import parts
+
+    classes = [api.TorchPredictor, *(part for part in vars(parts).values() if getattr(part, "_is_protocol", False))]
+    members = {name for cls in classes for name in dir(cls) if not name.startswith("_")} - set(dir(nn.Module))
+    sources = " ".join(
+        file.read_text(encoding="utf-8") for file in (ROOT / "cpa" / "predictors").glob("[gblp]*/**/*.py")
+    )
+    members |= set(re.findall(r"\bspec\.([a-z_]+)", sources))
+    manual = (ROOT / "docs" / "models.md").read_text(encoding="utf-8")
+    assert len(members) > 40
+    assert [name for name in sorted(members) if not re.search(rf"[`.]{name}\b|def {name}\b", manual)] == []
+
+
 def test_every_page_with_a_command_that_can_run_is_tried():
-    tried = {ROOT / page for page in (*PAGES_WITH_LONG_COMMANDS, "docs/reference.md", TUTORIAL, TABLES, AGENTS)}
+    tried = {
+        ROOT / page for page in (*PAGES_WITH_LONG_COMMANDS, "docs/reference.md", TUTORIAL, TABLES, AGENTS, ENVIRONMENTS)
+    }
     assert {page for page in PAGES if runnable_commands(page)} == tried
 
 
@@ -233,7 +270,7 @@ def test_the_tutorial_ends_in_a_paper(cpa, tutorial_files, monkeypatch):
     assert latex.returncode == 0 and "Overfull" not in latex.stdout, latex.stdout[-2000:]
 
 
-@pytest.mark.parametrize("name", ["together.py", "counter.py"])
+@pytest.mark.parametrize("name", ["together.py", "counter.py", "jaccard.py"])
 def test_the_page_on_models_shows_the_examples_as_they_are(name):
     assert (ROOT / "examples" / name).read_text(encoding="utf-8") in blocks("docs/models.md", "python")
 

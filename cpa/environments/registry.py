@@ -51,6 +51,8 @@ def _require_sound(environment: Environment) -> None:
     for task in environment.answers:
         if not _TASK_NAME.fullmatch(task):
             raise CpaError(f"{cls.__name__}.answers names the ToM task {task!r}. Give another lower-case word.")
+    if hasattr(cls, "encoding"):
+        raise CpaError(f"{cls.__name__}.encoding is never read. Make it a static method of your subclass of Play.")
     # Or a member that was put on the environment would be passed over in silence.
     for kind in (Wording, Browsing, Slicing, Prompts, Features, Grounding):
         members = vars(kind) if kind in (Wording, Browsing, Slicing) else [kind.__name__.lower()]

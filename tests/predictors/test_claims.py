@@ -33,7 +33,7 @@ def test_each_kind_of_claim_means_what_it_should(judge, dialogue):
     assert judge.faults(dialogue) == []
 
 
-@pytest.mark.parametrize(("name", "share"), [("design", 0.93), ("held_out", 0.85)])
+@pytest.mark.parametrize(("name", "share"), [("design", 0.93), ("held_out", 0.95)])
 def test_most_varied_dialogues_are_wholly_right(name, share):
     judge, dialogues = Judge(), read(FOLDER / f"{name}.toml")
     assert sum(not judge.faults(dialogue) for dialogue in dialogues) >= share * len(dialogues)

@@ -13,7 +13,7 @@ from cpa.core.view import candidates
 from cpa.environments.browsing import search
 from cpa.environments.crafting.lexicon import Lexicon
 from cpa.environments.crafting.made_up import told_game
-from cpa.environments.extensions.wording import Wording
+from cpa.environments.extensions.wording import Wording, note_on
 from cpa.files import limits
 from cpa.ui.upload import open_uploaded
 from tests.lab_games import CHAT, PLANS, as_csv, write, write_lab
@@ -208,7 +208,11 @@ def test_an_export_reads_back_as_the_same_games(cpa, tmp_path, out):
 def test_an_export_of_real_chat_has_the_same_run_ids(cpa, tmp_path, reference):
     assert cpa("export", tmp_path / "out", "--corpus", reference / "human-chat").code == 0
     original, copy = api.load_corpus(reference / "human-chat"), api.load_corpus(tmp_path / "out")
-    assert (copy.digest, copy.answers_digest, copy.note) == (original.digest, original.answers_digest, original.note)
+    assert (copy.digest, copy.answers_digest, note_on(copy)) == (
+        original.digest,
+        original.answers_digest,
+        note_on(original),
+    )
 
 
 def test_matching_games_are_not_exported(cpa, tmp_path, matching):
