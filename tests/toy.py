@@ -1,4 +1,4 @@
-"""A toy environment. Two players plan a route, and each is shown some of its legs. docs/environments.md explains it."""
+"""An environment in a package, as an earlier manual had it written. Two players plan a route."""
 
 import json
 from dataclasses import dataclass

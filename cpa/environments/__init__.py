@@ -3,8 +3,9 @@
 The names in `__all__` are public, for writing an environment: see docs/environments.md. All submodules are internal.
 """
 
-from importlib import import_module
 from typing import Any
+
+from cpa.core.exports import public_name
 
 _MODULES = {
     "Box": "core.drawing",
@@ -35,6 +36,4 @@ __all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return getattr(import_module(f"cpa.{_MODULES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return public_name(__name__, _MODULES, name)

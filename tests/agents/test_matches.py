@@ -81,6 +81,7 @@ def test_a_match_that_failed_goes_on_from_its_last_game(small, tmp_path):
     assert entry.table(SCORES)["actions"].iloc[0] == 1000
 
 
+@pytest.mark.slow
 def test_a_fault_in_an_agent_names_its_line_and_keeps_the_games_before_it(cpa, tmp_path, small):
     (file := tmp_path / "mine.py").write_text(
         "import cpa\nclass Mine(cpa.Agent):\n    def act(self, observation):\n"
@@ -130,6 +131,7 @@ class Mine(cpa.Agent):
 """
 
 
+@pytest.mark.slow
 def test_an_agent_plays_anew_with_its_variable_its_helper_and_its_globals(tmp_path, monkeypatch):
     def first_message(agent, **arguments):
         (turns,) = turns_of(api.play(agent, "silent", SMALL, games=1, **arguments)).values()
@@ -157,6 +159,7 @@ def test_an_agent_plays_anew_with_its_variable_its_helper_and_its_globals(tmp_pa
         assert first_message(notebook["Mine"]) == f"two two {word}"
 
 
+@pytest.mark.slow
 def test_a_stopped_match_of_a_users_agent_resumes(small):
     asked = matches_between([[ASKER], ["belief"]], small, {})
     (first,) = requested(asked)
@@ -238,6 +241,7 @@ def test_an_agents_text_stays_text_in_the_corpus(tmp_path):
         assert next(csv.DictReader(file))["text"] == f"'{AWKWARD}"
 
 
+@pytest.mark.slow
 def test_several_matches_run_on_workers_as_they_do_here_and_travel_in_a_bundle(cpa, tmp_path, monkeypatch):
     rows = cpa("play", f"{ASKER},belief", "belief", "--corpus", SMALL, "--workers", 2, "--json").json
     assert [(row["a"], row["finished"]) for row in rows] == [("Asker", 20), ("belief", 20)]

@@ -40,12 +40,14 @@ def reply_to(play, *actions, agent):
     return agent.act(play.observe())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_each_keeps_the_contract_in_both_environments(name, matching):
     api.check_agent(name)
     api.check_agent(name, corpus=matching)
 
 
+@pytest.mark.slow
 def test_the_results_of_a_match_are_pinned_to_its_versions(matching):
     """To change one on purpose, raise the agent's `version`, or that of the rules."""
     played = {"actions": [], "words": []}

@@ -100,7 +100,7 @@ def test_a_metric_in_a_file_reaches_the_command_and_its_tables(cpa, tmp_path):
     metric = f"{ROOT / 'examples' / 'jaccard.py'}:jaccard"
     words = ["compare", "copy", "all-candidates", "--task", "omk", "--corpus", SMALL, "--metric", metric]
     compared = cpa(*words, "--json").json
-    edges = api.predict("all-candidates", SMALL, task="omk")
+    edges = api.predict("all-candidates", SMALL, task="omk", split="all")
     is_right = edges["missing"] | edges["source"].isna()  # A view with no candidates has one row, and scores 1.
     by_hand = is_right.groupby([edges["game"], edges["player"]]).mean().mean()
     assert (compared["metric"], compared["b_score"]) == ("jaccard", pytest.approx(by_hand))

@@ -83,6 +83,7 @@ def answer_of(view, corpus):
     return markup(visit(view, corpus)).partition('class="cpa-answer">')[2].partition("</div>")[0]
 
 
+@pytest.mark.slow
 def test_no_page_answers_while_a_run_that_it_needs_has_not_ended(no_workers):
     corpus = "simulated:games=10"
     jobs = [

@@ -187,6 +187,7 @@ def check_page(a, b, compared):
     assert any(finding in page for finding in findings) or "identical scores" in page
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*(trained or validated on|replaces the import)")
 @settings(max_examples=12)
 @given(st.lists(steps, min_size=3, max_size=7))

@@ -74,6 +74,7 @@ def test_a_corpus_without_test_games_can_be_trained_on(folder, cpa):
     assert row["test_f1"] is None and row["validation_f1"] > 0 and score_table(load_results(load_corpus(folder))).empty
 
 
+@pytest.mark.slow
 def test_one_players_answers_serve_every_tom_task_and_keep_older_runs_attached(small, tmp_path):
     def written(name, keep):
         games = [replace(g, pairs=(), unpaired=tuple(s for s in g.submissions if keep(s))) for g in small.games]

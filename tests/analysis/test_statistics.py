@@ -158,6 +158,7 @@ SOURCES = [(3, 1, 2), (0, 10, 2), (0, 0, 12), (1.5, 5, 8)]
 TINY_MARGIN = 1e-6  # So that "equivalent" cannot hide a false "helps".
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("subsets", [1, 7])
 @pytest.mark.parametrize("sds", SOURCES)
 def test_with_no_effect_few_families_find_one_and_intervals_cover_zero(sds, subsets):
@@ -169,6 +170,7 @@ def test_with_no_effect_few_families_find_one_and_intervals_cover_zero(sds, subs
     assert np.mean([c.interval[0] <= 0 <= c.interval[1] for family in families for c in family]) >= 0.95 - slack
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seeds", "games"), [(3, 11), (3, 33), (3, 162), (5, 56), (10, 33)])
 @pytest.mark.parametrize("game_share", [0, 1, 30])
 @pytest.mark.parametrize("seed_share", [0, 1, 4, 10, 100])
@@ -193,6 +195,7 @@ def test_unequal_seeds_do_not_make_the_interval_too_narrow(sds):
     assert covered / trials >= 0.95 - 2 * (0.05 * 0.95 / trials) ** 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", interval_rules.RULES)
 def test_the_manuals_table_of_interval_rules_is_what_the_simulation_gives(rule):
     assert interval_rules.table_row(rule) in (ROOT / "docs" / "method.md").read_text(encoding="utf-8")
@@ -224,6 +227,7 @@ def test_a_t_test_that_the_verdict_overrules_is_explained():
     assert "leaves out the variation between seeds" in disagreement(found)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sds", SOURCES)
 def test_an_effect_that_is_called_detectable_is_found_about_four_times_in_five(sds):
     rng = np.random.default_rng(2)
@@ -235,6 +239,7 @@ def test_an_effect_that_is_called_detectable_is_found_about_four_times_in_five(s
     assert 0.72 <= np.mean(found) <= 0.95  # Where there is only noise, the stated effect errs on the large side.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unsteady", [["reference"], [0], [0, 1]])
 def test_tied_subsets_do_not_lend_certainty_to_an_unsteady_one(unsteady):
     rng, trials, alarms, covered = np.random.default_rng(3), 400, [], []

@@ -36,6 +36,7 @@ def trips(tmp_path, monkeypatch, no_workers):
     forget_environments()
 
 
+@pytest.mark.slow
 def test_its_task_is_trained_feeds_pmk_and_reaches_the_pages(trips, encoder):
     fields = {"model": "grounded", "text_encoder": encoder, "epochs": 1, "train_games": 8}
     api.train(TRIPS, task="pmk", tom="preference", **fields)

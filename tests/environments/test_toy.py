@@ -28,6 +28,7 @@ def routes(tmp_path, monkeypatch, no_workers):
     registry.readers.cache_clear()
 
 
+@pytest.mark.slow
 def test_it_reaches_compare_with_its_own_control(routes):
     api.train(routes, task="omk", model=TOGETHER)
     compared = api.compare("named-legs", "Together", routes, task="omk")
@@ -38,6 +39,7 @@ def test_it_reaches_compare_with_its_own_control(routes):
     assert "A is better" in markup(page)
 
 
+@pytest.mark.slow
 def test_an_edit_of_its_source_makes_another_corpus(tmp_path):
     (info := tmp_path / "routes-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: routes\nVersion: 1\n")
@@ -75,6 +77,7 @@ def test_its_games_travel_in_a_bundle(routes, tmp_path, monkeypatch):
     assert api.scores(api.unpack(tmp_path / "b.zip")["source"])["test_f1"].item() == 50
 
 
+@pytest.mark.slow
 def test_the_papers_model_trains_on_it_and_a_model_of_another_environment_is_refused(routes, encoder):
     run = api.train(routes, task="pmk", model="graph", epochs=1, text_encoder=encoder)
     assert set(api.predict(run, routes)) == {
@@ -91,6 +94,7 @@ def test_the_papers_model_trains_on_it_and_a_model_of_another_environment_is_ref
         api.train(routes, task="omk", model="listener")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["omk", "pmk"])
 def test_our_network_learns_it_with_no_code_for_it(routes, encoder, task):
     api.train(routes, task=task, text_encoder=encoder)

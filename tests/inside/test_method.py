@@ -25,6 +25,7 @@ from tests.matching_games import invented_game
 from tests.support import BLUE, GOAL, GOLD, IRON, RED, SAND, say, tiny_game
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "has_emerged", "is_used"),
     [

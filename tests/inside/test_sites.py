@@ -92,6 +92,7 @@ def test_the_untrained_network_has_its_first_weights_and_the_fitted_scaling(matc
     assert torch.equal(undone.meanings.axes, trained.meanings.axes)
 
 
+@pytest.mark.slow
 def test_a_run_stands_for_its_seeds_and_the_commands_give_the_promised_rows(cpa):
     runs = [train(model="grounded", task="pmk", seed=seed) for seed in (1, 2)]
     train(model="grounded", task="omk")
@@ -143,6 +144,7 @@ def test_probes_and_edits_are_fitted_without_the_test_games(small, monkeypatch):
     assert set(fitted_on) == {game.id for game in small.part("training", "2/4")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fields", "concept"),
     [
@@ -161,6 +163,7 @@ def test_any_run_of_ours_can_be_looked_into_for_any_concept(fields, concept):
     assert row["f1"] == pytest.approx(run.status().summary["test_f1"])
 
 
+@pytest.mark.slow
 def test_what_was_found_inside_travels_in_a_bundle_and_goes_into_the_report(tmp_path, monkeypatch):
     run = train(model="grounded", task="pmk").id
     found = api.probe(run), api.erase(run)
@@ -174,6 +177,7 @@ def test_what_was_found_inside_travels_in_a_bundle_and_goes_into_the_report(tmp_
         assert f"{kind}-partner-knows-pmk-grounded-m-2-epochs" in names
 
 
+@pytest.mark.slow
 def test_one_line_gives_a_users_network_a_site():
     run = api.train(SMALL, task="omk", model=f"{ROOT / 'examples' / 'counter.py'}:Counter", epochs=3)
     probed = api.probe(run)

@@ -54,6 +54,7 @@ def pair(address, *names):
     return sorted(both, key=lambda browser: browser.get().json()["screen"]["player"])
 
 
+@pytest.mark.slow
 def test_consent_comes_first_and_an_id_opens_nothing(tmp_path):
     (tmp_path / "consent.txt").write_text("<b>May we?</b>")
     with hosting(tmp_path, "--consent", "consent.txt", "--games", 1) as (address, _):
@@ -80,6 +81,7 @@ def test_consent_comes_first_and_an_id_opens_nothing(tmp_path):
         assert 429 in (stranger.get().status_code for _ in range(250))
 
 
+@pytest.mark.slow
 def test_no_acknowledged_turn_is_lost_when_the_server_is_killed(tmp_path):
     with hosting(tmp_path) as (address, _):
         first, second = pair(address, "ann", "bob")
@@ -90,6 +92,7 @@ def test_no_acknowledged_turn_is_lost_when_the_server_is_killed(tmp_path):
         assert second.post("move", turn=1, say="after").ok
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs limits on another process")
 def test_play_resumes_after_a_full_disk(tmp_path):
     with hosting(tmp_path) as (address, server):
@@ -105,6 +108,7 @@ def test_play_resumes_after_a_full_disk(tmp_path):
     assert [noted.turn.text for noted in sittings.of_study("pilot")[0].turns] == ["before", "during"]
 
 
+@pytest.mark.slow
 def test_whoever_finds_no_partner_or_loses_theirs_gets_the_code(tmp_path):
     with hosting(tmp_path, "--wait", 2, "--patience", 2, "--code", "C0DE") as (address, _):
         alone = Browser(address, "cat").join().until(is_done)
@@ -114,6 +118,7 @@ def test_whoever_finds_no_partner_or_loses_theirs_gets_the_code(tmp_path):
         assert "away for too long" in silent.get().json()["text"]
 
 
+@pytest.mark.slow
 def test_a_person_plays_an_agent_to_the_code(tmp_path, cpa):
     with hosting(tmp_path, "--partner", "belief") as (address, _):
         assert "hosted already" in cpa("host", "--corpus", SMALL, "--study", "pilot", "--port", 0).err

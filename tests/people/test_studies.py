@@ -156,6 +156,7 @@ def test_withdrawing_a_participant_takes_their_id_too_and_leaves_the_partner_a_c
     assert partner.code and partner.dismissed == f"{participants.WITHDRAWN} (finished)"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("environment", ["crafting", "matching"])
 def test_the_dashboard_shows_a_study_and_opens_its_games(environment, small, matching, no_workers):
     assert "Nobody has played" in markup(visit("people"))

@@ -33,12 +33,14 @@ def test_each_kind_of_claim_means_what_it_should(judge, dialogue):
     assert judge.faults(dialogue) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "share"), [("design", 0.93), ("held_out", 0.95)])
 def test_most_varied_dialogues_are_wholly_right(name, share):
     judge, dialogues = Judge(), read(FOLDER / f"{name}.toml")
     assert sum(not judge.faults(dialogue) for dialogue in dialogues) >= share * len(dialogues)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["loose_crafting", "loose_matching"])
 def test_loose_wordings_are_read_rightly_and_seldom_the_wrong_way(name):
     outcomes = [outcome for *_, outcome in scored(FOLDER / f"{name}.toml")]
@@ -123,6 +125,7 @@ def test_any_chat_is_read_and_no_reading_depends_on_a_later_message(lines, playe
     assert sum(chance for chance, _ in Listener("omk").predict(view).values()) == pytest.approx(4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["omk", "pmk", "knowledge"])
 @pytest.mark.parametrize("environment", ["crafting", "matching"])
 def test_each_rung_removes_one_thing(environment, task, matching):

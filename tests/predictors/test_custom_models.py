@@ -79,6 +79,7 @@ def test_a_stored_run_does_not_run_code_that_was_never_named_here(cpa, together,
         registry.find("together.py:Together", "crafting")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -103,6 +104,7 @@ def test_what_a_model_prints_stays_out_of_the_json(cpa, together):
     assert trained(cpa).json["state"] == "finished"
 
 
+@pytest.mark.slow
 def test_a_study_sweeps_an_option_in_workers_and_tables_take_the_best_on_validation(cpa, together, tmp_path):
     (tmp_path / "s.toml").write_text(
         '[[grid]]\ntask = ["omk", "status"]\nmodel = "together.py:Together"\n'
@@ -161,6 +163,7 @@ def test_a_model_gets_only_the_modalities_of_its_run_and_no_later_message(tmp_pa
     assert all(said.second <= view.questions[-1].second for view in seen for said in view.utterances)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [

@@ -12,7 +12,6 @@ from cpa.devices.machine import Device, cpu_device
 from cpa.environments.crafting.simulator import simulate
 from cpa.predictors.interface.examples import Inputs
 from cpa.predictors.neural import loop
-from cpa.predictors.neural.frames import FrameEncoder
 from cpa.predictors.neural.loop import Stepper
 from cpa.predictors.seeding import borrowed_process
 from cpa.runs.jobs import Inference
@@ -65,8 +64,6 @@ class Placement(torch.overrides.TorchFunctionMode):
 def test_no_tensor_is_left_on_the_wrong_device(model, task, encoder, monkeypatch):
     from cpa.predictors.graph.transformer import _sinusoids
 
-    # The pretend card calls itself a CPU, yet must take the path of a real one.
-    monkeypatch.setattr(FrameEncoder, "_train_on_cpu", lambda self, chunks: self._encode(torch.cat(chunks)))
     built, batch, inputs = prepared(model, task, encoder)
     encoded = [example.encoded for example in batch]
     _sinusoids.cache_clear()
@@ -85,6 +82,7 @@ def test_the_pretend_card_does_catch_a_stray_tensor():
         layer(torch.ones(2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "task"), KINDS)
 def test_a_step_in_mixed_precision_is_close_to_a_full_one(model, task, encoder, monkeypatch):
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # Its LSTM has bfloat16 on few processors.
@@ -94,6 +92,7 @@ def test_a_step_in_mixed_precision_is_close_to_a_full_one(model, task, encoder, 
     assert Stepper(built)(batch) == pytest.approx(full, rel=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("callers_block", [nullcontext, lambda: torch.autocast("cpu")])
 def test_a_run_in_mixed_precision_follows_a_full_one(monkeypatch, tmp_path, callers_block):
     def losses(workspace):

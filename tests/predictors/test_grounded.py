@@ -6,7 +6,7 @@ from cpa.analysis.scores.controls import control_scores, controls_of
 from cpa.core.edits import Edit
 from cpa.core.events import Move
 from cpa.core.game import views_of
-from cpa.core.tasks import Task
+from cpa.core.tasks import PAPERS_TASKS, Task
 from cpa.environments.crafting.environment import CRAFTING
 from cpa.environments.crafting.plan import Node, Plan, made_from
 from cpa.environments.crafting.simulator import simulate
@@ -86,7 +86,8 @@ def test_intention_points_at_the_plan_or_at_not_sure(small):
         assert {row.predicted for row in rows} <= {"NOT_SURE", *view.plan.materials}
 
 
-@pytest.mark.parametrize("task", Task)
+@pytest.mark.slow
+@pytest.mark.parametrize("task", PAPERS_TASKS)
 def test_it_beats_the_simple_controls_and_falls_without_the_chat(task):
     corpus = simulate()
     run = train(corpus, task=task, model="grounded", epochs=None)

@@ -91,6 +91,7 @@ def with_other_secrets(line):
     return line | {"table": table, "mask2": [[1 - seen for seen in row] for row in line["mask2"]], "scale2": 1.5}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["omk", "pmk", "knowledge"])
 @pytest.mark.parametrize("model", ["listener", "graph"])
 def test_nothing_that_player_1_cannot_see_moves_their_probabilities(matching, tmp_path, encoder, model, task):
@@ -236,6 +237,7 @@ def test_a_prompt_holds_my_cells_alone_and_its_reply_is_read():
     assert reading.read_answer("No.", view, Task.KNOWLEDGE, MATCHING) == "NO"
 
 
+@pytest.mark.slow
 def test_on_the_real_games_the_listener_beats_the_rule_that_reads_names(dialop):
     api.train(dialop, task="omk", model="listener")
     assert api.compare("listener", "named-cells", dialop, task="omk")["difference"] > 0

@@ -22,6 +22,7 @@ def lab(tmp_path):
     return write_lab(tmp_path / "lab")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["omk", "pmk", "knowledge", "intention"])
 @pytest.mark.parametrize("model", ["listener", *NETWORKS])
 def test_a_model_trains_on_them_and_predicts_on_games_with_other_names(lab, tmp_path, encoder, model, task):

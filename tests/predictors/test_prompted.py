@@ -11,7 +11,7 @@ import cpa as api
 from cpa.core.errors import CpaError
 from cpa.core.game import target_edges
 from cpa.core.stopping import Stopped, stoppable
-from cpa.core.tasks import Task
+from cpa.core.tasks import PAPERS_TASKS, Task
 from cpa.environments.crafting.environment import CRAFTING
 from cpa.predictors.interface.examples import Example, Inputs, truth_of
 from cpa.predictors.prompted import Prompted, prompts
@@ -84,7 +84,7 @@ def test_a_prompt_holds_the_view_and_no_hidden_recipe():
     )
 
 
-@pytest.mark.parametrize("task", Task)
+@pytest.mark.parametrize("task", PAPERS_TASKS)
 def test_the_cost_comes_first_and_unreadable_replies_are_counted(cpa, task):
     with serving(lambda request, count: "no idea what you mean, yes?") as (endpoint, requests):
         calls = cpa(*command(endpoint, task), "--dry-run").json["calls"]

@@ -124,6 +124,7 @@ def test_the_length_is_found_where_a_config_nests_it(tiny):
         local.log_likelihoods([(turn("a long prompt indeed"), ["yes", "no"])])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["omk", "pmk", "intention"])
 def test_a_local_model_gives_probabilities_and_no_unreadable_reply(cpa, tiny, task):
     command = "train", "--corpus", "simulated:games=3", "--task", task, "--model", "prompted", "--set", f"name={tiny}"
@@ -220,6 +221,7 @@ def test_an_untrained_language_model_has_other_states(tiny):
     assert trained["layer 1"][IRON, BLUE] != pytest.approx(untrained["layer 1"][IRON, BLUE], abs=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tiny", ["LlamaForCausalLM"], indirect=True)
 def test_a_language_models_run_is_probed_and_erased(tiny, monkeypatch):
     monkeypatch.setattr("cpa.runs.worker.pool.run_all", lambda jobs, **options: [run_now(job, "cpu") for job in jobs])

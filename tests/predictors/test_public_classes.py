@@ -98,6 +98,7 @@ def test_a_subclass_changes_the_prediction_and_keeps_the_explanation(small):
     assert explanations[0] == explanations[1] and explanations[0]["beliefs"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("switch", "name"), [("speakers", "knowing who spoke"), ("partner", "any evidence on what the partner lacks")]
 )
@@ -124,6 +125,7 @@ class Generous(api.Predictor):
         return set(api.candidates(view, self.task) if self.options.generous else ())
 
 
+@pytest.mark.slow
 def test_a_mechanism_that_is_off_by_default_is_compared_on_against_off():
     corpus = api.load_corpus("simulated:games=10")
     for fold in Setup(folds=5).fold_names:

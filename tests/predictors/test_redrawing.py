@@ -86,6 +86,7 @@ def test_redrawn_games_take_turns_and_real_ones_alone_all_come_in_each_epoch():
     assert next(epoch_examples(examples[:4], 2, random.Random(1))) == examples[:4]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["omk", "pmk", "knowledge"])
 @pytest.mark.parametrize("tom_input", ["features", "guesses"])
 def test_what_a_player_cannot_see_moves_none_of_their_probabilities(matching, fields, task, tom_input):
@@ -149,6 +150,7 @@ def test_a_redrawn_game_gets_features_of_its_own(matching, fields, trained_on):
     assert example.is_redrawn and example.inputs.features[KNOWLEDGE] == pytest.approx(expected, abs=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on_matching", [True, False])
 def test_every_arm_of_an_ablation_has_the_same_size_start_and_steps(matching, small, fields, on_matching):
     corpus = cpa.load_corpus(matching) if on_matching else small
@@ -182,6 +184,7 @@ def test_a_users_model_gets_mentions_vectors_and_redrawn_games(matching, encoder
     assert text_vectors([mention.text for mention in mentions], encoder).shape == (len(mentions), 16)
 
 
+@pytest.mark.slow
 def test_a_study_runs_from_python_with_a_class_as_its_model(matching, encoder, tmp_path):
     class Shallow(Grounded):
         class Options(cpa.Options):
@@ -197,6 +200,7 @@ def test_a_study_runs_from_python_with_a_class_as_its_model(matching, encoder, t
     assert set(runs["run"]) == set(cpa.scores(matching)["run"])
 
 
+@pytest.mark.slow
 def test_a_study_from_python_runs_on_workers_and_says_what_it_left_out(matching, tmp_path):
     study = tmp_path / "mine.toml"
     study.write_text('model = "listener"\ntask = ["omk", "status"]', encoding="utf-8")

@@ -68,6 +68,7 @@ def test_what_a_model_does_to_its_process_reaches_neither_the_next_model_nor_the
     assert "MEDDLED" not in os.environ
 
 
+@pytest.mark.slow
 def test_on_another_corpus_compare_and_tables_follow_the_latest_predictions_and_never_hide_a_fault(tmp_path):
     other, data = "simulated:games=30,seed=7", tmp_path / "chance.txt"
     model = write_model(tmp_path, "from pathlib import Path", f"float(Path({str(data)!r}).read_text())")
@@ -103,6 +104,7 @@ def test_a_passed_class_keeps_its_helper_as_python_imported_it(tmp_path, monkeyp
     assert chance_of(trained(model, reuse=True)) == 0.875
 
 
+@pytest.mark.slow
 def test_in_a_study_a_subclass_of_a_shipped_model_scores_as_that_model_does(cpa, tmp_path):
     (tmp_path / "same.py").write_text("from cpa.predictors import Listener\nclass Same(Listener): ...")
     (tmp_path / "s.toml").write_text('task = ["omk", "pmk"]\nmodel = "same.py:Same"')
@@ -133,6 +135,7 @@ def in_python(script, folder):
     return done.stdout.split()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variable", ["MAX_TOKENS", "threshold"])
 def test_a_changed_variable_gives_a_new_result_and_reuse_the_stored_one(tmp_path, monkeypatch, variable):
     model = write_model(tmp_path / "model", "import os", f"float(os.environ[{variable!r}])")
@@ -197,6 +200,7 @@ class Mine(cpa.Predictor):
 """
 
 
+@pytest.mark.slow
 def test_a_class_is_one_model_by_its_file_and_in_python_and_loads_once_it_is_imported(tmp_path):
     (tmp_path / "mine.py").write_text(FITTED)
     train = f"import cpa, mine; print(cpa.train({SMALL!r}, task='pmk', model=mine.Mine, fold='1/3'))"
@@ -209,6 +213,7 @@ def test_a_class_is_one_model_by_its_file_and_in_python_and_loads_once_it_is_imp
     assert shown() == [first, second]
 
 
+@pytest.mark.slow
 def test_a_class_that_was_imported_before_an_edit_is_not_taken_for_the_edited_file(tmp_path):
     model = write_model(tmp_path, "", "0.25")
     script = f"""
@@ -237,6 +242,7 @@ def cell(source, name="<cell>"):
     return notebook
 
 
+@pytest.mark.slow
 def test_what_a_fit_leaves_behind_reaches_neither_the_notebook_nor_the_next_fold(any_system):
     model = cell(FITTED)["Mine"]
     runs = [trained(model, fold=fold) for fold in ("1/3", "2/3")]
@@ -250,6 +256,7 @@ def test_what_a_fit_leaves_behind_reaches_neither_the_notebook_nor_the_next_fold
     assert set(tested["probability"]) == {0}
 
 
+@pytest.mark.slow
 def test_a_notebooks_class_sees_its_globals_as_they_are_now(any_system):
     notebook = cell(MODEL.format(head="CHANCE = 0.25", chance="CHANCE") + "print('this is no part of it')")
     first = trained(notebook["Mine"])
@@ -275,12 +282,14 @@ def test_classes_that_one_function_makes_are_other_models_and_each_run_keeps_its
         assert set(api.load(run).predict(small.games[0].view(1)).values()) == {chance} == {chance_of(run)}
 
 
+@pytest.mark.slow
 def test_a_crash_of_the_users_code_fails_its_run_alone(any_system, tmp_path):
     with pytest.raises(api.CpaError, match="ended with code 9"):
         trained(write_model(tmp_path / "crashing", "import os", "os._exit(9)"))
     assert chance_of(trained(write_model(tmp_path / "sound", "", "0.5"))) == 0.5
 
 
+@pytest.mark.slow
 def test_the_users_code_ends_with_its_caller(tmp_path):
     import psutil
 
@@ -315,6 +324,7 @@ def study(cpa, tmp_path, monkeypatch, no_workers):
     return ask
 
 
+@pytest.mark.slow
 def test_a_stopped_study_resumes_and_a_finished_one_is_run_anew(study, tmp_path):
     stopped = study(done=1)
     assert study() == stopped == shown() == study("--reuse")
@@ -326,6 +336,7 @@ def test_a_stopped_study_resumes_and_a_finished_one_is_run_anew(study, tmp_path)
     assert (StoredJob(again[0]).path / SOURCE / "studies" / "mine.toml").read_text().endswith("folds = 3")
 
 
+@pytest.mark.slow
 def test_a_study_runs_with_its_own_variables_while_the_last_ones_workers_are_still_there(cpa, tmp_path, monkeypatch):
     write_model(tmp_path, "import os", "float(os.environ['threshold'])")
     (tmp_path / "mine.toml").write_text('task = "pmk"\nmodel = "mine.py:Mine"')
@@ -352,6 +363,7 @@ def test_a_study_in_which_a_run_failed_keeps_nothing_unless_it_is_told_to(study,
     assert set(study()).isdisjoint(failed)
 
 
+@pytest.mark.slow
 def test_a_new_run_gets_new_tom_features(tmp_path, monkeypatch):
     source = """
         import os, numpy, cpa
@@ -386,6 +398,7 @@ def test_a_stored_run_is_announced_and_force_makes_a_new_one(cpa, caplog):
     assert StoredJob(first.json["run"]).status().finished
 
 
+@pytest.mark.slow
 def test_a_model_may_spawn_processes_and_their_output_stays_out_of_the_json(tmp_path):
     head = """
         import functools, multiprocessing, os

@@ -41,6 +41,7 @@ def test_every_kind_of_run_in_the_paper_study_trains_and_judges_each_view(encode
             assert run.status().summary["test_f1"] == f1(score(table, task, FEW.part("test"), FEW.splits))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", NETWORKS)
 def test_each_model_finishes_an_epoch_at_paper_size_with_all_modalities(model, encoder):
     run = train(simulate(3, 11), model=model, size="paper", modalities="D+V+M", text_encoder=encoder, epochs=1)

@@ -20,6 +20,7 @@ from cpa.core.drawing import Matrix, MatrixCell
 from cpa.core.errors import CpaError
 from cpa.core.tasks import Task
 from cpa.environments.crafting.environment import CRAFTING
+from cpa.environments.extensions.wording import note_on
 from cpa.report.exhibits import study as exhibits
 from cpa.report.exhibits.exhibit import Exhibit
 from cpa.report.exhibits.pair import PairExhibits
@@ -108,6 +109,7 @@ def test_a_table_whose_rows_all_say_the_same_keeps_its_columns():
     assert b"listener & inconclusive" in exported(Exhibit("same", "Same", table, "simulated", "", None), "tex")
 
 
+@pytest.mark.slow
 @needs_latex
 def test_every_latex_table_compiles_whatever_the_corpus_is_called(filled, small, tmp_path):
     results = load_results(replace(small, name=AWKWARD))
@@ -170,6 +172,7 @@ def test_figures_export_as_svg_and_pdf_with_their_source(filled, small):
     assert "Corpus <b>$a$ & b" in ElementTree.fromstring(svg).find("{*}metadata").text
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not find_chrome(), reason="no Chrome")
 def test_a_matrix_exports_as_the_page_draws_it_and_its_text_stays_text():
     cell = MatrixCell(73, True, AWKWARD)
@@ -236,7 +239,7 @@ def test_a_caption_has_at_most_60_words_and_its_notes_have_the_rest(filled, smal
     for exhibit in (*exhibits.all_exhibits(results, Setup(epochs=2), statuses()), *pair.all(), pair.difference_figure):
         assert len(exhibit.caption.split()) <= 60 and small.name in exhibit.caption
         whole = f"{exhibit.caption} {exhibit.notes}"
-        assert all(part in whole for part in (exhibit.key, exhibit.remark, exhibit.background, small.note))
+        assert all(part in whole for part in (exhibit.key, exhibit.remark, exhibit.background, note_on(small)))
 
 
 def test_a_report_can_be_limited_to_some_models(filled, cpa, tmp_path, monkeypatch):

@@ -46,6 +46,7 @@ def test_a_co_author_sees_the_same_wherever_the_corpus_lies(cpa, folder, tmp_pat
     )
 
 
+@pytest.mark.slow
 def test_a_bundles_model_is_not_run(cpa, tmp_path, elsewhere):
     run = train(model=f"{ROOT / 'examples' / 'together.py'}:Together")
     api.pack(tmp_path / "b.zip", SMALL)
@@ -75,6 +76,7 @@ class Quoting(cpa.Predictor):
 """
 
 
+@pytest.mark.slow
 def test_without_games_it_holds_no_chat_no_path_and_no_variable(cpa, folder, tmp_path, monkeypatch, encoder):
     monkeypatch.setenv("PIN", "4711-pin")
     (tmp_path / "quoting.py").write_text(QUOTING)

@@ -92,6 +92,7 @@ def test_a_run_is_retried_when_its_ray_worker_dies(cluster):
     assert entry.status().finished
 
 
+@pytest.mark.slow
 def test_a_node_that_cannot_see_the_workspace_is_named(cluster, tmp_path):
     check = "import ray, sys, pathlib; from cpa.runs.worker.cluster import check_nodes\n"
     check += "ray.init(sys.argv[1]); check_nodes(pathlib.Path(sys.argv[2]))"
@@ -101,6 +102,7 @@ def test_a_node_that_cannot_see_the_workspace_is_named(cluster, tmp_path):
     assert f"Ray node 127.0.0.1 cannot see the workspace {os.environ['CPA_HOME']}" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_gpu_task_gets_a_new_process_that_sees_one_card(cluster):
     check = "import json, os, ray, sys; from cpa.runs.worker.cluster import _remote; ray.init(sys.argv[1])\n"
     check += "task = _remote(lambda: (os.getpid(), os.environ['CUDA_VISIBLE_DEVICES']), True).options(num_gpus=0.25)\n"

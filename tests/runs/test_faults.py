@@ -57,6 +57,7 @@ def test_a_worker_killed_mid_epoch(bystander, workers, undisturbed):
     assert entry.table().equals(undisturbed(job))
 
 
+@pytest.mark.slow
 def test_a_worker_killed_mid_write(bystander, undisturbed):
     entry = StoredJob.create(job := job_of())
     dies = (

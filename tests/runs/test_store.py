@@ -79,6 +79,7 @@ def test_ctrl_c_while_queueing_withdraws_this_studys_runs_and_no_others(cpa, tmp
     assert shared.status().state is State.STOPPED
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not find_chrome(), reason="no Chrome")
 def test_ctrl_c_just_after_chrome_starts_ends_the_report_and_blames_nothing(tmp_path):
     process = command("report", tmp_path / "out", "--corpus", "simulated:games=3", start_new_session=True)

@@ -12,6 +12,7 @@ from cpa.core.tasks import Task
 from tests.support import train
 
 
+@pytest.mark.slow
 def test_the_warm_worker_replays_a_game_and_finds_what_an_edge_rests_on(small):
     train(model="grounded", tom="knowledge", epochs=30)
     model = sources(load_results(small), Task.OMK)[0]

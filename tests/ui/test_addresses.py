@@ -46,6 +46,7 @@ def click_at_random(app, rng):
     return rerun(widget.set_value(value))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", sorted(path.stem for path in (ROOT / "pages").glob("*.py")))
 def test_after_any_click_a_reload_shows_the_same(filled, page):
     train(OTHER, model="listener")
@@ -64,6 +65,7 @@ def test_values_that_a_page_no_longer_uses_leave_its_address(filled):
     assert "right" not in address_of(choose(app, "mode", "What if"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", sorted(path.stem for path in (ROOT / "pages").glob("*.py")))
 def test_a_default_stays_out_of_the_address_and_a_control_has_a_choice(filled, page):
     app = rerun(visit(page))

@@ -33,7 +33,7 @@ def click_marker(page, marker):
     marker.scroll_into_view_if_needed()
     box = marker.bounding_box()
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    page.wait_for_timeout(300)
+    page.locator(".hoverlayer .hovertext").first.wait_for()
     page.mouse.down()
     page.mouse.up()
 
@@ -158,6 +158,8 @@ def test_a_live_curve_keeps_its_zoom_and_survives_a_drag_while_points_arrive(pag
         run.begin()
         for epoch in range(1, 9):
             add_epoch(epoch)
+        received = []
+        page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: received.append(frame)))
         page.goto(address("train", run=run.id))
         ink = page.locator("h1").evaluate("heading => getComputedStyle(heading).color")
         expect(plot.locator(".legendtext").first).to_have_css("fill", ink)
@@ -168,7 +170,8 @@ def test_a_live_curve_keeps_its_zoom_and_survives_a_drag_while_points_arrive(pag
         page.mouse.down()
         page.mouse.move(box["x"] + box["width"] * 0.5, box["y"] + box["height"] * 0.5, steps=3)
         add_epoch(9)
-        page.wait_for_timeout(2500)  # The curve is sent anew meanwhile.
+        # Playwright hands frames over only during a call.
+        eventually(lambda: page.title() and any(re.search(rb"7, ?8, ?9\]", frame) for frame in received))
         page.mouse.move(box["x"] + box["width"] * 0.7, box["y"] + box["height"] * 0.8, steps=3)
         page.mouse.up()
         wait_for_epochs(9)

@@ -30,6 +30,7 @@ def last_chances(panel):
     return {picture["edges"][place]["id"]: chance for place, _, chance in changes if chance is not None}
 
 
+@pytest.mark.slow
 def test_one_button_leads_to_both_answers_and_a_cell_to_a_painted_game(small):
     assert "Not yet run: our network, which has a site at each layer" in markup(visit("probing"))
     for seed in (1, 2):
@@ -65,6 +66,7 @@ def test_a_failed_look_gives_its_cause(monkeypatch):
     assert "1 of 2 failed: probes and erasure at its sites. Its states are odd. Mend them." in markup(visit("probing"))
 
 
+@pytest.mark.slow
 def test_steering_moves_an_edge_both_ways_and_can_be_undone():
     run = train(model="grounded", task="pmk", epochs=10)
     view = f"predictions?mode=what-if&task=pmk&left={run.id}"

@@ -47,6 +47,7 @@ def lab(_trained, home):
     return _trained / "lab"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_page_works(lab, view):
     assert_sound(visit(view, lab))

@@ -65,6 +65,7 @@ def words_of(app):
     return " ".join([markup(app), *choices, *(element.value for element in (*app.subheader, *app.markdown))])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_page_works_and_offers_nothing_that_the_games_lack(trained, view):
     app = visit(view, trained)

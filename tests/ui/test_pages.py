@@ -57,6 +57,7 @@ def test_a_page_on_an_empty_workspace(view):
     assert not stored_jobs()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_page_on_a_filled_workspace(filled, view):
     app = visit(view)
@@ -64,6 +65,7 @@ def test_a_page_on_a_filled_workspace(filled, view):
     assert_plain(app)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_page_on_one_silent_game_without_questions_or_video(tmp_path, view):
     corpus = simulate(1)
@@ -190,6 +192,7 @@ BOOKMARKS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bookmark", BOOKMARKS)
 def test_a_bookmark_opens_and_each_of_its_parameters_is_read(filled, small, bookmark):
     runs = {"omk": job_of(loss="candidates").id, "knowledge": job_of(task="knowledge", model="grounded").id}

@@ -105,6 +105,7 @@ def test_an_unknown_game_is_refused(asked):
     assert "It was deleted" in markup(visit("play", play=asked))
 
 
+@pytest.mark.slow
 def test_the_teams_are_offered_and_then_shown(no_workers, small):
     app = visit("play?part=teams")
     assert "45 pairs" in markup(app)

@@ -155,6 +155,7 @@ def test_a_predictor_opens_on_a_game_that_it_has_predicted_on(small):
     assert widget(app.selectbox, "Game").value.startswith("Validation") and "has not predicted" not in markup(app)
 
 
+@pytest.mark.slow
 def test_each_point_of_correlation_opens_on_its_own_player(filled):
     def opened(app, place):
         points = widget(app.selectbox, "Open a game")
@@ -165,6 +166,7 @@ def test_each_point_of_correlation_opens_on_its_own_player(filled):
     assert "player" not in address_of(opened(rerun(app), 2))
 
 
+@pytest.mark.slow
 def test_probing_and_correlation_say_when_a_model_learnt_nothing(monkeypatch):
     monkeypatch.setattr(
         "cpa.analysis.scores.conditions.Condition.learnt_nothing", property(lambda self: self.task == "status")

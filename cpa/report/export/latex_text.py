@@ -7,7 +7,7 @@ from pylatexenc.latexencode import unicode_to_latex
 
 _LONGEST_WORD = 24  # A word with more letters, such as a path, may be broken.
 # pdfLaTeX stops at what its default fonts lack: other scripts, most signs, and these few Latin letters.
-_NEEDS_OTHER_FONTS = re.compile("[^ -~¡-žΑ-ΡΣ-ω–—‘’“”…†−←→≤≥]|[«»ÐÞðþĄąĐđĘęĮįŉŊŋŲųĦħĸŦŧΪ-ΰ]")
+_NEEDS_OTHER_FONTS = re.compile("[^ -~¡-žΑ-ΡΣ-ω–—‘’“”…†−←→≤≥]|[¸«»ÐÞðþĄąĐđĘęĮįŉŊŋŲųĦħĸŦŧΪ-ΰ]")
 # In a table these would be read as part of the row's end before them. A plain | prints as a dash.
 _MISREAD = {"[": "{[}", "]": "{]}", "*": "{*}", "|": "$|$"}
 

@@ -284,6 +284,7 @@ JSON = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(st.sampled_from(["plan*", "dataset_splits*", "*move_labels*"]), JSON, st.data())
 def test_mutated_json_gives_a_game_or_our_error(one_game, pattern, value, data):

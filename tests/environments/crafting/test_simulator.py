@@ -79,6 +79,7 @@ def test_the_dial_takes_recipes_out_of_the_chat_and_into_the_questions():
     assert asked[0] < asked[1] < asked[2]
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(st.integers(0, 10**6), st.sampled_from([0.0, 0.5]))
 def test_games_written_and_read_back_are_equal(seed, reveal):

@@ -136,6 +136,7 @@ def test_the_download_keeps_the_games_and_the_licence_and_says_what_differs(mirr
     assert api.load_corpus("dialop").digest == api.load_corpus(matching).digest
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "cause"), [("dialop/data.zip", "wrong checksum"), ("LICENSE.md", "not the data's licence")]
 )
@@ -148,6 +149,7 @@ def test_a_wrong_file_is_discarded_and_the_next_try_succeeds(mirror, cpa, file, 
     assert cpa("download", "dialop", "--json").json["games"] == 15
 
 
+@pytest.mark.slow
 def test_the_button_on_overview_starts_this_download(mirror, no_workers, home):
     """The detached command has the published checksum, so it must refuse our archive."""
     press(visit("overview"), "Download DialOp")
