@@ -57,12 +57,12 @@ class Environment(ABC, Generic[GameT]):
         """As this player sees it, or whole."""
 
     @property
-    def tom_tasks(self) -> tuple[Task, ...]:
-        return in_order(map(Task, self.answers))
+    def tasks(self) -> tuple[Task, ...]:
+        return in_order([*map(Task, self.answers), *CPA_TASKS])
 
     @property
-    def tasks(self) -> tuple[Task, ...]:
-        return (*self.tom_tasks, *CPA_TASKS)
+    def tom_tasks(self) -> tuple[Task, ...]:
+        return tuple(task for task in self.tasks if task.is_tom)
 
     def redraw(self, game: GameT, named: Set[Edge], rng: random.Random) -> GameT | None:
         """The game with its id, its chat and its `named` edges, and the others dealt anew. None if it cannot be."""
