@@ -22,7 +22,6 @@ from cpa.cli.output import (
 )
 from cpa.cli.waiting import following_logs, require_all_finished, run_on_workers, tell_what_is_kept
 from cpa.core.errors import CpaError, suggest
-from cpa.report.words.verdicts import sentence_on_sides
 
 _AGENT = "belief, silent, tell-all, another of ours, or file.py:Class. Several go with commas, and all means ours."
 _SeedOption = Annotated[int, typer.Option(min=0, help="The same seed gives the same games.")]
@@ -110,6 +109,7 @@ def teams(
     from cpa.report.exhibits.teams import TeamExhibits
     from cpa.report.export.folder import write_exhibits
     from cpa.report.tables.cells import as_numbers, as_text
+    from cpa.report.words.verdicts import sentence_on_sides
     from cpa.runs.store import statuses
 
     opened = open_corpus(corpus)

@@ -11,7 +11,6 @@ from cpa.cli.output import CorpusOption, JsonOption, account_for, emit, open_cor
 from cpa.core.errors import counted
 from cpa.core.metrics import METRICS
 from cpa.environments.extensions.wording import note_on
-from cpa.report.words.verdicts import sentence_on_sides
 from cpa.runs.spec import FIELDS
 
 _SIDE = "A run's id, ids joined by commas, a control, or a model with any fields, as in grounded,modalities=D."
@@ -36,6 +35,7 @@ def compare(
     from cpa.analysis.scores.metrics import parse_metric
     from cpa.report.exhibits.pair import PairExhibits
     from cpa.report.export.folder import write_exhibits
+    from cpa.report.words.verdicts import sentence_on_sides
     from cpa.runs.spec_parsing import task_in
 
     opened = open_corpus(corpus)

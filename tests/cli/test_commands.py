@@ -124,6 +124,11 @@ def test_the_python_api(small):
         api.train(small, task="omk", seeds=3)
 
 
+def test_a_command_starts_without_the_libraries_that_take_a_second_to_load():
+    check = "import sys, cpa.cli; assert not {'pandas', 'scipy.stats', 'sklearn', 'torch'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", check], cwd=ROOT, check=True)
+
+
 def test_nothing_that_a_page_imports_loads_torch():
     imports = [line for page in (ROOT / "pages").glob("*.py") for line in page.read_text("utf-8").splitlines()]
     modules = {line.split()[1] for line in imports if line.startswith("from cpa")}
