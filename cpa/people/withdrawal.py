@@ -90,10 +90,13 @@ def _drop(name: str, file: Path) -> None:
 
 
 def _has_used(entry: StoredJob, name: str, digests: set[str]) -> bool:
-    with suppress(CpaError):  # A damaged job, or one that has not finished.
-        if entry.job().corpus.digest in digests or f'"{name}"' in entry.text(store.SEEN_GAMES):
-            return True
-        return entry.status().finished and entry.has(store.SCORES) and name in set(entry.table(store.SCORES)["game"])
+    """Its own files are asked first, since a job of a later release cannot be opened."""
+    if f'"{name}"' in entry.text(store.SEEN_GAMES):
+        return True
+    if entry.status().finished and entry.has(store.SCORES) and name in set(entry.table(store.SCORES)["game"]):
+        return True
+    with suppress(CpaError):
+        return entry.job().corpus.digest in digests
     return False
 
 

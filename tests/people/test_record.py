@@ -129,6 +129,17 @@ def test_a_withdrawal_that_meets_a_full_disk_can_be_made_again(small, monkeypatc
     assert not holding(SECRET, home())
 
 
+def test_withdrawal_does_not_pass_over_a_run_that_cannot_be_opened(small):
+    gone, *_ = (saved(small, place, f"hi {place}") for place in range(4))
+    run = StoredJob(api.train(exports.export(gone.study)[0], task="omk", model="listener"))
+    record = json.loads(run.text(store.JOB))
+    (run.path / store.JOB).write_text(json.dumps(record | {"format": 99}))
+    with pytest.raises(CpaError, match=run.id):
+        withdrawal.withdraw(gone.name)
+    (run.path / store.JOB).write_text(json.dumps(record))
+    assert withdrawal.withdraw(gone.name).runs == [run.id]
+
+
 def test_withdrawal_cleans_an_export_that_no_longer_opens_and_keeps_the_rest_as_it_is(matching):
     corpus = api.load_corpus(matching)
     gone, _ = saved(corpus, 0, SECRET), saved(corpus, 1, "hi")
