@@ -106,3 +106,14 @@ def test_a_metric_in_a_file_reaches_the_command_and_its_tables(cpa, tmp_path):
     assert (compared["metric"], compared["b_score"]) == ("jaccard", pytest.approx(by_hand))
     assert f"jaccard {by_hand:.3f}" in cpa(*words).out
     assert "has no function called 'other'" in cpa(*words[:-1], metric.replace(":jaccard", ":other")).err
+
+
+def test_a_figure_does_not_hold_a_users_metric_between_0_and_100(cpa, tmp_path, monkeypatch):
+    monkeypatch.setenv("BROWSER_PATH", "no-chrome")
+    (tmp_path / "cost.py").write_text("def cost(predicted, missing):\n    return -50 * len(predicted ^ missing)\n")
+    is_held = {}
+    for name, metric in {"ours": "recall", "theirs": f"{tmp_path / 'cost.py'}:cost"}.items():
+        cpa("compare", *PAIR, "--task", "omk", "--corpus", SMALL, "--metric", metric, "--out", tmp_path / name)
+        (figure,) = (tmp_path / name).glob("slices-figure*.html")
+        is_held[name] = '"clipmin":-2' in figure.read_text(encoding="utf-8")
+    assert is_held == {"ours": True, "theirs": False}

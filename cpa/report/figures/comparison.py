@@ -1,7 +1,7 @@
 """Figures of one predictor or two: slices, calibration, precision against recall, learning curves, sweeps."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -62,6 +62,12 @@ def _figure(traces: list[Trace], height: int, left: int = 60, **layout: Any) -> 
     )
 
 
+def _score_axis(measure: str, evaluations: Iterable[Evaluation]) -> dict[str, Any]:
+    """A user's metric may leave the range from 0 to 100."""
+    is_within = all(0 <= evaluation.score <= 100 for evaluation in evaluations)
+    return _titled(measure, **F1_FITTED) if is_within else _titled(measure)
+
+
 def slices_figure(slices: Sequence[Slice], names: Sequence[str], measure: str) -> go.Figure:
     traces = []
     for side, (name, style) in enumerate(zip(names, _STYLES, strict=False)):
@@ -88,7 +94,8 @@ def slices_figure(slices: Sequence[Slice], names: Sequence[str], measure: str) -
         "zeroline": False,
     }
     left = 20 + 6 * max(map(len, ticks), default=0)
-    return _figure(traces, 60 + 22 * len(slices), left, **panel(1, _titled(measure, **F1_FITTED), down))
+    across = _score_axis(measure, (evaluation for part in slices for evaluation in part.evaluations))
+    return _figure(traces, 60 + 22 * len(slices), left, **panel(1, across, down))
 
 
 def _line(name: str, side: int, x: pd.Series, y: pd.Series, hover: list[str]) -> Trace:
@@ -215,4 +222,5 @@ def training_games_figure(curves: Mapping[str, Mapping[int, Evaluation]], measur
             traces.append(line | {"error_y": bars})
     sizes = sorted({games for curve in curves.values() for games in curve})
     across = _titled("training games", type="log", tickvals=sizes, ticktext=list(map(str, sizes)))
-    return _figure(traces, 280, **panel(1, across, _titled(f"test {measure}", **F1_FITTED)))
+    down = _score_axis(f"test {measure}", (evaluation for curve in curves.values() for evaluation in curve.values()))
+    return _figure(traces, 280, **panel(1, across, down))
