@@ -32,7 +32,7 @@ def serving(
 ) -> Iterator[tuple[str, psutil.Process]]:
     """Yields the server's address and process."""
     port = port or free_port()
-    flag = "--port" if tuple(command[: len(HOST)]) == HOST else "--server.port"
+    flag = "--port" if "host" in command else "--server.port"
     server = subprocess.Popen(
         [*command, flag, str(port)], cwd=folder, env=os.environ | environment, stdout=subprocess.DEVNULL
     )

@@ -49,3 +49,13 @@ def test_two_people_play_to_their_codes(environment, matching, browser, page, tm
         codes = {each.locator(".cpa-code").inner_text() for each in (page, phone)}
     assert len(codes) == 2 and sitting.play.is_finished
     assert api.load_corpus(exports.export(study)[0]).games[0].utterances[0].text == AWKWARD
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_installed_outside_the_checkout_it_hosts_a_game(page, tmp_path, installed, source):
+    command = [installed(source), "-m", "cpa", "host", "--corpus", SMALL, "--partner", "helpful"]
+    with serving(command, tmp_path) as (address, _):
+        join(page, f"{address}/?participant=ann")
+        expect(page.locator(".cpa-status")).to_contain_text("Your turn")
+        expect(page.locator(".cpa-node").first).to_be_visible()
