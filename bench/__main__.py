@@ -1,4 +1,4 @@
-"""Prints each figure beside its target, as the table of docs/performance.md."""
+"""Prints each figure beside its target, in bold where it misses. docs/performance.md has the latest."""
 
 import sys
 from pathlib import Path
@@ -35,17 +35,20 @@ def training_step(scratch: Path) -> dict[str, float]:
     return dict(run_cpa(scratch, "bench", "--quick", "--device", "cpu").output)
 
 
+PARTS = {
+    "the training step": training_step,
+    "workers": workers.measure,
+    "clicks": pages.measure,
+    "a step of the replay": replay_step.measure,
+    "long games": long_games.measure,
+    "a crowd of participants": crowd.measure,
+}
+
+
 def main() -> None:
     figures: dict[str, float] = {}
-    for measure in (
-        training_step,
-        workers.measure,
-        pages.measure,
-        replay_step.measure,
-        long_games.measure,
-        crowd.measure,
-    ):
-        print(f"Measuring {measure.__module__}.", file=sys.stderr)
+    for part, measure in PARTS.items():
+        print(f"Measuring {part}.", file=sys.stderr)
         with scratch_workspace() as scratch:
             figures |= measure(scratch)
     print(f"{hardware()}; a page with one button: {figures['one_widget_ms']:.0f} ms a click\n")

@@ -1,4 +1,4 @@
-"""One simulated game, second by second. Its rates are calibrated to the human statistics in docs/data.md."""
+"""One simulated game, second by second. Its rates are calibrated to people's, as docs/data.md says."""
 
 from random import Random
 

@@ -1,1 +1,1 @@
-"""Any crafting game as tables: a folder of CSV files, or one workbook. docs/data.md describes the format."""
+"""Any crafting game as tables: a folder of CSV files, or one workbook. docs/tables.md describes the format."""
