@@ -100,7 +100,7 @@ def draw() -> None:
         draw_search(game)
 
     viewer.draw(games.plans(corpus, game.id, overlay), chat_data(corpus, game.id, None), replayed=viewer.visit(game))
-    small(f"{Wording.of(environment).viewer_note}")
+    small(Wording.of(environment).viewer_note)
     heading("In-game questions")
     draw_questions(game)
     if "V" in environment.modalities:

@@ -32,9 +32,7 @@ class PlanEnv(AECEnv):
         self.possible_agents = list(_PLAYER_OF)
         self._games = corpus.chosen_games(split=split)
         self._rules = corpus.environment.rules_of_play()
-        self._encoding = corpus.environment.rules_of_play().encoding(
-            corpus.games
-        )  # So that all splits have the same spaces.
+        self._encoding = self._rules.encoding(corpus.games)  # So that all splits have the same spaces.
         self._draw = random.Random()
         self.observation_spaces = {agent: self._observation_space() for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.Discrete(self._encoding.choices) for agent in self.possible_agents}

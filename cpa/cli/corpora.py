@@ -32,9 +32,8 @@ def show(
     """Show one game: its plan, what each player lacks, and the chat."""
     opened = open_corpus(corpus)
     environment, shown = opened.environment, opened.game(game)
-    summary = ", ".join(
-        f"{name.replace('_', ' ')} {value}" for name, value in Browsing.of(environment).summary(shown).items()
-    )
+    browsing = Browsing.of(environment)
+    summary = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in browsing.summary(shown).items())
     chat = [
         {
             "second" if environment.has_clock else "message": said.second,
@@ -44,11 +43,7 @@ def show(
         }
         for said in shown.messages
     ]
-    lines = [
-        f"{shown.id} ({opened.name}, {opened.splits[shown.id]}): {summary}",
-        "",
-        *Browsing.of(environment).plan_lines(shown),
-    ]
+    lines = [f"{shown.id} ({opened.name}, {opened.splits[shown.id]}): {summary}", "", *browsing.plan_lines(shown)]
     if chat:
         lines += ["", *aligned(chat, list(chat[0]))]
     emit(as_json, game_details(opened, shown), lines)

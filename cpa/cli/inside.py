@@ -69,9 +69,8 @@ def _command(method: "Method") -> Callable[..., None]:
             )
             answer = f"Is it used? {inside_words.use_answer(look)}"
         title = f"{network.task.label} · {network.full_label}, on {network.corpus.name}"
-        emit(
-            as_json, rows, filter(None, [title, *table, answer, *inside_words.cautions(look), note_on(network.corpus)])
-        )
+        notes = [*inside_words.cautions(look), note_on(network.corpus)]
+        emit(as_json, rows, filter(None, [title, *table, answer, *notes]))
 
     return command
 

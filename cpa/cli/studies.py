@@ -122,5 +122,5 @@ def bench(
             warn(f"Timing the step with {modalities}.")
             figures |= {prefix + name: value for name, value in time_steps(corpus, modalities, device).items()}
     rows = [{"figure": name, "value": f"{value:.3g}"} for name, value in figures.items()]
-    about = {"hardware": hardware(), "corpus": "simulated", "left_out": []}
+    about = {"hardware": hardware(), "corpus": "simulated"}
     emit(as_json, about | figures, [hardware(), *aligned(rows, ["figure", "value"])])

@@ -97,14 +97,14 @@ def _breaches(spec: RunSpec, corpus: Corpus) -> Iterator[str | None]:
         yield _breach_of_state(predictor, spec, views, rows)
         if not spec.task.is_tom:
             return
-        if "features" in spec.predictor.tom_inputs and len(
-            needed_part(predictor, GivesFeatures, 'takes "features"').tom_features(views)
-        ) != len(views):
-            yield "`tom_features` must give an array for each view"
-        if spec.predictor.probing and len(
-            needed_part(predictor, Probeable, "declares probing").probe(views, spec.task)
-        ) != sum(map(len, rows)):
-            yield "`probe` must give a row for each question"
+        if "features" in spec.predictor.tom_inputs:
+            features = needed_part(predictor, GivesFeatures, 'takes "features"').tom_features(views)
+            if len(features) != len(views):
+                yield "`tom_features` must give an array for each view"
+        if spec.predictor.probing:
+            states = needed_part(predictor, Probeable, "declares probing").probe(views, spec.task)
+            if len(states) != sum(map(len, rows)):
+                yield "`probe` must give a row for each question"
 
 
 def _reseeded(spec: RunSpec) -> RunSpec:

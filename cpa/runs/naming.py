@@ -19,6 +19,7 @@ TOM_INPUT_NAMES = {
     "labels": "true ToM answers",
     "shuffled-labels": "shuffled ToM answers",
 }
+_TOM_INPUT_LABELS = {"labels": "labels (oracle)", "shuffled-labels": "shuffled labels"}
 
 
 def inputs_in_words(modalities: str, environment: Environment) -> str:
@@ -34,9 +35,6 @@ def version_in_words(predictor: Declaration, vintage: Vintage) -> list[str]:
     """What tells it from other versions of its model, if there can be any."""
     code = [f"code version {predictor.id.rpartition('@')[2]}"] if predictor.kind == "custom" else []
     return [*code, *vintage.words]
-
-
-_TOM_INPUT_LABELS = {"labels": "labels (oracle)", "shuffled-labels": "shuffled labels"}
 
 
 def _given_options(spec: RunSpec) -> list[tuple[Option, object]]:

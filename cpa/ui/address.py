@@ -326,15 +326,8 @@ def game_time(key: str, last: int, default: int, environment: Environment) -> in
     """A slider that shows time as the chat does. The address holds seconds, or the message's number."""
     second: int = _parsed(key, int, 0, max(last, 1), default)
     label = "Game time" if environment.has_clock else "Up to"
-    _bound(
-        st.select_slider,
-        label,
-        key,
-        second,
-        str,
-        options=range(max(last, 1) + 1),
-        format_func=Wording.of(environment).when,
-    )
+    when = Wording.of(environment).when
+    _bound(st.select_slider, label, key, second, str, options=range(max(last, 1) + 1), format_func=when)
     return second
 
 

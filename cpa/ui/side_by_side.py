@@ -55,7 +55,7 @@ def _load_replays(live: Mapping[str, Prediction], visit: Visit) -> ReplayOffer |
     key = digest([visit.id, [[shown.source.id, shown.player] for shown in live.values()]])
     is_in_address = address.read("mode") == "time" or visit.moment < len(visit.timeline) - 1
     if not (is_in_address or address.read("edge") or viewer.asked_replay() == key):
-        is_quick = len(visit.timeline) <= _SHORT_GAME and all(not needs_a_worker(shown.source) for shown in missing)
+        is_quick = len(visit.timeline) <= _SHORT_GAME and not any(needs_a_worker(shown.source) for shown in missing)
         return ReplayOffer(key, eager=is_quick)
     with predicting("Predicting after each message", "time") as report:
         for shown in missing:

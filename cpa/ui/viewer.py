@@ -135,7 +135,7 @@ def draw(
         "chat": messages,
         "notes": notes or {},
         "moments": timeline,
-        "keyMove": Wording.of(environment).move_name(Wording.of(environment).key_move),
+        "keyMove": Wording.of(environment).key_move_name,
         "start": replayed.moment if replayed else 0,
         "notable": NOTABLE,
         "replay": offer and asdict(offer),

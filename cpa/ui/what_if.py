@@ -35,10 +35,8 @@ _NEW = -1
 def _is_known(move: Move, game: Game) -> bool:
     """It is one that the form can write, or one of this game's."""
     environment = current().environment
-    can_be_written = move.name in environment.moves and set(move.args) <= {
-        None,
-        *Wording.of(environment).move_arguments,
-    }
+    arguments = {None, *Wording.of(environment).move_arguments}
+    can_be_written = move.name in environment.moves and set(move.args) <= arguments
     return can_be_written or any(said.move == move for said in game.utterances)
 
 
@@ -145,9 +143,8 @@ def _changes(before: Sequence[EdgeRow], after: Sequence[EdgeRow]) -> None:
     was, now = (defaultdict(float, {row.edge: row.probability for row in rows}) for rows in (before, after))
     shifts = {edge: abs(now[edge] - was[edge]) for edge in sorted({*was, *now})}
     moved = sorted((edge for edge in shifts if shifts[edge] >= NOTABLE), key=shifts.__getitem__, reverse=True)
-    cells = [
-        (Wording.of(current().environment).edge_text(edge), f"{was[edge]:.2f}", f"{now[edge]:.2f}") for edge in moved
-    ]
+    wording = Wording.of(current().environment)
+    cells = [(wording.edge_text(edge), f"{was[edge]:.2f}", f"{now[edge]:.2f}") for edge in moved]
     if cells:
         show.table(pd.DataFrame(cells, columns=["probability of", "before", "after"]), height=260, wrap=True)
     else:

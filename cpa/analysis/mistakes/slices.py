@@ -100,10 +100,8 @@ def edge_table(condition: Condition, games: Sequence[str]) -> pd.DataFrame:
     table = rows[rows["game"].isin(games)].merge(slice_table(corpus, condition.spec.task))
     if not condition.spec.task.is_tom:
         edges = table[["game", "source", "target"]].itertuples(index=False)
-        facts = [
-            Slicing.of(corpus.environment).edge_facts(corpus.game(game), (source, target))
-            for game, source, target in edges
-        ]
+        slicing = Slicing.of(corpus.environment)
+        facts = [slicing.edge_facts(corpus.game(game), (source, target)) for game, source, target in edges]
         table = table.join(pd.DataFrame(facts, index=table.index))
     seeds = table["seed"].where(table["seed"] >= 0).astype("Int64")
     table = table.assign(seed=seeds, predictor=condition.label, corpus=corpus.name)

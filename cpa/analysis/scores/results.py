@@ -64,9 +64,8 @@ class Results:
         def was_mended(failure: Failure) -> bool:
             failed = failure.spec.predictor
             later = (run.spec.predictor for run in self.runs if run.chosen > failure.asked)
-            return failed not in in_use and any(
-                (edit.name, edit.source) == (failed.name, failed.source) for edit in later
-            )
+            has_later_edit = any((edit.name, edit.source) == (failed.name, failed.source) for edit in later)
+            return has_later_edit and failed not in in_use
 
         return [failure for failure in self.all_failures if failure.spec not in finished and not was_mended(failure)]
 

@@ -24,6 +24,10 @@ class Wording(Extension):
         return f"{self.edges_note} {self.timeline_note}"
 
     @property
+    def key_move_name(self) -> str:
+        return self.move_name(self.key_move)
+
+    @property
     def move_arguments(self) -> tuple[str, ...]:
         """Those that a what-if may give a move."""
         return self.environment.names

@@ -115,16 +115,15 @@ class TimelineReader(nn.Module):
         if self.spec.text_encoder:
             streams["utterances"] = _utterances(view, self.spec.text_encoder)
         for task in self.spec.tom_tasks:
+            name = layer_name(task)
             if task in inputs.labels:
-                streams[layer_name(task)] = _labels(
-                    streams["questions"], inputs.labels[task], self.environment.answers[task]
-                )
+                streams[name] = _labels(streams["questions"], inputs.labels[task], self.environment.answers[task])
             elif task in inputs.features:
-                streams[layer_name(task)] = Stream(torch.as_tensor(inputs.features[task]))
+                streams[name] = Stream(torch.as_tensor(inputs.features[task]))
             elif self.spec.is_oracle:  # Switched off, in a what-if.
-                streams[layer_name(task)] = _events(view, [], [], self.widths[layer_name(task)])
+                streams[name] = _events(view, [], [], self.widths[name])
             else:
-                streams[layer_name(task)] = Stream(torch.zeros(view.duration, self.size.width))
+                streams[name] = Stream(torch.zeros(view.duration, self.size.width))
         return Timeline(view, streams)
 
     def forward(self, batch: Sequence[Timeline], device: torch.device) -> dict[str, Stream]:

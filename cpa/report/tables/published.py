@@ -55,7 +55,6 @@ def published_table(number: int) -> pd.DataFrame:
         text = f"{score:.1f}" if pd.isna(sd) else f"{score:.1f} ± {sd:.1f}"
         column = Name(model, _PUBLISHED_MODELS.get(model, model)).within(f"{measure_label(task)}: {{}}")
         is_score = HUMAN.label not in (model, condition)
-        cells.setdefault(_published_name(condition, environment), {})[column] = Cell(
-            text, {"": score, " sd": sd}, is_score
-        )
+        row = cells.setdefault(_published_name(condition, environment), {})
+        row[column] = Cell(text, {"": score, " sd": sd}, is_score)
     return grid(cells, "condition")

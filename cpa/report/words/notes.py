@@ -16,6 +16,8 @@ from cpa.core.tasks import Task, in_order
 from cpa.environments.extensions.wording import Wording
 from cpa.predictors.scoring import nothing_to_find
 
+_MOST_SHORTFALLS = 4  # In one caption.
+
 
 def free_views(scores: pd.DataFrame) -> str:
     if "answer" in scores or not nothing_to_find(scores):
@@ -24,9 +26,6 @@ def free_views(scores: pd.DataFrame) -> str:
         f"In {nothing_to_find(scores)} of {len(scores)} cases (a case is one player's side of a game) nothing is "
         "missing. Predicting nothing scores 100 there, and anything else 0."
     )
-
-
-_MOST_SHORTFALLS = 4  # In one caption.
 
 
 def human_note(corpus: Corpus) -> str:
