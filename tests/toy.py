@@ -68,7 +68,7 @@ def named_legs(view, task):
 class Routes(Environment):
     name = "routes"
     names = TOWNS
-    rules = (Rule("named-legs", "Accepts the legs that a message names.", named_legs, reads="D"),)
+    rules = (Rule("named-legs", "Accepts the legs that a message names.", named_legs),)
 
     def draw(self, game, player):
         return LayeredGraph(tuple(Box(town, town, self.colour(town)) for town in TOWNS), game.plan_edges)

@@ -25,7 +25,7 @@ class Rule:
     name: str
     description: str
     accept: Callable[[View, Task], Set[Edge]]
-    reads: str = ""  # Modalities, such as "D+M".
+    reads: str = "D"  # Modalities, such as "D+M". Empty for a rule that reads no chat.
     tasks: tuple[Task, ...] = CPA_TASKS
     choose_plan: Callable[[View], Set[Edge]] | None = None  # The whole plan that it would propose.
     # For an oracle: the ToM task whose true answers it is given, and the edges that those rule out.

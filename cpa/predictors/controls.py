@@ -15,7 +15,10 @@ from cpa.predictors.interface.examples import Example, Inputs
 from cpa.predictors.interface.predictor import Prediction, Predictor
 
 ALL_CANDIDATES = Rule(
-    "all-candidates", "Accepts every edge that could be missing.", lambda view, task: set(candidates(view, task))
+    "all-candidates",
+    "Accepts every edge that could be missing.",
+    lambda view, task: set(candidates(view, task)),
+    reads="",
 )
 
 

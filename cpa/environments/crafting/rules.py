@@ -121,6 +121,7 @@ RULES = (
         "plan-rule",
         "Puts every unused material into every hidden recipe, and guesses that the partner lacks all but the goal.",
         _plan_rule,
+        reads="",
         title="guess from the plan",
     ),
     Rule("copy", "Copies the recipes that the move labels state.", _copy, reads="M", title="copy the stated recipe"),
@@ -136,6 +137,7 @@ RULES = (
         "plan-search",
         "Lists every way to complete the plan that the game allows, and takes the one with the best expected F1.",
         lambda view, task: _search(view, task, Heard()),
+        reads="",
         title="search the plan",
     ),
     Rule(

@@ -55,6 +55,7 @@ RULES = (
         "own-table",
         f"Takes the best assignment of the player's own cells, and counts each unseen one as {UNSEEN_VALUE}.",
         _candidates_in(own_best),
+        reads="",
         choose_plan=own_best,
         title="use the player's own cells",
     ),
