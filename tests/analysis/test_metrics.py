@@ -117,3 +117,17 @@ def test_a_figure_does_not_hold_a_users_metric_between_0_and_100(cpa, tmp_path, 
         (figure,) = (tmp_path / name).glob("slices-figure*.html")
         is_held[name] = '"clipmin":-2' in figure.read_text(encoding="utf-8")
     assert is_held == {"ours": True, "theirs": False}
+
+
+def test_exports_say_nothing_of_a_users_metric_that_holds_only_for_ours(cpa, tmp_path, monkeypatch):
+    monkeypatch.setenv("BROWSER_PATH", "no-chrome")
+    (tmp_path / "mine.py").write_text("def count(predicted, truth):\n    return len(predicted)\n")
+    for task, pair in {"omk": PAIR, "status": ("majority", "question-only")}.items():
+        words = ["compare", *pair, "--task", task, "--corpus", SMALL, "--out"]
+        cpa(*words, tmp_path / task, "--metric", f"{tmp_path / 'mine.py'}:count")
+        cpa(*words, tmp_path / f"{task} by F1")
+    notes = [next((tmp_path / name).glob("compare-*.tex")).read_text() for name in ("omk", "omk by F1")]
+    assert ["scores 100 there" in note for note in notes] == [False, True]
+    assert [file.name for file in (tmp_path / "status").glob("slices-*.csv")] == [
+        "slices-accuracy-status-majority-question-only.csv"
+    ]

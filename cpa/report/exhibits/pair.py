@@ -115,8 +115,9 @@ class PairExhibits:
             for shortfall in side.shortfalls
         ]
         setup, *others = map(self._setup_of, self.sides)
+        has_free_views = on_test_games and not callable(self.metric)  # A user's metric may score them otherwise.
         make = maker(
-            self.results, setup, runs, captions.sentences(*shortfalls), free_views(views) if on_test_games else ""
+            self.results, setup, runs, captions.sentences(*shortfalls), free_views(views) if has_free_views else ""
         )
         models = " ".join(side.spec.model for side in self.sides)
         if self.metric != F1:
@@ -191,6 +192,8 @@ class PairExhibits:
 
     @cached_property
     def by_slice(self) -> tuple[Exhibit, Exhibit]:
+        if self.task.is_tom and callable(self.metric):  # The files must not bear the name of a metric that they lack.
+            return replace(self, metric=ACCURACY, margin=MARGIN).by_slice
         measure = metric_label(self._slice_metric, self.task)
         unit: Head = "questions" if self.task.is_tom else Name("views", "cases")
         title = f"{measure} by slice"
