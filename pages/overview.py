@@ -52,8 +52,19 @@ heading("Findings so far")
 setup = choose_setup()
 waiting = still_training(has_a_role)
 on_tom = [] if waiting else tom_sentences(results, setup)
+ablations = [
+    ablation(results, family, task)
+    for kind in TOM_INPUTS
+    for family in families(results, setup, kind)
+    for task in CPA_TASKS
+    if not family.variants
+]
+ablations = [subsets for subsets in ablations if not still_training(is_one_of(subsets.family.specs))]
+has_contrasts = any(subsets.contrasts for subsets in ablations)
 if on_tom:
     opening.answer(on_tom[0], points=on_tom[1:])
+elif has_contrasts:
+    opening.answer(waiting or "The answer takes one of our models with all ToM inputs. The runs so far are below.")
 else:
     opening.answer(waiting or "No run has tested this yet.")
 is_interrupted = any(status.state is State.STOPPED for _, status in session.jobs)
@@ -76,15 +87,7 @@ if corpus.simulated:
 if environment.has_plan_quality:
     show.exhibit(score_tables[-1])
 
-ablations = [
-    ablation(results, family, task)
-    for kind in TOM_INPUTS
-    for family in families(results, setup, kind)
-    for task in CPA_TASKS
-    if not family.variants
-]
-ablations = [subsets for subsets in ablations if not still_training(is_one_of(subsets.family.specs))]
-if any(subsets.contrasts for subsets in ablations):
+if has_contrasts:
     heading("Does ToM input help?")
     findings.headlines(ablations)
     small(

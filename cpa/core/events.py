@@ -88,6 +88,10 @@ class Answer:
     answer: str
     place: int | None  # Among the questions of the other player's view. None if it is not scored.
 
+    @property
+    def question(self) -> str:
+        return f"{self.wording.removesuffix('?')}?"
+
 
 class Video(Hashable, Protocol):
     @property

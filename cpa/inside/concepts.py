@@ -10,9 +10,9 @@ from cpa.core.environment import Environment
 from cpa.core.errors import CpaError, suggest
 from cpa.core.game import Game, target_answers, target_edges
 from cpa.core.players import PLAYERS, partner_of
-from cpa.core.tasks import Edge, Task
+from cpa.core.tasks import MINDCRAFT_TOM_TASKS, Edge, Task
 from cpa.core.view import View, candidates
-from cpa.environments.registry import all_tasks
+from cpa.environments.registry import environments
 from cpa.predictors.sites import edges_asked_about
 
 
@@ -102,14 +102,19 @@ PARTNER_ALONE_KNOWS = PartnerKnows(
 OF_CANDIDATES = {concept.task: concept for concept in (PARTNER_KNOWS, PARTNER_ALONE_KNOWS)}
 
 
-def _of_questions(task: Task) -> Concept:
-    holds = "the partner is making it" if task is Task.INTENTION else "the partner says yes"
-    return PartnerAnswers(task.replace("_", "-"), f"the partner's answer to {task.label}", holds, task)
+def _of_questions(task: Task, environment: Environment) -> Concept:
+    if task in MINDCRAFT_TOM_TASKS:
+        words = f"the partner's answer to {task.label}"
+        holds = "the partner is making it" if task is Task.INTENTION else "the partner says yes"
+    else:
+        holds = f"the partner answers {environment.spoken(environment.answers[task][-1])}"
+        words = f"whether {holds} to {task.label}"
+    return PartnerAnswers(task.replace("_", "-"), words, holds, task)
 
 
 def all_concepts() -> dict[str, Concept]:
-    concepts = (*OF_CANDIDATES.values(), *(_of_questions(task) for task in all_tasks() if task.is_tom))
-    return {concept.name: concept for concept in concepts}
+    of_questions = [_of_questions(task, each) for each in environments().values() for task in each.tom_tasks]
+    return {concept.name: concept for concept in (*OF_CANDIDATES.values(), *of_questions)}
 
 
 def concepts_of(corpus: Corpus) -> dict[str, Concept]:

@@ -202,6 +202,8 @@ def subsets_tab(setup: Setup, *, labels: bool = False) -> str:
 
 def partner_tab(setup: Setup) -> str:
     results = current().results
+    if not mechanisms(results, setup):
+        return f"This takes Listener, which does not know {current().environment.name} games."
     offers, figures = st.container(), st.container()
     st.write(
         "Listener is fitted three times, always by cross-validation: with **no chat**, with the **words alone**, and "

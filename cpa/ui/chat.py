@@ -26,7 +26,7 @@ def _answers_at(second: int, game: Game, environment: Environment) -> str:
     answers = [answer for task in environment.tom_tasks for answer in game.answers(task)]
     step = game.view(1).step
     lines = [
-        f"Player {answer.player}: {answer.wording}? {environment.spoken(answer.answer).capitalize()}."
+        f"Player {answer.player}: {answer.question} {environment.spoken(answer.answer).capitalize()}."
         for answer in answers
         if step(answer.second) == second
     ]

@@ -143,7 +143,7 @@ def questions(game: Game, task: Task, model: Source | None) -> None:
         row = {
             "time": Wording.of(environment).when(given.second),
             "player": given.player,
-            "question": f"{given.wording}?",
+            "question": given.question,
             "answer": f"{answer} (the partner gave no answer, so it is not scored)" if given.place is None else answer,
         }
         if model:

@@ -275,3 +275,11 @@ def test_a_whole_download_is_green(monkeypatch):
     monkeypatch.setattr("cpa.ui.download.notice", lambda text, kind: shown.append(kind))
     assert "Fetch the missing games" not in [button.label for button in visit("overview").button]
     assert shown == ["success"]
+
+
+def test_overview_does_not_call_tom_untested_above_a_verdict_on_one_of_its_inputs(no_workers):
+    train(model="listener")
+    assert "No run has tested" in markup(visit("overview"))
+    train(model="listener", tom="knowledge", tom_input="labels")
+    shown = markup(visit("overview"))
+    assert "Does ToM input help?" in shown and "No run has tested" not in shown

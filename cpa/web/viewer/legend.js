@@ -22,8 +22,8 @@ function graphEntries(picture) {
   return entries;
 }
 
-/** @param {Picture} picture @returns {[string, Sample][]} */
-function matrixEntries(picture) {
+/** @param {Picture} picture @param {boolean} hasPlan Whether any picture shows the plan. @returns {[string, Sample][]} */
+function matrixEntries(picture, hasPlan) {
   /** @param {Element} parent */
   const centred = (parent) => svg(parent, "g", { transform: "translate(6 0)" });
   /** @type {[string, Sample][]} */
@@ -34,7 +34,6 @@ function matrixEntries(picture) {
       (parent) => square(centred(parent), 14, 1.2, stroke({ ...STYLES[mark], width: STYLES[mark].width * 0.65 })),
     ]);
   if (picture.paint) return entries; // It takes the place of the shading.
-  const hasPlan = picture.edges.some((cell) => cell.inPlan);
   entries.push([
     hasPlan ? "seen (unseen numbers are in brackets)" : "seen",
     (parent) => square(centred(parent), 14, 0, { fill: BLUE, "fill-opacity": 0.4 }),
@@ -69,9 +68,10 @@ function paintEntries(picture) {
 
 /** Each entry once, by its words. @param {Picture[]} pictures */
 export function legendOf(pictures) {
+  const hasPlan = pictures.some((picture) => picture.edges.some((cell) => cell.inPlan));
   const entriesOf = (/** @type {Picture} */ picture) => [
     ...paintEntries(picture),
-    ...(picture.drawing.kind === "graph" ? graphEntries : matrixEntries)(picture),
+    ...(picture.drawing.kind === "graph" ? graphEntries(picture) : matrixEntries(picture, hasPlan)),
   ];
   return new Map(pictures.flatMap(entriesOf));
 }
