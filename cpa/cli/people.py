@@ -87,8 +87,8 @@ def host(
     from cpa.people.server import application
 
     opened = open_corpus(corpus)
-    writer_of(opened.environment.name)
     rules = opened.environment.rules_of_play()(opened.games[0], 0).observe().instructions
+    writer_of(opened.environment.name)
     partners = _partners(partner, opened, settings or [])
     design = Design(
         name=(study or "").strip() or f"{opened.name} with {', '.join(sorted(partners))}",

@@ -1,7 +1,6 @@
 """The environments that this installation has: ours, and those of other packages."""
 
 import os
-import re
 from functools import cache
 from importlib.metadata import entry_points
 
@@ -13,13 +12,8 @@ from cpa.core.reader import Download, Reader
 from cpa.core.tasks import Task, in_order
 from cpa.environments.crafting.logs import MindCraftLogs
 from cpa.environments.crafting.tables.reader import CraftingTables
-from cpa.environments.extensions.browsing import Browsing
-from cpa.environments.extensions.features import Features
-from cpa.environments.extensions.grounding import Grounding
-from cpa.environments.extensions.prompts import Prompts
-from cpa.environments.extensions.slicing import Slicing
-from cpa.environments.extensions.wording import Wording
 from cpa.environments.matching.reader import DialOpFile
+from cpa.environments.soundness import require_sound
 from cpa.files.workspace import user_path
 from cpa.plugins.blame import blaming
 from cpa.plugins.loader import load
@@ -27,7 +21,6 @@ from cpa.plugins.source import is_packaged, source_of
 
 ENTRY_POINTS = "cpa.environments"  # Each names a subclass of `Reader`.
 VARIABLE = "CPA_ENVIRONMENTS"  # It names further ones as file.py:Class, with commas between them.
-_TASK_NAME = re.compile(r"(?!(?:omk|pmk|none|overall)$)[a-z][a-z0-9_]*")
 _SHIPPED: tuple[type[Reader], ...] = (MindCraftLogs, DialOpFile, CraftingTables)
 
 
@@ -37,31 +30,15 @@ def _named_readers() -> list[type[Reader]]:
     for source in filter(None, map(str.strip, os.environ.get(VARIABLE, "").split(","))):
         place, _, name = source.rpartition(":")
         file = user_path(place)
-        if file.suffix != ".py" or not file.is_file():
-            raise CpaError(f"{VARIABLE} holds {source!r}, and there is no such file. Name a reader as file.py:Class.")
+        if file.suffix != ".py":
+            raise CpaError(f"{VARIABLE} holds {source!r}. Name a file and its subclass of Reader, as file.py:Class.")
+        if not file.is_file():
+            raise CpaError(f"{VARIABLE} holds {source!r}, and there is no file {file}. Correct the path.")
         classes.append(load(f"{file.stem}:{name}", Reader, "environment", [str(file.parent)]).cls)
         sources.append(f"{file}:{name}")
     if sources:
         os.environ[VARIABLE] = ",".join(sources)  # For workers, whatever their working folder.
     return classes
-
-
-def _require_sound(environment: Environment) -> None:
-    cls = type(environment)
-    for task in environment.answers:
-        if not _TASK_NAME.fullmatch(task):
-            raise CpaError(f"{cls.__name__}.answers names the ToM task {task!r}. Give another lower-case word.")
-    if hasattr(cls, "encoding"):
-        raise CpaError(f"{cls.__name__}.encoding is never read. Make it a static method of your subclass of Play.")
-    # Or a member that was put on the environment would be passed over in silence.
-    for kind in (Wording, Browsing, Slicing, Prompts, Features, Grounding):
-        members = vars(kind) if kind in (Wording, Browsing, Slicing) else [kind.__name__.lower()]
-        for name in members:
-            if hasattr(cls, name) and not hasattr(Environment, name):
-                raise CpaError(
-                    f"{cls.__name__}.{name} is never read. Subclass cpa.environments.{kind.__name__} for it, "
-                    f"and list that in {cls.__name__}.extensions."
-                )
 
 
 @cache
@@ -74,7 +51,7 @@ def readers() -> tuple[Reader, ...]:
         source_of(cls)  # Now, so that it is the source which was loaded.
         with blaming(cls.__name__, "environment"):
             users.append(cls())
-            _require_sound(users[-1].environment)
+            require_sound(users[-1].environment)
     return (*(reader() for reader in _SHIPPED), *users)
 
 

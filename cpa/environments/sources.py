@@ -15,14 +15,17 @@ from cpa.core.game import Game
 from cpa.core.hashing import digest
 from cpa.core.reader import LICENCE_FILE, Reader
 from cpa.core.splits import balanced_split
-from cpa.environments.registry import downloads, readers
+from cpa.environments.registry import VARIABLE, downloads, readers
 from cpa.environments.simulated import SIMULATED, is_simulated, simulated_corpus
+from cpa.environments.soundness import require_sound_games
 from cpa.files import places
 from cpa.files.archive import cached_copy, has_archive_name, is_archive, unpack_nested
 from cpa.files.downloads import corpus_root
 from cpa.files.legacy import convert_to_unicode
 from cpa.files.sheets import WORKBOOK_SUFFIXES
 from cpa.files.workspace import file_stamp, user_path
+from cpa.plugins.blame import blaming
+from cpa.plugins.source import is_packaged
 
 
 def load_corpus(source: str | os.PathLike[str] = SIMULATED) -> Corpus:
@@ -148,7 +151,8 @@ def _reader_of(path: Path) -> tuple[Reader, str]:
         return claim
     if path.is_file():
         expected = " ".join(reader.expects for reader in readers())
-        raise FormatError(path, f"is neither a folder, a zip or tar archive, nor a file of games. {expected}")
+        remedy = f"{expected} For another kind of game, name its reader in {VARIABLE}."
+        raise FormatError(path, f"is neither a folder, a zip or tar archive, nor a file of games. {remedy}")
     if archives := sorted(file.name for file in path.iterdir() if has_archive_name(file)):
         raise FormatError(path, f"holds no games, but the archive {archives[0]}. Open that, or unpack it here.")
     raise _no_games(path)
@@ -157,7 +161,16 @@ def _reader_of(path: Path) -> tuple[Reader, str]:
 @lru_cache(maxsize=4)
 def _read(reader: Reader, signature: str, path: Path, source: str, name: str | None) -> Corpus:
     """`signature` is there to be part of the cache's key."""
-    return _with_warnings_of_copies(reader.read(path, source, name))
+    return _with_warnings_of_copies(_checked(reader, path, source, name))
+
+
+def _checked(reader: Reader, path: Path, source: str, name: str | None) -> Corpus:
+    if is_packaged(type(reader)):
+        return reader.read(path, source, name)
+    with blaming(type(reader).__name__, "environment"):
+        corpus = reader.read(path, source, name)
+        require_sound_games(corpus, path)
+    return corpus
 
 
 def _with_warnings_of_copies(corpus: Corpus) -> Corpus:
@@ -188,7 +201,7 @@ def _read_archive(reader: Reader, unpacked: Path, source: str) -> Corpus:
         return str(message).replace(readable(str(unpacked)), source)
 
     try:
-        corpus = _with_warnings_of_copies(reader.read(unpacked, source, None))
+        corpus = _with_warnings_of_copies(_checked(reader, unpacked, source, None))
     except CpaError as error:
         raise CpaError(named(error)) from None
     return replace(corpus, skipped=tuple(map(named, corpus.skipped)), warnings=tuple(map(named, corpus.warnings)))

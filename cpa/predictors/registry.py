@@ -16,6 +16,7 @@ from pydantic import TypeAdapter
 from cpa.core.errors import CpaError, suggest
 from cpa.core.hashing import digest
 from cpa.core.tasks import PAPERS_TASKS
+from cpa.environments.registry import readers
 from cpa.files.workspace import folder, home, write_json
 from cpa.plugins import blame, loader
 from cpa.plugins.loader import Plugin
@@ -127,6 +128,7 @@ def _read_record(path: Path) -> Named | None:
 
 def _record(source: str, folders: tuple[str, ...]) -> Named:
     """Runs the model's code."""
+    readers()  # Now, since the environments' files are out of reach while the model's are importable.
     plugin = loader.load(source, Predictor, "model", folders)
     with plugin.surroundings():
         place = source.rpartition(":")[0]

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from cpa.core.corpus import Corpus
 from cpa.core.errors import CpaError
-from cpa.environments.registry import environments
+from cpa.environments.registry import VARIABLE, environments
 from cpa.predictors.shipped import is_shipped, shipped
 from cpa.runs.jobs import Inference, Inspection, Job, Match, Probing, Training, WhatIf
 from cpa.runs.legacy.corpora import what_it_lacked
@@ -42,7 +42,8 @@ def job_to_json(job: Job) -> Record:
 def _with_declaration(spec: Record) -> Record:
     name, environment = spec["predictor"], spec["environment"]
     if environment not in environments():
-        raise NotInstalled(f"its environment, {environment}, is not installed: install it, or upgrade mindcraft-cpa")
+        remedy = f"install it, name its file in {VARIABLE}, or upgrade mindcraft-cpa"
+        raise NotInstalled(f"its environment, {environment}, is not installed: {remedy}")
     if not isinstance(name, str):
         return spec
     if not is_shipped(name) or spec["vintage"]["version"] > shipped(name, environment).version:

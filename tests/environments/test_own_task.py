@@ -1,5 +1,6 @@
 """An environment in one file, with a ToM task of its own."""
 
+import json
 import os
 import runpy
 import shutil
@@ -11,8 +12,9 @@ import pytest
 import cpa as api
 from cpa.core.errors import CpaError
 from cpa.environments import registry
+from cpa.inside.concepts import concepts_of
 from cpa.predictors import shipped
-from tests.support import ROOT
+from tests.support import ROOT, command
 from tests.ui.driving import assert_sound, markup, visit
 
 TRIPS = "made-up.trips"
@@ -75,9 +77,39 @@ def test_installing_it_leaves_a_users_model_the_same(trips, monkeypatch):
         ('"preference"', '"My task"', "names the ToM task 'My task'"),
         ('    name = "trips"', '    name = "trips"\n    view_slices = None', "view_slices is never read.*Slicing"),
         ("class TripFile", "class Other", "no subclass of Reader called 'TripFile'"),
+        ('record["route"]', 'record["rout"]', r"trips\.py:\d+: your environment TripFile raised KeyError"),
+        ("Utterance(place, *said)", "Utterance(place, said[0] - 1, said[1])", "game trip0: it has a speaker 0"),
+        ("ShownLegs(self.plan_edges - ", "ShownLegs(set(self.plan_edges) - ", "part cannot be hashed"),
+        ("sources = targets = TOWNS", "sources, targets = TOWNS[1:], TOWNS", "edge Ash → Birch runs from one of `targets`"),
+        ("- 1, leg, (", "- 1, leg[:1], (", "lacks its two subjects"),
+        ("[player - 1], 0)", "[player - 1], 1)", r"have the places \[1\]"),
+        ("self.prefers[player - 1],", "self.prefers[player - 1].lower(),", "'train' is no answer to preference"),
     ],
 )
 def test_a_slip_in_it_is_named(trips, written, slip, message):
     trips.write_text(trips.read_text().replace(written, slip))
+    with pytest.raises(CpaError, match=message):
+        api.load_corpus(TRIPS)
+
+
+def test_a_model_in_its_own_file_can_be_named(trips):
+    model = "class Nothing(cpa.Predictor):\n    def predict(self, view):\n        return set()\n\n\n"
+    trips.write_text(trips.read_text().replace("def made_up(", f"{model}def made_up("))
+    words = ("train", "--corpus", TRIPS, "--task", "omk", "--model", "trips.py:Nothing", "--json")
+    output, errors = command(*words).communicate()
+    assert output, errors
+    assert json.loads(output)["test_f1"] == 0
+
+
+def test_pages_speak_of_its_own_questions(trips):
+    assert concepts_of(api.load_corpus(TRIPS))["preference"].holds == "the partner answers TRAIN"
+    games = markup(visit("games", TRIPS))
+    assert "Bus or train?" in games and "??" not in games
+    assert not visit("ablations?tab=partner", TRIPS).main.button
+
+
+@pytest.mark.parametrize(("named", "message"), [("trips.py", "as file.py:Class"), ("trip.py:TripFile", "no file")])
+def test_a_slip_in_naming_it_is_named(trips, monkeypatch, named, message):
+    monkeypatch.setenv(registry.VARIABLE, named)
     with pytest.raises(CpaError, match=message):
         api.load_corpus(TRIPS)
