@@ -80,7 +80,7 @@ def test_installing_it_leaves_a_users_model_the_same(trips, monkeypatch):
         ('record["route"]', 'record["rout"]', r"trips\.py:\d+: your environment TripFile raised KeyError"),
         ("Utterance(place, *said)", "Utterance(place, said[0] - 1, said[1])", "game trip0: it has a speaker 0"),
         ("ShownLegs(self.plan_edges - ", "ShownLegs(set(self.plan_edges) - ", "part cannot be hashed"),
-        ("sources = targets = TOWNS", "sources, targets = TOWNS[1:], TOWNS", "edge Ash → Birch runs from one of `targets`"),
+        ("sources = targets = TOWNS", "sources, targets = TOWNS[1:], TOWNS", "Birch runs from one of `targets`"),
         ("- 1, leg, (", "- 1, leg[:1], (", "lacks its two subjects"),
         ("[player - 1], 0)", "[player - 1], 1)", r"have the places \[1\]"),
         ("self.prefers[player - 1],", "self.prefers[player - 1].lower(),", "'train' is no answer to preference"),

@@ -13,4 +13,4 @@ class Dropout(nn.Dropout):
         draws = torch.empty(input.numel() // _ELEMENTS_PER_DRAW + 1, dtype=torch.int64, device="cpu")
         numbers = draws.random_(-(2**63), None).view(torch.int16)[: input.numel()].view(input.shape)
         kept = numbers >= round((self.p - 0.5) * 2**16)  # A share p of all signed 16-bit numbers lies below that.
-        return input * kept.to(input).mul_(1 / (1 - self.p))
+        return input * kept.to(input.device, input.dtype).mul_(1 / (1 - self.p))
