@@ -7,6 +7,7 @@ submodules are internal. docs/reference.md lists the names.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from cpa.core.exports import public_name as _public_name
 from cpa.files.workspace import pin_home as _pin_home
 
 if TYPE_CHECKING:
@@ -108,9 +109,6 @@ _pin_home()  # Now, for a notebook that changes its folder before it first uses 
 
 
 def __getattr__(name: str) -> Any:
-    # On first use, so that commands and workers do not wait for what they will not need.
-    if name in __all__:
-        return getattr(import_module(f"cpa.{_MODULES.get(name, 'api')}"), name)
     if name in ("predictors", "environments"):
         return import_module(f"cpa.{name}")
-    raise AttributeError(f"module 'cpa' has no attribute {name!r}")
+    return _public_name(__name__, dict.fromkeys(__all__, "api") | _MODULES, name)

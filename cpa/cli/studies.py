@@ -123,4 +123,4 @@ def bench(
             figures |= {prefix + name: value for name, value in time_steps(corpus, modalities, device).items()}
     rows = [{"figure": name, "value": f"{value:.3g}"} for name, value in figures.items()]
     about = {"hardware": hardware(), "corpus": "simulated"}
-    emit(as_json, about | figures, [hardware(), *aligned(rows, ["figure", "value"])])
+    emit(as_json, about | figures, [about["hardware"], *aligned(rows, ["figure", "value"])])

@@ -16,7 +16,7 @@ from cpa.environments.sources import load_corpus
 from cpa.predictors import registry
 from cpa.predictors.interface.declaration import Declaration
 from cpa.predictors.interface.examples import Inputs
-from cpa.predictors.interface.parts import GivesFeatures, Probeable, load_state, needed_part, state_of
+from cpa.predictors.interface.parts import load_state, probe_states_of, state_of, tom_features_of
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import AnswerRow, EdgeRow, Rows
 from cpa.predictors.seeding import borrowed_process
@@ -97,14 +97,10 @@ def _breaches(spec: RunSpec, corpus: Corpus) -> Iterator[str | None]:
         yield _breach_of_state(predictor, spec, views, rows)
         if not spec.task.is_tom:
             return
-        if "features" in spec.predictor.tom_inputs:
-            features = needed_part(predictor, GivesFeatures, 'takes "features"').tom_features(views)
-            if len(features) != len(views):
-                yield "`tom_features` must give an array for each view"
-        if spec.predictor.probing:
-            states = needed_part(predictor, Probeable, "declares probing").probe(views, spec.task)
-            if len(states) != sum(map(len, rows)):
-                yield "`probe` must give a row for each question"
+        if "features" in spec.predictor.tom_inputs and len(tom_features_of(predictor, views)) != len(views):
+            yield "`tom_features` must give an array for each view"
+        if spec.predictor.probing and len(probe_states_of(predictor, views, spec.task)) != sum(map(len, rows)):
+            yield "`probe` must give a row for each question"
 
 
 def _reseeded(spec: RunSpec) -> RunSpec:

@@ -70,7 +70,7 @@ class Training(_Job):
     def needs(self) -> list[str]:
         return [feeder.id for feeder in self.feeders]
 
-    @property
+    @cached_property
     def name(self) -> Name:
         return run_name(self.spec).within(f"{self.spec.task.label} · {{}}")
 

@@ -202,7 +202,8 @@ def subsets_tab(setup: Setup, *, labels: bool = False) -> str:
 
 def partner_tab(setup: Setup) -> str:
     results = current().results
-    if not mechanisms(results, setup):
+    declared = mechanisms(results, setup)
+    if not declared:
         return f"This takes Listener, which does not know {current().environment.name} games."
     offers, figures = st.container(), st.container()
     st.write(
@@ -216,7 +217,7 @@ def partner_tab(setup: Setup) -> str:
         beside, margin = choose_family(setup, "features", choices, both_tasks=True), _margin()
     _offer_ablation(beside)
     specs: dict[str, list[RunSpec]] = defaultdict(list)
-    for mechanism in mechanisms(results, setup):
+    for mechanism in declared:
         if mechanism.is_offered:
             specs[mechanism.whole.model_in_words] += mechanism.specs()
     with offers:

@@ -1,4 +1,4 @@
-"""Models beside the controls and people, and the numeric table of all their scores."""
+"""Models beside the controls and people."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -83,3 +83,11 @@ def state_of(predictor: Any) -> Mapping[str, Any] | None:
 
 def load_state(predictor: object, state: Mapping[str, Any]) -> None:
     needed_part(predictor, LoadsState, "has state()").load_state(state)
+
+
+def tom_features_of(predictor: object, views: Sequence[View]) -> Sequence["NDArray[Any]"]:
+    return needed_part(predictor, GivesFeatures, 'takes "features"').tom_features(views)
+
+
+def probe_states_of(predictor: object, views: Sequence[View], task: Task) -> "NDArray[Any]":
+    return needed_part(predictor, Probeable, "declares probing").probe(views, task)

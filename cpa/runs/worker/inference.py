@@ -20,7 +20,7 @@ from cpa.files.workspace import folder, replacing
 from cpa.predictors import registry
 from cpa.predictors.interface.examples import Example, Inputs, truth_of
 from cpa.predictors.interface.explanation import Explanation
-from cpa.predictors.interface.parts import Explains, GivesFeatures, OnDevice, load_state, needed_part
+from cpa.predictors.interface.parts import Explains, OnDevice, load_state, needed_part, tom_features_of
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import AnswerRow, Rows
 from cpa.predictors.seeding import borrowed_process, seed_everything
@@ -125,7 +125,7 @@ def tom_features(run: str, views: Sequence[View], device: str) -> list[np.ndarra
     predictor = load_predictor(run, device)
     declared = predictor.spec.predictor
     with registry.blaming(declared), np.errstate(over="ignore"):
-        features = list(map(_as_array, needed_part(predictor, GivesFeatures, 'takes "features"').tom_features(views)))
+        features = list(map(_as_array, tom_features_of(predictor, views)))
     if len(features) != len(views):
         raise CpaError(f"{declared.name}.tom_features gave {len(features)} arrays for {len(views)} views.")
     if not all(np.isfinite(of_view).all() for of_view in features):

@@ -24,7 +24,7 @@ from cpa.files.workspace import write_json
 from cpa.inside.diagnostic import probe
 from cpa.predictors import registry
 from cpa.predictors.interface.examples import Inputs
-from cpa.predictors.interface.parts import Probeable, Transcribes, needed_part, state_of
+from cpa.predictors.interface.parts import Transcribes, probe_states_of, state_of
 from cpa.predictors.interface.predictor import Predictor
 from cpa.predictors.predictions import predictions_table
 from cpa.predictors.prompted.replies import keeping_replies
@@ -257,10 +257,7 @@ def _probe(entry: StoredJob, spec: RunSpec, corpus: Corpus, device: str) -> Summ
         models |= {f"{other.label} model": inference.load_predictor(runs[other], device) for other in CPA_TASKS}
         models["untrained model"] = inference.untrained(spec.for_task(task), device)
         with registry.blaming(spec.predictor):
-            states = {
-                name: needed_part(model, Probeable, "declares probing").probe(views, task)
-                for name, model in models.items()
-            }
+            states = {name: probe_states_of(model, views, task) for name, model in models.items()}
         with threadpool_limits(1):
             tables.append(probe(states, task, corpus, spec.fold, spec.seed))
     entry.write_table(PREDICTIONS, pd.concat(tables, ignore_index=True))
